@@ -1,0 +1,9 @@
+/* Every command, in the order of `tracemark --help`. NAME_command is defined in cli/NAME.c. */
+#pragma once
+
+#include "cli/cli.h"
+
+#define FOR_EACH_COMMAND(X)
+
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+FOR_EACH_COMMAND(DECLARE_COMMAND)

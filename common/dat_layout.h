@@ -1,0 +1,26 @@
+/* Constants of trace-cmd's .dat container, shared by its writer and reader. */
+#pragma once
+
+#define DAT_MAGIC "\x17\x08\x44tracing"
+
+/* Option ids. In version 7, a section has the id of the option that points to it. */
+enum dat_option {
+	DAT_OPTION_DONE = 0,
+	DAT_OPTION_DATE = 1,
+	DAT_OPTION_CPU_STATS = 2,
+	DAT_OPTION_BUFFER = 3,
+	DAT_OPTION_CLOCK = 4,
+	DAT_OPTION_UNAME = 5,
+	DAT_OPTION_OFFSET = 7,
+	DAT_OPTION_CPU_COUNT = 8, /* early gpuvis files hold DAT_OPTION_TGIDS's text here */
+	DAT_OPTION_VERSION = 9,
+	DAT_OPTION_TSC_TO_NS = 14,
+	DAT_OPTION_HEADER_INFO = 16,
+	DAT_OPTION_FTRACE_EVENTS = 17,
+	DAT_OPTION_EVENT_FORMATS = 18,
+	DAT_OPTION_KALLSYMS = 19,
+	DAT_OPTION_PRINTK = 20,
+	DAT_OPTION_CMDLINES = 21,
+	DAT_OPTION_BUFFER_TEXT = 22,
+	DAT_OPTION_TGIDS = 32, /* gpuvis's: lines of "tid tgid" */
+};

@@ -1,0 +1,134 @@
+#include "common/escape.h"
+
+static void put_hex_bytes(struct buffer *out, struct text bytes, struct text prefix)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	for (size_t i = 0; i < bytes.length; i++) {
+		buffer_put(out, prefix);
+		buffer_put_char(out, digits[(uint8_t)bytes.data[i] >> 4]);
+		buffer_put_char(out, digits[bytes.data[i] & 15]);
+	}
+}
+
+static bool is_plain(char c)
+{
+	return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
+/* Copies runs of plain ASCII, and hands each other well-formed character to `put_character`. */
+static inline void escape(struct buffer *out, struct text text, struct text bad_byte_prefix,
+			  void (*put_character)(struct buffer *out, struct text character))
+{
+	while (text.length) {
+		size_t length = 0;
+
+		while (length < text.length && is_plain(text.data[length]))
+			length++;
+		buffer_put_bytes(out, text.data, length);
+		text = text_skip(text, length);
+		if (text.length == 0)
+			break;
+
+		length = utf8_length(text);
+		if (length)
+			put_character(out, (struct text){ text.data, length });
+		else
+			put_hex_bytes(out, (struct text){ text.data, ++length }, bad_byte_prefix);
+		text = text_skip(text, length);
+	}
+}
+
+/* C0, DEL and C1. */
+static bool is_control(struct text character)
+{
+	const uint8_t *bytes = (const uint8_t *)character.data;
+
+	return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+}
+
+/* U+2028 to U+202E and U+2066 to U+2069, which break or reorder the line around them. */
+static bool is_layout_control(struct text character)
+{
+	const uint8_t *bytes = (const uint8_t *)character.data;
+
+	return bytes[0] == 0xe2 && ((bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] <= 0xae) ||
+				    (bytes[1] == 0x81 && bytes[2] >= 0xa6 && bytes[2] <= 0xa9));
+}
+
+void escape_utf8(struct buffer *out, struct text text)
+{
+	escape(out, text, TEXT("\\x"), buffer_put);
+}
+
+static void put_json_character(struct buffer *out, struct text character)
+{
+	if (is_control(character)) {
+		put_hex_bytes(out, text_skip(character, character.length - 1), TEXT("\\u00"));
+		return;
+	}
+	if (character.data[0] == '"' || character.data[0] == '\\')
+		buffer_put_char(out, '\\');
+	buffer_put(out, character);
+}
+
+void escape_json(struct buffer *out, struct text text)
+{
+	escape(out, text, TEXT("\\\\x"), put_json_character);
+}
+
+static void put_csv_character(struct buffer *out, struct text character)
+{
+	const char c = character.data[0];
+
+	if (c == '"')
+		buffer_put(out, TEXT("\"\""));
+	else if (is_control(character) && c != '\t' && c != '\n' && c != '\r')
+		put_hex_bytes(out, character, TEXT("\\x"));
+	else
+		buffer_put(out, character);
+}
+
+static bool looks_like_formula(struct text text)
+{
+	if (text.length && (text.data[0] == '\t' || text.data[0] == '\r'))
+		return true;
+	text = text_trim(text);
+	return text.length && text.data[0] && strchr("=+-@", text.data[0]);
+}
+
+void escape_csv(struct buffer *out, struct text text)
+{
+	bool quoted = false;
+
+	/* Spreadsheets also split on semicolons and tabs, which would start a new cell. */
+	for (size_t i = 0; i < text.length; i++) {
+		const char c = text.data[i];
+
+		quoted |= c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';' || c == '\t';
+	}
+	if (quoted)
+		buffer_put_char(out, '"');
+	if (looks_like_formula(text))
+		buffer_put_char(out, '\'');
+	escape(out, text, TEXT("\\x"), put_csv_character);
+	if (quoted)
+		buffer_put_char(out, '"');
+}
+
+static void put_terminal_character(struct buffer *out, struct text character)
+{
+	if (character.data[0] == '\n')
+		buffer_put(out, TEXT("\\n"));
+	else if (character.data[0] == '\t')
+		buffer_put(out, TEXT("\\t"));
+	else if (is_control(character) || is_layout_control(character))
+		put_hex_bytes(out, character, TEXT("\\x"));
+	else
+		buffer_put(out, character);
+}
+
+void escape_terminal(struct buffer *out, struct text text)
+{
+	escape(out, text, TEXT("\\x"), put_terminal_character);
+}

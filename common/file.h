@@ -1,0 +1,32 @@
+/* Whole reads and writes, scratch files, and outputs that appear only when complete. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/error.h"
+
+/* Returns false with errno set. */
+bool write_all(int fd, const void *data, size_t size);
+/* Returns the bytes read, fewer than `size` only at the end of the file; or -1 with errno set. */
+ssize_t read_at(int fd, void *data, size_t size, uint64_t offset);
+/* Copies from `from`'s position to its end. Returns false with errno set. */
+bool copy_to_end(int from, int to);
+
+/* An unlinked file in $TMPDIR, else in /var/tmp, which unlike /tmp is seldom memory; or -1. */
+int scratch_open(struct error *error);
+
+/*
+ * A file that replaces `path` when committed, and until then is a temporary one beside it.
+ * Devices and pipes, which cannot be replaced, are written in place.
+ */
+struct output_file {
+	int fd;
+	char *path;
+	char *temporary_path; /* NULL when writing in place */
+};
+
+bool output_file_open(struct output_file *file, const char *path, struct error *error);
+bool output_file_commit(struct output_file *file, struct error *error);
+/* Removes what was not committed. Accepts a zeroed file. */
+void output_file_finish(struct output_file *file);

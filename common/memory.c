@@ -1,0 +1,75 @@
+#include "common/memory.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ARENA_BLOCK_SIZE (64 * 1024)
+
+struct arena_block {
+	struct arena_block *older;
+	uint64_t data[];
+};
+
+void *allocate(size_t count, size_t size, struct error *error)
+{
+	void *memory = calloc(MAX(count, 1), MAX(size, 1));
+
+	if (!memory)
+		error_no_memory(error);
+	return memory;
+}
+
+bool array_grow(void *items, size_t *capacity, size_t wanted, size_t size, struct error *error)
+{
+	const size_t count = MAX(MAX(wanted, 4), *capacity + *capacity / 2);
+	char *grown;
+
+	memcpy(&grown, items, sizeof(grown));
+	grown = reallocarray(grown, count, size);
+	if (!grown)
+		return error_no_memory(error);
+	memset(grown + *capacity * size, 0, (count - *capacity) * size);
+	memcpy(items, &grown, sizeof(grown));
+	*capacity = count;
+	return true;
+}
+
+void *arena_allocate(struct arena *arena, size_t size, struct error *error)
+{
+	void *object;
+
+	size = (MAX(size, 1) + 7) & ~(size_t)7;
+	if (size > arena->left) {
+		const size_t room = MAX(size, ARENA_BLOCK_SIZE);
+		struct arena_block *block = allocate(1, sizeof(*block) + room, error);
+
+		if (!block)
+			return NULL;
+		block->older = arena->newest;
+		arena->newest = block;
+		arena->next = (char *)block->data;
+		arena->left = room;
+	}
+	object = arena->next;
+	arena->next += size;
+	arena->left -= size;
+	return object;
+}
+
+void arena_finish(struct arena *arena)
+{
+	while (arena->newest) {
+		struct arena_block *block = arena->newest;
+
+		arena->newest = block->older;
+		free(block);
+	}
+	*arena = (struct arena){ 0 };
+}
+
+void pool_finish(struct pool *pool)
+{
+	arena_finish(&pool->arena);
+	pool->spare = NULL;
+}

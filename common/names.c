@@ -1,0 +1,96 @@
+#include "common/names.h"
+
+#include <stdlib.h>
+
+#include "common/map.h"
+
+struct name_slot {
+	uint64_t hash;
+	const struct name *name;
+};
+
+static uint64_t load_word(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+static uint64_t hash_text(struct text text)
+{
+	uint64_t hash = text.length, tail = 0;
+
+	if (text.length < 8) {
+		for (size_t i = 0; i < text.length; i++)
+			tail = tail << 8 | (uint8_t)text.data[i];
+		return hash_pair(hash, tail);
+	}
+	for (size_t i = 0; i + 8 < text.length; i += 8) {
+		hash = (hash ^ load_word(text.data + i)) * 0x9e3779b97f4a7c15u;
+		hash ^= hash >> 29;
+	}
+	return hash_pair(hash, load_word(text_end(text) - 8));
+}
+
+static struct name_slot *find_slot(const struct names *names, uint64_t hash, struct text text)
+{
+	for (size_t i = (size_t)hash;; i++) {
+		struct name_slot *slot = &names->slots[i & (names->capacity - 1)];
+
+		if (!slot->name || (slot->hash == hash && text_equals(name_text(slot->name), text)))
+			return slot;
+	}
+}
+
+static bool grow(struct names *names, struct error *error)
+{
+	struct names grown = *names;
+
+	grown.capacity = MAX(names->capacity * 2, 256);
+	grown.slots = allocate(grown.capacity, sizeof(*grown.slots), error);
+	if (!grown.slots)
+		return false;
+	for (size_t i = 0; i < names->capacity; i++) {
+		const struct name_slot slot = names->slots[i];
+
+		if (slot.name)
+			*find_slot(&grown, slot.hash, name_text(slot.name)) = slot;
+	}
+	free(names->slots);
+	*names = grown;
+	return true;
+}
+
+const struct name *names_intern(struct names *names, struct text text, struct error *error)
+{
+	static const union {
+		struct name name;
+		char bytes[sizeof(struct name) + 1];
+	} empty = { .bytes = { 0 } };
+	const uint64_t hash = hash_text(text);
+	struct name_slot *slot;
+	struct name *name;
+
+	if (names->count >= names->capacity / 2 && !grow(names, error))
+		return &empty.name;
+	slot = find_slot(names, hash, text);
+	if (slot->name)
+		return slot->name;
+
+	name = arena_allocate(&names->arena, sizeof(*name) + text.length + 1, error);
+	if (!name)
+		return &empty.name;
+	name->index = (uint32_t)names->count++;
+	name->length = (uint32_t)text.length;
+	memcpy(name->data, text.data, text.length);
+	*slot = (struct name_slot){ hash, name };
+	return name;
+}
+
+void names_finish(struct names *names)
+{
+	free(names->slots);
+	arena_finish(&names->arena);
+	*names = (struct names){ 0 };
+}

@@ -1,0 +1,29 @@
+/* Interned text: equal names share one address and one small number. */
+#pragma once
+
+#include "common/memory.h"
+#include "common/text.h"
+
+struct name {
+	uint32_t index; /* counts from 0, for arrays that hold something per name */
+	uint32_t length;
+	char data[]; /* also NUL-terminated */
+};
+
+/* Starts zeroed. */
+struct names {
+	struct name_slot *slots;
+	size_t capacity;
+	size_t count;
+	struct arena arena;
+};
+
+/* The name lives until names_finish(). On failure it is the empty name, never NULL. */
+const struct name *names_intern(struct names *names, struct text text, struct error *error);
+void names_finish(struct names *names);
+
+/* NULL, an unknown name, gives empty text. */
+static inline struct text name_text(const struct name *name)
+{
+	return name ? (struct text){ name->data, name->length } : TEXT("");
+}

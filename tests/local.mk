@@ -1,0 +1,25 @@
+TEST_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
+TEST_CFLAGS = -std=c11 -pthread -Wall $(SANITIZERS)
+
+if HAVE_CHECK
+check_PROGRAMS += tests/run-tests
+TESTS = tests/run-tests
+else
+check-local:
+	@echo "The tests need the check library: install it and run configure again." >&2; exit 1
+endif
+
+tests_run_tests_CPPFLAGS = $(TEST_CPPFLAGS) $(CHECK_CFLAGS)
+tests_run_tests_CFLAGS = $(TEST_CFLAGS)
+tests_run_tests_LDADD = $(LDADD) $(CHECK_LIBS)
+tests_run_tests_SHORTNAME = t
+tests_run_tests_SOURCES = \
+	tests/common/test_common.c \
+	tests/support/main.c \
+	tests/support/table.c \
+	tests/support/table.h \
+	tests/support/test.c \
+	tests/support/test.h
+
+include tests/parser/local.mk
+include tests/recorder/local.mk

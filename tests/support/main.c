@@ -1,0 +1,89 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/support/test.h"
+
+#define TIMEOUT_SECONDS 120
+#define MAX_TESTS 2048
+
+static struct registration {
+	const char *file;
+	const TTest *const *test;
+	int rounds;
+	test_obstacle *obstacle;
+} tests[MAX_TESTS];
+static size_t test_count;
+static char root[] = "/tmp/tracemark-tests-XXXXXX";
+
+void test_register(const char *file, const TTest *const *test, int rounds, test_obstacle *obstacle)
+{
+	if (test_count == MAX_TESTS)
+		abort();
+	tests[test_count++] = (struct registration){ file, test, rounds, obstacle };
+}
+
+static void enter_empty_folder(void)
+{
+	char *folder = format("%s/XXXXXX", root);
+
+	ck_assert(mkdtemp(folder) && chmod(folder, 0755) == 0 && chdir(folder) == 0);
+}
+
+static const char *suite_name(const char *file)
+{
+	const char *name = strrchr(file, '/') + strlen("/test_");
+
+	return format("%.*s", (int)strcspn(name, "."), name);
+}
+
+int main(void)
+{
+	const char *only = getenv("CK_RUN_SUITE"), *file = "";
+	SRunner *runner = srunner_create(NULL);
+	int skipped = 0, failed, total;
+	Suite *suite = NULL;
+
+	/* Some tests act as another user, who must be able to enter. */
+	if (!mkdtemp(root) || chmod(root, 0755) != 0)
+		return EXIT_FAILURE;
+	setenv("PATH", format("%s:%s", BUILD_DIR, getenv("PATH")), 1);
+
+	for (const struct registration *entry = tests; entry < tests + test_count; entry++) {
+		const char *name = (*entry->test)->name, *obstacle;
+		TCase *test_case;
+
+		if (only && strcmp(only, suite_name(entry->file)) != 0)
+			continue;
+		obstacle = entry->obstacle ? entry->obstacle() : NULL;
+		if (obstacle) {
+			printf("SKIP %s: %s\n", name, obstacle);
+			skipped += entry->rounds;
+			continue;
+		}
+		if (strcmp(file, entry->file) != 0) {
+			file = entry->file;
+			suite = suite_create(suite_name(file));
+			srunner_add_suite(runner, suite);
+		}
+		test_case = tcase_create(name);
+		tcase_set_timeout(test_case, TIMEOUT_SECONDS);
+		tcase_add_checked_fixture(test_case, enter_empty_folder, NULL);
+		tcase_add_loop_test(test_case, *entry->test, 0, entry->rounds);
+		suite_add_tcase(suite, test_case);
+	}
+
+	fflush(stdout);
+	srunner_run_all(runner, CK_ENV);
+	failed = srunner_ntests_failed(runner);
+	total = srunner_ntests_run(runner);
+	srunner_free(runner);
+	printf("%d passed, %d failed, %d skipped\n", total - failed, failed, skipped);
+	if (failed)
+		printf("The tests' files are in %s\n", root);
+	else if (system(format("rm -rf %s", root)) != 0) /* NOLINT(cert-env33-c) */
+		return EXIT_FAILURE;
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
