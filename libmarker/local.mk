@@ -1,0 +1,7 @@
+include_HEADERS += libmarker/tracemark.h
+
+# Built as a user would: with the header alone.
+noinst_PROGRAMS += libmarker/examples/game
+libmarker_examples_game_SOURCES = libmarker/examples/game.c
+libmarker_examples_game_CPPFLAGS = -I$(srcdir)/libmarker
+libmarker_examples_game_LDADD =
