@@ -2,4 +2,8 @@ tracemark_SOURCES += \
 	cli/cli.c \
 	cli/cli.h \
 	cli/commands.h \
-	cli/main.c
+	cli/default_events.c \
+	cli/default_events.h \
+	cli/doctor.c \
+	cli/main.c \
+	cli/record.c

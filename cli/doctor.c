@@ -1,0 +1,138 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/default_events.h"
+#include "recorder/threads.h"
+
+#define SMALL_BUFFER_KB 64
+
+static const char help[] =
+	"Usage: tracemark doctor\n"
+	"Says what this machine can record, and the command that mends each lack.\n"
+	"The exit status is 1 if nothing can be recorded.\n";
+
+static const struct event_group {
+	const char *title;
+	const char *system, *former_system;
+	const char *remedy;
+} groups[] = {
+	{ "scheduling", "sched", "", "boot a kernel with CONFIG_EVENT_TRACING=y" },
+	{ "vblanks", "drm", "", "sudo modprobe drm" },
+	{ "fences", "dma_fence", "fence", "boot a kernel with CONFIG_DMA_SHARED_BUFFER=y" },
+	{ "GPU scheduler", "gpu_scheduler", "gpu_sched", "sudo modprobe gpu-sched" },
+	{ "AMD jobs", "amdgpu", "", "sudo modprobe amdgpu    # with an AMD GPU" },
+	{ "Intel jobs", "i915", "", "sudo modprobe i915    # with an Intel GPU" },
+};
+
+/* `remedy` is NULL if nothing is lacking. */
+static void print_finding(const char *title, const char *detail, const char *remedy)
+{
+	printf("%-4s%-15s%s\n", remedy ? "no" : "yes", title, detail);
+	if (remedy)
+		printf("%19sfix: %s\n", "", remedy);
+}
+
+static const char *remedy_for_tracefs(const struct error *error)
+{
+	if (geteuid() != 0)
+		return "sudo tracemark doctor    # and record with sudo too";
+	if (error->errnum == EROFS)
+		return "sudo mount -o remount,rw /sys/kernel/tracing";
+	if (error->errnum == ENODEV)
+		return "sudo mount -t tracefs nodev /sys/kernel/tracing    # needs CONFIG_FTRACE=y, "
+		       "and in a container, --privileged";
+	return "cat /sys/kernel/security/lockdown    # 'confidentiality' forbids tracing: "
+	       "boot with lockdown=integrity";
+}
+
+static void check_markers(struct instance *instance)
+{
+	struct error error = { 0 };
+
+	if (instance_write(instance, "tracing_on", "1", &error) &&
+	    instance_write(instance, "trace_marker", "doctor", &error))
+		print_finding("markers", "the kernel takes them", NULL);
+	else
+		print_finding("markers", error.message, "sudo dmesg    # says why tracing is off");
+}
+
+static void check_processes(struct instance *instance)
+{
+	const int option = instance_open(instance, "options/record-tgid", O_RDONLY);
+
+	if (option >= 0 || in_first_pid_namespace())
+		print_finding("processes", "threads are grouped by process", NULL);
+	else
+		print_finding("processes", "this PID namespace hides which process a thread is in",
+			      "record outside the container");
+	if (option >= 0)
+		close(option);
+}
+
+static void check_group(const struct event_group *group, const struct event_list *list)
+{
+	char detail[64] = "this kernel has none of the events";
+	size_t count = 0;
+
+	for (size_t i = 0; i < list->events.count; i++) {
+		const struct kernel_event *event = &list->events.items[i];
+
+		count += event_is_selected(event) && (!strcmp(event->system, group->system) ||
+						      !strcmp(event->system, group->former_system));
+	}
+	if (count)
+		snprintf(detail, sizeof(detail), "%zu event%s of %s", count, count == 1 ? "" : "s",
+			 group->system);
+	print_finding(group->title, detail, count ? NULL : group->remedy);
+}
+
+static bool check_events(struct error *error)
+{
+	struct rule_list defaults = { 0 };
+	struct event_list list = { 0 };
+
+	if (add_default_events(&defaults, error) && event_list_read(&list, error) &&
+	    event_list_select(&list, defaults.rules.items, defaults.rules.count, error))
+		for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
+			check_group(&groups[i], &list);
+	event_list_finish(&list);
+	free(defaults.rules.items);
+	return !error->failed;
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
+	const int option = getopt_long(argc, argv, ":h", options, NULL);
+	struct instance instance = { 0 };
+	struct error error = { 0 };
+
+	if (option != -1)
+		return cli_other_option(&doctor_command, option, argv);
+	if (optind < argc)
+		return cli_usage_error(&doctor_command, "unexpected argument '%s'", argv[optind]);
+
+	if (instance_create(&instance, SMALL_BUFFER_KB, &error)) {
+		print_finding("tracefs", "an instance can be made, on clock mono", NULL);
+		check_markers(&instance);
+		check_processes(&instance);
+		if (!check_events(&error))
+			cli_fail(&error);
+	} else {
+		print_finding("tracefs", error.message, remedy_for_tracefs(&error));
+	}
+	instance_destroy(&instance);
+	return error.failed ? STATUS_FAILED : STATUS_DONE;
+}
+
+const struct command doctor_command = {
+	"doctor",
+	"say what this machine can record",
+	help,
+	run,
+};

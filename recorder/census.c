@@ -1,0 +1,194 @@
+#include "recorder/census.h"
+
+#include <event-parse.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/file.h"
+#include "common/ring_page.h"
+
+#define WINDOW_PAGES 64
+#define NAMINGS_PER_EVENT 2
+
+/* Two fields of an event that give a thread and its name. */
+struct naming {
+	const struct tep_format_field *tid, *name;
+};
+
+struct event_plan {
+	struct naming namings[NAMINGS_PER_EVENT];
+	const struct tep_format_field *marker_address;
+};
+
+struct walk {
+	struct census *census;
+	const struct layout *layout;
+	struct tep_handle *tep;
+	ARRAY(struct event_plan) plans; /* by event id */
+	uint32_t latest_tid;
+	struct error *error;
+};
+
+/* Parses the fields alone: libtraceevent's parser of print formats has memory faults. */
+static struct tep_event *parse_fields(struct walk *walk, const char *system, const char *format)
+{
+	const char *print = strstr(format, "\nprint fmt:");
+	struct tep_event *event = NULL;
+	char *fields;
+	const int length =
+		asprintf(&fields, "%.*s\nprint fmt: \"\"\n",
+			 (int)(print ? (size_t)(print - format) : strlen(format)), format);
+
+	if (length < 0)
+		return NULL;
+	tep_parse_format(walk->tep, &event, fields, (unsigned long)length, system);
+	free(fields);
+	return event;
+}
+
+static struct event_plan *plan_for(struct walk *walk, const struct tep_event *event)
+{
+	return event ? array_at(&walk->plans, (uint16_t)event->id, walk->error) : NULL;
+}
+
+static void plan_namings(struct walk *walk, const struct event_format *format)
+{
+	static const char *const pairs[][2] = {
+		{ "prev_pid", "prev_comm" },
+		{ "next_pid", "next_comm" },
+		{ "child_pid", "child_comm" },
+		{ "pid", "newcomm" },
+		{ "pid", "comm" },
+	};
+	struct tep_event *event = parse_fields(walk, format->system, format->text);
+	struct event_plan *plan = plan_for(walk, event);
+
+	for (size_t i = 0, found = 0; plan && i < ARRAY_SIZE(pairs) && found < NAMINGS_PER_EVENT;
+	     i++) {
+		const struct naming naming = { tep_find_field(event, pairs[i][0]),
+					       tep_find_field(event, pairs[i][1]) };
+
+		if (naming.tid && naming.name)
+			plan->namings[found++] = naming;
+	}
+}
+
+static void make_plans(struct walk *walk)
+{
+	const struct layout *layout = walk->layout;
+	struct tep_event *marker = parse_fields(walk, "ftrace", layout->marker_format);
+	struct event_plan *plan = plan_for(walk, marker);
+
+	if (plan)
+		plan->marker_address = tep_find_field(marker, "ip");
+	for (size_t i = 0; i < layout->formats.count; i++) {
+		const struct event_format *format = &layout->formats.items[i];
+
+		if (!strcmp(format->system, "sched") || !strcmp(format->system, "task"))
+			plan_namings(walk, format);
+	}
+}
+
+static uint64_t read_number(struct cursor payload, const struct tep_format_field *field)
+{
+	payload = cursor_at(payload, (uint64_t)field->offset);
+	return cursor_uint(&payload, (size_t)field->size);
+}
+
+static struct text read_text(struct cursor payload, const struct tep_format_field *field)
+{
+	uint64_t offset = (uint64_t)field->offset, size = (uint64_t)field->size;
+
+	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
+		const uint64_t location = read_number(payload, field);
+
+		offset = location & 0xffff;
+		size = location >> 16;
+	}
+	payload = cursor_at(payload, offset);
+	return cursor_text(&payload, size);
+}
+
+static void note_name(struct walk *walk, struct naming naming, struct cursor payload, uint64_t time)
+{
+	struct recorded_thread *thread = thread_table_note(
+		&walk->census->threads, (uint32_t)read_number(payload, naming.tid), walk->error);
+
+	if (thread && time >= thread->named_at) {
+		thread->named_at = time;
+		recorded_thread_set_name(thread, read_text(payload, naming.name));
+	}
+}
+
+static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
+{
+	struct cursor common = payload;
+	const uint16_t id = cursor_u16(&common);
+	const struct event_plan *plan = id < walk->plans.count ? &walk->plans.items[id] : NULL;
+	uint32_t tid;
+
+	cursor_skip(&common, 2); /* flags and preempt count */
+	tid = cursor_u32(&common);
+	walk->census->events++;
+	if (tid != walk->latest_tid)
+		thread_table_note(&walk->census->threads, tid, walk->error);
+	walk->latest_tid = tid;
+	if (!plan)
+		return;
+	if (plan->marker_address && !walk->census->marker_address)
+		walk->census->marker_address = read_number(payload, plan->marker_address);
+	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid; i++)
+		note_name(walk, plan->namings[i], payload, time);
+}
+
+static void count_pages(struct walk *walk, struct cursor pages)
+{
+	while (pages.left) {
+		struct ring_page page = ring_page_open(
+			cursor_slice(&pages, walk->layout->page_size), walk->layout->long_size);
+		struct cursor payload;
+
+		while (ring_page_next(&page, &payload))
+			count_event(walk, payload, page.time);
+	}
+}
+
+static void count_stream(struct walk *walk, struct page_stream stream, char *window)
+{
+	const size_t window_size = (size_t)WINDOW_PAGES * walk->layout->page_size;
+
+	for (uint64_t at = 0; at < stream.size && !walk->error->failed; at += window_size) {
+		const ssize_t size =
+			read_at(stream.fd, window, (size_t)MIN(window_size, stream.size - at), at);
+
+		if (size < 0)
+			error_set_errno(walk->error, "cannot read the recording back");
+		else
+			count_pages(walk, cursor_over(window, (size_t)size, HOST_IS_BIG_ENDIAN));
+	}
+}
+
+bool census_take(struct census *census, const struct layout *layout,
+		 const struct page_stream *streams, struct error *error)
+{
+	struct walk walk = { census, layout, tep_alloc(), .error = error };
+	char *window = allocate(WINDOW_PAGES, layout->page_size, error);
+
+	if (walk.tep && window) {
+		tep_set_long_size(walk.tep, (int)layout->long_size);
+		make_plans(&walk);
+		for (uint32_t cpu = 0; cpu < layout->cpus; cpu++)
+			count_stream(&walk, streams[cpu], window);
+	} else {
+		error_no_memory(error);
+	}
+	free(window);
+	free(walk.plans.items);
+	tep_free(walk.tep);
+	return !error->failed && thread_table_complete(&census->threads, error);
+}
+
+void census_finish(struct census *census)
+{
+	thread_table_finish(&census->threads);
+}

@@ -1,0 +1,17 @@
+/* One pass over the drained pages, after recording, for what the file's front must say. */
+#pragma once
+
+#include "recorder/layout.h"
+#include "recorder/pages.h"
+#include "recorder/threads.h"
+
+/* Starts zeroed. */
+struct census {
+	uint64_t events;
+	uint64_t marker_address; /* the kernel function that markers name as their source, or 0 */
+	struct thread_table threads;
+};
+
+bool census_take(struct census *census, const struct layout *layout,
+		 const struct page_stream *streams, struct error *error);
+void census_finish(struct census *census);

@@ -1,0 +1,24 @@
+/* Writes trace-cmd's .dat, version 6, in this machine's byte order. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/dat_layout.h"
+#include "recorder/layout.h"
+#include "recorder/pages.h"
+
+struct dat_contents {
+	const struct layout *layout;
+	struct text symbols;		   /* as in /proc/kallsyms */
+	struct text printk_formats;	   /* as in tracefs */
+	struct text thread_names;	   /* lines of "tid name" */
+	struct text options;		   /* from dat_put_option() */
+	const struct page_stream *streams; /* one for each CPU */
+};
+
+/* The part of the file that is known before recording: all up to the event formats' end. */
+void dat_put_head(struct buffer *out, const struct layout *layout);
+/* Adds a NUL to the text, as readers expect. */
+void dat_put_option(struct buffer *out, enum dat_option id, struct text text);
+/* `fd` is an empty file, which `label` names in errors. Returns the file's size, or 0. */
+uint64_t dat_write(int fd, const char *label, const struct dat_contents *contents,
+		   struct error *error);

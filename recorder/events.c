@@ -1,0 +1,142 @@
+#include "recorder/events.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_events(const void *left, const void *right)
+{
+	const struct kernel_event *a = left, *b = right;
+	const int order = strcmp(a->system, b->system);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+bool event_list_read(struct event_list *list, struct error *error)
+{
+	struct kernel_event *events;
+	size_t distinct = 0;
+	char *rest, *line;
+
+	rest = list->names = read_top_level_file("available_events");
+	if (!rest)
+		return error_set_errno(error, "cannot read tracefs's available_events");
+	while ((line = strsep(&rest, "\n"))) {
+		const char *system = strsep(&line, ":");
+		struct kernel_event *event = line ? array_push(&list->events, error) : NULL;
+
+		if (event)
+			*event = (struct kernel_event){ .system = system, .name = line };
+	}
+	events = list->events.items;
+	if (!events)
+		return !error->failed;
+
+	/* Two drivers can register one name. */
+	qsort(events, list->events.count, sizeof(*events), compare_events);
+	for (size_t i = 0; i < list->events.count; i++)
+		if (!distinct || compare_events(&events[distinct - 1], &events[i]) != 0)
+			events[distinct++] = events[i];
+	list->events.count = distinct;
+	return !error->failed;
+}
+
+void event_list_finish(struct event_list *list)
+{
+	free(list->events.items);
+	free(list->names);
+	*list = (struct event_list){ 0 };
+}
+
+static bool matches(const char *pattern, const struct kernel_event *event)
+{
+	const size_t split = strcspn(pattern, ":/");
+	char system[NAME_MAX + 1];
+
+	if (!pattern[split])
+		return !strcmp(pattern, "all") || !fnmatch(pattern, event->system, 0) ||
+		       !fnmatch(pattern, event->name, 0);
+	snprintf(system, sizeof(system), "%.*s", (int)split, pattern);
+	return (!split || !fnmatch(system, event->system, 0)) &&
+	       (!pattern[split + 1] || !fnmatch(pattern + split + 1, event->name, 0));
+}
+
+bool event_list_select(struct event_list *list, const struct event_rule *rules, size_t count,
+		       struct error *error)
+{
+	static const struct kernel_event markers = { "ftrace", "print", NULL };
+
+	for (const struct event_rule *rule = rules; rule < rules + count; rule++) {
+		/* Markers are always on, and the kernel does not list them. */
+		bool found = matches(rule->pattern, &markers) && !rule->excludes;
+
+		for (size_t i = 0; i < list->events.count; i++) {
+			if (matches(rule->pattern, &list->events.items[i])) {
+				list->events.items[i].rule = rule;
+				found = true;
+			}
+		}
+		if (!found && !rule->is_optional)
+			return error_set(error, "this kernel has no event that matches '%s'",
+					 rule->pattern);
+	}
+	return true;
+}
+
+static bool write_event_file(struct instance *instance, const struct kernel_event *event,
+			     const char *file, const char *value, struct error *error)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "events/%s/%s/%s", event->system, event->name, file);
+	return instance_write(instance, path, value, error);
+}
+
+/* As with the kernel's filter on a system, events that lack its fields stay unfiltered. */
+static bool set_filter(const struct event_list *list, const struct event_rule *rule,
+		       struct instance *instance, struct error *error)
+{
+	struct error ignored = { 0 };
+	bool accepted = false;
+
+	for (size_t i = 0; i < list->events.count; i++)
+		if (list->events.items[i].rule == rule)
+			accepted |= write_event_file(instance, &list->events.items[i], "filter",
+						     rule->filter, &ignored);
+	return accepted || error_set(error, "the kernel refuses the filter '%s' for '%s'",
+				     rule->filter, rule->pattern);
+}
+
+/* The kernel notes threads' names and processes only while some event is enabled. */
+static void enable_silent_event(struct instance *instance)
+{
+	static const struct kernel_event event = { "sched", "sched_process_exit", NULL };
+	struct error ignored = { 0 };
+
+	if (write_event_file(instance, &event, "filter", "pid < 0", &ignored))
+		write_event_file(instance, &event, "enable", "1", &ignored);
+}
+
+bool event_list_enable(const struct event_list *list, struct instance *instance,
+		       struct error *error)
+{
+	const struct event_rule *previous = NULL;
+
+	for (size_t i = 0; i < list->events.count; i++) {
+		const struct kernel_event *event = &list->events.items[i];
+
+		if (!event_is_selected(event))
+			continue;
+		if (event->rule != previous && event->rule->filter &&
+		    !set_filter(list, event->rule, instance, error))
+			return false;
+		previous = event->rule;
+		if (!write_event_file(instance, event, "enable", "1", error))
+			return false;
+	}
+	if (!previous)
+		enable_silent_event(instance);
+	return true;
+}

@@ -1,0 +1,93 @@
+#include "recorder/layout.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/text.h"
+
+/* The number after `key` in the line of header_page that declares `field`, or 0. */
+static uint32_t header_number(const char *header_page, const char *field, const char *key)
+{
+	const char *line = strstr(header_page, field);
+	const char *found = line ? strstr(line, key) : NULL;
+
+	return found ? (uint32_t)strtoul(found + strlen(key), NULL, 10) : 0;
+}
+
+static bool read_page_layout(struct layout *layout, struct instance *instance, struct error *error)
+{
+	layout->header_page = instance_read(instance, "events/header_page", error);
+	layout->header_event = instance_read(instance, "events/header_event", error);
+	if (!layout->header_page || !layout->header_event)
+		return false;
+	layout->long_size = header_number(layout->header_page, " commit;", "size:");
+	layout->page_size = header_number(layout->header_page, " data;", "offset:") +
+			    header_number(layout->header_page, " data;", "size:");
+	if ((layout->long_size != 4 && layout->long_size != 8) || layout->page_size == 0)
+		return error_set(error, "cannot understand tracefs's events/header_page");
+	return true;
+}
+
+static bool count_cpus(struct layout *layout, struct instance *instance, struct error *error)
+{
+	const int fd = instance_open(instance, "per_cpu", O_RDONLY | O_DIRECTORY);
+	DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
+	const struct dirent *entry;
+
+	if (!folder) {
+		error_set_errno(error, "cannot read tracefs's per_cpu");
+		if (fd >= 0)
+			close(fd);
+		return false;
+	}
+	while ((entry = readdir(folder))) {
+		struct text name = text_of(entry->d_name);
+		uint64_t cpu;
+
+		if (text_take(&name, TEXT("cpu")) && text_take_u64(&name, &cpu))
+			layout->cpus = MAX(layout->cpus, (uint32_t)cpu + 1);
+	}
+	closedir(folder);
+	return true;
+}
+
+static bool add_format(struct layout *layout, struct instance *instance,
+		       const struct kernel_event *event, struct error *error)
+{
+	struct event_format *format = array_push(&layout->formats, error);
+	char path[PATH_MAX];
+
+	if (!format)
+		return false;
+	snprintf(path, sizeof(path), "events/%s/%s/format", event->system, event->name);
+	*format = (struct event_format){ event->system, instance_read(instance, path, error) };
+	return format->text;
+}
+
+bool layout_read(struct layout *layout, struct instance *instance, const struct event_list *list,
+		 struct error *error)
+{
+	if (!read_page_layout(layout, instance, error) || !count_cpus(layout, instance, error))
+		return false;
+	for (size_t i = 0; i < list->events.count; i++)
+		if (event_is_selected(&list->events.items[i]) &&
+		    !add_format(layout, instance, &list->events.items[i], error))
+			return false;
+	layout->marker_format = instance_read(instance, "events/ftrace/print/format", error);
+	return layout->marker_format;
+}
+
+void layout_finish(struct layout *layout)
+{
+	for (size_t i = 0; i < layout->formats.count; i++)
+		free(layout->formats.items[i].text);
+	free(layout->formats.items);
+	free(layout->marker_format);
+	free(layout->header_event);
+	free(layout->header_page);
+	*layout = (struct layout){ 0 };
+}

@@ -1,0 +1,24 @@
+/* All that is needed to make sense of an instance's pages. */
+#pragma once
+
+#include "recorder/events.h"
+
+struct event_format {
+	const char *system;
+	char *text;
+};
+
+/* Starts zeroed. */
+struct layout {
+	uint32_t cpus;	    /* one more than the highest possible CPU */
+	uint32_t page_size; /* of the ring buffer, which need not be the machine's */
+	uint32_t long_size; /* the kernel's */
+	char *header_page, *header_event;
+	char *marker_format;
+	ARRAY(struct event_format) formats; /* those of one system stand together */
+};
+
+/* Takes the formats of the selected events only. Borrows the list's names. */
+bool layout_read(struct layout *layout, struct instance *instance, const struct event_list *list,
+		 struct error *error);
+void layout_finish(struct layout *layout);

@@ -1,0 +1,20 @@
+/* The two ways in which ring-buffer pages pass between the recorder's parts. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+/* Where drained pages go. */
+struct page_sink {
+	/* Consumes the `size` bytes, all whole pages, that wait in `pipe`. */
+	bool (*take)(struct page_sink *sink, uint32_t cpu, int pipe, size_t size,
+		     struct error *error);
+};
+
+/* One CPU's pages, from the start of a file. `fd` means nothing while `size` is 0. */
+struct page_stream {
+	int fd;
+	uint64_t size;
+};

@@ -1,0 +1,98 @@
+#include "recorder/save.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "recorder/census.h"
+#include "recorder/dat_writer.h"
+
+static uint64_t lost_in(struct text stats)
+{
+	uint64_t total = 0, count;
+	struct text line;
+
+	while (text_take_line(&stats, &line))
+		if ((text_take(&line, TEXT("overrun: ")) ||
+		     text_take(&line, TEXT("dropped events: "))) &&
+		    text_take_u64(&line, &count))
+			total += count;
+	return total;
+}
+
+/* Returns the number of events lost, which pages do not always have room to tell. */
+static uint64_t put_cpu_stats(struct buffer *options, struct instance *instance, uint32_t cpus)
+{
+	struct buffer text;
+	uint64_t lost = 0;
+
+	buffer_init(&text, options->error);
+	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+		struct error absent = { 0 };
+		char path[64], *stats;
+
+		snprintf(path, sizeof(path), "per_cpu/cpu%u/stats", cpu);
+		stats = instance_read(instance, path, &absent);
+		buffer_clear(&text);
+		buffer_printf(&text, "CPU: %u\n%s", cpu, stats ? stats : "");
+		dat_put_option(options, DAT_OPTION_CPU_STATS, buffer_text(&text));
+		lost += lost_in(buffer_text(&text));
+		free(stats);
+	}
+	buffer_finish(&text);
+	return lost;
+}
+
+static void put_uname(struct buffer *options)
+{
+	struct utsname host;
+	char text[sizeof(host)];
+
+	if (uname(&host) != 0)
+		return;
+	snprintf(text, sizeof(text), "%s %s %s %s", host.sysname, host.nodename, host.release,
+		 host.machine);
+	dat_put_option(options, DAT_OPTION_UNAME, text_of(text));
+}
+
+bool save_recording(int fd, const char *label, struct instance *instance,
+		    const struct layout *layout, const struct page_stream *streams,
+		    struct recording_totals *totals, struct error *error)
+{
+	char *printk_formats = read_top_level_file("printk_formats"), symbols[64] = "";
+	struct buffer names, processes, options;
+	struct census census = { 0 };
+
+	buffer_init(&names, error);
+	buffer_init(&processes, error);
+	buffer_init(&options, error);
+	if (census_take(&census, layout, streams, error)) {
+		thread_table_print(&census.threads, &names, &processes);
+		/* The one symbol that readers look for. All of them would take megabytes. */
+		if (census.marker_address)
+			snprintf(symbols, sizeof(symbols), "%" PRIx64 " t tracing_mark_write\n",
+				 census.marker_address);
+		totals->events = census.events;
+		totals->lost_events = put_cpu_stats(&options, instance, layout->cpus);
+		put_uname(&options);
+		dat_put_option(&options, DAT_OPTION_TGIDS, buffer_text(&processes));
+
+		const struct dat_contents contents = {
+			.layout = layout,
+			.symbols = text_of(symbols),
+			.printk_formats = text_of(printk_formats ? printk_formats : ""),
+			.thread_names = buffer_text(&names),
+			.options = buffer_text(&options),
+			.streams = streams,
+		};
+
+		totals->bytes = dat_write(fd, label, &contents, error);
+	}
+	buffer_finish(&options);
+	buffer_finish(&processes);
+	buffer_finish(&names);
+	census_finish(&census);
+	free(printk_formats);
+	return !error->failed;
+}

@@ -1,0 +1,174 @@
+#include "recorder/threads.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "recorder/instance.h"
+
+#define FIRST_PID_NAMESPACE_INODE 0xeffffffcu
+
+struct recorded_thread *thread_table_note(struct thread_table *table, uint32_t tid,
+					  struct error *error)
+{
+	struct recorded_thread *thread = map_get(&table->by_tid, tid, 0);
+
+	if (thread || tid == 0 || tid > INT32_MAX)
+		return thread;
+	thread = arena_allocate(&table->arena, sizeof(*thread), error);
+	if (!thread || !map_put(&table->by_tid, tid, 0, thread, error))
+		return NULL;
+	thread->tid = tid;
+	return thread;
+}
+
+void recorded_thread_set_name(struct recorded_thread *thread, struct text name)
+{
+	const size_t length = strnlen(name.data, MIN(name.length, sizeof(thread->name) - 1));
+
+	memcpy(thread->name, name.data, length);
+	thread->name[length] = '\0';
+}
+
+bool in_first_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) != 0 ||
+	       status.st_ino == FIRST_PID_NAMESPACE_INODE;
+}
+
+static struct text read_proc(uint32_t tid, const char *file, char *storage, size_t size)
+{
+	ssize_t length = 0;
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", tid, file);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		length = read_at(fd, storage, size, 0);
+		close(fd);
+	}
+	return (struct text){ storage, (size_t)MAX(length, 0) };
+}
+
+static void take_saved_process(struct recorded_thread *thread, struct text value)
+{
+	uint64_t pid;
+
+	if (text_take_u64(&value, &pid))
+		thread->pid = (uint32_t)pid;
+}
+
+static void take_saved_name(struct recorded_thread *thread, struct text value)
+{
+	if (!thread->name[0] && !text_equals(value, TEXT("<...>")))
+		recorded_thread_set_name(thread, value);
+}
+
+static void take_live_process(struct recorded_thread *thread)
+{
+	const struct text key = TEXT("\nTgid:\t");
+	char storage[512];
+	const struct text status = read_proc(thread->tid, "status", storage, sizeof(storage));
+	const char *found = text_find(status, key);
+
+	if (found)
+		take_saved_process(thread, text_between(found + key.length, text_end(status)));
+}
+
+static void take_live_name(struct recorded_thread *thread)
+{
+	char storage[THREAD_NAME_SIZE];
+	const struct text line = read_proc(thread->tid, "comm", storage, sizeof(storage));
+
+	if (line.length && !thread->name[0])
+		recorded_thread_set_name(thread, (struct text){ line.data, line.length - 1 });
+}
+
+/* The kernel's own tables, of lines "tid value", remember threads that have ended. */
+static void read_saved(struct thread_table *table, const char *file,
+		       void (*take)(struct recorded_thread *, struct text))
+{
+	char *content = read_top_level_file(file);
+	struct text rest = text_of(content ? content : ""), line;
+	uint64_t tid;
+
+	while (text_take_line(&rest, &line)) {
+		if (text_take_u64(&line, &tid) && text_take(&line, TEXT(" "))) {
+			struct recorded_thread *thread = map_get(&table->by_tid, tid, 0);
+
+			if (thread)
+				take(thread, line);
+		}
+	}
+	free(content);
+}
+
+static void read_live(struct thread_table *table, void (*take)(struct recorded_thread *))
+{
+	struct recorded_thread *thread;
+
+	if (in_first_pid_namespace())
+		for (size_t position = 0; (thread = map_next(&table->by_tid, &position));)
+			take(thread);
+}
+
+static bool add_main_threads(struct thread_table *table, struct error *error)
+{
+	/* Adding to the table would upset a walk over it. */
+	uint32_t *pids = allocate(table->by_tid.count + 1, sizeof(*pids), error);
+	struct recorded_thread *thread;
+	size_t count = 0;
+
+	if (!pids)
+		return false;
+	for (size_t position = 0; (thread = map_next(&table->by_tid, &position));)
+		pids[count++] = thread->pid;
+	for (size_t i = 0; i < count; i++) {
+		thread = thread_table_note(table, pids[i], error);
+		if (thread)
+			thread->pid = thread->tid;
+	}
+	free(pids);
+	return !error->failed;
+}
+
+bool thread_table_complete(struct thread_table *table, struct error *error)
+{
+	read_saved(table, "saved_tgids", take_saved_process);
+	read_live(table, take_live_process);
+	if (!add_main_threads(table, error))
+		return false;
+	read_live(table, take_live_name);
+	read_saved(table, "saved_cmdlines", take_saved_name);
+	return true;
+}
+
+void thread_table_print(const struct thread_table *table, struct buffer *names,
+			struct buffer *processes)
+{
+	const struct recorded_thread *thread;
+
+	for (size_t position = 0; (thread = map_next(&table->by_tid, &position));) {
+		if (thread->pid)
+			buffer_printf(processes, "%u %u\n", thread->tid, thread->pid);
+		/* trace-cmd stops reading at a line without a name. */
+		if (!text_trim(text_of(thread->name)).length)
+			continue;
+		buffer_printf(names, "%u ", thread->tid);
+		for (const char *c = thread->name; *c; c++)
+			buffer_put(names, *c == '\n' ? TEXT(" ") : (struct text){ c, 1 });
+		buffer_put_char(names, '\n');
+	}
+}
+
+void thread_table_finish(struct thread_table *table)
+{
+	map_finish(&table->by_tid);
+	arena_finish(&table->arena);
+}

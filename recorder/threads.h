@@ -1,0 +1,36 @@
+/* The name and process of each thread that a recording mentions. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/map.h"
+#include "common/memory.h"
+
+#define THREAD_NAME_SIZE 16
+
+struct recorded_thread {
+	uint32_t tid;
+	uint32_t pid;	   /* or 0 */
+	uint64_t named_at; /* the time of the event that gave the name */
+	char name[THREAD_NAME_SIZE];
+};
+
+/* Starts zeroed. */
+struct thread_table {
+	struct map by_tid;
+	struct arena arena;
+};
+
+/* Finds or adds. Returns NULL for the idle thread, and on failure. */
+struct recorded_thread *thread_table_note(struct thread_table *table, uint32_t tid,
+					  struct error *error);
+/* Keeps the name up to any NUL. */
+void recorded_thread_set_name(struct recorded_thread *thread, struct text name);
+/* Asks the kernel for what the events did not tell, and adds each process's main thread. */
+bool thread_table_complete(struct thread_table *table, struct error *error);
+/* Lines of "tid name" and of "tid pid". */
+void thread_table_print(const struct thread_table *table, struct buffer *names,
+			struct buffer *processes);
+void thread_table_finish(struct thread_table *table);
+
+/* Whether ids in /proc are the ones that the kernel's events carry. */
+bool in_first_pid_namespace(void);

@@ -1,0 +1,132 @@
+#include "recorder/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "recorder/loop.h"
+
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND 127
+#define STATUS_SIGNAL_BASE 128
+
+static bool id_from_environment(const char *name, uint32_t *id)
+{
+	const char *value = getenv(name);
+	struct text digits = text_of(value ? value : "");
+	uint64_t number;
+
+	if (!text_take_u64(&digits, &number) || digits.length || number >= UINT32_MAX)
+		return false;
+	*id = (uint32_t)number;
+	return true;
+}
+
+struct user calling_user(void)
+{
+	struct user caller;
+
+	if (getuid() == 0 && id_from_environment("SUDO_UID", &caller.uid) &&
+	    id_from_environment("SUDO_GID", &caller.gid))
+		return caller;
+	return (struct user){ getuid(), getgid() };
+}
+
+/* Also undoes what sudo did to the variables that say who the user is. */
+static bool become(struct user user)
+{
+	const struct passwd *account;
+
+	if (user.uid == getuid())
+		return true;
+	account = getpwuid(user.uid);
+	if (account) {
+		setenv("HOME", account->pw_dir, 1);
+		setenv("USER", account->pw_name, 1);
+		setenv("LOGNAME", account->pw_name, 1);
+	}
+	return (account ? initgroups(account->pw_name, user.gid) : setgroups(0, NULL)) == 0 &&
+	       setgid(user.gid) == 0 && setuid(user.uid) == 0;
+}
+
+static _Noreturn void run_child(char *const *argv, struct user user, const char *variable,
+				const sigset_t *signal_mask, int report_fd)
+{
+	char *assignment = strdup(variable);
+	int cause;
+
+	if (assignment && putenv(assignment) == 0 && become(user) &&
+	    sigprocmask(SIG_SETMASK, signal_mask, NULL) == 0)
+		execvp(argv[0], argv);
+	cause = errno;
+	write_all(report_fd, &cause, sizeof(cause));
+	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
+}
+
+static bool reap(struct workload *workload, int options)
+{
+	int status;
+
+	if (workload->pid && waitpid(workload->pid, &status, options) == workload->pid) {
+		workload->pid = 0;
+		workload->status = WIFEXITED(status) ? WEXITSTATUS(status)
+						     : STATUS_SIGNAL_BASE + WTERMSIG(status);
+	}
+	return !workload->pid;
+}
+
+bool workload_start(struct workload *workload, char *const *argv, struct user user,
+		    const char *variable, const sigset_t *signal_mask, struct error *error)
+{
+	int report[2], cause = 0;
+	pid_t child;
+
+	if (pipe2(report, O_CLOEXEC) != 0)
+		return error_set_errno(error, "cannot run %s", argv[0]);
+	signal(SIGCHLD,
+	       SIG_DFL); /* if it came to us ignored, there would be no status to collect */
+	child = fork();
+	if (child == 0)
+		run_child(argv, user, variable, signal_mask, report[1]);
+	if (child < 0)
+		cause = errno;
+	close(report[1]);
+	if (child > 0) {
+		workload->pid = child;
+		if (TEMP_FAILURE_RETRY(read(report[0], &cause, sizeof(cause))) > 0)
+			reap(workload, 0);
+	}
+	close(report[0]);
+	errno = cause;
+	return !cause || error_set_errno(error, "cannot run %s", argv[0]);
+}
+
+bool workload_has_ended(struct workload *workload)
+{
+	return reap(workload, WNOHANG);
+}
+
+bool workload_wait(struct workload *workload, int64_t timeout_ns)
+{
+	const int64_t deadline = monotonic_now() + timeout_ns;
+	sigset_t child_signal;
+
+	sigemptyset(&child_signal);
+	sigaddset(&child_signal, SIGCHLD);
+	while (!workload_has_ended(workload)) {
+		const int64_t left = deadline - monotonic_now();
+
+		if (left <= 0)
+			return false;
+		sigtimedwait(&child_signal, NULL,
+			     &(struct timespec){ left / NS_PER_S, left % NS_PER_S });
+	}
+	return true;
+}

@@ -1,0 +1,30 @@
+/* The command that a recording runs, and the user whom it runs as. */
+#pragma once
+
+#include <signal.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/error.h"
+
+struct user {
+	uid_t uid;
+	gid_t gid;
+};
+
+/* Whoever called sudo, if we run under it; else our own user. */
+struct user calling_user(void);
+
+/* Starts zeroed. */
+struct workload {
+	pid_t pid;  /* 0 unless it is running */
+	int status; /* as a shell gives it, once it has ended or failed to start */
+};
+
+/* Returns after the exec. `variable` is a "NAME=VALUE" to add to its environment. */
+bool workload_start(struct workload *workload, char *const *argv, struct user user,
+		    const char *variable, const sigset_t *signal_mask, struct error *error);
+/* Never waits. */
+bool workload_has_ended(struct workload *workload);
+/* Returns whether it ended in time. SIGCHLD must be blocked. */
+bool workload_wait(struct workload *workload, int64_t timeout_ns);
