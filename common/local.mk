@@ -10,6 +10,7 @@ libcore_a_SOURCES += \
 	common/escape.h \
 	common/file.c \
 	common/file.h \
+	common/heap.h \
 	common/map.c \
 	common/map.h \
 	common/memory.c \
@@ -17,6 +18,10 @@ libcore_a_SOURCES += \
 	common/names.c \
 	common/names.h \
 	common/ring_page.h \
+	common/sorter.c \
+	common/sorter.h \
+	common/stash.c \
+	common/stash.h \
 	common/text.c \
 	common/text.h \
 	common/units.c \

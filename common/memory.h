@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdlib.h>
 
 #include "common/error.h"
 
@@ -29,7 +30,15 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t size, struc
 #define array_reserve(array, wanted, error) \
 	((wanted) <= (array)->capacity ||   \
 	 array_grow(&(array)->items, &(array)->capacity, wanted, sizeof(*(array)->items), error))
+
+#define array_sort(array, compare)                                                                \
+	((array)->count ? qsort((array)->items, (array)->count, sizeof(*(array)->items), compare) \
+			: (void)0)
 /* NOLINTEND(bugprone-sizeof-expression) */
+
+/* Adds one item at the end, and returns whether it could. */
+#define array_extend(array, error) \
+	(array_reserve(array, (array)->count + 1, error) && ++(array)->count)
 
 /* The address of one more item, or NULL. */
 #define array_push(array, error) \
