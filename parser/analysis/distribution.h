@@ -1,0 +1,25 @@
+/* Percentiles of any number of durations in bounded memory. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/memory.h"
+
+/* Starts zeroed. The first 2048 values are kept; past that, a histogram is within 1%. */
+struct distribution {
+	uint64_t count;
+	int64_t total, least, greatest;
+	ARRAY(int64_t) values;
+	uint64_t *buckets;
+};
+
+static inline int64_t saturating_add(int64_t a, int64_t b)
+{
+	return a + MIN(b, INT64_MAX - a);
+}
+
+/* `value` must not be negative. */
+void distribution_add(struct distribution *distribution, int64_t value, struct error *error);
+/* The least value that `percent` of all are no greater than. There must be values. */
+int64_t distribution_percentile(struct distribution *distribution, uint32_t percent);
+void distribution_finish(struct distribution *distribution);

@@ -1,0 +1,159 @@
+/* Version 7: sections, perhaps compressed, reached through a chain of option lists. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/dat_layout.h"
+#include "parser/dat/container.h"
+
+#define SECTION_COMPRESSED 1
+#define MAX_SECTION_SIZE (256 * 1024 * 1024)
+#define MAX_SECTIONS 4096
+
+struct loader {
+	struct dat_file *file;
+	uint64_t unpacked_size;
+	uint32_t parts_read; /* a bit for each */
+};
+
+struct section {
+	uint16_t id;
+	bool compressed;
+	struct cursor bytes;
+};
+
+static struct section section_at(const struct dat_file *file, uint64_t offset)
+{
+	struct cursor at = cursor_at(file->bytes, offset);
+	struct section section = { .id = cursor_u16(&at) };
+
+	section.compressed = cursor_u16(&at) & SECTION_COMPRESSED;
+	cursor_u32(&at); /* its description */
+	section.bytes = cursor_slice(&at, cursor_u64(&at));
+	return section;
+}
+
+/* The section's contents, which stay until the file is closed. */
+static bool load_section(struct loader *loader, uint64_t offset, uint16_t id,
+			 struct cursor *contents)
+{
+	struct dat_file *file = loader->file;
+	struct section section = section_at(file, offset);
+	uint32_t packed_size, size;
+	struct text packed;
+	void **memory;
+
+	*contents = section.bytes;
+	if (section.bytes.overrun || section.id != id)
+		return dat_cut_short(file, "index");
+	if (!section.compressed)
+		return true;
+
+	packed_size = cursor_u32(&section.bytes);
+	size = cursor_u32(&section.bytes);
+	packed = cursor_text(&section.bytes, packed_size);
+	loader->unpacked_size += size;
+	if (loader->unpacked_size > MAX_SECTION_SIZE)
+		return error_set(file->error, "its headers unpack to more than %d MiB",
+				 MAX_SECTION_SIZE >> 20);
+	memory = array_push(&file->unpacked, file->error);
+	if (!memory || !(*memory = allocate(size, 1, file->error)))
+		return false;
+	*contents = cursor_over(*memory, size, file->bytes.big_endian);
+	return decompress(file->compression, packed, *memory, size) ||
+	       dat_cut_short(file, "compressed headers");
+}
+
+static bool read_buffer(struct dat_file *file, struct cursor option)
+{
+	const struct section section = section_at(file, cursor_u64(&option));
+	struct dat_extent extent = { .compressed = section.compressed };
+
+	if (!dat_add_buffer(file, cursor_string(&option)))
+		return false;
+	dat_set_clock(file, cursor_string(&option));
+	extent.page_size = cursor_u32(&option);
+	for (uint32_t cpus = cursor_u32(&option); cpus; cpus--) {
+		extent.cpu = cursor_u32(&option);
+		extent.offset = cursor_u64(&option);
+		extent.size = cursor_u64(&option);
+		if (option.overrun)
+			return dat_cut_short(file, "CPU table");
+		/* The recorded size leaves out the count of chunks that opens the data. */
+		if (extent.compressed && extent.size && extent.size < UINT64_MAX - 4)
+			extent.size += 4;
+		if (!dat_add_extent(file, extent))
+			return false;
+	}
+	return true;
+}
+
+static bool read_option(struct loader *loader, uint16_t id, struct cursor option)
+{
+	struct dat_file *file = loader->file;
+	struct cursor part;
+
+	if (id == DAT_OPTION_BUFFER)
+		return read_buffer(file, option);
+	if (id == DAT_OPTION_BUFFER_TEXT)
+		catalog_warn(file->catalog,
+			     "a latency tracer's text is skipped; 'trace-cmd report' prints it");
+	if (id < DAT_OPTION_HEADER_INFO || id > DAT_OPTION_CMDLINES) {
+		dat_read_option(file, id, option);
+		return true;
+	}
+	if (id == DAT_OPTION_KALLSYMS || loader->parts_read & 1u << id)
+		return true;
+	loader->parts_read |= 1u << id;
+	return load_section(loader, cursor_u64(&option), id, &part) &&
+	       dat_read_part(file, id, &part);
+}
+
+/* Reads the list at `*offset`, and sets that to the next list's. */
+static bool read_option_list(struct loader *loader, uint64_t *offset)
+{
+	struct cursor at;
+
+	if (!load_section(loader, *offset, DAT_OPTION_DONE, &at))
+		return false;
+	for (;;) {
+		const uint16_t id = cursor_u16(&at);
+		struct cursor option = cursor_slice(&at, cursor_u32(&at));
+
+		if (at.overrun)
+			return dat_cut_short(loader->file, "options");
+		if (id == DAT_OPTION_DONE) {
+			*offset = cursor_u64(&option);
+			return true;
+		}
+		if (!read_option(loader, id, option))
+			return false;
+	}
+}
+
+bool dat_load_version_7(struct dat_file *file, struct cursor at)
+{
+	const struct text method = cursor_string(&at);
+	struct loader loader = { .file = file };
+	struct map visited = { 0 };
+	char detail[64];
+	uint64_t offset;
+
+	cursor_string(&at); /* the compressor's version */
+	offset = cursor_u64(&at);
+	if (at.overrun || offset == 0)
+		return dat_cut_short(file, "first bytes");
+	if (!compression_named(method, &file->compression))
+		return error_set(file->error, "its compression '%.*s' is unknown",
+				 (int)MIN(method.length, 16), method.data);
+	snprintf(detail, sizeof(detail), "version 7, compression %.*s", TEXT_ARGS(method));
+	file->catalog->facts.detail = catalog_name(file->catalog, text_of(detail));
+
+	while (offset && !file->error->failed) {
+		if (visited.count == MAX_SECTIONS || map_get(&visited, offset, 0))
+			dat_cut_short(file, "index");
+		else if (map_put(&visited, offset, 0, file, file->error))
+			read_option_list(&loader, &offset);
+	}
+	map_finish(&visited);
+	return !file->error->failed;
+}

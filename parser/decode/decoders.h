@@ -1,0 +1,44 @@
+/* The table of everything that understands kernel events, and its state during one pass. */
+#pragma once
+
+#include "parser/decode/event.h"
+
+#define MAX_DECODER_SETS 24
+
+/* The decoders of one subject or driver, which share a state. */
+struct decoder_set {
+	const struct event_decoder *decoders; /* ends with a zeroed one */
+	/* Whether this pass needs them. NULL means always. */
+	bool (*wanted)(const struct timeline *timeline);
+	size_t state_size; /* zeroed at the start of each pass */
+	void (*finish)(void *state);
+	/* Takes its events from every buffer instance, not only from the first that has them. */
+	bool from_all_buffers;
+};
+
+struct decoding {
+	struct timeline *timeline;
+	void *states[MAX_DECODER_SETS]; /* NULL for a set that is not wanted */
+};
+
+struct decoder_match {
+	const struct decoder_set *set;
+	const struct event_decoder *decoder;
+	void *state;
+};
+
+void decoding_init(struct decoding *decoding, struct timeline *timeline);
+void decoding_finish(struct decoding *decoding);
+
+/*
+ * Steps `match`, which starts zeroed, through the decoders for an event; `system` may be empty.
+ * With `accepted`, the rest of the current match's set is skipped.
+ */
+bool decoding_next_match(const struct decoding *decoding, struct text system, struct text name,
+			 struct decoder_match *match, bool accepted);
+
+/* Steps through the alternatives in one of a decoder's `fields`. */
+bool field_spec_next(struct text *spec, struct text *name);
+bool field_spec_is_optional(const char *spec);
+
+extern const struct decoder_set marker_decoders, sched_decoders, task_decoders;

@@ -1,0 +1,31 @@
+/* Marker text, in the dialects of docs/markers.md. Each dialect is a file beside this one. */
+#pragma once
+
+#include "parser/timeline/zones.h"
+
+struct marker {
+	struct timeline *timeline;
+	int64_t time;
+	struct thread *thread;
+	struct text text;
+};
+
+/* Whatever no dialect claims becomes a message. */
+void marker_decode(struct marker marker);
+
+/* Each returns whether the marker was in its dialect. */
+bool decode_tracemark_marker(const struct marker *marker);
+bool decode_atrace_marker(const struct marker *marker);
+bool decode_steamvr_marker(const struct marker *marker);
+bool decode_gpuvis_marker(const struct marker *marker);
+
+static inline struct zone_mark marker_zone(const struct marker *marker, struct text name)
+{
+	return (struct zone_mark){ .time = marker->time, .thread = marker->thread, .name = name };
+}
+
+void marker_message(const struct marker *marker, struct text text);
+/* Returns false, having done nothing, if the value is not a finite number. */
+bool marker_counter(const struct marker *marker, int32_t pid, struct text name, struct text value);
+/* The `end_ctx` that tracemark's and gpuvis's dialects share. False if it closed nothing. */
+bool marker_end_ctx(struct timeline *timeline, const struct zone_mark *mark, uint64_t id);

@@ -1,0 +1,116 @@
+/* Linux's forks, execs, renames and exits: who each thread is. */
+#include "parser/decode/decoders.h"
+#include "parser/timeline/scheduler.h"
+
+#define CLONE_THREAD_FLAG 0x10000
+
+struct tasks {
+	/* By parent: the child that task_newtask announced, and sched_process_fork will again. */
+	struct map announced;
+};
+
+static struct thread *begin_life(const struct event *event, int32_t tid, struct text name)
+{
+	struct timeline *timeline = event->timeline;
+	struct thread *child = thread_born(timeline->catalog, tid);
+
+	thread_set_name(timeline->catalog, child, name);
+	if (timeline->scheduler) {
+		const struct wakeup first = { .time = event->time,
+					      .cpu = event->cpu,
+					      .target_cpu = event->cpu,
+					      .thread = child,
+					      .current = event->thread,
+					      .priority = 120,
+					      .source = WAKE_THREAD };
+
+		scheduler_wakeup(timeline->scheduler, &first);
+	}
+	return child;
+}
+
+enum {
+	PID,
+	COMM,
+	CLONE_FLAGS
+};
+
+static uint64_t clone_flags(const struct event *event)
+{
+	struct text printed = event_text(event, CLONE_FLAGS);
+	uint64_t flags;
+
+	/* The kernel prints these in hexadecimal with no prefix. */
+	if (!text_starts_with(printed, TEXT("0x")) && text_take_hex(&printed, &flags))
+		return flags;
+	return event_u64(event, CLONE_FLAGS);
+}
+
+static void decode_new_task(void *state, const struct event *event)
+{
+	struct tasks *tasks = state;
+	struct thread *child = begin_life(event, event_i32(event, PID), event_text(event, COMM));
+
+	thread_set_pid(event->timeline->catalog, child,
+		       clone_flags(event) & CLONE_THREAD_FLAG ? event->thread->pid : child->tid);
+	map_put(&tasks->announced, event->thread->index, 0, child, event->timeline->error);
+}
+
+static void decode_fork(void *state, const struct event *event)
+{
+	struct tasks *tasks = state;
+	const struct thread *announced = map_remove(&tasks->announced, event->thread->index, 0);
+
+	if (!announced || announced->tid != event_i32(event, PID))
+		begin_life(event, event_i32(event, PID), event_text(event, COMM));
+}
+
+static void decode_name(void *state, const struct event *event)
+{
+	(void)state;
+	thread_set_name(event->timeline->catalog,
+			event_has(event, PID) ? event_thread(event, PID) : event->thread,
+			event_text(event, COMM));
+}
+
+/* Whichever thread calls exec goes on as its process's only one. */
+static void decode_exec(void *state, const struct event *event)
+{
+	(void)state;
+	thread_set_pid(event->timeline->catalog, event_thread(event, PID), event_i32(event, PID));
+}
+
+static void finish(void *state)
+{
+	struct tasks *tasks = state;
+
+	map_finish(&tasks->announced);
+}
+
+static const struct event_decoder decoders[] = {
+	{ .system = "task",
+	  .name = "task_newtask",
+	  .fields = { "pid", "comm", "clone_flags" },
+	  .decode = decode_new_task },
+	{ .system = "task",
+	  .name = "task_rename",
+	  .fields = { "pid?", "newcomm" },
+	  .decode = decode_name },
+	{ .system = "sched",
+	  .name = "sched_process_fork",
+	  .fields = { "child_pid", "child_comm" },
+	  .decode = decode_fork },
+	{ .system = "sched",
+	  .name = "sched_process_exec",
+	  .fields = { "pid" },
+	  .decode = decode_exec },
+	{ .system = "sched",
+	  .name = "sched_process_exit",
+	  .fields = { "pid", "comm" },
+	  .decode = decode_name },
+	{ 0 },
+};
+
+const struct decoder_set task_decoders = { .decoders = decoders,
+					   .state_size = sizeof(struct tasks),
+					   .finish = finish };

@@ -1,0 +1,185 @@
+/*
+ * What a trace means, whatever file it came from. Times are nanoseconds on the trace's clock.
+ * Threads and names live as long as the trace; a row lasts only for the call that hands it over.
+ */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/names.h"
+
+#define NO_TIME INT64_MIN
+/* Times and lengths stay within this of zero, so that sums of a few cannot overflow. */
+#define TIME_LIMIT (INT64_C(1) << 61)
+#define NO_ID (-1)
+
+/* One life of a thread id: an id that is used again is another thread. */
+struct thread {
+	uint32_t index;		     /* counts from 0, for arrays that hold something per thread */
+	int32_t tid;		     /* 0 is every CPU's idle thread */
+	int32_t pid;		     /* or NO_ID */
+	const struct name *name;     /* the last that it had, or NULL */
+	const struct thread *leader; /* whose name is the process's, or NULL */
+};
+
+struct zone {
+	int64_t start, end;
+	const struct thread *thread;
+	const struct name *name;
+	const struct name *file; /* or NULL */
+	uint32_t line;
+	/* How many zone edges of the thread came earlier at the very same time. */
+	uint16_t start_order, end_order;
+	bool complete;
+	bool states_length; /* it was one marker, not two */
+	bool overlaps;	    /* it does not nest with its thread's zones: no parent, no children */
+	/* These two are set only for a sink that has `needs_nesting`. */
+	uint32_t depth;
+	int64_t self;
+};
+
+struct message {
+	int64_t time;
+	const struct thread *thread;
+	struct text text;
+};
+
+struct counter {
+	int64_t time;
+	int32_t pid;		     /* or NO_ID */
+	const struct thread *thread; /* that wrote it; NULL for a counter of the machine */
+	const struct name *name;
+	bool is_integer;
+	int64_t integer;
+	double real; /* always set, and finite */
+};
+
+struct frame_mark {
+	int64_t time;
+	const struct thread *thread;
+};
+
+enum thread_state {
+	STATE_UNKNOWN,
+	STATE_RUNNING,
+	STATE_RUNNABLE,
+	STATE_SLEEPING,
+	STATE_UNINTERRUPTIBLE,
+	STATE_DEAD,
+	STATE_COUNT,
+};
+
+/* What the CPU was doing when it woke a thread. */
+enum wake_source {
+	WAKE_UNKNOWN,
+	WAKE_THREAD,
+	WAKE_SOFT_INTERRUPT,
+	WAKE_HARD_INTERRUPT,
+};
+
+struct context_switch {
+	int64_t time;
+	uint32_t cpu;
+	enum thread_state previous_state;
+	const struct thread *previous, *next;
+	int32_t previous_priority, next_priority;
+};
+
+struct wakeup {
+	int64_t time;
+	uint32_t cpu, target_cpu;
+	const struct thread *thread;
+	const struct thread *current; /* on the CPU; it is the waker only with WAKE_THREAD */
+	int32_t priority;
+	enum wake_source source;
+};
+
+/* A thread's stay on a CPU. */
+struct stay {
+	int64_t start, end; /* the end may be NO_TIME */
+	const struct thread *thread;
+	uint32_t cpu;
+	int32_t priority;
+	enum thread_state end_state;
+	bool complete;
+};
+
+/* A stretch that a thread spent in one state. */
+struct stretch {
+	int64_t start, end;
+	const struct thread *thread;
+	enum thread_state state;
+	/* The wakeup that ended a sleep, or that began a runnable stretch. */
+	enum wake_source wake_source;
+	const struct thread *waker; /* NULL unless a thread did it */
+	bool complete;
+};
+
+struct gap {
+	int64_t start, end; /* both NO_TIME if the file does not say when */
+	int32_t cpu;	    /* or NO_ID */
+	uint64_t lost;	    /* 0 if unknown */
+	const char *reason;
+};
+
+struct event_kind {
+	const struct name *name; /* "system:event", or "event" */
+	uint64_t count;
+};
+
+/* Any record of the file, understood or not. */
+struct record {
+	int64_t time;
+	uint32_t cpu;
+	const struct thread *thread; /* or NULL */
+	struct event_kind *kind;
+	/* Appends the fields as "name=value name=value". Nothing is formatted until then. */
+	void (*describe)(void *source, struct buffer *out);
+	void *source;
+};
+
+/* Receives rows as they finish. The parser skips the work for callbacks that are NULL. */
+struct sink {
+	void (*zone)(struct sink *sink, const struct zone *zone);
+	void (*message)(struct sink *sink, const struct message *message);
+	void (*counter)(struct sink *sink, const struct counter *counter);
+	void (*frame_mark)(struct sink *sink, const struct frame_mark *mark);
+	void (*context_switch)(struct sink *sink, const struct context_switch *change);
+	void (*wakeup)(struct sink *sink, const struct wakeup *wakeup);
+	void (*stay)(struct sink *sink, const struct stay *stay);
+	void (*stretch)(struct sink *sink, const struct stretch *stretch);
+	void (*gap)(struct sink *sink, const struct gap *gap);
+	void (*record)(struct sink *sink, const struct record *record);
+	/* Zones get their depth and self time, and so come after all other rows. */
+	bool needs_nesting;
+};
+
+/* What is known of the whole trace before any row is handed over. */
+struct trace_facts {
+	const char *format;
+	const struct name *detail, *clock, *host; /* each may be NULL */
+	uint32_t cpus;
+	int64_t start, end; /* the first and last record; NO_TIME if there is none */
+	int64_t earliest;   /* a zone that states its length may begin before the first record */
+	uint64_t events, lost_events, gaps;
+	ARRAY(struct event_kind *) kinds;
+	ARRAY(struct thread *) threads;
+	ARRAY(const struct name *) warnings;
+};
+
+/* Rows that touch the time from `from` to `to` are kept, whole. */
+struct filter {
+	int64_t from, to;
+	int32_t pid;		  /* or NO_ID */
+	const char *zone_pattern; /* a shell pattern, or NULL */
+};
+
+#define KEEP_EVERYTHING ((struct filter){ INT64_MIN, INT64_MAX, NO_ID, NULL })
+
+static inline const struct name *process_name(const struct thread *thread)
+{
+	return thread->leader ? thread->leader->name : NULL;
+}
+
+/* "" for the unknown value. */
+const char *thread_state_name(enum thread_state state);
+const char *wake_source_name(enum wake_source source);

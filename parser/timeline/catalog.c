@@ -1,0 +1,105 @@
+#include "parser/timeline/catalog.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "parser/timeline/threads.h"
+
+#define MAX_WARNINGS 32
+
+void catalog_init(struct catalog *catalog, struct error *error)
+{
+	*catalog = (struct catalog){
+		.facts = { .start = INT64_MAX, .end = NO_TIME, .earliest = INT64_MAX },
+		.error = error,
+		.surveying = true,
+	};
+	threads_init(catalog);
+}
+
+void catalog_end_survey(struct catalog *catalog)
+{
+	struct trace_facts *facts = &catalog->facts;
+
+	if (facts->events == 0)
+		facts->start = NO_TIME;
+	facts->earliest = MIN(facts->earliest, facts->start);
+	facts->cpus = MAX(facts->cpus, (uint32_t)catalog->cpu_starts.count);
+	if (facts->lost_events)
+		catalog_warn(catalog,
+			     "%" PRIu64
+			     " events were lost while recording; the gaps table says where",
+			     facts->lost_events);
+	else if (facts->gaps)
+		catalog_warn(catalog, "events are missing; the gaps table says where");
+	catalog->surveying = false;
+}
+
+void catalog_finish(struct catalog *catalog)
+{
+	free(catalog->facts.kinds.items);
+	free(catalog->facts.threads.items);
+	free(catalog->facts.warnings.items);
+	free(catalog->cpu_starts.items);
+	map_finish(&catalog->kinds);
+	map_finish(&catalog->lives);
+	arena_finish(&catalog->arena);
+	names_finish(&catalog->names);
+}
+
+struct event_kind *catalog_kind(struct catalog *catalog, struct text system, struct text event)
+{
+	struct event_kind *kind, **slot;
+	const struct name *name;
+	char full[512];
+
+	snprintf(full, sizeof(full), "%.*s%s%.*s", TEXT_ARGS(system), system.length ? ":" : "",
+		 TEXT_ARGS(event));
+	name = catalog_name(catalog, text_of(full));
+	kind = map_get(&catalog->kinds, name->index, 0);
+	if (kind)
+		return kind;
+
+	kind = arena_allocate(&catalog->arena, sizeof(*kind), catalog->error);
+	slot = kind ? array_push(&catalog->facts.kinds, catalog->error) : NULL;
+	if (!slot)
+		return &catalog->spare_kind;
+	kind->name = name;
+	map_put(&catalog->kinds, name->index, 0, kind, catalog->error);
+	return *slot = kind;
+}
+
+bool catalog_has_event(const struct catalog *catalog, const char *event)
+{
+	for (size_t i = 0; i < catalog->facts.kinds.count; i++) {
+		const struct event_kind *kind = catalog->facts.kinds.items[i];
+		const char *colon = strchr(kind->name->data, ':');
+
+		if (kind->count && strcmp(colon ? colon + 1 : kind->name->data, event) == 0)
+			return true;
+	}
+	return false;
+}
+
+void catalog_warn(struct catalog *catalog, const char *format, ...)
+{
+	const struct name *warning, **slot;
+	char message[512];
+	va_list args;
+
+	if (catalog->facts.warnings.count >= MAX_WARNINGS)
+		return;
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+
+	warning = catalog_name(catalog, text_of(message));
+	for (size_t i = 0; i < catalog->facts.warnings.count; i++)
+		if (catalog->facts.warnings.items[i] == warning)
+			return;
+	slot = array_push(&catalog->facts.warnings, catalog->error);
+	if (slot)
+		*slot = warning;
+}

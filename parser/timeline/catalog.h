@@ -1,0 +1,44 @@
+/*
+ * What lasts from one pass over a file to the next: names, threads and facts. The first pass,
+ * the survey, fills it in; so later passes know from their first row what the file says only at
+ * its end. Calls that add knowledge do nothing after the survey.
+ */
+#pragma once
+
+#include "common/map.h"
+#include "parser/model.h"
+
+#define THREAD_CACHE_SIZE 1024
+
+struct catalog {
+	struct trace_facts facts;
+	struct error *error;
+	bool surveying;
+	struct names names;
+	struct arena arena;
+	struct map kinds; /* by name */
+	struct map lives; /* by tid: the life that the pass has reached */
+	uint64_t births;  /* so far in this pass */
+	struct thread *cache[THREAD_CACHE_SIZE];
+	ARRAY(int64_t) cpu_starts; /* each CPU's first record */
+
+	/* Handed out when memory runs out, so that callers need no check. */
+	struct thread *spare_thread;
+	struct event_kind spare_kind;
+};
+
+void catalog_init(struct catalog *catalog, struct error *error);
+void catalog_end_survey(struct catalog *catalog);
+void catalog_finish(struct catalog *catalog);
+
+static inline const struct name *catalog_name(struct catalog *catalog, struct text text)
+{
+	return names_intern(&catalog->names, text, catalog->error);
+}
+
+/* `system` may be empty. */
+struct event_kind *catalog_kind(struct catalog *catalog, struct text system, struct text event);
+/* Whether the survey met this event, in any system. */
+bool catalog_has_event(const struct catalog *catalog, const char *event);
+/* A warning that was given before is dropped. */
+void catalog_warn(struct catalog *catalog, const char *format, ...) PRINTF_LIKE(2);

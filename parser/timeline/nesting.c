@@ -1,0 +1,132 @@
+#include "parser/timeline/nesting.h"
+
+#include <stdlib.h>
+
+#include "common/sorter.h"
+
+#define SORT_MEMORY (12 * 1024 * 1024)
+#define LENGTH_BITS 48
+
+/* One depth of one thread. */
+struct level {
+	/* Backwards: the zone whose children come next. */
+	int64_t start;
+	uint16_t start_order;
+	bool states_length;
+	/* Forwards: the time that this depth's zones have covered since their parent began. */
+	int64_t covered, covered_until;
+};
+
+struct thread_levels {
+	ARRAY(struct level) levels;
+	size_t depth;
+};
+
+struct nesting {
+	struct timeline *timeline;
+	struct sorter backwards, forwards;
+	int64_t position;
+	ARRAY(struct thread_levels) threads;
+};
+
+struct nesting *nesting_create(struct timeline *timeline)
+{
+	struct nesting *nesting = allocate(1, sizeof(*nesting), timeline->error);
+
+	if (nesting) {
+		nesting->timeline = timeline;
+		sorter_init(&nesting->backwards, SORT_MEMORY, timeline->error);
+		sorter_init(&nesting->forwards, SORT_MEMORY, timeline->error);
+	}
+	return nesting;
+}
+
+void nesting_add(struct nesting *nesting, const struct zone *zone)
+{
+	/* Of zones that end together, the one that was closed last is the parent, else the longest.
+	 */
+	const uint64_t length =
+		MIN((uint64_t)(zone->end - zone->start), (UINT64_C(1) << LENGTH_BITS) - 1);
+	const uint64_t rank = (uint64_t)zone->end_order << LENGTH_BITS | length;
+
+	if (timeline_keeps_thread(nesting->timeline, zone->thread))
+		sorter_add(&nesting->backwards, -zone->end, ~rank, zone, sizeof(*zone));
+}
+
+/* The zone is known to end no later than the parent. */
+static bool contains(const struct level *parent, const struct zone *zone)
+{
+	if (zone->start != parent->start)
+		return zone->start > parent->start;
+	return zone->states_length || parent->states_length ||
+	       zone->start_order >= parent->start_order;
+}
+
+static void find_depth(struct thread_levels *thread, struct zone *zone, struct error *error)
+{
+	struct level *level;
+
+	for (; thread->depth && !contains(&thread->levels.items[thread->depth - 1], zone);
+	     thread->depth--) {
+		const struct level *later = &thread->levels.items[thread->depth - 1];
+
+		/* Stated times that cut across a paired zone must not take its children. */
+		if (zone->end > later->start && zone->states_length && !later->states_length) {
+			zone->overlaps = true;
+			return;
+		}
+	}
+	level = array_at(&thread->levels, thread->depth, error);
+	if (level) {
+		*level = (struct level){ zone->start, zone->start_order, zone->states_length, 0,
+					 NO_TIME };
+		zone->depth = (uint32_t)thread->depth++;
+	}
+}
+
+static void visit_backwards(void *context, const void *record, size_t size)
+{
+	struct nesting *nesting = context;
+	struct error *error = nesting->timeline->error;
+	struct zone zone = *(const struct zone *)record;
+	struct thread_levels *thread = array_at(&nesting->threads, zone.thread->index, error);
+
+	if (thread && !zone.overlaps)
+		find_depth(thread, &zone, error);
+	sorter_add(&nesting->forwards, --nesting->position, 0, &zone, size);
+}
+
+static void visit_forwards(void *context, const void *record, size_t size)
+{
+	struct nesting *nesting = context;
+	struct zone zone;
+
+	memcpy(&zone, record, size);
+	zone.self = zone.end - zone.start;
+	if (!zone.overlaps) {
+		const struct thread_levels *thread = &nesting->threads.items[zone.thread->index];
+		struct level *level = &thread->levels.items[zone.depth];
+
+		if (zone.depth + 1 < thread->levels.count) {
+			zone.self -= level[1].covered;
+			level[1].covered = 0;
+			level[1].covered_until = NO_TIME;
+		}
+		/* Siblings may overlap, and time that two of them cover counts once. */
+		level->covered += zone.end - MAX(zone.start, level->covered_until);
+		level->covered_until = zone.end;
+	}
+	timeline_deliver_zone(nesting->timeline, &zone);
+}
+
+void nesting_finish(struct nesting *nesting)
+{
+	sorter_drain(&nesting->backwards, visit_backwards, nesting);
+	sorter_finish(&nesting->backwards);
+	sorter_drain(&nesting->forwards, visit_forwards, nesting);
+	sorter_finish(&nesting->forwards);
+	for (size_t i = 0; i < nesting->threads.count; i++)
+		free(nesting->threads.items[i].levels.items);
+	free(nesting->threads.items);
+	free(nesting);
+}

@@ -1,0 +1,234 @@
+#include "parser/timeline/scheduler.h"
+
+#include <stdlib.h>
+
+#include "common/units.h"
+
+/*
+ * A wakeup can be logged just before the switch that puts its thread to sleep, while the two
+ * race on different CPUs. One that is older than this belongs to a sleep that never happened.
+ */
+#define WAKEUP_RACE_NS (100 * NS_PER_US)
+
+struct cpu {
+	struct stay stay; /* its thread is NULL while we do not know who runs */
+	bool had_gap;
+	int64_t gap_end;
+};
+
+struct task {
+	struct stretch stretch;
+	/* The latest wakeup that came while it was still running. */
+	int64_t early_wakeup_time;
+	enum wake_source early_source;
+	const struct thread *early_waker;
+};
+
+struct scheduler {
+	struct timeline *timeline;
+	bool has_switches;
+	ARRAY(struct cpu) cpus;
+	ARRAY(struct task) tasks; /* by thread */
+};
+
+struct scheduler *scheduler_create(struct timeline *timeline)
+{
+	struct scheduler *scheduler = allocate(1, sizeof(*scheduler), timeline->error);
+
+	if (scheduler)
+		scheduler->timeline = timeline;
+	return scheduler;
+}
+
+static struct task *task_of(struct scheduler *scheduler, const struct thread *thread)
+{
+	if (thread->tid == 0)
+		return NULL;
+	return array_at(&scheduler->tasks, thread->index, scheduler->timeline->error);
+}
+
+static void end_stay(struct scheduler *scheduler, struct stay *stay, int64_t end,
+		     enum thread_state end_state, bool complete)
+{
+	struct timeline *timeline = scheduler->timeline;
+
+	if (timeline->sink->stay && stay->thread && stay->thread->tid) {
+		stay->end = end == NO_TIME ? NO_TIME : MAX(end, stay->start);
+		stay->end_state = end_state;
+		stay->complete = complete;
+		if (timeline_keeps(timeline, stay->start, stay->end, stay->thread))
+			timeline->sink->stay(timeline->sink, stay);
+	}
+	stay->thread = NULL;
+}
+
+static void end_stretch(struct scheduler *scheduler, struct stretch *stretch, int64_t end,
+			bool complete)
+{
+	struct timeline *timeline = scheduler->timeline;
+
+	if (timeline->sink->stretch && stretch->state != STATE_UNKNOWN &&
+	    stretch->state != STATE_DEAD) {
+		stretch->end = MAX(end, stretch->start);
+		/* A gap on any CPU may hide a wakeup or a stay; a stay's own CPU reports its gaps.
+		 */
+		stretch->complete = complete && (stretch->state == STATE_RUNNING ||
+						 stretch->start >= timeline->lossless_since);
+		if (timeline_keeps(timeline, stretch->start, stretch->end, stretch->thread))
+			timeline->sink->stretch(timeline->sink, stretch);
+	}
+	stretch->state = STATE_UNKNOWN;
+}
+
+static void begin_stretch(struct task *task, const struct thread *thread, enum thread_state state,
+			  int64_t time)
+{
+	task->stretch = (struct stretch){ .start = time, .thread = thread, .state = state };
+}
+
+static bool is_asleep(const struct task *task)
+{
+	return task->stretch.state == STATE_SLEEPING ||
+	       task->stretch.state == STATE_UNINTERRUPTIBLE;
+}
+
+/* Since when the CPU's unknown thread is sure to have run. */
+static int64_t watched_since(const struct scheduler *scheduler, uint32_t number)
+{
+	const struct catalog *catalog = scheduler->timeline->catalog;
+	const struct cpu *cpu = &scheduler->cpus.items[number];
+
+	if (cpu->had_gap)
+		return cpu->gap_end;
+	return number < catalog->cpu_starts.count ? catalog->cpu_starts.items[number] : NO_TIME;
+}
+
+static void switch_out(struct scheduler *scheduler, struct cpu *cpu,
+		       const struct context_switch *change)
+{
+	const bool expected = cpu->stay.thread == change->previous;
+	struct task *task;
+	int64_t since = NO_TIME;
+
+	if (cpu->stay.thread && !expected) {
+		/* Switches were filtered out, so when that thread left is unknown. */
+		task = task_of(scheduler, cpu->stay.thread);
+		if (task && task->stretch.state == STATE_RUNNING &&
+		    task->stretch.start == cpu->stay.start)
+			task->stretch.state = STATE_UNKNOWN;
+		end_stay(scheduler, &cpu->stay, NO_TIME, STATE_UNKNOWN, false);
+	} else if (!expected && (since = watched_since(scheduler, change->cpu)) != NO_TIME) {
+		since = MIN(since, change->time);
+		cpu->stay = (struct stay){ .start = since,
+					   .thread = change->previous,
+					   .cpu = change->cpu,
+					   .priority = change->previous_priority };
+	}
+	end_stay(scheduler, &cpu->stay, change->time, change->previous_state, expected);
+
+	task = task_of(scheduler, change->previous);
+	if (!task)
+		return;
+	if (!expected) {
+		if (since != NO_TIME && task->stretch.thread)
+			since = MAX(since, task->stretch.start);
+		end_stretch(scheduler, &task->stretch, since == NO_TIME ? change->time : since,
+			    false);
+		if (since != NO_TIME)
+			begin_stretch(task, change->previous, STATE_RUNNING, since);
+	}
+	end_stretch(scheduler, &task->stretch, change->time, expected);
+	begin_stretch(task, change->previous, change->previous_state, change->time);
+}
+
+static void switch_in(struct scheduler *scheduler, struct cpu *cpu,
+		      const struct context_switch *change)
+{
+	struct task *task = task_of(scheduler, change->next);
+
+	cpu->stay = (struct stay){ .start = change->time,
+				   .thread = change->next,
+				   .cpu = change->cpu,
+				   .priority = change->next_priority };
+	if (!task)
+		return;
+	if (is_asleep(task) && task->early_source != WAKE_UNKNOWN &&
+	    task->stretch.start - task->early_wakeup_time <= WAKEUP_RACE_NS) {
+		task->stretch.state = STATE_RUNNABLE;
+		task->stretch.wake_source = task->early_source;
+		task->stretch.waker = task->early_waker;
+	}
+	task->early_source = WAKE_UNKNOWN;
+	end_stretch(scheduler, &task->stretch, change->time, task->stretch.state != STATE_RUNNING);
+	begin_stretch(task, change->next, STATE_RUNNING, change->time);
+}
+
+void scheduler_switch(struct scheduler *scheduler, const struct context_switch *change)
+{
+	struct timeline *timeline = scheduler->timeline;
+	struct cpu *cpu = array_at(&scheduler->cpus, change->cpu, timeline->error);
+
+	if (!cpu)
+		return;
+	scheduler->has_switches = true;
+	switch_out(scheduler, cpu, change);
+	switch_in(scheduler, cpu, change);
+	if (timeline->sink->context_switch &&
+	    timeline_keeps_time(timeline, change->time, change->time) &&
+	    (timeline_keeps_thread(timeline, change->previous) ||
+	     timeline_keeps_thread(timeline, change->next)))
+		timeline->sink->context_switch(timeline->sink, change);
+}
+
+void scheduler_wakeup(struct scheduler *scheduler, const struct wakeup *wakeup)
+{
+	struct timeline *timeline = scheduler->timeline;
+	struct task *task = task_of(scheduler, wakeup->thread);
+	const struct thread *waker = wakeup->source == WAKE_THREAD ? wakeup->current : NULL;
+
+	if (!task || task->stretch.state == STATE_RUNNABLE)
+		return;
+	if (task->stretch.state == STATE_RUNNING) {
+		task->early_wakeup_time = wakeup->time;
+		task->early_source = wakeup->source;
+		task->early_waker = waker;
+	} else {
+		task->stretch.wake_source = wakeup->source;
+		task->stretch.waker = waker;
+		end_stretch(scheduler, &task->stretch, wakeup->time, true);
+		begin_stretch(task, wakeup->thread, STATE_RUNNABLE, wakeup->time);
+		task->stretch.wake_source = wakeup->source;
+		task->stretch.waker = waker;
+	}
+	if (timeline->sink->wakeup &&
+	    timeline_keeps(timeline, wakeup->time, wakeup->time, wakeup->thread))
+		timeline->sink->wakeup(timeline->sink, wakeup);
+}
+
+void scheduler_gap(struct scheduler *scheduler, const struct gap *gap)
+{
+	struct cpu *cpu = array_at(&scheduler->cpus, (size_t)gap->cpu, scheduler->timeline->error);
+	struct task *task = cpu && cpu->stay.thread ? task_of(scheduler, cpu->stay.thread) : NULL;
+
+	if (!cpu)
+		return;
+	if (task && task->stretch.state == STATE_RUNNING)
+		end_stretch(scheduler, &task->stretch, gap->start, false);
+	end_stay(scheduler, &cpu->stay, gap->start, STATE_UNKNOWN, false);
+	cpu->had_gap = true;
+	cpu->gap_end = gap->end;
+}
+
+void scheduler_finish(struct scheduler *scheduler)
+{
+	const int64_t end = scheduler->timeline->catalog->facts.end;
+
+	for (size_t i = 0; i < scheduler->cpus.count; i++)
+		end_stay(scheduler, &scheduler->cpus.items[i].stay, end, STATE_UNKNOWN, false);
+	/* Without switches, every thread that was ever woken would seem runnable to the end. */
+	for (size_t i = 0; i < scheduler->tasks.count && scheduler->has_switches; i++)
+		end_stretch(scheduler, &scheduler->tasks.items[i].stretch, end, false);
+	free(scheduler->cpus.items);
+	free(scheduler->tasks.items);
+	free(scheduler);
+}

@@ -1,0 +1,121 @@
+#include "parser/timeline/threads.h"
+
+static struct thread_life *life_of(struct thread *thread)
+{
+	return container_of(thread, struct thread_life, thread);
+}
+
+static void make_current(struct catalog *catalog, struct thread_life *life)
+{
+	catalog->cache[(uint32_t)life->thread.tid % THREAD_CACHE_SIZE] = NULL;
+	map_put(&catalog->lives, (uint32_t)life->thread.tid, 0, life, catalog->error);
+}
+
+static struct thread_life *add_life(struct catalog *catalog, int32_t tid)
+{
+	struct thread_life *life = arena_allocate(&catalog->arena, sizeof(*life), catalog->error);
+	struct thread **slot = life ? array_push(&catalog->facts.threads, catalog->error) : NULL;
+
+	if (!slot)
+		return NULL;
+	life->thread = (struct thread){
+		.index = (uint32_t)(catalog->facts.threads.count - 1),
+		.tid = tid,
+		.pid = NO_ID,
+	};
+	life->first = life;
+	*slot = &life->thread;
+	make_current(catalog, life);
+	return life;
+}
+
+static struct thread_life *current_life(struct catalog *catalog, int32_t tid)
+{
+	struct thread_life *life = map_get(&catalog->lives, (uint32_t)tid, 0);
+
+	if (!life)
+		life = add_life(catalog, tid);
+	return life ? life : life_of(catalog->spare_thread);
+}
+
+void threads_init(struct catalog *catalog)
+{
+	struct thread_life *idle = add_life(catalog, 0);
+
+	if (!idle)
+		return;
+	idle->thread.pid = 0;
+	idle->thread.name = catalog_name(catalog, TEXT("<idle>"));
+	idle->thread.leader = catalog->spare_thread = &idle->thread;
+}
+
+void threads_rewind(struct catalog *catalog)
+{
+	catalog->births = 0;
+	for (size_t i = 0; i < catalog->facts.threads.count; i++) {
+		struct thread_life *life = life_of(catalog->facts.threads.items[i]);
+
+		if (life->first == life)
+			make_current(catalog, life);
+	}
+}
+
+struct thread *threads_find(struct catalog *catalog, int32_t tid)
+{
+	struct thread_life *life = current_life(catalog, tid);
+
+	life->active = true;
+	return catalog->cache[(uint32_t)tid % THREAD_CACHE_SIZE] = &life->thread;
+}
+
+void thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, struct text name)
+{
+	struct thread *thread = &current_life(catalog, tid)->thread;
+
+	thread_set_name(catalog, thread, name);
+	thread_set_pid(catalog, thread, pid);
+}
+
+struct thread *thread_born(struct catalog *catalog, int32_t tid)
+{
+	struct thread_life *old = current_life(catalog, tid);
+	const uint64_t birth = ++catalog->births;
+
+	if (catalog->surveying && old->active && tid != 0) {
+		old->next = add_life(catalog, tid);
+		if (old->next) {
+			old->next->first = old->first;
+			old->next->birth = birth;
+		}
+	} else if (old->next && old->next->birth == birth) {
+		make_current(catalog, old->next);
+	}
+	return thread_of(catalog, tid);
+}
+
+void thread_set_pid(struct catalog *catalog, struct thread *thread, int32_t pid)
+{
+	if (!catalog->surveying || pid <= 0 || thread->tid == 0)
+		return;
+	life_of(thread)->pid_is_claimed = false;
+	if (thread->pid != pid) {
+		struct thread *leader =
+			pid == thread->tid ? thread : &current_life(catalog, pid)->thread;
+
+		thread->pid = pid;
+		thread->leader = leader;
+		if (leader->pid == NO_ID) {
+			leader->pid = pid;
+			leader->leader = leader;
+		}
+	}
+}
+
+int32_t thread_claim_pid(struct catalog *catalog, struct thread *thread, int32_t pid)
+{
+	if (pid > 0 && thread->pid == NO_ID && catalog->surveying) {
+		thread_set_pid(catalog, thread, pid);
+		life_of(thread)->pid_is_claimed = true;
+	}
+	return pid > 0 && life_of(thread)->pid_is_claimed ? pid : thread->pid;
+}

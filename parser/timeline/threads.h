@@ -1,0 +1,42 @@
+/* Who each thread id is, at the point that a pass has reached. */
+#pragma once
+
+#include "parser/timeline/catalog.h"
+
+struct thread_life {
+	struct thread thread;
+	struct thread_life *first, *next; /* the lives of this tid */
+	uint64_t birth;	     /* which of the pass's births began it; 0 if it was there before */
+	bool active;	     /* records have named it, not only the file's tables */
+	bool pid_is_claimed; /* by a marker's text, which may be from another PID namespace */
+};
+
+void threads_init(struct catalog *catalog);
+/* Goes back to the trace's start. */
+void threads_rewind(struct catalog *catalog);
+struct thread *threads_find(struct catalog *catalog, int32_t tid);
+
+/* The thread that a record names. Never NULL. */
+static inline struct thread *thread_of(struct catalog *catalog, int32_t tid)
+{
+	struct thread *cached = catalog->cache[(uint32_t)tid % THREAD_CACHE_SIZE];
+
+	return cached && cached->tid == tid ? cached : threads_find(catalog, tid);
+}
+
+/* From a table in the file's headers. `name` may be empty and `pid` NO_ID. Records override it. */
+void thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, struct text name);
+/* A new thread has this id from now on. */
+struct thread *thread_born(struct catalog *catalog, int32_t tid);
+
+static inline void thread_set_name(struct catalog *catalog, struct thread *thread, struct text name)
+{
+	if (catalog->surveying && thread->tid && name.length &&
+	    !text_equals(name_text(thread->name), name))
+		thread->name = catalog_name(catalog, name);
+}
+
+void thread_set_pid(struct catalog *catalog, struct thread *thread, int32_t pid);
+/* Returns the process that a marker naming `pid` is about: the kernel's word wins, if it gave one.
+ */
+int32_t thread_claim_pid(struct catalog *catalog, struct thread *thread, int32_t pid);

@@ -1,0 +1,124 @@
+#include "parser/timeline/timeline.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "parser/timeline/nesting.h"
+#include "parser/timeline/scheduler.h"
+#include "parser/timeline/zones.h"
+
+enum pattern_verdict {
+	PATTERN_UNTRIED,
+	PATTERN_MATCHES,
+	PATTERN_DIFFERS,
+};
+
+void timeline_init(struct timeline *timeline, struct catalog *catalog, struct sink *sink,
+		   const struct filter *filter)
+{
+	*timeline = (struct timeline){
+		.catalog = catalog,
+		.sink = sink,
+		.filter = *filter,
+		.error = catalog->error,
+		.lossless_since = NO_TIME,
+	};
+	threads_rewind(catalog);
+
+	/* Half a pair is a message, so messages need the pairing too. */
+	if (sink->zone || sink->message)
+		timeline->zones = zones_create(timeline);
+	if (sink->zone && sink->needs_nesting)
+		timeline->nesting = nesting_create(timeline);
+	if (sink->context_switch || sink->wakeup || sink->stay || sink->stretch)
+		timeline->scheduler = scheduler_create(timeline);
+}
+
+void timeline_finish(struct timeline *timeline)
+{
+	if (timeline->scheduler)
+		scheduler_finish(timeline->scheduler);
+	if (timeline->zones)
+		zones_finish(timeline->zones);
+	if (timeline->nesting)
+		nesting_finish(timeline->nesting);
+	free(timeline->pattern_verdicts.items);
+}
+
+void timeline_start_cpu(struct timeline *timeline, uint32_t cpu, int64_t time)
+{
+	struct catalog *catalog = timeline->catalog;
+
+	if (!array_reserve(&catalog->cpu_starts, (size_t)cpu + 1, timeline->error))
+		return;
+	while (catalog->cpu_starts.count <= cpu)
+		catalog->cpu_starts.items[catalog->cpu_starts.count++] = NO_TIME;
+	catalog->cpu_starts.items[cpu] = time;
+}
+
+void timeline_message(struct timeline *timeline, const struct message *message)
+{
+	timeline_note_time(timeline, message->time);
+	if (timeline->sink->message &&
+	    timeline_keeps(timeline, message->time, message->time, message->thread))
+		timeline->sink->message(timeline->sink, message);
+}
+
+void timeline_counter(struct timeline *timeline, const struct counter *counter)
+{
+	if (timeline->sink->counter &&
+	    timeline_keeps_time(timeline, counter->time, counter->time) &&
+	    (counter->pid == timeline->filter.pid ||
+	     timeline_keeps_thread(timeline, counter->thread)))
+		timeline->sink->counter(timeline->sink, counter);
+}
+
+void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mark)
+{
+	if (timeline->sink->frame_mark &&
+	    timeline_keeps(timeline, mark->time, mark->time, mark->thread))
+		timeline->sink->frame_mark(timeline->sink, mark);
+}
+
+void timeline_gap(struct timeline *timeline, struct gap gap)
+{
+	struct trace_facts *facts = &timeline->catalog->facts;
+
+	if (timeline->catalog->surveying) {
+		facts->gaps++;
+		facts->lost_events += MIN(gap.lost, INT64_MAX - facts->lost_events);
+		return;
+	}
+	if (gap.end != NO_TIME && facts->events) {
+		gap.start = MAX(gap.start, facts->start);
+		gap.end = MAX(MIN(gap.end, facts->end), gap.start);
+		timeline->lossless_since = MAX(timeline->lossless_since, gap.end);
+		if (timeline->scheduler && gap.cpu != NO_ID)
+			scheduler_gap(timeline->scheduler, &gap);
+	} else {
+		gap.start = gap.end = NO_TIME;
+	}
+	if (timeline->sink->gap &&
+	    (gap.end == NO_TIME || timeline_keeps_time(timeline, gap.start, gap.end)))
+		timeline->sink->gap(timeline->sink, &gap);
+}
+
+static bool matches_pattern(struct timeline *timeline, const struct name *name)
+{
+	const char *pattern = timeline->filter.zone_pattern;
+	uint8_t *verdict = array_at(&timeline->pattern_verdicts, name->index, timeline->error);
+
+	/* A name such as "[Compositor] Wait" is a pattern that does not match itself. */
+	if (verdict && *verdict == PATTERN_UNTRIED)
+		*verdict = strcmp(pattern, name->data) == 0 || fnmatch(pattern, name->data, 0) == 0
+				   ? PATTERN_MATCHES
+				   : PATTERN_DIFFERS;
+	return verdict && *verdict == PATTERN_MATCHES;
+}
+
+void timeline_deliver_zone(struct timeline *timeline, const struct zone *zone)
+{
+	if (timeline_keeps(timeline, zone->start, zone->end, zone->thread) &&
+	    (!timeline->filter.zone_pattern || matches_pattern(timeline, zone->name)))
+		timeline->sink->zone(timeline->sink, zone);
+}

@@ -1,0 +1,86 @@
+/*
+ * One pass over a trace. Decoders tell it what happened, in time order; it pairs beginnings with
+ * ends, the same way for every kind of file, and hands the rows that pass the filter to the sink.
+ */
+#pragma once
+
+#include "parser/timeline/threads.h"
+
+struct timeline {
+	struct catalog *catalog;
+	struct sink *sink;
+	struct filter filter;
+	struct error *error;
+	/* The end of the latest gap so far. What began before it may have missed events. */
+	int64_t lossless_since;
+
+	/* Each is NULL where the sink has no use for it. */
+	struct zones *zones;
+	struct nesting *nesting;
+	struct scheduler *scheduler;
+
+	ARRAY(uint8_t) pattern_verdicts; /* by name */
+};
+
+void timeline_init(struct timeline *timeline, struct catalog *catalog, struct sink *sink,
+		   const struct filter *filter);
+/* Ends what is still open, hands over the last rows and frees the pass's state. */
+void timeline_finish(struct timeline *timeline);
+
+static inline bool timeline_keeps_time(const struct timeline *timeline, int64_t start, int64_t end)
+{
+	return start <= timeline->filter.to && MAX(start, end) >= timeline->filter.from;
+}
+
+/* A thread whose process is unknown answers to its own id. */
+static inline bool timeline_keeps_thread(const struct timeline *timeline,
+					 const struct thread *thread)
+{
+	return timeline->filter.pid == NO_ID ||
+	       (thread &&
+		timeline->filter.pid == (thread->pid == NO_ID ? thread->tid : thread->pid));
+}
+
+static inline bool timeline_keeps(const struct timeline *timeline, int64_t start, int64_t end,
+				  const struct thread *thread)
+{
+	return timeline_keeps_time(timeline, start, end) && timeline_keeps_thread(timeline, thread);
+}
+
+void timeline_start_cpu(struct timeline *timeline, uint32_t cpu, int64_t time);
+
+/* Every record goes through here once, before it is decoded. */
+static inline void timeline_record(struct timeline *timeline, const struct record *record)
+{
+	struct catalog *catalog = timeline->catalog;
+
+	if (catalog->surveying) {
+		record->kind->count++;
+		catalog->facts.events++;
+		catalog->facts.start = MIN(catalog->facts.start, record->time);
+		catalog->facts.end = MAX(catalog->facts.end, record->time);
+		if (record->cpu >= catalog->cpu_starts.count ||
+		    catalog->cpu_starts.items[record->cpu] == NO_TIME)
+			timeline_start_cpu(timeline, record->cpu, record->time);
+	} else if (timeline->sink->record &&
+		   timeline_keeps(timeline, record->time, record->time, record->thread)) {
+		timeline->sink->record(timeline->sink, record);
+	}
+}
+
+/* For a time that is not a record's own, and so may lie before the first. */
+static inline void timeline_note_time(struct timeline *timeline, int64_t time)
+{
+	struct catalog *catalog = timeline->catalog;
+
+	if (catalog->surveying)
+		catalog->facts.earliest = MIN(catalog->facts.earliest, time);
+}
+
+void timeline_message(struct timeline *timeline, const struct message *message);
+void timeline_counter(struct timeline *timeline, const struct counter *counter);
+void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mark);
+/* Call it where the gap begins. A start of NO_TIME with a known end is the trace's start. */
+void timeline_gap(struct timeline *timeline, struct gap gap);
+/* Filters a finished zone and hands it over. */
+void timeline_deliver_zone(struct timeline *timeline, const struct zone *zone);

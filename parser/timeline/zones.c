@@ -1,0 +1,392 @@
+#include "parser/timeline/zones.h"
+
+#include <stdlib.h>
+
+#include "parser/timeline/nesting.h"
+
+/* Bounds every search among a thread's open zones, so that no input takes quadratic time. */
+#define SEARCH_LIMIT 256
+
+struct open_zone {
+	struct zone zone;
+	struct open_zone *outer, *inner; /* the thread's open zones that still nest */
+	struct open_zone *below;	 /* on the same stack, or under the same key */
+	uint64_t id;
+	uint64_t serial; /* counts the thread's zones */
+	enum on_repeat on_repeat;
+	bool stacked, asynchronous;
+};
+
+struct thread_zones {
+	struct open_zone *innermost;
+	struct open_zone *stacks[STACK_COUNT];
+	uint64_t serial;
+	int64_t edge_time; /* of the latest edge */
+	uint16_t edges_then;
+	/* Zones that were announced before their end, the next to end last. */
+	ARRAY(struct zone) announced;
+};
+
+struct zones {
+	struct timeline *timeline;
+	ARRAY(struct thread_zones) threads;
+	struct map keyed;
+	struct pool pool;
+};
+
+struct zones *zones_create(struct timeline *timeline)
+{
+	struct zones *zones = allocate(1, sizeof(*zones), timeline->error);
+
+	if (zones)
+		zones->timeline = timeline;
+	return zones;
+}
+
+static void emit(struct zones *zones, const struct zone *zone)
+{
+	if (zones->timeline->nesting)
+		nesting_add(zones->timeline->nesting, zone);
+	else if (zones->timeline->sink->zone)
+		timeline_deliver_zone(zones->timeline, zone);
+}
+
+static uint16_t next_edge(struct thread_zones *thread, int64_t time)
+{
+	if (time != thread->edge_time) {
+		thread->edge_time = time;
+		thread->edges_then = 0;
+	}
+	return thread->edges_then < UINT16_MAX ? thread->edges_then++ : UINT16_MAX;
+}
+
+static void unlink_zone(struct thread_zones *thread, struct open_zone *open)
+{
+	if (open->zone.overlaps)
+		return;
+	if (open->outer)
+		open->outer->inner = open->inner;
+	if (open->inner)
+		open->inner->outer = open->outer;
+	else
+		thread->innermost = open->outer;
+}
+
+static void set_aside(struct thread_zones *thread, struct open_zone *open)
+{
+	unlink_zone(thread, open);
+	open->zone.overlaps = true;
+}
+
+/*
+ * An open zone that began inside a finished one will cross its end, so one of the two must leave
+ * the tree. Stacked zones stay. Of two others the open one goes, because it may never end.
+ */
+static void settle_whole_zone(struct zones *zones, struct thread_zones *thread, struct zone *zone)
+{
+	struct open_zone *open = thread->innermost, *outer;
+
+	for (int i = 0; open && open->zone.start > zone->start && i < SEARCH_LIMIT;
+	     i++, open = outer) {
+		outer = open->outer;
+		if (open->zone.start >= zone->end)
+			continue;
+		if (open->stacked) {
+			zone->overlaps = true;
+			break;
+		}
+		set_aside(thread, open);
+	}
+	thread->serial++;
+	emit(zones, zone);
+}
+
+static void settle_closed_zone(struct thread_zones *thread, struct open_zone *open)
+{
+	for (size_t i = 0; i < STACK_COUNT && !open->stacked; i++)
+		if (thread->stacks[i] && thread->stacks[i]->serial > open->serial)
+			set_aside(thread, open);
+	if (open->asynchronous && thread->serial != open->serial)
+		set_aside(thread, open);
+	while (!open->zone.overlaps && open->inner)
+		set_aside(thread, open->inner);
+	unlink_zone(thread, open);
+}
+
+/* The thread's state, after handing over the announced zones that have ended by `time`. */
+static struct thread_zones *thread_at(struct zones *zones, const struct thread *owner, int64_t time)
+{
+	struct thread_zones *thread =
+		array_at(&zones->threads, owner->index, zones->timeline->error);
+
+	while (thread && thread->announced.count &&
+	       thread->announced.items[thread->announced.count - 1].end <= time) {
+		struct zone *zone = &thread->announced.items[--thread->announced.count];
+
+		zone->end_order = next_edge(thread, zone->end);
+		settle_whole_zone(zones, thread, zone);
+	}
+	return thread;
+}
+
+static struct zone zone_from(struct timeline *timeline, const struct zone_mark *mark)
+{
+	return (struct zone){
+		.start = mark->time,
+		.thread = mark->thread,
+		.name = catalog_name(timeline->catalog, mark->name),
+		.file = mark->file.length ? catalog_name(timeline->catalog, mark->file) : NULL,
+		.line = mark->line,
+	};
+}
+
+static struct open_zone *open_zone(struct zones *zones, struct thread_zones *thread,
+				   const struct zone_mark *mark)
+{
+	struct open_zone *open = pool_take(&zones->pool, sizeof(*open), zones->timeline->error);
+
+	if (!open)
+		return NULL;
+	open->zone = zone_from(zones->timeline, mark);
+	open->zone.start_order = next_edge(thread, mark->time);
+	open->outer = thread->innermost;
+	open->inner = NULL;
+	open->serial = ++thread->serial;
+	open->stacked = open->asynchronous = false;
+	if (open->outer)
+		open->outer->inner = open;
+	return thread->innermost = open;
+}
+
+static void close_zone(struct zones *zones, struct open_zone *open, int64_t time, bool end_seen)
+{
+	struct thread_zones *thread = thread_at(zones, open->zone.thread, time);
+
+	if (!thread)
+		return;
+	settle_closed_zone(thread, open);
+	open->zone.end = MAX(time, open->zone.start);
+	open->zone.end_order = next_edge(thread, time);
+	open->zone.complete = end_seen && open->zone.start >= zones->timeline->lossless_since;
+	emit(zones, &open->zone);
+	pool_give(&zones->pool, open);
+}
+
+/* Closes `last`, and cuts off whatever stands above it. */
+static void unwind(struct zones *zones, struct open_zone **stack, const struct open_zone *last,
+		   int64_t time, bool end_seen)
+{
+	for (bool done = false; !done && *stack;) {
+		struct open_zone *top = *stack;
+
+		done = top == last;
+		*stack = top->below;
+		close_zone(zones, top, time, done && end_seen);
+	}
+}
+
+static struct open_zone *find_id(struct open_zone *open, uint64_t id)
+{
+	for (int i = 0; open && i < SEARCH_LIMIT; i++, open = open->below)
+		if (open->id == id || id == ANY_ZONE_ID)
+			return open;
+	return NULL;
+}
+
+void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
+	       uint64_t id)
+{
+	struct zones *zones = timeline->zones;
+	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
+	struct open_zone *open;
+
+	timeline_note_time(timeline, mark->time);
+	if (!thread)
+		return;
+
+	/* An id that comes again after a gap means that the gap took the earlier zone's end. */
+	if (stack == STACK_NUMBERED && timeline->lossless_since != NO_TIME) {
+		open = find_id(thread->stacks[stack], id);
+		if (open && open->zone.start < timeline->lossless_since)
+			unwind(zones, &thread->stacks[stack], open, mark->time, false);
+	}
+	open = open_zone(zones, thread, mark);
+	if (!open)
+		return;
+	open->id = id;
+	open->stacked = true;
+	open->below = thread->stacks[stack];
+	thread->stacks[stack] = open;
+}
+
+bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
+	      uint64_t id)
+{
+	struct zones *zones = timeline->zones;
+	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
+	const struct open_zone *open = thread ? find_id(thread->stacks[stack], id) : NULL;
+
+	if (open)
+		unwind(zones, &thread->stacks[stack], open, mark->time, true);
+	return open || !thread;
+}
+
+static uint64_t key_owner(struct zone_key key)
+{
+	return key.owner << 4 | key.space;
+}
+
+/* Keeps a begin that makes no zone. */
+static void demote(struct zones *zones, struct open_zone *open)
+{
+	const struct message message = { open->zone.start, open->zone.thread,
+					 name_text(open->zone.name) };
+
+	unlink_zone(&zones->threads.items[open->zone.thread->index], open);
+	timeline_message(zones->timeline, &message);
+	pool_give(&zones->pool, open);
+}
+
+/* The link to the zone of that name in a key's chain, else to its oldest; NULL if too long. */
+static struct open_zone **find_name(struct open_zone **link, struct text name)
+{
+	for (int i = 0; i < SEARCH_LIMIT; i++, link = &(*link)->below)
+		if (!(*link)->below || text_equals(name_text((*link)->zone.name), name))
+			return link;
+	return NULL;
+}
+
+void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key,
+		enum on_repeat on_repeat, bool asynchronous)
+{
+	struct zones *zones = timeline->zones;
+	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
+	struct open_zone *chain, *open;
+
+	timeline_note_time(timeline, mark->time);
+	if (!thread)
+		return;
+	chain = map_get(&zones->keyed, key_owner(key), key.id);
+	if (chain && on_repeat != REPEAT_NESTS && chain->zone.start < timeline->lossless_since) {
+		unwind(zones, &chain, NULL, mark->time, false);
+	} else if (chain && on_repeat == REPEAT_REPLACES) {
+		open = chain;
+		chain = open->below;
+		demote(zones, open);
+	} else if (chain && on_repeat == REPEAT_IGNORED) {
+		struct open_zone **twin = find_name(&chain, mark->name);
+
+		if (!twin || text_equals(name_text((*twin)->zone.name), mark->name)) {
+			timeline_message(timeline,
+					 &(struct message){ mark->time, mark->thread, mark->name });
+			return;
+		}
+	}
+
+	open = open_zone(zones, thread, mark);
+	if (!open)
+		return;
+	open->on_repeat = on_repeat;
+	open->asynchronous = asynchronous;
+	open->below = chain;
+	map_put(&zones->keyed, key_owner(key), key.id, open, timeline->error);
+}
+
+bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key)
+{
+	struct zones *zones = timeline->zones;
+	struct open_zone *chain, **link = &chain, *open;
+
+	if (!zones)
+		return true;
+	chain = map_remove(&zones->keyed, key_owner(key), key.id);
+	if (!chain)
+		return false;
+
+	if (chain->below && chain->on_repeat == REPEAT_IGNORED) {
+		link = find_name(&chain, mark->name);
+		/* An end that names none of them closes the oldest, and the others were repeats. */
+		if (!link || !text_equals(name_text((*link)->zone.name), mark->name)) {
+			for (link = &chain; chain->below; demote(zones, open)) {
+				open = chain;
+				chain = open->below;
+			}
+		}
+	}
+	open = *link;
+	*link = open->below;
+	if (chain)
+		map_put(&zones->keyed, key_owner(key), key.id, chain, timeline->error);
+
+	if (open->zone.name->length == 0)
+		open->zone.name = catalog_name(timeline->catalog, mark->name);
+	open->asynchronous |= open->zone.thread != mark->thread;
+	close_zone(zones, open, mark->time, true);
+	return true;
+}
+
+static bool announce(struct zones *zones, struct thread_zones *thread, const struct zone *zone)
+{
+	size_t at = thread->announced.count;
+
+	if (at == SEARCH_LIMIT || !array_extend(&thread->announced, zones->timeline->error))
+		return false;
+	for (; at > 0 && thread->announced.items[at - 1].end < zone->end; at--)
+		thread->announced.items[at] = thread->announced.items[at - 1];
+	thread->announced.items[at] = *zone;
+	return true;
+}
+
+void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t start, int64_t end)
+{
+	struct zones *zones = timeline->zones;
+	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
+	struct zone zone;
+
+	timeline_note_time(timeline, start);
+	if (!thread)
+		return;
+	zone = zone_from(timeline, mark);
+	zone.start = start;
+	zone.end = end;
+	zone.complete = zone.states_length = true;
+	if (start == mark->time)
+		zone.start_order = next_edge(thread, start);
+	if (end == mark->time)
+		zone.end_order = next_edge(thread, end);
+	if (end <= mark->time || !announce(zones, thread, &zone))
+		settle_whole_zone(zones, thread, &zone);
+}
+
+void zones_finish(struct zones *zones)
+{
+	const struct trace_facts *facts = &zones->timeline->catalog->facts;
+	const struct error *error = zones->timeline->error;
+	struct open_zone *chain;
+
+	/* A begin that never ended is more often a leak than the parent of all that followed it. */
+	for (size_t at = 0; !error->failed && (chain = map_next(&zones->keyed, &at));) {
+		for (struct open_zone *open = chain; open; open = open->below)
+			set_aside(&zones->threads.items[open->zone.thread->index], open);
+		unwind(zones, &chain, NULL, facts->end, false);
+	}
+	for (size_t i = 0; i < zones->threads.count; i++) {
+		struct thread_zones *thread = &zones->threads.items[i];
+
+		while (!error->failed &&
+		       (thread->stacks[STACK_NUMBERED] || thread->stacks[STACK_PLAIN])) {
+			struct open_zone **stack = &thread->stacks[STACK_NUMBERED],
+					 *plain = thread->stacks[STACK_PLAIN];
+
+			if (!*stack || (plain && plain->serial > (*stack)->serial))
+				stack = &thread->stacks[STACK_PLAIN];
+			unwind(zones, stack, *stack, facts->end, false);
+		}
+		thread_at(zones, facts->threads.items[i], INT64_MAX);
+		free(thread->announced.items);
+	}
+	free(zones->threads.items);
+	map_finish(&zones->keyed);
+	pool_finish(&zones->pool);
+	free(zones);
+}

@@ -1,0 +1,69 @@
+/*
+ * Pairs the halves of zones, and finds those that do not nest. These calls take the timeline,
+ * and do nothing (but claim success) in a pass that has no use for zones.
+ */
+#pragma once
+
+#include "parser/timeline/timeline.h"
+
+/* One marker that begins, ends or is a zone. */
+struct zone_mark {
+	int64_t time;
+	const struct thread *thread;
+	struct text name;
+	struct text file; /* or empty */
+	uint32_t line;
+};
+
+/* Each thread has one stack for each family of markers that close innermost first. */
+enum zone_stack {
+	STACK_NUMBERED, /* an end names its zone's id */
+	STACK_PLAIN,
+	STACK_COUNT,
+};
+
+/* Whose ids a key counts in. Dialects pair within their own space, never across. */
+enum key_space {
+	KEYS_OF_THREAD,
+	KEYS_OF_PROCESS,
+	KEYS_OF_TRACE,
+	KEYS_OF_PHRASE,
+	KEYS_OF_NAME,
+	KEYS_OF_TRACK,
+	KEYS_OF_ACTIVITY,
+};
+
+struct zone_key {
+	enum key_space space;
+	uint64_t owner; /* a thread, a process or the like; 60 bits count */
+	uint64_t id;
+};
+
+/* What a begin does when its key is open already. */
+enum on_repeat {
+	REPEAT_IGNORED,	 /* unless its name differs and the ends name theirs */
+	REPEAT_REPLACES, /* the earlier begin becomes a message */
+	REPEAT_NESTS,
+};
+
+#define ANY_ZONE_ID UINT64_MAX
+
+struct zones *zones_create(struct timeline *timeline);
+/* Hands over what the trace's end cuts off, and frees the zones. */
+void zones_finish(struct zones *zones);
+
+void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
+	       uint64_t id);
+/* Closes the innermost zone with that id, and cuts off those inside it. False if there is none. */
+bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
+	      uint64_t id);
+
+/* An `asynchronous` zone is not work of its thread, and so is never a parent. */
+void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key,
+		enum on_repeat on_repeat, bool asynchronous);
+/* False if no zone is open under the key. The mark's name serves where the begin had none. */
+bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key);
+
+/* A zone that states its own times, which may lie before or after the mark's. */
+void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t start,
+		int64_t end);

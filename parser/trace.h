@@ -1,0 +1,18 @@
+/* Reads any supported file into a sink. */
+#pragma once
+
+#include "parser/model.h"
+
+struct trace;
+
+/*
+ * Opens a file, or standard input for "-", and surveys it in a first pass. Returns NULL on
+ * failure. `error` must outlive the trace: reading reports to it too.
+ */
+struct trace *trace_open(const char *path, struct error *error);
+const struct trace_facts *trace_facts(const struct trace *trace);
+/* One more pass, which stops early when anyone sets the error. May be called again. */
+bool trace_read(struct trace *trace, struct sink *sink, const struct filter *filter);
+/* Whether `path` names the file being read. */
+bool trace_is_file(const struct trace *trace, const char *path);
+void trace_close(struct trace *trace);
