@@ -5,5 +5,10 @@ tracemark_SOURCES += \
 	cli/default_events.c \
 	cli/default_events.h \
 	cli/doctor.c \
+	cli/export.c \
+	cli/info.c \
 	cli/main.c \
-	cli/record.c
+	cli/reading.c \
+	cli/reading.h \
+	cli/record.c \
+	cli/report.c

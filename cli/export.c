@@ -1,0 +1,184 @@
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "common/file.h"
+
+struct export
+{
+	struct reading reading;
+	const struct exporter *exporter;
+	const char *output; /* NULL for standard output */
+};
+
+static bool write_to(struct export *export, int fd, const char *label)
+{
+	struct buffer out;
+
+	buffer_init_fd(&out, fd, label, &export->reading.error);
+	export->reading.request.out = &out;
+	export->exporter->write(&export->reading.request);
+	export->reading.request.out = NULL;
+	buffer_flush(&out);
+	buffer_finish(&out);
+	return !export->reading.error.failed;
+}
+
+static void write_file(struct export *export, const char *path)
+{
+	struct error *error = &export->reading.error;
+	struct output_file file = { 0 };
+
+	if (trace_is_file(export->reading.request.trace, path))
+		error_set(error, "%s is the trace being read; choose another output", path);
+	else if (output_file_open(&file, path, error) && write_to(export, file.fd, path))
+		output_file_commit(&file, error);
+	output_file_finish(&file);
+}
+
+/* One file for the table that was asked for, or for each. */
+static void write_folder(struct export *export)
+{
+	struct error *error = &export->reading.error;
+	const char *only = export->reading.request.table, *table;
+	char *path;
+
+	if (mkdir(export->output, 0777) != 0 && errno != EEXIST)
+		error_set_errno(error, "cannot create %s", export->output);
+	for (size_t i = 0; !error->failed && (table = csv_table_name(i)); i++) {
+		if (only && strcmp(only, table) != 0)
+			continue;
+		if (asprintf(&path, "%s/%s.csv", export->output, table) < 0) {
+			error_no_memory(error);
+			return;
+		}
+		export->reading.request.table = table;
+		write_file(export, path);
+		free(path);
+	}
+}
+
+static bool names_folder(const char *path)
+{
+	struct stat status;
+
+	return path && *path &&
+	       (path[strlen(path) - 1] == '/' ||
+		(stat(path, &status) == 0 && S_ISDIR(status.st_mode)));
+}
+
+static int check_table(const char *wanted)
+{
+	char known[256] = "";
+	const char *table;
+
+	for (size_t i = 0; (table = csv_table_name(i)); i++) {
+		if (strcmp(table, wanted) == 0)
+			return KEEP_GOING;
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 i ? ", " : "", table);
+	}
+	return cli_usage_error(&export_command, "there is no table '%s'; the tables are %s", wanted,
+			       known);
+}
+
+static int choose_exporter(struct export *export, const char *format)
+{
+	const struct export_request *request = &export->reading.request;
+	const char *ending = export->output ? strrchr(export->output, '.') : NULL;
+	const bool tabular = request->table || request->sort || names_folder(export->output);
+
+	if (format)
+		export->exporter = exporter_named(format);
+	else if (!ending || names_folder(export->output) ||
+		 !(export->exporter = exporter_named(ending + 1)))
+		export->exporter = request->table || names_folder(export->output) ? &csv_exporter
+										  : &json_exporter;
+
+	if (!export->exporter)
+		return cli_usage_error(&export_command, "there is no format '%s'", format);
+	if (tabular && export->exporter != &csv_exporter)
+		return cli_usage_error(
+			&export_command,
+			"--table, --sort and a folder as output go with --format csv");
+	return request->table ? check_table(request->table) : KEEP_GOING;
+}
+
+static int parse_options(struct export *export, int argc, char **argv)
+{
+	enum {
+		OPTION_FORMAT = FIRST_OWN_OPTION,
+		OPTION_TABLE,
+		OPTION_SORT
+	};
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "table", required_argument, NULL, OPTION_TABLE },
+		{ "sort", no_argument, NULL, OPTION_SORT },
+		{ "output", required_argument, NULL, 'o' },
+		READING_OPTIONS,
+		{ 0 },
+	};
+	const char *format = NULL;
+	int status;
+
+	for (int option; (option = getopt_long(argc, argv, ":ho:", options, NULL)) != -1;) {
+		if (option == OPTION_FORMAT)
+			format = optarg;
+		else if (option == OPTION_TABLE)
+			export->reading.request.table = optarg;
+		else if (option == OPTION_SORT)
+			export->reading.request.sort = true;
+		else if (option == 'o')
+			export->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+		else if ((status = reading_option(&export->reading, option, argv)) != KEEP_GOING)
+			return status;
+	}
+	return choose_exporter(export, format);
+}
+
+static int run(int argc, char **argv)
+{
+	struct export export = { 0 };
+	int status;
+
+	reading_init(&export.reading, &export_command);
+	status = parse_options(&export, argc, argv);
+	if (status == KEEP_GOING)
+		status = reading_open(&export.reading, argc, argv);
+	if (status != KEEP_GOING)
+		return status;
+
+	if (names_folder(export.output)) {
+		write_folder(&export);
+	} else {
+		if (!export.reading.request.table)
+			export.reading.request.table = csv_table_name(0);
+		if (export.output)
+			write_file(&export, export.output);
+		else
+			write_to(&export, STDOUT_FILENO, "standard output");
+	}
+	return reading_close(&export.reading);
+}
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "write a trace's timelines as JSON or CSV",
+	.help = "Usage: tracemark export FILE [OPTION]...\n"
+		"Writes JSON for Perfetto, speedscope and Tracy, or CSV tables.\n\n"
+		"  -o, --output OUT        a file, or a folder for every table;\n"
+		"                          standard output by default\n"
+		"  --format json|csv       by default from OUT's ending, else JSON\n"
+		"  --table NAME            zones (the default), messages, counters, sched, states,\n"
+		"                          gaps or events\n"
+		"  --sort                  order the rows by their start\n" READING_HELP "\n"
+		"Examples:\n"
+		"  tracemark export trace.dat -o trace.json    # open at ui.perfetto.dev\n"
+		"  tracemark export trace.dat --table sched --sort\n"
+		"  tracemark export trace.dat -o tables/\n",
+	.run = run,
+};

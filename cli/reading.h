@@ -1,0 +1,48 @@
+/* What the commands that read a trace share: its name, the filters, and warnings. */
+#pragma once
+
+#include "cli/cli.h"
+#include "exporters/exporter.h"
+
+enum reading_option {
+	OPTION_FROM = 256,
+	OPTION_TO,
+	OPTION_PID,
+	OPTION_ZONE,
+	FIRST_OWN_OPTION,
+};
+
+/* clang-format off */
+#define READING_OPTIONS \
+	{ "from", required_argument, NULL, OPTION_FROM }, \
+	{ "to", required_argument, NULL, OPTION_TO }, \
+	{ "pid", required_argument, NULL, OPTION_PID }, \
+	{ "zone", required_argument, NULL, OPTION_ZONE }, \
+	{ "help", no_argument, NULL, 'h' }
+/* clang-format on */
+
+#define READING_HELP                                                                       \
+	"  --from TIME, --to TIME  only what touches this part, counted from the start;\n" \
+	"                          a time is 250us, 16.7ms or 2s\n"                        \
+	"  --pid PID               only this process\n"                                    \
+	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n"
+
+#define KEEP_GOING (-1)
+
+struct reading {
+	const struct command *command;
+	struct export_request request;
+	struct error error;
+};
+
+void reading_init(struct reading *reading, const struct command *command);
+/* These two return KEEP_GOING, or the status to exit with. */
+int reading_option(struct reading *reading, int option, char *const *argv);
+/* Opens the one argument that getopt_long() left. */
+int reading_open(struct reading *reading, int argc, char *const *argv);
+/* Prints the warnings and any error, closes the trace, and returns the exit status. */
+int reading_close(struct reading *reading);
+
+/* The whole of a command that prints a document, as text or with --json. */
+int run_summary(const struct command *command, int argc, char **argv,
+		void (*write)(const struct export_request *request, bool as_json));

@@ -1,0 +1,112 @@
+/* The columns of each table. They are a promise to users: add at the end, and remove nothing. */
+#include "exporters/csv.h"
+
+static void put_zone(struct sink *sink, const struct zone *zone)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_span(csv, zone->start, zone->end);
+	csv_number(csv, zone->self);
+	csv_thread(csv, zone->thread);
+	csv_name(csv, zone->name);
+	csv_number(csv, zone->depth);
+	csv_name(csv, zone->file);
+	csv_number_if(csv, zone->file, zone->line);
+	csv_number(csv, zone->complete);
+	csv_process(csv, zone->thread);
+	csv_end_row(csv, zone->start, zone->depth);
+}
+
+static void put_message(struct sink *sink, const struct message *message)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_time(csv, message->time);
+	csv_thread(csv, message->thread);
+	csv_text(csv, message->text);
+	csv_process(csv, message->thread);
+	csv_end_row(csv, message->time, 0);
+}
+
+static void put_counter(struct sink *sink, const struct counter *counter)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_time(csv, counter->time);
+	csv_id(csv, counter->pid);
+	csv_name(csv, counter->name);
+	put_counter_value(csv->row, counter);
+	buffer_put_char(csv->row, ',');
+	csv_end_row(csv, counter->time, 0);
+}
+
+static void put_stay(struct sink *sink, const struct stay *stay)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_span(csv, stay->start, stay->end);
+	csv_number(csv, stay->cpu);
+	csv_thread(csv, stay->thread);
+	csv_number(csv, stay->priority);
+	csv_word(csv, thread_state_name(stay->end_state));
+	csv_number(csv, stay->complete);
+	csv_process(csv, stay->thread);
+	csv_end_row(csv, stay->start, 0);
+}
+
+static void put_stretch(struct sink *sink, const struct stretch *stretch)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_span(csv, stretch->start, stretch->end);
+	csv_thread(csv, stretch->thread);
+	csv_word(csv, thread_state_name(stretch->state));
+	csv_id(csv, stretch->waker ? stretch->waker->tid : NO_ID);
+	csv_number(csv, stretch->complete);
+	csv_process(csv, stretch->thread);
+	csv_word(csv, wake_source_name(stretch->wake_source));
+	csv_end_row(csv, stretch->start, 0);
+}
+
+static void put_gap(struct sink *sink, const struct gap *gap)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_span(csv, gap->start, gap->end);
+	csv_id(csv, gap->cpu);
+	csv_number_if(csv, gap->lost, (int64_t)MIN(gap->lost, INT64_MAX));
+	csv_word(csv, gap->reason);
+	csv_end_row(csv, gap->start, 0);
+}
+
+static void put_record(struct sink *sink, const struct record *record)
+{
+	struct csv *csv = csv_of(sink);
+
+	buffer_clear(&csv->scratch);
+	record->describe(record->source, &csv->scratch);
+	csv_time(csv, record->time);
+	csv_number(csv, record->cpu);
+	csv_thread(csv, record->thread);
+	csv_name(csv, record->kind->name);
+	csv_text(csv, buffer_text(&csv->scratch));
+	csv_process(csv, record->thread);
+	csv_end_row(csv, record->time, 0);
+}
+
+const struct csv_table csv_tables[] = {
+	{ "zones",
+	  "start_ns,dur_ns,self_ns,pid,tid,thread,name,depth,file,line,complete,process",
+	  { .zone = put_zone, .needs_nesting = true } },
+	{ "messages", "ts_ns,pid,tid,thread,text,process", { .message = put_message } },
+	{ "counters", "ts_ns,pid,name,value", { .counter = put_counter } },
+	{ "sched",
+	  "start_ns,dur_ns,cpu,pid,tid,thread,prio,end_state,complete,process",
+	  { .stay = put_stay } },
+	{ "states",
+	  "start_ns,dur_ns,pid,tid,thread,state,waker_tid,complete,process,woken_by",
+	  { .stretch = put_stretch } },
+	{ "gaps", "start_ns,dur_ns,cpu,lost,reason", { .gap = put_gap } },
+	{ "events", "ts_ns,cpu,pid,tid,thread,event,fields,process", { .record = put_record } },
+	{ 0 },
+};

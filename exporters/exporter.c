@@ -1,0 +1,14 @@
+#include "exporters/exporter.h"
+
+static const struct exporter *const exporters[] = {
+	&json_exporter,
+	&csv_exporter,
+};
+
+const struct exporter *exporter_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(exporters); i++)
+		if (strcasecmp(exporters[i]->name, name) == 0)
+			return exporters[i];
+	return NULL;
+}

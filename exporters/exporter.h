@@ -1,0 +1,25 @@
+/* The outputs. Each reads the trace as often as it needs, and reports through `out`'s error. */
+#pragma once
+
+#include "parser/trace.h"
+
+struct export_request {
+	struct trace *trace;
+	struct filter filter;
+	struct buffer *out;
+	const char *table; /* for CSV */
+	bool sort;	   /* CSV rows by their start */
+	size_t most_rows;  /* in each table of a report */
+};
+
+struct exporter {
+	const char *name; /* also its files' ending */
+	void (*write)(const struct export_request *request);
+};
+
+extern const struct exporter json_exporter, csv_exporter;
+
+/* NULL if there is none. */
+const struct exporter *exporter_named(const char *name);
+/* The CSV tables' names, and NULL past the last. */
+const char *csv_table_name(size_t index);

@@ -1,0 +1,108 @@
+/* What the parts of the Chrome JSON export share. docs/json.md has the viewers' rules. */
+#pragma once
+
+#include "common/map.h"
+#include "common/stash.h"
+#include "exporters/cells.h"
+
+/* Made-up processes and threads count from here, above every real id. */
+#define FIRST_MADE_UP_ID (INT32_C(1) << 30)
+
+struct span {
+	int64_t start, end;
+};
+
+/* One row of a viewer, on which slices must nest or lie apart. */
+struct track {
+	struct text ids;	  /* "pid":1,"tid":2 */
+	ARRAY(struct span) spans; /* its outermost slices so far, in order */
+};
+
+/* The rows that one thread or the like needs to show slices that overlap. */
+struct lanes {
+	int32_t pid;
+	struct text label; /* escaped */
+	ARRAY(struct track) tracks;
+	size_t next_probe;
+};
+
+struct json_thread {
+	const struct thread *thread; /* NULL until it is used */
+	struct track track;
+	struct lanes overflow;
+};
+
+struct json {
+	struct sink sink;
+	struct buffer *out;
+	struct error *error;
+	struct filter filter;
+	int64_t origin;
+	char separator; /* before the next event */
+	struct cells cells;
+	ARRAY(struct json_thread) threads;
+	struct map named_processes;
+	int32_t made_up_ids;
+	size_t spans_kept;
+	struct lanes gaps;
+	int32_t machine_pid; /* for counters of no process; 0 until one is needed */
+	struct stash scheduling;
+};
+
+static inline struct json *json_of(struct sink *sink)
+{
+	return container_of(sink, struct json, sink);
+}
+
+/* Nanoseconds from the origin. */
+static inline int64_t json_time(const struct json *json, int64_t time)
+{
+	return MAX(time - json->origin, 0);
+}
+
+/* Writes an event up to and including its "ts". `ids` is a track's. */
+static inline void json_open_event(struct json *json, char phase, struct text ids, int64_t time)
+{
+	char *at = buffer_room(json->out);
+
+	*at = json->separator;
+	json->separator = ',';
+	at = print_text(at + 1, TEXT("\n{\"ph\":\""));
+	*at = phase;
+	at = print_text(print_text(at + 1, TEXT("\",")), ids);
+	json->out->at = print_thousandths(print_text(at, TEXT(",\"ts\":")), (uint64_t)time);
+}
+
+/* Writes a slice up to the inside of its name. */
+static inline void json_open_slice(struct json *json, const struct track *track, struct span span)
+{
+	char *at;
+
+	json_open_event(json, 'X', track->ids, span.start);
+	at = print_text(buffer_room(json->out), TEXT(",\"dur\":"));
+	at = print_thousandths(at, (uint64_t)(span.end - span.start));
+	json->out->at = print_text(at, TEXT(",\"name\":\""));
+}
+
+/* json_tracks.c. Labels are escaped already. */
+
+int32_t json_add_process(struct json *json, struct text label);
+struct track json_add_track(struct json *json, int32_t pid, struct text label);
+/* NULL if memory runs out. The address lasts until the next call. */
+struct json_thread *json_thread(struct json *json, const struct thread *thread);
+/*
+ * Fits a slice onto the track, after or around what is there, moving its edges by a few ns so
+ * that none touch. `true_start` is its start before any such move. False if it would overlap.
+ */
+bool track_place(struct json *json, struct track *track, struct span *span, int64_t true_start);
+/* Like track_place(), on whichever lane has room. NULL if memory runs out. */
+struct track *lanes_place(struct json *json, struct lanes *lanes, struct span *span,
+			  int64_t true_start);
+void lanes_finish(struct lanes *lanes);
+
+/* json_scheduling.c */
+
+void json_context_switch(struct sink *sink, const struct context_switch *change);
+void json_wakeup(struct sink *sink, const struct wakeup *wakeup);
+/* Writes the top-level member that holds them, if there were any. */
+void json_put_scheduling(struct json *json);

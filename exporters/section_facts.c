@@ -1,0 +1,99 @@
+/* What the file is, and how many of each event it holds. */
+#include "common/escape.h"
+#include "exporters/summary.h"
+
+static void build_overview(const struct export_request *request, struct document *document)
+{
+	const struct trace_facts *facts = trace_facts(request->trace);
+	json_t *root = document->root, *warnings;
+
+	document_set(document, root, "format", json_string(facts->format));
+	document_set(document, root, "format_detail", document_name(facts->detail));
+	document_set(document, root, "host", document_name(facts->host));
+	document_set(document, root, "clock", document_name(facts->clock));
+	document_set(document, root, "cpus", json_integer(facts->cpus));
+	document_set(document, root, "start_ns", document_time(facts->start));
+	document_set(document, root, "end_ns", document_time(facts->end));
+	document_set(document, root, "duration_ns",
+		     json_integer(facts->events ? facts->end - facts->start : 0));
+	document_set(document, root, "events", json_integer((json_int_t)facts->events));
+	document_set(document, root, "lost_events", json_integer((json_int_t)facts->lost_events));
+	warnings = document_set(document, root, "warnings", json_array());
+	for (size_t i = 0; i < facts->warnings.count; i++)
+		document_append(document, warnings, document_name(facts->warnings.items[i]));
+}
+
+static void print_overview(const json_t *root, struct buffer *out)
+{
+	static const struct column lines[] = {
+		{ "format", "Format", COLUMN_TEXT, false },
+		{ "format_detail", "", COLUMN_TEXT, true },
+		{ "host", "Host", COLUMN_TEXT, true },
+		{ "clock", "Clock", COLUMN_TEXT, true },
+		{ "cpus", "CPUs", COLUMN_NUMBER, false },
+		{ "duration_ns", "Duration", COLUMN_TIME, false },
+		{ "events", "Events", COLUMN_NUMBER, false },
+		{ "lost_events", "Lost", COLUMN_NUMBER, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		const json_t *value = json_object_get(root, lines[i].key);
+
+		if (lines[i].optional && !json_is_string(value) && json_integer_value(value) == 0)
+			continue;
+		if (*lines[i].title)
+			buffer_printf(out, "%s%-10s", i ? "\n" : "", lines[i].title);
+		else
+			buffer_put(out, TEXT(", "));
+		text_put_value(out, lines[i].kind, value);
+	}
+	buffer_put_char(out, '\n');
+}
+
+const struct section overview_section = { build_overview, print_overview };
+
+static int compare_kinds(const void *a, const void *b)
+{
+	const struct event_kind *left = a, *right = b;
+
+	if (left->count != right->count)
+		return left->count > right->count ? -1 : 1;
+	return strcmp(left->name->data, right->name->data);
+}
+
+static void build_events(const struct export_request *request, struct document *document)
+{
+	const struct trace_facts *facts = trace_facts(request->trace);
+	struct event_kind *kinds = allocate(facts->kinds.count, sizeof(*kinds), document->error);
+	json_t *counts = document_set(document, document->root, "events_by_name", json_object());
+
+	if (!kinds)
+		return;
+	for (size_t i = 0; i < facts->kinds.count; i++)
+		kinds[i] = *facts->kinds.items[i];
+	qsort(kinds, facts->kinds.count, sizeof(*kinds), compare_kinds);
+	for (size_t i = 0; i < facts->kinds.count && kinds[i].count; i++) {
+		json_t *key = document_name(kinds[i].name);
+
+		document_set(document, counts, json_string_value(key),
+			     json_integer((json_int_t)kinds[i].count));
+		json_decref(key);
+	}
+	free(kinds);
+}
+
+static void print_events(const json_t *root, struct buffer *out)
+{
+	json_t *counts = json_object_get(root, "events_by_name"), *count;
+	const char *name;
+
+	if (json_object_size(counts))
+		buffer_put_char(out, '\n');
+	json_object_foreach (counts, name, count) {
+		buffer_printf(out, "%12" JSON_INTEGER_FORMAT "  ", json_integer_value(count));
+		escape_terminal(out, text_of(name));
+		buffer_put_char(out, '\n');
+	}
+}
+
+const struct section events_section = { build_events, print_events };

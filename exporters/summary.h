@@ -1,0 +1,24 @@
+/* `info` and `report`: documents made of sections, each of which can also print itself as text. */
+#pragma once
+
+#include "exporters/exporter.h"
+#include "exporters/text.h"
+
+struct section {
+	/* Adds members to the document's root. */
+	void (*build)(const struct export_request *request, struct document *document);
+	void (*print)(const json_t *root, struct buffer *out);
+};
+
+void write_info(const struct export_request *request, bool as_json);
+void write_report(const struct export_request *request, bool as_json);
+
+/* For the sections. */
+
+/* Adds an empty array for `*count` rows, and lowers that to what the request allows. */
+json_t *section_add_table(const struct export_request *request, struct document *document,
+			  const char *key, size_t *count);
+void section_print_table(const json_t *root, struct buffer *out, const char *key, const char *title,
+			 const struct column *columns);
+
+extern const struct section overview_section, events_section, statistics_section;
