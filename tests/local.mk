@@ -9,12 +9,19 @@ check-local:
 	@echo "The tests need the check library: install it and run configure again." >&2; exit 1
 endif
 
+DATGEN_FILES = \
+	tests/support/datgen.c \
+	tests/support/datgen.h \
+	tests/support/datgen_file.c \
+	tests/support/datgen_private.h
+
 tests_run_tests_CPPFLAGS = $(TEST_CPPFLAGS) $(CHECK_CFLAGS)
 tests_run_tests_CFLAGS = $(TEST_CFLAGS)
 tests_run_tests_LDADD = $(LDADD) $(CHECK_LIBS)
 tests_run_tests_SHORTNAME = t
 tests_run_tests_SOURCES = \
 	tests/common/test_common.c \
+	$(DATGEN_FILES) \
 	tests/support/main.c \
 	tests/support/table.c \
 	tests/support/table.h \
