@@ -10,6 +10,15 @@ BENCHMARKS += bench-reading
 bench-reading: tracemark bench/generate
 	@$(srcdir)/bench/reading .
 
+BENCHMARKS += bench-recording
+EXTRA_PROGRAMS += bench/markers
+EXTRA_DIST += bench/recording
+bench_markers_SOURCES = bench/markers.c
+bench_markers_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
+bench_markers_LDADD =
+bench-recording: tracemark$(EXEEXT) bench/markers$(EXEEXT)
+	@$(srcdir)/bench/recording .
+
 .PHONY: bench $(BENCHMARKS)
 bench:
 	@for target in $(BENCHMARKS); do $(MAKE) -s $$target || exit; done

@@ -59,7 +59,6 @@
 struct tracemark_page {
 	uint32_t magic, protocol;
 	uint32_t call; /* 0 while idle; each new value makes the program present the ticket */
-	uint32_t reserved;
 	char ticket[TRACEMARK_TICKET_SIZE]; /* "SOCKET/KEY", padded with NULs */
 };
 
@@ -87,6 +86,7 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 #endif
 #define TRACEMARK_PASTE(a, b) a##b
 #define TRACEMARK_UNIQUE(number) TRACEMARK_PASTE(tracemark_scope_, number)
+#define TRACEMARK_LOCAL(...) __attribute__((__VA_ARGS__)) uint64_t TRACEMARK_UNIQUE(__COUNTER__)
 #define TRACEMARK_SITE(kind, number) kind, __FILE__, __LINE__, TRACEMARK_AS(uint64_t, number)
 #define TRACEMARK_MARK(kind, number, text) \
 	tracemark_mark(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), text)
@@ -100,17 +100,12 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 
 #ifdef TRACEMARK_DISABLE /* calls are checked and their arguments used, but no code comes of it */
 #define TRACEMARK_DO(call) ((void)sizeof(call))
-#define TRACEMARK_SCOPE(call)                                \
-	enum {                                               \
-		TRACEMARK_UNIQUE(__COUNTER__) = sizeof(call) \
-	}
+#define TRACEMARK_SCOPE(call) TRACEMARK_LOCAL(unused) = sizeof(call)
 #define TRACEMARK_API extern
 #else
 #define TRACEMARK_DO(call) (tracemark_active() ? (void)(call) : (void)0)
-#define TRACEMARK_SCOPE(call)                                       \
-	const uint64_t TRACEMARK_UNIQUE(__COUNTER__)                \
-		__attribute__((cleanup(tracemark_leave), unused)) = \
-			tracemark_active() ? (call) : 0
+#define TRACEMARK_SCOPE(call) \
+	TRACEMARK_LOCAL(unused, cleanup(tracemark_leave)) = tracemark_active() ? (call) : 0
 #define TRACEMARK_API static __attribute__((noinline, unused))
 #endif
 
@@ -145,7 +140,6 @@ TRACEMARK_API uint64_t tracemark_plot(const char *name, double value);
 #ifdef __cplusplus
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 #pragma GCC diagnostic ignored "-Wzero-as-null-pointer-constant"
-extern "C" {
 #endif
 
 /* Strict C hides these, and it is too late here to ask for them with a feature macro. */
@@ -155,8 +149,9 @@ extern void *tracemark_newlocale(int mask, const char *name, void *base) __asm__
 extern void *tracemark_uselocale(void *locale) __asm__("uselocale");
 #define TRACEMARK_F_DUPFD_CLOEXEC 1030
 #define TRACEMARK_F_ADD_SEALS 1033
-#define TRACEMARK_SEAL_SIZE 7	/* F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW */
-#define TRACEMARK_MEMFD_FLAGS 3 /* MFD_CLOEXEC | MFD_ALLOW_SEALING */
+#define TRACEMARK_SEAL_SIZE 7 /* F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW */
+/* With MFD_CLOEXEC | MFD_ALLOW_SEALING. */
+#define TRACEMARK_CREATE_MEMFD(name) tracemark_syscall(SYS_memfd_create, name, 3L)
 
 #define TRACEMARK_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define TRACEMARK_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
@@ -173,7 +168,7 @@ struct tracemark_module {
 	uint32_t answered; /* the call that `marker` answers, or 0 */
 	uint32_t links;	   /* counts the attempts to get `marker` */
 	uint32_t epoch;	   /* changes at a fork and a recording's end, which void open zones */
-	int lock, has_started, watches_forks, uses_ftrace;
+	int lock, has_started, uses_ftrace;
 	struct tracemark_file marker, memfd;
 	struct tracemark_page first_page; /* serves while there is no shared one */
 };
@@ -183,18 +178,14 @@ struct tracemark_thread {
 	int is_attaching;
 };
 
-/* One of each for every executable or library. A new layout takes a new name. */
-#define TRACEMARK_PER_MODULE __attribute__((weak, visibility("hidden")))
-#define tracemark_self tracemark_module_1
-#define tracemark_this_thread tracemark_thread_1
-extern struct tracemark_module tracemark_self;
-extern __thread struct tracemark_thread tracemark_this_thread;
-TRACEMARK_PER_MODULE __thread struct tracemark_thread tracemark_this_thread;
+/* One of each for every executable or library. A new layout takes new symbols. */
+#define TRACEMARK_PER_MODULE(symbol) __asm__(symbol) __attribute__((weak, visibility("hidden")))
+extern __thread struct tracemark_thread tracemark_local TRACEMARK_PER_MODULE("tracemark_thread_1");
+extern struct tracemark_module tracemark_self TRACEMARK_PER_MODULE("tracemark_module_1");
 /* clang-format off */
-TRACEMARK_PER_MODULE struct tracemark_module tracemark_self = {
-	&tracemark_self.first_page, 0, 1, 1, 0, 0, 0, 0, { -1, 0, 0 }, { -1, 0, 0 },
-	{ TRACEMARK_MAGIC, TRACEMARK_PROTOCOL, 1, 0, "" }
-};
+__thread struct tracemark_thread tracemark_local;
+struct tracemark_module tracemark_self = { &tracemark_self.first_page, 0, 1, 1, 0, 0, 0,
+	{ -1, 0, 0 }, { -1, 0, 0 }, { TRACEMARK_MAGIC, TRACEMARK_PROTOCOL, 1, "" } };
 /* clang-format on */
 
 static inline int tracemark_holds(const struct tracemark_file *file)
@@ -272,15 +263,14 @@ static __attribute__((destructor(101))) void tracemark_unload(void)
 static inline void tracemark_share_page(struct tracemark_module *self)
 {
 	const char *ticket = tracemark_getenv(TRACEMARK_TICKET_VARIABLE);
-	const long fd =
-		tracemark_syscall(SYS_memfd_create, "tracemark", (long)TRACEMARK_MEMFD_FLAGS);
 	struct tracemark_page *first = &self->first_page;
 	void *page = MAP_FAILED;
+	struct rlimit limit; /* passing this one would raise SIGXFSZ */
 
 	if (ticket && !first->ticket[0] && strlen(ticket) < sizeof(first->ticket))
 		memcpy(first->ticket, ticket, strlen(ticket));
-	if (!tracemark_keep(&self->memfd, (int)fd))
-		return;
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= sizeof(*first))
+		tracemark_keep(&self->memfd, (int)TRACEMARK_CREATE_MEMFD("tracemark"));
 	/* Writing leaves the offset at the sealed end, where a stray marker can do no harm. */
 	if (write(self->memfd.fd, first, sizeof(*first)) == (ssize_t)sizeof(*first) &&
 	    fcntl(self->memfd.fd, TRACEMARK_F_ADD_SEALS, TRACEMARK_SEAL_SIZE) == 0)
@@ -359,13 +349,12 @@ static inline int tracemark_open_ftrace(void)
 }
 
 /* Gets a marker file in answer to `call`, or goes idle. The lock is held. */
-static inline void tracemark_link(struct tracemark_module *self, uint32_t call, int may_inherit)
+static inline void tracemark_link(struct tracemark_module *self, uint32_t call)
 {
-	if (!may_inherit || !tracemark_holds(&self->marker)) {
+	if (self->has_started || !tracemark_holds(&self->marker)) { /* else it is inherited */
 		tracemark_release(&self->marker);
-		TRACEMARK_STORE(self->uses_ftrace,
-				!tracemark_keep(&self->marker, tracemark_ask_recorder(self)) &&
-					tracemark_keep(&self->marker, tracemark_open_ftrace()));
+		self->uses_ftrace = !tracemark_keep(&self->marker, tracemark_ask_recorder(self)) &&
+				    tracemark_keep(&self->marker, tracemark_open_ftrace());
 	}
 	TRACEMARK_STORE(self->answered, self->marker.fd >= 0 ? call : 0);
 	if (self->marker.fd < 0) {
@@ -384,32 +373,32 @@ static __attribute__((noinline, cold, unused)) int tracemark_attach(uint32_t fai
 {
 	struct tracemark_module *self = &tracemark_self;
 	const int saved_errno = errno;
-	int is_first, cancel_state, is_linked;
+	int cancel_state, is_linked;
 	uint32_t call;
 
-	if (tracemark_this_thread.is_attaching) /* a signal handler, or a hook in malloc() */
+	if (tracemark_local.is_attaching) /* a signal handler, or a hook in malloc() */
 		return 0;
-	TRACEMARK_STORE(tracemark_this_thread.is_attaching, 1);
+	TRACEMARK_STORE(tracemark_local.is_attaching, 1);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (!__atomic_exchange_n(&self->watches_forks, 1, __ATOMIC_ACQ_REL))
-		pthread_atfork(NULL, NULL, tracemark_after_fork);
 	while (__atomic_exchange_n(&self->lock, 1, __ATOMIC_ACQUIRE))
 		poll(NULL, 0, 1);
 
-	is_first = !self->has_started;
-	self->has_started = 1;
-	if (is_first)
+	if (self->links == 1)
+		pthread_atfork(NULL, NULL, tracemark_after_fork);
+	if (!self->has_started)
 		tracemark_share_page(self);
 	call = TRACEMARK_LOAD(self->page->call);
-	if (call &&
-	    (call != self->answered || (failed_link == self->links &&
-					!(self->uses_ftrace && tracemark_holds(&self->marker)))))
-		tracemark_link(self, call, is_first);
+	/* Under trace-cmd, writes fail while tracing is off, and later work again. */
+	if (self->uses_ftrace && failed_link == self->links && tracemark_holds(&self->marker))
+		call = 0;
+	if (call && (call != self->answered || failed_link == self->links))
+		tracemark_link(self, call);
+	self->has_started = 1;
 	is_linked = self->marker.fd >= 0 && failed_link != self->links;
 
 	TRACEMARK_STORE(self->lock, 0);
 	pthread_setcancelstate(cancel_state, &cancel_state);
-	TRACEMARK_STORE(tracemark_this_thread.is_attaching, 0);
+	TRACEMARK_STORE(tracemark_local.is_attaching, 0);
 	errno = saved_errno;
 	return is_linked;
 }
@@ -447,27 +436,28 @@ static inline int tracemark_write(const char *start, const char *end)
 /* ---- Marker text; docs/markers.md has the syntax. ---- */
 
 #define TRACEMARK_MAX_MARKER 1023 /* older kernels and gpuvis cut what is longer */
+#define TRACEMARK_MAX_TEXT 960	  /* leaves room for all keys and numbers */
 #define TRACEMARK_MAX_FILE 200
 #define TRACEMARK_INNERMOST_ID 4000000000u
 #define TRACEMARK_DEPTHS 100000u
-#define TRACEMARK_SALTS 2949u				  /* as many as keep ids below 2^32 */
-#define TRACEMARK_CONTINUES(byte) (((byte)&0xc0) == 0x80) /* a character of UTF-8 */
+#define TRACEMARK_SALTS 2949u /* as many as keep ids below 2^32 */
+#define TRACEMARK_IS_MID_CHARACTER(byte) ((unsigned char)(byte) >> 6 == 2)
 #define TRACEMARK_PUT(at, literal) \
 	((char *)memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
 
-static inline char *tracemark_put_number(char *at, uint64_t value)
+static inline char *tracemark_put_number(char *start, uint64_t value)
 {
-	char digits[40], *first = digits + 20;
+	char *end = start + 1, *at;
 
-	do {
-		const unsigned pair = (unsigned)(value % 100);
-
-		*--first = (char)('0' + pair % 10);
-		*--first = (char)('0' + pair / 10);
-	} while (value /= 100);
-	first += *first == '0';
-	memcpy(at, first, 20); /* a fixed size is quicker, and every caller has the room */
-	return at + (digits + 20 - first);
+	for (uint64_t limit = 10; value >= limit && end < start + 20; limit *= 10)
+		end++;
+	for (at = end; value >= 10; value /= 100) {
+		*--at = (char)('0' + (unsigned)(value % 100) % 10);
+		*--at = (char)('0' + (unsigned)(value % 100) / 10);
+	}
+	if (at > start)
+		*start = (char)('0' + value);
+	return end;
 }
 
 /* Whether an '=' after these bytes could complete one of gpuvis's keys. */
@@ -491,7 +481,7 @@ static inline char *tracemark_put_text(char *start, size_t room, const char *tex
 
 		if (plain > left) {
 			plain = left;
-			while (plain && left - plain < 3 && TRACEMARK_CONTINUES(text[plain]))
+			while (plain && left - plain < 3 && TRACEMARK_IS_MID_CHARACTER(text[plain]))
 				plain--;
 		}
 		memcpy(at, text, plain);
@@ -506,29 +496,20 @@ static inline char *tracemark_put_text(char *start, size_t room, const char *tex
 	}
 }
 
-/* Writes the user's text, cut to leave room for all of the tail. */
-static inline int tracemark_emit(const char *text, const char *tail, const char *tail_end)
+/* Kind 'd' has a length for its number, the other zones an id. */
+static inline char *tracemark_put_zone(char *at, char letter, const char *name, uint64_t number,
+				       const char *file, int line)
 {
-	const size_t tail_size = (size_t)(tail_end - tail);
-	char marker[TRACEMARK_MAX_MARKER];
-	char *at = tracemark_put_text(marker, sizeof(marker) - tail_size, text ? text : "(null)");
+	size_t length = strlen(file); /* the end of a long path says the most */
 
-	memcpy(at, tail, tail_size);
-	return tracemark_write(marker, at + tail_size);
-}
-
-/* Ends the tail of a zone whose kind is `letter`; `number` is its id or its length. */
-static inline char *tracemark_put_site(char *at, uint64_t number, char letter, const char *file,
-				       int line)
-{
-	const size_t length = strlen(file);
-
-	if (length > TRACEMARK_MAX_FILE) /* the end of a path says the most */
-		for (file += length - TRACEMARK_MAX_FILE; TRACEMARK_CONTINUES(*file);)
-			file++;
+	for (; length > TRACEMARK_MAX_FILE || TRACEMARK_IS_MID_CHARACTER(*file); length--)
+		file++;
+	at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - 2 * length, name);
+	at = letter == 'd' ? TRACEMARK_PUT(at, "\t(lduration=-")
+			   : TRACEMARK_PUT(at, "\t(begin_ctx=");
 	at = TRACEMARK_PUT(tracemark_put_number(at, number), ") [tm ? ");
 	at[-2] = letter;
-	at = TRACEMARK_PUT(tracemark_put_text(at, 2 * TRACEMARK_MAX_FILE, file), ":");
+	at = TRACEMARK_PUT(tracemark_put_text(at, 2 * length + 1, file), ":");
 	return TRACEMARK_PUT(tracemark_put_number(at, (unsigned)line), "]\n");
 }
 
@@ -556,29 +537,28 @@ static inline int tracemark_send_text(enum tracemark_kind kind, const char *file
 				      uint64_t number, const char *text)
 {
 	const int is_negative = number >> 63 && kind != TRACEMARK_IS_UNSIGNED;
-	char tail[2 * TRACEMARK_MAX_FILE + 80], *at = tail;
+	char marker[TRACEMARK_MAX_MARKER], *at = marker;
 
 	if (kind <= TRACEMARK_IS_BEGIN_CTX) {
-		at = tracemark_put_site(TRACEMARK_PUT(at, "\t(begin_ctx="), number,
-					kind == TRACEMARK_IS_BEGIN_CTX ? 'x' : 'z', file, line);
+		at = tracemark_put_zone(at, kind == TRACEMARK_IS_BEGIN_CTX ? 'x' : 'z', text,
+					number, file, line);
 	} else if (kind <= TRACEMARK_IS_END_CTX) {
 		at = tracemark_put_number(TRACEMARK_PUT(at, "(end_ctx="), number);
-		return tracemark_write(tail, TRACEMARK_PUT(at, ")\n"));
+		at = TRACEMARK_PUT(at, ")\n");
 	} else if (kind == TRACEMARK_IS_DURATION) {
-		at = tracemark_put_site(TRACEMARK_PUT(at, "\t(lduration=-"),
-					is_negative ? 0 : number, 'd', file, line);
+		at = tracemark_put_zone(at, 'd', text, is_negative ? 0 : number, file, line);
 	} else if (kind <= TRACEMARK_IS_REAL) {
-		at = TRACEMARK_PUT(at, ": -") - 1;
-		at = kind == TRACEMARK_IS_REAL
-			     ? tracemark_put_real(at, number)
-			     : tracemark_put_number(at + is_negative,
-						    is_negative ? -number : number);
+		at = TRACEMARK_PUT(tracemark_put_text(at, TRACEMARK_MAX_TEXT, text), ": -") - 1;
+		if (kind == TRACEMARK_IS_REAL)
+			at = tracemark_put_real(at, number);
+		else
+			at = tracemark_put_number(at + is_negative, is_negative ? -number : number);
 		at = TRACEMARK_PUT(at, "\t[tm c]\n");
 	} else {
-		at = TRACEMARK_PUT(at, "\t[tm ?]\n");
+		at = TRACEMARK_PUT(tracemark_put_text(at, TRACEMARK_MAX_TEXT, text), "\t[tm ?]\n");
 		at[-3] = kind == TRACEMARK_IS_FRAME ? 'f' : 'm';
 	}
-	return tracemark_emit(text, tail, at);
+	return tracemark_write(marker, at);
 }
 
 /* ---- The calls behind the macros ---- */
@@ -595,7 +575,7 @@ static inline uint32_t tracemark_nested_id(uint32_t depth)
 TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file, int line,
 				      uint64_t number, const char *text)
 {
-	struct tracemark_thread *thread = &tracemark_this_thread;
+	struct tracemark_thread *thread = &tracemark_local;
 	const uint32_t epoch = TRACEMARK_LOAD(tracemark_self.epoch);
 	const uint32_t depth = thread->epoch == epoch ? thread->depth : 0;
 
@@ -611,7 +591,7 @@ TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file
 		thread->depth = (uint32_t)number;
 		number = tracemark_nested_id(thread->depth);
 	}
-	if (tracemark_send_text(kind, file, line, number, text))
+	if (tracemark_send_text(kind, file, line, number, text ? text : "(null)"))
 		return (uint64_t)epoch << 32 | depth;
 	if (kind == TRACEMARK_IS_SCOPE)
 		thread->depth = depth;
@@ -652,9 +632,6 @@ static inline __attribute__((always_inline)) void tracemark_leave(const uint64_t
 		tracemark_mark(TRACEMARK_IS_END_SCOPE, "", 0, *scope, "");
 }
 
-#ifdef __cplusplus
-}
-#endif
 #pragma GCC diagnostic pop
 
 #endif /* !TRACEMARK_DISABLE */

@@ -19,7 +19,7 @@
 /* Anyone may connect and say nothing, so the oldest such client gives way to the newest. */
 #define MAX_WAITING 64
 
-_Static_assert(sizeof(struct tracemark_page) == 80, "the same for 32- and 64-bit programs");
+_Static_assert(sizeof(struct tracemark_page) == 76, "the same for 32- and 64-bit programs");
 _Static_assert(sizeof(struct tracemark_grant) == 8, "the same for 32- and 64-bit programs");
 
 struct client {

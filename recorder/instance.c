@@ -3,13 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <tracefs.h>
 #include <unistd.h>
 
@@ -22,8 +18,7 @@
 #define NAME_TOKEN_LENGTH 8
 #define DEFAULT_BUFFER_KB (16 * 1024)
 #define SMALLEST_DEFAULT_KB 1024
-/* Longer than any recorder takes from creating its instance to locking it. */
-#define SETTLING_SECONDS 10
+#define LOCK_PATIENCE_MS 1000
 
 int instance_open(const struct instance *instance, const char *file, int flags)
 {
@@ -101,41 +96,49 @@ void instance_destroy(struct instance *instance)
 	unlock(instance);
 }
 
-/* The process id in a name that instance_create() made, or 0. */
-static pid_t creator_of(const char *name)
+/*
+ * An instance is unlocked for a moment after it is made. So its maker shares a lock on the
+ * folder of instances, and whoever judges an instance dead takes that lock alone.
+ * Returns a descriptor to close, or -1 if the lock stays out of reach.
+ */
+static int lock_all_instances(int operation)
+{
+	char *path = tracefs_get_tracing_file("instances");
+	const int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	tracefs_put_tracing_file(path);
+	if (fd < 0)
+		return -1;
+	for (int waited_ms = 0; waited_ms < LOCK_PATIENCE_MS; waited_ms++) {
+		if (flock(fd, operation | LOCK_NB) == 0)
+			return fd;
+		usleep(1000);
+	}
+	close(fd);
+	return -1;
+}
+
+static bool is_our_kind_of_name(const char *name)
 {
 	struct text rest = text_of(name);
 	uint64_t pid;
 
-	if (text_take(&rest, TEXT(NAME_PREFIX)) && text_take_u64(&rest, &pid) && pid <= INT32_MAX &&
-	    text_take(&rest, TEXT("-")) && is_token(rest.data, NAME_TOKEN_LENGTH))
-		return (pid_t)pid;
-	return 0;
+	return text_take(&rest, TEXT(NAME_PREFIX)) && text_take_u64(&rest, &pid) &&
+	       text_take(&rest, TEXT("-")) && is_token(rest.data, NAME_TOKEN_LENGTH);
 }
 
-/*
- * The lock tells whether a recorder lives, across PID namespaces and reused ids. Only for an
- * instance so new that its recorder may not have locked it yet does the id have to tell.
- */
-static bool may_be_starting(const char *name, pid_t creator)
-{
-	char path[PATH_MAX];
-	struct stat status;
-
-	snprintf(path, sizeof(path), "%s/instances/%s", tracefs_tracing_dir(), name);
-	return stat(path, &status) == 0 && llabs(time(NULL) - status.st_ctime) < SETTLING_SECONDS &&
-	       (kill(creator, 0) == 0 || errno != ESRCH);
-}
-
+/* Unlike the id in the name, the lock tells of life across PID namespaces and reused ids. */
 static int remove_if_stale(const char *name, void *unused)
 {
-	const pid_t creator = creator_of(name);
+	const int guard = is_our_kind_of_name(name) ? lock_all_instances(LOCK_EX) : -1;
 	struct instance stale = { 0 };
 
 	(void)unused;
-	if (creator && !may_be_starting(name, creator) &&
-	    lock(&stale, tracefs_instance_alloc(NULL, name)))
+	if (guard >= 0) {
+		lock(&stale, tracefs_instance_alloc(NULL, name));
+		close(guard);
 		instance_destroy(&stale);
+	}
 	return 0;
 }
 
@@ -183,6 +186,7 @@ bool instance_create(struct instance *instance, uint64_t buffer_kb, struct error
 {
 	const char *folder = tracefs_tracing_dir();
 	char token[NAME_TOKEN_LENGTH + 1];
+	int guard;
 
 	if (!folder) {
 		errno = geteuid() == 0 ? ENODEV : EPERM;
@@ -194,7 +198,10 @@ bool instance_create(struct instance *instance, uint64_t buffer_kb, struct error
 	if (!make_token(token, NAME_TOKEN_LENGTH, error))
 		return false;
 	snprintf(instance->name, sizeof(instance->name), NAME_PREFIX "%d-%s", getpid(), token);
+	guard = lock_all_instances(LOCK_SH);
 	if (!lock(instance, tracefs_instance_create(instance->name)))
-		return error_set_errno(error, "cannot create an instance in %s", folder);
-	return configure(instance, buffer_kb, error);
+		error_set_errno(error, "cannot create an instance in %s", folder);
+	if (guard >= 0)
+		close(guard);
+	return instance->tracefs && configure(instance, buffer_kb, error);
 }

@@ -1,0 +1,25 @@
+tests_run_tests_SOURCES += \
+	tests/recorder/live.c \
+	tests/recorder/live.h \
+	tests/recorder/test_attach.c \
+	tests/recorder/test_header.c \
+	tests/recorder/test_record.c
+
+# Programs that use the header, for the tests to run.
+MARKED_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
+
+check_PROGRAMS += tests/recorder/programs/scenario tests/recorder/programs/plugin.so
+tests_recorder_programs_scenario_SOURCES = \
+	tests/recorder/programs/helper.c \
+	tests/recorder/programs/helper.h \
+	tests/recorder/programs/scenario.c
+tests_recorder_programs_scenario_CPPFLAGS = $(MARKED_CPPFLAGS)
+tests_recorder_programs_scenario_LDADD = -ldl
+
+tests_recorder_programs_plugin_so_SOURCES = tests/recorder/programs/helper.c
+tests_recorder_programs_plugin_so_CPPFLAGS = $(MARKED_CPPFLAGS)
+tests_recorder_programs_plugin_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_recorder_programs_plugin_so_LDFLAGS = -shared
+tests_recorder_programs_plugin_so_LDADD =
+
+EXTRA_DIST += tests/recorder/programs/every_macro.c

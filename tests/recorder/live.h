@@ -1,0 +1,23 @@
+/* What the tests of the header and the recorder share. */
+#pragma once
+
+#include "tests/support/test.h"
+
+#define SCENARIO BUILD_DIR "/tests/recorder/programs/scenario"
+#define PLUGIN BUILD_DIR "/tests/recorder/programs/plugin.so"
+#define GAME BUILD_DIR "/libmarker/examples/game"
+#define INSTANCES "/sys/kernel/tracing/instances"
+
+/* Commands run as root even if the tests were started with sudo. */
+#define RECORD "env -u SUDO_UID tracemark record"
+/* Shell words that wait for a file to appear. */
+#define AWAIT(file) "timeout 60 sh -c 'until [ -e " file " ]; do sleep 0.01; done'"
+
+/* The privilege to record, and trace-cmd to read the result. */
+const char *needs_recording(void);
+
+/* Marker lines with each nested zone's id replaced by "#" and its level from 1, and no places. */
+char *simplified(const char *markers);
+/* The simplified markers of trace.dat, as trace-cmd reads them. */
+char *recorded_markers(void);
+size_t count_of(const char *text, const char *part);
