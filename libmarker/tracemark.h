@@ -153,6 +153,7 @@ extern void *tracemark_uselocale(void *locale) __asm__("uselocale");
 /* With MFD_CLOEXEC | MFD_ALLOW_SEALING. */
 #define TRACEMARK_CREATE_MEMFD(name) tracemark_syscall(SYS_memfd_create, name, 3L)
 
+#define TRACEMARK_INLINE static inline __attribute__((always_inline))
 #define TRACEMARK_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define TRACEMARK_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 #define TRACEMARK_PATIENCE_MS 1000
@@ -403,7 +404,7 @@ static __attribute__((noinline, cold, unused)) int tracemark_attach(uint32_t fai
 	return is_linked;
 }
 
-static inline __attribute__((always_inline)) int tracemark_active(void)
+TRACEMARK_INLINE int tracemark_active(void)
 {
 	const uint32_t call = TRACEMARK_LOAD(TRACEMARK_LOAD(tracemark_self.page)->call);
 
@@ -418,7 +419,7 @@ static __attribute__((constructor(101))) void tracemark_load(void)
 }
 
 /* The bare system call is no cancellation point. A short count is final: the kernel cut it. */
-static inline int tracemark_write(const char *start, const char *end)
+TRACEMARK_INLINE int tracemark_write(const char *start, const char *end)
 {
 	const uint32_t link = TRACEMARK_LOAD(tracemark_self.links);
 	const int saved_errno = errno;
@@ -533,8 +534,9 @@ static inline char *tracemark_put_real(char *at, uint64_t bits)
 	return at + strlen(at);
 }
 
-static inline int tracemark_send_text(enum tracemark_kind kind, const char *file, int line,
-				      uint64_t number, const char *text)
+/* Inlined, because every return that follows a system call is mispredicted. */
+TRACEMARK_INLINE int tracemark_send_text(enum tracemark_kind kind, const char *file, int line,
+					 uint64_t number, const char *text)
 {
 	const int is_negative = number >> 63 && kind != TRACEMARK_IS_UNSIGNED;
 	char marker[TRACEMARK_MAX_MARKER], *at = marker;
@@ -626,7 +628,7 @@ TRACEMARK_API uint64_t tracemark_plot(const char *name, double value)
 	return tracemark_mark(TRACEMARK_IS_REAL, "", 0, bits, name);
 }
 
-static inline __attribute__((always_inline)) void tracemark_leave(const uint64_t *scope)
+TRACEMARK_INLINE void tracemark_leave(const uint64_t *scope)
 {
 	if (__builtin_expect(*scope != 0, 0))
 		tracemark_mark(TRACEMARK_IS_END_SCOPE, "", 0, *scope, "");
