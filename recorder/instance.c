@@ -144,8 +144,7 @@ static int remove_if_stale(const char *name, void *unused)
 
 void instance_remove_stale(void)
 {
-	if (tracefs_tracing_dir())
-		tracefs_instances_walk(remove_if_stale, NULL);
+	tracefs_instances_walk(remove_if_stale, NULL);
 }
 
 /* Enough for a thread that writes markers flat out, but at most a 16th of memory in all. */

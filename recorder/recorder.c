@@ -97,9 +97,10 @@ static bool prepare_instance(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
 
+	if (!instance_create(&recorder->instance, options->buffer_kb, error))
+		return false;
 	instance_remove_stale();
-	return instance_create(&recorder->instance, options->buffer_kb, error) &&
-	       event_list_read(&recorder->events, error) &&
+	return event_list_read(&recorder->events, error) &&
 	       event_list_select(&recorder->events, options->rules, options->rule_count, error) &&
 	       event_list_enable(&recorder->events, &recorder->instance, error) &&
 	       layout_read(&recorder->layout, &recorder->instance, &recorder->events, error);

@@ -215,7 +215,7 @@ TEST_LOOP_IF(a_signal_gives_a_complete_file, 3, needs_recording)
 TEST_IF(a_killed_recorder_leaves_its_spool_and_the_next_removes_its_instance, needs_recording)
 {
 	const char script[] = NOTE_INSTANCE
-		"\n" SCENARIO " flood 20000\n"
+		"\n" SCENARIO " flood 20000 || exit\n"
 		"until grep -qa 'flood: 10000' trace.dat.spool-*/cpu*; do sleep 0.01; done\n"
 		"kill -KILL $PPID\n" SCENARIO " say alive && touch survived\n";
 

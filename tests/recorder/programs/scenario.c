@@ -185,14 +185,12 @@ static void *nest(void *label)
 
 static void threads(void)
 {
-	static char labels[THREADS][16];
+	static char labels[THREADS][16] = { "worker 0", "worker 1", "worker 2", "worker 3" };
 	pthread_t all[THREADS];
 
 	closefrom(3); /* so that they all attach at once */
-	for (int i = 0; i < THREADS; i++) {
-		snprintf(labels[i], sizeof(labels[i]), "worker %d", i);
+	for (int i = 0; i < THREADS; i++)
 		CHECK(pthread_create(&all[i], NULL, nest, labels[i]) == 0);
-	}
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(all[i], NULL);
 	printf("%d", getpid());
