@@ -90,8 +90,13 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 #define TRACEMARK_SITE(kind, number) kind, __FILE__, __LINE__, TRACEMARK_AS(uint64_t, number)
 #define TRACEMARK_MARK(kind, number, text) \
 	tracemark_mark(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), text)
-#define TRACEMARK_MARKF(kind, number, ...) \
-	tracemark_markf(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), __VA_ARGS__)
+#define TRACEMARK_FIRST(first, ...) first
+#define TRACEMARK_PLAIN(text) (__builtin_constant_p(text) && !__builtin_strchr(text, '%'))
+#define TRACEMARK_MARKF(kind, number, ...)                                     \
+	(TRACEMARK_PLAIN(TRACEMARK_FIRST(__VA_ARGS__, 0))                      \
+		 ? tracemark_mark(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), \
+				  TRACEMARK_FIRST(__VA_ARGS__, 0))             \
+		 : tracemark_markf(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), __VA_ARGS__))
 #define TRACEMARK_LIKE(value, constant) TRACEMARK_AS(__typeof__((value) + 0), constant)
 #define TRACEMARK_PLOT(name, value)                                                          \
 	(TRACEMARK_LIKE(value, 0.5) > 0	 ? tracemark_plot(name, TRACEMARK_AS(double, value)) \
