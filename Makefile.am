@@ -7,7 +7,7 @@ STRICT_WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(WERROR)
 
 AM_CPPFLAGS = -include config.h -I$(srcdir) $(DEPS_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(STRICT_WARNINGS) $(SANITIZERS)
+AM_CFLAGS = -std=c11 -pthread $(TUNING) $(STRICT_WARNINGS) $(SANITIZERS)
 LDADD = libcore.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = tracemark

@@ -18,6 +18,12 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 # The libraries' own headers are not ours to keep free of warnings.
 DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g')
 
+# Rows are written a field at a time. Reading two fields back as one vector stalls the CPU.
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -Werror -fno-tree-slp-vectorize"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [AC_SUBST([TUNING], [-fno-tree-slp-vectorize])])
+CFLAGS=$saved_CFLAGS
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

@@ -58,37 +58,65 @@ static inline struct cursor cursor_slice(struct cursor *cursor, uint64_t size)
 	return slice;
 }
 
-static inline uint8_t cursor_u8(struct cursor *cursor)
+static ALWAYS_INLINE uint64_t load_uint(const uint8_t *bytes, size_t size, bool big_endian)
 {
-	const uint8_t *bytes = cursor_take(cursor, 1);
+	const bool swap = __builtin_expect(big_endian != HOST_IS_BIG_ENDIAN, 0);
+	uint64_t u64;
+	uint32_t u32;
+	uint16_t u16;
 
-	return bytes ? *bytes : 0;
+	if (size == 4) {
+		memcpy(&u32, bytes, sizeof(u32));
+		return swap ? __builtin_bswap32(u32) : u32;
+	}
+	if (size == 8) {
+		memcpy(&u64, bytes, sizeof(u64));
+		return swap ? __builtin_bswap64(u64) : u64;
+	}
+	if (size == 2) {
+		memcpy(&u16, bytes, sizeof(u16));
+		return swap ? __builtin_bswap16(u16) : u16;
+	}
+	return size ? *bytes : 0;
 }
 
-#define DEFINE_CURSOR_READ(bits)                                                                \
-	static inline uint##bits##_t cursor_u##bits(struct cursor *cursor)                      \
-	{                                                                                       \
-		uint##bits##_t value = 0;                                                       \
-		const uint8_t *bytes = cursor_take(cursor, sizeof(value));                      \
-                                                                                                \
-		if (bytes)                                                                      \
-			memcpy(&value, bytes, sizeof(value));                                   \
-		return cursor->big_endian == HOST_IS_BIG_ENDIAN ? value                         \
-								: __builtin_bswap##bits(value); \
-	}
-
-DEFINE_CURSOR_READ(16)
-DEFINE_CURSOR_READ(32)
-DEFINE_CURSOR_READ(64)
-
 /* An unsigned integer of 1, 2, 4 or 8 bytes. */
-static inline uint64_t cursor_uint(struct cursor *cursor, size_t size)
+static ALWAYS_INLINE uint64_t cursor_uint(struct cursor *cursor, size_t size)
 {
-	if (size == 4)
-		return cursor_u32(cursor);
-	if (size == 8)
-		return cursor_u64(cursor);
-	return size == 2 ? cursor_u16(cursor) : cursor_u8(cursor);
+	const uint8_t *bytes = cursor->at;
+	const bool fits = size <= cursor->left;
+
+	cursor_skip(cursor, size);
+	return fits ? load_uint(bytes, size, cursor->big_endian) : 0;
+}
+
+static ALWAYS_INLINE uint8_t cursor_u8(struct cursor *cursor)
+{
+	return (uint8_t)cursor_uint(cursor, 1);
+}
+
+static ALWAYS_INLINE uint16_t cursor_u16(struct cursor *cursor)
+{
+	return (uint16_t)cursor_uint(cursor, 2);
+}
+
+static ALWAYS_INLINE uint32_t cursor_u32(struct cursor *cursor)
+{
+	return (uint32_t)cursor_uint(cursor, 4);
+}
+
+static ALWAYS_INLINE uint64_t cursor_u64(struct cursor *cursor)
+{
+	return cursor_uint(cursor, 8);
+}
+
+/* Reads ahead without moving, and gives 0 past the end. */
+static ALWAYS_INLINE uint64_t cursor_peek(const struct cursor *cursor, uint32_t offset,
+					  uint32_t size)
+{
+	if (__builtin_expect((uint64_t)offset + size > cursor->left, 0))
+		return 0;
+	return load_uint(cursor->at + offset, size, cursor->big_endian);
 }
 
 static inline struct text cursor_text(struct cursor *cursor, uint64_t size)

@@ -49,7 +49,7 @@ static inline char *print_short(char *at, uint32_t value)
 	return print_spread(at, digits, 8 - (uint32_t)__builtin_ctzll(digits | 1ull << 56) / 8);
 }
 
-static inline char *print_u64(char *at, uint64_t value)
+static ALWAYS_INLINE char *print_u64(char *at, uint64_t value)
 {
 	const uint64_t group = 100000000;
 
@@ -71,9 +71,15 @@ static inline char *print_i64(char *at, int64_t value)
 }
 
 /* value / 1000, with three decimals. */
-static inline char *print_thousandths(char *at, uint64_t value)
+static ALWAYS_INLINE char *print_thousandths(char *at, uint64_t value)
 {
-	at = print_u64(at, value / 1000);
+	const uint64_t high = value / 100000000,
+		       digits = spread_digits((uint32_t)(value % 100000000));
+	const uint32_t zeroes = high ? 0 : (uint32_t)__builtin_ctzll(digits | 1ull << 32) / 8;
+
+	if (high)
+		at = high < 10 ? print_spread(at, high << 56, 1) : print_u64(at, high);
+	at = print_spread(at, digits, 8 - zeroes) - 3;
 	*at = '.';
-	return print_padded(at + 1, (uint32_t)(value % 1000), 3);
+	return print_spread(at + 1, digits, 3);
 }

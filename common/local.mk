@@ -17,6 +17,8 @@ libcore_a_SOURCES += \
 	common/memory.h \
 	common/names.c \
 	common/names.h \
+	common/pipeline.c \
+	common/pipeline.h \
 	common/ring_page.h \
 	common/sorter.c \
 	common/sorter.h \

@@ -2,36 +2,10 @@
 
 #include <stdlib.h>
 
-#include "common/map.h"
-
 struct name_slot {
 	uint64_t hash;
 	const struct name *name;
 };
-
-static uint64_t load_word(const char *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
-
-static uint64_t hash_text(struct text text)
-{
-	uint64_t hash = text.length, tail = 0;
-
-	if (text.length < 8) {
-		for (size_t i = 0; i < text.length; i++)
-			tail = tail << 8 | (uint8_t)text.data[i];
-		return hash_pair(hash, tail);
-	}
-	for (size_t i = 0; i + 8 < text.length; i += 8) {
-		hash = (hash ^ load_word(text.data + i)) * 0x9e3779b97f4a7c15u;
-		hash ^= hash >> 29;
-	}
-	return hash_pair(hash, load_word(text_end(text) - 8));
-}
 
 static struct name_slot *find_slot(const struct names *names, uint64_t hash, struct text text)
 {
@@ -68,7 +42,7 @@ const struct name *names_intern(struct names *names, struct text text, struct er
 		struct name name;
 		char bytes[sizeof(struct name) + 1];
 	} empty = { .bytes = { 0 } };
-	const uint64_t hash = hash_text(text);
+	const uint64_t hash = text_hash(text);
 	struct name_slot *slot;
 	struct name *name;
 

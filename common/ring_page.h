@@ -36,7 +36,7 @@ static inline struct ring_page ring_page_open(struct cursor bytes, size_t long_s
 }
 
 /* Gives the next event's payload and advances `time`. False at the page's end or at damage. */
-static inline bool ring_page_next(struct ring_page *page, struct cursor *payload)
+static ALWAYS_INLINE bool ring_page_next(struct ring_page *page, struct cursor *payload)
 {
 	struct cursor *records = &page->records;
 

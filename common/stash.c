@@ -5,7 +5,6 @@
 #include "common/file.h"
 #include "common/memory.h"
 
-#define MEMORY_SIZE (256 * 1024)
 #define WINDOW_SIZE (64 * 1024)
 
 void stash_init(struct stash *stash, struct error *error)
@@ -15,7 +14,7 @@ void stash_init(struct stash *stash, struct error *error)
 	stash->written = 0;
 }
 
-static void spill(struct stash *stash)
+void stash_spill(struct stash *stash)
 {
 	const struct text held = buffer_text(&stash->buffer);
 	struct error *error = stash->buffer.error;
@@ -28,13 +27,6 @@ static void spill(struct stash *stash)
 	buffer_clear(&stash->buffer);
 }
 
-void stash_put(struct stash *stash, const void *data, size_t size)
-{
-	buffer_put_bytes(&stash->buffer, data, size);
-	if (buffer_text(&stash->buffer).length >= MEMORY_SIZE)
-		spill(stash);
-}
-
 void stash_finish(struct stash *stash)
 {
 	buffer_finish(&stash->buffer);
@@ -43,7 +35,7 @@ void stash_finish(struct stash *stash)
 	stash->fd = -1;
 }
 
-static bool refill(struct stash_reader *reader, size_t wanted)
+bool stash_refill(struct stash_reader *reader, size_t wanted)
 {
 	struct stash *stash = reader->stash;
 	struct error *error = stash->buffer.error;
@@ -51,7 +43,7 @@ static bool refill(struct stash_reader *reader, size_t wanted)
 	size_t size;
 
 	if (stash->written && reader->end > stash->written)
-		spill(stash);
+		stash_spill(stash);
 	if (error->failed || wanted - kept > reader->end - reader->offset)
 		return false;
 	if (wanted > reader->capacity &&
@@ -68,12 +60,4 @@ static bool refill(struct stash_reader *reader, size_t wanted)
 	reader->at = 0;
 	reader->filled = kept + size;
 	return true;
-}
-
-const void *stash_take(struct stash_reader *reader, size_t size)
-{
-	if (size > reader->filled - reader->at && !refill(reader, size))
-		return NULL;
-	reader->at += size;
-	return reader->window + reader->at - size;
 }

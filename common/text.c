@@ -1,5 +1,31 @@
 #include "common/text.h"
 
+#include "common/map.h"
+
+static uint64_t load_word(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+uint64_t text_hash(struct text text)
+{
+	uint64_t hash = text.length, tail = 0;
+
+	if (text.length < 8) {
+		for (size_t i = 0; i < text.length; i++)
+			tail = tail << 8 | (uint8_t)text.data[i];
+		return hash_pair(hash, tail);
+	}
+	for (size_t i = 0; i + 8 < text.length; i += 8) {
+		hash = (hash ^ load_word(text.data + i)) * 0x9e3779b97f4a7c15u;
+		hash ^= hash >> 29;
+	}
+	return hash_pair(hash, load_word(text_end(text) - 8));
+}
+
 bool text_take_i64(struct text *text, int64_t *value)
 {
 	struct text rest = *text;

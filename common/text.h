@@ -1,10 +1,13 @@
 /* Borrowed runs of bytes, which need no terminator and may hold anything. */
 #pragma once
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 struct text {
 	const char *data;
@@ -78,11 +81,26 @@ static inline bool text_take_until(struct text *text, char separator, struct tex
 	return true;
 }
 
+/* Reads eight bytes at once, if all are digits. */
+static inline bool eight_digits(const char *bytes, uint64_t *value)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	word = le64toh(word) ^ 0x3030303030303030u;
+	if ((word | (word + 0x0606060606060606u)) & 0xf0f0f0f0f0f0f0f0u)
+		return false;
+	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+	*value = (word * 10000 + (word >> 32)) & 0xffffffffu;
+	return true;
+}
+
 /* Decimal digits. Fails on overflow. */
 static inline bool text_take_u64(struct text *text, uint64_t *value)
 {
 	uint64_t sum = 0;
-	size_t i = 0;
+	size_t i = text->length >= 8 && eight_digits(text->data, &sum) ? 8 : 0;
 
 	for (; i < text->length && is_digit(text->data[i]); i++) {
 		const uint64_t digit = (uint64_t)(text->data[i] - '0');
@@ -97,6 +115,8 @@ static inline bool text_take_u64(struct text *text, uint64_t *value)
 	*text = text_skip(*text, i);
 	return true;
 }
+
+uint64_t text_hash(struct text text);
 
 bool text_take_i64(struct text *text, int64_t *value);
 bool text_take_hex(struct text *text, uint64_t *value);

@@ -43,7 +43,9 @@ void put_counter_value(struct buffer *out, const struct counter *counter)
 	char text[32];
 
 	if (counter->is_integer) {
-		buffer_put_i64(out, counter->integer);
+		if (counter->real < 0)
+			buffer_put_char(out, '-');
+		buffer_put_u64(out, counter->magnitude);
 		return;
 	}
 	for (int digits = 15; digits <= 17; digits++) {

@@ -61,7 +61,8 @@ static inline int64_t json_time(const struct json *json, int64_t time)
 }
 
 /* Writes an event up to and including its "ts". `ids` is a track's. */
-static inline void json_open_event(struct json *json, char phase, struct text ids, int64_t time)
+static ALWAYS_INLINE void json_open_event(struct json *json, char phase, struct text ids,
+					  int64_t time)
 {
 	char *at = buffer_room(json->out);
 
@@ -88,8 +89,16 @@ static inline void json_open_slice(struct json *json, const struct track *track,
 
 int32_t json_add_process(struct json *json, struct text label);
 struct track json_add_track(struct json *json, int32_t pid, struct text label);
+struct json_thread *json_add_thread(struct json *json, const struct thread *thread);
+
 /* NULL if memory runs out. The address lasts until the next call. */
-struct json_thread *json_thread(struct json *json, const struct thread *thread);
+static inline struct json_thread *json_thread(struct json *json, const struct thread *thread)
+{
+	if (thread->index < json->threads.count && json->threads.items[thread->index].thread)
+		return &json->threads.items[thread->index];
+	return json_add_thread(json, thread);
+}
+
 /*
  * Fits a slice onto the track, after or around what is there, moving its edges by a few ns so
  * that none touch. `true_start` is its start before any such move. False if it would overlap.

@@ -13,10 +13,13 @@
 struct entry {
 	int64_t time;
 	uint32_t current, other; /* thread indexes; the other is woken or switched in */
-	int16_t current_priority, other_priority;
+	union {
+		int16_t current_priority;
+		uint16_t target_cpu;
+	};
+	int16_t other_priority;
 	uint16_t cpu;
-	uint16_t target_cpu : 13;
-	uint16_t end_state : 3; /* STATE_UNKNOWN in a wakeup */
+	uint8_t end_state; /* STATE_UNKNOWN in a wakeup */
 };
 
 /* Copied whole, which is faster than by length. */
@@ -33,7 +36,7 @@ struct task_text {
 };
 
 /* With --pid, other processes' time on the CPUs is left blank. */
-static uint32_t index_of(struct json *json, const struct thread *thread)
+static inline uint32_t index_of(struct json *json, const struct thread *thread)
 {
 	const int32_t pid = thread->pid == NO_ID ? thread->tid : thread->pid;
 
@@ -45,17 +48,15 @@ static uint32_t index_of(struct json *json, const struct thread *thread)
 void json_context_switch(struct sink *sink, const struct context_switch *change)
 {
 	struct json *json = json_of(sink);
-	const struct entry entry = {
-		.time = json_time(json, change->time),
-		.current = index_of(json, change->previous),
-		.other = index_of(json, change->next),
-		.current_priority = (int16_t)change->previous_priority,
-		.other_priority = (int16_t)change->next_priority,
-		.cpu = (uint16_t)change->cpu,
-		.end_state = MAX(change->previous_state, STATE_RUNNABLE) & 7,
-	};
+	struct entry *entry = stash_claim(&json->scheduling, sizeof(*entry));
 
-	stash_put(&json->scheduling, &entry, sizeof(entry));
+	entry->time = json_time(json, change->time);
+	entry->current = index_of(json, change->previous);
+	entry->other = index_of(json, change->next);
+	entry->current_priority = (int16_t)change->previous_priority;
+	entry->other_priority = (int16_t)change->next_priority;
+	entry->cpu = (uint16_t)change->cpu;
+	entry->end_state = (uint8_t)MAX(change->previous_state, STATE_RUNNABLE);
 }
 
 void json_wakeup(struct sink *sink, const struct wakeup *wakeup)
@@ -69,7 +70,7 @@ void json_wakeup(struct sink *sink, const struct wakeup *wakeup)
 		.other = index_of(json, wakeup->thread),
 		.other_priority = (int16_t)wakeup->priority,
 		.cpu = (uint16_t)wakeup->cpu,
-		.target_cpu = wakeup->target_cpu & 0x1fff,
+		.target_cpu = (uint16_t)MIN(wakeup->target_cpu, 9999),
 	};
 
 	stash_put(&json->scheduling, &entry, sizeof(entry));
@@ -135,12 +136,14 @@ static char *print_piece(char *at, const struct piece *piece)
 	return at + piece->length;
 }
 
-static char *print_cpu(char *at, uint32_t cpu)
+static inline char *print_cpu(char *at, uint32_t cpu)
 {
-	return print_padded(at, cpu, cpu < 1000 ? 3 : 4);
+	if (cpu >= 10)
+		return print_padded(at, cpu, cpu < 1000 ? 3 : 4);
+	return print_spread(at, (uint64_t)cpu << 56, 3);
 }
 
-static char *print_priority(char *at, int16_t priority)
+static inline char *print_priority(char *at, int16_t priority)
 {
 	return priority == 120 ? print_text(at, TEXT("120")) : print_i64(at, priority);
 }
@@ -148,10 +151,10 @@ static char *print_priority(char *at, int16_t priority)
 static void put_line(struct buffer *out, const struct entry *entry, const struct task_text *current,
 		     const struct task_text *other)
 {
-	const uint32_t fraction = (uint32_t)(entry->time % NS_PER_S);
+	const uint32_t fraction = (uint32_t)((uint64_t)entry->time % NS_PER_S);
 	char *at = print_cpu(print_piece(buffer_room(out), &current->head), entry->cpu);
 
-	at = print_u64(print_text(at, TEXT("] ")), (uint64_t)(entry->time / NS_PER_S));
+	at = print_u64(print_text(at, TEXT("] ")), (uint64_t)entry->time / NS_PER_S);
 	at[0] = '.';
 	at[1] = (char)('0' + fraction / 100000000);
 	at = print_padded(at + 2, fraction % 100000000, 8);

@@ -66,11 +66,11 @@ static void introduce(struct json *json, struct json_thread *entry, const struct
 	}
 }
 
-struct json_thread *json_thread(struct json *json, const struct thread *thread)
+struct json_thread *json_add_thread(struct json *json, const struct thread *thread)
 {
 	struct json_thread *entry = array_at(&json->threads, thread->index, json->error);
 
-	if (entry && !entry->thread)
+	if (entry)
 		introduce(json, entry, thread);
 	return entry;
 }

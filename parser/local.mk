@@ -11,6 +11,8 @@ libcore_a_SOURCES += \
 	parser/dat/describe.h \
 	parser/dat/formats.c \
 	parser/dat/formats.h \
+	parser/dat/merge.c \
+	parser/dat/merge.h \
 	parser/dat/printk.c \
 	parser/dat/printk.h \
 	parser/dat/read.c \

@@ -49,8 +49,8 @@ struct counter {
 	const struct thread *thread; /* that wrote it; NULL for a counter of the machine */
 	const struct name *name;
 	bool is_integer;
-	int64_t integer;
-	double real; /* always set, and finite */
+	uint64_t magnitude; /* of an integer, whose sign is `real`'s */
+	double real;	    /* always set, and finite */
 };
 
 struct frame_mark {

@@ -49,7 +49,7 @@ static void put_array(struct buffer *out, struct cursor bytes, size_t element_si
 static void put_value(struct describer *describer, const struct format_field *field,
 		      struct cursor record, struct buffer *out)
 {
-	const uint64_t number = field_number(&field->field, record);
+	const uint64_t number = field_number(&field->field, &record);
 
 	if (field->field.kind >= FIELD_ARRAY && field->is_text) {
 		struct text text = field_text(&field->field, record);
@@ -76,7 +76,7 @@ static bool put_printk(struct describer *describer, const struct format *format,
 	const struct format_field *address = format_field(format, TEXT("fmt")),
 				  *arguments = format_field(format, TEXT("buf"));
 	const struct text *text =
-		address && arguments ? string_at(describer, field_number(&address->field, record))
+		address && arguments ? string_at(describer, field_number(&address->field, &record))
 				     : NULL;
 
 	if (!text)

@@ -1,19 +1,21 @@
-/* Merges a .dat file's CPUs in time order, and hands each record to its decoders. */
+/* Hands each record of a .dat file to its decoders. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/dat_layout.h"
-#include "common/heap.h"
 #include "parser/dat/describe.h"
-#include "parser/dat/stream.h"
+#include "parser/dat/merge.h"
 #include "parser/decode/decoders.h"
 
 #define FLAG_HARD_INTERRUPT 0x48 /* or NMI */
 #define FLAG_SOFT_INTERRUPT 0x10
+/* A batch comes from another CPU's cache. */
+#define PREFETCH_DISTANCE 1024
 
 struct binding {
 	struct binding *next;
 	void (*decode)(void *state, const struct event *event);
+	bool (*skim)(void *state, const struct event *event);
 	void *state;
 	bool from_all_buffers;
 	struct field fields[EVENT_MAX_FIELDS];
@@ -35,7 +37,6 @@ struct pass {
 	ARRAY(struct event_type) types;
 	struct arena arena;
 
-	struct record record;
 	struct event event;
 	const struct format *format;
 };
@@ -77,6 +78,7 @@ static void bind_type(struct pass *pass, struct event_type *type, uint16_t id)
 	for (bool bound = false;
 	     decoding_next_match(&pass->decoding, format->system, format->name, &match, bound);) {
 		struct binding binding = { .decode = match.decoder->decode,
+					   .skim = match.decoder->skim,
 					   .state = match.state,
 					   .from_all_buffers = match.set->from_all_buffers };
 
@@ -95,61 +97,135 @@ static void describe(void *source, struct buffer *out)
 	describe_record(&pass->describer, pass->format, pass->event.bytes, out);
 }
 
-static inline void dispatch(struct pass *pass, const struct stream *stream)
+static inline uint16_t record_id(const struct cursor *record)
+{
+	return (uint16_t)cursor_peek(record, 0, 2);
+}
+
+static inline int32_t record_tid(const struct cursor *record)
+{
+	return (int32_t)cursor_peek(record, 4, 4);
+}
+
+static enum wake_source record_context(const struct cursor *record)
+{
+	const uint64_t flags = cursor_peek(record, 2, 1);
+
+	if (flags & FLAG_HARD_INTERRUPT)
+		return WAKE_HARD_INTERRUPT;
+	return flags & FLAG_SOFT_INTERRUPT ? WAKE_SOFT_INTERRUPT : WAKE_THREAD;
+}
+
+static inline bool skim_record(struct pass *pass, const struct stream_record *record,
+			       struct event *event)
+{
+	const struct cursor header =
+		cursor_over(record->data, RECORD_HEADER_SIZE, event->bytes.big_endian);
+	const uint16_t id = record_id(&header);
+	const struct event_type *type = id < pass->types.count ? &pass->types.items[id] : NULL;
+
+	event->thread = thread_if_familiar(pass->file->catalog, record_tid(&header));
+	if (!type || !type->kind || !event->thread)
+		return false;
+	event->time = record->time;
+	event->bytes.at = record->data;
+	event->bytes.left = record->size;
+	for (const struct binding *binding = type->bindings; binding; binding = binding->next) {
+		event->fields = binding->fields;
+		if (!binding->skim || !binding->skim(binding->state, event))
+			return false;
+	}
+	type->kind->count++;
+	return true;
+}
+
+/* The survey has only to count most records, and counting needs no merge. */
+static void skim_page(void *context, struct stream *stream)
+{
+	struct pass *pass = context;
+	struct stream_record *records = stream->records.items;
+	const size_t count = stream->records.count;
+	struct event event = pass->event;
+	size_t kept = 1;
+
+	event.cpu = stream->extent->cpu;
+	for (size_t i = 1; i < count; i++)
+		if (i + 1 == count || !skim_record(pass, &records[i], &event))
+			records[kept++] = records[i];
+	stream->records.count = kept;
+	pass->file->catalog->facts.events += count - kept;
+}
+
+static inline void dispatch(struct pass *pass, const struct merged *merged, bool lists_records)
 {
 	struct event *event = &pass->event;
-	struct cursor header = stream->record;
-	const uint16_t id = cursor_u16(&header);
-	const uint8_t flags = cursor_u8(&header);
+	const struct dat_extent *extent = &pass->file->extents.items[merged->extent];
+	const struct cursor header =
+		cursor_over(merged->data, RECORD_HEADER_SIZE, event->bytes.big_endian);
+	const uint16_t id = record_id(&header);
 	struct event_type *type = array_at(&pass->types, id, pass->file->error);
 
 	if (!type)
 		return;
 	if (!type->kind) {
-		type->buffer = stream->extent->buffer;
+		type->buffer = extent->buffer;
 		bind_type(pass, type, id);
 	}
+	if (!type->bindings && !lists_records)
+		return;
 
-	cursor_skip(&header, 1);
-	pass->record.thread = event->thread =
-		thread_of(pass->file->catalog, (int32_t)cursor_u32(&header));
-	pass->record.time = event->time = stream->time;
-	pass->record.cpu = event->cpu = stream->extent->cpu;
-	pass->record.kind = type->kind;
-	pass->format = type->format;
-	event->bytes = stream->record;
-	event->context = flags & FLAG_HARD_INTERRUPT   ? WAKE_HARD_INTERRUPT
-			 : flags & FLAG_SOFT_INTERRUPT ? WAKE_SOFT_INTERRUPT
-						       : WAKE_THREAD;
-	timeline_record(event->timeline, &pass->record);
-
+	event->thread = thread_of(pass->file->catalog, record_tid(&header));
+	event->context = record_context(&header);
+	event->time = merged->time;
+	event->cpu = extent->cpu;
+	event->bytes.at = merged->data;
+	event->bytes.left = merged->size;
+	if (lists_records) {
+		pass->format = type->format;
+		timeline_record(event->timeline,
+				&(struct record){ event->time, event->cpu, event->thread,
+						  type->kind, describe, pass });
+	}
 	for (const struct binding *binding = type->bindings; binding; binding = binding->next) {
 		event->fields = binding->fields;
-		if (binding->from_all_buffers || type->buffer == stream->extent->buffer)
+		if (type->buffer == extent->buffer || binding->from_all_buffers)
 			binding->decode(binding->state, event);
 	}
 }
 
-static void merge(struct pass *pass, struct stream *streams, struct heap_entry *heap)
+static void report_loss(struct pass *pass, const struct merged *merged)
 {
-	size_t count = 0;
+	static const char *const reasons[] = {
+		[LOSS_OVERRUN] = "overrun", [LOSS_DAMAGE] = "damaged", [LOSS_CUT] = "cut"
+	};
+	const uint32_t cpu = pass->file->extents.items[merged->extent].cpu;
+	struct stream_loss loss;
 
-	for (size_t i = 0; i < pass->file->extents.count; i++)
-		if (stream_next(&streams[i]))
-			heap[count++] =
-				(struct heap_entry){ .key = streams[i].time, .item = &streams[i] };
-	heap_build(heap, count);
+	memcpy(&loss, merged->data, sizeof(loss));
+	if (loss.reason == LOSS_DAMAGE)
+		catalog_warn(pass->file->catalog,
+			     "some pages are damaged, and what they held is skipped");
+	if (loss.reason == LOSS_CUT)
+		catalog_warn(pass->file->catalog,
+			     "the file is cut short, and its last events are missing");
+	timeline_gap(pass->event.timeline, (struct gap){ loss.start, loss.end, (int32_t)cpu,
+							 loss.lost, reasons[loss.reason] });
+}
 
-	while (count && !pass->file->error->failed) {
-		struct stream *stream = heap->item;
+static void read_batch(struct pass *pass, const struct batch *batch)
+{
+	const bool lists_records = timeline_lists_records(pass->event.timeline);
+	const struct error *error = pass->file->error;
 
-		dispatch(pass, stream);
-		if (stream_next(stream)) {
-			heap->key = stream->time;
-			heap_sink(heap, count, 0);
-		} else {
-			heap_pop(heap, &count);
-		}
+	for (size_t at = 0; at < batch->bytes.count && !error->failed;) {
+		const struct merged *merged = (const void *)(batch->bytes.items + at);
+
+		__builtin_prefetch(batch->bytes.items + at + PREFETCH_DISTANCE);
+		at += merged_size(merged->size);
+		if (merged->time == NO_TIME)
+			report_loss(pass, merged);
+		else
+			dispatch(pass, merged, lists_records);
 	}
 }
 
@@ -184,30 +260,31 @@ static void report_unplaced_losses(const struct dat_file *file, const struct str
 static void dat_read(void *reader, struct timeline *timeline)
 {
 	struct dat_file *file = reader;
-	const size_t count = file->extents.count;
-	struct stream *streams = allocate(count, sizeof(*streams), file->error);
-	struct heap_entry *heap = allocate(count, sizeof(*heap), file->error);
-	struct pass pass = { .file = file,
-			     .describer.file = file,
-			     .record.describe = describe,
-			     .event.timeline = timeline };
+	struct pass pass = { .file = file, .describer.file = file, .event.timeline = timeline };
+	struct pipeline pipeline;
+	struct merge merge;
 
-	pass.record.source = &pass;
+	pass.event.bytes.big_endian = file->bytes.big_endian;
 	decoding_init(&pass.decoding, timeline);
-	if (streams && heap) {
-		for (size_t i = 0; i < count; i++)
-			stream_init(&streams[i], file, &file->extents.items[i], timeline);
-		merge(&pass, streams, heap);
-		report_unplaced_losses(file, streams, timeline);
-		for (size_t i = 0; i < count; i++)
-			stream_finish(&streams[i]);
+	merge_init(&merge, file);
+	if (file->catalog->surveying) {
+		merge.skim = skim_page;
+		merge.skim_context = &pass;
 	}
+	pipeline_start(&pipeline, merge_produce, &merge, !merge.skim);
+	for (const struct batch *batch; !file->error->failed && (batch = pipeline_next(&pipeline));)
+		read_batch(&pass, batch);
+	pipeline_finish(&pipeline);
+
+	if (merge.error.failed && !file->error->failed)
+		*file->error = merge.error;
+	if (!file->error->failed)
+		report_unplaced_losses(file, merge.streams, timeline);
+	merge_finish(&merge);
 	decoding_finish(&pass.decoding);
 	describer_finish(&pass.describer);
 	arena_finish(&pass.arena);
 	free(pass.types.items);
-	free(streams);
-	free(heap);
 }
 
 static bool dat_recognise(struct cursor bytes)

@@ -11,14 +11,12 @@
 /* trace-cmd packs ten pages into a chunk. This leaves room, yet bounds the memory. */
 #define MAX_CHUNKS_SIZE (1024 * 1024 * 1024)
 
-void stream_init(struct stream *stream, struct dat_file *file, const struct dat_extent *extent,
-		 struct timeline *timeline)
+void stream_init(struct stream *stream, const struct dat_file *file,
+		 const struct dat_extent *extent, struct error *error)
 {
 	const uint64_t file_size = file->input->size;
 
-	*stream = (struct stream){
-		.time = NO_TIME, .extent = extent, .file = file, .timeline = timeline
-	};
+	*stream = (struct stream){ .file = file, .extent = extent, .error = error };
 	stream->offset = MIN(extent->offset, file_size);
 	stream->end = stream->offset + MIN(extent->size, file_size - stream->offset);
 	stream->cut = stream->end - stream->offset < extent->size;
@@ -28,6 +26,7 @@ void stream_init(struct stream *stream, struct dat_file *file, const struct dat_
 
 void stream_finish(struct stream *stream)
 {
+	free(stream->records.items);
 	free(stream->window.items);
 	free(stream->packed.items);
 }
@@ -38,9 +37,9 @@ static bool read_bytes(struct stream *stream, void *bytes, size_t size)
 
 	stream->offset += size;
 	if (count < 0)
-		return error_set_errno(stream->file->error, "cannot read the trace");
+		return error_set_errno(stream->error, "cannot read the trace");
 	return (size_t)count == size ||
-	       error_set(stream->file->error, "the trace shrank while it was read");
+	       error_set(stream->error, "the trace shrank while it was read");
 }
 
 static size_t read_plain(struct stream *stream)
@@ -50,7 +49,7 @@ static size_t read_plain(struct stream *stream)
 	const size_t size =
 		(size_t)MIN(MAX(share / page_size, 1) * page_size, stream->end - stream->offset);
 
-	if (array_reserve(&stream->window, size, stream->file->error) &&
+	if (array_reserve(&stream->window, (size_t)size + RECORD_SLACK, stream->error) &&
 	    read_bytes(stream, stream->window.items, size))
 		return size;
 	return 0;
@@ -59,7 +58,7 @@ static size_t read_plain(struct stream *stream)
 /* Returns 0 for a damaged chunk. */
 static size_t read_chunk(struct stream *stream)
 {
-	struct dat_file *file = stream->file;
+	const struct dat_file *file = stream->file;
 	uint8_t header[8];
 	struct cursor sizes = cursor_over(header, sizeof(header), file->bytes.big_endian);
 	uint32_t packed_size = UINT32_MAX, size = 0;
@@ -74,8 +73,8 @@ static size_t read_chunk(struct stream *stream)
 		stream->offset = stream->end;
 		return 0;
 	}
-	if (array_reserve(&stream->packed, packed_size, file->error) &&
-	    array_reserve(&stream->window, size, file->error) &&
+	if (array_reserve(&stream->packed, packed_size, stream->error) &&
+	    array_reserve(&stream->window, (size_t)size + RECORD_SLACK, stream->error) &&
 	    read_bytes(stream, stream->packed.items, packed_size) &&
 	    decompress(file->compression,
 		       (struct text){ (const char *)stream->packed.items, packed_size },
@@ -99,73 +98,85 @@ static struct ring_page open_page(struct stream *stream)
 	return page;
 }
 
-static void note_damage(struct stream *stream, struct gap *gap)
-{
-	if (stream->cut && stream->offset == stream->end && !stream->pages.left)
-		return;
-	gap->reason = "damaged";
-	catalog_warn(stream->file->catalog,
-		     "some pages are damaged, and what they held is skipped");
-}
-
-static bool next_page(struct stream *stream, struct gap *gap)
-{
-	while (stream->pages.left == 0) {
-		size_t size;
-
-		if (stream->offset == stream->end || stream->file->error->failed)
-			return false;
-		size = stream->extent->compressed ? read_chunk(stream) : read_plain(stream);
-		stream->pages =
-			cursor_over(stream->window.items, size, stream->file->bytes.big_endian);
-		if (size == 0)
-			note_damage(stream, gap);
-	}
-	stream->page = open_page(stream);
-	if (stream->page.follows_loss && !stream->page.records.overrun) {
-		const uint64_t lost = MIN(stream->page.lost, UINT64_C(1) << 40);
-
-		gap->reason = gap->reason ? gap->reason : "overrun";
-		gap->lost += lost;
-		stream->lost += lost;
-	}
-	return true;
-}
-
-/* The current record's time in nanoseconds, or NO_TIME if it is absurd. */
-static int64_t record_time(const struct stream *stream)
+static void convert_cycles(struct stream *stream)
 {
 	const uint64_t multiplier = stream->file->clock_multiplier,
 		       shift = stream->file->clock_shift;
-	uint64_t time = stream->page.time;
 
-	if (multiplier)
-		time = ((time >> 32) * multiplier << (32 - shift)) +
-		       ((time & UINT32_MAX) * multiplier >> shift);
-	return time < (uint64_t)TIME_LIMIT ? (int64_t)time : NO_TIME;
+	for (size_t i = 0; i < stream->records.count; i++) {
+		const uint64_t cycles = (uint64_t)stream->records.items[i].time;
+		const uint64_t time = ((cycles >> 32) * multiplier << (32 - shift)) +
+				      ((cycles & UINT32_MAX) * multiplier >> shift);
+
+		stream->records.items[i].time = (int64_t)MIN(time, (uint64_t)TIME_LIMIT - 1);
+	}
 }
 
-/* stream_next() for all but the plainest case. */
-bool stream_recover(struct stream *stream, bool has_record)
+/* Lists the page's records up to any damage, and returns whether there was none. */
+static bool list_records(struct stream *stream, struct ring_page page)
 {
-	struct gap gap = { .start = stream->time, .cpu = (int32_t)stream->extent->cpu };
-	bool more = true;
+	struct stream_record *record;
+	struct cursor payload;
+	bool whole = true;
 
-	while (more && !(has_record && stream->record.left >= RECORD_HEADER_SIZE &&
-			 record_time(stream) != NO_TIME)) {
-		if (has_record || stream->page.records.overrun)
-			note_damage(stream, &gap);
-		stream->page = (struct ring_page){ 0 };
-		more = next_page(stream, &gap);
-		has_record = ring_page_next(&stream->page, &stream->record);
+	if (!array_reserve(&stream->records, page.records.left / (4 + RECORD_HEADER_SIZE) + 1,
+			   stream->error))
+		return false;
+	for (record = stream->records.items; ring_page_next(&page, &payload); record++) {
+		whole = page.time < (uint64_t)TIME_LIMIT && payload.left >= RECORD_HEADER_SIZE;
+		if (!whole)
+			break;
+		*record = (struct stream_record){ (int64_t)page.time, payload.at, payload.left };
 	}
-	if (!more && stream->cut) {
-		gap.reason = "cut";
-		catalog_warn(stream->file->catalog,
-			     "the file is cut short, and its last events are missing");
+	stream->records.count = (size_t)(record - stream->records.items);
+	if (stream->file->clock_multiplier)
+		convert_cycles(stream);
+	return whole && !page.records.overrun;
+}
+
+/* Returns whether what was read is undamaged. */
+static bool load_page(struct stream *stream, struct stream_loss *loss)
+{
+	struct ring_page page;
+
+	if (stream->pages.left == 0) {
+		const size_t size =
+			stream->extent->compressed ? read_chunk(stream) : read_plain(stream);
+
+		stream->pages =
+			cursor_over(stream->window.items, size, stream->file->bytes.big_endian);
+		if (size == 0)
+			return false;
 	}
-	gap.end = stream->time = more ? record_time(stream) : TIME_LIMIT;
-	if (gap.reason)
-		timeline_gap(stream->timeline, gap);
-	return more;
+	page = open_page(stream);
+	if (page.follows_loss && !page.records.overrun) {
+		const uint64_t lost = MIN(page.lost, UINT64_C(1) << 40);
+
+		loss->reason = MAX(loss->reason, LOSS_OVERRUN);
+		loss->lost += lost;
+		stream->lost += lost;
+	}
+	return list_records(stream, page);
+}
+
+bool stream_next_page(struct stream *stream, struct stream_loss *loss)
+{
+	const size_t count = stream->records.count;
+
+	*loss = (struct stream_loss){ .start = count ? stream->records.items[count - 1].time
+						     : NO_TIME,
+				      .end = TIME_LIMIT };
+	for (stream->records.count = 0; stream->records.count == 0;
+	     stream->damage_follows = !load_page(stream, loss)) {
+		if (stream->damage_follows)
+			loss->reason = LOSS_DAMAGE;
+		if (stream->error->failed ||
+		    (stream->offset == stream->end && !stream->pages.left)) {
+			if (stream->cut)
+				loss->reason = LOSS_CUT;
+			return false;
+		}
+	}
+	loss->end = stream->records.items[0].time;
+	return true;
 }

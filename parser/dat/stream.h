@@ -6,37 +6,44 @@
 
 /* Every record opens with a u16 event id, u8 flags, u8 preempt count and s32 thread id. */
 #define RECORD_HEADER_SIZE 8
+/* This much may be read past a record's end, so that short ones can be copied by a fixed size. */
+#define RECORD_SLACK 80
+
+struct stream_record {
+	int64_t time;
+	const uint8_t *data;
+	size_t size;
+};
+
+enum loss_reason {
+	LOSS_NONE,
+	LOSS_OVERRUN,
+	LOSS_DAMAGE,
+	LOSS_CUT,
+};
+
+/* What is missing between two pages' records. */
+struct stream_loss {
+	int64_t start, end;
+	uint64_t lost;
+	enum loss_reason reason;
+};
 
 struct stream {
-	/* The current record. */
-	struct ring_page page;
-	struct cursor record;
-	int64_t time;
+	ARRAY(struct stream_record) records; /* of the current page */
+	uint64_t lost;			     /* as far as its pages have counted */
 
+	const struct dat_file *file;
 	const struct dat_extent *extent;
-	struct dat_file *file;
-	struct timeline *timeline;
+	struct error *error;
 	uint64_t offset, end; /* of what is not read yet */
 	struct cursor pages;  /* what is left in the window */
 	ARRAY(uint8_t) window, packed;
-	uint64_t lost; /* as far as its pages have counted */
-	bool cut;
+	bool cut, damage_follows;
 };
 
-void stream_init(struct stream *stream, struct dat_file *file, const struct dat_extent *extent,
-		 struct timeline *timeline);
+void stream_init(struct stream *stream, const struct dat_file *file,
+		 const struct dat_extent *extent, struct error *error);
+/* Loads the next page that has records. False at the end, where there may be a loss too. */
+bool stream_next_page(struct stream *stream, struct stream_loss *loss);
 void stream_finish(struct stream *stream);
-
-bool stream_recover(struct stream *stream, bool has_record);
-
-/* Steps to the next record and reports any gap on the way. False at the end. */
-static inline bool stream_next(struct stream *stream)
-{
-	const bool has_record = ring_page_next(&stream->page, &stream->record);
-
-	if (!has_record || stream->record.left < RECORD_HEADER_SIZE ||
-	    stream->page.time >= (uint64_t)TIME_LIMIT || stream->file->clock_multiplier)
-		return stream_recover(stream, has_record);
-	stream->time = (int64_t)stream->page.time;
-	return true;
-}

@@ -49,12 +49,17 @@ struct event_decoder {
 	 */
 	const char *fields[EVENT_MAX_FIELDS];
 	void (*decode)(void *state, const struct event *event);
+	/*
+	 * A shortcut for frequent binary records in the survey, which may offer them here first,
+	 * somewhat out of order. Returning true says that `decode` would learn nothing more.
+	 */
+	bool (*skim)(void *state, const struct event *event);
 	/* How it is printed where that is not as name=value: patterns such as "{comm}:{pid}". */
 	const char *layouts[EVENT_MAX_LAYOUTS];
 };
 
 /* The bytes of a field that is not a number. */
-static inline struct cursor field_bytes(const struct field *field, struct cursor record)
+static ALWAYS_INLINE struct cursor field_bytes(const struct field *field, struct cursor record)
 {
 	struct cursor at = cursor_at(record, field->offset);
 	uint32_t location;
@@ -66,7 +71,7 @@ static inline struct cursor field_bytes(const struct field *field, struct cursor
 	return cursor_slice(&at, location >> 16);
 }
 
-static inline struct text field_text(const struct field *field, struct cursor record)
+static ALWAYS_INLINE struct text field_text(const struct field *field, struct cursor record)
 {
 	struct cursor bytes;
 
@@ -76,15 +81,19 @@ static inline struct text field_text(const struct field *field, struct cursor re
 	return cursor_text(&bytes, strnlen((const char *)bytes.at, bytes.left));
 }
 
-static inline uint64_t field_number(const struct field *field, struct cursor record)
+static ALWAYS_INLINE uint64_t field_number(const struct field *field, const struct cursor *record)
 {
-	struct cursor at = cursor_at(record, field->offset);
 	const uint32_t unused_bits = 64 - 8 * field->size;
+	uint64_t value;
 
-	if (field->kind == FIELD_SIGNED)
-		return (uint64_t)((int64_t)(cursor_uint(&at, field->size) << unused_bits) >>
-				  unused_bits);
-	return field->kind == FIELD_UNSIGNED ? cursor_uint(&at, field->size) : 0;
+	if (__builtin_expect(field->kind == FIELD_SIGNED && field->size == 4, 1))
+		return (uint64_t)(int32_t)cursor_peek(record, field->offset, 4);
+	if (field->kind != FIELD_SIGNED && field->kind != FIELD_UNSIGNED)
+		return 0;
+	value = cursor_peek(record, field->offset, field->size);
+	return field->kind == FIELD_SIGNED
+		       ? (uint64_t)((int64_t)(value << unused_bits) >> unused_bits)
+		       : value;
 }
 
 /* Decimal, 0x hexadecimal, "true" or "false"; anything else is 0. */
@@ -97,7 +106,7 @@ static inline bool event_has(const struct event *event, size_t field)
 }
 
 /* Empty for a field that is absent, or a number or pointer in a binary record. */
-static inline struct text event_text(const struct event *event, size_t field)
+static ALWAYS_INLINE struct text event_text(const struct event *event, size_t field)
 {
 	if (event->printed)
 		return event->printed[field].data ? event->printed[field] : TEXT("");
@@ -105,24 +114,24 @@ static inline struct text event_text(const struct event *event, size_t field)
 }
 
 /* 0 for a field that is absent. Signed fields are sign-extended. */
-static inline uint64_t event_u64(const struct event *event, size_t field)
+static ALWAYS_INLINE uint64_t event_u64(const struct event *event, size_t field)
 {
-	if (event->printed)
+	if (__builtin_expect(event->printed != NULL, 0))
 		return printed_number(event_text(event, field));
-	return field_number(&event->fields[field], event->bytes);
+	return field_number(&event->fields[field], &event->bytes);
 }
 
-static inline uint32_t event_u32(const struct event *event, size_t field)
+static ALWAYS_INLINE uint32_t event_u32(const struct event *event, size_t field)
 {
 	return (uint32_t)event_u64(event, field);
 }
 
-static inline int32_t event_i32(const struct event *event, size_t field)
+static ALWAYS_INLINE int32_t event_i32(const struct event *event, size_t field)
 {
 	return (int32_t)event_u64(event, field);
 }
 
-static inline struct thread *event_thread(const struct event *event, size_t field)
+static ALWAYS_INLINE struct thread *event_thread(const struct event *event, size_t field)
 {
 	return thread_of(event->timeline->catalog, event_i32(event, field));
 }

@@ -53,11 +53,12 @@ static bool decode_async(const struct marker *marker, char phase, uint64_t pid, 
 static bool decode_phase(const struct marker *marker, char phase, int32_t pid, struct text rest)
 {
 	const int32_t process = thread_claim_pid(marker->timeline->catalog, marker->thread, pid);
-	const struct zone_mark mark = marker_zone(marker, rest);
+	struct zone_mark mark;
 	struct text name, value;
 
 	switch (phase) {
 	case 'B':
+		mark = marker_zone(marker, rest);
 		zone_push(marker->timeline, &mark, STACK_PLAIN, 0);
 		return true;
 	case 'C':
@@ -83,7 +84,7 @@ bool decode_atrace_marker(const struct marker *marker)
 	uint64_t pid;
 
 	if (phase == 'E' && (rest.length == 0 || rest.data[0] == '|')) {
-		const struct zone_mark mark = marker_zone(marker, TEXT(""));
+		const struct zone_mark mark = marker_nameless(marker);
 
 		zone_pop(marker->timeline, &mark, STACK_PLAIN, ANY_ZONE_ID);
 		return true;

@@ -128,36 +128,32 @@ static int64_t value_of(const struct token *token)
 	return token->text.length ? token->value : 0;
 }
 
-static void apply(const struct marker *marker, enum key key, int64_t value, struct zone_mark mark)
+static void apply(const struct marker *marker, const struct marker *shown, enum key key,
+		  int64_t value)
 {
 	struct timeline *timeline = marker->timeline;
 	const struct zone_key thread_key = { KEYS_OF_THREAD, marker->thread->index,
 					     (uint32_t)value };
 	const struct zone_key trace_key = { KEYS_OF_TRACE, 0, (uint32_t)value };
-	struct zone_mark written = mark;
+	struct zone_mark mark = shown->text.length || (key != END_CTX && key != END_GCTX)
+					? marker_zone(shown, shown->text)
+					: marker_nameless(shown);
 
 	if (key == LDURATION || key == DURATION) {
-		written.time = marker->time;
-		zone_whole(timeline, &written, mark.time + MIN(value, 0),
-			   mark.time + MAX(value, 0));
-		return;
-	}
-	if (key == BEGIN_CTX || key == BEGIN_GCTX) {
+		mark.time = marker->time;
+		zone_whole(timeline, &mark, shown->time + MIN(value, 0),
+			   shown->time + MAX(value, 0));
+	} else if (key == BEGIN_CTX || key == BEGIN_GCTX) {
 		zone_begin(timeline, &mark, key == BEGIN_CTX ? thread_key : trace_key,
 			   REPEAT_IGNORED, false);
-		return;
+	} else {
+		/* Halves pair on the thread that wrote them, whatever tid= says. */
+		mark.thread = marker->thread;
+		if (!(key == END_CTX ? marker_end_ctx(timeline, &mark, (uint64_t)value)
+				     : zone_end(timeline, &mark, trace_key)) &&
+		    mark.name)
+			marker_message(shown, marker->text);
 	}
-
-	/* Halves pair on the thread that wrote them, whatever tid= says. */
-	written.thread = marker->thread;
-	if (key == END_CTX && marker_end_ctx(timeline, &written, (uint64_t)value))
-		return;
-	if (key == END_GCTX && zone_end(timeline, &mark, trace_key))
-		return;
-	if (key == KEY_COUNT || mark.name.length)
-		timeline_message(timeline,
-				 &(struct message){ mark.time, mark.thread,
-						    key == KEY_COUNT ? mark.name : marker->text });
 }
 
 bool decode_gpuvis_marker(const struct marker *marker)
@@ -166,7 +162,7 @@ bool decode_gpuvis_marker(const struct marker *marker)
 	char name[MAX_NAME_LENGTH];
 	struct token tokens[KEY_COUNT];
 	enum key key = LDURATION;
-	struct zone_mark mark;
+	struct marker shown;
 	bool found = false;
 
 	if (!equals || marker->text.length > sizeof(name))
@@ -183,15 +179,17 @@ bool decode_gpuvis_marker(const struct marker *marker)
 	for (size_t other = key + 1; other < KEY_COUNT; other++)
 		tokens[other].text.length = 0;
 
-	mark = marker_zone(marker, marker->timeline->zones
-					   ? remove_tokens(marker->text, tokens, name)
-					   : TEXT(""));
+	shown = *marker;
+	if (marker->timeline->zones)
+		shown.text = remove_tokens(marker->text, tokens, name);
 	if (tokens[LTIME].text.length)
-		mark.time = tokens[LTIME].value;
-	mark.time += value_of(&tokens[DTIME]) + value_of(&tokens[OFFSET]);
+		shown.time = tokens[LTIME].value;
+	shown.time += value_of(&tokens[DTIME]) + value_of(&tokens[OFFSET]);
 	if (value_of(&tokens[TID]) > 0 && tokens[TID].value <= INT32_MAX)
-		mark.thread = thread_of(marker->timeline->catalog, (int32_t)tokens[TID].value);
-	timeline_note_time(marker->timeline, mark.time);
-	apply(marker, key, key < KEY_COUNT ? tokens[key].value : 0, mark);
+		shown.thread = thread_of(marker->timeline->catalog, (int32_t)tokens[TID].value);
+	if (key == KEY_COUNT)
+		marker_message(&shown, shown.text);
+	else
+		apply(marker, &shown, key, tokens[key].value);
 	return true;
 }

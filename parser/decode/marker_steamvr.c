@@ -47,7 +47,7 @@ static const struct {
 
 static bool decode_phrase(const struct marker *marker, size_t component, struct text phrase)
 {
-	const struct zone_mark mark = marker_zone(marker, marker->text);
+	struct zone_mark mark = marker_nameless(marker);
 	struct zone_key key = { KEYS_OF_PHRASE, marker->thread->index, 0 };
 	const char *previous_close = "";
 
@@ -62,6 +62,7 @@ static bool decode_phrase(const struct marker *marker, size_t component, struct 
 		if (text_equals(phrase, text_of(close)))
 			return zone_end(marker->timeline, &mark, key);
 		if (text_equals(phrase, text_of(components[component].pairs[i].open))) {
+			mark = marker_zone(marker, marker->text);
 			zone_begin(marker->timeline, &mark, key, REPEAT_REPLACES, false);
 			return true;
 		}

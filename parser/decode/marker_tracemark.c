@@ -41,7 +41,8 @@ bool marker_end_ctx(struct timeline *timeline, const struct zone_mark *mark, uin
 }
 
 /* " FILE:LINE" */
-static void read_location(struct text location, struct zone_mark *mark, char **room)
+static void read_location(struct catalog *catalog, struct text location, struct zone_mark *mark,
+			  char **room)
 {
 	const char *colon = text_end(location);
 	struct text digits;
@@ -51,7 +52,8 @@ static void read_location(struct text location, struct zone_mark *mark, char **r
 		colon--;
 	digits = text_between(colon--, text_end(location));
 	if (colon > location.data && *colon == ':' && text_take_u64(&digits, &line)) {
-		mark->file = unescape(text_between(location.data + 1, colon), room);
+		mark->file = catalog_name(catalog,
+					  unescape(text_between(location.data + 1, colon), room));
 		mark->line = (uint32_t)line;
 	}
 }
@@ -64,53 +66,90 @@ static bool decode_counter(const struct marker *marker, struct text text)
 				       text_between(colon + 1, text_end(text)));
 }
 
-static bool decode_tagged(const struct marker *marker, struct text text, struct text tag)
+/* Zones differ in the start of their name, in their line, or in the depth that ends their id. */
+static size_t cache_slot(struct text text)
+{
+	const char *bracket = memrchr(text.data, '[', text.length);
+	uint64_t first, last;
+
+	if (!bracket || bracket - text.data < 8)
+		return 0;
+	memcpy(&first, text.data, sizeof(first));
+	memcpy(&last, text_end(text) - sizeof(last), sizeof(last));
+	return (size_t)hash_pair(first + (uint8_t)bracket[-3], last) % MARKER_CACHE_SIZE;
+}
+
+static void remember(struct known_marker *known, struct text text, const struct zone_mark *mark,
+		     uint64_t id)
+{
+	if (text.length <= sizeof(known->text)) {
+		*known = (struct known_marker){ mark->name, mark->file,		  id,
+						mark->line, (uint8_t)text.length, "" };
+		memcpy(known->text, text.data, text.length);
+	}
+}
+
+static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
+						    struct known_marker *known)
 {
 	struct timeline *timeline = marker->timeline;
 	char unescaped[MAX_MARKER_LENGTH], *room = unescaped, kind;
+	struct text tag = { marker->text.data, marker->text.length - 1 }, text;
 	struct zone_mark mark;
 	uint64_t number = 0;
 
+	if (tag.length >= MAX_MARKER_LENGTH || !text_take_until(&tag, '\t', &text))
+		return false;
 	if ((text_take(&tag, TEXT("(begin_ctx=")) || text_take(&tag, TEXT("(lduration=-"))) &&
 	    !(text_take_u64(&tag, &number) && text_take(&tag, TEXT(") "))))
 		return false;
 	if (!text_take(&tag, TEXT("[tm ")) || tag.length == 0)
 		return false;
 	kind = tag.data[0];
-	if (timeline->catalog->surveying && kind != 'd')
-		return true;
+	text = unescape(text, &room);
 
-	mark = marker_zone(marker, unescape(text, &room));
-	read_location(text_skip(tag, 1), &mark, &room);
-	if (kind == 'z')
-		zone_push(timeline, &mark, STACK_NUMBERED, number);
-	else if (kind == 'x')
-		zone_begin(timeline, &mark, process_key(marker->thread, number), REPEAT_NESTS,
-			   false);
-	else if (kind == 'd' && number < (uint64_t)TIME_LIMIT)
-		zone_whole(timeline, &mark, marker->time - (int64_t)number, marker->time);
-	else if (kind == 'f')
+	if (kind == 'z' || kind == 'x' || (kind == 'd' && number < (uint64_t)TIME_LIMIT)) {
+		mark = marker_zone(marker, text);
+		if (timeline->zones)
+			read_location(timeline->catalog, text_skip(tag, 1), &mark, &room);
+		if (kind == 'z') {
+			remember(known, marker->text, &mark, number);
+			zone_push(timeline, &mark, STACK_NUMBERED, number);
+		} else if (kind == 'x') {
+			zone_begin(timeline, &mark, process_key(marker->thread, number),
+				   REPEAT_NESTS, false);
+		} else {
+			zone_whole(timeline, &mark, marker->time - (int64_t)number, marker->time);
+		}
+	} else if (kind == 'f') {
 		timeline_frame_mark(timeline, &(struct frame_mark){ marker->time, marker->thread });
-	else if (kind != 'c' || !decode_counter(marker, mark.name))
-		marker_message(marker, mark.name);
+	} else if (kind != 'c' || !decode_counter(marker, text)) {
+		marker_message(marker, text);
+	}
 	return true;
 }
 
 bool decode_tracemark_marker(const struct marker *marker)
 {
-	struct text rest = marker->text, text;
+	struct zone_mark mark = marker_nameless(marker);
+	struct text rest = marker->text;
 	uint64_t id;
 
-	if (text_end(rest)[-1] == ']' && rest.length <= MAX_MARKER_LENGTH) {
-		rest.length--;
-		return text_take_until(&rest, '\t', &text) && decode_tagged(marker, text, rest);
+	if (text_end(rest)[-1] == ']') {
+		struct known_marker *known = &marker->cache->zones[cache_slot(rest)];
+
+		if (!text_equals(rest, (struct text){ known->text, known->length }))
+			return decode_tagged(marker, known);
+		mark.name = known->name;
+		mark.file = known->file;
+		mark.line = known->line;
+		zone_push(marker->timeline, &mark, STACK_NUMBERED, known->id);
+		return true;
 	}
 
 	/* gpuvis's dialect would read this too, but half of all markers are such ends. */
 	if (text_take(&rest, TEXT("(end_ctx=")) && text_take_u64(&rest, &id) &&
 	    text_equals(rest, TEXT(")"))) {
-		const struct zone_mark mark = marker_zone(marker, TEXT(""));
-
 		marker_end_ctx(marker->timeline, &mark, id);
 		return true;
 	}

@@ -12,15 +12,17 @@ static bool (*const dialects[])(const struct marker *marker) = {
 	decode_gpuvis_marker,
 };
 
-void marker_decode(struct marker marker)
+void marker_decode(struct marker *marker)
 {
-	while (marker.text.length &&
-	       (text_end(marker.text)[-1] == '\n' || text_end(marker.text)[-1] == '\0'))
-		marker.text.length--;
-	for (size_t i = 0; i < ARRAY_SIZE(dialects) && marker.text.length; i++)
-		if (dialects[i](&marker))
+	struct text text = marker->text;
+
+	while (text.length && (text_end(text)[-1] == '\n' || text_end(text)[-1] == '\0'))
+		text.length--;
+	marker->text.length = text.length;
+	for (size_t i = 0; i < ARRAY_SIZE(dialects) && text.length; i++)
+		if (dialects[i](marker))
 			return;
-	marker_message(&marker, marker.text);
+	marker_message(marker, text);
 }
 
 void marker_message(const struct marker *marker, struct text text)
@@ -32,10 +34,11 @@ static bool parse_value(struct text value, struct counter *counter)
 {
 	struct text rest = value;
 	char copy[64], *end;
+	const bool negative = text_take(&rest, TEXT("-"));
 
-	counter->is_integer = text_take_i64(&rest, &counter->integer) && rest.length == 0;
+	counter->is_integer = text_take_u64(&rest, &counter->magnitude) && rest.length == 0;
 	if (counter->is_integer) {
-		counter->real = (double)counter->integer;
+		counter->real = negative ? -(double)counter->magnitude : (double)counter->magnitude;
 		return true;
 	}
 	if (value.length == 0 || value.length >= sizeof(copy))
@@ -60,9 +63,26 @@ bool marker_counter(const struct marker *marker, int32_t pid, struct text name, 
 
 static void decode_print(void *state, const struct event *event)
 {
-	(void)state;
-	marker_decode((struct marker){ event->timeline, event->time, event->thread,
-				       event_text(event, 0) });
+	marker_decode(&(struct marker){ event->timeline, state, event->time, event->thread,
+					event_text(event, 0) });
+}
+
+/* The survey wants the process that atrace names, and any time that a key other than a ctx states.
+ */
+static bool skim_print(void *state, const struct event *event)
+{
+	const struct text text = event_text(event, 0);
+
+	if (text.length > 1 && text.data[1] == '|' && text.data[0] != 'E' &&
+	    event->thread->pid == NO_ID)
+		return false;
+	for (struct text rest = text, before; text_take_until(&rest, '=', &before);) {
+		if (before.length && text_end(before)[-1] != 'x') {
+			decode_print(state, event);
+			break;
+		}
+	}
+	return true;
 }
 
 static bool wanted(const struct timeline *timeline)
@@ -76,10 +96,12 @@ static const struct event_decoder decoders[] = {
 	  .name = "print",
 	  .fields = { "buf" },
 	  .decode = decode_print,
+	  .skim = skim_print,
 	  .layouts = { "{buf}" } },
 	{ 0 },
 };
 
 const struct decoder_set marker_decoders = { .decoders = decoders,
 					     .wanted = wanted,
+					     .state_size = sizeof(struct marker_cache),
 					     .from_all_buffers = true };

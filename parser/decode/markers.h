@@ -3,15 +3,32 @@
 
 #include "parser/timeline/zones.h"
 
+/* tracemark's own markers repeat exactly, so their meaning is remembered. */
+#define MARKER_CACHE_SIZE 1024
+
+struct known_marker {
+	const struct name *name, *file;
+	uint64_t id;
+	uint32_t line;
+	uint8_t length;
+	char text[163];
+};
+
+/* Starts zeroed, and serves one pass. */
+struct marker_cache {
+	struct known_marker zones[MARKER_CACHE_SIZE];
+};
+
 struct marker {
 	struct timeline *timeline;
+	struct marker_cache *cache;
 	int64_t time;
 	struct thread *thread;
 	struct text text;
 };
 
-/* Whatever no dialect claims becomes a message. */
-void marker_decode(struct marker marker);
+/* Trims the marker's text. Whatever no dialect claims becomes a message. */
+void marker_decode(struct marker *marker);
 
 /* Each returns whether the marker was in its dialect. */
 bool decode_tracemark_marker(const struct marker *marker);
@@ -19,9 +36,20 @@ bool decode_atrace_marker(const struct marker *marker);
 bool decode_steamvr_marker(const struct marker *marker);
 bool decode_gpuvis_marker(const struct marker *marker);
 
+/* The name is interned only in a pass that has a use for zones. */
 static inline struct zone_mark marker_zone(const struct marker *marker, struct text name)
 {
-	return (struct zone_mark){ .time = marker->time, .thread = marker->thread, .name = name };
+	return (struct zone_mark){
+		.time = marker->time,
+		.thread = marker->thread,
+		.name = marker->timeline->zones ? catalog_name(marker->timeline->catalog, name)
+						: NULL,
+	};
+}
+
+static inline struct zone_mark marker_nameless(const struct marker *marker)
+{
+	return (struct zone_mark){ .time = marker->time, .thread = marker->thread };
 }
 
 void marker_message(const struct marker *marker, struct text text);

@@ -8,17 +8,28 @@
  * threads are rare, and merely get no row until they wake.
  */
 #define TASK_UNINTERRUPTIBLE 0x2
-#define TASK_NO_LOAD 0x400 /* with the above, an idle kernel thread */
+#define TASK_IDLE 0x402
 #define TASK_ANY_DEAD 0x70
 #define TASK_ANY_SLEEP 0x8d
 
+/* A table, because which it is cannot be predicted. */
 static enum thread_state state_from_bits(uint64_t bits)
 {
-	if (bits & TASK_UNINTERRUPTIBLE)
-		return bits & TASK_NO_LOAD ? STATE_SLEEPING : STATE_UNINTERRUPTIBLE;
-	if (bits & TASK_ANY_DEAD)
-		return STATE_DEAD;
-	return bits & TASK_ANY_SLEEP ? STATE_SLEEPING : STATE_RUNNABLE;
+	static const uint8_t states[8] = {
+		STATE_RUNNABLE,
+		STATE_SLEEPING,
+		STATE_DEAD,
+		STATE_DEAD,
+		STATE_UNINTERRUPTIBLE,
+		STATE_UNINTERRUPTIBLE,
+		STATE_UNINTERRUPTIBLE,
+		STATE_UNINTERRUPTIBLE,
+	};
+
+	if ((bits & TASK_IDLE) == TASK_IDLE)
+		return STATE_SLEEPING;
+	return states[!!(bits & TASK_UNINTERRUPTIBLE) << 2 | !!(bits & TASK_ANY_DEAD) << 1 |
+		      !!(bits & TASK_ANY_SLEEP)];
 }
 
 static enum thread_state state_from_letters(struct text letters)
@@ -48,33 +59,65 @@ enum {
 	NEXT_PRIO
 };
 
-static void decode_switch(void *state, const struct event *event)
+static __attribute__((noinline)) void learn_names(const struct event *event)
 {
-	struct timeline *timeline = event->timeline;
-	struct thread *previous = event_thread(event, PREV_PID),
-		      *next = event_thread(event, NEXT_PID);
+	struct catalog *catalog = event->timeline->catalog;
+	struct thread *next = event_thread(event, NEXT_PID);
+
+	thread_set_name(catalog, event_thread(event, PREV_PID), event_text(event, PREV_COMM));
+	if (!next->name)
+		thread_set_name(catalog, next, event_text(event, NEXT_COMM));
+}
+
+/* Whether a fixed-size string begins with the name and its NUL. */
+static bool field_holds(const struct field *field, const struct cursor *record,
+			const struct name *name)
+{
+	struct cursor at = cursor_at(*record, field->offset);
+	const uint8_t *bytes = cursor_take(&at, name->length + 1);
+
+	return bytes && field->kind == FIELD_ARRAY &&
+	       memcmp(bytes, name->data, name->length + 1) == 0;
+}
+
+static bool skim_switch(void *state, const struct event *event)
+{
+	const struct thread *next =
+		thread_if_familiar(event->timeline->catalog, event_i32(event, NEXT_PID));
 
 	(void)state;
-	if (timeline->catalog->surveying) {
-		thread_set_name(timeline->catalog, previous, event_text(event, PREV_COMM));
-		if (!next->name)
-			thread_set_name(timeline->catalog, next, event_text(event, NEXT_COMM));
-	} else {
-		const struct text letters = event_text(event, PREV_STATE);
-		const struct context_switch change = {
-			.time = event->time,
-			.cpu = event->cpu,
-			.previous_state = letters.length && !is_digit(letters.data[0])
-						  ? state_from_letters(letters)
-						  : state_from_bits(event_u64(event, PREV_STATE)),
-			.previous = previous,
-			.next = next,
-			.previous_priority = event_i32(event, PREV_PRIO),
-			.next_priority = event_i32(event, NEXT_PRIO),
-		};
+	return next && next->name && event->thread->name &&
+	       (event->thread->tid == 0 ||
+		field_holds(&event->fields[PREV_COMM], &event->bytes, event->thread->name));
+}
 
-		scheduler_switch(timeline->scheduler, &change);
+static enum thread_state previous_state(const struct event *event)
+{
+	const struct text letters = event->printed ? event_text(event, PREV_STATE) : TEXT("");
+
+	if (letters.length && !is_digit(letters.data[0]))
+		return state_from_letters(letters);
+	return state_from_bits(event_u64(event, PREV_STATE));
+}
+
+static void decode_switch(void *state, const struct event *event)
+{
+	struct context_switch change;
+
+	(void)state;
+
+	if (!event->timeline->scheduler) {
+		learn_names(event);
+		return;
 	}
+	change.time = event->time;
+	change.cpu = event->cpu;
+	change.previous_state = previous_state(event);
+	change.previous = event_thread(event, PREV_PID);
+	change.next = event_thread(event, NEXT_PID);
+	change.previous_priority = event_i32(event, PREV_PRIO);
+	change.next_priority = event_i32(event, NEXT_PRIO);
+	scheduler_switch(event->timeline->scheduler, &change);
 }
 
 enum {
@@ -107,17 +150,26 @@ static void decode_wakeup(void *state, const struct event *event)
 	}
 }
 
+static bool skim_wakeup(void *state, const struct event *event)
+{
+	const struct thread *woken =
+		thread_if_familiar(event->timeline->catalog, event_i32(event, WOKEN_PID));
+
+	(void)state;
+	return woken && woken->name;
+}
+
 static bool wanted(const struct timeline *timeline)
 {
 	return timeline->catalog->surveying || timeline->scheduler;
 }
 
-#define WAKEUP(event_name)                                                        \
-	{                                                                         \
-		.system = "sched", .name = (event_name), .decode = decode_wakeup, \
-		.fields = { "comm", "pid", "prio?", "target_cpu?" },              \
-		.layouts = { "{comm}:{pid} [{prio}] success={} CPU:{target_cpu}", \
-			     "{comm}:{pid} [{prio}] CPU:{target_cpu}" },          \
+#define WAKEUP(event_name)                                                                \
+	{                                                                                 \
+		.system = "sched", .name = (event_name), .decode = decode_wakeup,         \
+		.skim = skim_wakeup, .fields = { "comm", "pid", "prio?", "target_cpu?" }, \
+		.layouts = { "{comm}:{pid} [{prio}] success={} CPU:{target_cpu}",         \
+			     "{comm}:{pid} [{prio}] CPU:{target_cpu}" },                  \
 	}
 
 static const struct event_decoder decoders[] = {
@@ -127,6 +179,7 @@ static const struct event_decoder decoders[] = {
 		.fields = { "prev_comm", "prev_pid", "prev_prio", "prev_state", "next_comm",
 			    "next_pid", "next_prio" },
 		.decode = decode_switch,
+		.skim = skim_switch,
 		.layouts = { "{prev_comm}:{prev_pid} [{prev_prio}] {prev_state} ==> {next_comm}:{next_pid} [{next_prio}]" },
 	},
 	WAKEUP("sched_waking"),

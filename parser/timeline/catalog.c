@@ -11,11 +11,10 @@
 
 void catalog_init(struct catalog *catalog, struct error *error)
 {
-	*catalog = (struct catalog){
-		.facts = { .start = INT64_MAX, .end = NO_TIME, .earliest = INT64_MAX },
-		.error = error,
-		.surveying = true,
-	};
+	catalog->facts =
+		(struct trace_facts){ .start = INT64_MAX, .end = NO_TIME, .earliest = INT64_MAX };
+	catalog->error = error;
+	catalog->surveying = true;
 	threads_init(catalog);
 }
 

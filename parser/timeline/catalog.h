@@ -8,7 +8,7 @@
 #include "common/map.h"
 #include "parser/model.h"
 
-#define THREAD_CACHE_SIZE 1024
+#define THREAD_CACHE_SIZE 65536
 
 struct catalog {
 	struct trace_facts facts;
@@ -27,6 +27,7 @@ struct catalog {
 	struct event_kind spare_kind;
 };
 
+/* `catalog` starts zeroed. */
 void catalog_init(struct catalog *catalog, struct error *error);
 void catalog_end_survey(struct catalog *catalog);
 void catalog_finish(struct catalog *catalog);

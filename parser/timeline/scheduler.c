@@ -40,7 +40,7 @@ struct scheduler *scheduler_create(struct timeline *timeline)
 	return scheduler;
 }
 
-static struct task *task_of(struct scheduler *scheduler, const struct thread *thread)
+static inline struct task *task_of(struct scheduler *scheduler, const struct thread *thread)
 {
 	if (thread->tid == 0)
 		return NULL;
@@ -163,16 +163,32 @@ static void switch_in(struct scheduler *scheduler, struct cpu *cpu,
 	begin_stretch(task, change->next, STATE_RUNNING, change->time);
 }
 
+static inline void set_state(struct scheduler *scheduler, const struct thread *thread,
+			     enum thread_state state)
+{
+	struct task *task = task_of(scheduler, thread);
+
+	if (task)
+		task->stretch.state = state;
+}
+
 void scheduler_switch(struct scheduler *scheduler, const struct context_switch *change)
 {
 	struct timeline *timeline = scheduler->timeline;
-	struct cpu *cpu = array_at(&scheduler->cpus, change->cpu, timeline->error);
 
-	if (!cpu)
-		return;
+	if (timeline->sink->stay || timeline->sink->stretch) {
+		struct cpu *cpu = array_at(&scheduler->cpus, change->cpu, timeline->error);
+
+		if (!cpu)
+			return;
+		switch_out(scheduler, cpu, change);
+		switch_in(scheduler, cpu, change);
+	} else {
+		/* Only so that a wakeup that is reported twice is still known as one. */
+		set_state(scheduler, change->previous, change->previous_state);
+		set_state(scheduler, change->next, STATE_RUNNING);
+	}
 	scheduler->has_switches = true;
-	switch_out(scheduler, cpu, change);
-	switch_in(scheduler, cpu, change);
 	if (timeline->sink->context_switch &&
 	    timeline_keeps_time(timeline, change->time, change->time) &&
 	    (timeline_keeps_thread(timeline, change->previous) ||

@@ -16,12 +16,20 @@ void threads_init(struct catalog *catalog);
 void threads_rewind(struct catalog *catalog);
 struct thread *threads_find(struct catalog *catalog, int32_t tid);
 
-/* The thread that a record names. Never NULL. */
-static inline struct thread *thread_of(struct catalog *catalog, int32_t tid)
+/* NULL unless the thread was asked for lately. It has no side effects. */
+static inline struct thread *thread_if_familiar(const struct catalog *catalog, int32_t tid)
 {
 	struct thread *cached = catalog->cache[(uint32_t)tid % THREAD_CACHE_SIZE];
 
-	return cached && cached->tid == tid ? cached : threads_find(catalog, tid);
+	return cached && cached->tid == tid ? cached : NULL;
+}
+
+/* The thread that a record names. Never NULL. */
+static inline struct thread *thread_of(struct catalog *catalog, int32_t tid)
+{
+	struct thread *thread = thread_if_familiar(catalog, tid);
+
+	return thread ? thread : threads_find(catalog, tid);
 }
 
 /* From a table in the file's headers. `name` may be empty and `pid` NO_ID. Records override it. */

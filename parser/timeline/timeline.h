@@ -49,7 +49,12 @@ static inline bool timeline_keeps(const struct timeline *timeline, int64_t start
 
 void timeline_start_cpu(struct timeline *timeline, uint32_t cpu, int64_t time);
 
-/* Every record goes through here once, before it is decoded. */
+static inline bool timeline_lists_records(const struct timeline *timeline)
+{
+	return timeline->catalog->surveying || timeline->sink->record;
+}
+
+/* If it lists records, each goes through here once, before it is decoded. */
 static inline void timeline_record(struct timeline *timeline, const struct record *record)
 {
 	struct catalog *catalog = timeline->catalog;

@@ -113,31 +113,37 @@ static void settle_closed_zone(struct thread_zones *thread, struct open_zone *op
 	unlink_zone(thread, open);
 }
 
-/* The thread's state, after handing over the announced zones that have ended by `time`. */
-static struct thread_zones *thread_at(struct zones *zones, const struct thread *owner, int64_t time)
+static void release_announced(struct zones *zones, struct thread_zones *thread, int64_t time)
 {
-	struct thread_zones *thread =
-		array_at(&zones->threads, owner->index, zones->timeline->error);
-
-	while (thread && thread->announced.count &&
+	while (thread->announced.count &&
 	       thread->announced.items[thread->announced.count - 1].end <= time) {
 		struct zone *zone = &thread->announced.items[--thread->announced.count];
 
 		zone->end_order = next_edge(thread, zone->end);
 		settle_whole_zone(zones, thread, zone);
 	}
+}
+
+/* The thread's state, after handing over the announced zones that have ended by `time`. */
+static inline struct thread_zones *thread_at(struct zones *zones, const struct thread *owner,
+					     int64_t time)
+{
+	struct thread_zones *thread =
+		array_at(&zones->threads, owner->index, zones->timeline->error);
+
+	if (thread && thread->announced.count)
+		release_announced(zones, thread, time);
 	return thread;
 }
 
-static struct zone zone_from(struct timeline *timeline, const struct zone_mark *mark)
+static inline void set_zone(struct zone *zone, const struct zone_mark *mark)
 {
-	return (struct zone){
-		.start = mark->time,
-		.thread = mark->thread,
-		.name = catalog_name(timeline->catalog, mark->name),
-		.file = mark->file.length ? catalog_name(timeline->catalog, mark->file) : NULL,
-		.line = mark->line,
-	};
+	memset(zone, 0, sizeof(*zone));
+	zone->start = mark->time;
+	zone->thread = mark->thread;
+	zone->name = mark->name;
+	zone->file = mark->file;
+	zone->line = mark->line;
 }
 
 static struct open_zone *open_zone(struct zones *zones, struct thread_zones *thread,
@@ -147,7 +153,7 @@ static struct open_zone *open_zone(struct zones *zones, struct thread_zones *thr
 
 	if (!open)
 		return NULL;
-	open->zone = zone_from(zones->timeline, mark);
+	set_zone(&open->zone, mark);
 	open->zone.start_order = next_edge(thread, mark->time);
 	open->outer = thread->innermost;
 	open->inner = NULL;
@@ -248,10 +254,10 @@ static void demote(struct zones *zones, struct open_zone *open)
 }
 
 /* The link to the zone of that name in a key's chain, else to its oldest; NULL if too long. */
-static struct open_zone **find_name(struct open_zone **link, struct text name)
+static struct open_zone **find_name(struct open_zone **link, const struct name *name)
 {
 	for (int i = 0; i < SEARCH_LIMIT; i++, link = &(*link)->below)
-		if (!(*link)->below || text_equals(name_text((*link)->zone.name), name))
+		if (!(*link)->below || (*link)->zone.name == name)
 			return link;
 	return NULL;
 }
@@ -276,9 +282,9 @@ void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct 
 	} else if (chain && on_repeat == REPEAT_IGNORED) {
 		struct open_zone **twin = find_name(&chain, mark->name);
 
-		if (!twin || text_equals(name_text((*twin)->zone.name), mark->name)) {
-			timeline_message(timeline,
-					 &(struct message){ mark->time, mark->thread, mark->name });
+		if (!twin || (*twin)->zone.name == mark->name) {
+			timeline_message(timeline, &(struct message){ mark->time, mark->thread,
+								      name_text(mark->name) });
 			return;
 		}
 	}
@@ -306,7 +312,7 @@ bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zo
 	if (chain->below && chain->on_repeat == REPEAT_IGNORED) {
 		link = find_name(&chain, mark->name);
 		/* An end that names none of them closes the oldest, and the others were repeats. */
-		if (!link || !text_equals(name_text((*link)->zone.name), mark->name)) {
+		if (!link || (*link)->zone.name != mark->name) {
 			for (link = &chain; chain->below; demote(zones, open)) {
 				open = chain;
 				chain = open->below;
@@ -318,8 +324,8 @@ bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zo
 	if (chain)
 		map_put(&zones->keyed, key_owner(key), key.id, chain, timeline->error);
 
-	if (open->zone.name->length == 0)
-		open->zone.name = catalog_name(timeline->catalog, mark->name);
+	if (open->zone.name->length == 0 && mark->name)
+		open->zone.name = mark->name;
 	open->asynchronous |= open->zone.thread != mark->thread;
 	close_zone(zones, open, mark->time, true);
 	return true;
@@ -346,7 +352,7 @@ void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t
 	timeline_note_time(timeline, start);
 	if (!thread)
 		return;
-	zone = zone_from(timeline, mark);
+	set_zone(&zone, mark);
 	zone.start = start;
 	zone.end = end;
 	zone.complete = zone.states_length = true;

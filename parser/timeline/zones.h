@@ -10,8 +10,8 @@
 struct zone_mark {
 	int64_t time;
 	const struct thread *thread;
-	struct text name;
-	struct text file; /* or empty */
+	const struct name *name; /* may be NULL in an end */
+	const struct name *file; /* or NULL */
 	uint32_t line;
 };
 

@@ -1,0 +1,86 @@
+#include "common/pipeline.h"
+
+#include <sched.h>
+
+static bool produce_one(struct pipeline *pipeline)
+{
+	struct batch *batch = &pipeline->batches[pipeline->produced % PIPELINE_DEPTH];
+
+	batch->bytes.count = 0;
+	return pipeline->produce(pipeline->context, batch);
+}
+
+static void *run_producer(void *context)
+{
+	struct pipeline *pipeline = context;
+
+	for (bool more = true; more;) {
+		more = produce_one(pipeline);
+		pthread_mutex_lock(&pipeline->lock);
+		pipeline->produced++;
+		pipeline->ended = !more;
+		/* Each side wakes the other only at half way, because a wakeup costs as much as a
+		 * batch. */
+		if (!more || pipeline->produced - pipeline->consumed == PIPELINE_DEPTH / 2)
+			pthread_cond_signal(&pipeline->changed);
+		while (pipeline->produced - pipeline->consumed == PIPELINE_DEPTH &&
+		       !pipeline->stopping)
+			pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+		more &= !pipeline->stopping;
+		pthread_mutex_unlock(&pipeline->lock);
+	}
+	return NULL;
+}
+
+static bool has_second_cpu(void)
+{
+	cpu_set_t allowed;
+
+	return sched_getaffinity(0, sizeof(allowed), &allowed) != 0 || CPU_COUNT(&allowed) > 1;
+}
+
+void pipeline_start(struct pipeline *pipeline, pipeline_produce *produce, void *context,
+		    bool threaded)
+{
+	*pipeline = (struct pipeline){
+		.produce = produce,
+		.context = context,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+	pipeline->threaded = threaded && has_second_cpu() &&
+			     pthread_create(&pipeline->thread, NULL, run_producer, pipeline) == 0;
+}
+
+const struct batch *pipeline_next(struct pipeline *pipeline)
+{
+	if (!pipeline->threaded) {
+		if (pipeline->ended)
+			return NULL;
+		pipeline->ended = !produce_one(pipeline);
+		return pipeline->batches;
+	}
+
+	pthread_mutex_lock(&pipeline->lock);
+	pipeline->consumed += pipeline->holding;
+	if (pipeline->produced - pipeline->consumed == PIPELINE_DEPTH / 2)
+		pthread_cond_signal(&pipeline->changed);
+	while (pipeline->produced == pipeline->consumed && !pipeline->ended)
+		pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+	pipeline->holding = pipeline->produced > pipeline->consumed;
+	pthread_mutex_unlock(&pipeline->lock);
+	return pipeline->holding ? &pipeline->batches[pipeline->consumed % PIPELINE_DEPTH] : NULL;
+}
+
+void pipeline_finish(struct pipeline *pipeline)
+{
+	if (pipeline->threaded) {
+		pthread_mutex_lock(&pipeline->lock);
+		pipeline->stopping = true;
+		pthread_cond_signal(&pipeline->changed);
+		pthread_mutex_unlock(&pipeline->lock);
+		pthread_join(pipeline->thread, NULL);
+	}
+	for (size_t i = 0; i < PIPELINE_DEPTH; i++)
+		free(pipeline->batches[i].bytes.items);
+}
