@@ -174,7 +174,7 @@ const struct command export_command = {
 		"                          standard output by default\n"
 		"  --format json|csv       by default from OUT's ending, else JSON\n"
 		"  --table NAME            zones (the default), messages, counters, sched, states,\n"
-		"                          gaps or events\n"
+		"                          gpu, vblanks, flips, samples, gaps or events\n"
 		"  --sort                  order the rows by their start\n" READING_HELP "\n"
 		"Examples:\n"
 		"  tracemark export trace.dat -o trace.json    # open at ui.perfetto.dev\n"

@@ -37,6 +37,13 @@ static inline void csv_number_if(struct csv *csv, bool known, int64_t value)
 	csv->row->at = at + 1;
 }
 
+static inline void csv_unsigned_if(struct csv *csv, bool known, uint64_t value)
+{
+	if (known)
+		buffer_put_u64(csv->row, value);
+	buffer_put_char(csv->row, ',');
+}
+
 static inline void csv_number(struct csv *csv, int64_t value)
 {
 	csv_number_if(csv, true, value);

@@ -68,13 +68,72 @@ static void put_stretch(struct sink *sink, const struct stretch *stretch)
 	csv_end_row(csv, stretch->start, 0);
 }
 
+static void put_job(struct sink *sink, const struct job *job)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_span(csv, job->start, job->end);
+	csv_name(csv, job->queue->device);
+	csv_name(csv, job->queue->name);
+	csv_unsigned_if(csv, job->has_context, job->context);
+	csv_unsigned_if(csv, job->has_seqno, job->seqno);
+	csv_thread(csv, job->owner);
+	csv_time(csv, job->submit);
+	csv_time(csv, job->run);
+	csv_word(csv, job_timing_name(job->timing));
+	csv_word(csv, job_status_name(job->status));
+	csv_process(csv, job->owner);
+	csv_time(csv, job_software_wait(job));
+	csv_time(csv, job_ring_wait(job));
+	csv_end_row(csv, job->start != NO_TIME ? job->start : MAX(job->submit, job->run), 0);
+}
+
+static void put_vblank(struct sink *sink, const struct vblank *vblank)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_time(csv, vblank->time);
+	csv_name(csv, vblank->display->name);
+	csv_number(csv, vblank->seq);
+	csv_time(csv, vblank->period);
+	csv_number(csv, vblank->from_hardware);
+	csv_end_row(csv, vblank->time, 0);
+}
+
+static void put_flip(struct sink *sink, const struct flip *flip)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_time(csv, flip->time);
+	csv_name(csv, flip->display->name);
+	csv_number_if(csv, flip->has_seq, flip->seq);
+	csv_time(csv, flip->request);
+	csv_thread(csv, flip->requester);
+	csv_process(csv, flip->requester);
+	csv_end_row(csv, flip->time, 0);
+}
+
+static void put_sample(struct sink *sink, const struct sample *sample)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_time(csv, sample->time);
+	csv_number(csv, sample->cpu);
+	csv_thread(csv, sample->thread);
+	csv_name(csv, sample->event);
+	csv_number(csv, sample->weight);
+	csv_name(csv, sample->stack);
+	csv_process(csv, sample->thread);
+	csv_end_row(csv, sample->time, 0);
+}
+
 static void put_gap(struct sink *sink, const struct gap *gap)
 {
 	struct csv *csv = csv_of(sink);
 
 	csv_span(csv, gap->start, gap->end);
 	csv_id(csv, gap->cpu);
-	csv_number_if(csv, gap->lost, (int64_t)MIN(gap->lost, INT64_MAX));
+	csv_unsigned_if(csv, gap->lost, gap->lost);
 	csv_word(csv, gap->reason);
 	csv_end_row(csv, gap->start, 0);
 }
@@ -106,6 +165,15 @@ const struct csv_table csv_tables[] = {
 	{ "states",
 	  "start_ns,dur_ns,pid,tid,thread,state,waker_tid,complete,process,woken_by",
 	  { .stretch = put_stretch } },
+	{ "gpu",
+	  "start_ns,dur_ns,device,queue,context,seqno,pid,tid,thread,submit_ns,run_ns,timing,status,"
+	  "process,software_wait_ns,ring_wait_ns",
+	  { .job = put_job } },
+	{ "vblanks", "ts_ns,display,seq,period_ns,hardware_time", { .vblank = put_vblank } },
+	{ "flips", "ts_ns,display,seq,request_ns,pid,tid,thread,process", { .flip = put_flip } },
+	{ "samples",
+	  "ts_ns,cpu,pid,tid,thread,event,weight,stack,process",
+	  { .sample = put_sample } },
 	{ "gaps", "start_ns,dur_ns,cpu,lost,reason", { .gap = put_gap } },
 	{ "events", "ts_ns,cpu,pid,tid,thread,event,fields,process", { .record = put_record } },
 	{ 0 },

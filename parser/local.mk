@@ -37,6 +37,10 @@ libcore_a_SOURCES += \
 	parser/model.h \
 	parser/timeline/catalog.c \
 	parser/timeline/catalog.h \
+	parser/timeline/displays.c \
+	parser/timeline/displays.h \
+	parser/timeline/jobs.c \
+	parser/timeline/jobs.h \
 	parser/timeline/nesting.c \
 	parser/timeline/nesting.h \
 	parser/timeline/scheduler.c \

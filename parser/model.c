@@ -25,3 +25,40 @@ const char *wake_source_name(enum wake_source source)
 
 	return names[source];
 }
+
+const char *job_status_name(enum job_status status)
+{
+	static const char *const names[] = {
+		[JOB_DONE] = "done",
+		[JOB_PREEMPTED] = "preempted",
+		[JOB_INCOMPLETE] = "incomplete",
+	};
+
+	return names[status];
+}
+
+const char *job_timing_name(enum job_timing timing)
+{
+	static const char *const names[] = {
+		[TIMING_INFERRED] = "inferred",
+		[TIMING_MEASURED] = "measured",
+		[TIMING_ESTIMATED] = "estimated",
+	};
+
+	return names[timing];
+}
+
+static int64_t wait_between(int64_t from, int64_t to)
+{
+	return from == NO_TIME || to == NO_TIME ? NO_TIME : MAX(to - from, 0);
+}
+
+int64_t job_software_wait(const struct job *job)
+{
+	return job->resumed ? NO_TIME : wait_between(job->submit, job->run);
+}
+
+int64_t job_ring_wait(const struct job *job)
+{
+	return wait_between(job->run, job->start);
+}

@@ -114,6 +114,76 @@ struct stretch {
 	bool complete;
 };
 
+/* An engine of a GPU, or a software queue in front of one. It lives as long as the pass. */
+struct gpu_queue {
+	uint32_t index;
+	const struct name *device; /* NULL where the events name none */
+	const struct name *name;
+	/* Several of these share an engine, so their jobs' times are not time on the GPU. */
+	bool is_software;
+};
+
+enum job_status {
+	JOB_DONE,
+	JOB_PREEMPTED,
+	JOB_INCOMPLETE,
+};
+
+enum job_timing {
+	TIMING_INFERRED, /* it began when it was handed over, or when the job before it ended */
+	TIMING_MEASURED,
+	TIMING_ESTIMATED,
+};
+
+/* One stay of a job on its queue. Any of the times may be NO_TIME. */
+struct job {
+	int64_t start, end; /* both unknown if it is incomplete */
+	int64_t submit;	    /* by its owner */
+	int64_t run;	    /* when the kernel handed it to the hardware */
+	const struct gpu_queue *queue;
+	const struct thread *owner; /* or NULL */
+	uint64_t context, seqno;
+	bool has_context, has_seqno;
+	bool resumed; /* this is not its first stay */
+	enum job_status status;
+	enum job_timing timing;
+};
+
+/* It lives as long as the pass. */
+struct display {
+	uint32_t index;
+	const struct name *name;
+};
+
+struct vblank {
+	int64_t time;
+	const struct display *display;
+	uint32_t seq;
+	bool from_hardware; /* the time is the driver's, not the record's */
+	/* Since the display's previous vblank: how many refreshes, and their mean length. */
+	uint32_t refreshes; /* 0 if unknown */
+	int64_t period;	    /* or NO_TIME */
+};
+
+/* A new picture went on screen. */
+struct flip {
+	int64_t time;
+	int64_t request; /* or NO_TIME */
+	const struct display *display;
+	const struct thread *requester; /* or NULL */
+	uint32_t seq;			/* of its vblank */
+	bool has_seq;
+};
+
+struct sample {
+	int64_t time;
+	uint32_t cpu;
+	const struct thread *thread;
+	const struct name *event;
+	int64_t weight;		  /* in the event's unit: ns for a clock or a wait */
+	const struct name *stack; /* root first, joined by ';' */
+};
+
 struct gap {
 	int64_t start, end; /* both NO_TIME if the file does not say when */
 	int32_t cpu;	    /* or NO_ID */
@@ -147,6 +217,10 @@ struct sink {
 	void (*wakeup)(struct sink *sink, const struct wakeup *wakeup);
 	void (*stay)(struct sink *sink, const struct stay *stay);
 	void (*stretch)(struct sink *sink, const struct stretch *stretch);
+	void (*job)(struct sink *sink, const struct job *job);
+	void (*vblank)(struct sink *sink, const struct vblank *vblank);
+	void (*flip)(struct sink *sink, const struct flip *flip);
+	void (*sample)(struct sink *sink, const struct sample *sample);
 	void (*gap)(struct sink *sink, const struct gap *gap);
 	void (*record)(struct sink *sink, const struct record *record);
 	/* Zones get their depth and self time, and so come after all other rows. */
@@ -183,3 +257,9 @@ static inline const struct name *process_name(const struct thread *thread)
 /* "" for the unknown value. */
 const char *thread_state_name(enum thread_state state);
 const char *wake_source_name(enum wake_source source);
+const char *job_status_name(enum job_status status);
+const char *job_timing_name(enum job_timing timing);
+
+/* From its submit until the kernel handed it over, and from then until it began; or NO_TIME. */
+int64_t job_software_wait(const struct job *job);
+int64_t job_ring_wait(const struct job *job);

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "parser/timeline/displays.h"
+#include "parser/timeline/jobs.h"
 #include "parser/timeline/nesting.h"
 #include "parser/timeline/scheduler.h"
 #include "parser/timeline/zones.h"
@@ -32,10 +34,18 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 		timeline->nesting = nesting_create(timeline);
 	if (sink->context_switch || sink->wakeup || sink->stay || sink->stretch)
 		timeline->scheduler = scheduler_create(timeline);
+	if (sink->job)
+		timeline->jobs = jobs_create(timeline);
+	if (sink->vblank || sink->flip)
+		timeline->displays = displays_create(timeline);
 }
 
 void timeline_finish(struct timeline *timeline)
 {
+	if (timeline->jobs)
+		jobs_finish(timeline->jobs);
+	if (timeline->displays)
+		displays_finish(timeline->displays);
 	if (timeline->scheduler)
 		scheduler_finish(timeline->scheduler);
 	if (timeline->zones)
@@ -78,6 +88,13 @@ void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mar
 	if (timeline->sink->frame_mark &&
 	    timeline_keeps(timeline, mark->time, mark->time, mark->thread))
 		timeline->sink->frame_mark(timeline->sink, mark);
+}
+
+void timeline_sample(struct timeline *timeline, const struct sample *sample)
+{
+	if (timeline->sink->sample && sample->thread->tid &&
+	    timeline_keeps(timeline, sample->time, sample->time, sample->thread))
+		timeline->sink->sample(timeline->sink, sample);
 }
 
 void timeline_gap(struct timeline *timeline, struct gap gap)

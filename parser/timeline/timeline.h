@@ -18,6 +18,8 @@ struct timeline {
 	struct zones *zones;
 	struct nesting *nesting;
 	struct scheduler *scheduler;
+	struct jobs *jobs;
+	struct displays *displays;
 
 	ARRAY(uint8_t) pattern_verdicts; /* by name */
 };
@@ -85,6 +87,8 @@ static inline void timeline_note_time(struct timeline *timeline, int64_t time)
 void timeline_message(struct timeline *timeline, const struct message *message);
 void timeline_counter(struct timeline *timeline, const struct counter *counter);
 void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mark);
+/* Drops samples of the idle thread. */
+void timeline_sample(struct timeline *timeline, const struct sample *sample);
 /* Call it where the gap begins. A start of NO_TIME with a known end is the trace's start. */
 void timeline_gap(struct timeline *timeline, struct gap gap);
 /* Filters a finished zone and hands it over. */

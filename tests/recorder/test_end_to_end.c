@@ -135,6 +135,7 @@ TEST_IF(counters_keep_their_values, needs_recording)
 		  "/tests/recorder/programs/every_macro.c");
 	counters = columns_of(record_table("./a.out", "counters"), "name value");
 	assert_contains(counters, "least|-9223372036854775808\n");
+	assert_contains(counters, "|18446744073709551615\n");
 	assert_contains(counters, "int|-1\nfloat|0.25\ntenth|0.1\n");
 }
 

@@ -1,0 +1,104 @@
+#include "parser/timeline/displays.h"
+
+/* A counter that steps further than this was reset, and says nothing of the period. */
+#define MAX_SEQ_STEP 1000000
+
+struct screen {
+	struct display display;
+	int64_t vblank_time; /* of the latest, or NO_TIME */
+	uint32_t seq;
+	int64_t request_time;
+	const struct thread *requester;
+};
+
+struct displays {
+	struct timeline *timeline;
+	struct map screens; /* by name */
+	struct arena arena;
+};
+
+struct displays *displays_create(struct timeline *timeline)
+{
+	struct displays *displays = allocate(1, sizeof(*displays), timeline->error);
+
+	if (displays)
+		displays->timeline = timeline;
+	return displays;
+}
+
+void displays_finish(struct displays *displays)
+{
+	map_finish(&displays->screens);
+	arena_finish(&displays->arena);
+	free(displays);
+}
+
+static struct screen *screen_named(struct displays *displays, const struct name *name)
+{
+	struct screen *screen = map_get(&displays->screens, name->index, 0);
+
+	if (!screen && (screen = arena_allocate(&displays->arena, sizeof(*screen),
+						displays->timeline->error))) {
+		screen->display = (struct display){ (uint32_t)displays->screens.count, name };
+		screen->vblank_time = screen->request_time = NO_TIME;
+		map_put(&displays->screens, name->index, 0, screen, displays->timeline->error);
+	}
+	return screen;
+}
+
+void display_vblank(struct displays *displays, const struct name *name, int64_t time, uint32_t seq,
+		    bool from_hardware)
+{
+	struct timeline *timeline = displays->timeline;
+	struct screen *screen = screen_named(displays, name);
+	struct vblank vblank = {
+		.time = time, .seq = seq, .from_hardware = from_hardware, .period = NO_TIME
+	};
+
+	if (!screen)
+		return;
+	vblank.display = &screen->display;
+	if (screen->vblank_time != NO_TIME && time > screen->vblank_time &&
+	    seq - screen->seq - 1 < MAX_SEQ_STEP) {
+		vblank.refreshes = seq - screen->seq;
+		vblank.period = (time - screen->vblank_time) / vblank.refreshes;
+	}
+	screen->vblank_time = time;
+	screen->seq = seq;
+	if (timeline->sink->vblank && timeline_keeps_time(timeline, time, time))
+		timeline->sink->vblank(timeline->sink, &vblank);
+}
+
+void display_request_flip(struct displays *displays, const struct name *name, int64_t time,
+			  const struct thread *thread)
+{
+	struct screen *screen = screen_named(displays, name);
+
+	if (screen) {
+		screen->request_time = time;
+		screen->requester = thread;
+	}
+}
+
+void display_flip(struct displays *displays, const struct name *name, int64_t time,
+		  const uint32_t *seq)
+{
+	struct timeline *timeline = displays->timeline;
+	struct screen *screen = screen_named(displays, name);
+	struct flip flip;
+
+	if (!screen)
+		return;
+	flip = (struct flip){
+		.time = time,
+		.request = screen->request_time,
+		.display = &screen->display,
+		.requester = screen->requester,
+		.seq = seq ? *seq : screen->seq,
+		.has_seq = seq || screen->vblank_time != NO_TIME,
+	};
+	screen->request_time = NO_TIME;
+	screen->requester = NULL;
+	if (timeline->sink->flip && timeline_keeps_time(timeline, time, time))
+		timeline->sink->flip(timeline->sink, &flip);
+}

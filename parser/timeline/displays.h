@@ -1,0 +1,16 @@
+/* Each display's vblanks and flips. A display is known by its name. */
+#pragma once
+
+#include "parser/timeline/timeline.h"
+
+struct displays *displays_create(struct timeline *timeline);
+void displays_finish(struct displays *displays);
+
+void display_vblank(struct displays *displays, const struct name *name, int64_t time, uint32_t seq,
+		    bool from_hardware);
+/* Remembered for the display's next flip. */
+void display_request_flip(struct displays *displays, const struct name *name, int64_t time,
+			  const struct thread *thread);
+/* With a NULL `seq`, it is that of the display's latest vblank, if there was one. */
+void display_flip(struct displays *displays, const struct name *name, int64_t time,
+		  const uint32_t *seq);
