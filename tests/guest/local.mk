@@ -1,0 +1,1 @@
+EXTRA_DIST += tests/guest/init tests/guest/module
