@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,25 +17,12 @@ static const char help[] =
 	"Says what this machine can record, and the command that mends each lack.\n"
 	"The exit status is 1 if nothing can be recorded.\n";
 
-static const struct event_group {
-	const char *title;
-	const char *system, *former_system;
-	const char *remedy;
-} groups[] = {
-	{ "scheduling", "sched", "", "boot a kernel with CONFIG_EVENT_TRACING=y" },
-	{ "vblanks", "drm", "", "sudo modprobe drm" },
-	{ "fences", "dma_fence", "fence", "boot a kernel with CONFIG_DMA_SHARED_BUFFER=y" },
-	{ "GPU scheduler", "gpu_scheduler", "gpu_sched", "sudo modprobe gpu-sched" },
-	{ "AMD jobs", "amdgpu", "", "sudo modprobe amdgpu    # with an AMD GPU" },
-	{ "Intel jobs", "i915", "", "sudo modprobe i915    # with an Intel GPU" },
-};
-
 /* `remedy` is NULL if nothing is lacking. */
 static void print_finding(const char *title, const char *detail, const char *remedy)
 {
-	printf("%-4s%-15s%s\n", remedy ? "no" : "yes", title, detail);
+	printf("%-4s%-17s%s\n", remedy ? "no" : "yes", title, detail);
 	if (remedy)
-		printf("%19sfix: %s\n", "", remedy);
+		printf("%21sfix: %s\n", "", remedy);
 }
 
 static const char *remedy_for_tracefs(const struct error *error)
@@ -74,21 +62,37 @@ static void check_processes(struct instance *instance)
 		close(option);
 }
 
-static void check_group(const struct event_group *group, const struct event_list *list)
+static bool speaks_of(const struct decoder_set *set, const struct kernel_event *event)
+{
+	const char *system = set->decoders->system;
+
+	/* An old kernel may have the system under a shorter name: "fence", "gpu_sched". */
+	for (const struct event_decoder *decoder = set->decoders; decoder->name; decoder++)
+		if (strstr(system, decoder->system) && !strcmp(event->system, decoder->system) &&
+		    !strcmp(event->name, decoder->name))
+			return true;
+	return false;
+}
+
+static void check_set(const struct decoder_set *set, const struct event_list *list)
 {
 	char detail[64] = "this kernel has none of the events";
+	bool at_best = !set->better_with.event;
 	size_t count = 0;
 
 	for (size_t i = 0; i < list->events.count; i++) {
 		const struct kernel_event *event = &list->events.items[i];
 
-		count += event_is_selected(event) && (!strcmp(event->system, group->system) ||
-						      !strcmp(event->system, group->former_system));
+		count += event_is_selected(event) && speaks_of(set, event);
+		at_best = at_best || fnmatch(set->better_with.event, event->name, 0) == 0;
 	}
 	if (count)
 		snprintf(detail, sizeof(detail), "%zu event%s of %s", count, count == 1 ? "" : "s",
-			 group->system);
-	print_finding(group->title, detail, count ? NULL : group->remedy);
+			 set->decoders->system);
+	print_finding(set->title, detail, count ? NULL : set->remedy);
+	if (count && !at_best)
+		print_finding("  exact times", "this kernel lacks the events that give them",
+			      set->better_with.remedy);
 }
 
 static bool check_events(struct error *error)
@@ -98,10 +102,11 @@ static bool check_events(struct error *error)
 
 	if (add_default_events(&defaults, error) && event_list_read(&list, error) &&
 	    event_list_select(&list, defaults.rules.items, defaults.rules.count, error))
-		for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
-			check_group(&groups[i], &list);
+		for (size_t i = 0; decoder_sets[i]; i++)
+			if (decoder_sets[i]->title)
+				check_set(decoder_sets[i], &list);
 	event_list_finish(&list);
-	free(defaults.rules.items);
+	rule_list_finish(&defaults);
 	return !error->failed;
 }
 

@@ -228,7 +228,7 @@ static int run(int argc, char **argv)
 	if (status == GO_ON)
 		status = record(&request.options);
 	arena_finish(&request.filters);
-	free(request.list.rules.items);
+	rule_list_finish(&request.list);
 	return status;
 }
 

@@ -163,6 +163,8 @@ static void finish(struct json *json)
 		lanes_finish(&json->threads.items[i].overflow);
 	}
 	free(json->threads.items);
+	free(json->queues.rows.items);
+	free(json->displays.rows.items);
 	lanes_finish(&json->gaps);
 	map_finish(&json->named_processes);
 	stash_finish(&json->scheduling);
@@ -180,7 +182,10 @@ static void write_json(const struct export_request *request)
 			.frame_mark = put_frame_mark,
 			.context_switch = json_context_switch,
 			.wakeup = json_wakeup,
-			.gap = put_gap,
+			.job = json_job,
+.vblank = json_vblank,
+.flip = json_flip,
+.gap = put_gap,
 		},
 		.out = request->out,
 		.error = request->out->error,

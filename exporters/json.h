@@ -32,6 +32,17 @@ struct json_thread {
 	struct lanes overflow;
 };
 
+struct json_row {
+	struct track track;
+	int64_t free_from;
+};
+
+/* The tracks of one made-up process, each for slices that come in order. */
+struct json_rows {
+	int32_t pid; /* 0 until it is needed */
+	ARRAY(struct json_row) rows;
+};
+
 struct json {
 	struct sink sink;
 	struct buffer *out;
@@ -45,6 +56,8 @@ struct json {
 	int32_t made_up_ids;
 	size_t spans_kept;
 	struct lanes gaps;
+	struct json_rows queues, displays;
+	uint64_t flows;
 	int32_t machine_pid; /* for counters of no process; 0 until one is needed */
 	struct stash scheduling;
 };
@@ -108,6 +121,12 @@ bool track_place(struct json *json, struct track *track, struct span *span, int6
 struct track *lanes_place(struct json *json, struct lanes *lanes, struct span *span,
 			  int64_t true_start);
 void lanes_finish(struct lanes *lanes);
+
+/* json_gpu.c */
+
+void json_job(struct sink *sink, const struct job *job);
+void json_vblank(struct sink *sink, const struct vblank *vblank);
+void json_flip(struct sink *sink, const struct flip *flip);
 
 /* json_scheduling.c */
 

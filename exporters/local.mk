@@ -10,9 +10,11 @@ libcore_a_SOURCES += \
 	exporters/exporter.h \
 	exporters/json.c \
 	exporters/json.h \
+	exporters/json_gpu.c \
 	exporters/json_scheduling.c \
 	exporters/json_tracks.c \
 	exporters/section_facts.c \
+	exporters/section_graphics.c \
 	exporters/section_statistics.c \
 	exporters/summary.c \
 	exporters/summary.h \

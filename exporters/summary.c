@@ -9,6 +9,7 @@ static const struct section *const info_sections[] = {
 static const struct section *const report_sections[] = {
 	&overview_section,
 	&statistics_section,
+	&graphics_section,
 	NULL,
 };
 

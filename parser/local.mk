@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
 	parser/analysis/distribution.c \
 	parser/analysis/distribution.h \
+	parser/analysis/graphics.c \
+	parser/analysis/graphics.h \
 	parser/analysis/statistics.c \
 	parser/analysis/statistics.h \
 	parser/dat/compression.c \
@@ -31,6 +33,21 @@ libcore_a_SOURCES += \
 	parser/decode/markers.h \
 	parser/decode/sched.c \
 	parser/decode/tasks.c \
+	parser/gpu/amdgpu.c \
+	parser/gpu/drm_scheduler.c \
+	parser/gpu/fences.c \
+	parser/gpu/frequency.c \
+	parser/gpu/gpu.c \
+	parser/gpu/gpu.h \
+	parser/gpu/i915.c \
+	parser/gpu/i915_display.c \
+	parser/gpu/msm.c \
+	parser/gpu/scheduled.c \
+	parser/gpu/scheduled.h \
+	parser/gpu/v3d.c \
+	parser/gpu/vblank.c \
+	parser/gpu/virtio_gpu.c \
+	parser/gpu/xe.c \
 	parser/input.c \
 	parser/input.h \
 	parser/model.c \

@@ -88,7 +88,7 @@ struct wakeup {
 	int64_t time;
 	uint32_t cpu, target_cpu;
 	const struct thread *thread;
-	const struct thread *current; /* on the CPU; it is the waker only with WAKE_THREAD */
+	const struct thread *current; /* on the CPU; an interrupt is not its doing */
 	int32_t priority;
 	enum wake_source source;
 };
@@ -110,7 +110,7 @@ struct stretch {
 	enum thread_state state;
 	/* The wakeup that ended a sleep, or that began a runnable stretch. */
 	enum wake_source wake_source;
-	const struct thread *waker; /* NULL unless a thread did it */
+	const struct thread *waker; /* NULL if an interrupt is known to have done it */
 	bool complete;
 };
 
@@ -121,6 +121,7 @@ struct gpu_queue {
 	const struct name *name;
 	/* Several of these share an engine, so their jobs' times are not time on the GPU. */
 	bool is_software;
+	const char *advice; /* how to record better times, or NULL */
 };
 
 enum job_status {

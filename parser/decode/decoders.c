@@ -2,26 +2,54 @@
 
 #include <stdlib.h>
 
-static const struct decoder_set *const sets[] = {
-	&marker_decoders,
-	&task_decoders,
-	&sched_decoders,
-};
-_Static_assert(ARRAY_SIZE(sets) <= MAX_DECODER_SETS, "raise MAX_DECODER_SETS");
+/* One line for each: X(name) stands for the set name_decoders. */
+/* clang-format off */
+#define FOR_EACH_SET(X) \
+	X(marker) \
+	X(task) \
+	X(sched) \
+	X(frequency) \
+	X(vblank) \
+	X(fence) \
+	X(drm_scheduler) \
+	X(amdgpu) \
+	X(i915) \
+	X(i915_display) \
+	X(xe) \
+	X(msm) \
+	X(v3d) \
+	X(virtio_gpu)
+/* clang-format on */
+
+#define DECLARE_SET(name) extern const struct decoder_set name##_decoders;
+#define LIST_SET(name) &name##_decoders,
+FOR_EACH_SET(DECLARE_SET)
+const struct decoder_set *const decoder_sets[] = { FOR_EACH_SET(LIST_SET) NULL };
+_Static_assert(ARRAY_SIZE(decoder_sets) <= MAX_DECODER_SETS, "raise MAX_DECODER_SETS");
+
+bool is_software_ring(struct text ring)
+{
+	for (size_t i = 0; decoder_sets[i]; i++)
+		if (decoder_sets[i]->names_software_ring &&
+		    decoder_sets[i]->names_software_ring(ring))
+			return true;
+	return false;
+}
 
 void decoding_init(struct decoding *decoding, struct timeline *timeline)
 {
 	*decoding = (struct decoding){ .timeline = timeline };
-	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
-		if (!sets[i]->wanted || sets[i]->wanted(timeline))
-			decoding->states[i] = allocate(1, sets[i]->state_size, timeline->error);
+	for (size_t i = 0; decoder_sets[i]; i++)
+		if (!decoder_sets[i]->wanted || decoder_sets[i]->wanted(timeline))
+			decoding->states[i] =
+				allocate(1, decoder_sets[i]->state_size, timeline->error);
 }
 
 void decoding_finish(struct decoding *decoding)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
-		if (decoding->states[i] && sets[i]->finish)
-			sets[i]->finish(decoding->states[i]);
+	for (size_t i = 0; decoder_sets[i]; i++) {
+		if (decoding->states[i] && decoder_sets[i]->finish)
+			decoder_sets[i]->finish(decoding->states[i]);
 		free(decoding->states[i]);
 	}
 }
@@ -38,15 +66,17 @@ bool decoding_next_match(const struct decoding *decoding, struct text system, st
 {
 	size_t i = 0;
 
-	while (match->set && sets[i] != match->set)
+	while (match->set && decoder_sets[i] != match->set)
 		i++;
-	for (i += match->set && accepted; i < ARRAY_SIZE(sets); i++) {
-		const struct event_decoder *decoder =
-			sets[i] == match->set ? match->decoder + 1 : sets[i]->decoders;
+	for (i += match->set && accepted; decoder_sets[i]; i++) {
+		const struct event_decoder *decoder = decoder_sets[i] == match->set
+							      ? match->decoder + 1
+							      : decoder_sets[i]->decoders;
 
 		for (; decoding->states[i] && decoder->name; decoder++) {
-			if (handles(decoder, system, name)) {
-				*match = (struct decoder_match){ sets[i], decoder,
+			if (handles(decoder, system, name) &&
+			    (!decoder->wanted || decoder->wanted(decoding->timeline))) {
+				*match = (struct decoder_match){ decoder_sets[i], decoder,
 								 decoding->states[i] };
 				return true;
 			}

@@ -5,6 +5,12 @@
 
 #define MAX_DECODER_SETS 24
 
+enum decoder_topic {
+	TOPIC_SYSTEM,
+	TOPIC_DISPLAY,
+	TOPIC_GPU,
+};
+
 /* The decoders of one subject or driver, which share a state. */
 struct decoder_set {
 	const struct event_decoder *decoders; /* ends with a zeroed one */
@@ -14,6 +20,18 @@ struct decoder_set {
 	void (*finish)(void *state);
 	/* Takes its events from every buffer instance, not only from the first that has them. */
 	bool from_all_buffers;
+	/* Whether a ring of the DRM scheduler with this name is one of its software queues. */
+	bool (*names_software_ring)(struct text ring);
+
+	/* The recorder enables its decoders' events by default, and these "system:event" too. */
+	const char *also_recorded[6];
+	enum decoder_topic topic;
+	/* For `doctor`, which skips a set with no title. It looks for its first decoder's system.
+	 */
+	const char *title, *remedy;
+	struct {
+		const char *event, *remedy;
+	} better_with;
 };
 
 struct decoding {
@@ -41,4 +59,7 @@ bool decoding_next_match(const struct decoding *decoding, struct text system, st
 bool field_spec_next(struct text *spec, struct text *name);
 bool field_spec_is_optional(const char *spec);
 
-extern const struct decoder_set marker_decoders, sched_decoders, task_decoders;
+bool is_software_ring(struct text ring);
+
+/* Ends with NULL. */
+extern const struct decoder_set *const decoder_sets[];

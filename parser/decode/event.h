@@ -54,8 +54,12 @@ struct event_decoder {
 	 * somewhat out of order. Returning true says that `decode` would learn nothing more.
 	 */
 	bool (*skim)(void *state, const struct event *event);
-	/* How it is printed where that is not as name=value: patterns such as "{comm}:{pid}". */
+	/* How it is printed, where name=value will not do. In "{*comm}:{pid}" the star takes any
+	 * text, the other only a number. */
 	const char *layouts[EVENT_MAX_LAYOUTS];
+	/* Narrows its set's `wanted`. */
+	bool (*wanted)(const struct timeline *timeline);
+	bool not_recorded; /* by default */
 };
 
 /* The bytes of a field that is not a number. */
@@ -129,6 +133,20 @@ static ALWAYS_INLINE uint32_t event_u32(const struct event *event, size_t field)
 static ALWAYS_INLINE int32_t event_i32(const struct event *event, size_t field)
 {
 	return (int32_t)event_u64(event, field);
+}
+
+/* An address, which the kernel prints in hexadecimal with no prefix. */
+static inline uint64_t event_pointer(const struct event *event, size_t field)
+{
+	struct text printed;
+	uint64_t address = 0;
+
+	if (!event->printed)
+		return event_u64(event, field);
+	printed = event_text(event, field);
+	text_take(&printed, TEXT("0x"));
+	text_take_hex(&printed, &address);
+	return address;
 }
 
 static ALWAYS_INLINE struct thread *event_thread(const struct event *event, size_t field)

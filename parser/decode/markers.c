@@ -97,7 +97,8 @@ static const struct event_decoder decoders[] = {
 	  .fields = { "buf" },
 	  .decode = decode_print,
 	  .skim = skim_print,
-	  .layouts = { "{buf}" } },
+	  .layouts = { "{*buf}" },
+	  .not_recorded = true },
 	{ 0 },
 };
 

@@ -164,28 +164,39 @@ static bool wanted(const struct timeline *timeline)
 	return timeline->catalog->surveying || timeline->scheduler;
 }
 
-#define WAKEUP(event_name)                                                                \
-	{                                                                                 \
-		.system = "sched", .name = (event_name), .decode = decode_wakeup,         \
-		.skim = skim_wakeup, .fields = { "comm", "pid", "prio?", "target_cpu?" }, \
-		.layouts = { "{comm}:{pid} [{prio}] success={} CPU:{target_cpu}",         \
-			     "{comm}:{pid} [{prio}] CPU:{target_cpu}" },                  \
-	}
+#define WAKEUP(event_name)                                                                     \
+	.system = "sched", .name = (event_name), .decode = decode_wakeup, .skim = skim_wakeup, \
+	.fields = { "comm", "pid", "prio?", "target_cpu?" },                                   \
+	.layouts = { "comm={*comm} pid={pid} prio={prio} target_cpu={target_cpu}",             \
+		     "{*comm}:{pid} [{prio}]{*} CPU:{target_cpu}" }
 
 static const struct event_decoder decoders[] = {
 	{
 		.system = "sched",
 		.name = "sched_switch",
-		.fields = { "prev_comm", "prev_pid", "prev_prio", "prev_state", "next_comm",
-			    "next_pid", "next_prio" },
+		.fields = { "prev_comm", "prev_pid", "prev_prio", "prev_state", "next_comm", "next_pid", "next_prio" },
 		.decode = decode_switch,
 		.skim = skim_switch,
-		.layouts = { "{prev_comm}:{prev_pid} [{prev_prio}] {prev_state} ==> {next_comm}:{next_pid} [{next_prio}]" },
+		.layouts = {
+			"prev_comm={*prev_comm} prev_pid={prev_pid} prev_prio={prev_prio} "
+			"prev_state={*prev_state} ==> next_comm={*next_comm} next_pid={next_pid} "
+			"next_prio={next_prio}{*}",
+			"{*prev_comm}:{prev_pid} [{prev_prio}] {*prev_state} ==> "
+			"{*next_comm}:{next_pid} [{next_prio}]",
+			"prev_comm={*prev_comm} prev_pid={prev_pid} prev_prio={prev_prio} "
+			"prev_state={prev_state} next_comm={*next_comm} next_pid={next_pid} "
+			"next_prio={next_prio}{*}",
+		},
 	},
-	WAKEUP("sched_waking"),
-	WAKEUP("sched_wakeup"),
-	WAKEUP("sched_wakeup_new"),
+	{ WAKEUP("sched_waking") },
+	{ WAKEUP("sched_wakeup_new") },
+	{ WAKEUP("sched_wakeup"), .not_recorded = true },
 	{ 0 },
 };
 
-const struct decoder_set sched_decoders = { .decoders = decoders, .wanted = wanted };
+const struct decoder_set sched_decoders = {
+	.decoders = decoders,
+	.wanted = wanted,
+	.title = "scheduling",
+	.remedy = "boot a kernel with CONFIG_EVENT_TRACING=y",
+};

@@ -35,24 +35,14 @@ enum {
 	CLONE_FLAGS
 };
 
-static uint64_t clone_flags(const struct event *event)
-{
-	struct text printed = event_text(event, CLONE_FLAGS);
-	uint64_t flags;
-
-	/* The kernel prints these in hexadecimal with no prefix. */
-	if (!text_starts_with(printed, TEXT("0x")) && text_take_hex(&printed, &flags))
-		return flags;
-	return event_u64(event, CLONE_FLAGS);
-}
-
 static void decode_new_task(void *state, const struct event *event)
 {
 	struct tasks *tasks = state;
 	struct thread *child = begin_life(event, event_i32(event, PID), event_text(event, COMM));
 
 	thread_set_pid(event->timeline->catalog, child,
-		       clone_flags(event) & CLONE_THREAD_FLAG ? event->thread->pid : child->tid);
+		       event_pointer(event, CLONE_FLAGS) & CLONE_THREAD_FLAG ? event->thread->pid
+									     : child->tid);
 	map_put(&tasks->announced, event->thread->index, 0, child, event->timeline->error);
 }
 
@@ -91,6 +81,7 @@ static const struct event_decoder decoders[] = {
 	{ .system = "task",
 	  .name = "task_newtask",
 	  .fields = { "pid", "comm", "clone_flags" },
+	  .layouts = { "pid={pid} comm={*comm} clone_flags={*clone_flags} {*}" },
 	  .decode = decode_new_task },
 	{ .system = "task",
 	  .name = "task_rename",
@@ -99,6 +90,7 @@ static const struct event_decoder decoders[] = {
 	{ .system = "sched",
 	  .name = "sched_process_fork",
 	  .fields = { "child_pid", "child_comm" },
+	  .layouts = { "{*} child_comm={*child_comm} child_pid={child_pid}" },
 	  .decode = decode_fork },
 	{ .system = "sched",
 	  .name = "sched_process_exec",
@@ -111,6 +103,10 @@ static const struct event_decoder decoders[] = {
 	{ 0 },
 };
 
-const struct decoder_set task_decoders = { .decoders = decoders,
-					   .state_size = sizeof(struct tasks),
-					   .finish = finish };
+const struct decoder_set task_decoders = {
+	.decoders = decoders,
+	.state_size = sizeof(struct tasks),
+	.finish = finish,
+	.title = "threads",
+	.remedy = "boot a kernel with CONFIG_EVENT_TRACING=y",
+};

@@ -94,8 +94,8 @@ void display_flip(struct displays *displays, const struct name *name, int64_t ti
 		.request = screen->request_time,
 		.display = &screen->display,
 		.requester = screen->requester,
-		.seq = seq ? *seq : screen->seq,
-		.has_seq = seq || screen->vblank_time != NO_TIME,
+		.seq = seq ? *seq : 0,
+		.has_seq = seq,
 	};
 	screen->request_time = NO_TIME;
 	screen->requester = NULL;

@@ -11,6 +11,6 @@ void display_vblank(struct displays *displays, const struct name *name, int64_t 
 /* Remembered for the display's next flip. */
 void display_request_flip(struct displays *displays, const struct name *name, int64_t time,
 			  const struct thread *thread);
-/* With a NULL `seq`, it is that of the display's latest vblank, if there was one. */
+/* `seq` is NULL if the flip does not name its vblank. */
 void display_flip(struct displays *displays, const struct name *name, int64_t time,
 		  const uint32_t *seq);

@@ -11,7 +11,8 @@ struct jobs {
 	struct timeline *timeline;
 	struct key_table tables[SLOT_COUNT][MAX_FAMILIES];
 	struct open_job *first, *last;
-	ARRAY(struct open_job *) offers; /* by thread */
+	ARRAY(struct open_job *) offers;  /* by thread */
+	ARRAY(struct queue *) interrupts; /* by CPU */
 	struct map queues;
 	struct queue spare_queue; /* for when memory runs out */
 	struct arena arena;
@@ -37,7 +38,9 @@ struct queue *jobs_queue(struct jobs *jobs, const struct name *device, const str
 	queue = arena_allocate(&jobs->arena, sizeof(*queue), jobs->timeline->error);
 	if (!queue)
 		return &jobs->spare_queue;
-	queue->public = (struct gpu_queue){ (uint32_t)jobs->queues.count, device, name, false };
+	queue->public = (struct gpu_queue){ .index = (uint32_t)jobs->queues.count,
+					    .device = device,
+					    .name = name };
 	queue->last_end = NO_TIME;
 	map_put(&jobs->queues, device_key, name->index, queue, jobs->timeline->error);
 	return queue;
@@ -171,15 +174,19 @@ void job_move(struct open_job *job, struct queue *queue)
 		join_queue(job);
 }
 
-static int description_rank(const struct queue *queue)
+void job_suggest_queue(struct jobs *jobs, struct open_job *job, struct queue *queue)
 {
-	return queue->is_placeholder ? 0 : queue->public.device ? 2 : 1;
-}
+	const struct queue *own = job->queue,
+			   *named = own->is_placeholder && !queue->is_placeholder ? queue : own;
+	struct queue *merged;
 
-void job_suggest_queue(struct open_job *job, struct queue *queue)
-{
-	if (description_rank(queue) > description_rank(job->queue))
-		job_move(job, queue);
+	if (queue == own)
+		return;
+	merged = jobs_queue(jobs, own->public.device ? own->public.device : queue->public.device,
+			    named->public.name);
+	merged->is_placeholder = named->is_placeholder;
+	merged->public.is_software |= own->public.is_software || queue->public.is_software;
+	job_move(job, merged);
 }
 
 void job_submit(struct open_job *job, int64_t time, const struct thread *owner)
@@ -265,6 +272,23 @@ void job_done(struct jobs *jobs, struct open_job *job, int64_t time)
 	release(jobs, job);
 }
 
+void jobs_note_interrupt(struct jobs *jobs, uint32_t cpu, struct queue *queue)
+{
+	struct queue **latest = array_at(&jobs->interrupts, cpu, jobs->timeline->error);
+
+	if (latest)
+		*latest = queue;
+}
+
+void job_done_on_cpu(struct jobs *jobs, struct open_job *job, int64_t time, uint32_t cpu)
+{
+	struct queue *queue = cpu < jobs->interrupts.count ? jobs->interrupts.items[cpu] : NULL;
+
+	if (queue && !job->queue->public.device && queue->public.name == job->queue->public.name)
+		job_move(job, queue);
+	job_done(jobs, job, time);
+}
+
 void job_done_measured(struct jobs *jobs, struct open_job *job, int64_t start, int64_t end)
 {
 	job->row.timing = TIMING_MEASURED;
@@ -285,6 +309,7 @@ void jobs_finish(struct jobs *jobs)
 	for (size_t slot = 0; slot < SLOT_COUNT; slot++)
 		for (size_t i = 0; i < MAX_FAMILIES; i++)
 			map_finish(&jobs->tables[slot][i].jobs);
+	free(jobs->interrupts.items);
 	free(jobs->offers.items);
 	map_finish(&jobs->queues);
 	arena_finish(&jobs->arena);

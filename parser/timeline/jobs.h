@@ -76,8 +76,8 @@ void job_offer(struct jobs *jobs, struct open_job *job, const struct thread *thr
 struct open_job *job_adopt(struct jobs *jobs, const struct thread *thread, enum job_slot slot);
 
 void job_move(struct open_job *job, struct queue *queue);
-/* Moves the job only if the queue is better described than its own. */
-void job_suggest_queue(struct open_job *job, struct queue *queue);
+/* Takes from this queue whatever the job's own lacks: a real name, or a device. */
+void job_suggest_queue(struct jobs *jobs, struct open_job *job, struct queue *queue);
 
 /* Of two reports of one stage, the first counts. */
 void job_submit(struct open_job *job, int64_t time, const struct thread *owner);
@@ -91,3 +91,8 @@ void job_preempt(struct jobs *jobs, struct open_job *job, int64_t time);
 void job_done(struct jobs *jobs, struct open_job *job, int64_t time);
 void job_done_measured(struct jobs *jobs, struct open_job *job, int64_t start, int64_t end);
 void job_abandon(struct jobs *jobs, struct open_job *job);
+
+/* Where two devices name a queue alike, the interrupt that ends a job can tell which it was on. */
+void jobs_note_interrupt(struct jobs *jobs, uint32_t cpu, struct queue *queue);
+/* job_done(), on the queue of the CPU's latest interrupt if that has the same name. */
+void job_done_on_cpu(struct jobs *jobs, struct open_job *job, int64_t time, uint32_t cpu);

@@ -19,6 +19,7 @@ struct cpu {
 struct task {
 	struct stretch stretch;
 	/* The latest wakeup that came while it was still running. */
+	bool woken_early;
 	int64_t early_wakeup_time;
 	enum wake_source early_source;
 	const struct thread *early_waker;
@@ -152,13 +153,13 @@ static void switch_in(struct scheduler *scheduler, struct cpu *cpu,
 				   .priority = change->next_priority };
 	if (!task)
 		return;
-	if (is_asleep(task) && task->early_source != WAKE_UNKNOWN &&
+	if (is_asleep(task) && task->woken_early &&
 	    task->stretch.start - task->early_wakeup_time <= WAKEUP_RACE_NS) {
 		task->stretch.state = STATE_RUNNABLE;
 		task->stretch.wake_source = task->early_source;
 		task->stretch.waker = task->early_waker;
 	}
-	task->early_source = WAKE_UNKNOWN;
+	task->woken_early = false;
 	end_stretch(scheduler, &task->stretch, change->time, task->stretch.state != STATE_RUNNING);
 	begin_stretch(task, change->next, STATE_RUNNING, change->time);
 }
@@ -200,11 +201,14 @@ void scheduler_wakeup(struct scheduler *scheduler, const struct wakeup *wakeup)
 {
 	struct timeline *timeline = scheduler->timeline;
 	struct task *task = task_of(scheduler, wakeup->thread);
-	const struct thread *waker = wakeup->source == WAKE_THREAD ? wakeup->current : NULL;
+	const bool from_thread = wakeup->source == WAKE_THREAD || wakeup->source == WAKE_UNKNOWN;
+	const struct thread *waker =
+		from_thread && wakeup->current && wakeup->current->tid ? wakeup->current : NULL;
 
 	if (!task || task->stretch.state == STATE_RUNNABLE)
 		return;
 	if (task->stretch.state == STATE_RUNNING) {
+		task->woken_early = true;
 		task->early_wakeup_time = wakeup->time;
 		task->early_source = wakeup->source;
 		task->early_waker = waker;

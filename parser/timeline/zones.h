@@ -31,6 +31,7 @@ enum key_space {
 	KEYS_OF_NAME,
 	KEYS_OF_TRACK,
 	KEYS_OF_ACTIVITY,
+	KEYS_OF_WAIT,
 };
 
 struct zone_key {
