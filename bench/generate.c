@@ -1,4 +1,5 @@
-/* Writes the traces that the reading benchmarks use. Usage: generate WORKLOAD EVENTS FILE */
+/* Writes the traces that the reading benchmarks use. Usage: generate WORKLOAD COUNT FILE */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +50,40 @@ static void write_zones(struct datgen *gen, uint64_t events)
 	}
 }
 
+/* amdgpu's submit, run and done, for four processes on two rings. */
+static void write_jobs(struct datgen *gen, uint64_t jobs)
+{
+	static const char *const rings[] = { "gfx_0.0.0", "comp_1.0.0" };
+	static const char job_fields[] =
+		"u64 sched_job_id,str timeline,u32 context,u32 seqno,str ring,u32 num_ibs";
+	uint64_t time = UINT64_C(5000000000000);
+	uint32_t seqnos[4] = { 0 };
+
+	datgen_define(gen, "amdgpu", "amdgpu_cs_ioctl", job_fields);
+	datgen_define(gen, "amdgpu", "amdgpu_sched_run_job", job_fields);
+	datgen_define(gen, "dma_fence", "dma_fence_signaled",
+		      "str driver,str timeline,u32 context,u32 seqno");
+	for (uint64_t id = 0; id < jobs; id++) {
+		const uint32_t client = next_random(4), context = 101 + 2 * client,
+			       seqno = ++seqnos[client];
+		const char *ring = rings[client % 2];
+
+		for (int stage = 0; stage < 2; stage++) {
+			datgen_at(gen, time += 1000 + next_random(20000), next_random(CPUS),
+				  FIRST_TID + (stage ? 4 : (int)client));
+			datgen_event(gen, stage ? "amdgpu_sched_run_job" : "amdgpu_cs_ioctl",
+				     "%" PRIu64 "|%s|%u|%u|%s|1", id, ring, context, seqno, ring);
+		}
+		/* The scheduled fence, the ring's own, and the finished one. */
+		datgen_event(gen, "dma_fence_signaled", "drm_sched|%s|%u|%u", ring, context - 1,
+			     seqno);
+		datgen_at(gen, time += 1000 + next_random(500000), 0, 0);
+		datgen_event(gen, "dma_fence_signaled", "amdgpu|%s|%u|%u", ring, client % 2,
+			     (uint32_t)id);
+		datgen_event(gen, "dma_fence_signaled", "drm_sched|%s|%u|%u", ring, context, seqno);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -56,6 +91,7 @@ int main(int argc, char **argv)
 		void (*write)(struct datgen *gen, uint64_t events);
 	} workloads[] = {
 		{ "zones", write_zones },
+		{ "jobs", write_jobs },
 	};
 
 	for (size_t i = 0; argc == 4 && i < sizeof(workloads) / sizeof(workloads[0]); i++) {
@@ -69,6 +105,6 @@ int main(int argc, char **argv)
 			return 0;
 		}
 	}
-	fputs("usage: generate WORKLOAD EVENTS FILE\n", stderr);
+	fputs("usage: generate WORKLOAD COUNT FILE\n", stderr);
 	return 2;
 }

@@ -48,6 +48,12 @@ bool error_no_memory(struct error *error)
 	return error_set(error, "out of memory");
 }
 
+void error_pass_on(const struct error *from, struct error *to)
+{
+	if (from->failed && !to->failed)
+		*to = *from;
+}
+
 void error_prefix(struct error *error, const char *context)
 {
 	const struct error cause = *error;

@@ -21,5 +21,7 @@ bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 bool error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 bool error_no_memory(struct error *error);
 
+/* Copies a failure, if there is one, from another thread's error. */
+void error_pass_on(const struct error *from, struct error *to);
 /* Puts "CONTEXT: " before the message of a failed error. */
 void error_prefix(struct error *error, const char *context);

@@ -29,3 +29,4 @@ struct input_format {
 };
 
 extern const struct input_format dat_format;
+extern const struct input_format text_format;

@@ -52,6 +52,13 @@ libcore_a_SOURCES += \
 	parser/input.h \
 	parser/model.c \
 	parser/model.h \
+	parser/text/fields.c \
+	parser/text/fields.h \
+	parser/text/line.c \
+	parser/text/line.h \
+	parser/text/read.c \
+	parser/text/scan.c \
+	parser/text/scan.h \
 	parser/timeline/catalog.c \
 	parser/timeline/catalog.h \
 	parser/timeline/displays.c \

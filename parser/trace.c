@@ -6,7 +6,7 @@
 #include "parser/input.h"
 
 static const struct input_format *const formats[] = {
-	&dat_format,
+	&dat_format, &text_format, /* last, because it has no magic number */
 };
 
 struct trace {
@@ -26,7 +26,8 @@ static bool open_container(struct trace *trace)
 			return trace->reader;
 		}
 	}
-	return error_set(trace->catalog.error, "not a trace: it is no trace-cmd .dat file");
+	return error_set(trace->catalog.error,
+			 "not a trace: it is no trace-cmd .dat file, ETL file or ftrace text");
 }
 
 struct trace *trace_open(const char *path, struct error *error)

@@ -276,8 +276,7 @@ static void dat_read(void *reader, struct timeline *timeline)
 		read_batch(&pass, batch);
 	pipeline_finish(&pipeline);
 
-	if (merge.error.failed && !file->error->failed)
-		*file->error = merge.error;
+	error_pass_on(&merge.error, file->error);
 	if (!file->error->failed)
 		report_unplaced_losses(file, merge.streams, timeline);
 	merge_finish(&merge);

@@ -1,0 +1,45 @@
+#include "parser/text/scan.h"
+
+#include "common/file.h"
+
+#define LINES_IN_BATCH 4096
+
+bool scan_produce(void *context, struct batch *batch)
+{
+	struct scan *scan = context;
+	const size_t size = (size_t)MIN(SCAN_TEXT_SIZE, scan->input->size - scan->offset);
+	const bool reaches_end = scan->offset + size == scan->input->size;
+	struct scanned_line *lines;
+	struct text rest, text;
+	size_t count = 0;
+
+	if (!array_reserve(&batch->bytes, SCAN_TEXT_SIZE + LINES_IN_BATCH * sizeof(*lines),
+			   &scan->error))
+		return false;
+	if (read_at(scan->input->fd, batch->bytes.items, size, scan->offset) != (ssize_t)size)
+		return error_set(&scan->error, "cannot read the trace to its end");
+	lines = (void *)(batch->bytes.items + SCAN_TEXT_SIZE);
+
+	for (rest = (struct text){ batch->bytes.items, size };
+	     rest.length && count < LINES_IN_BATCH;) {
+		const bool continues = scan->in_long_line,
+			   whole = text_take_until(&rest, '\n', &text);
+
+		if (!whole && !reaches_end && rest.length < size)
+			break;
+		if (!whole)
+			text_take_line(&rest, &text);
+		scan->in_long_line = !whole && !reaches_end;
+		if (continues)
+			continue;
+		text.length -= text.length && text_end(text)[-1] == '\r';
+		lines[count].is_event =
+			!scan->in_long_line && line_parse(text, &lines[count].event);
+		if (!lines[count].is_event)
+			lines[count].other = text;
+		count++;
+	}
+	batch->bytes.count = count * sizeof(*lines);
+	scan->offset += size - rest.length;
+	return scan->offset < scan->input->size;
+}
