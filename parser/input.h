@@ -29,4 +29,5 @@ struct input_format {
 };
 
 extern const struct input_format dat_format;
+extern const struct input_format etl_format;
 extern const struct input_format text_format;

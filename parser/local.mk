@@ -77,3 +77,5 @@ libcore_a_SOURCES += \
 	parser/timeline/zones.h \
 	parser/trace.c \
 	parser/trace.h
+
+include parser/etl/local.mk

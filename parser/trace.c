@@ -5,8 +5,11 @@
 
 #include "parser/input.h"
 
+/* Text comes last, because it has no magic number. */
 static const struct input_format *const formats[] = {
-	&dat_format, &text_format, /* last, because it has no magic number */
+	&dat_format,
+	&etl_format,
+	&text_format,
 };
 
 struct trace {

@@ -1,0 +1,180 @@
+#include "parser/etl/compact.h"
+
+#define TABLE_SIZE 16
+#define TIDS_OFFSET 8
+#define PRIORITIES_OFFSET (TIDS_OFFSET + 4 * TABLE_SIZE)
+#define ENTRIES_OFFSET (PRIORITIES_OFFSET + TABLE_SIZE)
+
+enum entry_form {
+	FORM_IDLE_SHORT,
+	FORM_IDLE,
+	FORM_LITE,
+	FORM_FULL,
+};
+
+struct compact_cpu {
+	struct stash list;
+	struct stash_reader reader;
+	/* In the survey, the switch that waits for its incoming thread. Later, the next one due. */
+	struct etl_switch current;
+	bool waiting;
+};
+
+/* One field holds a wait reason, or their number plus a state. Releases have added reasons. */
+static uint32_t wait_reason_count(uint32_t build)
+{
+	static const struct {
+		uint32_t build, count;
+	} releases[] = { { 26100, 43 }, { 20348, 42 }, { 16299, 40 }, { 9200, 39 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(releases); i++)
+		if (build >= releases[i].build)
+			return releases[i].count;
+	return 37;
+}
+
+static uint32_t bits(uint64_t word, uint32_t first, uint32_t count)
+{
+	return (uint32_t)(word >> first) & ((1u << count) - 1);
+}
+
+/* Fills in the outgoing thread. Returns the ticks since the entry before. */
+static uint32_t read_entry(struct cursor *entries, const struct cursor *batch, uint32_t reasons,
+			   struct etl_switch *entry)
+{
+	static const uint8_t sizes[] = { 2, 4, 4, 8 };
+	const enum entry_form form = cursor_peek(entries, 0, 1) & 3;
+	const uint64_t word = cursor_uint(entries, sizes[form]);
+	const uint32_t index = bits(word, form == FORM_LITE ? 2 : 32, 4),
+		       code = bits(word, form == FORM_LITE ? 9 : 36, 6);
+
+	if (form == FORM_IDLE_SHORT || form == FORM_IDLE)
+		return bits(word, 2, 30);
+	entry->previous = (int32_t)cursor_peek(batch, TIDS_OFFSET + 4 * index, 4);
+	entry->state = (uint8_t)(code < reasons ? THREAD_WAITING : code - reasons);
+	entry->wait_reason = (uint8_t)code;
+	if (form == FORM_FULL) {
+		entry->previous_priority = (int8_t)bits(word, 42, 5);
+		return bits(word, 2, 30);
+	}
+	entry->previous_priority =
+		(int8_t)(cursor_peek(batch, PRIORITIES_OFFSET + index, 1) + bits(word, 6, 3));
+	return bits(word, 15, 17);
+}
+
+static void settle(struct compact_cpu *cpu, int32_t next, int8_t priority)
+{
+	if (cpu->waiting) {
+		cpu->current.next = next;
+		cpu->current.next_priority = priority;
+		stash_put(&cpu->list, &cpu->current, sizeof(cpu->current));
+	}
+	cpu->waiting = false;
+}
+
+static struct compact_cpu *cpu_of(struct compact_switches *compact, uint32_t number,
+				  struct error *error)
+{
+	struct compact_cpu **cpu = array_at(&compact->cpus, number, error);
+
+	if (cpu && !*cpu && (*cpu = allocate(1, sizeof(**cpu), error)))
+		stash_init(&(*cpu)->list, error);
+	return cpu ? *cpu : NULL;
+}
+
+void compact_add_batch(struct compact_switches *compact, struct etl_pass *pass,
+		       const struct etl_record *record)
+{
+	const struct cursor batch = etl_payload(record);
+	const uint32_t reasons = wait_reason_count(pass->file->build);
+	struct compact_cpu *cpu = cpu_of(compact, record->cpu, pass->catalog->error);
+	struct cursor entries = cursor_at(batch, ENTRIES_OFFSET);
+	uint64_t ticks = cursor_peek(&batch, 0, 8);
+
+	while (cpu && entries.left) {
+		struct etl_switch entry = { .cpu = record->cpu };
+
+		ticks += read_entry(&entries, &batch, reasons, &entry);
+		entry.time = etl_time(pass->file, (int64_t)ticks);
+		if (entries.overrun || entry.time == NO_TIME || entry.previous < 0) {
+			catalog_warn(pass->catalog, "some compact context switches are damaged");
+			settle(cpu, 0, 0);
+			return;
+		}
+		thread_of(pass->catalog, entry.previous);
+		timeline_note_time(pass->timeline, entry.time);
+		settle(cpu, entry.previous, entry.previous_priority);
+		cpu->current = entry;
+		cpu->waiting = true;
+	}
+}
+
+/* An unknown incoming thread is given as the idle one, which gets no rows. */
+void compact_break(struct compact_switches *compact, uint32_t cpu)
+{
+	if (cpu < compact->cpus.count && compact->cpus.items[cpu])
+		settle(compact->cpus.items[cpu], 0, 0);
+}
+
+static bool load_next(struct compact_cpu *cpu)
+{
+	const struct etl_switch *next = stash_take(&cpu->reader, sizeof(*next));
+
+	if (next)
+		cpu->current = *next;
+	return next;
+}
+
+void compact_rewind(struct compact_switches *compact, struct error *error)
+{
+	compact->heap.count = 0;
+	if (!array_reserve(&compact->heap, compact->cpus.count, error))
+		return;
+	for (uint32_t i = 0; i < compact->cpus.count; i++) {
+		struct compact_cpu *cpu = compact->cpus.items[i];
+
+		if (!cpu)
+			continue;
+		settle(cpu, 0, 0);
+		free(cpu->reader.window);
+		cpu->reader =
+			(struct stash_reader){ .stash = &cpu->list, .end = stash_size(&cpu->list) };
+		if (load_next(cpu))
+			compact->heap.items[compact->heap.count++] =
+				(struct heap_entry){ cpu->current.time, i, cpu };
+	}
+	heap_build(compact->heap.items, compact->heap.count);
+}
+
+const struct etl_switch *compact_peek(const struct compact_switches *compact)
+{
+	return compact->heap.count ? &((struct compact_cpu *)compact->heap.items->item)->current
+				   : NULL;
+}
+
+void compact_advance(struct compact_switches *compact)
+{
+	struct compact_cpu *cpu = compact->heap.items->item;
+
+	if (load_next(cpu)) {
+		compact->heap.items->key = cpu->current.time;
+		heap_sink(compact->heap.items, compact->heap.count, 0);
+	} else {
+		heap_pop(compact->heap.items, &compact->heap.count);
+	}
+}
+
+void compact_finish(struct compact_switches *compact)
+{
+	for (size_t i = 0; i < compact->cpus.count; i++) {
+		struct compact_cpu *cpu = compact->cpus.items[i];
+
+		if (cpu) {
+			stash_finish(&cpu->list);
+			free(cpu->reader.window);
+		}
+		free(cpu);
+	}
+	free(compact->cpus.items);
+	free(compact->heap.items);
+}

@@ -1,0 +1,130 @@
+/* What programs say of themselves: marker text, and their calls of Present. */
+#include "parser/decode/markers.h"
+#include "parser/etl/fields.h"
+
+#define PRESENT_IS_TEST 1
+
+struct markers {
+	struct marker_cache cache;
+	/* By process. One that marks its own frames gets no second set from its presents. */
+	struct map marks_frames;
+};
+
+static uint64_t process_of(const struct thread *thread)
+{
+	return (thread->leader ? thread->leader : thread)->index;
+}
+
+static void decode_text(struct markers *markers, struct etl_pass *pass,
+			const struct etl_record *record, struct text text)
+{
+	struct thread *thread = etl_thread(pass, record);
+
+	if (pass->catalog->surveying && text_find(text, TEXT("\t[tm f")))
+		map_put(&markers->marks_frames, process_of(thread), 0, markers,
+			pass->catalog->error);
+	marker_decode(
+		&(struct marker){ pass->timeline, &markers->cache, record->time, thread, text });
+}
+
+static void decode_utf16(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	struct cursor payload = etl_payload(record);
+
+	buffer_clear(&pass->scratch);
+	etl_put_utf16(&pass->scratch, &payload);
+	decode_text(state, pass, record, buffer_text(&pass->scratch));
+}
+
+static void decode_utf8(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	struct cursor payload = etl_payload(record);
+
+	decode_text(state, pass, record, etl_take_text(&payload));
+}
+
+/* The edges of our own zones, which are most markers, teach the survey nothing. */
+static bool skim_ours(const struct catalog *catalog, const struct etl_record *record)
+{
+	struct cursor payload = etl_payload(record);
+	struct text text = cursor_text(&payload, payload.left), name;
+
+	(void)catalog;
+	return !text_take_until(&text, '\t', &name) || text_starts_with(text, TEXT("(begin_ctx="));
+}
+
+static struct zone_key present_key(const struct etl_record *record, const struct thread *thread)
+{
+	return (struct zone_key){ KEYS_OF_ACTIVITY, thread->index,
+				  (uintptr_t)record->type->provider };
+}
+
+static void begin_present(struct markers *markers, struct etl_pass *pass,
+			  const struct etl_record *record, struct text name, bool is_frame)
+{
+	const struct zone_mark mark = { .time = record->time,
+					.thread = etl_thread(pass, record),
+					.name = catalog_name(pass->catalog, name) };
+
+	if (is_frame && !map_get(&markers->marks_frames, process_of(mark.thread), 0))
+		timeline_frame_mark(pass->timeline, &(struct frame_mark){ .time = mark.time,
+									  .thread = mark.thread });
+	zone_begin(pass->timeline, &mark, present_key(record, mark.thread), REPEAT_REPLACES, false);
+}
+
+static void decode_dxgi_start(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	const struct cursor payload = etl_payload(record);
+	const bool is_test = cursor_peek(&payload, record->pointer_size, 4) & PRESENT_IS_TEST;
+
+	begin_present(state, pass, record,
+		      is_test ? TEXT("DXGI Present (test)") : TEXT("DXGI Present"), !is_test);
+}
+
+static void decode_d3d9_start(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	begin_present(state, pass, record, TEXT("D3D9 Present"), true);
+}
+
+static void decode_stop(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	const struct zone_mark mark = { .time = record->time, .thread = etl_thread(pass, record) };
+
+	(void)state;
+	zone_end(pass->timeline, &mark, present_key(record, mark.thread));
+}
+
+static void begin_pass(void *state, struct etl_pass *pass)
+{
+	struct markers *markers = state;
+
+	(void)pass;
+	memset(&markers->cache, 0, sizeof(markers->cache));
+}
+
+static void finish(void *state)
+{
+	struct markers *markers = state;
+
+	map_finish(&markers->marks_frames);
+}
+
+#define DXGI_START "swap_chain:p flags:4 sync_interval:4"
+
+static const struct etl_decoder decoders[] = {
+	{ NULL, ETL_ANY_STRING, FOR_SURVEY | FOR_MARKERS, "print", "buf:w", decode_utf16, NULL },
+	{ "SteamVR", 0, FOR_SURVEY | FOR_MARKERS, "print", "buf:s", decode_utf8, NULL },
+	{ "tracemark", 0, FOR_SURVEY | FOR_MARKERS, "print", "buf:s", decode_utf8, skim_ours },
+	{ "DXGI", 42, FOR_MARKERS, "PresentStart", DXGI_START, decode_dxgi_start, NULL },
+	{ "DXGI", 43, FOR_MARKERS, "PresentStop", "result:4", decode_stop, NULL },
+	{ "DXGI", 55, FOR_MARKERS, "PresentMultiplaneStart", DXGI_START, decode_dxgi_start, NULL },
+	{ "DXGI", 56, FOR_MARKERS, "PresentMultiplaneStop", "result:4", decode_stop, NULL },
+	{ "D3D9", 1, FOR_MARKERS, "PresentStart", "swap_chain:p flags:4", decode_d3d9_start, NULL },
+	{ "D3D9", 2, FOR_MARKERS, "PresentStop", "result:4", decode_stop, NULL },
+	{ 0 },
+};
+
+const struct etl_subject etl_markers = { .decoders = decoders,
+					 .state_size = sizeof(struct markers),
+					 .begin_pass = begin_pass,
+					 .finish = finish };

@@ -1,0 +1,277 @@
+/* Hands each record of an ETL file to its decoders. */
+#include "common/pipeline.h"
+#include "parser/etl/fields.h"
+#include "parser/etl/merge.h"
+#include "parser/etl/types.h"
+
+/* A batch comes from another CPU's cache. */
+#define PREFETCH_DISTANCE 1024
+#define CACHE_LINE 64
+
+struct reader {
+	struct etl_file file;
+	struct etl_types types;
+	struct map adapters;
+};
+
+/* What the merge's thread works with. */
+struct source {
+	struct etl_merge merge;
+	struct etl_types *types;
+	uint32_t needs;
+	bool lists_records;
+} __attribute__((aligned(CACHE_LINE)));
+
+struct reading {
+	struct reader *reader;
+	struct etl_pass pass;
+	uint32_t needs;
+	int64_t catch_up_time; /* of the earliest event that a subject holds back */
+	struct source source;
+};
+
+static uint32_t needs_of(const struct timeline *timeline)
+{
+	const struct sink *sink = timeline->sink;
+
+	return FOR_EVERY_PASS | (timeline->catalog->surveying ? FOR_SURVEY : 0) |
+	       (timeline->zones || sink->counter || sink->frame_mark ? FOR_MARKERS : 0) |
+	       (timeline->scheduler ? FOR_SCHEDULER : 0) | (timeline->jobs ? FOR_JOBS : 0) |
+	       (timeline->displays ? FOR_DISPLAYS : 0) | (sink->sample ? FOR_SAMPLES : 0);
+}
+
+static void catch_up(struct reading *reading, int64_t time)
+{
+	reading->catch_up_time = INT64_MAX;
+	for (size_t i = 0; i < ETL_SUBJECT_COUNT; i++) {
+		if (etl_subjects[i]->catch_up) {
+			const int64_t next = etl_subjects[i]->catch_up(
+				reading->reader->types.states[i], &reading->pass, time);
+
+			reading->catch_up_time = MIN(reading->catch_up_time, next);
+		}
+	}
+}
+
+static void report_loss(struct reading *reading, const struct etl_record *record)
+{
+	struct etl_loss_note note;
+
+	memcpy(&note, record->payload, sizeof(note));
+	etl_warn_of_loss(reading->pass.file, note.loss);
+	for (size_t i = 0; i < ETL_SUBJECT_COUNT; i++)
+		if (etl_subjects[i]->lose)
+			etl_subjects[i]->lose(reading->reader->types.states[i], &reading->pass,
+					      record->cpu);
+	timeline_gap(reading->pass.timeline,
+		     (struct gap){ record->time, note.end, (int32_t)record->cpu, 0,
+				   etl_loss_reason(note.loss) });
+}
+
+static inline void decode(struct reading *reading, const struct etl_record *record)
+{
+	if (record->time > reading->catch_up_time)
+		catch_up(reading, record->time);
+	if (!record->type)
+		report_loss(reading, record);
+	for (const struct etl_type *type = record->type; type; type = type->also)
+		if (type->needs & reading->needs)
+			type->decoder->decode(type->state, &reading->pass, record);
+}
+
+static inline bool is_needed(const struct etl_type *type, uint32_t needs)
+{
+	return type->needs & needs || (type->also && type->also->needs & needs);
+}
+
+/* Counts the record. Only those that have more to teach go through the merge. */
+static bool survey_record(void *context, const struct etl_header *header, struct etl_record *record)
+{
+	struct reading *reading = context;
+	const struct catalog *catalog = reading->pass.catalog;
+	const struct etl_type *type = etl_find_type(&reading->reader->types, header, record);
+
+	if (!type)
+		return false;
+	record->type = type;
+	timeline_record(
+		reading->pass.timeline,
+		&(struct record){ .time = record->time, .cpu = record->cpu, .kind = type->kind });
+	if (record->tid > 0) {
+		const struct thread *thread = thread_if_familiar(catalog, record->tid);
+
+		if (!thread || (thread->pid == NO_ID && record->pid > 0))
+			return true;
+	}
+	return is_needed(type, reading->needs) &&
+	       !(type->decoder->skim && type->decoder->skim(catalog, record));
+}
+
+static void survey(struct reading *reading)
+{
+	struct etl_merge *merge = &reading->source.merge;
+	struct catalog *catalog = reading->pass.catalog;
+	const struct etl_record *record;
+
+	etl_merge_init(merge, reading->pass.file, survey_record, reading);
+	while (!catalog->error->failed && (record = etl_merge_next(merge))) {
+		decode(reading, record);
+		if (record->tid > 0 && etl_thread(&reading->pass, record)->pid == NO_ID)
+			thread_set_pid(catalog, etl_thread(&reading->pass, record), record->pid);
+	}
+	if (merge->out_of_order)
+		catalog_warn(catalog,
+			     "too many buffers overlap in time, so some events are out of order");
+	reading->reader->types.frozen = true;
+}
+
+static bool select_record(void *context, const struct etl_header *header, struct etl_record *record)
+{
+	const struct source *source = context;
+
+	record->type = etl_find_type(source->types, header, record);
+	if (!record->type)
+		return false;
+	if (record->type->fields) {
+		uint64_t halves[2];
+
+		memcpy(halves, header->activity, sizeof(halves));
+		record->activity = halves[0] | halves[1] ? hash_pair(halves[0], halves[1]) | 1 : 0;
+	}
+	return source->lists_records || is_needed(record->type, source->needs);
+}
+
+static size_t batched_size(const struct etl_record *record)
+{
+	return sizeof(*record) + ((record->size + 7) & ~(size_t)7);
+}
+
+/* A batch holds records, each followed by its payload. It never moves, so they can point there. */
+static bool produce(void *context, struct batch *batch)
+{
+	struct etl_merge *merge = context;
+
+	if (!array_reserve(&batch->bytes, PIPELINE_BATCH_SIZE + 2 * ETL_MAX_RECORD_SIZE,
+			   &merge->error))
+		return false;
+	while (batch->bytes.count < PIPELINE_BATCH_SIZE) {
+		const struct etl_record *record = etl_merge_next(merge);
+		struct etl_record *copy = (void *)(batch->bytes.items + batch->bytes.count);
+
+		if (!record)
+			return false;
+		*copy = *record;
+		copy->payload = memcpy(copy + 1, record->payload, record->size);
+		batch->bytes.count += batched_size(record);
+	}
+	return true;
+}
+
+static void describe(void *source, struct buffer *out)
+{
+	etl_describe(source, out);
+}
+
+static void read_batch(struct reading *reading, const struct batch *batch)
+{
+	struct etl_pass *pass = &reading->pass;
+	const bool lists_records = timeline_lists_records(pass->timeline);
+	const struct error *error = pass->catalog->error;
+
+	for (size_t at = 0; at < batch->bytes.count && !error->failed;) {
+		struct etl_record *record = (void *)(batch->bytes.items + at);
+
+		__builtin_prefetch(batch->bytes.items + at + PREFETCH_DISTANCE);
+		at += batched_size(record);
+		decode(reading, record);
+		if (lists_records && record->type)
+			timeline_record(
+				pass->timeline,
+				&(struct record){ record->time, record->cpu,
+						  record->tid < 0 ? NULL : etl_thread(pass, record),
+						  record->type->kind, describe, record });
+	}
+}
+
+static void read_rows(struct reading *reading)
+{
+	const struct error *error = reading->pass.catalog->error;
+	struct source *source = &reading->source;
+	struct pipeline pipeline;
+
+	source->types = &reading->reader->types;
+	source->needs = reading->needs;
+	source->lists_records = timeline_lists_records(reading->pass.timeline);
+	etl_merge_init(&source->merge, reading->pass.file, select_record, source);
+	pipeline_start(&pipeline, produce, &source->merge, true);
+	for (const struct batch *batch; !error->failed && (batch = pipeline_next(&pipeline));)
+		read_batch(reading, batch);
+	pipeline_finish(&pipeline);
+	catch_up(reading, INT64_MAX);
+}
+
+static void etl_read(void *state, struct timeline *timeline)
+{
+	struct reader *reader = state;
+	struct reading reading = {
+		.reader = reader,
+		.pass = { .timeline = timeline,
+			  .catalog = timeline->catalog,
+			  .file = &reader->file,
+			  .adapters = &reader->adapters },
+		.needs = needs_of(timeline),
+		.catch_up_time = NO_TIME,
+	};
+
+	buffer_init(&reading.pass.scratch, timeline->error);
+	for (size_t i = 0; i < ETL_SUBJECT_COUNT; i++)
+		if (etl_subjects[i]->begin_pass)
+			etl_subjects[i]->begin_pass(reader->types.states[i], &reading.pass);
+	if (timeline->catalog->surveying)
+		survey(&reading);
+	else
+		read_rows(&reading);
+	if (reading.source.merge.error.failed && !timeline->error->failed)
+		*timeline->error = reading.source.merge.error;
+	etl_merge_finish(&reading.source.merge);
+
+	for (size_t i = 0; i < reader->file.unplaced.count && !timeline->error->failed; i++)
+		timeline_gap(timeline, reader->file.unplaced.items[i]);
+	for (size_t i = 0; i < ETL_SUBJECT_COUNT; i++)
+		if (etl_subjects[i]->end_pass)
+			etl_subjects[i]->end_pass(reader->types.states[i], &reading.pass);
+	buffer_finish(&reading.pass.scratch);
+}
+
+static void etl_close(void *state)
+{
+	struct reader *reader = state;
+
+	for (size_t i = 0; i < ETL_SUBJECT_COUNT; i++) {
+		if (reader->types.states[i] && etl_subjects[i]->finish)
+			etl_subjects[i]->finish(reader->types.states[i]);
+		free(reader->types.states[i]);
+	}
+	map_finish(&reader->adapters);
+	etl_types_finish(&reader->types);
+	etl_file_finish(&reader->file);
+	free(reader);
+}
+
+static void *etl_open(const struct input *input, struct catalog *catalog)
+{
+	struct reader *reader = allocate(1, sizeof(*reader), catalog->error);
+
+	if (!reader)
+		return NULL;
+	reader->file.input = input;
+	reader->file.catalog = reader->types.catalog = catalog;
+	for (size_t i = 0; i < ETL_SUBJECT_COUNT; i++)
+		reader->types.states[i] = allocate(1, etl_subjects[i]->state_size, catalog->error);
+	if (!catalog->error->failed && etl_file_load(&reader->file))
+		return reader;
+	etl_close(reader);
+	return NULL;
+}
+
+const struct input_format etl_format = { "etl", etl_recognise, etl_open, etl_read, etl_close };
