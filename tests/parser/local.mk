@@ -1,2 +1,12 @@
 tests_run_tests_SOURCES += \
-	tests/parser/*.[ch]
+	tests/parser/scene.c \
+	tests/parser/scene.h \
+	tests/parser/test_dat.c \
+	tests/parser/test_displays.c \
+	tests/parser/test_gpu.c \
+	tests/parser/test_markers.c \
+	tests/parser/test_outputs.c \
+	tests/parser/test_real_traces.c \
+	tests/parser/test_sched.c \
+	tests/parser/test_text.c \
+	tests/parser/test_zones.c

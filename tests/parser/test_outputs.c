@@ -1,0 +1,188 @@
+/* info, export and report as a user meets them. */
+#include <stdlib.h>
+
+#include "tests/parser/scene.h"
+
+#define HOSTILE "=a,\"b\"\x1b[2J\xff\xc3\xa9\\"
+
+static void write_sample(void)
+{
+	write_markers("1000 1 B|1|update\n2000 1 B|1|physics\n3000 1 E\n5000 1 E\n"
+		      "6000 3 B|3|update\n9000 3 E\n9500 3 C|3|fps|60\n10000 1 hello\n");
+}
+
+TEST(hostile_names_stay_text)
+{
+	struct datgen *gen = plain_trace();
+	const char *report;
+
+	datgen_thread(gen, 1, 1, "@\"\x07");
+	datgen_marker(gen, 10, 1, "B|1|%s", HOSTILE "\nline");
+	datgen_marker(gen, 15, 1, "C|1|%s|1", HOSTILE);
+	datgen_marker(gen, 20, 1, "E");
+	datgen_marker(gen, 30, 1, "-%s", HOSTILE);
+	datgen_save(gen, TRACE);
+
+	assert_rows("zones", "name thread", "'=a,\"b\"\\x1b[2J\\xff\xc3\xa9\\\nline|'@\"\\x07\n");
+	assert_rows("messages", "text", "'-=a,\"b\"\\x1b[2J\\xff\xc3\xa9\\\n");
+	ck_assert_str_eq(json_string_at(events_like(export_json(TRACE), "X", NULL), "0/name"),
+			 "=a,\"b\"\x1b[2J\\xff\xc3\xa9\\\nline");
+	ck_assert_str_eq(json_string_at(parse_json(output_of("tracemark report --json " TRACE)),
+					"zones/0/name"),
+			 "=a,\"b\"\x1b[2J\\xff\xc3\xa9\\\nline");
+	report = output_of("tracemark report " TRACE);
+	assert_contains(report, "=a,\"b\"\\x1b[2J\\xff\xc3\xa9\\\\nline\n");
+	assert_lacks(report, "\x07");
+	assert_lacks(run("tracemark info \"$(printf '\\033')\"").err, "\x1b");
+}
+
+TEST(json_suits_all_three_viewers)
+{
+	json_t *export;
+
+	write_markers(
+		"5000 1 Profile (lduration=-4000)\n6000 1 next Frame soon\n6500 1 hello\n7000 1 frame\t[tm f]\n8000 2 C|1|fps|60\n");
+	export = export_json(TRACE);
+	assert_viewable(export);
+	ck_assert_int_eq(json_int_at(export, "metadata/origin_ns"), 1000);
+	ck_assert_int_eq(event_ns(json_at(events_like(export, "X", "Profile "), "0"), "ts"), 0);
+	ck_assert_str_eq(json_string_at(events_like(export, "i", "message"), "0/args/text"),
+			 "next Frame soon");
+	ck_assert_int_eq(event_ns(json_at(events_like(export, "i", "hello"), "0"), "ts"), 5500);
+	ck_assert_int_eq(json_array_size(events_like(export, "i", "frame")), 1);
+	ck_assert_int_eq(json_int_at(events_like(export, "C", "fps"), "0/args/fps"), 60);
+	ck_assert_str_eq(json_string_at(events_like(export, "M", "process_name"), "0/args/name"),
+			 "game");
+}
+
+TEST(json_keeps_nanoseconds_over_hours)
+{
+	write_markers("7 1 start\n100000007 1 a\n36000000000008 1 b\n");
+	assert_contains(output_of("tracemark export " TRACE), "\"ts\":100000.000,");
+	assert_contains(output_of("tracemark export " TRACE), "\"ts\":36000000000.001,");
+}
+
+TEST(zone_statistics_are_exact_for_few_and_close_for_many)
+{
+	for (int count = 100; count <= 10000; count *= 100) {
+		struct datgen *gen = plain_trace();
+		const int64_t median = 500 * count, p99 = 990 * count,
+			      error = count > 100 ? median / 100 : 0;
+		json_t *zone;
+
+		for (int i = 1; i <= count; i++)
+			datgen_marker(gen, 100000000 * (uint64_t)i, 1, "zone (lduration=-%d)",
+				      1000 * i);
+		datgen_marker(gen, 100000000 * (uint64_t)count, 1, "B|1|zone");
+		datgen_save(gen, TRACE);
+
+		zone = json_at(parse_json(output_of("tracemark report --json " TRACE)), "zones/0");
+		ck_assert_int_eq(json_int_at(zone, "count"), count);
+		ck_assert_int_eq(json_int_at(zone, "incomplete"), 1);
+		ck_assert_int_eq(json_int_at(zone, "total_ns"), 500ll * count * (count + 1));
+		ck_assert_int_eq(json_int_at(zone, "self_ns"), json_int_at(zone, "total_ns"));
+		ck_assert_int_eq(json_int_at(zone, "mean_ns"), 500 * (count + 1));
+		ck_assert_int_eq(json_int_at(zone, "max_ns"), 1000 * count);
+		ck_assert_int_le(llabs(json_int_at(zone, "median_ns") - median), error);
+		ck_assert_int_le(llabs(json_int_at(zone, "p99_ns") - p99), error * 99 / 50);
+	}
+}
+
+TEST(the_text_report)
+{
+	write_sample();
+	assert_contains(output_of("tracemark report " TRACE),
+			"\nZones\n"
+			"  count    total     self     mean   median      p99      max  name\n"
+			"      2  7.00 us  6.00 us  3.50 us  3.00 us  4.00 us  4.00 us  update\n"
+			"      1  1.00 us  1.00 us  1.00 us  1.00 us  1.00 us  1.00 us  physics\n");
+}
+
+TEST(filters_keep_whole_rows_and_true_depths)
+{
+	write_sample();
+	ck_assert_str_eq(rows_of(TRACE " --pid 3", "zones", "start_ns"), "6000\n");
+	ck_assert_str_eq(rows_of(TRACE " --zone 'ph*'", "zones", "name depth"), "physics|1\n");
+	ck_assert_str_eq(
+		rows_of(TRACE " --from 3us --to 4.5us", "zones", "start_ns dur_ns self_ns"),
+		"1000|4000|3000\n");
+	ck_assert_str_eq(rows_of(TRACE " --pid 1", "counters", "name"), "");
+	ck_assert_str_eq(rows_of(TRACE " --from 8.6us", "events", "ts_ns"), "10000\n");
+}
+
+TEST(the_output_s_name_chooses_the_format)
+{
+	write_sample();
+	output_of("tracemark export " TRACE " -o a.csv && tracemark export " TRACE
+		  " -o a.txt && tracemark export " TRACE " -o all/");
+	ck_assert_int_eq(parse_csv(read_file("a.csv", NULL)).rows, 3);
+	ck_assert_int_eq(
+		json_array_size(events_like(parse_json(read_file("a.txt", NULL)), "X", NULL)), 3);
+	ck_assert_str_eq(read_file("all/zones.csv", NULL), read_file("a.csv", NULL));
+	ck_assert_str_eq(read_file("all/counters.csv", NULL),
+			 "ts_ns,pid,name,value\n9500,3,fps,60\n");
+}
+
+TEST(a_pipe_can_be_the_input)
+{
+	write_sample();
+	ck_assert_str_eq(output_of("cat " TRACE " | tracemark export -"),
+			 output_of("tracemark export " TRACE));
+}
+
+TEST(a_failed_export_harms_nothing)
+{
+	struct result result;
+
+	write_sample();
+	result = run("ln -s " TRACE " link.json; tracemark export " TRACE " -o link.json");
+	ck_assert_int_eq(result.status, 1);
+	assert_contains(result.err, "the trace being read");
+
+	result = run("echo old >out.json; (trap '' XFSZ; ulimit -f 0; tracemark export " TRACE
+		     " -o out.json 2>&1; echo $?) | cat; ls");
+	assert_contains(result.out, "File too large\n1\nlink.json\nout.json\n" TRACE "\n");
+	ck_assert_str_eq(read_file("out.json", NULL), "old\n");
+	assert_contains(run("tracemark report " TRACE " >/dev/full").err, "No space left");
+}
+
+TEST(an_empty_trace_has_empty_outputs)
+{
+	datgen_save(plain_trace(), TRACE);
+	ck_assert_int_eq(json_array_size(json_at(export_json(TRACE), "traceEvents")), 0);
+	ck_assert_int_eq(
+		json_int_at(parse_json(output_of("tracemark info --json " TRACE)), "events"), 0);
+	ck_assert_int_eq(json_array_size(json_at(
+				 parse_json(output_of("tracemark report --json --from 1s " TRACE)),
+				 "zones")),
+			 0);
+	ck_assert_str_eq(
+		output_of("tracemark export " TRACE
+			  " -o all/ && wc -l all/* | grep -v '^ *1 ' | grep -vc total || true"),
+		"0\n");
+}
+
+TEST(wrong_usage_is_status_2)
+{
+	static const char *const commands[] = {
+		"",
+		"nonsense",
+		"info",
+		"info a b",
+		"report x --from 5",
+		"report x --from 2s --to 1s",
+		"report x --pid me",
+		"export x --format xml",
+		"export x --table nothing",
+		"export x --table zones --format json",
+		"export x -o",
+		"export x --what",
+	};
+
+	for (size_t i = 0; i < sizeof(commands) / sizeof(commands[0]); i++) {
+		const struct result result = run("tracemark %s", commands[i]);
+
+		ck_assert_msg(result.status == 2 && !*result.out && strstr(result.err, "--help"),
+			      "tracemark %s", commands[i]);
+	}
+}
