@@ -29,13 +29,25 @@ static const char help[] =
 	"      --no-default-events  record only markers and what -e names\n"
 	"  -b, --buffer-size KB     the kernel's buffer for each CPU (default: up to 16384)\n"
 	"      --as-root            under sudo, run the command as root, not as you\n"
+	"      --sample[=HZ]        sample the stacks of the command, of -p, or else of the\n"
+	"                           system (default: 999 a second); the next three imply it\n"
+	"      --call-graph MODE    fp follows frame pointers (the default); dwarf[,BYTES]\n"
+	"                           unwinds code that has none, from 16384 bytes of stack\n"
+	"      --sample-event LIST  also sample instructions, cache-references, cache-misses,\n"
+	"                           branches, branch-misses or page-faults\n"
+	"      --wait-stacks        also note where threads leave the CPU, and for how long\n"
 	"\n"
-	"Example:\n"
-	"  sudo tracemark record -o game.dat -e irq -- ./game\n";
+	"Examples:\n"
+	"  sudo tracemark record -o game.dat -e irq -- ./game\n"
+	"  sudo tracemark record --sample --call-graph dwarf -- ./game\n";
 
 enum {
 	OPTION_NO_DEFAULT_EVENTS = 256,
-	OPTION_AS_ROOT
+	OPTION_AS_ROOT,
+	OPTION_SAMPLE,
+	OPTION_CALL_GRAPH,
+	OPTION_SAMPLE_EVENT,
+	OPTION_WAIT_STACKS,
 };
 
 static const struct option long_options[] = {
@@ -49,6 +61,10 @@ static const struct option long_options[] = {
 	{ "no-default-events", no_argument, NULL, OPTION_NO_DEFAULT_EVENTS },
 	{ "buffer-size", required_argument, NULL, 'b' },
 	{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
+	{ "sample", optional_argument, NULL, OPTION_SAMPLE },
+	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+	{ "sample-event", required_argument, NULL, OPTION_SAMPLE_EVENT },
+	{ "wait-stacks", no_argument, NULL, OPTION_WAIT_STACKS },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -106,6 +122,78 @@ static int bad_value(int option, const char *wanted)
 	return cli_usage_error(&record_command, "-%c needs %s, not '%s'", option, wanted, optarg);
 }
 
+static int set_rate(struct sample_options *sampling, const char *value)
+{
+	uint64_t rate = DEFAULT_SAMPLE_RATE;
+
+	if (value && !parse_positive(value, &rate))
+		return cli_usage_error(&record_command,
+				       "--sample needs a number of samples a second, not '%s'",
+				       value);
+	sampling->rate = (uint32_t)rate;
+	return GO_ON;
+}
+
+static int set_call_graph(struct sample_options *sampling, const char *value)
+{
+	struct text rest = text_of(value);
+	uint64_t bytes = 0;
+
+	if (strcmp(value, "dwarf") == 0)
+		bytes = DEFAULT_STACK_BYTES;
+	else if (strcmp(value, "fp") != 0 &&
+		 !(text_take(&rest, TEXT("dwarf,")) && parse_positive(rest.data, &bytes) &&
+		   bytes <= MAX_STACK_BYTES))
+		return cli_usage_error(
+			&record_command,
+			"--call-graph needs fp, dwarf or dwarf,BYTES up to %d, not '%s'",
+			MAX_STACK_BYTES, value);
+	sampling->stack_bytes = (uint32_t)(bytes + 7) & ~7u;
+	return GO_ON;
+}
+
+static int add_sample_event(struct sample_options *sampling, struct text name)
+{
+	const struct sample_event *event = sample_event_named(name);
+	char known[256] = "";
+
+	for (size_t i = 0; i < sampling->further_count; i++)
+		if (sampling->further[i] == event)
+			return GO_ON;
+	if (event) {
+		sampling->further[sampling->further_count++] = event;
+		return GO_ON;
+	}
+	for (event = sample_events; event->name; event++)
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 *known ? ", " : "", event->name);
+	return cli_usage_error(&record_command,
+			       "there is no sample event '%.*s'; the events are %s",
+			       TEXT_ARGS(name), known);
+}
+
+static int take_sampling_option(struct sample_options *sampling, int option)
+{
+	struct text list, name;
+	int status = GO_ON;
+
+	if (!sampling->rate)
+		sampling->rate = DEFAULT_SAMPLE_RATE;
+	switch (option) {
+	case OPTION_SAMPLE:
+		return set_rate(sampling, optarg);
+	case OPTION_CALL_GRAPH:
+		return set_call_graph(sampling, optarg);
+	case OPTION_SAMPLE_EVENT:
+		for (list = text_of(optarg); status == GO_ON && text_take_until(&list, ',', &name);)
+			status = add_sample_event(sampling, name);
+		return status == GO_ON ? add_sample_event(sampling, list) : status;
+	default:
+		sampling->waits = true;
+		return GO_ON;
+	}
+}
+
 static int take_option(struct request *request, int option, char **argv)
 {
 	struct record_options *options = &request->options;
@@ -145,6 +233,11 @@ static int take_option(struct request *request, int option, char **argv)
 	case OPTION_AS_ROOT:
 		options->runner = (struct user){ getuid(), getgid() };
 		return GO_ON;
+	case OPTION_SAMPLE:
+	case OPTION_CALL_GRAPH:
+	case OPTION_SAMPLE_EVENT:
+	case OPTION_WAIT_STACKS:
+		return take_sampling_option(&options->sampling, option);
 	default:
 		return cli_other_option(&record_command, option, argv);
 	}
@@ -190,6 +283,32 @@ static void print_summary(const char *output, const struct record_result *result
 		size_label(totals->bytes).text, loss);
 }
 
+static void print_sampling(const struct sample_options *options,
+			   const struct sample_summary *summary)
+{
+	const struct sample_totals *totals = &summary->totals;
+	char precision[32] = "";
+
+	if (summary->precision)
+		snprintf(precision, sizeof(precision), ", precise_ip %u", summary->precision);
+	cli_say("%" PRIu64 " samples; CPU time is %s at %u Hz%s", totals->samples, summary->event,
+		options->rate, precision);
+	if (summary->lacks_kernel)
+		cli_say("the kernel was not sampled: that needs sudo, or kernel.perf_event_paranoid at 1 or less");
+	if (totals->lost || totals->throttles)
+		cli_say("%" PRIu64 " samples were lost, and sampling was throttled %" PRIu64
+			" times (try a lower rate)",
+			totals->lost, totals->throttles);
+	if (totals->truncated > totals->samples / 10)
+		cli_say("%" PRIu64 " stacks are truncated%s", totals->truncated,
+			options->stack_bytes ? "" : " (try --call-graph dwarf)");
+}
+
+static void announce_symbols(void)
+{
+	cli_say("looking up symbols");
+}
+
 static int record(const struct record_options *options)
 {
 	struct error error = { 0 };
@@ -213,6 +332,8 @@ static int record(const struct record_options *options)
 		cli_fail(&error);
 		return result.command_status ? result.command_status : STATUS_FAILED;
 	}
+	if (result.sampling.event)
+		print_sampling(&options->sampling, &result.sampling);
 	print_summary(options->output, &result);
 	return result.command_status;
 }
@@ -225,6 +346,8 @@ static int run(int argc, char **argv)
 	};
 	int status = parse(&request, argc, argv);
 
+	if (isatty(STDERR_FILENO))
+		request.options.before_symbols = announce_symbols;
 	if (status == GO_ON)
 		status = record(&request.options);
 	arena_finish(&request.filters);

@@ -22,5 +22,6 @@ enum dat_option {
 	DAT_OPTION_PRINTK = 20,
 	DAT_OPTION_CMDLINES = 21,
 	DAT_OPTION_BUFFER_TEXT = 22,
-	DAT_OPTION_TGIDS = 32, /* gpuvis's: lines of "tid tgid" */
+	DAT_OPTION_TGIDS = 32,	     /* gpuvis's: lines of "tid tgid" */
+	DAT_OPTION_PRIVATE = 0x746d, /* ours: common/private_option.h */
 };

@@ -19,11 +19,16 @@ libcore_a_SOURCES += \
 	common/names.h \
 	common/pipeline.c \
 	common/pipeline.h \
+	common/private_option.h \
 	common/ring_page.h \
 	common/sorter.c \
 	common/sorter.h \
+	common/stack_tables.c \
+	common/stack_tables.h \
 	common/stash.c \
 	common/stash.h \
+	common/symbol_table.c \
+	common/symbol_table.h \
 	common/text.c \
 	common/text.h \
 	common/units.c \

@@ -124,6 +124,9 @@ static void put_sample(struct sink *sink, const struct sample *sample)
 	csv_number(csv, sample->weight);
 	csv_name(csv, sample->stack);
 	csv_process(csv, sample->thread);
+	csv_number(csv, sample->truncated);
+	csv_name(csv, sample->module);
+	csv_name(csv, sample->lines);
 	csv_end_row(csv, sample->time, 0);
 }
 
@@ -172,8 +175,8 @@ const struct csv_table csv_tables[] = {
 	{ "vblanks", "ts_ns,display,seq,period_ns,hardware_time", { .vblank = put_vblank } },
 	{ "flips", "ts_ns,display,seq,request_ns,pid,tid,thread,process", { .flip = put_flip } },
 	{ "samples",
-	  "ts_ns,cpu,pid,tid,thread,event,weight,stack,process",
-	  { .sample = put_sample } },
+	  "ts_ns,cpu,pid,tid,thread,event,weight,stack,process,truncated,module,lines",
+	  { .sample = put_sample, .needs_lines = true } },
 	{ "gaps", "start_ns,dur_ns,cpu,lost,reason", { .gap = put_gap } },
 	{ "events", "ts_ns,cpu,pid,tid,thread,event,fields,process", { .record = put_record } },
 	{ 0 },

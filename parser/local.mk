@@ -31,6 +31,7 @@ libcore_a_SOURCES += \
 	parser/decode/marker_tracemark.c \
 	parser/decode/markers.c \
 	parser/decode/markers.h \
+	parser/decode/samples.c \
 	parser/decode/sched.c \
 	parser/decode/tasks.c \
 	parser/gpu/amdgpu.c \

@@ -183,6 +183,12 @@ struct sample {
 	const struct name *event;
 	int64_t weight;		  /* in the event's unit: ns for a clock or a wait */
 	const struct name *stack; /* root first, joined by ';' */
+	/* These may be NULL. `lines` is FILE:LINE for each frame, for a sink that has
+	 * `needs_lines`. */
+	const struct name *lines, *module;
+	bool truncated; /* the stack lacks its outer frames */
+	bool is_count;	/* the weight is no time */
+	bool is_wait;	/* the thread was off the CPU from `time` on, for as long as the weight */
 };
 
 struct gap {
@@ -226,6 +232,7 @@ struct sink {
 	void (*record)(struct sink *sink, const struct record *record);
 	/* Zones get their depth and self time, and so come after all other rows. */
 	bool needs_nesting;
+	bool needs_lines;
 };
 
 /* What is known of the whole trace before any row is handed over. */
@@ -236,6 +243,7 @@ struct trace_facts {
 	int64_t start, end; /* the first and last record; NO_TIME if there is none */
 	int64_t earliest;   /* a zone that states its length may begin before the first record */
 	uint64_t events, lost_events, gaps;
+	uint64_t samples;
 	ARRAY(struct event_kind *) kinds;
 	ARRAY(struct thread *) threads;
 	ARRAY(const struct name *) warnings;

@@ -177,8 +177,8 @@ bool census_take(struct census *census, const struct layout *layout,
 	if (walk.tep && window) {
 		tep_set_long_size(walk.tep, (int)layout->long_size);
 		make_plans(&walk);
-		for (uint32_t cpu = 0; cpu < layout->cpus; cpu++)
-			count_stream(&walk, streams[cpu], window);
+		for (uint32_t i = 0; i < STREAMS_PER_CPU * layout->cpus; i++)
+			count_stream(&walk, streams[i], window);
 	} else {
 		error_no_memory(error);
 	}

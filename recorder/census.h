@@ -5,7 +5,7 @@
 #include "recorder/pages.h"
 #include "recorder/threads.h"
 
-/* Starts zeroed. */
+/* Starts zeroed, but for threads that are known beforehand. */
 struct census {
 	uint64_t events;
 	uint64_t marker_address; /* the kernel function that markers name as their source, or 0 */

@@ -6,8 +6,10 @@
 
 #include "common/cursor.h"
 #include "common/file.h"
+#include "common/private_option.h"
 
 #define CLOCK_TEXT "[mono]\n"
+#define SAMPLE_INSTANCE "samples"
 #define COPY_STEP (1 << 30)
 
 #define PUT(out, type, value) buffer_put_bytes(out, &(type){ (type)(value) }, sizeof(type))
@@ -80,8 +82,27 @@ void dat_put_option(struct buffer *out, enum dat_option id, struct text text)
 	buffer_put_char(out, '\0');
 }
 
-/* Ends on a page boundary, where the streams begin. `out` holds the file from its start. */
-static void put_stream_table(struct buffer *out, const struct layout *layout,
+static void put_private_option(struct buffer *out, struct text parts)
+{
+	if (!parts.length)
+		return;
+	PUT(out, uint16_t, DAT_OPTION_PRIVATE);
+	PUT(out, uint32_t, PRIVATE_OPTION_HEADER_SIZE + parts.length);
+	private_option_begin(out);
+	buffer_put(out, parts);
+}
+
+static uint64_t total_size(const struct page_stream *streams, uint32_t count)
+{
+	uint64_t size = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		size += streams[i].size;
+	return size;
+}
+
+/* `out` begins at `base` in the file, and ends on a page boundary, where the streams begin. */
+static void put_stream_table(struct buffer *out, uint64_t base, const struct layout *layout,
 			     const struct page_stream *streams)
 {
 	const size_t table_size = layout->cpus * 2 * sizeof(uint64_t);
@@ -91,7 +112,7 @@ static void put_stream_table(struct buffer *out, const struct layout *layout,
 	put_string(out, "flyrecord");
 	start = buffer_text(out).length + table_size + sizeof(uint64_t) + strlen(CLOCK_TEXT);
 	start += (layout->page_size - start % layout->page_size) % layout->page_size;
-	offset = start;
+	offset = base + start;
 	for (uint32_t cpu = 0; cpu < layout->cpus; cpu++) {
 		PUT(out, uint64_t, offset);
 		PUT(out, uint64_t, streams[cpu].size);
@@ -102,18 +123,34 @@ static void put_stream_table(struct buffer *out, const struct layout *layout,
 		buffer_put_char(out, '\0');
 }
 
-static void put_front(struct buffer *out, const struct dat_contents *contents)
+static void put_front(struct buffer *out, const struct dat_contents *contents, bool has_samples)
 {
-	dat_put_head(out, contents->layout);
+	const struct layout *layout = contents->layout;
+	size_t instance_field = 0;
+	uint64_t instance_offset;
+
+	dat_put_head(out, layout);
 	put_sized32(out, contents->symbols);
 	put_sized32(out, contents->printk_formats);
 	put_sized64(out, contents->thread_names);
-	PUT(out, uint32_t, contents->layout->cpus);
+	PUT(out, uint32_t, layout->cpus);
 	put_string(out, "options  ");
 	buffer_put(out, contents->options);
+	put_private_option(out, contents->private_parts);
+	if (has_samples) {
+		PUT(out, uint16_t, DAT_OPTION_BUFFER);
+		PUT(out, uint32_t, sizeof(instance_offset) + sizeof(SAMPLE_INSTANCE));
+		instance_field = buffer_text(out).length;
+		PUT(out, uint64_t, 0);
+		put_string(out, SAMPLE_INSTANCE);
+	}
 	dat_put_option(out, DAT_OPTION_CLOCK, TEXT(CLOCK_TEXT));
 	PUT(out, uint16_t, DAT_OPTION_DONE);
-	put_stream_table(out, contents->layout, contents->streams);
+	put_stream_table(out, 0, layout, contents->streams);
+
+	instance_offset = buffer_text(out).length + total_size(contents->streams, layout->cpus);
+	if (has_samples && !out->error->failed)
+		memcpy(out->start + instance_field, &instance_offset, sizeof(instance_offset));
 }
 
 /* copy_file_range() shares blocks where the file system can; sendfile() works everywhere. */
@@ -133,20 +170,36 @@ static bool append_stream(int fd, struct page_stream stream)
 	return true;
 }
 
+/* Writes what stands before an instance's streams, and then those. Adds to `*size`. */
+static bool write_instance(int fd, const struct buffer *front, const struct page_stream *streams,
+			   uint32_t cpus, uint64_t *size)
+{
+	bool written =
+		!front->error->failed && write_all(fd, front->start, buffer_text(front).length);
+
+	for (uint32_t cpu = 0; written && cpu < cpus; cpu++)
+		written = append_stream(fd, streams[cpu]);
+	*size += buffer_text(front).length + total_size(streams, cpus);
+	return written;
+}
+
 uint64_t dat_write(int fd, const char *label, const struct dat_contents *contents,
 		   struct error *error)
 {
+	const uint32_t cpus = contents->layout->cpus;
+	const struct page_stream *samples = contents->streams + cpus;
+	const bool has_samples = total_size(samples, cpus);
 	struct buffer front;
-	uint64_t size;
+	uint64_t size = 0;
 	bool written;
 
 	buffer_init(&front, error);
-	put_front(&front, contents);
-	size = buffer_text(&front).length;
-	written = !error->failed && write_all(fd, front.start, (size_t)size);
-	for (uint32_t cpu = 0; written && cpu < contents->layout->cpus; cpu++) {
-		written = append_stream(fd, contents->streams[cpu]);
-		size += contents->streams[cpu].size;
+	put_front(&front, contents, has_samples);
+	written = write_instance(fd, &front, contents->streams, cpus, &size);
+	if (written && has_samples) {
+		buffer_clear(&front);
+		put_stream_table(&front, size, contents->layout, samples);
+		written = write_instance(fd, &front, samples, cpus, &size);
 	}
 	if (!written)
 		error_set_errno(error, "cannot write %s", label);

@@ -12,7 +12,8 @@ struct dat_contents {
 	struct text printk_formats;	   /* as in tracefs */
 	struct text thread_names;	   /* lines of "tid name" */
 	struct text options;		   /* from dat_put_option() */
-	const struct page_stream *streams; /* one for each CPU */
+	struct text private_parts;	   /* from part_begin(); may be empty */
+	const struct page_stream *streams; /* STREAMS_PER_CPU for each CPU */
 };
 
 /* The part of the file that is known before recording: all up to the event formats' end. */

@@ -16,8 +16,18 @@ libcore_a_SOURCES += \
 	recorder/loop.c \
 	recorder/loop.h \
 	recorder/pages.h \
+	recorder/perf_events.c \
+	recorder/perf_events.h \
+	recorder/perf_rings.c \
+	recorder/perf_rings.h \
 	recorder/recorder.c \
 	recorder/recorder.h \
+	recorder/sample_log.c \
+	recorder/sample_log.h \
+	recorder/sample_pages.c \
+	recorder/sample_pages.h \
+	recorder/sampler.c \
+	recorder/sampler.h \
 	recorder/save.c \
 	recorder/save.h \
 	recorder/spool.c \

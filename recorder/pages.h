@@ -6,10 +6,13 @@
 
 #include "common/error.h"
 
+/* Each CPU has a stream of the kernel's events; after all those, each has one of samples. */
+#define STREAMS_PER_CPU 2
+
 /* Where drained pages go. */
 struct page_sink {
 	/* Consumes the `size` bytes, all whole pages, that wait in `pipe`. */
-	bool (*take)(struct page_sink *sink, uint32_t cpu, int pipe, size_t size,
+	bool (*take)(struct page_sink *sink, uint32_t stream, int pipe, size_t size,
 		     struct error *error);
 };
 

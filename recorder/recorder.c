@@ -22,6 +22,7 @@ struct recorder {
 	struct layout layout;
 	struct spool *spool;
 	struct drain *drain;
+	struct sampler *sampler; /* or NULL */
 	struct attach_server *server;
 	struct workload workload;
 
@@ -106,6 +107,25 @@ static bool prepare_instance(struct recorder *recorder, struct error *error)
 	       layout_read(&recorder->layout, &recorder->instance, &recorder->events, error);
 }
 
+static bool prepare_sampler(struct recorder *recorder, struct error *error)
+{
+	const struct record_options *options = recorder->options;
+	const struct sample_target target = {
+		.scope = options->command ? SCOPE_COMMAND
+			 : options->pid	  ? SCOPE_PROCESS
+					  : SCOPE_SYSTEM,
+		.pid = options->pid,
+		.uid = options->runner.uid,
+	};
+
+	if (!options->sampling.rate)
+		return true;
+	/* It takes a descriptor for each thread and CPU, and for each mapped file. */
+	workload_raise_file_limit(&recorder->workload);
+	recorder->sampler = sampler_create(&options->sampling, target, &recorder->layout, error);
+	return recorder->sampler;
+}
+
 static bool prepare_spool(struct recorder *recorder, struct error *error)
 {
 	const struct layout *layout = &recorder->layout;
@@ -130,7 +150,10 @@ static bool start_tracing(struct recorder *recorder, struct error *error)
 	if (recorder->drain)
 		recorder->server =
 			attach_server_create(&recorder->instance, &recorder->loop, error);
-	return recorder->server && instance_write(&recorder->instance, "tracing_on", "1", error);
+	return recorder->server &&
+	       (!recorder->sampler ||
+		sampler_start(recorder->sampler, spool_sink(recorder->spool), &recorder->loop)) &&
+	       instance_write(&recorder->instance, "tracing_on", "1", error);
 }
 
 struct recorder *recorder_create(const struct record_options *options, struct error *error)
@@ -149,10 +172,17 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	};
 	if (loop_init(&recorder->loop, error) && watch_signals(recorder, error) &&
 	    watch_process(recorder, error) && prepare_instance(recorder, error) &&
-	    prepare_spool(recorder, error) && start_tracing(recorder, error))
+	    prepare_sampler(recorder, error) && prepare_spool(recorder, error) &&
+	    start_tracing(recorder, error))
 		return recorder;
 	recorder_destroy(recorder);
 	return NULL;
+}
+
+static bool drain_on_timer(struct recorder *recorder, struct error *error)
+{
+	return drain_full_pages(recorder->drain, error) &&
+	       (!recorder->sampler || sampler_drain(recorder->sampler));
 }
 
 static void record_until_end(struct recorder *recorder, struct error *error)
@@ -164,7 +194,7 @@ static void record_until_end(struct recorder *recorder, struct error *error)
 	while (loop_step(&recorder->loop, MIN(next_drain, end), error) && !recorder->should_stop) {
 		const int64_t now = monotonic_now();
 
-		if (now >= end || (now >= next_drain && !drain_full_pages(recorder->drain, error)))
+		if (now >= end || (now >= next_drain && !drain_on_timer(recorder, error)))
 			return;
 		if (now >= next_drain)
 			next_drain = now + DRAIN_PERIOD;
@@ -176,7 +206,10 @@ static void stop_tracing(struct recorder *recorder, struct error *error)
 	/* The socket goes first, so that a program whose write fails finds us gone, and idles. */
 	attach_server_destroy(recorder->server);
 	recorder->server = NULL;
-	if (instance_write(&recorder->instance, "tracing_on", "0", error) && !error->failed)
+	instance_write(&recorder->instance, "tracing_on", "0", error);
+	if (recorder->sampler)
+		sampler_stop(recorder->sampler);
+	if (!error->failed)
 		drain_to_end(recorder->drain, error);
 }
 
@@ -188,8 +221,13 @@ static void save(struct recorder *recorder, struct record_result *result, struct
 
 	if (fd < 0)
 		return;
+	if (recorder->sampler) {
+		result->sampling = sampler_summary(recorder->sampler);
+		if (options->before_symbols)
+			options->before_symbols();
+	}
 	save_recording(fd, options->output, &recorder->instance, &recorder->layout,
-		       spool_streams(recorder->spool), &result->totals, error);
+		       spool_streams(recorder->spool), recorder->sampler, &result->totals, error);
 	spool_commit_output(recorder->spool, fd, error);
 }
 
@@ -229,6 +267,7 @@ void recorder_destroy(struct recorder *recorder)
 	if (!recorder)
 		return;
 	attach_server_destroy(recorder->server);
+	sampler_destroy(recorder->sampler);
 	drain_destroy(recorder->drain);
 	spool_destroy(recorder->spool);
 	instance_destroy(&recorder->instance);

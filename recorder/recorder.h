@@ -15,10 +15,13 @@ struct record_options {
 	pid_t pid;	      /* to wait for, or 0 */
 	struct user owner;    /* of the file */
 	struct user runner;   /* of the command */
+	struct sample_options sampling;
+	void (*before_symbols)(void); /* they may take a while; or NULL */
 };
 
 struct record_result {
 	struct recording_totals totals;
+	struct sample_summary sampling;
 	uint64_t buffer_kb;
 	int command_status;  /* as a shell gives it; 0 if the time limit ended it */
 	pid_t surviving_pid; /* of a command that ignored the request to end, or 0 */
@@ -28,7 +31,8 @@ struct recorder;
 
 /*
  * Turns tracing on. From here on the signals that end a recording are blocked, and they stay
- * so, lest a second Ctrl-C cut the saving short. Borrows the options.
+ * so, lest a second Ctrl-C cut the saving short. Borrows the options, and the error, which
+ * recorder_run() must get too.
  */
 struct recorder *recorder_create(const struct record_options *options, struct error *error);
 /* Runs the command, records until an end that the options give or a signal, and saves. */

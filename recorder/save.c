@@ -58,15 +58,20 @@ static void put_uname(struct buffer *options)
 
 bool save_recording(int fd, const char *label, struct instance *instance,
 		    const struct layout *layout, const struct page_stream *streams,
-		    struct recording_totals *totals, struct error *error)
+		    struct sampler *sampler, struct recording_totals *totals, struct error *error)
 {
 	char *printk_formats = read_top_level_file("printk_formats"), symbols[64] = "";
-	struct buffer names, processes, options;
+	struct buffer names, processes, options, parts;
 	struct census census = { 0 };
 
 	buffer_init(&names, error);
 	buffer_init(&processes, error);
 	buffer_init(&options, error);
+	buffer_init(&parts, error);
+	if (sampler) {
+		thread_table_copy(&census.threads, sampler_threads(sampler), error);
+		sampler_put_parts(sampler, &parts);
+	}
 	if (census_take(&census, layout, streams, error)) {
 		thread_table_print(&census.threads, &names, &processes);
 		/* The one symbol that readers look for. All of them would take megabytes. */
@@ -84,11 +89,13 @@ bool save_recording(int fd, const char *label, struct instance *instance,
 			.printk_formats = text_of(printk_formats ? printk_formats : ""),
 			.thread_names = buffer_text(&names),
 			.options = buffer_text(&options),
+			.private_parts = buffer_text(&parts),
 			.streams = streams,
 		};
 
 		totals->bytes = dat_write(fd, label, &contents, error);
 	}
+	buffer_finish(&parts);
 	buffer_finish(&options);
 	buffer_finish(&processes);
 	buffer_finish(&names);

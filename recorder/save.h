@@ -1,8 +1,7 @@
 /* Turns drained pages, and what the kernel knows about them, into a finished file. */
 #pragma once
 
-#include "recorder/layout.h"
-#include "recorder/pages.h"
+#include "recorder/sampler.h"
 
 struct recording_totals {
 	uint64_t events;
@@ -10,7 +9,7 @@ struct recording_totals {
 	uint64_t bytes;
 };
 
-/* `fd` is an empty file, which `label` names in errors. */
+/* `fd` is an empty file, which `label` names in errors. `sampler` may be NULL. */
 bool save_recording(int fd, const char *label, struct instance *instance,
 		    const struct layout *layout, const struct page_stream *streams,
-		    struct recording_totals *totals, struct error *error);
+		    struct sampler *sampler, struct recording_totals *totals, struct error *error);

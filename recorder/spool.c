@@ -48,17 +48,18 @@ static int create_file(struct spool *spool, const char *name, struct error *erro
 	return fd;
 }
 
-static bool take_pages(struct page_sink *sink, uint32_t cpu, int pipe, size_t size,
+static bool take_pages(struct page_sink *sink, uint32_t index, int pipe, size_t size,
 		       struct error *error)
 {
 	struct spool *spool = container_of(sink, struct spool, sink);
-	struct page_stream *stream = &spool->streams[cpu];
+	struct page_stream *stream = &spool->streams[index];
 	loff_t end = (loff_t)stream->size;
 
 	if (stream->fd < 0) {
-		char name[16];
+		char name[32];
 
-		snprintf(name, sizeof(name), "cpu%u", cpu);
+		snprintf(name, sizeof(name), "%s%u", index < spool->cpus ? "cpu" : "samples",
+			 index % spool->cpus);
 		stream->fd = create_file(spool, name, error);
 	}
 	while (size && !error->failed) {
@@ -112,7 +113,9 @@ static bool create_folder(struct spool *spool, struct error *error)
 struct spool *spool_create(const char *output_path, uint32_t cpus, uint32_t page_size,
 			   struct error *error)
 {
-	struct spool *spool = allocate(1, sizeof(*spool) + cpus * sizeof(spool->streams[0]), error);
+	const uint32_t streams = STREAMS_PER_CPU * cpus;
+	struct spool *spool =
+		allocate(1, sizeof(*spool) + streams * sizeof(spool->streams[0]), error);
 
 	if (!spool)
 		return NULL;
@@ -124,8 +127,8 @@ struct spool *spool_create(const char *output_path, uint32_t cpus, uint32_t page
 		.cpus = cpus,
 		.page_size = page_size,
 	};
-	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		spool->streams[cpu].fd = -1;
+	for (uint32_t i = 0; i < streams; i++)
+		spool->streams[i].fd = -1;
 	if (open_parent(spool, error) && create_folder(spool, error))
 		return spool;
 	spool_destroy(spool);
@@ -136,9 +139,9 @@ void spool_destroy(struct spool *spool)
 {
 	if (!spool)
 		return;
-	for (uint32_t cpu = 0; cpu < spool->cpus; cpu++)
-		if (spool->streams[cpu].fd >= 0)
-			close(spool->streams[cpu].fd);
+	for (uint32_t i = 0; i < STREAMS_PER_CPU * spool->cpus; i++)
+		if (spool->streams[i].fd >= 0)
+			close(spool->streams[i].fd);
 	for (size_t i = 0; i < spool->files.count; i++) {
 		if (spool->files.items[i])
 			unlinkat(spool->folder_fd, spool->files.items[i], 0);

@@ -20,7 +20,7 @@ void spool_destroy(struct spool *spool);
 /* Stores a small file, whole. */
 bool spool_put(struct spool *spool, const char *name, struct text content, struct error *error);
 struct page_sink *spool_sink(struct spool *spool);
-/* One for each CPU. */
+/* STREAMS_PER_CPU for each CPU. */
 const struct page_stream *spool_streams(const struct spool *spool);
 
 /* The file to write the finished recording to, private to its owner; or -1. */

@@ -33,6 +33,19 @@ void recorded_thread_set_name(struct recorded_thread *thread, struct text name)
 	thread->name[length] = '\0';
 }
 
+void thread_table_copy(struct thread_table *to, const struct thread_table *from,
+		       struct error *error)
+{
+	const struct recorded_thread *thread;
+
+	for (size_t position = 0; (thread = map_next(&from->by_tid, &position));) {
+		struct recorded_thread *copy = thread_table_note(to, thread->tid, error);
+
+		if (copy)
+			*copy = *thread;
+	}
+}
+
 bool in_first_pid_namespace(void)
 {
 	struct stat status;

@@ -57,11 +57,14 @@ static bool become(struct user user)
 }
 
 static _Noreturn void run_child(char *const *argv, struct user user, const char *variable,
-				const sigset_t *signal_mask, int report_fd)
+				const sigset_t *signal_mask, const struct rlimit *file_limit,
+				int report_fd)
 {
 	char *assignment = strdup(variable);
 	int cause;
 
+	if (file_limit->rlim_cur)
+		setrlimit(RLIMIT_NOFILE, file_limit);
 	if (assignment && putenv(assignment) == 0 && become(user) &&
 	    sigprocmask(SIG_SETMASK, signal_mask, NULL) == 0)
 		execvp(argv[0], argv);
@@ -82,6 +85,14 @@ static bool reap(struct workload *workload, int options)
 	return !workload->pid;
 }
 
+void workload_raise_file_limit(struct workload *workload)
+{
+	struct rlimit *limit = &workload->file_limit;
+
+	if (getrlimit(RLIMIT_NOFILE, limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit->rlim_max, limit->rlim_max });
+}
+
 bool workload_start(struct workload *workload, char *const *argv, struct user user,
 		    const char *variable, const sigset_t *signal_mask, struct error *error)
 {
@@ -94,7 +105,7 @@ bool workload_start(struct workload *workload, char *const *argv, struct user us
 	       SIG_DFL); /* if it came to us ignored, there would be no status to collect */
 	child = fork();
 	if (child == 0)
-		run_child(argv, user, variable, signal_mask, report[1]);
+		run_child(argv, user, variable, signal_mask, &workload->file_limit, report[1]);
 	if (child < 0)
 		cause = errno;
 	close(report[1]);

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "common/error.h"
@@ -17,10 +18,13 @@ struct user calling_user(void);
 
 /* Starts zeroed. */
 struct workload {
-	pid_t pid;  /* 0 unless it is running */
-	int status; /* as a shell gives it, once it has ended or failed to start */
+	pid_t pid;		  /* 0 unless it is running */
+	int status;		  /* as a shell gives it, once it has ended or failed to start */
+	struct rlimit file_limit; /* the command's, if ours was raised; else zeroes */
 };
 
+/* Lets us open as many files as may be. The command still gets the limit that we had. */
+void workload_raise_file_limit(struct workload *workload);
 /* Returns after the exec. `variable` is a "NAME=VALUE" to add to its environment. */
 bool workload_start(struct workload *workload, char *const *argv, struct user user,
 		    const char *variable, const sigset_t *signal_mask, struct error *error);

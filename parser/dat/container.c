@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/dat_layout.h"
+#include "common/private_option.h"
 
 #define MIN_PAGE_SIZE 32
 #define MAX_PAGE_SIZE (16 * 1024 * 1024)
@@ -70,7 +71,7 @@ bool dat_read_part(struct dat_file *file, uint16_t id, struct cursor *at)
 			read_formats(file, cursor_string(at), at);
 		return !at->overrun || dat_cut_short(file, "event formats");
 	case DAT_OPTION_KALLSYMS:
-		sized_text(at, 4);
+		file->kallsyms = sized_text(at, 4);
 		return !at->overrun || dat_cut_short(file, "kernel symbols");
 	case DAT_OPTION_PRINTK:
 		file->printk_formats = cursor_slice(at, cursor_u32(at));
@@ -117,6 +118,17 @@ void dat_set_clock(struct dat_file *file, struct text clock)
 		file->catalog->facts.clock = catalog_name(file->catalog, clock);
 }
 
+static void read_private_option(struct dat_file *file, struct cursor option)
+{
+	const uint16_t version = private_option_open(&option);
+
+	if (version == PRIVATE_OPTION_VERSION)
+		file->catalog->private_parts = option;
+	else if (version)
+		catalog_warn(file->catalog,
+			     "a newer tracemark wrote this file; its own tables are skipped");
+}
+
 void dat_read_option(struct dat_file *file, uint16_t id, struct cursor option)
 {
 	const struct text text = { (const char *)option.at,
@@ -134,6 +146,8 @@ void dat_read_option(struct dat_file *file, uint16_t id, struct cursor option)
 		dat_set_clock(file, text);
 	} else if (id == DAT_OPTION_UNAME) {
 		file->catalog->facts.host = catalog_name(file->catalog, text_trim(text));
+	} else if (id == DAT_OPTION_PRIVATE) {
+		read_private_option(file, option);
 	} else if (id == DAT_OPTION_TSC_TO_NS) {
 		file->clock_multiplier = cursor_u32(&option);
 		file->clock_shift = cursor_u32(&option);

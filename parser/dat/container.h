@@ -38,12 +38,17 @@ struct dat_file {
 
 	struct formats formats;
 	struct cursor printk_formats;
-	ARRAY(void *) unpacked; /* sections that the above point into */
+	struct text kallsyms;
+	uint64_t kallsyms_section; /* where version 7 has them, until they are wanted; else 0 */
+	ARRAY(void *) unpacked;	   /* sections that the above point into */
 };
 
 /* `file` starts zeroed but for its first three members. */
 bool dat_file_load(struct dat_file *file);
 void dat_file_finish(struct dat_file *file);
+
+/* The text of /proc/kallsyms, unpacked at the first call. Empty if it is missing or damaged. */
+struct text dat_kallsyms(struct dat_file *file);
 
 /* For the two versions' own files. */
 

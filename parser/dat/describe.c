@@ -87,6 +87,53 @@ static bool put_printk(struct describer *describer, const struct format *format,
 	return true;
 }
 
+/* Innermost first, as the kernel lists them. Older kernels end the list with 0 or all ones. */
+static void put_kernel_stack(struct describer *describer, struct cursor callers, struct buffer *out)
+{
+	const size_t size = describer->file->long_size;
+	const uint64_t end_mark = UINT64_MAX >> (64 - 8 * size);
+	uint64_t address;
+
+	if (!describer->has_symbols)
+		symbol_table_read_kallsyms(&describer->symbols, dat_kallsyms(describer->file),
+					   out->error);
+	describer->has_symbols = true;
+	buffer_put_char(out, '[');
+	for (size_t i = 0; (address = cursor_uint(&callers, size)) && address != end_mark; i++) {
+		const struct symbol *symbol = symbol_table_find(&describer->symbols, address);
+
+		if (i)
+			buffer_put_char(out, ',');
+		if (symbol)
+			buffer_put(out, symbol->name);
+		else
+			buffer_printf(out, "0x%" PRIx64, address);
+	}
+	buffer_put_char(out, ']');
+}
+
+/* A record may be longer than its count of callers. */
+static bool put_stack_record(struct describer *describer, const struct format *format,
+			     struct cursor record, struct buffer *out)
+{
+	const struct format_field *count = format_field(format, TEXT("size")),
+				  *callers = format_field(format, TEXT("caller"));
+	struct cursor list;
+
+	if (!callers)
+		return false;
+	list = cursor_at(record, callers->field.offset);
+	if (count) {
+		const uint32_t depth = (uint32_t)field_number(&count->field, &record);
+
+		list.left = (size_t)MIN(list.left, (uint64_t)depth * describer->file->long_size);
+		buffer_printf(out, "size=%" PRIu32 " ", depth);
+	}
+	buffer_put(out, TEXT("caller="));
+	put_kernel_stack(describer, list, out);
+	return true;
+}
+
 void describe_record(struct describer *describer, const struct format *format, struct cursor record,
 		     struct buffer *out)
 {
@@ -96,6 +143,9 @@ void describe_record(struct describer *describer, const struct format *format, s
 		return;
 	}
 	if (text_equals(format->name, TEXT("bprint")) && put_printk(describer, format, record, out))
+		return;
+	if (text_equals(format->name, TEXT("kernel_stack")) &&
+	    put_stack_record(describer, format, record, out))
 		return;
 	for (size_t i = 0; i < format->field_count; i++) {
 		struct format_field field = format->fields[i];
@@ -116,4 +166,5 @@ void describe_record(struct describer *describer, const struct format *format, s
 void describer_finish(struct describer *describer)
 {
 	map_finish(&describer->strings);
+	symbol_table_finish(&describer->symbols);
 }

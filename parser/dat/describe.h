@@ -1,6 +1,7 @@
 /* A binary record's fields as text, without the format's print expression. */
 #pragma once
 
+#include "common/symbol_table.h"
 #include "parser/dat/container.h"
 
 /* Starts zeroed but for the file. */
@@ -8,6 +9,8 @@ struct describer {
 	struct dat_file *file;
 	struct map strings; /* the kernel's constant strings, by address */
 	bool indexed;
+	struct symbol_table symbols; /* of the kernel */
+	bool has_symbols;
 };
 
 /* `format` is NULL for an unknown event. */

@@ -101,11 +101,31 @@ static bool read_option(struct loader *loader, uint16_t id, struct cursor option
 		dat_read_option(file, id, option);
 		return true;
 	}
+	if (id == DAT_OPTION_KALLSYMS)
+		file->kallsyms_section = cursor_u64(&option);
 	if (id == DAT_OPTION_KALLSYMS || loader->parts_read & 1u << id)
 		return true;
 	loader->parts_read |= 1u << id;
 	return load_section(loader, cursor_u64(&option), id, &part) &&
 	       dat_read_part(file, id, &part);
+}
+
+struct text dat_kallsyms(struct dat_file *file)
+{
+	struct error *error = file->error, damage = { 0 };
+	struct loader loader = { .file = file };
+	struct cursor part;
+
+	/* The events can do without their symbols. */
+	file->error = &damage;
+	if (file->kallsyms_section &&
+	    load_section(&loader, file->kallsyms_section, DAT_OPTION_KALLSYMS, &part))
+		dat_read_part(file, DAT_OPTION_KALLSYMS, &part);
+	file->error = error;
+	file->kallsyms_section = 0;
+	if (damage.failed)
+		catalog_warn(file->catalog, "the kernel's symbols are skipped: %s", damage.message);
+	return file->kallsyms.data ? file->kallsyms : TEXT("");
 }
 
 /* Reads the list at `*offset`, and sets that to the next list's. */

@@ -8,6 +8,7 @@
 	X(marker) \
 	X(task) \
 	X(sched) \
+	X(sample) \
 	X(frequency) \
 	X(vblank) \
 	X(fence) \

@@ -87,7 +87,7 @@ static ALWAYS_INLINE struct text field_text(const struct field *field, struct cu
 
 static ALWAYS_INLINE uint64_t field_number(const struct field *field, const struct cursor *record)
 {
-	const uint32_t unused_bits = 64 - 8 * field->size;
+	const uint32_t unused_bits = (64 - 8 * field->size) % 64;
 	uint64_t value;
 
 	if (__builtin_expect(field->kind == FIELD_SIGNED && field->size == 4, 1))

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/cursor.h"
 #include "common/map.h"
 #include "parser/model.h"
 
@@ -20,7 +21,8 @@ struct catalog {
 	struct map lives; /* by tid: the life that the pass has reached */
 	uint64_t births;  /* so far in this pass */
 	struct thread *cache[THREAD_CACHE_SIZE];
-	ARRAY(int64_t) cpu_starts; /* each CPU's first record */
+	ARRAY(int64_t) cpu_starts;   /* each CPU's first record */
+	struct cursor private_parts; /* of the option that our recorder writes; else empty */
 
 	/* Handed out when memory runs out, so that callers need no check. */
 	struct thread *spare_thread;

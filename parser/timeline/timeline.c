@@ -92,9 +92,19 @@ void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mar
 
 void timeline_sample(struct timeline *timeline, const struct sample *sample)
 {
+	if (timeline->catalog->surveying && sample->thread->tid)
+		timeline->catalog->facts.samples++;
 	if (timeline->sink->sample && sample->thread->tid &&
 	    timeline_keeps(timeline, sample->time, sample->time, sample->thread))
 		timeline->sink->sample(timeline->sink, sample);
+}
+
+void timeline_sample_gap(struct timeline *timeline, const struct gap *gap)
+{
+	if (timeline->catalog->surveying)
+		catalog_warn(timeline->catalog, "samples are missing; the gaps table says where");
+	else if (timeline->sink->gap && timeline_keeps_time(timeline, gap->start, gap->end))
+		timeline->sink->gap(timeline->sink, gap);
 }
 
 void timeline_gap(struct timeline *timeline, struct gap gap)

@@ -87,8 +87,10 @@ static inline void timeline_note_time(struct timeline *timeline, int64_t time)
 void timeline_message(struct timeline *timeline, const struct message *message);
 void timeline_counter(struct timeline *timeline, const struct counter *counter);
 void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mark);
-/* Drops samples of the idle thread. */
+/* Drops samples of the idle thread. The survey counts them, and looks at no stack. */
 void timeline_sample(struct timeline *timeline, const struct sample *sample);
+/* Samples alone are missing, so no other row is the worse for it. */
+void timeline_sample_gap(struct timeline *timeline, const struct gap *gap);
 /* Call it where the gap begins. A start of NO_TIME with a known end is the trace's start. */
 void timeline_gap(struct timeline *timeline, struct gap gap);
 /* Filters a finished zone and hands it over. */

@@ -1,0 +1,109 @@
+#include "symbols/debug_files.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "symbols/binary.h"
+#include "symbols/files.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+struct quest {
+	const struct debug_search *search;
+	const char *section; /* that the file must have */
+	const char *ending;  /* of its name under .build-id */
+	const char *query;   /* libdebuginfod's function */
+	int found;
+};
+
+/* Takes over `fd`. Returns whether the quest is over. */
+static bool consider(struct quest *quest, int fd)
+{
+	if (fd >= 0 && strcmp(build_id_of_file(fd).text, quest->search->build_id) == 0 &&
+	    file_has_section(fd, quest->section))
+		quest->found = fd;
+	else
+		close_if_open(fd);
+	return quest->found >= 0;
+}
+
+static bool try_build_id_tree(struct quest *quest, const char *folder)
+{
+	const char *id = quest->search->build_id;
+
+	return consider(quest, open_regular(AT_FDCWD, 0, "%s/.build-id/%.2s/%s%s", folder, id,
+					    id + 2, quest->ending));
+}
+
+static bool try_every_file(struct quest *quest, const char *path)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+
+	while (folder && quest->found < 0 && (entry = readdir(folder)))
+		consider(quest, open_regular(dirfd(folder), 0, "%s", entry->d_name));
+	if (folder)
+		closedir(folder);
+	return quest->found >= 0;
+}
+
+static bool try_local_files(struct quest *quest)
+{
+	const struct debug_search *search = quest->search;
+
+	if (search->held_fd >= 0 && consider(quest, fcntl(search->held_fd, F_DUPFD_CLOEXEC, 0)))
+		return true;
+	for (size_t i = 0; i < search->folder_count; i++)
+		if (try_build_id_tree(quest, search->folders[i]) ||
+		    try_every_file(quest, search->folders[i]))
+			return true;
+	return try_build_id_tree(quest, SYSTEM_FOLDER) ||
+	       consider(quest, open_regular(AT_FDCWD, 0, "%s", search->path)) ||
+	       consider(quest, open_regular(AT_FDCWD, 0, "%s.debug", search->path));
+}
+
+/* Loaded only when wanted, as libdw does: it brings in thirty libraries, which takes 10 ms. */
+static void try_debuginfod(struct quest *quest)
+{
+	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
+	void *library = servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
+	__typeof__(debuginfod_find_debuginfo) *find;
+	__typeof__(debuginfod_begin) *begin;
+	__typeof__(debuginfod_end) *end;
+	debuginfod_client *client;
+
+	if (!library)
+		return;
+	*(void **)&begin = dlsym(library, "debuginfod_begin");
+	*(void **)&find = dlsym(library, quest->query);
+	*(void **)&end = dlsym(library, "debuginfod_end");
+	client = begin && find && end ? begin() : NULL;
+	if (!client)
+		return;
+	consider(quest, find(client, (const unsigned char *)quest->search->build_id, 0, NULL));
+	end(client);
+}
+
+static int pursue(struct quest quest)
+{
+	const char *id = quest.search->build_id;
+	const size_t length = strspn(id, "0123456789abcdef");
+
+	if (length > 2 && !id[length] && !try_local_files(&quest))
+		try_debuginfod(&quest);
+	return quest.found;
+}
+
+int find_debug_file(const struct debug_search *search)
+{
+	return pursue(
+		(struct quest){ search, ".debug_info", ".debug", "debuginfod_find_debuginfo", -1 });
+}
+
+int find_binary(const struct debug_search *search)
+{
+	return pursue((struct quest){ search, ".text", "", "debuginfod_find_executable", -1 });
+}

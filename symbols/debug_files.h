@@ -1,0 +1,22 @@
+/* Finds the files that belong to a build id. A file with another id is never returned. */
+#pragma once
+
+#include <stddef.h>
+
+struct debug_search {
+	const char *path;     /* that the binary had */
+	const char *build_id; /* in hexadecimal; nothing is found without one */
+	const char *const *folders;
+	size_t folder_count;
+	int held_fd; /* a candidate that is already open, or -1; it stays the caller's */
+};
+
+/*
+ * Each returns a new descriptor, or -1. After the local places they ask the debuginfod servers
+ * in $DEBUGINFOD_URLS, if there are any.
+ */
+
+/* A file with DWARF. */
+int find_debug_file(const struct debug_search *search);
+/* A file with the code. */
+int find_binary(const struct debug_search *search);

@@ -1,0 +1,327 @@
+#include "symbols/elf_names.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/symbol_table.h"
+#include "symbols/demangle.h"
+#include "symbols/files.h"
+
+#define DEEPEST_SCOPE 128
+
+struct range {
+	uint64_t start, end;
+	Dwarf_Die die;
+};
+
+struct ranges {
+	ARRAY(struct range) list;
+};
+
+struct elf_names {
+	struct stack_tables *tables;
+	const struct debug_search *search;
+	Dwfl *session;
+	Dwfl_Module *module;
+	struct symbol_table symbols;
+	/* libdw's own lookups search in a line, or need an index that clang does not write. */
+	struct ranges units;
+	struct ranges functions; /* of `listed_unit` */
+	const void *listed_unit;
+};
+
+uint32_t function_string(struct stack_tables *tables, struct text symbol)
+{
+	char *plain = demangle(symbol);
+	const uint32_t string = stack_tables_string(tables, plain ? text_of(plain) : symbol);
+
+	free(plain);
+	return string;
+}
+
+/* libdwfl asks first for the debug file, and then for the shared one that dwz may have made. */
+static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			  const char *path, const char *link, GElf_Word crc, char **found_path)
+{
+	const struct elf_names *names = *data;
+	Dwarf_Addr debug_bias;
+	int fd = -1;
+
+	dwfl_module_info(module, NULL, NULL, NULL, &debug_bias, NULL, NULL, NULL);
+	if (debug_bias == (Dwarf_Addr)-1)
+		fd = find_debug_file(names->search);
+	if (fd >= 0 || !link)
+		return fd;
+	return dwfl_standard_find_debuginfo(module, data, name, base, path, link, crc, found_path);
+}
+
+/* Of a function's aliases, the one that callers would write. */
+static uint32_t rank_of(const GElf_Sym *symbol, const char *name)
+{
+	return (uint32_t)(symbol->st_size != 0) << 20 | (uint32_t)(name[0] != '_') << 19 |
+	       (uint32_t)(GELF_ST_BIND(symbol->st_info) != STB_LOCAL) << 18 |
+	       (uint32_t)(UINT16_MAX - strnlen(name, UINT16_MAX));
+}
+
+/* Assembly may give no size. Such a symbol is taken to reach the end of its section. */
+static uint64_t size_of(const GElf_Sym *symbol, Elf *elf, GElf_Word section)
+{
+	GElf_Shdr header;
+
+	if (symbol->st_size || !gelf_getshdr(elf_getscn(elf, section), &header))
+		return MAX(symbol->st_size, 1);
+	return MAX(header.sh_addr + header.sh_size - symbol->st_value, 1);
+}
+
+static void list_symbols(struct elf_names *names)
+{
+	const int count = dwfl_module_getsymtab(names->module);
+
+	for (int i = 1; i < count; i++) {
+		GElf_Word section;
+		GElf_Addr address;
+		GElf_Sym symbol;
+		Elf *elf;
+		const char *name = dwfl_module_getsym_info(names->module, i, &symbol, &address,
+							   &section, &elf, NULL);
+
+		if (!name || !*name || section == SHN_UNDEF ||
+		    (GELF_ST_TYPE(symbol.st_info) != STT_FUNC &&
+		     GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC))
+			continue;
+		symbol_table_add(&names->symbols,
+				 (struct symbol){ .address = address,
+						  .size = size_of(&symbol, elf, section),
+						  .name = { name, strcspn(name, "@") },
+						  .rank = rank_of(&symbol, name) },
+				 names->tables->error);
+	}
+	symbol_table_sort(&names->symbols);
+}
+
+/* Code that the linker dropped is left at address 0. */
+static void add_ranges(struct ranges *ranges, Dwarf_Die *die, struct error *error)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start && start < end && array_extend(&ranges->list, error))
+			ranges->list.items[ranges->list.count - 1] =
+				(struct range){ start, end, *die };
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+	const struct range *left = a, *right = b;
+
+	return (left->start > right->start) - (left->start < right->start);
+}
+
+static int compare_address(const void *key, const void *item)
+{
+	const uint64_t *address = key;
+	const struct range *range = item;
+
+	return (*address >= range->end) - (*address < range->start);
+}
+
+static struct range *find_range(const struct ranges *ranges, uint64_t address)
+{
+	if (!ranges->list.count)
+		return NULL;
+	return bsearch(&address, ranges->list.items, ranges->list.count, sizeof(struct range),
+		       compare_address);
+}
+
+static void list_units(struct elf_names *names)
+{
+	Dwarf_Addr bias;
+	Dwarf *dwarf = dwfl_module_getdwarf(names->module, &bias);
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	while (dwarf && !bias && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
+		add_ranges(&names->units, &die, names->tables->error);
+	array_sort(&names->units.list, compare_ranges);
+}
+
+struct elf_names *elf_names_open(int fd, const struct debug_search *search,
+				 struct stack_tables *tables)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debuginfo };
+	struct elf_names *names = allocate(1, sizeof(*names), tables->error);
+	void **data;
+
+	if (!names)
+		return NULL;
+	*names = (struct elf_names){ .tables = tables,
+				     .search = search,
+				     .session = dwfl_begin(&callbacks) };
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (names->session && fd >= 0)
+		names->module =
+			dwfl_report_elf(names->session, search->path, search->path, fd, 0, true);
+	if (!names->module) {
+		close_if_open(fd);
+		elf_names_close(names);
+		return NULL;
+	}
+	dwfl_report_end(names->session, NULL, NULL);
+	dwfl_module_info(names->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+	*data = names;
+	list_units(names);
+	list_symbols(names);
+	return names;
+}
+
+void elf_names_close(struct elf_names *names)
+{
+	if (!names)
+		return;
+	free(names->units.list.items);
+	free(names->functions.list.items);
+	symbol_table_finish(&names->symbols);
+	dwfl_end(names->session);
+	free(names);
+}
+
+/* Functions may stand in namespaces, in classes and in other functions. */
+static void list_functions(struct elf_names *names, Dwarf_Die *unit)
+{
+	Dwarf_Die path[DEEPEST_SCOPE], split = { 0 };
+	size_t depth;
+
+	names->listed_unit = unit->addr;
+	names->functions.list.count = 0;
+	dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	depth = dwarf_child(split.addr ? &split : unit, &path[0]) == 0;
+	while (depth) {
+		if (dwarf_tag(&path[depth - 1]) == DW_TAG_subprogram)
+			add_ranges(&names->functions, &path[depth - 1], names->tables->error);
+		if (depth < DEEPEST_SCOPE && dwarf_child(&path[depth - 1], &path[depth]) == 0)
+			depth++;
+		else
+			while (depth && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
+				depth--;
+	}
+	array_sort(&names->functions.list, compare_ranges);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherwise)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : otherwise;
+}
+
+/* A mangled name has the namespace and class, which DWARF's plain one lacks. */
+static uint32_t name_function(struct elf_names *names, Dwarf_Die *die, const struct symbol *symbol)
+{
+	const char *linkage = string_of(die, DW_AT_linkage_name),
+		   *plain = string_of(die, DW_AT_name);
+
+	if (!linkage)
+		linkage = string_of(die, DW_AT_MIPS_linkage_name);
+	if (linkage && is_mangled(text_of(linkage)))
+		return function_string(names->tables, text_of(linkage));
+	if (symbol && (!plain || is_mangled(symbol->name)))
+		return function_string(names->tables, symbol->name);
+	return stack_tables_string(names->tables, text_of(plain ? plain : ""));
+}
+
+static void set_source(struct elf_names *names, struct stack_frame *frame, Dwarf_Die *unit,
+		       const char *file, uint64_t line)
+{
+	const char *folder = string_of(unit, DW_AT_comp_dir);
+	char path[PATH_MAX];
+
+	if (!file || !line)
+		return;
+	if (file[0] != '/' && folder && folder[0] == '/' &&
+	    snprintf(path, sizeof(path), "%s/%s", folder, file) < (int)sizeof(path))
+		file = path;
+	frame->file = stack_tables_string(names->tables, text_of(file));
+	frame->line = (uint32_t)line;
+}
+
+static void set_call_site(struct elf_names *names, struct stack_frame *caller, Dwarf_Die *inlined)
+{
+	Dwarf_Files *files;
+	Dwarf_Die unit;
+
+	if (dwarf_diecu(inlined, &unit, NULL, NULL) && dwarf_getsrcfiles(&unit, &files, NULL) == 0)
+		set_source(names, caller, &unit,
+			   dwarf_filesrc(files,
+					 (size_t)number_of(inlined, DW_AT_call_file, SIZE_MAX),
+					 NULL, NULL),
+			   number_of(inlined, DW_AT_call_line, 0));
+}
+
+/* Moves `scope` to its child that holds the address. */
+static bool enter_scope(Dwarf_Die *scope, uint64_t address)
+{
+	Dwarf_Die child;
+
+	for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+		if (dwarf_haspc(&child, address) > 0) {
+			*scope = child;
+			return true;
+		}
+	}
+	return false;
+}
+
+static size_t add_inlined(struct elf_names *names, Dwarf_Die scope, uint64_t address,
+			  struct stack_frame *frames)
+{
+	size_t count = 1;
+
+	while (count < MAX_INLINED_FRAMES && enter_scope(&scope, address)) {
+		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+			continue;
+		frames[count] =
+			(struct stack_frame){ .function = name_function(names, &scope, NULL) };
+		set_call_site(names, &frames[count++ - 1], &scope);
+	}
+	return count;
+}
+
+size_t elf_names_find(struct elf_names *names, uint64_t address,
+		      struct stack_frame frames[static MAX_INLINED_FRAMES])
+{
+	const struct symbol *symbol = symbol_table_find(&names->symbols, address);
+	struct range *unit = find_range(&names->units, address), *function = NULL;
+	Dwarf_Line *line;
+	size_t count = 1;
+	int number;
+
+	if (unit && unit->die.addr != names->listed_unit)
+		list_functions(names, &unit->die);
+	if (unit)
+		function = find_range(&names->functions, address);
+	if (!function && !symbol)
+		return 0;
+	frames[0] = (struct stack_frame){
+		.function = function ? name_function(names, &function->die, symbol)
+				     : function_string(names->tables, symbol->name),
+	};
+	if (function)
+		count = add_inlined(names, function->die, address, frames);
+	line = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+	if (line && dwarf_lineno(line, &number) == 0 && number > 0)
+		set_source(names, &frames[count - 1], &unit->die, dwarf_linesrc(line, NULL, NULL),
+			   (uint64_t)number);
+	return count;
+}

@@ -1,0 +1,18 @@
+/* Functions, files and lines from one ELF file and its debug file. */
+#pragma once
+
+#include "common/stack_tables.h"
+#include "symbols/debug_files.h"
+
+struct elf_names;
+
+/* Borrows its arguments. NULL if the file cannot be read. */
+struct elf_names *elf_names_open(int fd, const struct debug_search *search,
+				 struct stack_tables *tables);
+void elf_names_close(struct elf_names *names);
+/* Gives the frames at an address, outermost first, and returns their number. Fastest in order. */
+size_t elf_names_find(struct elf_names *names, uint64_t address,
+		      struct stack_frame frames[static MAX_INLINED_FRAMES]);
+
+/* Adds a symbol's name to the tables' strings; demangled, if it is C++ or Rust. */
+uint32_t function_string(struct stack_tables *tables, struct text symbol);

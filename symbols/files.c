@@ -1,0 +1,59 @@
+#include "symbols/files.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_TEXT (1024 * 1024 * 1024)
+
+int open_regular(int folder, int flags, const char *format, ...)
+{
+	char path[PATH_MAX];
+	struct stat status;
+	int handle, length, fd = -1;
+	va_list args;
+
+	va_start(args, format);
+	length = vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	if (length < 0 || (size_t)length >= sizeof(path))
+		return -1;
+	handle = openat(folder, path, O_PATH | O_CLOEXEC | flags);
+	if (handle < 0)
+		return -1;
+	if (fstat(handle, &status) == 0 && S_ISREG(status.st_mode)) {
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	}
+	close(handle);
+	return fd;
+}
+
+void read_and_close(int fd, struct buffer *out)
+{
+	char block[64 * 1024];
+	ssize_t size;
+
+	if (fd < 0)
+		return;
+	while (!out->error->failed && buffer_text(out).length < LARGEST_TEXT &&
+	       (size = read(fd, block, sizeof(block))) > 0)
+		buffer_put_bytes(out, block, (size_t)size);
+	close(fd);
+}
+
+void close_if_open(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+struct text read_process_file(uint32_t pid, const char *file, struct buffer *storage)
+{
+	buffer_clear(storage);
+	read_and_close(open_regular(AT_FDCWD, 0, "/proc/%u/%s", pid, file), storage);
+	return buffer_text(storage);
+}

@@ -1,0 +1,16 @@
+/* Opens and reads files that other people's processes name, perhaps as root. */
+#pragma once
+
+#include "common/buffer.h"
+
+/*
+ * Opens for reading, relative to `folder` (or AT_FDCWD), without ever opening a device or
+ * waiting for a pipe. `flags` may be O_NOFOLLOW. Returns -1 for all but regular files.
+ */
+int open_regular(int folder, int flags, const char *format, ...) PRINTF_LIKE(3);
+/* Appends all that the descriptor gives, and closes it. Accepts -1. */
+void read_and_close(int fd, struct buffer *out);
+/* Accepts -1. */
+void close_if_open(int fd);
+/* Replaces the buffer's text with that of /proc/PID/FILE; empty if the process is gone. */
+struct text read_process_file(uint32_t pid, const char *file, struct buffer *storage);

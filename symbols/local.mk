@@ -1,0 +1,19 @@
+libcore_a_SOURCES += \
+	symbols/binary.c \
+	symbols/binary.h \
+	symbols/debug_files.c \
+	symbols/debug_files.h \
+	symbols/demangle.c \
+	symbols/demangle.h \
+	symbols/elf_names.c \
+	symbols/elf_names.h \
+	symbols/files.c \
+	symbols/files.h \
+	symbols/processes.c \
+	symbols/processes.h \
+	symbols/resolve.c \
+	symbols/resolve.h \
+	symbols/stacks.c \
+	symbols/stacks.h \
+	symbols/unwind.c \
+	symbols/unwind.h

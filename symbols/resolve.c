@@ -1,0 +1,245 @@
+#include "symbols/resolve.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/symbol_table.h"
+#include "symbols/debug_files.h"
+#include "symbols/elf_names.h"
+#include "symbols/files.h"
+
+/* One module's part of `wanted`. */
+struct span {
+	const struct wanted_location *first, *end;
+};
+
+/* 0 without a name, 1 with a function, 2 with a line too. */
+static int detail_of(const struct stack_frame *frames, size_t first, size_t count)
+{
+	return count ? 1 + (frames[first + count - 1].line != 0) : 0;
+}
+
+static int location_detail(const struct stack_tables *tables, const struct stack_location *location)
+{
+	return detail_of(tables->frames.items, location->first_frame, location->frame_count);
+}
+
+static int compare_wanted(const void *a, const void *b)
+{
+	const struct wanted_location *left = a, *right = b;
+
+	if (left->module != right->module)
+		return left->module < right->module ? -1 : 1;
+	return (left->address > right->address) - (left->address < right->address);
+}
+
+void resolver_init(struct resolver *resolver, struct stack_tables *tables,
+		   const char *const *folders, size_t folder_count)
+{
+	*resolver = (struct resolver){ .tables = tables,
+				       .folders = folders,
+				       .folder_count = folder_count };
+	for (uint32_t i = 0; i < tables->locations.count; i++) {
+		const struct stack_location *location = &tables->locations.items[i];
+
+		if (location_detail(tables, location) < 2 &&
+		    array_extend(&resolver->wanted, tables->error))
+			resolver->wanted.items[resolver->wanted.count - 1] =
+				(struct wanted_location){ location->module, i,
+							  location_address(location) };
+	}
+	array_sort(&resolver->wanted, compare_wanted);
+}
+
+void resolver_finish(struct resolver *resolver)
+{
+	free(resolver->wanted.items);
+}
+
+static size_t count_before(const struct resolver *resolver, uint64_t module)
+{
+	size_t low = 0, high = resolver->wanted.count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (resolver->wanted.items[middle].module < module)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool find_span(const struct resolver *resolver, uint32_t module, struct span *span)
+{
+	if (!resolver->wanted.count || resolver->tables->error->failed)
+		return false;
+	span->first = resolver->wanted.items + count_before(resolver, module);
+	span->end = resolver->wanted.items + count_before(resolver, (uint64_t)module + 1);
+	return span->first < span->end;
+}
+
+/* Keeps what the location has, unless these frames say more. */
+static void offer_frames(struct resolver *resolver, uint32_t index,
+			 const struct stack_frame *frames, size_t count)
+{
+	struct stack_tables *tables = resolver->tables;
+	struct stack_location *location = &tables->locations.items[index];
+
+	if (detail_of(frames, 0, count) <= location_detail(tables, location) ||
+	    !array_reserve(&tables->frames, tables->frames.count + count, tables->error))
+		return;
+	location->first_frame = (uint32_t)tables->frames.count;
+	location->frame_count = (uint32_t)count;
+	for (size_t i = 0; i < count; i++)
+		tables->frames.items[tables->frames.count++] = frames[i];
+	resolver->improved++;
+}
+
+static void offer_symbol(struct resolver *resolver, uint32_t index, const struct symbol *symbol)
+{
+	const struct stack_frame frame = { .function = function_string(resolver->tables,
+								       symbol->name) };
+
+	offer_frames(resolver, index, &frame, 1);
+}
+
+static uint32_t kernel_module_named(struct stack_tables *tables, struct text name)
+{
+	const uint32_t path = stack_tables_string(tables, name);
+
+	for (uint32_t i = 0; i < tables->modules.count; i++)
+		if (tables->modules.items[i].kind == MODULE_KERNEL &&
+		    tables->modules.items[i].path == path)
+			return i;
+	return stack_tables_add_module(tables, MODULE_KERNEL, name, TEXT(""));
+}
+
+static void name_from_table(struct resolver *resolver, struct span span,
+			    const struct symbol_table *table)
+{
+	for (const struct wanted_location *wanted = span.first; wanted < span.end; wanted++) {
+		const struct symbol *symbol = symbol_table_find(table, wanted->address);
+
+		if (symbol)
+			offer_symbol(resolver, wanted->location, symbol);
+		if (symbol && symbol->module.length)
+			resolver->tables->locations.items[wanted->location].module =
+				kernel_module_named(resolver->tables, symbol->module);
+	}
+}
+
+/* Lines of "START SIZE NAME" in hexadecimal. A later line replaces an earlier one. */
+static void read_jit_map(struct symbol_table *table, struct text text, struct error *error)
+{
+	for (struct text line; text_take_line(&text, &line);) {
+		struct symbol symbol = { .rank = (uint32_t)table->symbols.count };
+
+		text_take(&line, TEXT("0x"));
+		if (!text_take_hex(&line, &symbol.address) || !text_take(&line, TEXT(" ")))
+			continue;
+		text_take(&line, TEXT("0x"));
+		if (!text_take_hex(&line, &symbol.size) || !symbol.size)
+			continue;
+		symbol.name = text_trim(line);
+		if (symbol.name.length)
+			symbol_table_add(table, symbol, error);
+	}
+	symbol_table_sort(table);
+}
+
+/* Anyone can write to /tmp, so the map counts only if the process's own user made it. */
+static int open_jit_map(const struct binary *jit)
+{
+	const int fd = open_regular(jit->fd, O_NOFOLLOW, "%s", jit->path);
+	struct stat status;
+
+	if (fd < 0 || (fstat(fd, &status) == 0 && status.st_uid == jit->jit_owner))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static void name_from_text(struct resolver *resolver, struct span span, int fd,
+			   void (*read_table)(struct symbol_table *, struct text, struct error *))
+{
+	struct symbol_table table = { 0 };
+	struct buffer text;
+
+	buffer_init(&text, resolver->tables->error);
+	read_and_close(fd, &text);
+	read_table(&table, buffer_text(&text), text.error);
+	name_from_table(resolver, span, &table);
+	symbol_table_finish(&table);
+	buffer_finish(&text);
+}
+
+/* `layout` turns the locations' file offsets into addresses; NULL if they are addresses. */
+static void name_from_elf(struct resolver *resolver, struct span span, int fd,
+			  const struct debug_search *search, const struct binary *layout)
+{
+	struct elf_names *names = elf_names_open(fd, search, resolver->tables);
+	struct stack_frame frames[MAX_INLINED_FRAMES];
+
+	for (const struct wanted_location *wanted = span.first; names && wanted < span.end;
+	     wanted++) {
+		const uint64_t address =
+			layout ? binary_address(layout, wanted->address) : wanted->address;
+
+		offer_frames(resolver, wanted->location, frames,
+			     elf_names_find(names, address, frames));
+	}
+	elf_names_close(names);
+}
+
+static struct debug_search search_for(const struct resolver *resolver, uint32_t module)
+{
+	const struct stack_tables *tables = resolver->tables;
+	const struct stack_module *row = &tables->modules.items[module];
+
+	return (struct debug_search){ .path = stack_tables_text(tables, row->path).data,
+				      .build_id = stack_tables_text(tables, row->build_id).data,
+				      .folders = resolver->folders,
+				      .folder_count = resolver->folder_count,
+				      .held_fd = -1 };
+}
+
+void resolver_search_module(struct resolver *resolver, uint32_t module)
+{
+	const uint32_t kind = resolver->tables->modules.items[module].kind;
+	const struct debug_search search = search_for(resolver, module);
+	struct binary found;
+	struct span span;
+	int fd;
+
+	if ((kind != MODULE_ELF && kind != MODULE_UNREAD) || !find_span(resolver, module, &span))
+		return;
+	fd = kind == MODULE_ELF ? find_debug_file(&search) : -1;
+	binary_init(&found, MODULE_UNREAD, search.path);
+	binary_adopt(&found, fd >= 0 ? fd : find_binary(&search), resolver->tables->error);
+	if (found.kind == MODULE_ELF)
+		name_from_elf(resolver, span, found.fd, &search,
+			      kind == MODULE_UNREAD ? &found : NULL);
+	binary_finish(&found);
+}
+
+void resolver_name_module(struct resolver *resolver, uint32_t module, const struct binary *binary)
+{
+	struct debug_search search;
+	struct span span;
+
+	if (!find_span(resolver, module, &span))
+		return;
+	search = search_for(resolver, module);
+	search.held_fd = binary->debug_fd;
+	if (binary->kind == MODULE_KERNEL)
+		name_from_text(resolver, span, open_regular(AT_FDCWD, 0, "/proc/kallsyms"),
+			       symbol_table_read_kallsyms);
+	else if (binary->kind == MODULE_JIT)
+		name_from_text(resolver, span, open_jit_map(binary), read_jit_map);
+	else if (binary->kind == MODULE_ELF && binary_is_intact(binary))
+		name_from_elf(resolver, span, binary->fd, &search, NULL);
+	else
+		resolver_search_module(resolver, module);
+}

@@ -1,0 +1,224 @@
+#include "symbols/stacks.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+
+#include "symbols/files.h"
+#include "symbols/resolve.h"
+#include "symbols/unwind.h"
+
+/* The dynamic loader's entry has no unwind rules, and its calls lie within this many bytes. */
+#define ENTRY_CODE_SIZE 64
+
+/* A location, with what unwinding needs to know about it. */
+struct place {
+	uint32_t location;
+	struct binary *binary;
+	uint64_t address;
+	bool has_sought_rules;
+	Dwarf_Frame *rules;
+};
+
+/* Innermost first. */
+struct path {
+	uint32_t locations[MAX_STACK_DEPTH];
+	size_t depth;
+};
+
+static size_t read_chain_limit(struct error *error)
+{
+	uint64_t limit = PERF_MAX_STACK_DEPTH;
+	struct buffer storage;
+	struct text text;
+
+	buffer_init(&storage, error);
+	read_and_close(open_regular(AT_FDCWD, 0, "/proc/sys/kernel/perf_event_max_stack"),
+		       &storage);
+	text = buffer_text(&storage);
+	text_take_u64(&text, &limit);
+	buffer_finish(&storage);
+	return (size_t)MIN(limit, MAX_STACK_DEPTH);
+}
+
+bool stacks_init(struct stacks *stacks, uid_t usual_owner, struct error *error)
+{
+	*stacks = (struct stacks){
+		.processes = { .usual_owner = usual_owner, .error = error },
+		.chain_limit = read_chain_limit(error),
+	};
+	stack_tables_init(&stacks->tables, error);
+	stacks->kernel = processes_add_binary(&stacks->processes, MODULE_KERNEL, "[kernel]");
+	stacks->unknown = processes_add_binary(&stacks->processes, MODULE_UNKNOWN, "[unknown]");
+	return !error->failed;
+}
+
+void stacks_finish(struct stacks *stacks)
+{
+	struct place *place;
+
+	for (size_t position = 0; (place = map_next(&stacks->places, &position));)
+		free(place->rules);
+	map_finish(&stacks->places);
+	map_finish(&stacks->nodes);
+	arena_finish(&stacks->arena);
+	processes_finish(&stacks->processes);
+	stack_tables_finish(&stacks->tables);
+}
+
+static struct place *place_in(struct stacks *stacks, struct binary *binary, uint64_t address)
+{
+	struct stack_tables *tables = &stacks->tables;
+	struct place *place;
+
+	if (!binary->has_module)
+		binary->module = stack_tables_add_module(
+			tables, binary->kind,
+			binary->kind == MODULE_JIT ? TEXT("[jit]") : text_of(binary->path),
+			text_of(binary->build_id.text));
+	binary->has_module = true;
+	place = map_get(&stacks->places, binary->module, address);
+	if (place)
+		return place;
+	place = arena_allocate(&stacks->arena, sizeof(*place), tables->error);
+	if (!place || !array_extend(&tables->locations, tables->error) ||
+	    !map_put(&stacks->places, binary->module, address, place, tables->error))
+		return NULL;
+	*place = (struct place){ (uint32_t)tables->locations.count - 1, binary, address, false,
+				 NULL };
+	tables->locations.items[place->location] =
+		(struct stack_location){ .module = binary->module,
+					 .address_low = (uint32_t)address,
+					 .address_high = (uint32_t)(address >> 32) };
+	return place;
+}
+
+/* Returns the place, or NULL if it could not be added. */
+static struct place *add_to_path(struct path *path, struct place *place)
+{
+	if (!place || path->depth == MAX_STACK_DEPTH)
+		return NULL;
+	path->locations[path->depth++] = place->location;
+	return place;
+}
+
+/* An address outside all code is kept only if the thread was really there. Else it is junk. */
+static struct place *add_user_frame(struct stacks *stacks, struct path *path, uint32_t pid,
+				    uint64_t pc, bool is_exact)
+{
+	uint64_t within = 0;
+	struct binary *binary = processes_locate(&stacks->processes, pid, pc - !is_exact, &within);
+
+	if (binary)
+		return add_to_path(path, place_in(stacks, binary, within));
+	if (is_exact)
+		add_to_path(path, place_in(stacks, stacks->unknown, pc));
+	return NULL;
+}
+
+/* These two return whether the stack seems whole. */
+
+static bool follow_chain(struct stacks *stacks, const struct raw_stack *raw, struct path *path)
+{
+	struct cursor chain = raw->chain;
+	size_t user_frames = 0;
+	uint64_t context = 0;
+	bool is_exact = true;
+
+	while (chain.left) {
+		const uint64_t entry = cursor_u64(&chain);
+		const uint64_t pc = path->depth ? entry : raw->ip;
+
+		if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
+			context = entry;
+			is_exact = true;
+			continue;
+		}
+		if (context == (uint64_t)PERF_CONTEXT_KERNEL) {
+			/* A precise sample may have skidded into the kernel. */
+			const uint64_t address = (pc ^ entry) >> 63 ? entry : pc;
+
+			add_to_path(path, place_in(stacks, stacks->kernel, address - !is_exact));
+		} else if (context == (uint64_t)PERF_CONTEXT_USER && entry) {
+			if (!add_user_frame(stacks, path, raw->pid, (pc ^ entry) >> 63 ? entry : pc,
+					    is_exact))
+				return false;
+			user_frames++;
+		}
+		is_exact = false;
+	}
+	return user_frames != 1 && path->depth < stacks->chain_limit;
+}
+
+static enum unwind_result step(struct unwinder *unwinder, struct place *place)
+{
+	const struct binary *binary = place->binary;
+
+	if (!place->has_sought_rules)
+		place->rules = binary_unwind_rules(place->binary, place->address);
+	place->has_sought_rules = true;
+	if (place->rules)
+		return unwind_by_rules(unwinder, place->rules);
+	if (binary->entry && place->address - binary->entry < ENTRY_CODE_SIZE)
+		return UNWIND_OUTERMOST;
+	/* JITs keep frame pointers. In other code, that register may point to any frame at all. */
+	return binary->kind == MODULE_JIT ? unwind_by_frame_pointer(unwinder) : UNWIND_FAILED;
+}
+
+static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct path *path)
+{
+	struct unwinder unwinder;
+	const bool can_step = unwinder_init(&unwinder, raw->is_32_bit, raw->registers, raw->memory);
+	enum unwind_result result = UNWIND_STEPPED;
+
+	while (result == UNWIND_STEPPED) {
+		struct place *place =
+			add_user_frame(stacks, path, raw->pid, unwinder.pc, unwinder.pc_is_exact);
+
+		result = place && can_step ? step(&unwinder, place) : UNWIND_FAILED;
+	}
+	return result == UNWIND_OUTERMOST;
+}
+
+static uint32_t node_for(struct stacks *stacks, uint32_t caller, uint32_t location)
+{
+	struct stack_tables *tables = &stacks->tables;
+	uint32_t *number = map_get(&stacks->nodes, caller, location);
+
+	if (number)
+		return *number;
+	number = arena_allocate(&stacks->arena, sizeof(*number), tables->error);
+	if (!number || !array_extend(&tables->nodes, tables->error))
+		return 0;
+	*number = (uint32_t)tables->nodes.count;
+	tables->nodes.items[*number - 1] = (struct stack_node){ caller, location };
+	map_put(&stacks->nodes, caller, location, number, tables->error);
+	return *number;
+}
+
+uint32_t stacks_add(struct stacks *stacks, const struct raw_stack *raw, bool *truncated)
+{
+	uint32_t stack = 0;
+	struct path path;
+
+	path.depth = 0;
+	*truncated = !follow_chain(stacks, raw, &path);
+	if (raw->registers.left)
+		*truncated |= !unwind(stacks, raw, &path);
+	while (path.depth)
+		stack = node_for(stacks, stack, path.locations[--path.depth]);
+	return stack;
+}
+
+void stacks_resolve(struct stacks *stacks)
+{
+	struct resolver resolver;
+
+	resolver_init(&resolver, &stacks->tables, NULL, 0);
+	for (size_t i = 0; i < stacks->processes.binaries.count; i++) {
+		const struct binary *binary = stacks->processes.binaries.items[i];
+
+		if (binary->has_module)
+			resolver_name_module(&resolver, binary->module, binary);
+	}
+	resolver_finish(&resolver);
+}
