@@ -32,7 +32,7 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t size, struc
 	 array_grow(&(array)->items, &(array)->capacity, wanted, sizeof(*(array)->items), error))
 
 #define array_sort(array, compare)                                                                \
-	((array)->count ? qsort((array)->items, (array)->count, sizeof(*(array)->items), compare) \
+	((array)->items ? qsort((array)->items, (array)->count, sizeof(*(array)->items), compare) \
 			: (void)0)
 /* NOLINTEND(bugprone-sizeof-expression) */
 

@@ -57,8 +57,8 @@ bool dat_load_version_6(struct dat_file *file, struct cursor at)
 	uint32_t cpus;
 
 	file->catalog->facts.detail = catalog_name(file->catalog, TEXT("version 6"));
-	for (uint16_t part = DAT_OPTION_HEADER_INFO; part <= DAT_OPTION_CMDLINES; part++)
-		if (!dat_read_part(file, part, &at))
+	for (int part = DAT_OPTION_HEADER_INFO; part <= DAT_OPTION_CMDLINES; part++)
+		if (!dat_read_part(file, (uint16_t)part, &at))
 			return false;
 
 	cpus = cursor_u32(&at);

@@ -82,7 +82,7 @@ static ALWAYS_INLINE struct text field_text(const struct field *field, struct cu
 	if (field->kind < FIELD_ARRAY)
 		return TEXT("");
 	bytes = field_bytes(field, record);
-	return cursor_text(&bytes, strnlen((const char *)bytes.at, bytes.left));
+	return cursor_text(&bytes, bytes.left ? strnlen((const char *)bytes.at, bytes.left) : 0);
 }
 
 static ALWAYS_INLINE uint64_t field_number(const struct field *field, const struct cursor *record)

@@ -107,7 +107,7 @@ static int64_t watched_since(const struct scheduler *scheduler, uint32_t number)
 static void switch_out(struct scheduler *scheduler, struct cpu *cpu,
 		       const struct context_switch *change)
 {
-	const bool expected = cpu->stay.thread == change->previous;
+	const bool expected = cpu->stay.thread && cpu->stay.thread == change->previous;
 	struct task *task;
 	int64_t since = NO_TIME;
 

@@ -79,7 +79,7 @@ TEST(zone_statistics_are_exact_for_few_and_close_for_many)
 		zone = json_at(parse_json(output_of("tracemark report --json " TRACE)), "zones/0");
 		ck_assert_int_eq(json_int_at(zone, "count"), count);
 		ck_assert_int_eq(json_int_at(zone, "incomplete"), 1);
-		ck_assert_int_eq(json_int_at(zone, "total_ns"), 500ll * count * (count + 1));
+		ck_assert_int_eq(json_int_at(zone, "total_ns"), 500LL * count * (count + 1));
 		ck_assert_int_eq(json_int_at(zone, "self_ns"), json_int_at(zone, "total_ns"));
 		ck_assert_int_eq(json_int_at(zone, "mean_ns"), 500 * (count + 1));
 		ck_assert_int_eq(json_int_at(zone, "max_ns"), 1000 * count);

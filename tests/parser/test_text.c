@@ -13,13 +13,13 @@ TEST(every_column_layout)
 		"    old-1   [000] 10.000001: 0: one\n"
 		"   <...>-2 (-----) [001] ...1 10.000002: tracing_mark_write: two\n"
 		" a b-[3] c-3     (      9) [002] dN.2. 10.000003: tracing_mark_write:  three\n"
-		"x-4 [0] 1.0: y-4     [003]    10.000000004: print:                tracing_mark_write: four\n"
+		"x-4 [0] 1.0 y-4     [003]    10.000000004: print:                tracing_mark_write: four\n"
 		"inst:        trace-cmd-5     [000]    10.000005: print:                 ip=tracing_mark_write buf=five\n"
 		"  sh-6  [000]    10.000006: print:                0xffff00000819ff24s: six: 6\n");
 	ck_assert_str_eq(
 		columns_of(export_table(TRACE, "messages"), "ts_ns pid tid thread text"),
 		"10000001000||1|old|one\n10000002000||2||two\n10000003000|9|3|a b-[3] c| three\n"
-		"10000000004||4|x-4 [0] 1.0: y|four\n10000005000||5|trace-cmd|five\n10000006000||6|sh|six: 6\n");
+		"10000000004||4|x-4 [0] 1.0 y|four\n10000005000||5|trace-cmd|five\n10000006000||6|sh|six: 6\n");
 }
 
 TEST(switches_in_three_spellings_with_awkward_names)

@@ -10,10 +10,10 @@
 
 /* A zero takes the default: version 6, little-endian, 8-byte longs, 4 kB pages, 2 CPUs. */
 struct datgen_shape {
-	int version;
 	const char *compression; /* "zstd" or "zlib", in version 7 */
-	bool big_endian;
+	int version;
 	uint32_t long_size, page_size, cpus;
+	bool big_endian;
 	bool absolute_times; /* long pauses are written as time stamps, not as extensions */
 };
 
