@@ -45,6 +45,12 @@
 /* The boundary between two frames. */
 #define TRACEMARK_FRAME() TRACEMARK_DO(TRACEMARK_MARK(FRAME, 0, "frame"))
 
+/*
+ * For optional headers: the marker "TEXT<tab>[tm K ...]", from (text, "K format", ...). Both parts
+ * are escaped, and reach the parser as given. The tag gets up to 900 bytes, the text the rest.
+ */
+#define TRACEMARK_TAG(text, ...) TRACEMARK_DO(tracemark_tag(text, __VA_ARGS__))
+
 /* ---- That is the whole interface. Next, what a program and a recorder share. ---- */
 
 #include <stdint.h>
@@ -75,7 +81,7 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 	TRACEMARK_IS_END_SCOPE, TRACEMARK_IS_END, TRACEMARK_IS_END_CTX,
 	TRACEMARK_IS_DURATION,
 	TRACEMARK_IS_SIGNED, TRACEMARK_IS_UNSIGNED, TRACEMARK_IS_REAL,
-	TRACEMARK_IS_FRAME, TRACEMARK_IS_MESSAGE
+	TRACEMARK_IS_FRAME, TRACEMARK_IS_MESSAGE, TRACEMARK_IS_TAG
 };
 /* clang-format on */
 
@@ -121,6 +127,8 @@ TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *fil
 				       uint64_t number, const char *format, ...)
 	__attribute__((format(printf, 5, 6)));
 TRACEMARK_API uint64_t tracemark_plot(const char *name, double value);
+TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
 #ifndef TRACEMARK_DISABLE
 /* ---- Finding the recorder; docs/format.md has the protocol. ---- */
@@ -444,6 +452,7 @@ TRACEMARK_INLINE int tracemark_write(const char *start, const char *end)
 #define TRACEMARK_MAX_MARKER 1023 /* older kernels and gpuvis cut what is longer */
 #define TRACEMARK_MAX_TEXT 960	  /* leaves room for all keys and numbers */
 #define TRACEMARK_MAX_FILE 200
+#define TRACEMARK_MAX_TAG 900
 #define TRACEMARK_INNERMOST_ID 4000000000u
 #define TRACEMARK_DEPTHS 100000u
 #define TRACEMARK_SALTS 2949u /* as many as keep ids below 2^32 */
@@ -561,6 +570,13 @@ TRACEMARK_INLINE int tracemark_send_text(enum tracemark_kind kind, const char *f
 		else
 			at = tracemark_put_number(at + is_negative, is_negative ? -number : number);
 		at = TRACEMARK_PUT(at, "\t[tm c]\n");
+	} else if (kind == TRACEMARK_IS_TAG) { /* `file` is the tag; its first copy is a measure */
+		const size_t length =
+			(size_t)(tracemark_put_text(at, TRACEMARK_MAX_TAG, file) - at);
+
+		at = TRACEMARK_PUT(tracemark_put_text(at, TRACEMARK_MAX_TEXT - length, text),
+				   "\t[tm ");
+		at = TRACEMARK_PUT(tracemark_put_text(at, length, file), "]\n");
 	} else {
 		at = TRACEMARK_PUT(tracemark_put_text(at, TRACEMARK_MAX_TEXT, text), "\t[tm ?]\n");
 		at[-3] = kind == TRACEMARK_IS_FRAME ? 'f' : 'm';
@@ -605,24 +621,44 @@ TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file
 	return 0;
 }
 
-TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *file, int line,
-				       uint64_t number, const char *format, ...)
+/* Returns `text`, which has room for a marker and its NUL, or the format if that will do. */
+static inline __attribute__((format(printf, 2, 0))) const char *
+tracemark_format(char *text, const char *format, va_list args)
 {
-	char text[TRACEMARK_MAX_MARKER + 1];
 	int length = -1;
 
 	if (format && strchr(format, '%')) {
 		const int saved_errno = errno;
 		void *locale = TRACEMARK_USE_C_LOCALE();
-		va_list args;
 
-		va_start(args, format);
-		length = vsnprintf(text, sizeof(text), format, args);
-		va_end(args);
+		length = vsnprintf(text, TRACEMARK_MAX_MARKER + 1, format, args);
 		tracemark_uselocale(locale);
 		errno = saved_errno;
 	}
-	return tracemark_mark(kind, file, line, number, length < 0 ? format : text);
+	return length < 0 ? format : text;
+}
+
+TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *file, int line,
+				       uint64_t number, const char *format, ...)
+{
+	char text[TRACEMARK_MAX_MARKER + 1];
+	va_list args;
+
+	va_start(args, format);
+	format = tracemark_format(text, format, args);
+	va_end(args);
+	return tracemark_mark(kind, file, line, number, format);
+}
+
+TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
+{
+	char tag[TRACEMARK_MAX_MARKER + 1];
+	va_list args;
+
+	va_start(args, format);
+	format = tracemark_format(tag, format, args);
+	va_end(args);
+	return tracemark_mark(TRACEMARK_IS_TAG, format, 0, 0, text);
 }
 
 TRACEMARK_API uint64_t tracemark_plot(const char *name, double value)

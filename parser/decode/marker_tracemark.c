@@ -5,6 +5,11 @@
 #define INNERMOST_ID UINT64_C(4000000000)
 #define MAX_MARKER_LENGTH 4096
 
+/* The kinds of marker that other files decode, by their letter. */
+static tag_decoder *const tag_decoders[UINT8_MAX + 1] = {
+	['c'] = decode_counter_tag,
+};
+
 /* Returns the text itself if it has no escapes, else a copy at `*room`, which it advances. */
 static struct text unescape(struct text text, char **room)
 {
@@ -58,7 +63,7 @@ static void read_location(struct catalog *catalog, struct text location, struct 
 	}
 }
 
-static bool decode_counter(const struct marker *marker, struct text text)
+bool decode_counter_tag(const struct marker *marker, struct text text, struct text arguments)
 {
 	const char *colon = memrchr(text.data, ':', text.length);
 
@@ -123,8 +128,12 @@ static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
 		}
 	} else if (kind == 'f') {
 		timeline_frame_mark(timeline, &(struct frame_mark){ marker->time, marker->thread });
-	} else if (kind != 'c' || !decode_counter(marker, text)) {
-		marker_message(marker, text);
+	} else {
+		tag_decoder *decode = tag_decoders[(uint8_t)kind];
+
+		tag = unescape(text_skip(tag, MIN(tag.length, 2)), &room);
+		if (!decode || !decode(marker, text, tag))
+			marker_message(marker, text);
 	}
 	return true;
 }

@@ -36,6 +36,15 @@ bool decode_atrace_marker(const struct marker *marker);
 bool decode_steamvr_marker(const struct marker *marker);
 bool decode_gpuvis_marker(const struct marker *marker);
 
+/*
+ * Decodes "TEXT<tab>[tm K ARGUMENTS]" for one letter K, from the table in marker_tracemark.c.
+ * Both texts are unescaped, and last for the call. False makes the marker a message.
+ * The survey skips most markers, and so does a pass for which markers.c's wanted() is false.
+ */
+typedef bool tag_decoder(const struct marker *marker, struct text text, struct text arguments);
+
+tag_decoder decode_counter_tag;
+
 /* The name is interned only in a pass that has a use for zones. */
 static inline struct zone_mark marker_zone(const struct marker *marker, struct text name)
 {
