@@ -67,6 +67,7 @@ bool decode_counter_tag(const struct marker *marker, struct text text, struct te
 {
 	const char *colon = memrchr(text.data, ':', text.length);
 
+	(void)arguments;
 	return colon && marker_counter(marker, marker->thread->pid, text_between(text.data, colon),
 				       text_between(colon + 1, text_end(text)));
 }
