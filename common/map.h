@@ -20,9 +20,8 @@ struct map {
 
 static inline uint64_t hash_pair(uint64_t a, uint64_t b)
 {
-	uint64_t hash = a * 0x9e3779b97f4a7c15u;
+	uint64_t hash = a * 0x9e3779b97f4a7c15u + b * 0xd6e8feb86659fd93u;
 
-	hash = (hash ^ hash >> 32 ^ b) * 0xd6e8feb86659fd93u;
 	hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15u;
 	return hash ^ hash >> 32;
 }

@@ -19,7 +19,7 @@ static struct json_row *queue_row(struct json *json, const struct gpu_queue *que
 		const struct text name = cells_name(&json->cells, queue->name),
 				  device = cells_name(&json->cells, queue->device);
 
-		buffer_put(&json->cells.draft, name);
+		buffer_put(&json->cells.draft, name.length ? name : TEXT("queue"));
 		if (device.length)
 			buffer_printf(&json->cells.draft, " on %.*s", TEXT_ARGS(device));
 		if (queue->is_software)
@@ -29,31 +29,51 @@ static struct json_row *queue_row(struct json *json, const struct gpu_queue *que
 	return row;
 }
 
-static inline void put_flow(struct json *json, char phase, const struct track *track, int64_t time)
-{
-	char *at;
+/* An event's track and time, which a slice and the end of an arrow in it share. */
+struct place {
+	char text[96];
+	size_t length;
+};
 
-	json_open_event(json, phase, track->ids, time);
-	at = print_text(buffer_room(json->out), TEXT(",\"cat\":\"gpu\",\"name\":\"job\",\"id\":"));
-	at = print_u64(at, json->flows);
-	json->out->at =
-		phase == 'f' ? print_text(at, TEXT(",\"bp\":\"e\"}")) : print_text(at, TEXT("}"));
+static inline void set_place(struct place *place, const struct track *track, int64_t time)
+{
+	const char *end = print_thousandths(
+		print_text(print_text(place->text, track->ids), TEXT(",\"ts\":")), (uint64_t)time);
+
+	place->length = (size_t)(end - place->text);
+}
+
+/* Never the file's first event, because a track's name comes before. */
+static ALWAYS_INLINE char *open_event(struct json *json, struct text opening,
+				      const struct place *place)
+{
+	char *at = print_text(buffer_room(json->out), opening);
+
+	memcpy(at, place->text, sizeof(place->text));
+	return at + place->length;
 }
 
 /* An arrow must start in a slice. One of a nanosecond cannot cross the edge of any zone. */
-static void put_submit(struct json *json, const struct job *job, const struct json_row *row,
-		       int64_t start)
+static void put_submit(struct json *json, const struct job *job, const struct place *target)
 {
 	const struct json_thread *owner = json_thread(json, job->owner);
-	const int64_t time = json_time(json, job->submit);
+	struct place source, id;
+	char *at;
 
 	if (!owner)
 		return;
-	json_open_event(json, 'X', owner->track.ids, time);
-	buffer_put(json->out, TEXT(",\"dur\":0.001,\"name\":\"GPU submit\"}"));
-	json->flows++;
-	put_flow(json, 's', &owner->track, time);
-	put_flow(json, 'f', &row->track, start);
+	set_place(&source, &owner->track, json_time(json, job->submit));
+	at = print_u64(print_text(id.text, TEXT(",\"cat\":\"gpu\",\"name\":\"job\",\"id\":")),
+		       ++json->flows);
+	id.length = (size_t)(at - id.text);
+
+	at = open_event(json, TEXT(",\n{\"ph\":\"X\","), &source);
+	json->out->at = print_text(at, TEXT(",\"dur\":0.001,\"name\":\"GPU submit\"}"));
+	at = memcpy(open_event(json, TEXT(",\n{\"ph\":\"s\","), &source), id.text, sizeof(id.text));
+	json->out->at = print_text(at + id.length, TEXT("}"));
+	at = memcpy(open_event(json, TEXT(",\n{\"ph\":\"f\",\"bp\":\"e\","), target), id.text,
+		    sizeof(id.text));
+	json->out->at = print_text(at + id.length, TEXT("}"));
 }
 
 static void put_job_arguments(struct buffer *out, const struct job *job)
@@ -75,7 +95,9 @@ void json_job(struct sink *sink, const struct job *job)
 	struct json *json = json_of(sink);
 	struct json_row *row = job->status != JOB_INCOMPLETE ? queue_row(json, job->queue) : NULL;
 	const struct name *owner = job->owner ? job->owner->name : NULL;
+	struct place place;
 	struct span span;
+	char *at;
 
 	if (!row)
 		return;
@@ -83,11 +105,14 @@ void json_job(struct sink *sink, const struct job *job)
 	span.end = MAX(json_time(json, job->end), span.start + 1);
 	row->free_from = span.end + 1;
 
-	json_open_slice(json, &row->track, span);
+	set_place(&place, &row->track, span.start);
+	at = print_text(open_event(json, TEXT(",\n{\"ph\":\"X\","), &place), TEXT(",\"dur\":"));
+	json->out->at = print_text(print_thousandths(at, (uint64_t)(span.end - span.start)),
+				   TEXT(",\"name\":\""));
 	buffer_put(json->out, owner ? cells_name(&json->cells, owner) : TEXT("job"));
 	put_job_arguments(json->out, job);
 	if (job->owner && job->submit != NO_TIME && !job->resumed)
-		put_submit(json, job, row, span.start);
+		put_submit(json, job, &place);
 }
 
 static bool open_display_event(struct json *json, const struct display *display, int64_t time)

@@ -25,20 +25,33 @@ void merge_init(struct merge *merge, const struct dat_file *file)
 		merge->tree[i].time = ENDED;
 }
 
-static ALWAYS_INLINE uint8_t *append(struct merge *merge, struct batch *batch, size_t stream,
-				     int64_t time, size_t size)
+/* Makes room for a record, and for copying a short one by a fixed size. */
+static bool reserve(struct merge *merge, struct batch *batch, size_t size)
 {
-	struct merged *merged;
+	return array_reserve(&batch->bytes,
+			     MAX(batch->bytes.count, PIPELINE_BATCH_SIZE) + merged_size(size) +
+				     RECORD_SLACK,
+			     &merge->error);
+}
 
-	if (!array_reserve(&batch->bytes, batch->bytes.count + merged_size(size) + RECORD_SLACK,
-			   &merge->error))
-		return NULL;
-	merged = (void *)(batch->bytes.items + batch->bytes.count);
+static ALWAYS_INLINE size_t put(char *at, size_t stream, int64_t time, const void *data,
+				size_t size, size_t size_to_copy)
+{
+	struct merged *merged = (void *)at;
+
 	merged->time = time;
 	merged->size = (uint32_t)size;
 	merged->extent = (uint32_t)stream;
-	batch->bytes.count += merged_size(size);
-	return merged->data;
+	memcpy(merged->data, data, size_to_copy);
+	return merged_size(size);
+}
+
+static void append(struct merge *merge, struct batch *batch, size_t stream, int64_t time,
+		   const void *data, size_t size)
+{
+	if (reserve(merge, batch, size))
+		batch->bytes.count += put(batch->bytes.items + batch->bytes.count, stream, time,
+					  data, size, size);
 }
 
 /* Returns the time of the stream's next record. */
@@ -46,10 +59,9 @@ static int64_t turn_page(struct merge *merge, struct batch *batch, size_t stream
 {
 	struct stream_loss loss;
 	const bool more = stream_next_page(&merge->streams[stream], &loss);
-	uint8_t *data = loss.reason ? append(merge, batch, stream, NO_TIME, sizeof(loss)) : NULL;
 
-	if (data)
-		memcpy(data, &loss, sizeof(loss));
+	if (loss.reason)
+		append(merge, batch, stream, NO_TIME, &loss, sizeof(loss));
 	if (more && merge->skim)
 		merge->skim(merge->skim_context, &merge->streams[stream]);
 	merge->next[stream] = merge->streams[stream].records.items;
@@ -58,11 +70,11 @@ static int64_t turn_page(struct merge *merge, struct batch *batch, size_t stream
 
 /* Which CPU comes next cannot be predicted, so this has no branches. Ties go to the lower stream.
  */
-static ALWAYS_INLINE struct contender replay(struct merge *merge, struct contender winner)
+static ALWAYS_INLINE struct contender replay(struct contender *tree, size_t leaves,
+					     struct contender winner)
 {
-	struct contender *tree = merge->tree;
 
-	for (size_t node = merge->leaves + winner.stream; node > 1; node /= 2) {
+	for (size_t node = leaves + winner.stream; node > 1; node /= 2) {
 		const struct contender rival = tree[node ^ 1];
 		const uint64_t lose =
 			0 - (uint64_t)(rival.time - (int64_t)(node & 1) < winner.time);
@@ -75,6 +87,35 @@ static ALWAYS_INLINE struct contender replay(struct merge *merge, struct contend
 	return winner;
 }
 
+static inline bool is_last(const struct stream *stream, const struct stream_record *record)
+{
+	return record + 1 == stream->records.items + stream->records.count;
+}
+
+/* The inner loop, free of calls. It stops at a record that is long or its page's last. */
+static struct contender merge_plainly(struct merge *merge, struct batch *batch, size_t batch_size,
+				      struct contender first)
+{
+	char *const start = batch->bytes.items, *at = start + batch->bytes.count;
+	const struct stream_record **const next = merge->next;
+	const struct stream *const streams = merge->streams;
+	struct contender *const tree = merge->tree;
+	const size_t leaves = merge->leaves;
+
+	while (at < start + batch_size) {
+		const struct stream_record *record = next[first.stream];
+
+		if (record->size > RECORD_SLACK || is_last(&streams[first.stream], record))
+			break;
+		next[first.stream] = record + 1;
+		at += put(at, first.stream, first.time, record->data, record->size, RECORD_SLACK);
+		first.time = record[1].time;
+		first = replay(tree, leaves, first);
+	}
+	batch->bytes.count = (size_t)(at - start);
+	return first;
+}
+
 bool merge_produce(void *context, struct batch *batch)
 {
 	struct merge *merge = context;
@@ -82,30 +123,25 @@ bool merge_produce(void *context, struct batch *batch)
 	const size_t batch_size = merge->skim ? 1024 : PIPELINE_BATCH_SIZE;
 	struct contender first;
 
-	if (merge->error.failed)
+	if (merge->error.failed || !reserve(merge, batch, 0))
 		return false;
 	first = merge->tree[1];
 	for (size_t i = 0; !merge->started && i < merge->count; i++)
-		first = replay(merge, (struct contender){ turn_page(merge, batch, i), i });
+		first = replay(merge->tree, merge->leaves,
+			       (struct contender){ turn_page(merge, batch, i), i });
 	merge->started = true;
 
-	while (first.time != ENDED && batch->bytes.count < batch_size) {
-		const struct stream *stream = &merge->streams[first.stream];
-		const struct stream_record *record = merge->next[first.stream]++;
-		const uint8_t *source = record->data;
-		const size_t size = record->size;
-		uint8_t *data = append(merge, batch, first.stream, first.time, size);
+	while (first.time != ENDED && batch->bytes.count < batch_size && !merge->error.failed) {
+		const struct stream_record *record;
+		const struct stream *stream;
 
-		if (!data)
-			return false;
-		__builtin_prefetch(source + 4 * RECORD_SLACK);
-		memcpy(data, source, RECORD_SLACK);
-		if (__builtin_expect(size > RECORD_SLACK, 0))
-			memcpy(data, source, size);
-		first.time = ++record < stream->records.items + stream->records.count
-				     ? record->time
-				     : turn_page(merge, batch, first.stream);
-		first = replay(merge, first);
+		first = merge_plainly(merge, batch, batch_size, first);
+		stream = &merge->streams[first.stream];
+		record = merge->next[first.stream]++;
+		append(merge, batch, first.stream, first.time, record->data, record->size);
+		first.time = is_last(stream, record) ? turn_page(merge, batch, first.stream)
+						     : record[1].time;
+		first = replay(merge->tree, merge->leaves, first);
 	}
 	merge->tree[1] = first;
 	return first.time != ENDED && !merge->error.failed;

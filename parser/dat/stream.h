@@ -7,7 +7,7 @@
 /* Every record opens with a u16 event id, u8 flags, u8 preempt count and s32 thread id. */
 #define RECORD_HEADER_SIZE 8
 /* This much may be read past a record's end, so that short ones can be copied by a fixed size. */
-#define RECORD_SLACK 80
+#define RECORD_SLACK 96
 
 struct stream_record {
 	int64_t time;

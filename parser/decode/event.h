@@ -87,17 +87,17 @@ static ALWAYS_INLINE struct text field_text(const struct field *field, struct cu
 
 static ALWAYS_INLINE uint64_t field_number(const struct field *field, const struct cursor *record)
 {
-	const uint32_t unused_bits = (64 - 8 * field->size) % 64;
-	uint64_t value;
+	uint64_t value, sign;
 
 	if (__builtin_expect(field->kind == FIELD_SIGNED && field->size == 4, 1))
 		return (uint64_t)(int32_t)cursor_peek(record, field->offset, 4);
+	if (__builtin_expect(field->kind == FIELD_UNSIGNED && field->size == 4, 1))
+		return cursor_peek(record, field->offset, 4);
 	if (field->kind != FIELD_SIGNED && field->kind != FIELD_UNSIGNED)
 		return 0;
 	value = cursor_peek(record, field->offset, field->size);
-	return field->kind == FIELD_SIGNED
-		       ? (uint64_t)((int64_t)(value << unused_bits) >> unused_bits)
-		       : value;
+	sign = (uint64_t)(field->kind == FIELD_SIGNED) << (8 * field->size - 1) % 64;
+	return (value ^ sign) - sign;
 }
 
 /* Decimal, 0x hexadecimal, "true" or "false"; anything else is 0. */

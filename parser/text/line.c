@@ -60,22 +60,28 @@ static bool parse_task(struct text task, struct line *line)
 	return true;
 }
 
+/* Seconds with up to nine decimals; or, with none, the ticks of a clock that does not count time.
+ */
 static inline bool take_time(struct text *text, int64_t *time)
 {
+	static const uint32_t scales[] = { 0,	  100000000, 10000000, 1000000, 100000,
+					   10000, 1000,	     100,      10,	1 };
 	struct text rest = *text;
-	uint64_t whole;
+	uint64_t whole, fraction;
 
 	if (!text_take_u64(&rest, &whole))
 		return false;
-	/* A clock that counts ticks is printed without a fraction. */
-	*time = (int64_t)MIN(whole, (uint64_t)TIME_LIMIT);
-	if (rest.length && rest.data[0] == '.') {
-		rest = *text;
-		if (!text_take_scaled(&rest, NS_PER_S, time))
+	if (text_take(&rest, TEXT("."))) {
+		const char *first = rest.data;
+
+		if (!text_take_u64(&rest, &fraction) || rest.data - first > 9 ||
+		    whole >= TIME_LIMIT / NS_PER_S)
 			return false;
+		whole = whole * NS_PER_S + fraction * scales[rest.data - first];
 	}
-	if (*time >= TIME_LIMIT || !text_take(&rest, TEXT(":")))
+	if (whole >= (uint64_t)TIME_LIMIT || !text_take(&rest, TEXT(":")))
 		return false;
+	*time = (int64_t)whole;
 	*text = rest;
 	return true;
 }

@@ -85,7 +85,8 @@ void job_add_key(struct jobs *jobs, struct open_job *job, struct job_key key)
 		return;
 	if (holder)
 		holder->slots_used &= (uint8_t) ~(1u << key.slot);
-	job_drop_key(jobs, job, key.slot);
+	if (job_has_key(job, key.slot))
+		job_drop_key(jobs, job, key.slot);
 	table->family = key.family;
 	if (map_put(&table->jobs, key.a, key.b, job, jobs->timeline->error)) {
 		job->keys[key.slot] = key;
@@ -258,8 +259,8 @@ void job_preempt(struct jobs *jobs, struct open_job *job, int64_t time)
 
 static void release(struct jobs *jobs, struct open_job *job)
 {
-	for (enum job_slot slot = 0; job->slots_used; slot++)
-		job_drop_key(jobs, job, slot);
+	while (job->slots_used)
+		job_drop_key(jobs, job, (enum job_slot)__builtin_ctz(job->slots_used));
 	withdraw_offer(jobs, job);
 	*(job->previous ? &job->previous->next : &jobs->first) = job->next;
 	*(job->next ? &job->next->previous : &jobs->last) = job->previous;
