@@ -253,15 +253,35 @@ static void read_batch(struct pass *pass, const struct batch *batch)
 	}
 }
 
+static struct text head_of(struct cursor bytes)
+{
+	return cursor_text(&bytes, MIN(bytes.left, SCAN_TEXT_SIZE));
+}
+
+/* Some terminals' logs end their lines with a carriage return alone. */
+static char line_end_in(struct text head)
+{
+	return !memchr(head.data, '\n', head.length) && memchr(head.data, '\r', head.length) ? '\r'
+											     : '\n';
+}
+
+static struct scan start_scan(const struct input *input)
+{
+	const struct text head = head_of(input->bytes);
+
+	return (struct scan){
+		.input = input,
+		.offset = text_starts_with(head, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0,
+		.line_end = line_end_in(head),
+	};
+}
+
 static void text_read(void *state, struct timeline *timeline)
 {
 	struct pass pass = { .reader = state, .timeline = timeline };
-	struct scan scan = { .input = pass.reader->input };
-	struct cursor head = scan.input->bytes;
+	struct scan scan = start_scan(pass.reader->input);
 	struct pipeline pipeline;
 
-	if (text_equals(cursor_text(&head, BYTE_ORDER_MARK.length), BYTE_ORDER_MARK))
-		scan.offset = BYTE_ORDER_MARK.length;
 	decoding_init(&pass.decoding, timeline);
 	report_losses(&pass);
 	pipeline_start(&pipeline, scan_produce, &scan, true);
@@ -282,11 +302,12 @@ static void text_read(void *state, struct timeline *timeline)
 
 static bool text_recognise(struct cursor bytes)
 {
-	struct text head = cursor_text(&bytes, MIN(bytes.left, SCAN_TEXT_SIZE)), text;
+	struct text head = head_of(bytes), text;
+	const char line_end = line_end_in(head);
 	struct line line;
 
 	text_take(&head, BYTE_ORDER_MARK);
-	while (text_take_line(&head, &text))
+	while (text_take_until(&head, line_end, &text) || text_take_line(&head, &text))
 		if (line_parse(text, &line) || text_starts_with(text, TEXT("# tracer:")) ||
 		    text_starts_with(text, TEXT("cpus=")))
 			return true;

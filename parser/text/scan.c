@@ -23,16 +23,19 @@ bool scan_produce(void *context, struct batch *batch)
 	for (rest = (struct text){ batch->bytes.items, size };
 	     rest.length && count < LINES_IN_BATCH;) {
 		const bool continues = scan->in_long_line,
-			   whole = text_take_until(&rest, '\n', &text);
+			   whole = text_take_until(&rest, scan->line_end, &text);
 
 		if (!whole && !reaches_end && rest.length < size)
 			break;
-		if (!whole)
-			text_take_line(&rest, &text);
+		if (!whole) {
+			text = rest;
+			rest = text_skip(rest, rest.length);
+		}
 		scan->in_long_line = !whole && !reaches_end;
 		if (continues)
 			continue;
-		text.length -= text.length && text_end(text)[-1] == '\r';
+		while (text.length && is_space(text_end(text)[-1]))
+			text.length--;
 		lines[count].is_event =
 			!scan->in_long_line && line_parse(text, &lines[count].event);
 		if (!lines[count].is_event)

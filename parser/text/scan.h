@@ -23,10 +23,11 @@ static inline const struct scanned_line *scanned_lines(const struct batch *batch
 	return *count ? (const void *)(batch->bytes.items + SCAN_TEXT_SIZE) : NULL;
 }
 
-/* Starts zeroed but for the input and offset. */
+/* Starts zeroed but for its first three members. */
 struct scan {
 	const struct input *input;
 	uint64_t offset;
+	char line_end;
 	struct error error;
 	bool in_long_line;
 } __attribute__((aligned(64)));

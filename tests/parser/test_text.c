@@ -54,6 +54,13 @@ TEST(unreadable_lines_are_counted_and_headings_are_not)
 	ck_assert_int_eq(json_int_at(parse_json(result.out), "events_by_name/kernel_stack"), 1);
 }
 
+TEST(lines_may_end_in_spaces_or_a_carriage_return)
+{
+	write_text(
+		"# tracer: nop\r a-1 [000] 1.5: tracing_mark_write: B|1|zone \r a-1 [000] 2.0: tracing_mark_write: E \r");
+	assert_rows("zones", "name complete", "zone|1\n");
+}
+
 TEST(losses_in_the_kernel_s_words)
 {
 	write_text("# entries-in-buffer/entries-written: 4/10   #P:2\n"
