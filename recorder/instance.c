@@ -157,6 +157,36 @@ static uint64_t default_buffer_kb(void)
 	return MAX(MIN(share, DEFAULT_BUFFER_KB), SMALLEST_DEFAULT_KB);
 }
 
+/* Until its first use, the top-level buffer's size reads "7 (expanded: 1408)". */
+struct top_buffer {
+	uint64_t kb;
+	uint64_t promised_kb; /* 0 once the kernel takes it to have grown */
+};
+
+static struct top_buffer read_top_buffer(void)
+{
+	char *text = read_top_level_file("buffer_size_kb");
+	struct text rest = text_of(text ? text : "");
+	struct top_buffer buffer = { 0 };
+
+	if (text_take_u64(&rest, &buffer.kb) && text_take(&rest, TEXT(" (expanded: ")))
+		text_take_u64(&rest, &buffer.promised_kb);
+	free(text);
+	return buffer;
+}
+
+/*
+ * Linux 6.1 takes the sizing of any instance for the top-level buffer's growth, which then never
+ * happens, and the next tracer there loses events. So we grow it as the kernel would have.
+ */
+static void keep_top_buffers_promise(struct top_buffer before)
+{
+	const struct top_buffer after = read_top_buffer();
+
+	if (before.promised_kb && !after.promised_kb && after.kb == before.kb)
+		tracefs_instance_set_buffer_size(NULL, before.promised_kb, -1);
+}
+
 static bool configure(struct instance *instance, uint64_t buffer_kb, struct error *error)
 {
 	/* A new instance inherits the top one's options. Not every kernel has all of these. */
@@ -167,6 +197,7 @@ static bool configure(struct instance *instance, uint64_t buffer_kb, struct erro
 		{ "options/userstacktrace", "0" },
 	};
 	struct error ignored = { 0 };
+	const struct top_buffer top = read_top_buffer();
 	char size[24];
 
 	instance->buffer_kb = buffer_kb ? buffer_kb : default_buffer_kb();
@@ -176,9 +207,10 @@ static bool configure(struct instance *instance, uint64_t buffer_kb, struct erro
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		instance_write(instance, settings[i][0], settings[i][1], &ignored);
-	if (instance_write(instance, "buffer_size_kb", size, &ignored))
-		return true;
-	return error_set_errno(error, "cannot get a buffer of %s kB for each CPU", size);
+	if (!instance_write(instance, "buffer_size_kb", size, &ignored))
+		error_set_errno(error, "cannot get a buffer of %s kB for each CPU", size);
+	keep_top_buffers_promise(top);
+	return !error->failed;
 }
 
 bool instance_create(struct instance *instance, uint64_t buffer_kb, struct error *error)

@@ -1,4 +1,6 @@
 /* Our recorder, trace-cmd's and the doctor, on a distribution's kernel. */
+#include <stdlib.h>
+
 #include "tests/guest/results.h"
 #include "tests/guest/workload.h"
 
@@ -14,6 +16,15 @@ TEST(the_recorder_loses_nothing_and_leaves_nothing)
 	assert_contains(guest_command("vkms").err, "none lost");
 	ck_assert_int_eq(guest_command("instances").status, 0);
 	ck_assert_str_eq(guest_command("instances").out, "");
+}
+
+TEST(the_top_level_buffer_keeps_its_default_size)
+{
+	const char *size = guest_command("top-buffer").out;
+
+	/* The kernel rounds 1408 kB up to pages once it has allocated them. */
+	ck_assert_msg(strstr(size, "(expanded: 1408)") || strtol(size, NULL, 10) >= 1408,
+		      "buffer_size_kb is %s", size);
 }
 
 TEST_LOOP(files_are_read_without_complaint, VKMS_RECORDINGS)
