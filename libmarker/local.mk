@@ -1,4 +1,4 @@
-include_HEADERS += libmarker/tracemark.h
+include_HEADERS += libmarker/tracemark.h libmarker/tracemark_windows.h
 
 # Built as a user would: with the header alone.
 noinst_PROGRAMS += libmarker/examples/game

@@ -17,6 +17,7 @@
  *
  * -DTRACEMARK_DISABLE compiles them all to nothing. TRACEMARK_FTRACE=1 in the environment
  * sends markers to the top-level trace_marker, for trace-cmd and gpuvis's scripts.
+ * On Windows, markers are ETW events, and tracemark_windows.h must lie beside this file.
  */
 #ifndef TRACEMARK_H
 #define TRACEMARK_H
@@ -103,11 +104,13 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 		 ? tracemark_mark(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), \
 				  TRACEMARK_FIRST(__VA_ARGS__, 0))             \
 		 : tracemark_markf(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), __VA_ARGS__))
-#define TRACEMARK_LIKE(value, constant) TRACEMARK_AS(__typeof__((value) + 0), constant)
-#define TRACEMARK_PLOT(name, value)                                                          \
-	(TRACEMARK_LIKE(value, 0.5) > 0	 ? tracemark_plot(name, TRACEMARK_AS(double, value)) \
-	 : TRACEMARK_LIKE(value, -1) < 1 ? TRACEMARK_MARK(SIGNED, value, name)               \
-					 : TRACEMARK_MARK(UNSIGNED, value, name))
+#define TRACEMARK_LIKE(value, constant) (1 ? (constant) : (value) + 0) /* in the value's type */
+#define TRACEMARK_PLOT(name, value)                                                             \
+	(TRACEMARK_LIKE(value, 1) / 2 > 0   ? tracemark_plot(name, TRACEMARK_AS(double, value)) \
+	 : TRACEMARK_LIKE(value, 0) - 1 < 1 ? TRACEMARK_MARK(SIGNED, value, name)               \
+					    : TRACEMARK_MARK(UNSIGNED, value, name))
+#define TRACEMARK_RARELY(condition) __builtin_expect(condition, 0)
+#define TRACEMARK_CHECKED __attribute__((format(printf, 5, 6)))
 
 #ifdef TRACEMARK_DISABLE /* calls are checked and their arguments used, but no code comes of it */
 #define TRACEMARK_DO(call) ((void)sizeof(call))
@@ -120,17 +123,21 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 #define TRACEMARK_API static __attribute__((noinline, unused))
 #endif
 
+#ifdef _WIN32 /* it redefines what its compilers need, and stands in for the next section */
+#include "tracemark_windows.h"
+#endif
+
 /* Every marker passes through the first. They return 0 if nothing was written. */
 TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file, int line,
 				      uint64_t number, const char *text);
 TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *file, int line,
-				       uint64_t number, const char *format, ...)
-	__attribute__((format(printf, 5, 6)));
+				       uint64_t number, const char *format, ...) TRACEMARK_CHECKED;
 TRACEMARK_API uint64_t tracemark_plot(const char *name, double value);
 TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 #ifndef TRACEMARK_DISABLE
+#ifndef _WIN32
 /* ---- Finding the recorder; docs/format.md has the protocol. ---- */
 
 #include <errno.h>
@@ -150,6 +157,7 @@ TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
 #include <unistd.h>
 
 #pragma GCC diagnostic push
+#define TRACEMARK_RESTORE_WARNINGS _Pragma("GCC diagnostic pop")
 #ifdef __cplusplus
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 #pragma GCC diagnostic ignored "-Wzero-as-null-pointer-constant"
@@ -160,6 +168,8 @@ extern long tracemark_syscall(long number, ...) __asm__("syscall");
 extern char *tracemark_getenv(const char *name) __asm__("secure_getenv");
 extern void *tracemark_newlocale(int mask, const char *name, void *base) __asm__("newlocale");
 extern void *tracemark_uselocale(void *locale) __asm__("uselocale");
+/* The C locale is built into libc, so this allocates nothing. Returns the thread's own. */
+#define TRACEMARK_USE_C_LOCALE() tracemark_uselocale(tracemark_newlocale(0, "C", NULL))
 #define TRACEMARK_F_DUPFD_CLOEXEC 1030
 #define TRACEMARK_F_ADD_SEALS 1033
 #define TRACEMARK_SEAL_SIZE 7 /* F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW */
@@ -421,7 +431,7 @@ TRACEMARK_INLINE int tracemark_active(void)
 {
 	const uint32_t call = TRACEMARK_LOAD(TRACEMARK_LOAD(tracemark_self.page)->call);
 
-	return __builtin_expect(call != 0, 0) &&
+	return TRACEMARK_RARELY(call != 0) &&
 	       (call == TRACEMARK_LOAD(tracemark_self.answered) || tracemark_attach(0));
 }
 
@@ -446,6 +456,7 @@ TRACEMARK_INLINE int tracemark_write(const char *start, const char *end)
 	errno = saved_errno;
 	return count > 0;
 }
+#endif /* !_WIN32 */
 
 /* ---- Marker text; docs/markers.md has the syntax. ---- */
 
@@ -528,9 +539,6 @@ static inline char *tracemark_put_zone(char *at, char letter, const char *name, 
 	return TRACEMARK_PUT(tracemark_put_number(at, (unsigned)line), "]\n");
 }
 
-/* The C locale is built into libc, so this allocates nothing. Returns the thread's own. */
-#define TRACEMARK_USE_C_LOCALE() tracemark_uselocale(tracemark_newlocale(0, "C", NULL))
-
 /* Uses the fewest digits, of 15 or 17, that give the same number back. */
 static inline char *tracemark_put_real(char *at, uint64_t bits)
 {
@@ -545,7 +553,9 @@ static inline char *tracemark_put_real(char *at, uint64_t bits)
 		snprintf(at, 32, "%.17g", value);
 	tracemark_uselocale(locale);
 	errno = saved_errno;
-	return at + strlen(at);
+	for (; *at; at++) /* Windows formats in the program's locale */
+		*at = (char)(*at == ',' ? '.' : *at);
+	return at;
 }
 
 /* Inlined, because every return that follows a system call is mispredicted. */
@@ -671,11 +681,10 @@ TRACEMARK_API uint64_t tracemark_plot(const char *name, double value)
 
 TRACEMARK_INLINE void tracemark_leave(const uint64_t *scope)
 {
-	if (__builtin_expect(*scope != 0, 0))
+	if (TRACEMARK_RARELY(*scope != 0))
 		tracemark_mark(TRACEMARK_IS_END_SCOPE, "", 0, *scope, "");
 }
 
-#pragma GCC diagnostic pop
-
+TRACEMARK_RESTORE_WARNINGS
 #endif /* !TRACEMARK_DISABLE */
 #endif /* TRACEMARK_H */

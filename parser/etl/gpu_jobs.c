@@ -357,8 +357,12 @@ static struct open_job *fenced_job(struct gpu *gpu, struct etl_pass *pass,
 static void decode_release(void *state, struct etl_pass *pass, const struct etl_record *record)
 {
 	struct open_job *job = fenced_job(state, pass, record, false);
+	const struct cursor payload = etl_payload(record);
+	const bool failed = cursor_peek(&payload, 8 + 2u * record->pointer_size, 4) >> 31;
 
-	if (job)
+	if (job && failed)
+		job_abandon(pass->timeline->jobs, job);
+	else if (job)
 		job_run(job, record->time);
 }
 
