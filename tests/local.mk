@@ -29,5 +29,6 @@ tests_run_tests_SOURCES = \
 	tests/support/test.h
 
 include tests/guest/local.mk
+include tests/etl/local.mk
 include tests/parser/local.mk
 include tests/recorder/local.mk
