@@ -76,15 +76,23 @@ static void put_submit(struct json *json, const struct job *job, const struct pl
 	json->out->at = print_text(at + id.length, TEXT("}"));
 }
 
+/* An id that a double would round, such as a kernel address, goes as a string. */
+static char *print_id(char *at, uint64_t id)
+{
+	if (id >> 53 == 0)
+		return print_u64(at, id);
+	return print_text(print_u64(print_text(at, TEXT("\"")), id), TEXT("\""));
+}
+
 static void put_job_arguments(struct buffer *out, const struct job *job)
 {
 	char *at = print_text(buffer_room(out), TEXT("\",\"args\":{\"timing\":\""));
 
 	at = print_text(stpcpy(at, job_timing_name(job->timing)), TEXT("\""));
 	if (job->has_context)
-		at = print_u64(print_text(at, TEXT(",\"context\":")), job->context);
+		at = print_id(print_text(at, TEXT(",\"context\":")), job->context);
 	if (job->has_seqno)
-		at = print_u64(print_text(at, TEXT(",\"seqno\":")), job->seqno);
+		at = print_id(print_text(at, TEXT(",\"seqno\":")), job->seqno);
 	if (job->status == JOB_PREEMPTED)
 		at = print_text(at, TEXT(",\"status\":\"preempted\""));
 	out->at = print_text(at, TEXT("}}"));

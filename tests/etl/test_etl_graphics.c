@@ -116,6 +116,17 @@ TEST_LOOP(hardware_queues_give_jobs_without_dma_packets, 2)
 			 "70|10|node 0 (3D) queue 1|8|65|estimated|done\n");
 }
 
+TEST(a_context_that_is_a_kernel_address_stays_exact_in_json)
+{
+	struct etlgen *gen = create_etl(0);
+
+	dxgkrnl(gen, 10, 175, "p=0xffffd687d8119821|p=0|4=0|8=1|4=1");
+	dxgkrnl(gen, 20, 177, "p=0xffffd687d8119821|4=0|8=1|4=1|4=1");
+	etlgen_finish(gen);
+	assert_contains(output_of("tracemark export a.etl"),
+			format("\"context\":\"%" PRIu64 "\"", 0xffffd687d8119821));
+}
+
 /* Flips and frame marks as lines of text. */
 static const char *seen = "";
 
