@@ -279,8 +279,8 @@ static void print_summary(const char *output, const struct record_result *result
 	if (totals->lost_events)
 		snprintf(loss, sizeof(loss), "%" PRIu64 " lost (try -b %" PRIu64 ")",
 			 totals->lost_events, MAX(4 * result->buffer_kb, 16384));
-	cli_say("%s: %" PRIu64 " events, %s, %s", output, totals->events,
-		size_label(totals->bytes).text, loss);
+	cli_say("%s: %" PRIu64 " events, %s, %s%s", output, totals->events,
+		size_label(totals->bytes).text, loss, silent_topics_remark(totals->silent_topics));
 }
 
 static void print_sampling(const struct sample_options *options,

@@ -18,6 +18,7 @@ struct naming {
 struct event_plan {
 	struct naming namings[NAMINGS_PER_EVENT];
 	const struct tep_format_field *marker_address;
+	uint32_t topics;
 };
 
 struct walk {
@@ -73,6 +74,16 @@ static void plan_namings(struct walk *walk, const struct event_format *format)
 	}
 }
 
+static void plan_topics(struct walk *walk, const struct event_format *format)
+{
+	struct event_plan *plan = plan_for(walk, parse_fields(walk, format->system, format->text));
+
+	if (plan) {
+		plan->topics = format->topics;
+		walk->census->silent_topics |= format->topics;
+	}
+}
+
 static void make_plans(struct walk *walk)
 {
 	const struct layout *layout = walk->layout;
@@ -86,6 +97,8 @@ static void make_plans(struct walk *walk)
 
 		if (!strcmp(format->system, "sched") || !strcmp(format->system, "task"))
 			plan_namings(walk, format);
+		if (format->topics)
+			plan_topics(walk, format);
 	}
 }
 
@@ -135,6 +148,7 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 	walk->latest_tid = tid;
 	if (!plan)
 		return;
+	walk->census->silent_topics &= ~plan->topics;
 	if (plan->marker_address && !walk->census->marker_address)
 		walk->census->marker_address = read_number(payload, plan->marker_address);
 	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid; i++)

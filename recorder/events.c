@@ -66,7 +66,7 @@ static bool matches(const char *pattern, const struct kernel_event *event)
 bool event_list_select(struct event_list *list, const struct event_rule *rules, size_t count,
 		       struct error *error)
 {
-	static const struct kernel_event markers = { "ftrace", "print", NULL };
+	static const struct kernel_event markers = { .system = "ftrace", .name = "print" };
 
 	for (const struct event_rule *rule = rules; rule < rules + count; rule++) {
 		/* Markers are always on, and the kernel does not list them. */
@@ -75,6 +75,7 @@ bool event_list_select(struct event_list *list, const struct event_rule *rules, 
 		for (size_t i = 0; i < list->events.count; i++) {
 			if (matches(rule->pattern, &list->events.items[i])) {
 				list->events.items[i].rule = rule;
+				list->events.items[i].topics |= rule->topics;
 				found = true;
 			}
 		}
@@ -112,7 +113,8 @@ static bool set_filter(const struct event_list *list, const struct event_rule *r
 /* The kernel notes threads' names and processes only while some event is enabled. */
 static void enable_silent_event(struct instance *instance)
 {
-	static const struct kernel_event event = { "sched", "sched_process_exit", NULL };
+	static const struct kernel_event event = { .system = "sched",
+						   .name = "sched_process_exit" };
 	struct error ignored = { 0 };
 
 	if (write_event_file(instance, &event, "filter", "pid < 0", &ignored))

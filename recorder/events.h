@@ -11,11 +11,13 @@ struct event_rule {
 	const char *filter; /* in the kernel's syntax, or NULL */
 	bool excludes;
 	bool is_optional; /* it may match nothing */
+	uint32_t topics;  /* the caller's bits, which come back if none of their events fired */
 };
 
 struct kernel_event {
 	const char *system, *name;
 	const struct event_rule *rule; /* the last that matched, or NULL */
+	uint32_t topics;	       /* of all that matched */
 };
 
 /* Every event that this kernel has, sorted by system and name. Starts zeroed. */

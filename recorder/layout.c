@@ -64,7 +64,8 @@ static bool add_format(struct layout *layout, struct instance *instance,
 	if (!format)
 		return false;
 	snprintf(path, sizeof(path), "events/%s/%s/format", event->system, event->name);
-	*format = (struct event_format){ event->system, instance_read(instance, path, error) };
+	*format = (struct event_format){ event->system, instance_read(instance, path, error),
+					 event->topics };
 	return format->text;
 }
 

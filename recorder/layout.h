@@ -6,6 +6,7 @@
 struct event_format {
 	const char *system;
 	char *text;
+	uint32_t topics; /* of its rules */
 };
 
 /* Starts zeroed. */

@@ -193,7 +193,7 @@ static void add_format(struct layout *layout, struct buffer *text)
 
 	if (copy && array_extend(&layout->formats, text->error)) {
 		layout->formats.items[layout->formats.count - 1] =
-			(struct event_format){ "tracemark", copy };
+			(struct event_format){ .system = "tracemark", .text = copy };
 	} else {
 		error_no_memory(text->error);
 		free(copy);

@@ -79,6 +79,7 @@ bool save_recording(int fd, const char *label, struct instance *instance,
 			snprintf(symbols, sizeof(symbols), "%" PRIx64 " t tracing_mark_write\n",
 				 census.marker_address);
 		totals->events = census.events;
+		totals->silent_topics = census.silent_topics;
 		totals->lost_events = put_cpu_stats(&options, instance, layout->cpus);
 		put_uname(&options);
 		dat_put_option(&options, DAT_OPTION_TGIDS, buffer_text(&processes));

@@ -7,6 +7,7 @@ struct recording_totals {
 	uint64_t events;
 	uint64_t lost_events;
 	uint64_t bytes;
+	uint32_t silent_topics; /* see struct event_rule */
 };
 
 /* `fd` is an empty file, which `label` names in errors. `sampler` may be NULL. */

@@ -6,9 +6,9 @@
 #define MAX_DECODER_SETS 24
 
 enum decoder_topic {
-	TOPIC_SYSTEM,
-	TOPIC_DISPLAY,
-	TOPIC_GPU,
+	TOPIC_NONE = 0,
+	TOPIC_DISPLAY = 1 << 0,
+	TOPIC_GPU = 1 << 1,
 };
 
 /* The decoders of one subject or driver, which share a state. */

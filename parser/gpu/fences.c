@@ -33,7 +33,7 @@ const struct decoder_set fence_decoders = {
 	.decoders = decoders,
 	.wanted = wants_zones,
 	.title = "fences",
-	.topic = TOPIC_GPU,
+	/* No topic: fences fire for flips and on machines with no GPU. */
 	.remedy = "boot a kernel with CONFIG_DMA_SHARED_BUFFER=y",
 	.also_recorded = { "dma_fence:dma_fence_emit", "fence:fence_emit" },
 };

@@ -18,6 +18,16 @@ TEST(the_recorder_loses_nothing_and_leaves_nothing)
 	ck_assert_str_eq(guest_command("instances").out, "");
 }
 
+TEST(the_recorder_says_which_events_never_fired)
+{
+	assert_contains(guest_command("no-graphics").err,
+			"; display and GPU events were enabled and never fired");
+	assert_contains(guest_command("virtio").err,
+			"; display events were enabled and never fired");
+	assert_lacks(guest_command("vkms").err, "never fired");
+	assert_lacks(guest_command("excluded").err, "never fired");
+}
+
 TEST(the_top_level_buffer_keeps_its_default_size)
 {
 	const char *size = guest_command("top-buffer").out;
