@@ -25,13 +25,14 @@ void symbol_table_sort(struct symbol_table *table)
 	array_sort(&table->symbols, compare_symbols);
 }
 
-/* Lines of "ADDRESS TYPE NAME", and "\t[MODULE]". Hidden addresses are 0. */
+/* Lines of "ADDRESS TYPE NAME", and "\t[MODULE]". Hidden addresses are 0. Of aliases, the best is
+ * first. */
 void symbol_table_read_kallsyms(struct symbol_table *table, struct text text, struct error *error)
 {
 	for (struct text line; !error->failed && text_take_line(&text, &line);) {
 		struct symbol symbol = { .size = LONGEST_KERNEL_FUNCTION,
 					 .module = TEXT(""),
-					 .rank = (uint32_t)table->symbols.count };
+					 .rank = UINT32_MAX - (uint32_t)table->symbols.count };
 
 		if (!text_take_hex(&line, &symbol.address) || !symbol.address || line.length < 4 ||
 		    !strchr("tTwW", line.data[1]))

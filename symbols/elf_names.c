@@ -226,7 +226,10 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherw
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : otherwise;
 }
 
-/* A mangled name has the namespace and class, which DWARF's plain one lacks. */
+/*
+ * A mangled name has the namespace and class, which DWARF's plain one lacks. A symbol has the
+ * public name of a function with aliases, but is no good for a part or copy such as "f.cold".
+ */
 static uint32_t name_function(struct elf_names *names, Dwarf_Die *die, const struct symbol *symbol)
 {
 	const char *linkage = string_of(die, DW_AT_linkage_name),
@@ -236,7 +239,7 @@ static uint32_t name_function(struct elf_names *names, Dwarf_Die *die, const str
 		linkage = string_of(die, DW_AT_MIPS_linkage_name);
 	if (linkage && is_mangled(text_of(linkage)))
 		return function_string(names->tables, text_of(linkage));
-	if (symbol && (!plain || is_mangled(symbol->name)))
+	if (symbol && (!plain || is_mangled(symbol->name) || !text_find(symbol->name, TEXT("."))))
 		return function_string(names->tables, symbol->name);
 	return stack_tables_string(names->tables, text_of(plain ? plain : ""));
 }
