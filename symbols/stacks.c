@@ -173,8 +173,14 @@ static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct pa
 	while (result == UNWIND_STEPPED) {
 		struct place *place =
 			add_user_frame(stacks, path, raw->pid, unwinder.pc, unwinder.pc_is_exact);
+		const bool was_return = !unwinder.pc_is_exact;
 
 		result = place && can_step ? step(&unwinder, place) : UNWIND_FAILED;
+		/* A signal handler returns to the start of a trampoline, which never called it. */
+		if (result == UNWIND_STEPPED && was_return && unwinder.pc_is_exact) {
+			path->depth--;
+			add_to_path(path, place_in(stacks, place->binary, place->address + 1));
+		}
 	}
 	return result == UNWIND_OUTERMOST;
 }
