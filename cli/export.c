@@ -104,6 +104,8 @@ static int choose_exporter(struct export *export, const char *format)
 		return cli_usage_error(
 			&export_command,
 			"--table, --sort and a folder as output go with --format csv");
+	if (request->event && export->exporter != &folded_exporter)
+		return cli_usage_error(&export_command, "--event goes with --format folded");
 	return request->table ? check_table(request->table) : KEEP_GOING;
 }
 
@@ -112,12 +114,14 @@ static int parse_options(struct export *export, int argc, char **argv)
 	enum {
 		OPTION_FORMAT = FIRST_OWN_OPTION,
 		OPTION_TABLE,
-		OPTION_SORT
+		OPTION_SORT,
+		OPTION_EVENT
 	};
 	static const struct option options[] = {
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "table", required_argument, NULL, OPTION_TABLE },
 		{ "sort", no_argument, NULL, OPTION_SORT },
+		{ "event", required_argument, NULL, OPTION_EVENT },
 		{ "output", required_argument, NULL, 'o' },
 		READING_OPTIONS,
 		{ 0 },
@@ -132,6 +136,8 @@ static int parse_options(struct export *export, int argc, char **argv)
 			export->reading.request.table = optarg;
 		else if (option == OPTION_SORT)
 			export->reading.request.sort = true;
+		else if (option == OPTION_EVENT)
+			export->reading.request.event = optarg;
 		else if (option == 'o')
 			export->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
 		else if ((status = reading_option(&export->reading, option, argv)) != KEEP_GOING)
@@ -167,18 +173,20 @@ static int run(int argc, char **argv)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write a trace's timelines as JSON or CSV",
+	.summary = "write a trace's timelines as JSON or CSV, or its stacks",
 	.help = "Usage: tracemark export FILE [OPTION]...\n"
-		"Writes JSON for Perfetto, speedscope and Tracy, or CSV tables.\n\n"
+		"Writes JSON for Perfetto, speedscope and Tracy, CSV tables, or stacks for flame graphs.\n\n"
 		"  -o, --output OUT        a file, or a folder for every table;\n"
 		"                          standard output by default\n"
-		"  --format json|csv       by default from OUT's ending, else JSON\n"
+		"  --format FORMAT         json, csv or folded; by default from OUT's ending, else JSON\n"
 		"  --table NAME            zones (the default), messages, counters, sched, states,\n"
 		"                          gpu, vblanks, flips, samples, gaps or events\n"
+		"  --event NAME            whose stacks to fold, such as wait; by default CPU time\n"
 		"  --sort                  order the rows by their start\n" READING_HELP "\n"
 		"Examples:\n"
 		"  tracemark export trace.dat -o trace.json    # open at ui.perfetto.dev\n"
 		"  tracemark export trace.dat --table sched --sort\n"
+		"  tracemark export trace.dat --format folded --zone physics\n"
 		"  tracemark export trace.dat -o tables/\n",
 	.run = run,
 };

@@ -3,6 +3,7 @@
 static const struct exporter *const exporters[] = {
 	&json_exporter,
 	&csv_exporter,
+	&folded_exporter,
 };
 
 const struct exporter *exporter_named(const char *name)

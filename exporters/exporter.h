@@ -9,6 +9,7 @@ struct export_request {
 	struct buffer *out;
 	const char *table; /* for CSV */
 	bool sort;	   /* CSV rows by their start */
+	const char *event; /* for folded stacks; NULL for CPU time */
 	size_t most_rows;  /* in each table of a report */
 };
 
@@ -17,7 +18,7 @@ struct exporter {
 	void (*write)(const struct export_request *request);
 };
 
-extern const struct exporter json_exporter, csv_exporter;
+extern const struct exporter json_exporter, csv_exporter, folded_exporter;
 
 /* NULL if there is none. */
 const struct exporter *exporter_named(const char *name);

@@ -8,6 +8,7 @@ libcore_a_SOURCES += \
 	exporters/document.h \
 	exporters/exporter.c \
 	exporters/exporter.h \
+	exporters/folded.c \
 	exporters/json.c \
 	exporters/json.h \
 	exporters/json_gpu.c \
@@ -15,6 +16,7 @@ libcore_a_SOURCES += \
 	exporters/json_tracks.c \
 	exporters/section_facts.c \
 	exporters/section_graphics.c \
+	exporters/section_profiles.c \
 	exporters/section_statistics.c \
 	exporters/summary.c \
 	exporters/summary.h \

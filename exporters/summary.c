@@ -7,10 +7,7 @@ static const struct section *const info_sections[] = {
 };
 
 static const struct section *const report_sections[] = {
-	&overview_section,
-	&statistics_section,
-	&graphics_section,
-	NULL,
+	&overview_section, &statistics_section, &graphics_section, &profiles_section, NULL,
 };
 
 static void write_sections(const struct export_request *request,

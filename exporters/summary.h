@@ -21,4 +21,5 @@ json_t *section_add_table(const struct export_request *request, struct document 
 void section_print_table(const json_t *root, struct buffer *out, const char *key, const char *title,
 			 const struct column *columns);
 
-extern const struct section overview_section, events_section, statistics_section, graphics_section;
+extern const struct section overview_section, events_section, statistics_section, profiles_section,
+	graphics_section;

@@ -3,6 +3,8 @@ libcore_a_SOURCES += \
 	parser/analysis/distribution.h \
 	parser/analysis/graphics.c \
 	parser/analysis/graphics.h \
+	parser/analysis/profile.c \
+	parser/analysis/profile.h \
 	parser/analysis/statistics.c \
 	parser/analysis/statistics.h \
 	parser/dat/compression.c \

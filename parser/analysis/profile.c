@@ -1,0 +1,332 @@
+#include "parser/analysis/profile.h"
+
+#include "common/sorter.h"
+#include "parser/analysis/distribution.h"
+
+#define SORTING_MEMORY (8 * 1024 * 1024)
+
+/* A zone's row comes when it ends, long after its samples; so both are sorted by their start. */
+struct zone_start {
+	const struct thread *thread;
+	const struct name *name;
+	int64_t start, end;
+};
+_Static_assert(sizeof(struct zone_start) != sizeof(struct sample), "their sizes tell them apart");
+
+struct open_zones {
+	ARRAY(struct zone_start) list; /* each name once */
+};
+
+struct gathering {
+	struct sink sink;
+	struct profiles *profiles;
+	struct error *error;
+	bool only_in_zones;
+	struct sorter sorter;
+	ARRAY(struct open_zones) open; /* by thread */
+	struct map groups;	       /* by the event's group, and thread or zone */
+	struct map totals;	       /* by group and stack */
+	uint32_t group_count;
+};
+
+static struct sample_group *new_group(struct gathering *gathering)
+{
+	struct sample_group *group =
+		arena_allocate(&gathering->profiles->arena, sizeof(*group), gathering->error);
+
+	if (group)
+		group->index = gathering->group_count++;
+	return group;
+}
+
+static struct profile *profile_for(struct gathering *gathering, const struct sample *sample)
+{
+	struct profiles *profiles = gathering->profiles;
+	struct sample_group *all;
+	struct profile *profile;
+
+	for (size_t i = 0; i < profiles->events.count; i++)
+		if (profiles->events.items[i].event == sample->event)
+			return &profiles->events.items[i];
+	all = new_group(gathering);
+	profile = all ? array_push(&profiles->events, gathering->error) : NULL;
+	if (profile)
+		*profile = (struct profile){ sample->event, sample->is_count, sample->is_wait,
+					     .all = all };
+	return profile;
+}
+
+/* Of `thread` and `zone`, one is NULL. */
+static struct sample_group *group_for(struct gathering *gathering, struct profile *profile,
+				      const struct thread *thread, const struct name *zone)
+{
+	struct sample_groups *groups = thread ? &profile->threads : &profile->zones;
+	const uint64_t key = thread ? thread->index : UINT64_C(1) << 32 | zone->index;
+	struct sample_group *group = map_get(&gathering->groups, profile->all->index, key);
+
+	if (group)
+		return group;
+	group = new_group(gathering);
+	if (!group || !array_extend(&groups->list, gathering->error))
+		return NULL;
+	group->thread = thread;
+	group->zone = zone;
+	groups->list.items[groups->list.count - 1] = group;
+	map_put(&gathering->groups, profile->all->index, key, group, gathering->error);
+	return group;
+}
+
+static void add_to_group(struct gathering *gathering, struct sample_group *group,
+			 const struct sample *sample)
+{
+	const uint64_t key = sample->stack ? sample->stack->index : UINT64_MAX;
+	struct stack_total *total;
+
+	if (!group)
+		return;
+	total = map_get(&gathering->totals, group->index, key);
+	if (!total) {
+		total = arena_allocate(&gathering->profiles->arena, sizeof(*total),
+				       gathering->error);
+		if (!total || !array_extend(&group->stacks, gathering->error))
+			return;
+		total->stack = sample->stack;
+		group->stacks.items[group->stacks.count - 1] = total;
+		map_put(&gathering->totals, group->index, key, total, gathering->error);
+	}
+	total->weight = saturating_add(total->weight, sample->weight);
+	total->samples++;
+	group->weight = saturating_add(group->weight, sample->weight);
+	group->samples++;
+	group->truncated += sample->truncated;
+}
+
+static void add_sample(struct gathering *gathering, const struct sample *sample,
+		       const struct zone_start *zones, size_t zone_count)
+{
+	struct profile *profile;
+
+	if (gathering->only_in_zones && !zone_count)
+		return;
+	profile = profile_for(gathering, sample);
+	if (!profile)
+		return;
+	add_to_group(gathering, profile->all, sample);
+	add_to_group(gathering, group_for(gathering, profile, sample->thread, NULL), sample);
+	for (size_t i = 0; i < zone_count; i++)
+		add_to_group(gathering, group_for(gathering, profile, NULL, zones[i].name), sample);
+}
+
+static void take_sample(struct sink *sink, const struct sample *sample)
+{
+	add_sample(container_of(sink, struct gathering, sink), sample, NULL, 0);
+}
+
+static void sort_sample(struct sink *sink, const struct sample *sample)
+{
+	sorter_add(&container_of(sink, struct gathering, sink)->sorter, sample->time, 1, sample,
+		   sizeof(*sample));
+}
+
+static void sort_zone(struct sink *sink, const struct zone *zone)
+{
+	const struct zone_start start = { zone->thread, zone->name, zone->start, zone->end };
+
+	sorter_add(&container_of(sink, struct gathering, sink)->sorter, zone->start, 0, &start,
+		   sizeof(start));
+}
+
+static struct open_zones *zones_open_at(struct gathering *gathering, const struct thread *thread,
+					int64_t time)
+{
+	struct open_zones *open = array_at(&gathering->open, thread->index, gathering->error);
+	size_t kept = 0;
+
+	if (!open)
+		return NULL;
+	for (size_t i = 0; i < open->list.count; i++)
+		if (open->list.items[i].end >= time)
+			open->list.items[kept++] = open->list.items[i];
+	open->list.count = kept;
+	return open;
+}
+
+static void open_zone(struct gathering *gathering, const struct zone_start *zone)
+{
+	struct open_zones *open = zones_open_at(gathering, zone->thread, zone->start);
+
+	for (size_t i = 0; open && i < open->list.count; i++) {
+		if (open->list.items[i].name == zone->name) {
+			open->list.items[i].end = MAX(open->list.items[i].end, zone->end);
+			return;
+		}
+	}
+	if (open && array_extend(&open->list, gathering->error))
+		open->list.items[open->list.count - 1] = *zone;
+}
+
+static void take_sorted(void *context, const void *record, size_t size)
+{
+	const struct sample *sample = record;
+	const struct open_zones *open;
+
+	if (size == sizeof(struct zone_start))
+		open_zone(context, record);
+	else if ((open = zones_open_at(context, sample->thread, sample->time)))
+		add_sample(context, sample, open->list.items, open->list.count);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+	const struct sample_group *const *left = a, *const *right = b;
+
+	if ((*left)->weight != (*right)->weight)
+		return (*left)->weight > (*right)->weight ? -1 : 1;
+	return (*left)->index < (*right)->index ? -1 : 1;
+}
+
+static int rank_of(const struct profile *profile)
+{
+	if (text_equals(name_text(profile->event), TEXT("cycles")))
+		return 0;
+	return profile->is_wait ? 3 : profile->is_count ? 2 : 1;
+}
+
+static int compare_profiles(const void *a, const void *b)
+{
+	const struct profile *left = a, *right = b;
+
+	if (rank_of(left) != rank_of(right))
+		return rank_of(left) - rank_of(right);
+	return strcmp(name_text(left->event).data, name_text(right->event).data);
+}
+
+bool profiles_gather(struct profiles *profiles, struct trace *trace, const struct filter *filter,
+		     bool by_zone, struct error *error)
+{
+	struct gathering gathering = {
+		.sink = by_zone || filter->zone_pattern
+				? (struct sink){ .zone = sort_zone, .sample = sort_sample }
+				: (struct sink){ .sample = take_sample },
+		.profiles = profiles,
+		.error = error,
+		.only_in_zones = filter->zone_pattern,
+	};
+
+	*profiles = (struct profiles){ 0 };
+	if (!trace_facts(trace)->samples)
+		return true;
+	sorter_init(&gathering.sorter, SORTING_MEMORY, error);
+	if (trace_read(trace, &gathering.sink, filter))
+		sorter_drain(&gathering.sorter, take_sorted, &gathering);
+	sorter_finish(&gathering.sorter);
+	for (size_t i = 0; i < gathering.open.count; i++)
+		free(gathering.open.items[i].list.items);
+	free(gathering.open.items);
+	map_finish(&gathering.groups);
+	map_finish(&gathering.totals);
+
+	for (size_t i = 0; i < profiles->events.count; i++) {
+		array_sort(&profiles->events.items[i].threads.list, compare_groups);
+		array_sort(&profiles->events.items[i].zones.list, compare_groups);
+	}
+	array_sort(&profiles->events, compare_profiles);
+	return !error->failed;
+}
+
+static void finish_groups(struct sample_groups *groups)
+{
+	for (size_t i = 0; i < groups->list.count; i++)
+		free(groups->list.items[i]->stacks.items);
+	free(groups->list.items);
+}
+
+void profiles_finish(struct profiles *profiles)
+{
+	for (size_t i = 0; i < profiles->events.count; i++) {
+		free(profiles->events.items[i].all->stacks.items);
+		finish_groups(&profiles->events.items[i].threads);
+		finish_groups(&profiles->events.items[i].zones);
+	}
+	free(profiles->events.items);
+	arena_finish(&profiles->arena);
+}
+
+static struct function_total *add_function(struct function_totals *totals, struct text function,
+					   const struct stack_total *stack, struct error *error)
+{
+	const struct name *name =
+		names_intern(&totals->names, function.length ? function : TEXT("[unknown]"), error);
+	uint32_t *place = array_at(&totals->row_by_name, name->index, error);
+	struct function_total *row;
+
+	if (!place)
+		return NULL;
+	if (!*place) {
+		if (!array_extend(&totals->rows, error))
+			return NULL;
+		*place = (uint32_t)totals->rows.count;
+		totals->rows.items[*place - 1] = (struct function_total){ .name = name };
+	}
+	row = &totals->rows.items[*place - 1];
+	if (row->latest != stack)
+		row->total = saturating_add(row->total, stack->weight);
+	row->latest = stack;
+	return row;
+}
+
+void function_totals_of(struct function_totals *totals, const struct sample_group *group,
+			struct error *error)
+{
+	while (totals->rows.count)
+		totals->row_by_name.items[totals->rows.items[--totals->rows.count].name->index] = 0;
+	for (size_t i = 0; i < group->stacks.count; i++) {
+		const struct stack_total *stack = group->stacks.items[i];
+		struct text rest = name_text(stack->stack), caller;
+		struct function_total *leaf;
+
+		while (text_take_until(&rest, ';', &caller))
+			add_function(totals, caller, stack, error);
+		leaf = add_function(totals, rest, stack, error);
+		if (leaf) {
+			leaf->self = saturating_add(leaf->self, stack->weight);
+			leaf->self_samples += stack->samples;
+		}
+	}
+}
+
+static int greater_first(int64_t left, int64_t right)
+{
+	return (left < right) - (left > right);
+}
+
+static int compare_by_self(const void *a, const void *b)
+{
+	const struct function_total *left = a, *right = b;
+
+	if (left->self != right->self)
+		return greater_first(left->self, right->self);
+	if (left->total != right->total)
+		return greater_first(left->total, right->total);
+	return strcmp(left->name->data, right->name->data);
+}
+
+static int compare_by_total(const void *a, const void *b)
+{
+	const struct function_total *left = a, *right = b;
+
+	return left->total != right->total ? greater_first(left->total, right->total)
+					   : compare_by_self(a, b);
+}
+
+void function_totals_sort(struct function_totals *totals, bool by_total)
+{
+	array_sort(&totals->rows, by_total ? compare_by_total : compare_by_self);
+}
+
+void function_totals_finish(struct function_totals *totals)
+{
+	free(totals->rows.items);
+	free(totals->row_by_name.items);
+	names_finish(&totals->names);
+}
