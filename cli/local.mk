@@ -11,4 +11,5 @@ tracemark_SOURCES += \
 	cli/reading.c \
 	cli/reading.h \
 	cli/record.c \
-	cli/report.c
+	cli/report.c \
+	cli/symbolize.c

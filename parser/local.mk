@@ -20,6 +20,8 @@ libcore_a_SOURCES += \
 	parser/dat/printk.c \
 	parser/dat/printk.h \
 	parser/dat/read.c \
+	parser/dat/rewrite.c \
+	parser/dat/rewrite.h \
 	parser/dat/stream.c \
 	parser/dat/stream.h \
 	parser/dat/version6.c \

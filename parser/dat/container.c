@@ -268,4 +268,5 @@ void dat_file_finish(struct dat_file *file)
 	free(file->buffers.items);
 	free(file->extents.items);
 	free(file->losses.items);
+	free(file->offset_fields.items);
 }

@@ -34,6 +34,7 @@ struct dat_file {
 	ARRAY(const struct name *) buffers; /* the top one's name is empty */
 	ARRAY(struct dat_extent) extents;
 	ARRAY(struct dat_loss) losses;
+	ARRAY(uint64_t) offset_fields;	 /* where version 6 holds offsets in the file */
 	const struct name *stats_buffer; /* that the statistics being read are about */
 
 	struct formats formats;

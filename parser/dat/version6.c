@@ -9,6 +9,15 @@ static bool label_is(struct text label, const char *wanted)
 	return text_equals(label, (struct text){ wanted, LABEL_SIZE });
 }
 
+static uint64_t read_offset(struct dat_file *file, struct cursor *at)
+{
+	uint64_t *field = array_push(&file->offset_fields, file->error);
+
+	if (field)
+		*field = (uint64_t)(at->at - file->bytes.at);
+	return cursor_u64(at);
+}
+
 static bool read_cpu_table(struct dat_file *file, struct cursor *at, struct text name,
 			   uint32_t cpus)
 {
@@ -17,7 +26,7 @@ static bool read_cpu_table(struct dat_file *file, struct cursor *at, struct text
 	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
 		struct dat_extent extent = { .cpu = cpu, .page_size = file->page_size };
 
-		extent.offset = cursor_u64(at);
+		extent.offset = read_offset(file, at);
 		extent.size = cursor_u64(at);
 		if (at->overrun)
 			return false;
@@ -30,7 +39,7 @@ static bool read_cpu_table(struct dat_file *file, struct cursor *at, struct text
 /* An instance's table stands after the top buffer's pages, so a cut file may lack it. */
 static void read_instance(struct dat_file *file, struct cursor option, uint32_t cpus)
 {
-	struct cursor at = cursor_at(file->bytes, cursor_u64(&option));
+	struct cursor at = cursor_at(file->bytes, read_offset(file, &option));
 	const struct text name = cursor_string(&option);
 
 	if (!label_is(cursor_text(&at, LABEL_SIZE), "flyrecord") ||

@@ -1,0 +1,186 @@
+#include <errno.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "common/file.h"
+#include "parser/dat/rewrite.h"
+#include "symbols/resolve.h"
+
+#define GO_ON (-1)
+
+struct request {
+	const char *input, *output;
+	ARRAY(const char *) folders;
+	struct error error;
+};
+
+static int add_folder(struct request *request, const char *folder)
+{
+	struct stat status;
+
+	if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
+		return cli_usage_error(&symbolize_command, "'%s' is not a folder", folder);
+	if (!array_extend(&request->folders, &request->error))
+		return cli_fail(&request->error);
+	request->folders.items[request->folders.count - 1] = folder;
+	return GO_ON;
+}
+
+static int parse(struct request *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "debug-dir", required_argument, NULL, 'd' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	int status = GO_ON;
+
+	for (int option; status == GO_ON &&
+			 (option = getopt_long(argc, argv, ":d:o:h", options, NULL)) != -1;) {
+		if (option == 'd')
+			status = add_folder(request, optarg);
+		else if (option == 'o')
+			request->output = optarg;
+		else
+			status = cli_other_option(&symbolize_command, option, argv);
+	}
+	if (status != GO_ON)
+		return status;
+	request->input = argv[optind];
+	if (optind + 1 != argc)
+		return cli_usage_error(&symbolize_command, "name one recording");
+	if (strcmp(request->output ? request->output : request->input, "-") == 0)
+		return cli_usage_error(&symbolize_command,
+				       "the result needs a file; name one with -o");
+	return GO_ON;
+}
+
+/* Parts that are not about stacks stay as they are, known or not. */
+static void put_parts(struct buffer *out, const struct stack_tables *tables, struct cursor old)
+{
+	struct cursor part;
+
+	stack_tables_put_parts(tables, out);
+	for (uint32_t tag; part_next(&old, &tag, &part);) {
+		if (tag != PART_PADDING && !is_stack_part(tag)) {
+			part_begin(out, tag, part.left);
+			buffer_put_bytes(out, part.at, part.left);
+		}
+	}
+}
+
+/* The copy is as private as the recording. */
+static bool copy_access(int original, int fd)
+{
+	struct stat status;
+
+	return fstat(original, &status) == 0 &&
+	       (fchown(fd, status.st_uid, status.st_gid) == 0 || errno == EPERM) &&
+	       (fchmod(fd, status.st_mode & 0777) == 0 || errno == EPERM);
+}
+
+static void save(const struct dat_rewrite *rewrite, const struct stack_tables *tables,
+		 const char *path)
+{
+	struct error *error = tables->error;
+	struct output_file file = { 0 };
+	struct buffer parts;
+
+	buffer_init(&parts, error);
+	put_parts(&parts, tables, rewrite->catalog.private_parts);
+	if (!error->failed && output_file_open(&file, path, error)) {
+		if (!file.temporary_path)
+			error_set(error, "cannot write %s: it is not a regular file", path);
+		else if (!copy_access(rewrite->input.fd, file.fd) ||
+			 !dat_rewrite_save(rewrite, buffer_text(&parts), file.fd, path) ||
+			 fsync(file.fd) != 0)
+			error_set_errno(error, "cannot write %s", path);
+		if (!error->failed)
+			output_file_commit(&file, error);
+	}
+	output_file_finish(&file);
+	buffer_finish(&parts);
+}
+
+static size_t find_names(const struct request *request, struct stack_tables *tables)
+{
+	struct resolver resolver;
+
+	resolver_init(&resolver, tables, request->folders.items, request->folders.count);
+	for (uint32_t i = 0; i < tables->modules.count; i++)
+		resolver_search_module(&resolver, i);
+	resolver_finish(&resolver);
+	return resolver.improved;
+}
+
+static void list_unnamed(const struct stack_tables *tables)
+{
+	size_t *counts = allocate(tables->modules.count + 1, sizeof(*counts), tables->error);
+
+	if (!counts)
+		return;
+	for (size_t i = 0; i < tables->locations.count; i++)
+		counts[tables->locations.items[i].module] +=
+			!tables->locations.items[i].frame_count;
+	for (size_t i = 0; i < tables->modules.count; i++) {
+		const struct stack_module *module = &tables->modules.items[i];
+
+		if (counts[i] && module->build_id)
+			cli_say("%zu addresses have no name in %s, build id %s", counts[i],
+				stack_tables_text(tables, module->path).data,
+				stack_tables_text(tables, module->build_id).data);
+	}
+	free(counts);
+}
+
+static void symbolize(struct request *request, const struct dat_rewrite *rewrite)
+{
+	const char *output = request->output ? request->output : request->input;
+	struct stack_tables tables;
+	size_t improved = 0;
+
+	stack_tables_init(&tables, &request->error);
+	if (stack_tables_read_parts(&tables, rewrite->catalog.private_parts))
+		improved = find_names(request, &tables);
+	else
+		error_set(&request->error, "%s: the table of stacks is damaged", request->input);
+	if (improved || request->output)
+		save(rewrite, &tables, output);
+	if (!request->error.failed) {
+		list_unnamed(&tables);
+		cli_say("%s: found more about %zu of %zu addresses", output, improved,
+			tables.locations.count);
+	}
+	stack_tables_finish(&tables);
+}
+
+static int run(int argc, char **argv)
+{
+	struct request request = { 0 };
+	int status = parse(&request, argc, argv);
+
+	if (status == GO_ON) {
+		struct dat_rewrite *rewrite = dat_rewrite_open(request.input, &request.error);
+
+		if (rewrite)
+			symbolize(&request, rewrite);
+		dat_rewrite_close(rewrite);
+		status = request.error.failed ? cli_fail(&request.error) : STATUS_DONE;
+	}
+	free(request.folders.items);
+	return status;
+}
+
+const struct command symbolize_command = {
+	.name = "symbolize",
+	.summary = "add symbols from debug files found later",
+	.help = "Usage: tracemark symbolize FILE [OPTION]...\n"
+		"Adds functions and lines to a recording's samples, from files with the right build ids.\n"
+		"It also looks in /usr/lib/debug, where the binaries were, and at $DEBUGINFOD_URLS.\n\n"
+		"  -d, --debug-dir FOLDER  look at the files there, and in its .build-id tree\n"
+		"  -o, --output OUT        leave FILE alone; by default a finished copy replaces it\n\n"
+		"Example:\n"
+		"  tracemark symbolize game.dat -d build/symbols\n",
+	.run = run,
+};
