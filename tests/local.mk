@@ -32,3 +32,4 @@ include tests/guest/local.mk
 include tests/etl/local.mk
 include tests/parser/local.mk
 include tests/recorder/local.mk
+include tests/samples/local.mk

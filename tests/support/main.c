@@ -50,6 +50,7 @@ int main(void)
 	if (!mkdtemp(root) || chmod(root, 0755) != 0)
 		return EXIT_FAILURE;
 	setenv("PATH", format("%s:%s", BUILD_DIR, getenv("PATH")), 1);
+	unsetenv("DEBUGINFOD_URLS");
 
 	for (const struct registration *entry = tests; entry < tests + test_count; entry++) {
 		const char *name = (*entry->test)->name, *obstacle;

@@ -59,6 +59,42 @@ static void split(long ms)
 	}
 }
 
+/* Each step waits for the last, so its speed hardly depends on what else the core does. */
+static NOINLINE void multiply(void)
+{
+	unsigned long product = 3;
+
+	for (long i = 0; i < STEPS; i++) {
+		product *= product;
+		__asm__ volatile("" : "+r"(product));
+	}
+}
+
+static int compare_longs(const void *a, const void *b)
+{
+	return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+/* Prints the microseconds that a median round takes. Other programs upset only a few rounds. */
+static void timed(long rounds)
+{
+	long *times = calloc((size_t)rounds, sizeof(*times));
+	struct timespec start, end;
+
+	if (!times)
+		exit(1);
+	for (long i = 0; i < rounds; i++) {
+		clock_gettime(CLOCK_MONOTONIC, &start);
+		multiply();
+		clock_gettime(CLOCK_MONOTONIC, &end);
+		times[i] = (end.tv_sec - start.tv_sec) * 1000000 +
+			   (end.tv_nsec - start.tv_nsec) / 1000;
+	}
+	qsort(times, (size_t)rounds, sizeof(*times), compare_longs);
+	printf("%ld\n", times[rounds / 2]);
+	free(times);
+}
+
 static void zones(long rounds)
 {
 	for (long i = 0; i < rounds; i++) {
@@ -252,10 +288,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(long size);
 	} programs[] = {
-		{ "split", split },	{ "zones", zones },	{ "waits", waits },
-		{ "family", family },	{ "signals", signals }, { "deep", deep },
-		{ "kernel", kernel },	{ "vdso", vdso },	{ "faults", faults },
-		{ "plugins", plugins }, { "jit", jit },		{ "wine", wine },
+		{ "split", split },   { "timed", timed },     { "zones", zones },
+		{ "waits", waits },   { "family", family },   { "signals", signals },
+		{ "deep", deep },     { "kernel", kernel },   { "vdso", vdso },
+		{ "faults", faults }, { "plugins", plugins }, { "jit", jit },
+		{ "wine", wine },
 	};
 
 	for (size_t i = 0; argc >= 3 && i < sizeof(programs) / sizeof(programs[0]); i++) {

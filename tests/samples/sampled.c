@@ -1,0 +1,60 @@
+#include "tests/samples/sampled.h"
+
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *needs_sampling(void)
+{
+	if (geteuid() != 0 || access("/proc/sys/kernel/perf_event_paranoid", F_OK) != 0)
+		return "sampling needs root and perf events";
+	return needs_recording();
+}
+
+const char *needs_x86_sampling(void)
+{
+#ifdef __x86_64__
+	return needs_sampling();
+#else
+	return "it runs x86-64 code";
+#endif
+}
+
+void build_workload(const char *flags)
+{
+	output_of("cc -O2 -g -fomit-frame-pointer -Wl,--build-id %s -D_GNU_SOURCE -pthread "
+		  "-I'" SOURCE_DIR "/libmarker' '" WORKLOAD_SOURCE "' -o workload -ldl",
+		  flags);
+}
+
+void build_plugin(const char *name, const char *flags)
+{
+	const char *source = format("static __attribute__((noinline)) void %s_loop(long n)\n"
+				    "{ for (volatile long i = 0; i < n; i++) continue; }\n"
+				    "void entry(long n) { %s_loop(n); __asm__ volatile(\"\"); }\n",
+				    name, name);
+
+	write_file(format("%s.c", name), source, strlen(source));
+	output_of("cc -O2 -g -fPIC -shared -Wl,--build-id %s %s.c -o %s.so", flags, name, name);
+}
+
+double share_matching(const char *pattern)
+{
+	char *rest = output_of("tracemark export trace.dat --format folded");
+	double matching = 0, all = 0;
+	regex_t expression;
+
+	ck_assert_int_eq(regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB), 0);
+	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+		char *space = strrchr(line, ' ');
+		const double weight = strtod(space, NULL);
+
+		*space = '\0';
+		all += weight;
+		matching += regexec(&expression, line, 0, NULL, 0) == 0 ? weight : 0;
+	}
+	regfree(&expression);
+	ck_assert(all > 0);
+	return matching / all;
+}

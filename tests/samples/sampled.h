@@ -1,0 +1,24 @@
+/* What the tests of samples and symbols share. */
+#pragma once
+
+#include "tests/recorder/live.h"
+#include "tests/support/table.h"
+
+#define WORKLOAD_SOURCE SOURCE_DIR "/tests/samples/programs/workload.c"
+#define RECORD_DWARF RECORD " --call-graph dwarf"
+
+const char *needs_sampling(void);
+/* Sampling, on x86-64. */
+const char *needs_x86_sampling(void);
+
+/* Builds ./workload with -O2 -g -fomit-frame-pointer, and then these flags. */
+void build_workload(const char *flags);
+/* Builds NAME.so, whose entry() spends its time in NAME_loop(). */
+void build_plugin(const char *name, const char *flags);
+
+/* The part of trace.dat's CPU time whose folded stacks match an extended regular expression. */
+double share_matching(const char *pattern);
+
+#define assert_share(pattern, least)                                                               \
+	ck_assert_msg(share_matching(pattern) >= (least), "too little of %s in: %.2500s", pattern, \
+		      output_of("tracemark export trace.dat --format folded"))

@@ -1,0 +1,316 @@
+/* Where frames get their names from, during a recording and after it. */
+#include <arpa/inet.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/samples/sampled.h"
+
+#define NAMED ";main;split;(heavy|light);churn"
+#define UNNAMED ";workload\\+0x[0-9a-f]+$"
+
+static void write_text(const char *path, const char *text)
+{
+	write_file(path, text, strlen(text));
+}
+
+static long line_of(const char *comment)
+{
+	return strtol(output_of("grep -n '%s' '" WORKLOAD_SOURCE "'", comment), NULL, 10);
+}
+
+/* Leaves ./workload stripped, and its debug file as kept/symbols. Returns the build id. */
+static char *build_stripped(void)
+{
+	build_workload("");
+	output_of(
+		"mkdir kept && objcopy --only-keep-debug workload kept/symbols && strip workload");
+	return output_of("readelf -n workload | awk '/Build ID/ { printf \"%%s\", $3 }'");
+}
+
+static const char *needs_clang(void)
+{
+	return have_program("clang") ? needs_sampling() : "it needs clang";
+}
+
+TEST_LOOP_IF(inlined_frames_have_their_own_lines, 5, needs_clang)
+{
+	static const char *const compilers[] = { "cc -g", "cc -gdwarf-4 -no-pie", "cc -g -gz",
+						 "cc -g -gsplit-dwarf", "clang -g" };
+	const char *wanted = format(WORKLOAD_SOURCE ":%ld;" WORKLOAD_SOURCE ":%ld",
+				    line_of("the inlined call"), line_of("the hot line"));
+	struct table samples;
+	size_t found = 0;
+
+	output_of("%s -O2 -D_GNU_SOURCE -I'" SOURCE_DIR "/libmarker' '" WORKLOAD_SOURCE
+		  "' -o workload",
+		  compilers[_i]);
+	output_of(RECORD_DWARF " -- ./workload split 400");
+	samples = export_table("trace.dat", "samples");
+	for (size_t i = 0; i < samples.rows; i++) {
+		const char *lines = cell(samples, i, "lines");
+
+		ck_assert_uint_eq(count_of(lines, ";"), count_of(cell(samples, i, "stack"), ";"));
+		found += strstr(lines, wanted) && strstr(cell(samples, i, "module"), "/workload");
+	}
+	ck_assert_uint_gt(found, samples.rows / 2);
+}
+
+TEST_LOOP_IF(cpp_is_demangled, 2, needs_sampling)
+{
+	write_text("game.cpp", "namespace game { template <class T> struct world {\n"
+			       "  __attribute__((noinline)) void step(T n) {\n"
+			       "    for (volatile T i = 0; i < n; i = i + 1) continue; } }; }\n"
+			       "int main() { game::world<long>().step(400000000); }\n");
+	output_of("c++ -O1 %s game.cpp -o game && " RECORD_DWARF " -- ./game", _i ? "-g" : "");
+	assert_share(";main;game::world<long>::step", 0.8);
+}
+
+/* The two manglings, as rustc writes them. A ';' in a name would split its frame. */
+TEST_LOOP_IF(rust_is_demangled, 2, needs_sampling)
+{
+	static const char *const names[][2] = {
+		{ "_ZN4game7physics4step17h0123456789abcdefE", ";game::physics::step$" },
+		{ "_RINvCs1234_4game4stepAhj4_EB2_", ";game::step::<\\[u8, 4\\]>$" },
+	};
+
+	build_workload(format("-g0 -fno-ipa-icf -Dheavy=%s", names[_i][0]));
+	output_of(RECORD_DWARF " -- ./workload split 400");
+	assert_share(names[_i][1], 0.6);
+}
+
+TEST_IF(the_vdso_is_named_and_unwound, needs_sampling)
+{
+	build_workload("");
+	output_of(RECORD_DWARF " -- ./workload vdso 200");
+	assert_share(";main;vdso;clock_gettime;(clock_gettime|__kernel_|\\[vdso\\]\\+0x)", 0.5);
+	ck_assert_uint_gt(rows_where(export_table("trace.dat", "samples"), "module", "[vdso]").rows,
+			  10);
+}
+
+TEST_IF(libraries_that_share_an_address_stay_apart, needs_sampling)
+{
+	build_workload("");
+	build_plugin("first", "");
+	build_plugin("other", "");
+	output_of(RECORD_DWARF " -- ./workload plugins 200 ./first.so ./other.so '!rm *.so'");
+	assert_share(";plugins;entry;first_loop", 0.4);
+	assert_share(";plugins;entry;other_loop", 0.4);
+}
+
+/* cp writes into the file that the recorder holds open. */
+TEST_LOOP_IF(an_overwritten_library_lends_no_names, 2, needs_sampling)
+{
+	const char *flags = _i ? "-Wl,--build-id=none" : "";
+
+	build_workload("");
+	build_plugin("first", flags);
+	build_plugin("other", flags);
+	output_of(RECORD_DWARF
+		  " -- ./workload plugins 300 ./first.so '!cp other.so first.so' ./first.so");
+	assert_share(";first\\.so\\+0x[0-9a-f]+$", 0.4);
+	assert_share(";other_loop", 0.4);
+	ck_assert(share_matching(";other_loop") < 0.6);
+}
+
+TEST_IF(a_debug_link_is_followed, needs_sampling)
+{
+	build_stripped();
+	output_of("mv kept .debug && objcopy --add-gnu-debuglink=.debug/symbols workload");
+	output_of(RECORD_DWARF " -- ./workload split 400");
+	assert_share(NAMED, 0.95);
+}
+
+static const char *needs_namespaces(void)
+{
+	/* NOLINTNEXTLINE(cert-env33-c) */
+	return system("unshare -mpf true 2>/dev/null") ? "it needs namespaces"
+						       : needs_x86_sampling();
+}
+
+/* Outside, the same path is another program; and the debug file exists only inside. */
+TEST_IF(a_namespace_has_its_own_files, needs_namespaces)
+{
+	const char *id = build_stripped();
+
+	output_of(
+		"mkdir -p bin inner debug/.build-id/%.2s /usr/lib/debug && cp /bin/true bin/workload && "
+		"mv workload inner && mv kept/symbols debug/.build-id/%.2s/%s.debug",
+		id, id, id + 2);
+	output_of(RECORD_DWARF " -- unshare -mpf sh -c 'mount --bind inner bin && "
+			       "mount --bind debug /usr/lib/debug && bin/workload split 400'");
+	assert_share(NAMED, 0.9);
+}
+
+TEST_IF(a_jit_names_its_code, needs_x86_sampling)
+{
+	build_workload("");
+	output_of("rm $(" RECORD_DWARF " -- ./workload jit 300)");
+	assert_share(";main;jit;run_code;script:update, \"hot\"", 0.9);
+}
+
+TEST_IF(a_jit_in_a_namespace_has_its_own_map, needs_namespaces)
+{
+	build_workload("");
+	output_of(RECORD_DWARF
+		  " -- unshare -mpf sh -c 'mount -t tmpfs none /tmp && ./workload jit 600'");
+	assert_share(";script:update", 0.9);
+}
+
+TEST_LOOP_IF(a_map_that_the_jit_did_not_make_is_ignored, 2, needs_x86_sampling)
+{
+	build_workload("");
+	output_of(RECORD_DWARF
+		  " -- sh -c 'map=$(./workload jit 400); echo $map >name; %s'; rm $(cat name)",
+		  _i ? "chown 12345 $map" : "mv $map moved && ln -s $PWD/moved $map");
+	assert_share(";\\[jit\\]\\+0x[0-9a-f]+$", 0.9);
+}
+
+TEST_IF(a_pe_module_gives_offsets_from_its_base, needs_x86_sampling)
+{
+	/* Headers at 0x40, for 0x4000 bytes; a section of 0x1000 at 0x1000, from 0x2000 in the
+	 * file. */
+	static const uint8_t image[0x3000] = {
+		'M',
+		'Z',
+		[0x3c] = 0x40,
+		[0x40] = 'P',
+		'E',
+		[0x46] = 1,
+		[0x54] = 0xf0,
+		[0x91] = 0x40,
+		[0x148 + 13] = 0x10,
+		[0x148 + 17] = 0x10,
+		[0x148 + 21] = 0x20,
+	};
+
+	write_file("game.exe", image, sizeof(image));
+	build_workload("");
+	build_plugin("ntdll", "");
+	output_of(RECORD_DWARF " -- ./workload wine 200 ./ntdll.so game.exe");
+	assert_share(";game\\.exe\\+0x300.$", 0.55);
+	assert_share(";game\\.exe\\+0x100.$", 0.25);
+}
+
+TEST_IF(symbolize_adds_names_and_changes_nothing_else, needs_sampling)
+{
+	const char *events, *zones;
+
+	build_stripped();
+	output_of(RECORD_DWARF " -- sh -c './workload zones 2; ./workload split 400'; rm workload");
+	assert_share(UNNAMED, 0.9);
+	events = output_of("trace-cmd report trace.dat | cksum");
+	zones = output_of("tracemark export trace.dat --table zones");
+
+	output_of(
+		"cp trace.dat old.dat && tracemark symbolize trace.dat -d kept -o new.dat && cmp trace.dat old.dat");
+	output_of("tracemark symbolize trace.dat -d kept && cmp trace.dat new.dat");
+	assert_share(NAMED, 0.85);
+	ck_assert_str_eq(output_of("trace-cmd report trace.dat | cksum"), events);
+	ck_assert_str_eq(output_of("tracemark export trace.dat --table zones"), zones);
+	ck_assert_str_eq(output_of("stat -c %%a trace.dat new.dat"), "600\n600\n");
+	assert_contains(run("tracemark symbolize trace.dat -d kept").err, "found more about 0 of");
+}
+
+TEST_IF(symbolize_uses_no_other_build, needs_sampling)
+{
+	const char *id = build_stripped();
+	struct result result;
+
+	output_of(RECORD_DWARF " -- ./workload split 400; cp trace.dat old.dat");
+	build_workload("-O1");
+	result =
+		run("mkdir -p wrong/.build-id/%.2s && cp workload wrong/.build-id/%.2s/%s.debug && "
+		    "tracemark symbolize trace.dat -d wrong -d . && cmp trace.dat old.dat",
+		    id, id, id + 2);
+	ck_assert_int_eq(result.status, 0);
+	assert_contains(result.err, format("/workload, build id %s", id));
+}
+
+TEST_IF(symbolize_that_cannot_write_leaves_the_original, needs_sampling)
+{
+	build_stripped();
+	output_of(RECORD_DWARF " -- ./workload split 400; cp trace.dat old.dat");
+	ck_assert_int_eq(
+		run("trap '' XFSZ; ulimit -f 16; tracemark symbolize trace.dat -d kept").status, 1);
+	ck_assert_str_eq(output_of("cmp trace.dat old.dat && echo trace.dat*"), "trace.dat\n");
+	ck_assert_int_eq(
+		run("head -c 30000 old.dat >cut.dat; tracemark symbolize cut.dat -d kept").status,
+		1);
+	assert_contains(run(RECORD " -- true; tracemark symbolize trace.dat").err,
+			"no stack samples");
+}
+
+static _Noreturn void serve_forever(int listener, const char *id)
+{
+	const char *wanted = format("GET /buildid/%s/debuginfo ", id);
+	size_t size;
+	const char *content = read_file("kept/symbols", &size);
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (;;) {
+		FILE *client = fdopen(accept(listener, NULL, NULL), "w");
+		char request[4096] = "";
+		bool is_known;
+
+		if (!client || read(fileno(client), request, sizeof(request) - 1) < 0)
+			_exit(1);
+		is_known = strstr(request, wanted);
+		fprintf(client, "HTTP/1.1 %s\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n",
+			is_known ? "200 OK" : "404 Not Found", is_known ? size : 0);
+		fwrite(content, 1, is_known ? size : 0, client);
+		fclose(client);
+	}
+}
+
+/* Against a server of the test's own, first while recording and then afterwards. */
+TEST_LOOP_IF(debuginfod_is_asked_once_configured, 2, needs_sampling)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	const int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	const char *id = build_stripped();
+	socklen_t size = sizeof(address);
+	pid_t server;
+
+	ck_assert(bind(listener, (struct sockaddr *)&address, size) == 0 &&
+		  listen(listener, 8) == 0 &&
+		  getsockname(listener, (struct sockaddr *)&address, &size) == 0);
+	server = fork();
+	ck_assert_int_ge(server, 0);
+	if (server == 0)
+		serve_forever(listener, id);
+	if (_i) {
+		output_of(RECORD_DWARF " -- ./workload split 400");
+		assert_share(UNNAMED, 0.9);
+	}
+	output_of("export no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache "
+		  "DEBUGINFOD_URLS=http://127.0.0.1:%d; %s",
+		  ntohs(address.sin_port),
+		  _i ? "tracemark symbolize trace.dat" : RECORD_DWARF " -- ./workload split 400");
+	kill(server, SIGKILL);
+	waitpid(server, NULL, 0);
+	assert_share(NAMED, 0.95);
+}
+
+#define KERNEL_STACKS SOURCE_DIR "/../shared/traces/v7_zstd_stacks.dat.xz"
+
+static const char *needs_kernel_stacks(void)
+{
+	return access(KERNEL_STACKS, R_OK) ? "the sample traces are absent" : needs_trace_cmd();
+}
+
+TEST_IF(kernel_stacks_are_named_as_by_trace_cmd, needs_kernel_stacks)
+{
+	output_of("xz -dc '" KERNEL_STACKS "' >stacks.dat");
+	output_of(
+		"trace-cmd report stacks.dat | sed -n 's/^=> \\([^ ]*\\) .*/\\1/p' | sort >theirs");
+	output_of(
+		"tracemark export stacks.dat --table events | "
+		"sed -n 's/.*:kernel_stack,.*caller=\\[\\(.*\\)\\].*/\\1/p' | tr , '\\n' | sort >ours");
+	ck_assert_str_eq(output_of("test -s ours && diff ours theirs | head"), "");
+}
