@@ -19,6 +19,11 @@ bench_markers_LDADD =
 bench-recording: tracemark$(EXEEXT) bench/markers$(EXEEXT)
 	@$(srcdir)/bench/recording .
 
+BENCHMARKS += bench-sampling
+EXTRA_DIST += bench/sampling
+bench-sampling: tracemark$(EXEEXT)
+	@$(srcdir)/bench/sampling .
+
 .PHONY: bench $(BENCHMARKS)
 bench:
 	@for target in $(BENCHMARKS); do $(MAKE) -s $$target || exit; done
