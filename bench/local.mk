@@ -2,13 +2,22 @@
 BENCHMARKS =
 
 EXTRA_PROGRAMS += bench/generate
-EXTRA_DIST += bench/reading
-bench_generate_SOURCES = bench/generate.c $(DATGEN_FILES)
+EXTRA_DIST += bench/measure.sh bench/reading
+bench_generate_SOURCES = bench/generate.c bench/workload.c bench/workload.h $(DATGEN_FILES)
 bench_generate_CFLAGS = $(TEST_CFLAGS)
 bench_generate_SHORTNAME = b
 BENCHMARKS += bench-reading
 bench-reading: tracemark bench/generate
 	@$(srcdir)/bench/reading .
+
+EXTRA_PROGRAMS += bench/generate-etl
+EXTRA_DIST += bench/etl
+bench_generate_etl_SOURCES = bench/generate_etl.c bench/workload.c $(ETLGEN_FILES)
+bench_generate_etl_CFLAGS = $(TEST_CFLAGS)
+bench_generate_etl_SHORTNAME = e
+BENCHMARKS += bench-etl
+bench-etl: tracemark bench/generate bench/generate-etl
+	@$(srcdir)/bench/etl .
 
 BENCHMARKS += bench-recording
 EXTRA_PROGRAMS += bench/markers
