@@ -22,16 +22,25 @@
 #ifndef TRACEMARK_H
 #define TRACEMARK_H
 
-/* A message: (format, ...). */
-#define TRACEMARK_PRINTF(...) TRACEMARK_DO(TRACEMARK_MARKF(MESSAGE, 0, __VA_ARGS__))
+/* A message: (format, ...) or (0xRRGGBB, format, ...). */
+#define TRACEMARK_PRINTF(...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 'm', "", 0, __VA_ARGS__))
+#define TRACEMARK_PRINTF_COLOR(rgb, ...) \
+	TRACEMARK_DO(TRACEMARK_NOTE(RGB, 'M', "", rgb, __VA_ARGS__))
 
 /* A zone from here to the end of the scope: (name) or (format, ...). These are declarations. */
 #define TRACEMARK_ZONE(name) TRACEMARK_SCOPE(TRACEMARK_MARK(SCOPE, 0, name))
 #define TRACEMARK_ZONEF(...) TRACEMARK_SCOPE(TRACEMARK_MARKF(SCOPE, 0, __VA_ARGS__))
+#define TRACEMARK_ZONE_IF(on, name) TRACEMARK_SCOPE((on) ? TRACEMARK_MARK(SCOPE, 0, name) : 0)
 
 /* A zone, nested on this thread: (format, ...). END closes the innermost one. */
 #define TRACEMARK_BEGIN(...) TRACEMARK_DO(TRACEMARK_MARKF(BEGIN, 0, __VA_ARGS__))
 #define TRACEMARK_END() TRACEMARK_DO(TRACEMARK_MARK(END, 0, ""))
+
+/* A new name, a text, an integer and a colour for this thread's innermost open zone. */
+#define TRACEMARK_ZONE_NAME(...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 'n', "", 0, __VA_ARGS__))
+#define TRACEMARK_ZONE_TEXT(...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 't', "", 0, __VA_ARGS__))
+#define TRACEMARK_ZONE_VALUE(value) TRACEMARK_TAG("", "v %lld", TRACEMARK_AS(long long, value))
+#define TRACEMARK_ZONE_COLOR(rgb) TRACEMARK_DO(TRACEMARK_NOTE(RGB, 'k', "", rgb, "%s", ""))
 
 /* A zone that may overlap others and end on another thread of the process: (id, format, ...). */
 #define TRACEMARK_BEGIN_CTX(id, ...) TRACEMARK_DO(TRACEMARK_MARKF(BEGIN_CTX, id, __VA_ARGS__))
@@ -41,10 +50,21 @@
 #define TRACEMARK_DURATION(ns, ...) TRACEMARK_DO(TRACEMARK_MARKF(DURATION, ns, __VA_ARGS__))
 
 /* A point of a plot. The value has any arithmetic type; 64-bit integers stay exact. */
-#define TRACEMARK_COUNTER(name, value) TRACEMARK_DO(TRACEMARK_PLOT(name, value))
+#define TRACEMARK_COUNTER(name, value) TRACEMARK_COUNTER_UNIT(name, value, "")
+#define TRACEMARK_COUNTER_UNIT(name, value, unit) TRACEMARK_DO(TRACEMARK_PLOT(name, value, unit))
 
-/* The boundary between two frames. */
-#define TRACEMARK_FRAME() TRACEMARK_DO(TRACEMARK_MARK(FRAME, 0, "frame"))
+/* The boundary between two frames; the same in a named set; a frame with its own two ends. */
+#define TRACEMARK_FRAME() TRACEMARK_TAG("frame", "f")
+#define TRACEMARK_FRAME_NAMED(set) TRACEMARK_TAG(set, "F")
+#define TRACEMARK_FRAME_BEGIN(set) TRACEMARK_TAG(set, "B")
+#define TRACEMARK_FRAME_END(set) TRACEMARK_TAG(set, "E")
+
+/* Asks a flight recorder to save, and says why: (format, ...). */
+#define TRACEMARK_SNAPSHOT(...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 'S', "", 0, __VA_ARGS__))
+
+/* This thread's name: (format, ...). A fact: (key, format, ...). These two run even while idle. */
+#define TRACEMARK_THREAD_NAME(...) TRACEMARK_ALWAYS(TRACEMARK_NOTE(NAME, 'T', "", 0, __VA_ARGS__))
+#define TRACEMARK_INFO(key, ...) TRACEMARK_ALWAYS(TRACEMARK_NOTE(FACT, 'i', key, 0, __VA_ARGS__))
 
 /*
  * For optional headers: the marker "TEXT<tab>[tm K ...]", from (text, "K format", ...). Both parts
@@ -82,7 +102,8 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 	TRACEMARK_IS_END_SCOPE, TRACEMARK_IS_END, TRACEMARK_IS_END_CTX,
 	TRACEMARK_IS_DURATION,
 	TRACEMARK_IS_SIGNED, TRACEMARK_IS_UNSIGNED, TRACEMARK_IS_REAL,
-	TRACEMARK_IS_FRAME, TRACEMARK_IS_MESSAGE, TRACEMARK_IS_TAG
+	TRACEMARK_IS_TAG, TRACEMARK_IS_RGB,
+	TRACEMARK_IS_NAME, TRACEMARK_IS_FACT
 };
 /* clang-format on */
 
@@ -105,19 +126,27 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 				  TRACEMARK_FIRST(__VA_ARGS__, 0))             \
 		 : tracemark_markf(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), __VA_ARGS__))
 #define TRACEMARK_LIKE(value, constant) (1 ? (constant) : (value) + 0) /* in the value's type */
-#define TRACEMARK_PLOT(name, value)                                                             \
-	(TRACEMARK_LIKE(value, 1) / 2 > 0   ? tracemark_plot(name, TRACEMARK_AS(double, value)) \
-	 : TRACEMARK_LIKE(value, 0) - 1 < 1 ? TRACEMARK_MARK(SIGNED, value, name)               \
-					    : TRACEMARK_MARK(UNSIGNED, value, name))
+#define TRACEMARK_POINT(kind, name, value, unit) \
+	tracemark_mark(TRACEMARK_IS_##kind, unit, 'c', TRACEMARK_AS(uint64_t, value), name)
+#define TRACEMARK_PLOT(name, value, unit)                                                \
+	(TRACEMARK_LIKE(value, 1) / 2 > 0                                                \
+		 ? tracemark_plot(name, TRACEMARK_AS(double, value), unit)               \
+	 : TRACEMARK_LIKE(value, 0) - 1 < 1 ? TRACEMARK_POINT(SIGNED, name, value, unit) \
+					    : TRACEMARK_POINT(UNSIGNED, name, value, unit))
+#define TRACEMARK_NOTE(kind, letter, detail, number, ...)                                    \
+	tracemark_markf(TRACEMARK_IS_##kind, detail, letter, TRACEMARK_AS(uint64_t, number), \
+			__VA_ARGS__)
 #define TRACEMARK_RARELY(condition) __builtin_expect(condition, 0)
 #define TRACEMARK_CHECKED __attribute__((format(printf, 5, 6)))
 
 #ifdef TRACEMARK_DISABLE /* calls are checked and their arguments used, but no code comes of it */
 #define TRACEMARK_DO(call) ((void)sizeof(call))
+#define TRACEMARK_ALWAYS(call) ((void)sizeof(call))
 #define TRACEMARK_SCOPE(call) TRACEMARK_LOCAL(unused) = sizeof(call)
 #define TRACEMARK_API extern
 #else
 #define TRACEMARK_DO(call) (tracemark_active() ? (void)(call) : (void)0)
+#define TRACEMARK_ALWAYS(call) ((void)(call))
 #define TRACEMARK_SCOPE(call) \
 	TRACEMARK_LOCAL(unused, cleanup(tracemark_leave)) = tracemark_active() ? (call) : 0
 #define TRACEMARK_API static __attribute__((noinline, unused))
@@ -127,12 +156,15 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 #include "tracemark_windows.h"
 #endif
 
-/* Every marker passes through the first. They return 0 if nothing was written. */
+/*
+ * Every marker passes through the first. They return 0 if nothing was written. What is no zone has
+ * the letter of its tag for a `line`, and the rest of the tag for a `file`.
+ */
 TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file, int line,
 				      uint64_t number, const char *text);
 TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *file, int line,
 				       uint64_t number, const char *format, ...) TRACEMARK_CHECKED;
-TRACEMARK_API uint64_t tracemark_plot(const char *name, double value);
+TRACEMARK_API uint64_t tracemark_plot(const char *name, double value, const char *unit);
 TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
@@ -170,6 +202,7 @@ extern void *tracemark_newlocale(int mask, const char *name, void *base) __asm__
 extern void *tracemark_uselocale(void *locale) __asm__("uselocale");
 /* The C locale is built into libc, so this allocates nothing. Returns the thread's own. */
 #define TRACEMARK_USE_C_LOCALE() tracemark_uselocale(tracemark_newlocale(0, "C", NULL))
+#define TRACEMARK_SET_COMM(name) tracemark_syscall(SYS_prctl, 15L /* PR_SET_NAME */, name)
 #define TRACEMARK_F_DUPFD_CLOEXEC 1030
 #define TRACEMARK_F_ADD_SEALS 1033
 #define TRACEMARK_SEAL_SIZE 7 /* F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW */
@@ -573,23 +606,24 @@ TRACEMARK_INLINE int tracemark_send_text(enum tracemark_kind kind, const char *f
 		at = TRACEMARK_PUT(at, ")\n");
 	} else if (kind == TRACEMARK_IS_DURATION) {
 		at = tracemark_put_zone(at, 'd', text, is_negative ? 0 : number, file, line);
-	} else if (kind <= TRACEMARK_IS_REAL) {
-		at = TRACEMARK_PUT(tracemark_put_text(at, TRACEMARK_MAX_TEXT, text), ": -") - 1;
-		if (kind == TRACEMARK_IS_REAL)
-			at = tracemark_put_real(at, number);
-		else
-			at = tracemark_put_number(at + is_negative, is_negative ? -number : number);
-		at = TRACEMARK_PUT(at, "\t[tm c]\n");
-	} else if (kind == TRACEMARK_IS_TAG) { /* `file` is the tag; its first copy is a measure */
+	} else { /* the tag's first copy is a measure */
 		const size_t length =
-			(size_t)(tracemark_put_text(at, TRACEMARK_MAX_TAG, file) - at);
+			*file ? (size_t)(tracemark_put_text(at, TRACEMARK_MAX_TAG, file) - at) : 0;
 
-		at = TRACEMARK_PUT(tracemark_put_text(at, TRACEMARK_MAX_TEXT - length, text),
-				   "\t[tm ");
-		at = TRACEMARK_PUT(tracemark_put_text(at, length, file), "]\n");
-	} else {
-		at = TRACEMARK_PUT(tracemark_put_text(at, TRACEMARK_MAX_TEXT, text), "\t[tm ?]\n");
-		at[-3] = kind == TRACEMARK_IS_FRAME ? 'f' : 'm';
+		at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - length, text);
+		if (kind == TRACEMARK_IS_REAL)
+			at = tracemark_put_real(TRACEMARK_PUT(at, ": "), number);
+		else if (kind < TRACEMARK_IS_REAL)
+			at = tracemark_put_number(TRACEMARK_PUT(at, ": -") - !is_negative,
+						  is_negative ? -number : number);
+		at = TRACEMARK_PUT(at, "\t[tm ");
+		if (line)
+			*at++ = (char)line;
+		if (kind == TRACEMARK_IS_RGB)
+			at += snprintf(at, 8, " %06x", (unsigned)number & 0xffffffu);
+		if (length)
+			at = tracemark_put_text(line ? TRACEMARK_PUT(at, " ") : at, length, file);
+		at = TRACEMARK_PUT(at, "]\n");
 	}
 	return tracemark_write(marker, at);
 }
@@ -612,6 +646,11 @@ TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file
 	const uint32_t epoch = TRACEMARK_LOAD(tracemark_self.epoch);
 	const uint32_t depth = thread->epoch == epoch ? thread->depth : 0;
 
+	text = text ? text : "(null)";
+	if (kind == TRACEMARK_IS_NAME)
+		TRACEMARK_SET_COMM(text);
+	if (kind >= TRACEMARK_IS_NAME && !tracemark_active())
+		return 0;
 	thread->epoch = epoch;
 	thread->depth = depth;
 	if (kind == TRACEMARK_IS_SCOPE || kind == TRACEMARK_IS_BEGIN) {
@@ -624,7 +663,7 @@ TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file
 		thread->depth = (uint32_t)number;
 		number = tracemark_nested_id(thread->depth);
 	}
-	if (tracemark_send_text(kind, file, line, number, text ? text : "(null)"))
+	if (tracemark_send_text(kind, file ? file : "", line, number, text))
 		return (uint64_t)epoch << 32 | depth;
 	if (kind == TRACEMARK_IS_SCOPE)
 		thread->depth = depth;
@@ -671,12 +710,12 @@ TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
 	return tracemark_mark(TRACEMARK_IS_TAG, format, 0, 0, text);
 }
 
-TRACEMARK_API uint64_t tracemark_plot(const char *name, double value)
+TRACEMARK_API uint64_t tracemark_plot(const char *name, double value, const char *unit)
 {
 	uint64_t bits;
 
 	memcpy(&bits, &value, sizeof(bits));
-	return tracemark_mark(TRACEMARK_IS_REAL, "", 0, bits, name);
+	return tracemark_mark(TRACEMARK_IS_REAL, unit, 'c', bits, name);
 }
 
 TRACEMARK_INLINE void tracemark_leave(const uint64_t *scope)

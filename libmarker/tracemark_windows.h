@@ -244,6 +244,7 @@ static inline int tracemark_write(const char *start, const char *end)
 /* Not every C runtime can change one thread's locale, so formats use the program's. */
 #define TRACEMARK_USE_C_LOCALE() NULL
 #define tracemark_uselocale(locale) (void)(locale)
+#define TRACEMARK_SET_COMM(name) (void)(name)
 
 #ifdef __cplusplus
 }

@@ -23,5 +23,22 @@ int main(int argc, char **argv)
 		TRACEMARK_FRAME();
 	else
 		TRACEMARK_PRINTF("never");
+	if (argc > 1) {
+		TRACEMARK_THREAD_NAME("worker %d", argc);
+		TRACEMARK_INFO(argv[1], "%d.0", argc);
+		TRACEMARK_FRAME_BEGIN("audio");
+		TRACEMARK_ZONE_IF(argc == 1, "off");
+		TRACEMARK_ZONE_IF(argc, "on");
+		TRACEMARK_ZONE_NAME("level %d", argc);
+		TRACEMARK_ZONE_TEXT("a\tb");
+		TRACEMARK_ZONE_VALUE(INT64_MIN);
+		TRACEMARK_ZONE_COLOR(0x00ff80);
+		TRACEMARK_PRINTF_COLOR(0xff0000, "%s alert", "red");
+		TRACEMARK_COUNTER_UNIT("heap", argc, "bytes");
+		TRACEMARK_COUNTER_UNIT("load", 0.5, "%");
+		TRACEMARK_FRAME_END("audio");
+		TRACEMARK_FRAME_NAMED("physics");
+		TRACEMARK_SNAPSHOT("hitch %d", argc);
+	}
 	return 0;
 }
