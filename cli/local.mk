@@ -11,5 +11,7 @@ tracemark_SOURCES += \
 	cli/reading.c \
 	cli/reading.h \
 	cli/record.c \
+	cli/record_request.c \
+	cli/record_request.h \
 	cli/report.c \
 	cli/symbolize.c

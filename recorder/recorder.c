@@ -226,8 +226,12 @@ static void save(struct recorder *recorder, struct record_result *result, struct
 		if (options->before_symbols)
 			options->before_symbols();
 	}
-	save_recording(fd, options->output, &recorder->instance, &recorder->layout,
-		       spool_streams(recorder->spool), recorder->sampler, &result->totals, error);
+	save_recording(fd, options->output,
+		       &(struct recording){ .layout = &recorder->layout,
+					    .streams = spool_streams(recorder->spool),
+					    .instance = &recorder->instance,
+					    .sampler = recorder->sampler },
+		       &result->totals, error);
 	spool_commit_output(recorder->spool, fd, error);
 }
 

@@ -22,20 +22,23 @@ static uint64_t lost_in(struct text stats)
 }
 
 /* Returns the number of events lost, which pages do not always have room to tell. */
-static uint64_t put_cpu_stats(struct buffer *options, struct instance *instance, uint32_t cpus)
+static uint64_t put_cpu_stats(struct buffer *options, const struct recording *recording)
 {
 	struct buffer text;
 	uint64_t lost = 0;
 
 	buffer_init(&text, options->error);
-	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+	for (uint32_t cpu = 0; cpu < recording->layout->cpus; cpu++) {
 		struct error absent = { 0 };
 		char path[64], *stats;
 
 		snprintf(path, sizeof(path), "per_cpu/cpu%u/stats", cpu);
-		stats = instance_read(instance, path, &absent);
+		stats = recording->instance ? instance_read(recording->instance, path, &absent)
+					    : NULL;
 		buffer_clear(&text);
 		buffer_printf(&text, "CPU: %u\n%s", cpu, stats ? stats : "");
+		if (recording->lost)
+			buffer_printf(&text, "overrun: %" PRIu64 "\n", recording->lost[cpu]);
 		dat_put_option(options, DAT_OPTION_CPU_STATS, buffer_text(&text));
 		lost += lost_in(buffer_text(&text));
 		free(stats);
@@ -56,10 +59,12 @@ static void put_uname(struct buffer *options)
 	dat_put_option(options, DAT_OPTION_UNAME, text_of(text));
 }
 
-bool save_recording(int fd, const char *label, struct instance *instance,
-		    const struct layout *layout, const struct page_stream *streams,
-		    struct sampler *sampler, struct recording_totals *totals, struct error *error)
+bool save_recording(int fd, const char *label, const struct recording *recording,
+		    struct recording_totals *totals, struct error *error)
 {
+	const struct layout *layout = recording->layout;
+	const struct page_stream *streams = recording->streams;
+	struct sampler *sampler = recording->sampler;
 	char *printk_formats = read_top_level_file("printk_formats"), symbols[64] = "";
 	struct buffer names, processes, options, parts;
 	struct census census = { 0 };
@@ -68,6 +73,8 @@ bool save_recording(int fd, const char *label, struct instance *instance,
 	buffer_init(&processes, error);
 	buffer_init(&options, error);
 	buffer_init(&parts, error);
+	if (recording->parts.length)
+		buffer_put(&parts, recording->parts);
 	if (sampler) {
 		thread_table_copy(&census.threads, sampler_threads(sampler), error);
 		sampler_put_parts(sampler, &parts);
@@ -80,7 +87,7 @@ bool save_recording(int fd, const char *label, struct instance *instance,
 				 census.marker_address);
 		totals->events = census.events;
 		totals->silent_topics = census.silent_topics;
-		totals->lost_events = put_cpu_stats(&options, instance, layout->cpus);
+		totals->lost_events = put_cpu_stats(&options, recording);
 		put_uname(&options);
 		dat_put_option(&options, DAT_OPTION_TGIDS, buffer_text(&processes));
 

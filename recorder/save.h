@@ -10,7 +10,16 @@ struct recording_totals {
 	uint32_t silent_topics; /* see struct event_rule */
 };
 
-/* `fd` is an empty file, which `label` names in errors. `sampler` may be NULL. */
-bool save_recording(int fd, const char *label, struct instance *instance,
-		    const struct layout *layout, const struct page_stream *streams,
-		    struct sampler *sampler, struct recording_totals *totals, struct error *error);
+/* What a file is made of. All after the streams may be NULL or empty. */
+struct recording {
+	const struct layout *layout;
+	const struct page_stream *streams;
+	struct instance *instance; /* for its statistics, which cover all its life */
+	const uint64_t *lost;	   /* in their place: the events that each CPU lost */
+	struct sampler *sampler;
+	struct text parts; /* further ones of the private option */
+};
+
+/* Writes from `fd`'s position on, and never seeks. `label` names the file in errors. */
+bool save_recording(int fd, const char *label, const struct recording *recording,
+		    struct recording_totals *totals, struct error *error);

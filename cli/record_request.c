@@ -1,0 +1,245 @@
+#include "cli/record_request.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "common/units.h"
+
+enum {
+	OPTION_NO_DEFAULT_EVENTS = 256,
+	OPTION_AS_ROOT,
+	OPTION_SAMPLE,
+	OPTION_CALL_GRAPH,
+	OPTION_SAMPLE_EVENT,
+	OPTION_WAIT_STACKS,
+};
+
+static const struct option long_options[] = {
+	{ "output", required_argument, NULL, 'o' },
+	{ "duration", required_argument, NULL, 'd' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "event", required_argument, NULL, 'e' },
+	{ "filter", required_argument, NULL, 'f' },
+	{ "exclude", no_argument, NULL, 'v' },
+	{ "ignore-missing", no_argument, NULL, 'i' },
+	{ "no-default-events", no_argument, NULL, OPTION_NO_DEFAULT_EVENTS },
+	{ "buffer-size", required_argument, NULL, 'b' },
+	{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
+	{ "sample", optional_argument, NULL, OPTION_SAMPLE },
+	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
+	{ "sample-event", required_argument, NULL, OPTION_SAMPLE_EVENT },
+	{ "wait-stacks", no_argument, NULL, OPTION_WAIT_STACKS },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+static bool parse_positive(const char *string, uint64_t *value)
+{
+	struct text digits = text_of(string);
+
+	return text_take_u64(&digits, value) && !digits.length && *value && *value <= INT32_MAX;
+}
+
+static int add_event(struct record_request *request, const char *pattern)
+{
+	struct event_rule *rule = array_push(&request->list.rules, &request->error);
+
+	if (!rule)
+		return cli_fail(&request->error);
+	*rule = (struct event_rule){ .pattern = pattern, .excludes = request->excludes };
+	return GO_ON;
+}
+
+/* An event must pass all of its filters. */
+static int add_filter(struct record_request *request, const char *filter)
+{
+	struct event_rule *rule = &request->list.rules.items[request->list.rules.count - 1];
+	size_t size;
+	char *both;
+
+	if (request->list.rules.count == request->default_count || rule->excludes)
+		return cli_usage_error(request->command, "-f must follow the -e that it filters");
+	if (!rule->filter) {
+		rule->filter = filter;
+		return GO_ON;
+	}
+	size = strlen(rule->filter) + strlen(filter) + sizeof("()&&()");
+	both = arena_allocate(&request->filters, size, &request->error);
+	if (!both)
+		return cli_fail(&request->error);
+	snprintf(both, size, "(%s)&&(%s)", rule->filter, filter);
+	rule->filter = both;
+	return GO_ON;
+}
+
+static int bad_value(const struct record_request *request, int option, const char *wanted)
+{
+	return cli_usage_error(request->command, "-%c needs %s, not '%s'", option, wanted, optarg);
+}
+
+static int set_rate(struct record_request *request, const char *value)
+{
+	struct sample_options *sampling = &request->options.sampling;
+	uint64_t rate = DEFAULT_SAMPLE_RATE;
+
+	if (value && !parse_positive(value, &rate))
+		return cli_usage_error(request->command,
+				       "--sample needs a number of samples a second, not '%s'",
+				       value);
+	sampling->rate = (uint32_t)rate;
+	return GO_ON;
+}
+
+static int set_call_graph(struct record_request *request, const char *value)
+{
+	struct sample_options *sampling = &request->options.sampling;
+	struct text rest = text_of(value);
+	uint64_t bytes = 0;
+
+	if (strcmp(value, "dwarf") == 0)
+		bytes = DEFAULT_STACK_BYTES;
+	else if (strcmp(value, "fp") != 0 &&
+		 !(text_take(&rest, TEXT("dwarf,")) && parse_positive(rest.data, &bytes) &&
+		   bytes <= MAX_STACK_BYTES))
+		return cli_usage_error(
+			request->command,
+			"--call-graph needs fp, dwarf or dwarf,BYTES up to %d, not '%s'",
+			MAX_STACK_BYTES, value);
+	sampling->stack_bytes = (uint32_t)(bytes + 7) & ~7u;
+	return GO_ON;
+}
+
+static int add_sample_event(struct record_request *request, struct text name)
+{
+	struct sample_options *sampling = &request->options.sampling;
+	const struct sample_event *event = sample_event_named(name);
+	char known[256] = "";
+
+	for (size_t i = 0; i < sampling->further_count; i++)
+		if (sampling->further[i] == event)
+			return GO_ON;
+	if (event) {
+		sampling->further[sampling->further_count++] = event;
+		return GO_ON;
+	}
+	for (event = sample_events; event->name; event++)
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 *known ? ", " : "", event->name);
+	return cli_usage_error(request->command,
+			       "there is no sample event '%.*s'; the events are %s",
+			       TEXT_ARGS(name), known);
+}
+
+static int take_sampling_option(struct record_request *request, int option)
+{
+	struct sample_options *sampling = &request->options.sampling;
+	struct text list, name;
+	int status = GO_ON;
+
+	if (!sampling->rate)
+		sampling->rate = DEFAULT_SAMPLE_RATE;
+	switch (option) {
+	case OPTION_SAMPLE:
+		return set_rate(request, optarg);
+	case OPTION_CALL_GRAPH:
+		return set_call_graph(request, optarg);
+	case OPTION_SAMPLE_EVENT:
+		for (list = text_of(optarg); status == GO_ON && text_take_until(&list, ',', &name);)
+			status = add_sample_event(request, name);
+		return status == GO_ON ? add_sample_event(request, list) : status;
+	default:
+		sampling->waits = true;
+		return GO_ON;
+	}
+}
+
+static int take_option(struct record_request *request, int option, char **argv)
+{
+	struct record_options *options = &request->options;
+	uint64_t pid;
+
+	switch (option) {
+	case 'o':
+		options->output = optarg;
+		return *optarg && strcmp(optarg, "-") != 0
+			       ? GO_ON
+			       : bad_value(request, option, "a file's name");
+	case 'd':
+		return parse_duration(optarg, &options->duration_ns) && options->duration_ns
+			       ? GO_ON
+			       : bad_value(request, option, "a time such as 5s or 250ms");
+	case 'p':
+		if (!parse_positive(optarg, &pid))
+			return bad_value(request, option, "a process id");
+		options->pid = (pid_t)pid;
+		return GO_ON;
+	case 'b':
+		return parse_positive(optarg, &options->buffer_kb)
+			       ? GO_ON
+			       : bad_value(request, option, "a number of kilobytes");
+	case 'e':
+		return add_event(request, optarg);
+	case 'f':
+		return add_filter(request, optarg);
+	case 'v':
+		request->excludes = true;
+		return GO_ON;
+	case 'i':
+		request->ignores_missing = true;
+		return GO_ON;
+	case OPTION_NO_DEFAULT_EVENTS:
+		request->skips_defaults = true;
+		return GO_ON;
+	case OPTION_AS_ROOT:
+		options->runner = (struct user){ getuid(), getgid() };
+		return GO_ON;
+	case OPTION_SAMPLE:
+	case OPTION_CALL_GRAPH:
+	case OPTION_SAMPLE_EVENT:
+	case OPTION_WAIT_STACKS:
+		return take_sampling_option(request, option);
+	default:
+		return cli_other_option(request->command, option, argv);
+	}
+}
+
+int record_request_parse(struct record_request *request, const struct command *command, int argc,
+			 char **argv)
+{
+	const struct user caller = calling_user();
+	struct record_options *options = &request->options;
+	size_t first_rule;
+	int option;
+
+	*request = (struct record_request){
+		.command = command,
+		.options = { .output = "trace.dat", .owner = caller, .runner = caller },
+	};
+	if (!add_default_events(&request->list, &request->error))
+		return cli_fail(&request->error);
+	request->default_count = request->list.rules.count;
+	while ((option = getopt_long(argc, argv, "+:o:d:p:e:f:vib:h", long_options, NULL)) != -1) {
+		const int status = take_option(request, option, argv);
+
+		if (status != GO_ON)
+			return status;
+	}
+	if (optind < argc)
+		options->command = argv + optind;
+	if (options->command && options->pid)
+		return cli_usage_error(request->command, "give a command or -p, not both");
+
+	for (size_t i = request->default_count; i < request->list.rules.count; i++)
+		request->list.rules.items[i].is_optional = request->ignores_missing;
+	first_rule = request->skips_defaults ? request->default_count : 0;
+	options->rules = request->list.rules.items + first_rule;
+	options->rule_count = request->list.rules.count - first_rule;
+	return GO_ON;
+}
+
+void record_request_finish(struct record_request *request)
+{
+	arena_finish(&request->filters);
+	rule_list_finish(&request->list);
+}

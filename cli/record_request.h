@@ -1,0 +1,24 @@
+/* The command line of the commands that record. */
+#pragma once
+
+#include "cli/cli.h"
+#include "cli/default_events.h"
+#include "recorder/recorder.h"
+
+/* What the parsing functions return in place of an exit status, when all is well. */
+#define GO_ON (-1)
+
+struct record_request {
+	const struct command *command;
+	struct record_options options;
+	struct rule_list list; /* the defaults, then the user's */
+	size_t default_count;
+	bool skips_defaults, excludes, ignores_missing;
+	struct arena filters;
+	struct error error;
+};
+
+/* Returns GO_ON, or else the exit status, having said why. Finish the request either way. */
+int record_request_parse(struct record_request *request, const struct command *command, int argc,
+			 char **argv);
+void record_request_finish(struct record_request *request);
