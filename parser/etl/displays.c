@@ -6,6 +6,8 @@
 
 #define MAX_PENDING_FLIPS 64
 #define FLIP_IS_IMMEDIATE 0x2
+#define FLIP_AWAITS_VSYNC 5
+#define FLIP_AWAITS_HSYNC 15
 
 struct request {
 	int64_t time;
@@ -106,6 +108,23 @@ static void decode_mmio_flip(void *state, struct etl_pass *pass, const struct et
 			      record->time, NULL);
 }
 
+/* With vsync off, no later event tells of the flip. Versions before 2 have no status. */
+static void decode_plane_flip(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	struct cursor payload = etl_payload(record);
+	const uint64_t adapter = etl_pointer(&payload, record);
+	const uint32_t source = (uint32_t)cursor_peek(&payload, 0, 4),
+		       sequence = (uint32_t)(cursor_peek(&payload, 8, 8) >> 32);
+	uint32_t status;
+
+	cursor_skip(&payload, 88u + record->pointer_size);
+	status = cursor_u32(&payload);
+	if (record->version >= 2 && !payload.overrun && status != FLIP_AWAITS_VSYNC &&
+	    status != FLIP_AWAITS_HSYNC)
+		complete_flip(state, pass, display_name(pass, adapter, source), sequence,
+			      record->time, NULL);
+}
+
 static void begin_pass(void *state, struct etl_pass *pass)
 {
 	(void)pass;
@@ -123,8 +142,8 @@ static const struct etl_decoder decoders[] = {
 	{ "DxgKrnl", 181, 0, "VSyncInterrupt", "adapter:p target:4 address:x", NULL, NULL },
 	{ "DxgKrnl", 184, 0, "Present", "context:4 window:p source:4 interval:4@1 flags:4 status:4",
 	  NULL, NULL },
-	{ "DxgKrnl", 259, 0, "MMIOFlipMultiPlaneOverlay", "adapter:p source:4 layer:4 fence:x",
-	  NULL, NULL },
+	{ "DxgKrnl", 259, FOR_DISPLAYS, "MMIOFlipMultiPlaneOverlay",
+	  "adapter:p source:4 layer:4 fence:x", decode_plane_flip, NULL },
 	{ "DxgKrnl", 273, FOR_DISPLAYS, "VSyncDPCMultiPlane", NULL, decode_planes, NULL },
 	{ "DxgKrnl", 382, FOR_DISPLAYS, "HSyncDPCMultiPlane", NULL, decode_planes, NULL },
 	{ 0 },

@@ -398,14 +398,14 @@ static void finish(void *state)
 #define BOTH (FOR_SURVEY | FOR_JOBS)
 #define DEVICE "pid:p adapter:p client_type:4 device:p"
 #define CONTEXT "device:p node:4 affinity:4 :8 :8 :4 flags:4 context:p"
+#define SELECTION "adapter:p context:p node:4"
 #define QUEUE "context:p driver_queue:p queue:p"
 #define PACKET "context:p type:4 sequence:4"
 #define SYNC "context:p sequence:4 flags:4"
 #define DMA "type:4 submission:8 sequence:4"
 
 static const struct etl_decoder decoders[] = {
-	{ "DxgKrnl", 23, BOTH, "SelectContext", "adapter:p context:p node:4", decode_selection,
-	  NULL },
+	{ "DxgKrnl", 23, BOTH, "SelectContext", SELECTION, decode_selection, NULL },
 	{ "DxgKrnl", 27, BOTH, "DeviceStart", DEVICE, decode_device, NULL },
 	{ "DxgKrnl", 28, BOTH, "DeviceStop", DEVICE, decode_device, NULL },
 	{ "DxgKrnl", 29, BOTH, "DeviceDCStart", DEVICE, decode_device, NULL },
@@ -428,6 +428,7 @@ static const struct etl_decoder decoders[] = {
 	{ "DxgKrnl", 422, BOTH, "HwQueueStart", QUEUE, decode_queue, NULL },
 	{ "DxgKrnl", 423, BOTH, "HwQueueStop", QUEUE, decode_queue, NULL },
 	{ "DxgKrnl", 424, BOTH, "HwQueueDCStart", QUEUE, decode_queue, NULL },
+	{ "DxgKrnl", 436, BOTH, "SelectContext2", SELECTION, decode_selection, NULL },
 	{ "DxgKrnl", 450, BOTH, "DmaReleaseToGpu", "queue:p fence:8", decode_release, NULL },
 	{ "DxgKrnl", 451, BOTH, "DmaCompleteByGpu", "queue:p fence:8", decode_completion, NULL },
 	{ 0 },

@@ -81,6 +81,20 @@ TEST_LOOP(packets_become_jobs_on_their_nodes, 2)
 			 "|||context 0x9|9|1|100|101|80||estimated|incomplete\n");
 }
 
+TEST(either_selection_event_places_a_context_without_a_rundown)
+{
+	struct etlgen *gen = create_etl(0);
+
+	dxgkrnl(gen, 1, 23, "p=0xa0|p=1|4=2|z=20");
+	dxgkrnl(gen, 2, 436, "p=0xa0|p=2|4=5|4=0|4=1|z=16");
+	for (int context = 1; context <= 2; context++) {
+		hand_over(gen, 10 * (uint64_t)context, context, 1, 1);
+		interrupt(gen, 10 * (uint64_t)context + 5, context, 1, 1);
+	}
+	etlgen_finish(gen);
+	assert_rows("gpu", "start_ns device queue", "10|gpu0|node 2\n20|gpu0|node 5\n");
+}
+
 TEST_LOOP(hardware_queues_give_jobs_without_dma_packets, 2)
 {
 	struct etlgen *gen = create_etl(.pointer_size = _i ? 4 : 8);
@@ -178,6 +192,36 @@ TEST_LOOP(vsyncs_count_once_and_complete_flips, 2)
 	ck_assert_str_eq(flips_and_frames(), "flip 10-98 gpu0 display 0 by 101\n"
 					     "flip 110-151 gpu0 display 1 by 101\n"
 					     "flip 160-170 gpu0 display 0 by 101\n");
+}
+
+static void flip_plane(struct etlgen *gen, uint64_t time, uint64_t sequence, int status)
+{
+	submit(gen, time - 5, 1, 3, (int)sequence);
+	etlgen_at(gen, time, 1, 4, 8);
+	etlgen_write(gen, (struct etlgen_record){
+				  .header = HEADER_EVENT,
+				  .guid = ETLGEN_DXGKRNL,
+				  .id = 259,
+				  .version = 2,
+				  .payload = etlgen_pack(
+					  gen, "p=0xa0|4=1|4=0|8=%" PRIu64 "|p=1|z=72|4=%d|4=1|4=0",
+					  sequence << 32, status),
+			  });
+}
+
+TEST_LOOP(a_plane_flips_at_once_unless_it_awaits_a_sync, 2)
+{
+	struct etlgen *gen = create_etl(.pointer_size = _i ? 4 : 8);
+
+	flip_plane(gen, 10, 1, 11);
+	flip_plane(gen, 20, 2, 5);
+	vsync(gen, 32, 1, 1, 2);
+	flip_plane(gen, 40, 3, 15);
+	dxgkrnl(gen, 50, 382, "p=0xa0|4=0|4=1|4=1|4=1|8=0x300000000");
+	etlgen_finish(gen);
+	ck_assert_str_eq(flips_and_frames(), "flip 5-10 gpu0 display 1 by 101\n"
+					     "flip 15-30 gpu0 display 1 by 101\n"
+					     "flip 35-50 gpu0 display 1 by 101\n");
 }
 
 static void present(struct etlgen *gen, uint64_t time, int pid, const char *provider, uint16_t id,
