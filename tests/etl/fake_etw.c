@@ -41,12 +41,13 @@ void fake_etw_control(uint32_t code);
 
 static struct etlgen *gen;
 static enable_callback *callback;
+static void *callback_context;
 static char provider[40];
 static bool has_traits;
 
 void fake_etw_control(uint32_t code)
 {
-	callback(NULL, code, 255, UINT64_MAX, 0, NULL, NULL);
+	callback(NULL, code, 255, UINT64_MAX, 0, NULL, callback_context);
 }
 
 static uint32_t register_provider(const struct guid *id, enable_callback *on_enable, void *context,
@@ -61,6 +62,7 @@ static uint32_t register_provider(const struct guid *id, enable_callback *on_ena
 		 tail[5], tail[6], tail[7]);
 	gen = etlgen_create("a.etl", (struct etlgen_shape){ 0 });
 	callback = on_enable;
+	callback_context = context;
 	if (!getenv("FAKE_ETW_IDLE"))
 		fake_etw_control(1);
 	*handle = HANDLE;
@@ -87,7 +89,7 @@ static uint32_t write_event(uint64_t handle, const struct event_descriptor *even
 					.opcode = event->opcode,
 					.payload.data = payload };
 
-	if (handle != HANDLE || !has_traits || event->channel != 11)
+	if (handle != HANDLE || !has_traits || event->channel != 11 || activity || related)
 		abort();
 	for (uint32_t i = 0; i < count; i++) {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr): ETW passes addresses as numbers */

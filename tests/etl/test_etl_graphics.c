@@ -146,12 +146,14 @@ static const char *seen = "";
 
 static void note_flip(struct sink *sink, const struct flip *flip)
 {
+	(void)sink;
 	seen = format("%sflip %" PRId64 "-%" PRId64 " %s by %d\n", seen, flip->request, flip->time,
 		      flip->display->name->data, flip->requester->tid);
 }
 
 static void note_frame(struct sink *sink, const struct frame_mark *mark)
 {
+	(void)sink;
 	seen = format("%sframe %" PRId64 " by %d\n", seen, mark->time, mark->thread->tid);
 }
 
