@@ -10,8 +10,14 @@
 /* A request is answered with the current seq, which has moved on if interrupts were missed. */
 #define MAX_LATE_VBLANKS 16
 
+/* An X server asks for one vblank once for each window that waits for it. */
+struct request {
+	uint64_t count;
+};
+
 struct vblanks {
 	struct map requested; /* the vblanks that clients asked to hear of, by file, CRTC and seq */
+	struct pool requests;
 };
 
 enum {
@@ -37,8 +43,12 @@ static void decode_vblank(void *state, const struct event *event)
 			     time - (uint64_t)event->time + PLAUSIBLE_NS <= 2 * PLAUSIBLE_NS;
 
 	(void)state;
-	display_vblank(event->timeline->displays, display_of(event),
-		       trusted ? (int64_t)time : event->time, event_u32(event, SEQ), trusted);
+	if (trusted)
+		timeline_note_time(event->timeline, (int64_t)time);
+	if (event->timeline->displays)
+		display_vblank(event->timeline->displays, display_of(event),
+			       trusted ? (int64_t)time : event->time, event_u32(event, SEQ),
+			       trusted);
 }
 
 static uint64_t request_key(const struct event *event, uint32_t seq)
@@ -49,9 +59,26 @@ static uint64_t request_key(const struct event *event, uint32_t seq)
 static void decode_queued(void *state, const struct event *event)
 {
 	struct vblanks *vblanks = state;
+	struct error *error = event->timeline->error;
+	const uint64_t client = event_pointer(event, CLIENT),
+		       key = request_key(event, event_u32(event, SEQ));
+	struct request *request = map_get(&vblanks->requested, client, key);
 
-	map_put(&vblanks->requested, event_pointer(event, CLIENT),
-		request_key(event, event_u32(event, SEQ)), vblanks, event->timeline->error);
+	if (request) {
+		request->count++;
+	} else if ((request = pool_take(&vblanks->requests, sizeof(*request), error))) {
+		request->count = 1;
+		map_put(&vblanks->requested, client, key, request, error);
+	}
+}
+
+static bool answer_request(struct vblanks *vblanks, uint64_t client, uint64_t key)
+{
+	struct request *request = map_get(&vblanks->requested, client, key);
+
+	if (request && --request->count == 0)
+		pool_give(&vblanks->requests, map_remove(&vblanks->requested, client, key));
+	return request;
 }
 
 /* A flip shows only as an event that is delivered without having been asked for. */
@@ -61,16 +88,22 @@ static void decode_delivered(void *state, const struct event *event)
 	const uint32_t seq = event_u32(event, SEQ);
 
 	for (uint32_t late = 0; late <= MAX_LATE_VBLANKS; late++)
-		if (map_remove(&vblanks->requested, event_pointer(event, CLIENT),
-			       request_key(event, seq - late)))
+		if (answer_request(vblanks, event_pointer(event, CLIENT),
+				   request_key(event, seq - late)))
 			return;
 	/* Drivers without vblanks give every flip the number 0. */
 	display_flip(event->timeline->displays, display_of(event), event->time, seq ? &seq : NULL);
 }
 
-static bool wanted(const struct timeline *timeline)
+static bool wants_displays(const struct timeline *timeline)
 {
 	return timeline->displays;
+}
+
+/* The survey must learn of a driver's timestamp that lies before the first record. */
+static bool wanted(const struct timeline *timeline)
+{
+	return timeline->displays || timeline->catalog->surveying;
 }
 
 static void finish(void *state)
@@ -78,6 +111,7 @@ static void finish(void *state)
 	struct vblanks *vblanks = state;
 
 	map_finish(&vblanks->requested);
+	pool_finish(&vblanks->requests);
 }
 
 static const struct event_decoder decoders[] = {
@@ -88,10 +122,12 @@ static const struct event_decoder decoders[] = {
 	{ .system = "drm",
 	  .name = "drm_vblank_event_queued",
 	  .decode = decode_queued,
+	  .wanted = wants_displays,
 	  .fields = { "crtc", "seq", "file?" } },
 	{ .system = "drm",
 	  .name = "drm_vblank_event_delivered",
 	  .decode = decode_delivered,
+	  .wanted = wants_displays,
 	  .fields = { "crtc", "seq", "file?" } },
 	{ 0 },
 };

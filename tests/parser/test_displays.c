@@ -80,3 +80,23 @@ TEST(a_fence_wait_is_a_zone_of_the_waiting_thread)
 	assert_rows("counters", "name value", "CPU 1 frequency (kHz)|1800000\n");
 	assert_viewable(export_json(TRACE));
 }
+
+TEST(one_vblank_may_be_asked_for_several_times)
+{
+	play(with_drm(),
+	     "100 0 5 drm_vblank_event_queued 0xf1|0|2\n110 0 5 drm_vblank_event_queued 0xf1|0|2\n"
+	     "200 0 0 drm_vblank_event_delivered 0xf1|0|2\n201 0 0 drm_vblank_event_delivered 0xf1|0|2\n"
+	     "202 0 0 drm_vblank_event_delivered 0xf1|0|2\n");
+	assert_rows("flips", "ts_ns", "202\n");
+}
+
+TEST(a_vblank_may_precede_the_first_record)
+{
+	json_t *export;
+
+	play(with_drm(), "1000500 0 0 drm_vblank_event 0|1|1000000|1\n"
+			 "2000500 0 0 drm_vblank_event 0|2|2000000|1\n");
+	export = export_json(TRACE);
+	ck_assert_int_eq(json_int_at(export, "metadata/origin_ns"), 1000000);
+	ck_assert_int_eq(event_ns(json_at(events_like(export, "i", "vblank"), "1"), "ts"), 1000000);
+}
