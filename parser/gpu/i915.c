@@ -27,6 +27,7 @@ struct i915 {
 	struct map engines;
 	struct arena arena;
 	bool surveyed, has_queue_events, has_low_level;
+	bool runs_in_order; /* under GuC, firmware picks the order, and there is no `out` */
 };
 
 enum {
@@ -79,6 +80,8 @@ static struct queue *queue_of(struct i915 *i915, const struct event *event)
 					 catalog_has_event(catalog, "i915_gem_request_queue");
 		i915->has_low_level = catalog_has_event(catalog, "i915_request_in") ||
 				      catalog_has_event(catalog, "i915_gem_request_in");
+		i915->runs_in_order = catalog_has_event(catalog, "i915_request_out") ||
+				      catalog_has_event(catalog, "i915_gem_request_out");
 	}
 	return numbered_queue(&i915->engines, event, event_u32(event, DEV), engine_of(event),
 			      engine_name);
@@ -160,10 +163,26 @@ static void end_stay(const struct event *event, struct open_job *job, int64_t ti
 		job_preempt(event_jobs(event), job, time);
 }
 
+/*
+ * For an end that is only a bound. Returns false if the true end was lost: the time since then
+ * belongs to later requests, and this one is incomplete.
+ */
+static bool estimate_end(const struct i915 *i915, const struct event *event, struct open_job *job,
+			 int64_t time, bool completed)
+{
+	if (i915->runs_in_order && job_is_overtaken(job)) {
+		job_abandon(event_jobs(event), job);
+		return false;
+	}
+	job->row.timing = TIMING_ESTIMATED;
+	end_stay(event, job, time, completed);
+	return true;
+}
+
 /* A context's requests run in order, and one report can stand for several: how they shared the time
  * is unknown. */
-static void end_with_predecessors(const struct event *event, struct open_job *job, int64_t time,
-				  bool completed)
+static void end_with_predecessors(const struct i915 *i915, const struct event *event,
+				  struct open_job *job, bool completed)
 {
 	struct open_job *earlier[LOOK_BACK], *other = job->ready != NO_TIME ? job->earlier : NULL;
 	size_t count = 0;
@@ -172,22 +191,18 @@ static void end_with_predecessors(const struct event *event, struct open_job *jo
 		if (other->row.context == job->row.context &&
 		    seqno_after((uint32_t)job->row.seqno, (uint32_t)other->row.seqno))
 			earlier[count++] = other;
-	if (count)
-		job->row.timing = TIMING_ESTIMATED;
-	while (count--) {
-		earlier[count]->row.timing = TIMING_ESTIMATED;
-		end_stay(event, earlier[count], time, completed);
-	}
-	end_stay(event, job, time, completed);
+	while (count--)
+		if (estimate_end(i915, event, earlier[count], event->time, completed))
+			job->row.timing = TIMING_ESTIMATED;
+	end_stay(event, job, event->time, completed);
 }
 
 static void decode_out(void *state, const struct event *event)
 {
 	struct open_job *job = known_request(event);
 
-	(void)state;
 	if (job)
-		end_with_predecessors(event, job, event->time,
+		end_with_predecessors(state, event, job,
 				      !event_has(event, COMPLETED) || event_u32(event, COMPLETED));
 }
 
@@ -202,9 +217,8 @@ static void decode_signal(void *state, const struct event *event)
 		job_find(event_jobs(event), fence_key(I915, event_u64(event, FENCE_CONTEXT),
 						      event_u64(event, FENCE_SEQNO)));
 
-	(void)state;
 	if (job)
-		end_with_predecessors(event, job, event->time, true);
+		end_with_predecessors(state, event, job, true);
 }
 
 static void decode_notify(void *state, const struct event *event)
@@ -253,11 +267,8 @@ static void decode_retire(void *state, const struct event *event)
 {
 	struct open_job *job = known_request(event);
 
-	(void)state;
-	if (job) {
-		job->row.timing = TIMING_ESTIMATED;
-		job_done(event_jobs(event), job, ended_by(job, event));
-	}
+	if (job)
+		estimate_end(state, event, job, ended_by(job, event), true);
 }
 
 static void decode_wait_begin(void *state, const struct event *event)

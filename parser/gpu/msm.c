@@ -94,7 +94,7 @@ static void decode_retired(void *state, const struct event *event)
 	/* The counter was read at the flush, which ties it to the trace's clock. */
 	start = job->tag ? job->ready + ticks_to_ns(event_u64(event, TICKS) - job->tag) : INT64_MAX;
 	start = MAX(MAX(MIN(start, latest - elapsed), job->ready), job->queue->last_end);
-	job_done_measured(event_jobs(event), job, start, start + elapsed);
+	job_done_measured(event_jobs(event), job, start, MIN(start + elapsed, event->time));
 }
 
 static const struct event_decoder decoders[] = {

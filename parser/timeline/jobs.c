@@ -41,7 +41,7 @@ struct queue *jobs_queue(struct jobs *jobs, const struct name *device, const str
 	queue->public = (struct gpu_queue){ .index = (uint32_t)jobs->queues.count,
 					    .device = device,
 					    .name = name };
-	queue->last_end = NO_TIME;
+	queue->last_end = queue->last_ready = NO_TIME;
 	map_put(&jobs->queues, device_key, name->index, queue, jobs->timeline->error);
 	return queue;
 }
@@ -269,6 +269,7 @@ static void release(struct jobs *jobs, struct open_job *job)
 
 void job_done(struct jobs *jobs, struct open_job *job, int64_t time)
 {
+	job->queue->last_ready = MAX(job->queue->last_ready, job->ready);
 	end_stay(jobs, job, job->ready, time, JOB_DONE);
 	release(jobs, job);
 }

@@ -26,6 +26,7 @@ struct job_key {
 struct queue {
 	struct gpu_queue public;
 	int64_t last_end;
+	int64_t last_ready;		  /* the latest `ready` of the jobs that are done */
 	struct open_job *oldest, *newest; /* those that have run and not ended, in that order */
 	bool is_placeholder;		  /* its name is made up, and yields to a real one */
 	void *driver_state;
@@ -84,6 +85,12 @@ void job_submit(struct open_job *job, int64_t time, const struct thread *owner);
 void job_run(struct open_job *job, int64_t time);
 /* In place of job_run(), where all we know is that it cannot have begun earlier. */
 void job_estimate_run(struct open_job *job, int64_t time);
+
+/* A job that ran after it is done. On a queue that works in order, its own end was lost. */
+static inline bool job_is_overtaken(const struct open_job *job)
+{
+	return job->ready != NO_TIME && job->ready < job->queue->last_ready;
+}
 
 /* Ends the stay. The job lives on, to run again. */
 void job_preempt(struct jobs *jobs, struct open_job *job, int64_t time);

@@ -246,6 +246,18 @@ TEST(i915_requests_that_share_an_out_are_estimated)
 		    "110|90|4294967295|estimated|done\n200|0|0|estimated|done\n");
 }
 
+TEST_LOOP(a_lost_i915_out_takes_no_time_from_later_requests, 2)
+{
+	/* The loss comes to light at the retirement, or at the context's next request. */
+	play(with_i915("i915_request_", I915_6_1),
+	     format("100 0 5 i915_request_in 0|7|0|0|1\n"
+		    "200 0 5 i915_request_in 0|8|0|0|1\n300 0 0 i915_request_out 0|8|0|0|1|1\n"
+		    "400 0 5 i915_request_in 0|7|0|0|2\n%s500 0 0 i915_request_out 0|7|0|0|2|1\n",
+		    _i ? "480 0 0 i915_request_retire 0|7|0|0|1\n" : ""));
+	assert_rows("gpu", "start_ns dur_ns context status timing",
+		    "||7|incomplete|inferred\n200|100|8|done|inferred\n400|100|7|done|inferred\n");
+}
+
 TEST(i915_on_a_stock_kernel)
 {
 	play(with_i915("i915_request_", I915_6_1),
@@ -345,6 +357,15 @@ TEST(msm_measures_its_jobs)
 	     "91000 0 8 msm_gpu_freq_change 800\n");
 	assert_rows("gpu", TIMES " timing", "7000|10000|ring0|77|5|1000|1990|done|measured\n");
 	assert_rows("counters", "pid name value", "|GPU frequency (MHz)|800\n");
+}
+
+TEST(an_msm_job_never_ends_after_it_was_retired)
+{
+	output_of("for id in 1 2 3 4 5; do echo \" k-6 [0] 1.0: msm_gpu_submit_flush: id=$id pid=5 "
+		  "ring=0:$id ticks=1\"; done >" TRACE "; for id in 1 2 3 4 5; do echo \" k-6 [0] "
+		  "2000000001.0: msm_gpu_submit_retired: id=$id pid=5 ring=0:$id "
+		  "elapsed=2000000000000000000 ns mhz=1 start=1 end=2\"; done >>" TRACE);
+	assert_rows("gpu", "dur_ns", "2000000000000000000\n0\n0\n0\n0\n");
 }
 
 TEST(v3d_takes_its_owner_from_the_scheduler)
