@@ -90,7 +90,7 @@ static void save(const struct dat_rewrite *rewrite, const struct stack_tables *t
 	buffer_init(&parts, error);
 	put_parts(&parts, tables, rewrite->catalog.private_parts);
 	if (!error->failed && output_file_open(&file, path, error)) {
-		if (!file.temporary_path)
+		if (file.in_place)
 			error_set(error, "cannot write %s: it is not a regular file", path);
 		else if (!copy_access(rewrite->input.fd, file.fd) ||
 			 !dat_rewrite_save(rewrite, buffer_text(&parts), file.fd, path) ||

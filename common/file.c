@@ -2,11 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "common/text.h"
+
+#define TEMPORARY_SUFFIX ".part-XXXXXX"
 
 bool write_all(int fd, const void *data, size_t size)
 {
@@ -90,21 +95,75 @@ static mode_t default_mode(void)
 	return 0666 & ~mask;
 }
 
+/* The way to give a name to a file that has none. */
+struct descriptor_path {
+	char text[32];
+};
+
+static struct descriptor_path descriptor_path(int fd)
+{
+	struct descriptor_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+/* A file in `path`'s folder that vanishes however we end; -1 where the file system has none. */
+static int open_nameless(const char *path)
+{
+	char *copy = strdup(path);
+	const int fd = copy ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1;
+
+	free(copy);
+	if (fd < 0 || access(descriptor_path(fd).text, F_OK) == 0)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* linkat() replaces nothing, so the file takes a temporary name first. */
+static bool give_temporary_name(struct output_file *file)
+{
+	const int holder = create_unique(file->path, TEMPORARY_SUFFIX, &file->temporary_path);
+
+	if (holder >= 0) {
+		close(holder);
+		unlink(file->temporary_path);
+		if (linkat(AT_FDCWD, descriptor_path(file->fd).text, AT_FDCWD, file->temporary_path,
+			   AT_SYMLINK_FOLLOW) == 0)
+			return true;
+	}
+	free(file->temporary_path);
+	file->temporary_path = NULL;
+	return false;
+}
+
+/* Such a path means what a descriptor is open on, as after ">>log", not a file to replace. */
+static bool names_descriptor(const char *path)
+{
+	const struct text text = text_of(path);
+
+	return text_starts_with(text, TEXT("/dev/std")) ||
+	       text_starts_with(text, TEXT("/dev/fd/")) ||
+	       text_starts_with(text, TEXT("/proc/self/fd/"));
+}
+
 bool output_file_open(struct output_file *file, const char *path, struct error *error)
 {
 	struct stat old;
 	const bool exists = stat(path, &old) == 0;
-	const bool in_place = exists && !S_ISREG(old.st_mode);
+	const bool in_place = exists && (!S_ISREG(old.st_mode) || names_descriptor(path));
 
 	/* Resolving the path keeps a symbolic link, and replaces the file behind it. */
 	*file = (struct output_file){
 		.fd = -1,
 		.path = exists && !in_place ? realpath(path, NULL) : strdup(path),
+		.in_place = in_place,
 	};
 	if (file->path && in_place)
-		file->fd = open(path, O_WRONLY | O_CLOEXEC);
-	else if (file->path)
-		file->fd = create_unique(file->path, ".part-XXXXXX", &file->temporary_path);
+		file->fd = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(old.st_mode) ? O_APPEND : 0));
+	else if (file->path && (file->fd = open_nameless(file->path)) < 0)
+		file->fd = create_unique(file->path, TEMPORARY_SUFFIX, &file->temporary_path);
 	if (file->fd < 0)
 		return error_set_errno(error, "cannot write %s", path);
 	if (!in_place)
@@ -116,9 +175,10 @@ bool output_file_commit(struct output_file *file, struct error *error)
 {
 	const int fd = file->fd;
 
+	if (!file->in_place && !file->temporary_path && !give_temporary_name(file))
+		return error_set_errno(error, "cannot write %s", file->path);
 	file->fd = -1;
-	if (close(fd) == 0 &&
-	    (!file->temporary_path || rename(file->temporary_path, file->path) == 0))
+	if (close(fd) == 0 && (file->in_place || rename(file->temporary_path, file->path) == 0))
 		return true;
 	error_set_errno(error, "cannot write %s", file->path);
 	if (file->temporary_path)

@@ -17,13 +17,14 @@ bool copy_to_end(int from, int to);
 int scratch_open(struct error *error);
 
 /*
- * A file that replaces `path` when committed, and until then is a temporary one beside it.
- * Devices and pipes, which cannot be replaced, are written in place.
+ * A file that replaces `path` when committed, and until then has no name, or failing that a
+ * temporary one beside it. Devices, pipes and /dev/stdout are written in place.
  */
 struct output_file {
 	int fd;
 	char *path;
-	char *temporary_path; /* NULL when writing in place */
+	char *temporary_path; /* or NULL */
+	bool in_place;
 };
 
 bool output_file_open(struct output_file *file, const char *path, struct error *error);

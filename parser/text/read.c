@@ -307,6 +307,9 @@ static bool text_recognise(struct cursor bytes)
 	struct line line;
 
 	text_take(&head, BYTE_ORDER_MARK);
+	/* A JSON export holds ftrace text in a string, which would pass for one event. */
+	if (text_starts_with(head, TEXT("{\"")))
+		return false;
 	while (text_take_until(&head, line_end, &text) || text_take_line(&head, &text))
 		if (line_parse(text, &line) || text_starts_with(text, TEXT("# tracer:")) ||
 		    text_starts_with(text, TEXT("cpus=")))

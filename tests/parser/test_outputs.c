@@ -1,5 +1,8 @@
 /* info, export and report as a user meets them. */
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tests/parser/scene.h"
 
@@ -185,4 +188,40 @@ TEST(wrong_usage_is_status_2)
 		ck_assert_msg(result.status == 2 && !*result.out && strstr(result.err, "--help"),
 			      "tracemark %s", commands[i]);
 	}
+}
+
+static const char *needs_nameless_files(void)
+{
+	const int fd = open(".", O_TMPFILE | O_WRONLY, 0600);
+
+	if (fd < 0)
+		return "this file system has no O_TMPFILE";
+	close(fd);
+	return NULL;
+}
+
+TEST_IF(a_killed_export_leaves_no_file, needs_nameless_files)
+{
+	write_sample();
+	ck_assert_int_eq(
+		run("ulimit -c 0; ulimit -f 0; exec tracemark export " TRACE " -o out.json").status,
+		128 + SIGXFSZ);
+	ck_assert_str_eq(output_of("ls"), TRACE "\n");
+}
+
+TEST(an_output_named_by_its_descriptor_is_not_replaced)
+{
+	write_sample();
+	ck_assert_str_eq(output_of("echo kept >log; tracemark export " TRACE
+				   " --table counters -o /dev/stdout >>log; cat log"),
+			 "kept\nts_ns,pid,name,value\n9500,3,fps,60\n");
+}
+
+TEST(our_own_json_is_not_taken_for_ftrace_text)
+{
+	struct datgen *gen = plain_trace();
+
+	datgen_switch(gen, 100, 0, 5, 1, 6);
+	datgen_save(gen, TRACE);
+	assert_contains(run("tracemark export " TRACE " | tracemark report -").err, "not a trace");
 }
