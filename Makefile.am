@@ -26,6 +26,7 @@ EXTRA_DIST = LICENSE README.md docs scripts
 
 include common/local.mk
 include libmarker/local.mk
+include presents/local.mk
 include symbols/local.mk
 include recorder/local.mk
 include parser/local.mk

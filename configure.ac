@@ -28,6 +28,17 @@ CFLAGS="$CFLAGS -Werror -fno-tree-slp-vectorize"
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [AC_SUBST([TUNING], [-fno-tree-slp-vectorize])])
 CFLAGS=$saved_CFLAGS
 
+# `record --presents` loads a library into games, and on x86-64 many of those are 32-bit.
+AC_CHECK_HEADER([vulkan/vk_layer.h], [], [AC_MSG_ERROR([the Vulkan headers are needed])])
+AC_MSG_CHECKING([whether --presents can cover 32-bit x86 programs])
+CFLAGS="$CFLAGS -m32"
+saved_LIBS=$LIBS LIBS=
+AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <errno.h>], [return __i386__;])],
+               [have_m32=yes], [have_m32=no])
+CFLAGS=$saved_CFLAGS LIBS=$saved_LIBS
+AC_MSG_RESULT([$have_m32])
+AM_CONDITIONAL([HAVE_M32], [test "$have_m32" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

@@ -24,6 +24,7 @@ static const char help[] =
 	"      --no-default-events  record only markers and what -e names\n"
 	"  -b, --buffer-size KB     the kernel's buffer for each CPU (default: up to 16384)\n"
 	"      --as-root            under sudo, run the command as root, not as you\n"
+	"      --presents           take frames from the command's Vulkan, GLX and EGL presents\n"
 	"      --sample[=HZ]        sample the stacks of the command, of -p, or else of the\n"
 	"                           system (default: 999 a second); the next three imply it\n"
 	"      --call-graph MODE    fp follows frame pointers (the default); dwarf[,BYTES]\n"

@@ -5,10 +5,12 @@
 
 #include "common/text.h"
 #include "common/units.h"
+#include "recorder/presents.h"
 
 enum {
 	OPTION_NO_DEFAULT_EVENTS = 256,
 	OPTION_AS_ROOT,
+	OPTION_PRESENTS,
 	OPTION_SAMPLE,
 	OPTION_CALL_GRAPH,
 	OPTION_SAMPLE_EVENT,
@@ -26,6 +28,7 @@ static const struct option long_options[] = {
 	{ "no-default-events", no_argument, NULL, OPTION_NO_DEFAULT_EVENTS },
 	{ "buffer-size", required_argument, NULL, 'b' },
 	{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
+	{ "presents", no_argument, NULL, OPTION_PRESENTS },
 	{ "sample", optional_argument, NULL, OPTION_SAMPLE },
 	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
 	{ "sample-event", required_argument, NULL, OPTION_SAMPLE_EVENT },
@@ -191,6 +194,9 @@ static int take_option(struct record_request *request, int option, char **argv)
 	case OPTION_NO_DEFAULT_EVENTS:
 		request->skips_defaults = true;
 		return GO_ON;
+	case OPTION_PRESENTS:
+		request->marks_presents = true;
+		return GO_ON;
 	case OPTION_AS_ROOT:
 		options->runner = (struct user){ getuid(), getgid() };
 		return GO_ON;
@@ -229,6 +235,10 @@ int record_request_parse(struct record_request *request, const struct command *c
 		options->command = argv + optind;
 	if (options->command && options->pid)
 		return cli_usage_error(request->command, "give a command or -p, not both");
+	if (request->marks_presents && !options->command)
+		return cli_usage_error(request->command, "--presents needs a command to start");
+	if (request->marks_presents && !presents_enable(&request->error))
+		return cli_fail(&request->error);
 
 	for (size_t i = request->default_count; i < request->list.rules.count; i++)
 		request->list.rules.items[i].is_optional = request->ignores_missing;

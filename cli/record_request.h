@@ -13,7 +13,7 @@ struct record_request {
 	struct record_options options;
 	struct rule_list list; /* the defaults, then the user's */
 	size_t default_count;
-	bool skips_defaults, excludes, ignores_missing;
+	bool skips_defaults, excludes, ignores_missing, marks_presents;
 	struct arena filters;
 	struct error error;
 };

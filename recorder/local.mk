@@ -20,6 +20,8 @@ libcore_a_SOURCES += \
 	recorder/perf_events.h \
 	recorder/perf_rings.c \
 	recorder/perf_rings.h \
+	recorder/presents.c \
+	recorder/presents.h \
 	recorder/recorder.c \
 	recorder/recorder.h \
 	recorder/sample_log.c \

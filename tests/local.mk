@@ -31,5 +31,6 @@ tests_run_tests_SOURCES = \
 include tests/guest/local.mk
 include tests/etl/local.mk
 include tests/parser/local.mk
+include tests/presents/local.mk
 include tests/recorder/local.mk
 include tests/samples/local.mk

@@ -1,0 +1,51 @@
+# The library behind `record --presents`, laid out in lib/tracemark as it will be installed.
+# It runs inside other programs, so it takes neither CFLAGS nor sanitizers.
+
+PRESENTS_CODE = presents/gl.c presents/mark.c presents/vulkan.c
+PRESENTS_FILES = $(PRESENTS_CODE) presents/mark.h presents/layer.json.in
+EXTRA_DIST += $(PRESENTS_FILES)
+
+PRESENTS_FOLDERS = native
+if HAVE_M32
+PRESENTS_FOLDERS += 32
+endif
+
+# Linked against no libc, its symbols have no versions, so it loads in an older container too.
+PRESENTS_CC = $(CC) $(CPPFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -U_FORTIFY_SOURCE \
+	-I$(srcdir) -std=c11 -O2 -g -fPIC -fvisibility=hidden -fno-omit-frame-pointer \
+	$(STRICT_WARNINGS) -shared -nodefaultlibs
+PRESENTS_LIBS = -Wl,--no-as-needed -l:libdl.so.2 -lc_nonshared -lgcc
+
+# The links are what the dynamic linker may put for $PLATFORM.
+lib/tracemark.stamp: $(PRESENTS_FILES) libmarker/tracemark.h
+	$(AM_V_GEN)$(MKDIR_P) lib/tracemark/vulkan/implicit_layer.d && \
+	for folder in $(PRESENTS_FOLDERS); do \
+		$(MKDIR_P) lib/tracemark/$$folder && \
+		$(PRESENTS_CC) $$(test $$folder = native || echo -m32) \
+			-o lib/tracemark/$$folder/libtracemark-presents.so \
+			$(PRESENTS_CODE:%=$(srcdir)/%) $(PRESENTS_LIBS) && \
+		sed "s/@FOLDER""@/$$folder/" $(srcdir)/presents/layer.json.in \
+			>lib/tracemark/vulkan/implicit_layer.d/tracemark-$$folder.json || exit; \
+	done
+if HAVE_M32
+	$(AM_V_at)for name in x86_64 haswell xeon_phi; do ln -sfn native lib/tracemark/$$name; done
+	$(AM_V_at)for name in i386 i586 i686; do ln -sfn 32 lib/tracemark/$$name; done
+endif
+	$(AM_V_at)touch $@
+
+EXTRA_tracemark_DEPENDENCIES = lib/tracemark.stamp
+CLEANFILES += lib/tracemark.stamp
+
+# The command finds them from its own place, so an installation can be moved.
+presents_home = $(DESTDIR)$(bindir)/../lib
+
+install-exec-local: lib/tracemark.stamp
+	$(MKDIR_P) "$(DESTDIR)$(bindir)" "$(presents_home)"
+	cp -RPf --remove-destination lib/tracemark "$(presents_home)"
+	chmod -R a+rX,go-w "$(presents_home)/tracemark"
+
+uninstall-local:
+	rm -rf "$(presents_home)/tracemark"
+
+clean-local:
+	rm -rf lib/tracemark

@@ -1,0 +1,204 @@
+/*
+ * A Vulkan layer. Only a layer sees every present: vkGetDeviceProcAddr() hands out the driver's
+ * own function, which neither the loader's symbols nor a probe on them would be part of.
+ */
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vk_layer.h>
+
+#include "presents/mark.h"
+
+#define INTERFACE_VERSION 2
+
+/* What the next layer offers for one instance or device. */
+struct link {
+	struct link *older;
+	const void *key;
+	VkInstance instance;
+	PFN_vkGetInstanceProcAddr get_instance_address;
+	PFN_vkDestroyInstance destroy_instance;
+	PFN_vkGetDeviceProcAddr get_device_address;
+	PFN_vkDestroyDevice destroy_device;
+	PFN_vkQueuePresentKHR present;
+};
+
+static struct link *newest;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* An instance shares this with its physical devices, and a device with its queues. */
+static const void *key_of(const void *handle)
+{
+	return *(const void *const *)handle;
+}
+
+static void add_link(struct link *link, const void *handle)
+{
+	link->key = key_of(handle);
+	pthread_mutex_lock(&lock);
+	link->older = newest;
+	newest = link;
+	pthread_mutex_unlock(&lock);
+}
+
+/* The loader passes only handles that were created through us. */
+static struct link find_link(const void *handle, bool removes)
+{
+	struct link **place = &newest, *link, found;
+
+	pthread_mutex_lock(&lock);
+	while ((*place)->key != key_of(handle))
+		place = &(*place)->older;
+	link = *place;
+	found = *link;
+	if (removes) {
+		*place = link->older;
+		free(link);
+	}
+	pthread_mutex_unlock(&lock);
+	return found;
+}
+
+/* The loader's list of the layers below us, which each layer shortens in place. */
+static void *find_chain(const void *extensions, VkStructureType type)
+{
+	union {
+		const VkLayerInstanceCreateInfo *info; /* a device's begins alike */
+		void *writable;
+	} chain = { extensions };
+
+	while (chain.info &&
+	       (chain.info->sType != type || chain.info->function != VK_LAYER_LINK_INFO))
+		chain.info = chain.info->pNext;
+	return chain.writable;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info,
+						      const VkAllocationCallbacks *allocator,
+						      VkInstance *instance)
+{
+	VkLayerInstanceCreateInfo *chain =
+		find_chain(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+	struct link *link = chain ? calloc(1, sizeof(*link)) : NULL;
+	PFN_vkGetInstanceProcAddr next;
+	VkResult result;
+
+	if (!link)
+		return VK_ERROR_INITIALIZATION_FAILED;
+	next = chain->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+	chain->u.pLayerInfo = chain->u.pLayerInfo->pNext;
+	result = ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(info, allocator, instance);
+	if (result != VK_SUCCESS) {
+		free(link);
+		return result;
+	}
+	link->instance = *instance;
+	link->get_instance_address = next;
+	link->destroy_instance = (PFN_vkDestroyInstance)next(*instance, "vkDestroyInstance");
+	add_link(link, *instance);
+	return result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu,
+						    const VkDeviceCreateInfo *info,
+						    const VkAllocationCallbacks *allocator,
+						    VkDevice *device)
+{
+	VkLayerDeviceCreateInfo *chain =
+		find_chain(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+	struct link *link = chain ? calloc(1, sizeof(*link)) : NULL;
+	PFN_vkGetDeviceProcAddr next;
+	PFN_vkCreateDevice create;
+	VkResult result;
+
+	if (!link)
+		return VK_ERROR_INITIALIZATION_FAILED;
+	next = chain->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+	create = (PFN_vkCreateDevice)chain->u.pLayerInfo->pfnNextGetInstanceProcAddr(
+		find_link(gpu, false).instance, "vkCreateDevice");
+	chain->u.pLayerInfo = chain->u.pLayerInfo->pNext;
+	result = create(gpu, info, allocator, device);
+	if (result != VK_SUCCESS) {
+		free(link);
+		return result;
+	}
+	link->get_device_address = next;
+	link->destroy_device = (PFN_vkDestroyDevice)next(*device, "vkDestroyDevice");
+	link->present = (PFN_vkQueuePresentKHR)next(*device, "vkQueuePresentKHR");
+	add_link(link, *device);
+	return result;
+}
+
+static VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance instance,
+						   const VkAllocationCallbacks *allocator)
+{
+	if (instance)
+		find_link(instance, true).destroy_instance(instance, allocator);
+}
+
+static VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice device,
+						 const VkAllocationCallbacks *allocator)
+{
+	if (device)
+		find_link(device, true).destroy_device(device, allocator);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL present(VkQueue queue, const VkPresentInfoKHR *info)
+{
+	const uint64_t zone = present_begin(API_VULKAN, "vkQueuePresentKHR");
+	const VkResult result = find_link(queue, false).present(queue, info);
+
+	present_end(zone);
+	return result;
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_address(VkDevice device,
+								   const char *name)
+{
+	const struct link link = find_link(device, false);
+
+	if (strcmp(name, "vkGetDeviceProcAddr") == 0)
+		return (PFN_vkVoidFunction)get_device_address;
+	if (strcmp(name, "vkDestroyDevice") == 0)
+		return (PFN_vkVoidFunction)destroy_device;
+	if (strcmp(name, "vkQueuePresentKHR") == 0 && link.present)
+		return (PFN_vkVoidFunction)present;
+	return link.get_device_address(device, name);
+}
+
+static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_address(VkInstance instance,
+								     const char *name)
+{
+	static const struct {
+		const char *name;
+		PFN_vkVoidFunction function;
+	} ours[] = {
+		{ "vkGetInstanceProcAddr", (PFN_vkVoidFunction)get_instance_address },
+		{ "vkGetDeviceProcAddr", (PFN_vkVoidFunction)get_device_address },
+		{ "vkCreateInstance", (PFN_vkVoidFunction)create_instance },
+		{ "vkDestroyInstance", (PFN_vkVoidFunction)destroy_instance },
+		{ "vkCreateDevice", (PFN_vkVoidFunction)create_device },
+	};
+
+	for (size_t i = 0; i < sizeof(ours) / sizeof(ours[0]); i++)
+		if (strcmp(name, ours[i].name) == 0)
+			return ours[i].function;
+	return instance ? find_link(instance, false).get_instance_address(instance, name) : NULL;
+}
+
+/* The manifest names it. Under its usual name, being preloaded, it would stand in for others'. */
+EXPORTED VKAPI_ATTR VkResult VKAPI_CALL tracemark_negotiate(VkNegotiateLayerInterface *interface);
+
+VKAPI_ATTR VkResult VKAPI_CALL tracemark_negotiate(VkNegotiateLayerInterface *interface)
+{
+	if (interface->loaderLayerInterfaceVersion < INTERFACE_VERSION)
+		return VK_ERROR_INITIALIZATION_FAILED;
+	interface->loaderLayerInterfaceVersion = INTERFACE_VERSION;
+	interface->pfnGetInstanceProcAddr = get_instance_address;
+	interface->pfnGetDeviceProcAddr = get_device_address;
+	interface->pfnGetPhysicalDeviceProcAddr = NULL;
+	return VK_SUCCESS;
+}
