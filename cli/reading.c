@@ -14,6 +14,7 @@ void reading_init(struct reading *reading, const struct command *command)
 int reading_option(struct reading *reading, int option, char *const *argv)
 {
 	struct filter *filter = &reading->request.filter;
+	struct frame_options *frames = &reading->request.frames;
 	struct text text;
 	uint64_t pid;
 
@@ -34,6 +35,17 @@ int reading_option(struct reading *reading, int option, char *const *argv)
 	case OPTION_ZONE:
 		filter->zone_pattern = optarg;
 		return KEEP_GOING;
+	case OPTION_FRAMES:
+		if (frame_source_parse(optarg, &frames->source))
+			return KEEP_GOING;
+		return cli_usage_error(reading->command, "'%s' is not " FRAME_SOURCE_SYNTAX,
+				       optarg);
+	case OPTION_BUDGET:
+		if (parse_duration(optarg, &frames->budget) && frames->budget > 0 &&
+		    frames->budget <= TIME_LIMIT)
+			return KEEP_GOING;
+		return cli_usage_error(reading->command, "'%s' is not a budget such as 16.7ms",
+				       optarg);
 	default:
 		return cli_other_option(reading->command, option, argv);
 	}

@@ -9,6 +9,8 @@ enum reading_option {
 	OPTION_TO,
 	OPTION_PID,
 	OPTION_ZONE,
+	OPTION_FRAMES,
+	OPTION_BUDGET,
 	FIRST_OWN_OPTION,
 };
 
@@ -18,6 +20,8 @@ enum reading_option {
 	{ "to", required_argument, NULL, OPTION_TO }, \
 	{ "pid", required_argument, NULL, OPTION_PID }, \
 	{ "zone", required_argument, NULL, OPTION_ZONE }, \
+	{ "frames", required_argument, NULL, OPTION_FRAMES }, \
+	{ "budget", required_argument, NULL, OPTION_BUDGET }, \
 	{ "help", no_argument, NULL, 'h' }
 /* clang-format on */
 
@@ -26,6 +30,12 @@ enum reading_option {
 	"                          a time is 250us, 16.7ms or 2s\n"                        \
 	"  --pid PID               only this process\n"                                    \
 	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n"
+
+#define FRAMES_HELP                                                                        \
+	"  --frames SOURCE         marks, set:NAME, presents, zone:NAME, span:NAME,\n"     \
+	"                          message:TEXT or flips; by default the best there is\n"  \
+	"  --budget TIME           for one frame; by default the display's period where\n" \
+	"                          frames follow it, else their median\n"
 
 #define KEEP_GOING (-1)
 

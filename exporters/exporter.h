@@ -1,11 +1,12 @@
 /* The outputs. Each reads the trace as often as it needs, and reports through `out`'s error. */
 #pragma once
 
-#include "parser/trace.h"
+#include "parser/analysis/frames.h"
 
 struct export_request {
 	struct trace *trace;
 	struct filter filter;
+	struct frame_options frames;
 	struct buffer *out;
 	const char *table; /* for CSV */
 	bool sort;	   /* CSV rows by their start */

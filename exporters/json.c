@@ -78,17 +78,6 @@ static void put_message(struct sink *sink, const struct message *message)
 	buffer_put(json->out, renamed ? TEXT("\"}}") : TEXT("\"}"));
 }
 
-static void put_frame_mark(struct sink *sink, const struct frame_mark *mark)
-{
-	struct json *json = json_of(sink);
-	const struct json_thread *thread = json_thread(json, mark->thread);
-
-	if (thread) {
-		json_open_event(json, 'i', thread->track.ids, json_time(json, mark->time));
-		buffer_put(json->out, TEXT(",\"s\":\"p\",\"name\":\"frame\"}"));
-	}
-}
-
 static int32_t counter_process(struct json *json, const struct counter *counter)
 {
 	const struct json_thread *writer =
@@ -166,6 +155,7 @@ static void finish(struct json *json)
 	free(json->queues.rows.items);
 	free(json->displays.rows.items);
 	lanes_finish(&json->gaps);
+	json_frames_finish(json);
 	map_finish(&json->named_processes);
 	stash_finish(&json->scheduling);
 	cells_finish(&json->cells);
@@ -179,7 +169,7 @@ static void write_json(const struct export_request *request)
 			.zone = put_zone,
 			.message = put_message,
 			.counter = put_counter,
-			.frame_mark = put_frame_mark,
+			.frame_mark = json_frame_mark,
 			.context_switch = json_context_switch,
 			.wakeup = json_wakeup,
 			.job = json_job,

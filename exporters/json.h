@@ -4,6 +4,7 @@
 #include "common/map.h"
 #include "common/stash.h"
 #include "exporters/cells.h"
+#include "parser/analysis/frame_source.h"
 
 /* Made-up processes and threads count from here, above every real id. */
 #define FIRST_MADE_UP_ID (INT32_C(1) << 30)
@@ -57,6 +58,9 @@ struct json {
 	size_t spans_kept;
 	struct lanes gaps;
 	struct json_rows queues, displays;
+	struct json_rows frame_sets;
+	struct frame_cutter frame_cutter;
+	struct map marks_frames; /* by process */
 	uint64_t flows;
 	int32_t machine_pid; /* for counters of no process; 0 until one is needed */
 	struct stash scheduling;
@@ -121,6 +125,11 @@ bool track_place(struct json *json, struct track *track, struct span *span, int6
 struct track *lanes_place(struct json *json, struct lanes *lanes, struct span *span,
 			  int64_t true_start);
 void lanes_finish(struct lanes *lanes);
+
+/* json_frames.c */
+
+void json_frame_mark(struct sink *sink, const struct frame_mark *mark);
+void json_frames_finish(struct json *json);
 
 /* json_gpu.c */
 

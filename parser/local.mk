@@ -84,3 +84,4 @@ libcore_a_SOURCES += \
 	parser/trace.h
 
 include parser/etl/local.mk
+include parser/analysis/frames.mk

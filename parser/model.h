@@ -53,9 +53,21 @@ struct counter {
 	double real;	    /* always set, and finite */
 };
 
+/* The set that TRACEMARK_FRAME marks. */
+#define MAIN_FRAME_SET "frame"
+
+enum frame_edge {
+	FRAME_BOUNDARY, /* one frame ends and the next begins */
+	FRAME_BEGIN,
+	FRAME_END,
+	FRAME_PRESENT, /* a boundary that the program did not mark itself */
+};
+
 struct frame_mark {
 	int64_t time;
 	const struct thread *thread;
+	const struct name *set; /* for a present, the call */
+	enum frame_edge edge;
 };
 
 enum thread_state {
@@ -76,12 +88,24 @@ enum wake_source {
 	WAKE_HARD_INTERRUPT,
 };
 
+/* The event behind a wakeup, where the trace shows one. */
+enum wake_reason {
+	REASON_NONE,
+	REASON_TIMER,
+	REASON_DISK,
+	REASON_NETWORK,
+	REASON_FENCE,
+	REASON_DISPLAY,
+	REASON_DEVICE, /* some other device's interrupt */
+};
+
 struct context_switch {
 	int64_t time;
 	uint32_t cpu;
 	enum thread_state previous_state;
 	const struct thread *previous, *next;
 	int32_t previous_priority, next_priority;
+	enum wake_reason waits_for; /* where the switch itself says */
 };
 
 struct wakeup {
@@ -91,6 +115,7 @@ struct wakeup {
 	const struct thread *current; /* on the CPU; an interrupt is not its doing */
 	int32_t priority;
 	enum wake_source source;
+	enum wake_reason reason;
 };
 
 /* A thread's stay on a CPU. */
@@ -110,8 +135,23 @@ struct stretch {
 	enum thread_state state;
 	/* The wakeup that ended a sleep, or that began a runnable stretch. */
 	enum wake_source wake_source;
-	const struct thread *waker; /* NULL if an interrupt is known to have done it */
+	const struct thread *waker;   /* NULL if an interrupt is known to have done it */
+	enum wake_reason wake_reason; /* only for a sink that has `needs_wake_reasons` */
+	uint32_t cpu;		      /* that it ran on, or waited for */
 	bool complete;
+};
+
+enum stall_kind {
+	STALL_RECLAIM,
+	STALL_COMPACTION,
+	STALL_BUFFER_MOVE, /* only its moment is known */
+};
+
+/* The kernel made a thread find room for the memory that it asked for. */
+struct stall {
+	int64_t start, end;
+	const struct thread *thread;
+	enum stall_kind kind;
 };
 
 /* An engine of a GPU, or a software queue in front of one. It lives as long as the pass. */
@@ -198,6 +238,12 @@ struct gap {
 	const char *reason;
 };
 
+/* Samples alone are missing, so every other row is whole. */
+static inline bool gap_is_of_samples(const struct gap *gap)
+{
+	return text_starts_with(text_of(gap->reason), TEXT("samples-"));
+}
+
 struct event_kind {
 	const struct name *name; /* "system:event", or "event" */
 	uint64_t count;
@@ -224,6 +270,7 @@ struct sink {
 	void (*wakeup)(struct sink *sink, const struct wakeup *wakeup);
 	void (*stay)(struct sink *sink, const struct stay *stay);
 	void (*stretch)(struct sink *sink, const struct stretch *stretch);
+	void (*stall)(struct sink *sink, const struct stall *stall);
 	void (*job)(struct sink *sink, const struct job *job);
 	void (*vblank)(struct sink *sink, const struct vblank *vblank);
 	void (*flip)(struct sink *sink, const struct flip *flip);
@@ -233,6 +280,7 @@ struct sink {
 	/* Zones get their depth and self time, and so come after all other rows. */
 	bool needs_nesting;
 	bool needs_lines;
+	bool needs_wake_reasons;
 };
 
 /* What is known of the whole trace before any row is handed over. */
@@ -257,6 +305,13 @@ struct filter {
 };
 
 #define KEEP_EVERYTHING ((struct filter){ INT64_MIN, INT64_MAX, NO_ID, NULL })
+
+/* A thread whose process is unknown answers to its own id. */
+static inline bool filter_keeps_thread(const struct filter *filter, const struct thread *thread)
+{
+	return filter->pid == NO_ID ||
+	       (thread && filter->pid == (thread->pid == NO_ID ? thread->tid : thread->pid));
+}
 
 static inline const struct name *process_name(const struct thread *thread)
 {

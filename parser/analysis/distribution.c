@@ -71,6 +71,25 @@ int64_t distribution_percentile(struct distribution *distribution, uint32_t perc
 	return MIN(MAX(bucket_middle(bucket), distribution->least), distribution->greatest);
 }
 
+int64_t distribution_mean_of_greatest(struct distribution *distribution, uint32_t percent)
+{
+	const uint64_t wanted = MAX((distribution->count * percent + 99) / 100, 1);
+	double sum = 0;
+
+	if (!distribution->buckets) {
+		array_sort(&distribution->values, compare_values);
+		for (size_t i = 1; i <= wanted; i++)
+			sum += (double)distribution->values.items[distribution->values.count - i];
+	}
+	for (uint64_t left = wanted, bucket = BUCKETS; distribution->buckets && left && bucket--;) {
+		const uint64_t taken = MIN(distribution->buckets[bucket], left);
+
+		sum += (double)taken * (double)MIN(bucket_middle(bucket), distribution->greatest);
+		left -= taken;
+	}
+	return (int64_t)(sum / (double)wanted);
+}
+
 void distribution_finish(struct distribution *distribution)
 {
 	free(distribution->values.items);

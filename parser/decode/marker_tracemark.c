@@ -72,6 +72,16 @@ bool decode_counter_tag(const struct marker *marker, struct text text, struct te
 				       text_between(colon + 1, text_end(text)));
 }
 
+static void mark_frame(const struct marker *marker, struct text set, enum frame_edge edge)
+{
+	struct timeline *timeline = marker->timeline;
+
+	if (timeline->sink->frame_mark)
+		timeline_frame_mark(timeline, &(struct frame_mark){
+						      marker->time, marker->thread,
+						      catalog_name(timeline->catalog, set), edge });
+}
+
 /* Zones differ in the start of their name, in their line, or in the depth that ends their id. */
 static size_t cache_slot(struct text text)
 {
@@ -128,7 +138,11 @@ static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
 			zone_whole(timeline, &mark, marker->time - (int64_t)number, marker->time);
 		}
 	} else if (kind == 'f') {
-		timeline_frame_mark(timeline, &(struct frame_mark){ marker->time, marker->thread });
+		mark_frame(marker, TEXT(MAIN_FRAME_SET), FRAME_BOUNDARY);
+	} else if (kind == 'F' || kind == 'P') {
+		mark_frame(marker, text, kind == 'F' ? FRAME_BOUNDARY : FRAME_PRESENT);
+	} else if (kind == 'B' || kind == 'E') {
+		mark_frame(marker, text, kind == 'B' ? FRAME_BEGIN : FRAME_END);
 	} else {
 		tag_decoder *decode = tag_decoders[(uint8_t)kind];
 

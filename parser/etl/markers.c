@@ -67,8 +67,9 @@ static void begin_present(struct markers *markers, struct etl_pass *pass,
 					.name = catalog_name(pass->catalog, name) };
 
 	if (is_frame && !map_get(&markers->marks_frames, process_of(mark.thread), 0))
-		timeline_frame_mark(pass->timeline, &(struct frame_mark){ .time = mark.time,
-									  .thread = mark.thread });
+		timeline_frame_mark(
+			pass->timeline,
+			&(struct frame_mark){ mark.time, mark.thread, mark.name, FRAME_PRESENT });
 	zone_begin(pass->timeline, &mark, present_key(record, mark.thread), REPEAT_REPLACES, false);
 }
 

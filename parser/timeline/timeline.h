@@ -34,13 +34,10 @@ static inline bool timeline_keeps_time(const struct timeline *timeline, int64_t 
 	return start <= timeline->filter.to && MAX(start, end) >= timeline->filter.from;
 }
 
-/* A thread whose process is unknown answers to its own id. */
 static inline bool timeline_keeps_thread(const struct timeline *timeline,
 					 const struct thread *thread)
 {
-	return timeline->filter.pid == NO_ID ||
-	       (thread &&
-		timeline->filter.pid == (thread->pid == NO_ID ? thread->tid : thread->pid));
+	return filter_keeps_thread(&timeline->filter, thread);
 }
 
 static inline bool timeline_keeps(const struct timeline *timeline, int64_t start, int64_t end,

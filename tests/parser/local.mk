@@ -3,6 +3,7 @@ tests_run_tests_SOURCES += \
 	tests/parser/scene.h \
 	tests/parser/test_dat.c \
 	tests/parser/test_displays.c \
+	tests/parser/test_frame_sets.c \
 	tests/parser/test_gpu.c \
 	tests/parser/test_markers.c \
 	tests/parser/test_outputs.c \

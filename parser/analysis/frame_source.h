@@ -1,0 +1,73 @@
+/* Where frames come from, and a sink that cuts a stream of rows into them. See docs/frames.md. */
+#pragma once
+
+#include "common/map.h"
+#include "parser/model.h"
+
+/* Where several kinds have frames, the earliest here is the best. */
+enum source_kind {
+	SOURCE_AUTO, /* marks, presents and flips, or with a name: that set, zone or message */
+	SOURCE_MARKS,
+	SOURCE_PRESENTS,
+	SOURCE_ZONE, /* from the start of one zone to the start of the next */
+	SOURCE_SPAN, /* each zone is a frame */
+	SOURCE_MESSAGE,
+	SOURCE_FLIPS,
+	SOURCE_KIND_COUNT,
+};
+
+/* Zeroed, it is automatic. */
+struct frame_source {
+	enum source_kind kind;
+	const char *name; /* borrowed; NULL takes every set, call or display, or well-known zones */
+};
+
+#define FRAME_SOURCE_SYNTAX "marks, set:NAME, presents, zone:NAME, span:NAME, message:TEXT or flips"
+
+/* Reads the argument of --frames, which must outlive the source. */
+bool frame_source_parse(const char *string, struct frame_source *source);
+/* As --frames spells it. */
+const char *source_kind_name(enum source_kind kind);
+
+/* One run of frames that do not overlap: a set of one process, say. It lives as its cutter does. */
+struct frame_set {
+	uint32_t index;
+	enum source_kind kind;	     /* never SOURCE_AUTO */
+	struct text name;	     /* of the set, call, zone, message or display */
+	const struct thread *thread; /* of its latest edge; NULL if a flip names none */
+	int64_t open_since;	     /* the start of the frame under way, or NO_TIME */
+	int64_t last_end;	     /* of the latest finished one, or NO_TIME */
+	uint64_t count;		     /* of finished frames */
+	bool has_pauses;	     /* its frames have their own begin and end */
+};
+
+struct frame_span {
+	int64_t start, end;
+	const struct frame_set *set;
+	const struct thread *thread; /* that ended it, or NULL */
+	uint64_t index;		     /* in its set, from 0 */
+	bool complete;		     /* if not, events were lost and it may be several frames */
+};
+
+struct frame_cutter;
+typedef void frame_span_visit(struct frame_cutter *cutter, const struct frame_span *span);
+
+struct frame_cutter {
+	/* Read a trace into it, or pass rows on to those of its callbacks that are not NULL. */
+	struct sink sink;
+	ARRAY(struct frame_set *) sets; /* so far, by index */
+
+	struct frame_source source;
+	frame_span_visit *visit;
+	struct error *error;
+	int64_t lossless_since;
+	struct map sets_by_key;
+	ARRAY(uint8_t) name_matches;
+	struct arena arena;
+};
+
+/* `visit` gets each frame as it ends. Memory follows the number of sets, not of frames. */
+void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
+		       frame_span_visit *visit, struct error *error);
+/* Accepts a zeroed cutter. */
+void frame_cutter_finish(struct frame_cutter *cutter);
