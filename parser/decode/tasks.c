@@ -1,6 +1,7 @@
 /* Linux's forks, execs, renames and exits: who each thread is. */
 #include "parser/decode/decoders.h"
 #include "parser/timeline/scheduler.h"
+#include "parser/timeline/zones.h"
 
 #define CLONE_THREAD_FLAG 0x10000
 
@@ -32,7 +33,8 @@ static struct thread *begin_life(const struct event *event, int32_t tid, struct 
 enum {
 	PID,
 	COMM,
-	CLONE_FLAGS
+	CLONE_FLAGS,
+	OLD_PID = COMM
 };
 
 static void decode_new_task(void *state, const struct event *event)
@@ -63,11 +65,20 @@ static void decode_name(void *state, const struct event *event)
 			event_text(event, COMM));
 }
 
+static void decode_exit(void *state, const struct event *event)
+{
+	decode_name(state, event);
+	zones_cut_thread(event->timeline, event_thread(event, PID), event->time);
+}
+
 /* Whichever thread calls exec goes on as its process's only one. */
 static void decode_exec(void *state, const struct event *event)
 {
 	(void)state;
 	thread_set_pid(event->timeline->catalog, event_thread(event, PID), event_i32(event, PID));
+	zones_cut_thread(event->timeline,
+			 event_thread(event, event_has(event, OLD_PID) ? OLD_PID : PID),
+			 event->time);
 }
 
 static void finish(void *state)
@@ -94,12 +105,12 @@ static const struct event_decoder decoders[] = {
 	  .decode = decode_fork },
 	{ .system = "sched",
 	  .name = "sched_process_exec",
-	  .fields = { "pid" },
+	  .fields = { "pid", "old_pid?" },
 	  .decode = decode_exec },
 	{ .system = "sched",
 	  .name = "sched_process_exit",
 	  .fields = { "pid", "comm" },
-	  .decode = decode_name },
+	  .decode = decode_exit },
 	{ 0 },
 };
 

@@ -364,6 +364,27 @@ void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t
 		settle_whole_zone(zones, thread, &zone);
 }
 
+static void cut_stacks(struct zones *zones, struct thread_zones *thread, int64_t time)
+{
+	while (!zones->timeline->error->failed &&
+	       (thread->stacks[STACK_NUMBERED] || thread->stacks[STACK_PLAIN])) {
+		struct open_zone **stack = &thread->stacks[STACK_NUMBERED],
+				 *plain = thread->stacks[STACK_PLAIN];
+
+		if (!*stack || (plain && plain->serial > (*stack)->serial))
+			stack = &thread->stacks[STACK_PLAIN];
+		unwind(zones, stack, *stack, time, false);
+	}
+}
+
+void zones_cut_thread(struct timeline *timeline, const struct thread *thread, int64_t time)
+{
+	struct zones *zones = timeline->zones;
+
+	if (zones && thread->index < zones->threads.count)
+		cut_stacks(zones, &zones->threads.items[thread->index], time);
+}
+
 void zones_finish(struct zones *zones)
 {
 	const struct trace_facts *facts = &zones->timeline->catalog->facts;
@@ -379,15 +400,7 @@ void zones_finish(struct zones *zones)
 	for (size_t i = 0; i < zones->threads.count; i++) {
 		struct thread_zones *thread = &zones->threads.items[i];
 
-		while (!error->failed &&
-		       (thread->stacks[STACK_NUMBERED] || thread->stacks[STACK_PLAIN])) {
-			struct open_zone **stack = &thread->stacks[STACK_NUMBERED],
-					 *plain = thread->stacks[STACK_PLAIN];
-
-			if (!*stack || (plain && plain->serial > (*stack)->serial))
-				stack = &thread->stacks[STACK_PLAIN];
-			unwind(zones, stack, *stack, facts->end, false);
-		}
+		cut_stacks(zones, thread, facts->end);
 		thread_at(zones, facts->threads.items[i], INT64_MAX);
 		free(thread->announced.items);
 	}

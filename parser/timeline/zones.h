@@ -59,6 +59,9 @@ void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zon
 bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
 	      uint64_t id);
 
+/* The thread has exited or called exec, which cuts off the zones on its stacks. */
+void zones_cut_thread(struct timeline *timeline, const struct thread *thread, int64_t time);
+
 /* An `asynchronous` zone is not work of its thread, and so is never a parent. */
 void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key,
 		enum on_repeat on_repeat, bool asynchronous);

@@ -199,3 +199,18 @@ TEST_LOOP(random_overlaps_stay_viewable, 10)
 	assert_viewable(export);
 	ck_assert_int_eq(json_array_size(events_like(export, "X", NULL)), table.rows);
 }
+
+TEST(exec_and_exit_cut_off_a_thread_s_zones)
+{
+	struct datgen *gen = plain_trace();
+
+	datgen_define(gen, "sched", "sched_process_exec", "str filename,s32 pid,s32 old_pid");
+	datgen_define(gen, "sched", "sched_process_exit", "comm comm,s32 pid,s32 prio");
+	play(gen, "100 0 5 print launch\t(begin_ctx=4000000001) [tm z a.c:1]\n"
+		  "110 1 7 print B|6|second thread\n"
+		  "200 0 5 sched_process_exec game|5|5\n210 1 6 sched_process_exec game|6|7\n"
+		  "300 0 5 print B|5|main\n310 0 5 print B|5|quit\n"
+		  "400 0 5 sched_process_exit game|5|120\n900 0 9 print later\n");
+	assert_rows("zones", "name dur_ns depth complete",
+		    "launch|100|0|0\nsecond thread|100|0|0\nmain|100|0|0\nquit|90|1|0\n");
+}
