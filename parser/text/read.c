@@ -220,18 +220,16 @@ static int compare_losses(const void *a, const void *b)
 static void end_survey(struct pass *pass)
 {
 	struct reader *reader = pass->reader;
-	struct loss *loss =
-		pass->overwritten ? array_push(&reader->losses, pass->timeline->error) : NULL;
-
-	if (loss)
-		*loss = (struct loss){ 0,
-				       { .start = NO_TIME,
+	const struct gap overwritten = { .start = NO_TIME,
 					 .end = NO_TIME,
 					 .cpu = NO_ID,
 					 .lost = pass->overwritten,
-					 .reason = "overrun" } };
-	array_sort(&reader->losses, compare_losses);
+					 .reason = "overrun" };
+
+	if (pass->overwritten && array_extend(&reader->losses, pass->timeline->error))
+		reader->losses.items[reader->losses.count - 1] = (struct loss){ 0, overwritten };
 	report_losses(pass);
+	array_sort(&reader->losses, compare_losses);
 	if (pass->unreadable)
 		catalog_warn(pass->timeline->catalog,
 			     "%" PRIu64 " line%s could not be read; the first is line %" PRIu64,
