@@ -38,21 +38,6 @@ libcore_a_SOURCES += \
 	parser/decode/samples.c \
 	parser/decode/sched.c \
 	parser/decode/tasks.c \
-	parser/gpu/amdgpu.c \
-	parser/gpu/drm_scheduler.c \
-	parser/gpu/fences.c \
-	parser/gpu/frequency.c \
-	parser/gpu/gpu.c \
-	parser/gpu/gpu.h \
-	parser/gpu/i915.c \
-	parser/gpu/i915_display.c \
-	parser/gpu/msm.c \
-	parser/gpu/scheduled.c \
-	parser/gpu/scheduled.h \
-	parser/gpu/v3d.c \
-	parser/gpu/vblank.c \
-	parser/gpu/virtio_gpu.c \
-	parser/gpu/xe.c \
 	parser/input.c \
 	parser/input.h \
 	parser/model.c \
@@ -84,4 +69,5 @@ libcore_a_SOURCES += \
 	parser/trace.h
 
 include parser/etl/local.mk
+include parser/gpu/local.mk
 include parser/analysis/frames.mk

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "parser/gpu/drivers.h" /* made from the list in parser/gpu/local.mk */
+
 /* One line for each: X(name) stands for the set name_decoders. */
 /* clang-format off */
 #define FOR_EACH_SET(X) \
@@ -12,14 +14,7 @@
 	X(frequency) \
 	X(vblank) \
 	X(fence) \
-	X(drm_scheduler) \
-	X(amdgpu) \
-	X(i915) \
-	X(i915_display) \
-	X(xe) \
-	X(msm) \
-	X(v3d) \
-	X(virtio_gpu)
+	FOR_EACH_DRIVER(X)
 /* clang-format on */
 
 #define DECLARE_SET(name) extern const struct decoder_set name##_decoders;
