@@ -60,7 +60,9 @@ static struct text marker_text(const struct line *line)
 	struct text text = line->payload, writer;
 	const char *field;
 
-	if (!text_equals(line->event, TEXT("print")))
+	/* The options sym-offset and sym-addr add to the writer's name, which then opens the
+	 * payload. */
+	if (!text_equals(line->event, TEXT("print")) && text.data != line->event.data)
 		return text;
 	while (text.length && text.data[0] == ' ')
 		text = text_skip(text, 1);

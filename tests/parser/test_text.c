@@ -22,6 +22,13 @@ TEST(every_column_layout)
 		"10000000004||4|x-4 [0] 1.0 y|four\n10000005000||5|trace-cmd|five\n10000006000||6|sh|six: 6\n");
 }
 
+TEST(a_marker_s_writer_may_have_its_offset_or_address)
+{
+	write_text(" a-1 [000] 1.0: tracing_mark_write+0x77/0x120: B|1|zone: one\n"
+		   " a-1 [000] 2.0: tracing_mark_write <ffffffff8120a0c7>: E\n");
+	assert_rows("zones", "name complete", "zone: one|1\n");
+}
+
 TEST(switches_in_three_spellings_with_awkward_names)
 {
 	write_text(
