@@ -10,6 +10,7 @@
 #include "common/symbol_table.h"
 #include "symbols/demangle.h"
 #include "symbols/files.h"
+#include "symbols/plt.h"
 
 #define DEEPEST_SCOPE 128
 
@@ -301,6 +302,26 @@ static size_t add_inlined(struct elf_names *names, Dwarf_Die scope, uint64_t add
 	return count;
 }
 
+static size_t name_stub(struct elf_names *names, uint64_t address, struct stack_frame *frame)
+{
+	Dwarf_Addr bias;
+	const struct text target = plt_target(dwfl_module_getelf(names->module, &bias), address);
+	struct buffer name;
+	char *plain;
+
+	if (!target.length)
+		return 0;
+	plain = demangle(target);
+	buffer_init(&name, names->tables->error);
+	buffer_put(&name, plain ? text_of(plain) : target);
+	buffer_put(&name, TEXT("@plt"));
+	*frame = (struct stack_frame){ .function = stack_tables_string(names->tables,
+								       buffer_text(&name)) };
+	buffer_finish(&name);
+	free(plain);
+	return 1;
+}
+
 size_t elf_names_find(struct elf_names *names, uint64_t address,
 		      struct stack_frame frames[static MAX_INLINED_FRAMES])
 {
@@ -315,7 +336,7 @@ size_t elf_names_find(struct elf_names *names, uint64_t address,
 	if (unit)
 		function = find_range(&names->functions, address);
 	if (!function && !symbol)
-		return 0;
+		return name_stub(names, address, frames);
 	frames[0] = (struct stack_frame){
 		.function = function ? name_function(names, &function->die, symbol)
 				     : function_string(names->tables, symbol->name),

@@ -9,6 +9,8 @@ libcore_a_SOURCES += \
 	symbols/elf_names.h \
 	symbols/files.c \
 	symbols/files.h \
+	symbols/plt.c \
+	symbols/plt.h \
 	symbols/processes.c \
 	symbols/processes.h \
 	symbols/resolve.c \
