@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -64,6 +65,11 @@ struct perf_event_attr perf_attributes(const struct sample_event *event,
 		attributes.mmap = attributes.mmap2 = attributes.build_id = 1;
 		attributes.comm = attributes.comm_exec = attributes.task = 1;
 		attributes.exclude_kernel = 1;
+		return attributes;
+	}
+	if (event->type == PERF_TYPE_TRACEPOINT) {
+		attributes.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_RAW;
+		attributes.sample_period = 1;
 		return attributes;
 	}
 	attributes.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
@@ -153,7 +159,8 @@ static bool ask_for_less(struct perf_event_attr *attributes, int errnum)
 	else if (errnum == EINVAL && attributes->build_id) /* before Linux 5.12 */
 		attributes->build_id = 0;
 	else if (errnum == EACCES && !attributes->exclude_kernel && !attributes->context_switch)
-		attributes->exclude_kernel = attributes->exclude_hv = 1;
+		attributes->exclude_kernel = attributes->exclude_callchain_kernel =
+			attributes->exclude_hv = 1;
 	else
 		return false;
 	return true;
@@ -167,6 +174,34 @@ int perf_open(perf_opener *opener, struct perf_event_attr *attributes, pid_t tid
 	       ask_for_less(attributes, errno))
 		continue;
 	return fd;
+}
+
+bool perf_try(struct perf_event_attr *attributes, enum perf_scope scope)
+{
+	const int fd = perf_open(perf_system_call, attributes, scope == SCOPE_SYSTEM ? -1 : 0,
+				 sched_getcpu());
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
+}
+
+const struct sample_event *perf_choose_clock(const struct sample_options *options,
+					     enum perf_scope scope,
+					     struct perf_event_attr *attributes,
+					     struct error *error)
+{
+	const struct sample_event *event = sample_event_named(TEXT("cycles"));
+
+	*attributes = perf_attributes(event, options, scope);
+	if (perf_try(attributes, scope))
+		return event;
+	event = sample_event_named(TEXT("cpu-clock"));
+	*attributes = perf_attributes(event, options, scope);
+	if (perf_try(attributes, scope))
+		return event;
+	perf_explain_failure(event, options, scope, error);
+	return NULL;
 }
 
 bool perf_lacks_event(int errnum)

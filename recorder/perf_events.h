@@ -51,6 +51,13 @@ int perf_system_call(struct perf_event_attr *attributes, pid_t tid, int cpu);
 
 /* Leaves in `attributes` what the kernel accepted. Returns -1 with errno set on failure. */
 int perf_open(perf_opener *opener, struct perf_event_attr *attributes, pid_t tid, int cpu);
+/* Opens the event on ourselves, or on the system, only to settle its attributes. */
+bool perf_try(struct perf_event_attr *attributes, enum perf_scope scope);
+/* Tries the events that can stand for CPU time, best first. NULL on failure. */
+const struct sample_event *perf_choose_clock(const struct sample_options *options,
+					     enum perf_scope scope,
+					     struct perf_event_attr *attributes,
+					     struct error *error);
 /* Sets the error for perf_open()'s errno, and says how to mend it. Always false. */
 bool perf_explain_failure(const struct sample_event *event, const struct sample_options *options,
 			  enum perf_scope scope, struct error *error);

@@ -11,6 +11,7 @@
 
 struct task {
 	uint32_t tid, pid;
+	uint32_t traced_tid; /* its id in the trace, once a witness has told */
 	char name[THREAD_NAME_SIZE];
 	bool is_listed; /* in `sampled`, under this name */
 	bool is_waiting;
@@ -110,18 +111,37 @@ void sample_log_scan(struct sample_log *log, uint32_t pid)
 	processes_scan(&log->stacks.processes, pid);
 }
 
-static void store(struct sample_log *log, struct task *task, const struct stored_sample *sample)
+/* 0 if it is unknown. */
+static uint32_t traced_id(const struct sample_log *log, uint32_t tid)
 {
-	if (task && !task->is_listed) {
-		struct recorded_thread *thread =
-			thread_table_note(&log->sampled, task->tid, log->error);
+	const struct task *task = log->translates_ids ? map_get(&log->tasks, tid, 0) : NULL;
 
-		if (thread) {
-			thread->pid = task->pid;
-			recorded_thread_set_name(thread, text_of(task->name));
-		}
-		task->is_listed = true;
-	}
+	return task ? task->traced_tid : log->translates_ids ? 0 : tid;
+}
+
+static void list_task(struct sample_log *log, struct task *task)
+{
+	struct recorded_thread *thread =
+		task && !task->is_listed
+			? thread_table_note(&log->sampled, traced_id(log, task->tid), log->error)
+			: NULL;
+
+	if (!thread)
+		return;
+	thread->pid = traced_id(log, task->pid);
+	recorded_thread_set_name(thread, text_of(task->name));
+	task->is_listed = true;
+}
+
+static void store(struct sample_log *log, struct task *task, struct stored_sample *sample)
+{
+	sample->tid = traced_id(log, sample->tid);
+	if (!sample->tid)
+		return;
+	/* The main thread names the process, and may have no sample of its own. */
+	if (task && !task->is_listed)
+		list_task(log, map_get(&log->tasks, task->pid, 0));
+	list_task(log, task);
 	log->totals.samples++;
 	log->totals.truncated += sample->truncated;
 	sample_pages_add(log->pages, sample);
@@ -141,6 +161,15 @@ static void read_user_state(struct cursor body, struct raw_stack *raw)
 	raw->memory = cursor_slice(&memory, memory.left ? cursor_u64(&body) : 0);
 }
 
+/* `raw` is a size and then a trace event, whose common_pid is the running thread. */
+static void take_witness(struct sample_log *log, uint32_t tid, struct cursor raw)
+{
+	struct task *task = map_get(&log->tasks, tid, 0);
+
+	if (task)
+		task->traced_tid = (uint32_t)cursor_peek(&raw, 8, 4);
+}
+
 static void take_sample(struct sample_log *log, uint32_t cpu, const struct perf_record *record)
 {
 	struct cursor body = record->body;
@@ -152,13 +181,16 @@ static void take_sample(struct sample_log *log, uint32_t cpu, const struct perf_
 	raw.pid = cursor_u32(&body);
 	sample.tid = cursor_u32(&body);
 	cursor_skip(&body, sizeof(record->time));
+	if (!event) {
+		take_witness(log, sample.tid, body);
+		return;
+	}
 	sample.weight = cursor_u64(&body);
 	raw.chain = cursor_slice(&body, 8 * cursor_u64(&body));
 	read_user_state(body, &raw);
 	/* A thread that has exited leaves the CPU once more, never to come back. */
 	task = map_get(&log->tasks, sample.tid, 0);
-	if (!event || !sample.tid || sample.tid > INT32_MAX ||
-	    (!task && event->unit == UNIT_WAIT_NS))
+	if (!sample.tid || sample.tid > INT32_MAX || (!task && event->unit == UNIT_WAIT_NS))
 		return;
 
 	sample.event = (uint16_t)(event - log->stacks.tables.events.items);

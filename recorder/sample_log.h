@@ -30,6 +30,7 @@ struct sample_log {
 	struct sample_totals totals;
 	int64_t latest_loss;
 	bool missed_mappings;
+	bool translates_ids; /* from perf's to the trace's, as samples of tracepoints tell */
 	struct error *error;
 };
 

@@ -1,19 +1,20 @@
 #include "recorder/sampler.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "recorder/instance.h"
 #include "symbols/unwind.h"
 
 #define TRACKING_RING (128 * 1024)
 #define FRAME_POINTER_RING (1024 * 1024)
 #define DWARF_RING (8 * 1024 * 1024)
 #define ALL_RINGS (256 * 1024 * 1024)
-/* Tracking, CPU time, the further events and waits. */
-#define MAX_SOURCES (MAX_FURTHER_EVENTS + 3)
+#define MAX_WITNESSES 2
+/* Tracking, CPU time, the further events, waits and witnesses. */
+#define MAX_SOURCES (MAX_FURTHER_EVENTS + 3 + MAX_WITNESSES)
 
 /* An event, which is opened for each thread and CPU. */
 struct source {
@@ -32,8 +33,9 @@ struct sampler {
 	struct sample_target target;
 	const struct layout *layout;
 	struct error *error;
-	struct source sources[MAX_SOURCES]; /* tracking, then one for each of the tables' events */
+	struct source sources[MAX_SOURCES]; /* tracking, the tables' events, then witnesses */
 	size_t source_count;
+	struct sample_event witnesses[MAX_WITNESSES];
 	ARRAY(struct counter) counters;
 
 	/* Each CPU has two rings, so that a flood of samples cannot cost a mapping. */
@@ -50,29 +52,56 @@ static size_t ring_of(const struct sampler *sampler, const struct counter *count
 	return counter->source ? sampler->layout->cpus + counter->cpu : counter->cpu;
 }
 
-/* Tries the event on ourselves, or on the system, which settles its attributes. */
-static bool try_source(struct sampler *sampler, const struct sample_event *event)
+static bool add_source(struct sampler *sampler, const struct sample_event *event)
 {
-	struct source source = { event,
-				 perf_attributes(event, sampler->options, sampler->target.scope) };
-	int fd;
+	const enum perf_scope scope = sampler->target.scope;
+	struct source source = { event, perf_attributes(event, sampler->options, scope) };
 
 	for (size_t i = 0; i < sampler->source_count; i++)
 		if (sampler->sources[i].event == event)
 			return true;
-	fd = perf_open(perf_system_call, &source.attributes,
-		       sampler->target.scope == SCOPE_SYSTEM ? -1 : 0, sched_getcpu());
-	if (fd < 0)
-		return false;
-	close(fd);
+	if (!perf_try(&source.attributes, scope))
+		return perf_explain_failure(event, sampler->options, scope, sampler->error);
 	sampler->sources[sampler->source_count++] = source;
 	return true;
 }
 
-static bool add_source(struct sampler *sampler, const struct sample_event *event)
+static bool add_clock(struct sampler *sampler)
 {
-	return try_source(sampler, event) ||
-	       perf_explain_failure(event, sampler->options, sampler->target.scope, sampler->error);
+	struct source *source = &sampler->sources[sampler->source_count++];
+
+	source->event = perf_choose_clock(sampler->options, sampler->target.scope,
+					  &source->attributes, sampler->error);
+	return source->event;
+}
+
+static bool add_witness(struct sampler *sampler, struct sample_event *witness, const char *id_file)
+{
+	char *id = read_top_level_file(id_file);
+	struct text text = text_of(id ? id : "");
+	uint64_t config = UINT32_MAX;
+
+	text_take_u64(&text, &config);
+	free(id);
+	*witness = (struct sample_event){ .name = "inside a PID namespace",
+					  .type = PERF_TYPE_TRACEPOINT,
+					  .config = (uint32_t)config };
+	return add_source(sampler, witness);
+}
+
+/*
+ * perf numbers threads as our PID namespace does, and the trace as the first one does. A
+ * tracepoint's sample has both numbers. These fire just before a timer's sample and a wait's.
+ */
+static bool add_witnesses(struct sampler *sampler)
+{
+	sampler->log.translates_ids = !in_first_pid_namespace();
+	if (!sampler->log.translates_ids)
+		return true;
+	return add_witness(sampler, &sampler->witnesses[0],
+			   "events/timer/hrtimer_expire_entry/id") &&
+	       (!sampler->options->waits ||
+		add_witness(sampler, &sampler->witnesses[1], "events/sched/sched_switch/id"));
 }
 
 static bool choose_sources(struct sampler *sampler)
@@ -84,9 +113,7 @@ static bool choose_sources(struct sampler *sampler)
 		return error_set(sampler->error,
 				 "--call-graph dwarf works only on x86 and 64-bit Arm");
 	if (!perf_check_rate(options->rate, sampler->error) ||
-	    !add_source(sampler, &tracking_event) ||
-	    (!try_source(sampler, sample_event_named(TEXT("cycles"))) &&
-	     !add_source(sampler, sample_event_named(TEXT("cpu-clock")))))
+	    !add_source(sampler, &tracking_event) || !add_clock(sampler))
 		return false;
 	for (size_t i = 0; i < options->further_count; i++)
 		if (!add_source(sampler, options->further[i]))
@@ -101,7 +128,7 @@ static bool choose_sources(struct sampler *sampler)
 			(struct stack_event){ stack_tables_string(tables, text_of(event->name)),
 					      event->unit };
 	}
-	return !sampler->error->failed;
+	return !sampler->error->failed && add_witnesses(sampler);
 }
 
 static void open_counter(struct sampler *sampler, size_t index, pid_t tid, uint32_t cpu)
@@ -128,7 +155,7 @@ static void open_counter(struct sampler *sampler, size_t index, pid_t tid, uint3
 		  sampler->rings[ring_of(sampler, &counter)].fd) != 0 ||
 	    ioctl(counter.fd, PERF_EVENT_IOC_ID, &id) != 0)
 		error_set_errno(sampler->error, "cannot sample %s", source->event->name);
-	else if (index)
+	else if (index && source->event->type != PERF_TYPE_TRACEPOINT)
 		map_put(&sampler->log.events, id, 0,
 			&sampler->log.stacks.tables.events.items[index - 1], sampler->error);
 }
