@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/default_events.h"
+#include "recorder/perf_events.h"
 #include "recorder/threads.h"
 
 #define SMALL_BUFFER_KB 64
@@ -60,6 +61,52 @@ static void check_processes(struct instance *instance)
 			      "record outside the container");
 	if (option >= 0)
 		close(option);
+}
+
+/* The kernel shows zeros to those who may not see its addresses. */
+static bool sees_kernel_addresses(void)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	bool sees = false;
+	char line[512];
+
+	while (symbols && fgets(line, sizeof(line), symbols)) {
+		if (strstr(line, " T ")) {
+			sees = strtoull(line, NULL, 16) != 0;
+			break;
+		}
+	}
+	if (symbols)
+		fclose(symbols);
+	return sees;
+}
+
+static void check_samples(void)
+{
+	const struct sample_options options = { .rate = 1 };
+	struct perf_event_attr attributes;
+	struct error error = { 0 };
+	const struct sample_event *clock =
+		perf_choose_clock(&options, SCOPE_COMMAND, &attributes, &error);
+
+	if (!clock) {
+		print_finding("samples", error.message,
+			      "record with sudo    # and in a container, --cap-add PERFMON");
+		return;
+	}
+	print_finding("samples",
+		      clock->type == PERF_TYPE_HARDWARE
+			      ? "CPU time is cycles"
+			      : "CPU time is cpu-clock, for lack of hardware counters",
+		      NULL);
+	if (attributes.exclude_kernel)
+		print_finding("kernel stacks", "only user code can be sampled",
+			      "sudo sysctl kernel.perf_event_paranoid=1");
+	else if (!sees_kernel_addresses())
+		print_finding("kernel stacks", "their names are hidden",
+			      "sudo sysctl kernel.kptr_restrict=1    # and record with sudo");
+	else
+		print_finding("kernel stacks", "they are sampled and named", NULL);
 }
 
 static bool speaks_of(const struct decoder_set *set, const struct kernel_event *event)
@@ -126,6 +173,7 @@ static int run(int argc, char **argv)
 		print_finding("tracefs", "an instance can be made, on clock mono", NULL);
 		check_markers(&instance);
 		check_processes(&instance);
+		check_samples();
 		if (!check_events(&error))
 			cli_fail(&error);
 	} else {
