@@ -1,8 +1,9 @@
 # The tests that boot other kernels are no part of `make check`. See docs/guests.md.
 KERNELS = 6.1 6.12
 
-EXTRA_DIST += tests/guest/check tests/guest/init tests/guest/module tests/guest/record
-EXTRA_PROGRAMS += tests/guest/run-tests tests/guest/workload
+EXTRA_DIST += tests/guest/check tests/guest/init tests/guest/module tests/guest/record \
+	tests/guest/record-samples
+EXTRA_PROGRAMS += tests/guest/profiled tests/guest/run-tests tests/guest/workload
 
 tests_guest_workload_SOURCES = \
 	tests/guest/screen.c \
@@ -14,6 +15,10 @@ tests_guest_workload_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/libmarker 
 	-fmacro-prefix-map=$(srcdir)/=
 tests_guest_workload_LDADD =
 
+tests_guest_profiled_SOURCES = tests/samples/programs/workload.c
+tests_guest_profiled_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
+tests_guest_profiled_LDADD = -ldl
+
 tests_guest_run_tests_CPPFLAGS = $(tests_run_tests_CPPFLAGS)
 tests_guest_run_tests_CFLAGS = $(TEST_CFLAGS)
 tests_guest_run_tests_LDADD = $(tests_run_tests_LDADD)
@@ -23,12 +28,14 @@ tests_guest_run_tests_SOURCES = \
 	tests/guest/results.h \
 	tests/guest/test_graphics.c \
 	tests/guest/test_recording.c \
+	tests/guest/test_samples.c \
 	tests/guest/test_text.c \
 	tests/support/main.c \
 	tests/support/table.c \
 	tests/support/test.c
 
 .PHONY: check-guests example-recording clean-guest-results
+check-guests example-recording: tests/guest/profiled$(EXEEXT)
 check-guests: tracemark$(EXEEXT) tests/guest/workload$(EXEEXT) tests/guest/run-tests$(EXEEXT)
 	@$(srcdir)/tests/guest/check . $(KERNELS)
 

@@ -23,9 +23,14 @@ const char *needs_x86_sampling(void)
 
 void build_workload(const char *flags)
 {
+	/* Most tests want the same build, so that one is kept in the folder above theirs. */
+	if (!*flags && run("cp ../plain-workload workload").status == 0)
+		return;
 	output_of("cc -O2 -g -fomit-frame-pointer -Wl,--build-id %s -D_GNU_SOURCE -pthread "
 		  "-I'" SOURCE_DIR "/libmarker' '" WORKLOAD_SOURCE "' -o workload -ldl",
 		  flags);
+	if (!*flags)
+		output_of("cp workload ../plain-workload");
 }
 
 void build_plugin(const char *name, const char *flags)
@@ -37,6 +42,13 @@ void build_plugin(const char *name, const char *flags)
 
 	write_file(format("%s.c", name), source, strlen(source));
 	output_of("cc -O2 -g -fPIC -shared -Wl,--build-id %s %s.c -o %s.so", flags, name, name);
+}
+
+const char *needs_namespaces(void)
+{
+	/* NOLINTNEXTLINE(cert-env33-c) */
+	return system("unshare -mpf true 2>/dev/null") ? "it needs namespaces"
+						       : needs_x86_sampling();
 }
 
 double share_matching(const char *pattern)

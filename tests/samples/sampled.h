@@ -10,6 +10,8 @@
 const char *needs_sampling(void);
 /* Sampling, on x86-64. */
 const char *needs_x86_sampling(void);
+/* That, and mount and PID namespaces. */
+const char *needs_namespaces(void);
 
 /* Builds ./workload with -O2 -g -fomit-frame-pointer, and then these flags. */
 void build_workload(const char *flags);

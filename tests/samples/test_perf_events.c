@@ -16,7 +16,8 @@ static int open_on_machine(struct perf_event_attr *attributes, pid_t tid, int cp
 	(void)cpu;
 	if (machine.is_old && (attributes->read_format || attributes->build_id))
 		errno = EINVAL;
-	else if (machine.is_paranoid && !attributes->exclude_kernel)
+	else if (machine.is_paranoid &&
+		 !(attributes->exclude_kernel && attributes->exclude_callchain_kernel))
 		errno = EACCES;
 	else if (machine.lacks_pmu && attributes->type == PERF_TYPE_HARDWARE)
 		errno = ENOENT;

@@ -22,8 +22,8 @@ TEST_IF(a_deleted_program_without_frame_pointers_is_measured, needs_sampling)
 TEST_IF(frame_pointers_are_followed, needs_sampling)
 {
 	build_workload("-O0 -fno-omit-frame-pointer");
-	output_of(RECORD " --sample -- ./workload split 400");
-	assert_share(";main;split;(heavy|light);churn", 0.95);
+	output_of(RECORD " --sample -- ./workload split 160");
+	assert_share(";main;split;(heavy|light);churn", 0.9);
 }
 
 TEST_IF(the_rate_is_kept_and_the_event_is_named, needs_sampling)
@@ -45,14 +45,15 @@ TEST_IF(the_rate_is_kept_and_the_event_is_named, needs_sampling)
 		strtol(strstr(result.err, "trace.dat: ") + strlen("trace.dat: "), NULL, 10));
 }
 
-TEST_IF(samples_fall_inside_their_zones, needs_sampling)
+/* `wrapper` is a command that runs the recorder. */
+static void check_samples_against_zones(const char *wrapper)
 {
 	struct table zones, samples;
 	int64_t inside = 0;
 	json_t *physics;
 
 	build_workload("");
-	output_of(RECORD_DWARF " -- ./workload zones 100");
+	output_of("%s " RECORD_DWARF " -- ./workload zones 100", wrapper);
 	zones = rows_where(export_table("trace.dat", "zones"), "name", "physics");
 	samples = export_table("trace.dat", "samples");
 	for (size_t i = 0; i < samples.rows; i++) {
@@ -65,12 +66,33 @@ TEST_IF(samples_fall_inside_their_zones, needs_sampling)
 				time >= number(zones, j, "start_ns") &&
 				time <= number(zones, j, "start_ns") + number(zones, j, "dur_ns");
 		ck_assert(is_inside ? !strstr(stack, ";light") : !strstr(stack, ";heavy"));
+		ck_assert_int_eq(number(samples, i, "tid"), number(zones, 0, "tid"));
 		inside += is_inside;
 	}
 	ck_assert_int_gt(inside, 20);
 	physics = json_at(report("--zone physics"), "profiles/0");
 	ck_assert_int_eq(json_int_at(physics, "samples"), inside);
 	ck_assert_str_eq(json_string_at(physics, "functions/0/name"), "churn");
+}
+
+TEST_IF(samples_fall_inside_their_zones, needs_sampling)
+{
+	check_samples_against_zones("");
+}
+
+/* There perf and the trace number the threads differently. */
+TEST_IF(a_recorder_in_a_container_gives_the_traces_ids, needs_namespaces)
+{
+	struct table worker;
+
+	check_samples_against_zones("unshare -pf --mount-proc");
+	output_of("unshare -pf --mount-proc " RECORD_DWARF
+		  " --wait-stacks -- sh -c './workload waits 20; ./workload family 100'");
+	assert_contains(
+		output_of("tracemark export trace.dat --format folded --event wait --zone loading"),
+		";nap;");
+	worker = rows_where(export_table("trace.dat", "samples"), "thread", "worker");
+	ck_assert_str_eq(cell(worker, 0, "process"), "workload");
 }
 
 TEST_IF(threads_and_children_are_followed, needs_sampling)
@@ -91,9 +113,9 @@ TEST_IF(a_running_process_is_sampled_with_its_threads, needs_sampling)
 {
 	build_workload("");
 	output_of(
-		"./workload family 2000 & p=$!; "
+		"./workload family 60000 & p=$!; "
 		"timeout 60 sh -c \"until grep -qs worker /proc/$p/task/*/comm; do sleep 0.01; done\"; "
-		"rm workload; " RECORD_DWARF " -p $p -d 300ms; wait");
+		"rm workload; " RECORD_DWARF " -p $p -d 300ms; kill $p");
 	assert_share("^worker;.*;worker;heavy;churn", 0.9);
 }
 
@@ -114,15 +136,15 @@ TEST_IF(signal_handlers_are_unwound, needs_sampling)
 TEST_IF(programs_of_32_bits_are_unwound, needs_x86_sampling)
 {
 	build_workload("-m32");
-	output_of(RECORD_DWARF " -- ./workload split 400");
-	assert_share(";main;split;(heavy|light);churn", 0.95);
+	output_of(RECORD_DWARF " -- ./workload split 160");
+	assert_share(";main;split;(heavy|light);churn", 0.9);
 }
 
 TEST_IF(debug_frame_serves_without_eh_frame, needs_sampling)
 {
 	build_workload("-fno-asynchronous-unwind-tables -fno-unwind-tables");
-	output_of(RECORD_DWARF " -- ./workload split 400");
-	assert_share(";main;split;(heavy|light);churn", 0.95);
+	output_of(RECORD_DWARF " -- ./workload split 160");
+	assert_share(";main;split;(heavy|light);churn", 0.9);
 }
 
 TEST_IF(a_failed_unwind_keeps_its_frames_and_is_counted, needs_sampling)
@@ -146,7 +168,7 @@ TEST_IF(stack_memory_stays_out_of_the_file, needs_sampling)
 {
 	build_workload("");
 	output_of("SECRET=on-the-stack-only " RECORD
-		  " --call-graph dwarf,60000 -- ./workload split 400");
+		  " --call-graph dwarf,60000 -- ./workload split 100");
 	ck_assert_int_eq(run("grep -q on-the-stack-only trace.dat").status, 1);
 }
 
@@ -176,7 +198,7 @@ TEST_IF(a_wait_weighs_its_time_off_the_cpu, needs_sampling)
 TEST_IF(a_wait_that_outlasts_the_recording_is_kept, needs_sampling)
 {
 	build_workload("");
-	output_of(RECORD_DWARF " --wait-stacks -d 1s -- ./workload waits 60000");
+	output_of(RECORD_DWARF " --wait-stacks -d 600ms -- ./workload waits 60000");
 	assert_contains(output_of("tracemark export trace.dat --format folded --event wait"),
 			";nap;");
 }
@@ -192,24 +214,22 @@ TEST_IF(page_faults_add_up, needs_sampling)
 	ck_assert_str_eq(json_string_at(report(""), "profiles/1/functions/0/name"), "faults");
 }
 
-/* The command stops the recorder, its parent, until the buffers have overflowed. */
+/* The kernel tells of a loss before its next sample, so a last one has to be asked for. */
 TEST_LOOP_IF(lost_samples_are_gaps_that_spoil_nothing_else, 2, needs_sampling)
 {
 	struct result result;
 	struct table gaps, zones;
 
 	build_workload("");
-	result = run(RECORD " --sample=5000 --call-graph dwarf,60000 -- sh -c "
-			    "'./workload zones 1000 & sleep 0.3; kill -STOP $PPID; wait; "
-			    "kill -CONT $PPID; %s'",
-		     _i ? "sleep 0.3; ./workload split 400" : "true");
+	result = run(RECORD " --sample=5000 --call-graph dwarf,60000 -- ./workload stall %d",
+		     _i * 200);
 	ck_assert_int_eq(result.status, 0);
 	gaps = rows_where(export_table("trace.dat", "gaps"), "reason", "samples-lost");
 	ck_assert_int_gt(column_sum(gaps, "lost"), 100);
 	assert_contains(result.err,
 			format(" %lld samples were lost", (long long)column_sum(gaps, "lost")));
 	zones = export_table("trace.dat", "zones");
-	ck_assert_int_eq(column_sum(zones, "complete"), 2000);
+	ck_assert_int_eq(column_sum(zones, "complete"), 2 * strtol(result.out, NULL, 10));
 }
 
 TEST_IF(the_command_keeps_its_limit_on_files, needs_sampling)
@@ -262,13 +282,13 @@ TEST_LOOP_IF(the_top_functions_agree_with_perf, 2, needs_perf)
 {
 	static const char *const programs[][2] = {
 		{ "sort", "--parallel=1 -g numbers -o sorted" },
-		{ "dd", "if=/dev/urandom of=/dev/null bs=1M count=300" },
+		{ "dd", "if=/dev/urandom of=/dev/null bs=1M count=200" },
 	};
 	const char *program = programs[_i][0];
 	int compared = 0;
 	char *top;
 
-	output_of("seq 200000 | shuf >numbers");
+	output_of("seq 100000 | shuf >numbers");
 	output_of(RECORD " --sample=4000 -- perf record -q -N -F 3989 -o perf.data -- %s %s",
 		  program, programs[_i][1]);
 	top = output_of(

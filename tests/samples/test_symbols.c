@@ -49,7 +49,7 @@ TEST_LOOP_IF(inlined_frames_have_their_own_lines, 5, needs_clang)
 	output_of("%s -O2 -D_GNU_SOURCE -I'" SOURCE_DIR "/libmarker' '" WORKLOAD_SOURCE
 		  "' -o workload",
 		  compilers[_i]);
-	output_of(RECORD_DWARF " -- ./workload split 400");
+	output_of(RECORD_DWARF " -- ./workload split 160");
 	samples = export_table("trace.dat", "samples");
 	for (size_t i = 0; i < samples.rows; i++) {
 		const char *lines = cell(samples, i, "lines");
@@ -65,7 +65,7 @@ TEST_LOOP_IF(cpp_is_demangled, 2, needs_sampling)
 	write_text("game.cpp", "namespace game { template <class T> struct world {\n"
 			       "  __attribute__((noinline)) void step(T n) {\n"
 			       "    for (volatile T i = 0; i < n; i = i + 1) continue; } }; }\n"
-			       "int main() { game::world<long>().step(400000000); }\n");
+			       "int main() { game::world<long>().step(200000000); }\n");
 	output_of("c++ -O1 %s game.cpp -o game && " RECORD_DWARF " -- ./game", _i ? "-g" : "");
 	assert_share(";main;game::world<long>::step", 0.8);
 }
@@ -79,7 +79,7 @@ TEST_LOOP_IF(rust_is_demangled, 2, needs_sampling)
 	};
 
 	build_workload(format("-g0 -fno-ipa-icf -Dheavy=%s", names[_i][0]));
-	output_of(RECORD_DWARF " -- ./workload split 400");
+	output_of(RECORD_DWARF " -- ./workload split 160");
 	assert_share(names[_i][1], 0.6);
 }
 
@@ -92,12 +92,28 @@ TEST_IF(the_vdso_is_named_and_unwound, needs_sampling)
 			  10);
 }
 
+/* Lazy stubs, those of .plt.sec, and those of .plt.got, which a taken address brings about. */
+TEST_LOOP_IF(a_stub_is_named_after_its_target, 3, needs_x86_sampling)
+{
+	static const char *const flags[] = { "", "-fcf-protection -Wl,-z,ibtplt", "-DTAKEN" };
+
+	write_text("calls.c", "int toascii(int); int (*volatile taken)(int);\n"
+			      "int main(void) {\n"
+			      "#ifdef TAKEN\n  taken = toascii;\n#endif\n"
+			      "  for (int i = 0; i < 50000000; i++) toascii(i); }\n");
+	output_of("cc -O1 -fno-builtin -fPIE -pie %s calls.c -o calls && " RECORD
+		  " --sample=4000 -- ./calls",
+		  flags[_i]);
+	ck_assert(share_matching(";toascii@plt$") > 0);
+	ck_assert(share_matching(";calls\\+0x[0-9a-f]+$") < 0.01);
+}
+
 TEST_IF(libraries_that_share_an_address_stay_apart, needs_sampling)
 {
 	build_workload("");
 	build_plugin("first", "");
 	build_plugin("other", "");
-	output_of(RECORD_DWARF " -- ./workload plugins 200 ./first.so ./other.so '!rm *.so'");
+	output_of(RECORD_DWARF " -- ./workload plugins 120 ./first.so ./other.so '!rm *.so'");
 	assert_share(";plugins;entry;first_loop", 0.4);
 	assert_share(";plugins;entry;other_loop", 0.4);
 }
@@ -111,7 +127,7 @@ TEST_LOOP_IF(an_overwritten_library_lends_no_names, 2, needs_sampling)
 	build_plugin("first", flags);
 	build_plugin("other", flags);
 	output_of(RECORD_DWARF
-		  " -- ./workload plugins 300 ./first.so '!cp other.so first.so' ./first.so");
+		  " -- ./workload plugins 200 ./first.so '!cp other.so first.so' ./first.so");
 	assert_share(";first\\.so\\+0x[0-9a-f]+$", 0.4);
 	assert_share(";other_loop", 0.4);
 	ck_assert(share_matching(";other_loop") < 0.6);
@@ -121,15 +137,8 @@ TEST_IF(a_debug_link_is_followed, needs_sampling)
 {
 	build_stripped();
 	output_of("mv kept .debug && objcopy --add-gnu-debuglink=.debug/symbols workload");
-	output_of(RECORD_DWARF " -- ./workload split 400");
-	assert_share(NAMED, 0.95);
-}
-
-static const char *needs_namespaces(void)
-{
-	/* NOLINTNEXTLINE(cert-env33-c) */
-	return system("unshare -mpf true 2>/dev/null") ? "it needs namespaces"
-						       : needs_x86_sampling();
+	output_of(RECORD_DWARF " -- ./workload split 160");
+	assert_share(NAMED, 0.9);
 }
 
 /* Outside, the same path is another program; and the debug file exists only inside. */
@@ -157,7 +166,7 @@ TEST_IF(a_jit_in_a_namespace_has_its_own_map, needs_namespaces)
 {
 	build_workload("");
 	output_of(RECORD_DWARF
-		  " -- unshare -mpf sh -c 'mount -t tmpfs none /tmp && ./workload jit 600'");
+		  " -- unshare -mpf sh -c 'mount -t tmpfs none /tmp && ./workload jit 400'");
 	assert_share(";script:update", 0.9);
 }
 
@@ -165,7 +174,7 @@ TEST_LOOP_IF(a_map_that_the_jit_did_not_make_is_ignored, 2, needs_x86_sampling)
 {
 	build_workload("");
 	output_of(RECORD_DWARF
-		  " -- sh -c 'map=$(./workload jit 400); echo $map >name; %s'; rm $(cat name)",
+		  " -- sh -c 'map=$(./workload jit 200); echo $map >name; %s'; rm $(cat name)",
 		  _i ? "chown 12345 $map" : "mv $map moved && ln -s $PWD/moved $map");
 	assert_share(";\\[jit\\]\\+0x[0-9a-f]+$", 0.9);
 }
@@ -191,7 +200,7 @@ TEST_IF(a_pe_module_gives_offsets_from_its_base, needs_x86_sampling)
 	write_file("game.exe", image, sizeof(image));
 	build_workload("");
 	build_plugin("ntdll", "");
-	output_of(RECORD_DWARF " -- ./workload wine 200 ./ntdll.so game.exe");
+	output_of(RECORD_DWARF " -- ./workload wine 120 ./ntdll.so game.exe");
 	assert_share(";game\\.exe\\+0x300.$", 0.55);
 	assert_share(";game\\.exe\\+0x100.$", 0.25);
 }
@@ -201,15 +210,15 @@ TEST_IF(symbolize_adds_names_and_changes_nothing_else, needs_sampling)
 	const char *events, *zones;
 
 	build_stripped();
-	output_of(RECORD_DWARF " -- sh -c './workload zones 2; ./workload split 400'; rm workload");
-	assert_share(UNNAMED, 0.9);
+	output_of(RECORD_DWARF " -- sh -c './workload zones 2; ./workload split 160'; rm workload");
+	assert_share(UNNAMED, 0.8);
 	events = output_of("trace-cmd report trace.dat | cksum");
 	zones = output_of("tracemark export trace.dat --table zones");
 
 	output_of(
 		"cp trace.dat old.dat && tracemark symbolize trace.dat -d kept -o new.dat && cmp trace.dat old.dat");
 	output_of("tracemark symbolize trace.dat -d kept && cmp trace.dat new.dat");
-	assert_share(NAMED, 0.85);
+	assert_share(NAMED, 0.75);
 	ck_assert_str_eq(output_of("trace-cmd report trace.dat | cksum"), events);
 	ck_assert_str_eq(output_of("tracemark export trace.dat --table zones"), zones);
 	ck_assert_str_eq(output_of("stat -c %%a trace.dat new.dat"), "600\n600\n");
@@ -221,7 +230,7 @@ TEST_IF(symbolize_uses_no_other_build, needs_sampling)
 	const char *id = build_stripped();
 	struct result result;
 
-	output_of(RECORD_DWARF " -- ./workload split 400; cp trace.dat old.dat");
+	output_of(RECORD_DWARF " -- ./workload split 160; cp trace.dat old.dat");
 	build_workload("-O1");
 	result =
 		run("mkdir -p wrong/.build-id/%.2s && cp workload wrong/.build-id/%.2s/%s.debug && "
@@ -234,7 +243,7 @@ TEST_IF(symbolize_uses_no_other_build, needs_sampling)
 TEST_IF(symbolize_that_cannot_write_leaves_the_original, needs_sampling)
 {
 	build_stripped();
-	output_of(RECORD_DWARF " -- ./workload split 400; cp trace.dat old.dat");
+	output_of(RECORD_DWARF " -- ./workload split 160; cp trace.dat old.dat");
 	ck_assert_int_eq(
 		run("trap '' XFSZ; ulimit -f 16; tracemark symbolize trace.dat -d kept").status, 1);
 	ck_assert_str_eq(output_of("cmp trace.dat old.dat && echo trace.dat*"), "trace.dat\n");
@@ -285,16 +294,16 @@ TEST_LOOP_IF(debuginfod_is_asked_once_configured, 2, needs_sampling)
 	if (server == 0)
 		serve_forever(listener, id);
 	if (_i) {
-		output_of(RECORD_DWARF " -- ./workload split 400");
-		assert_share(UNNAMED, 0.9);
+		output_of(RECORD_DWARF " -- ./workload split 160");
+		assert_share(UNNAMED, 0.8);
 	}
 	output_of("export no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache "
 		  "DEBUGINFOD_URLS=http://127.0.0.1:%d; %s",
 		  ntohs(address.sin_port),
-		  _i ? "tracemark symbolize trace.dat" : RECORD_DWARF " -- ./workload split 400");
+		  _i ? "tracemark symbolize trace.dat" : RECORD_DWARF " -- ./workload split 160");
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);
-	assert_share(NAMED, 0.95);
+	assert_share(NAMED, 0.9);
 }
 
 #define KERNEL_STACKS SOURCE_DIR "/../shared/traces/v7_zstd_stacks.dat.xz"

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,10 +53,12 @@ static int64_t cpu_ms(void)
 /* By the clock, because two copies of one loop need not be equally fast. */
 static void split(long ms)
 {
-	for (long done = 0; done < ms; done += 400) {
-		FOR_MS (300)
+	const long round = ms < 400 ? ms : 400;
+
+	for (long done = 0; done < ms; done += round) {
+		FOR_MS (round * 3 / 4)
 			heavy();
-		FOR_MS (100)
+		FOR_MS (round / 4)
 			light();
 	}
 }
@@ -106,6 +110,23 @@ static void zones(long rounds)
 	}
 }
 
+/* Stops the recorder, its parent, for a while, and then runs on for `ms`. Prints its rounds. */
+static void stall(long ms)
+{
+	long rounds = 1;
+
+	zones(1);
+	kill(getppid(), SIGSTOP);
+	FOR_MS (200) {
+		zones(1);
+		rounds++;
+	}
+	kill(getppid(), SIGCONT);
+	FOR_MS (ms)
+		light();
+	printf("%ld\n", rounds);
+}
+
 static NOINLINE void nap(long ms)
 {
 	usleep((useconds_t)ms * 1000);
@@ -134,6 +155,7 @@ static void family(long ms)
 	pthread_t thread;
 
 	if (fork() == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		FOR_MS (ms)
 			light();
 		_exit(0);
@@ -183,6 +205,16 @@ static void kernel(long ms)
 	FOR_MS (ms)
 		if (read(fd, block, sizeof(block)) < 0)
 			exit(1);
+}
+
+/* Spends its time in the root's file system, which may be a kernel module. */
+static void paths(long ms)
+{
+	struct stat status;
+
+	FOR_MS (ms)
+		for (int i = 0; i < 100; i++)
+			stat("/usr/bin/../lib/../bin/../lib/../bin", &status);
 }
 
 static void vdso(long ms)
@@ -292,7 +324,7 @@ int main(int argc, char **argv)
 		{ "waits", waits },   { "family", family },   { "signals", signals },
 		{ "deep", deep },     { "kernel", kernel },   { "vdso", vdso },
 		{ "faults", faults }, { "plugins", plugins }, { "jit", jit },
-		{ "wine", wine },
+		{ "wine", wine },     { "paths", paths },     { "stall", stall },
 	};
 
 	for (size_t i = 0; argc >= 3 && i < sizeof(programs) / sizeof(programs[0]); i++) {
