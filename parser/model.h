@@ -226,9 +226,10 @@ struct sample {
 	/* These may be NULL. `lines` is FILE:LINE for each frame, for a sink that has
 	 * `needs_lines`. */
 	const struct name *lines, *module;
-	bool truncated; /* the stack lacks its outer frames */
-	bool is_count;	/* the weight is no time */
-	bool is_wait;	/* the thread was off the CPU from `time` on, for as long as the weight */
+	size_t user_length; /* of the part of `stack` that stands before the kernel's; or 0 */
+	bool truncated;	    /* the stack lacks its outer frames */
+	bool is_count;	    /* the weight is no time */
+	bool is_wait; /* the thread was off the CPU from `time` on, for as long as the weight */
 };
 
 struct gap {

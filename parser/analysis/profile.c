@@ -91,6 +91,10 @@ static void add_to_group(struct gathering *gathering, struct sample_group *group
 		if (!total || !array_extend(&group->stacks, gathering->error))
 			return;
 		total->stack = sample->stack;
+		/* Every wait ends in the scheduler, so the user's call says more. */
+		total->self_end = sample->is_wait && sample->user_length
+					  ? sample->user_length
+					  : name_text(sample->stack).length;
 		group->stacks.items[group->stacks.count - 1] = total;
 		map_put(&gathering->totals, group->index, key, total, gathering->error);
 	}
@@ -282,16 +286,23 @@ void function_totals_of(struct function_totals *totals, const struct sample_grou
 		totals->row_by_name.items[totals->rows.items[--totals->rows.count].name->index] = 0;
 	for (size_t i = 0; i < group->stacks.count; i++) {
 		const struct stack_total *stack = group->stacks.items[i];
-		struct text rest = name_text(stack->stack), caller;
+		const struct text whole = name_text(stack->stack);
+		const size_t self_end = MIN(stack->self_end, whole.length);
+		struct text rest = { whole.data, self_end }, frame;
 		struct function_total *leaf;
 
-		while (text_take_until(&rest, ';', &caller))
-			add_function(totals, caller, stack, error);
+		while (text_take_until(&rest, ';', &frame))
+			add_function(totals, frame, stack, error);
 		leaf = add_function(totals, rest, stack, error);
 		if (leaf) {
 			leaf->self = saturating_add(leaf->self, stack->weight);
 			leaf->self_samples += stack->samples;
 		}
+		if (self_end == whole.length)
+			continue;
+		for (rest = text_skip(whole, self_end + 1); text_take_until(&rest, ';', &frame);)
+			add_function(totals, frame, stack, error);
+		add_function(totals, rest, stack, error);
 	}
 }
 

@@ -6,6 +6,7 @@
 
 struct stack_total {
 	const struct name *stack; /* may be NULL */
+	size_t self_end;	  /* where in its text the frame ends that gets the self time */
 	int64_t weight;
 	uint64_t samples;
 };

@@ -10,6 +10,7 @@
 /* A stack's text, made when a sample first has it. */
 struct spelled_stack {
 	const struct name *functions, *lines, *module;
+	size_t user_length;
 };
 
 struct samples {
@@ -97,6 +98,8 @@ static struct spelled_stack spell(struct samples *samples, struct timeline *time
 		for (uint32_t i = 0; i < location->frame_count; i++)
 			put_frame(samples, location,
 				  &tables->frames.items[location->first_frame + i]);
+		if (tables->modules.items[location->module].kind != MODULE_KERNEL)
+			spelled.user_length = buffer_text(&samples->functions).length;
 	}
 	spelled.functions = catalog_name(timeline->catalog, buffer_text(&samples->functions));
 	if (timeline->sink->needs_lines)
@@ -120,6 +123,7 @@ static void set_stack(struct samples *samples, struct timeline *timeline, uint32
 	sample->stack = spelled->functions;
 	sample->lines = spelled->lines;
 	sample->module = spelled->module;
+	sample->user_length = spelled->user_length;
 }
 
 enum {

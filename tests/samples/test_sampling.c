@@ -193,6 +193,7 @@ TEST_IF(a_wait_weighs_its_time_off_the_cpu, needs_sampling)
 		output_of("tracemark export trace.dat --format folded --event wait --zone loading"),
 		";nap;usleep;");
 	ck_assert(share_matching(";nap;") < 0.2);
+	assert_contains(json_string_at(report(""), "profiles/1/functions/0/name"), "nanosleep");
 }
 
 TEST_IF(a_wait_that_outlasts_the_recording_is_kept, needs_sampling)
