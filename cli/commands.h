@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 
-#define FOR_EACH_COMMAND(X) X(record) X(info) X(report) X(export) X(symbolize) X(doctor)
+#define FOR_EACH_COMMAND(X) X(record) X(recover) X(info) X(report) X(export) X(symbolize) X(doctor)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;
 FOR_EACH_COMMAND(DECLARE_COMMAND)

@@ -13,5 +13,6 @@ tracemark_SOURCES += \
 	cli/record.c \
 	cli/record_request.c \
 	cli/record_request.h \
+	cli/recover.c \
 	cli/report.c \
 	cli/symbolize.c

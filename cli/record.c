@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/record_request.h"
+#include "common/file.h"
 #include "common/units.h"
 
 static const char help[] =
@@ -13,7 +15,7 @@ static const char help[] =
 	"Records the command's markers, and the whole system's scheduling and GPU events,\n"
 	"until the command ends, the time is up, or Ctrl-C.\n"
 	"\n"
-	"  -o, --output FILE        where to save (default: trace.dat)\n"
+	"  -o, --output FILE        where to save (default: trace.dat); - is standard output\n"
 	"  -d, --duration TIME      stop after this long, as in 5s or 250ms\n"
 	"  -p, --pid PID            stop when this process ends\n"
 	"  -e, --event EVENT        also record SYSTEM:EVENT, a system, an event, or all;\n"
@@ -22,6 +24,7 @@ static const char help[] =
 	"  -v, --exclude            each -e after this leaves its events out\n"
 	"  -i, --ignore-missing     accept an -e that matches nothing\n"
 	"      --no-default-events  record only markers and what -e names\n"
+	"      --no-top-markers     leave out what programs write to the top-level trace_marker\n"
 	"  -b, --buffer-size KB     the kernel's buffer for each CPU (default: up to 16384)\n"
 	"      --as-root            under sudo, run the command as root, not as you\n"
 	"      --presents           take frames from the command's Vulkan, GLX and EGL presents\n"
@@ -37,15 +40,15 @@ static const char help[] =
 	"  sudo tracemark record -o game.dat -e irq -- ./game\n"
 	"  sudo tracemark record --sample --call-graph dwarf -- ./game\n";
 
-static void print_summary(const char *output, const struct record_result *result)
+static void print_summary(const struct record_result *result)
 {
-	const struct recording_totals *totals = &result->totals;
+	const struct recording_totals *totals = &result->file.totals;
 	char loss[96] = "none lost";
 
 	if (totals->lost_events)
 		snprintf(loss, sizeof(loss), "%" PRIu64 " lost (try -b %" PRIu64 ")",
 			 totals->lost_events, MAX(4 * result->buffer_kb, 16384));
-	cli_say("%s: %" PRIu64 " events, %s, %s%s", output, totals->events,
+	cli_say("%s: %" PRIu64 " events, %s, %s%s", result->file.path.text, totals->events,
 		size_label(totals->bytes).text, loss, silent_topics_remark(totals->silent_topics));
 }
 
@@ -72,7 +75,51 @@ static void print_sampling(const struct sample_options *options,
 
 static void announce_symbols(void)
 {
-	cli_say("looking up symbols");
+	if (isatty(STDERR_FILENO))
+		cli_say("looking up symbols");
+}
+
+static void announce_recording(const char *path)
+{
+	cli_say("a killed recorder left a recording; 'tracemark recover %s' finishes it", path);
+}
+
+static void announce_instances(size_t count)
+{
+	cli_say("stopped the tracing that %zu killed recorder%s left behind; "
+		"'tracemark recover FILE' finishes what was drained",
+		count, count == 1 ? "" : "s");
+}
+
+static void announce_missed_markers(const struct error *why)
+{
+	cli_say("markers in the top-level trace_marker are left out: %s", why->message);
+}
+
+static const struct record_listener listener = {
+	.found_recording = announce_recording,
+	.found_instances = announce_instances,
+	.misses_top_markers = announce_missed_markers,
+	.before_symbols = announce_symbols,
+};
+
+/* Keeps standard output for the file. What the command prints there goes to standard error. */
+static int take_standard_output(struct record_options *options, struct file_path *spool_place)
+{
+	struct error error = { 0 };
+
+	if (isatty(STDOUT_FILENO))
+		return cli_usage_error(&record_command,
+				       "-o - would write a binary file to the terminal");
+	options->stream_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (options->stream_fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+		error_set_errno(&error, "cannot write standard output");
+		return cli_fail(&error);
+	}
+	snprintf(spool_place->text, sizeof(spool_place->text), "%s/tracemark-stdout-%u.dat",
+		 scratch_folder(), options->owner.uid);
+	options->output = spool_place->text;
+	return GO_ON;
 }
 
 static int record(const struct record_options *options)
@@ -96,21 +143,30 @@ static int record(const struct record_options *options)
 		cli_say("the command is still running, as process %d", result.surviving_pid);
 	if (error.failed) {
 		cli_fail(&error);
+		if (*result.file.path.text)
+			cli_say("%s has what could be saved: %" PRIu64 " events, %s",
+				result.file.path.text, result.file.totals.events,
+				size_label(result.file.totals.bytes).text);
+		if (result.left_spool)
+			cli_say("the recording is kept for 'tracemark recover %s'",
+				options->output);
 		return result.command_status ? result.command_status : STATUS_FAILED;
 	}
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
-	print_summary(options->output, &result);
+	print_summary(&result);
 	return result.command_status;
 }
 
 static int run(int argc, char **argv)
 {
 	struct record_request request;
+	struct file_path spool_place;
 	int status = record_request_parse(&request, &record_command, argc, argv);
 
-	if (isatty(STDERR_FILENO))
-		request.options.before_symbols = announce_symbols;
+	request.options.listener = &listener;
+	if (status == GO_ON && strcmp(request.options.output, "-") == 0)
+		status = take_standard_output(&request.options, &spool_place);
 	if (status == GO_ON)
 		status = record(&request.options);
 	record_request_finish(&request);

@@ -9,6 +9,7 @@
 
 enum {
 	OPTION_NO_DEFAULT_EVENTS = 256,
+	OPTION_NO_TOP_MARKERS,
 	OPTION_AS_ROOT,
 	OPTION_PRESENTS,
 	OPTION_SAMPLE,
@@ -26,6 +27,7 @@ static const struct option long_options[] = {
 	{ "exclude", no_argument, NULL, 'v' },
 	{ "ignore-missing", no_argument, NULL, 'i' },
 	{ "no-default-events", no_argument, NULL, OPTION_NO_DEFAULT_EVENTS },
+	{ "no-top-markers", no_argument, NULL, OPTION_NO_TOP_MARKERS },
 	{ "buffer-size", required_argument, NULL, 'b' },
 	{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
 	{ "presents", no_argument, NULL, OPTION_PRESENTS },
@@ -165,9 +167,7 @@ static int take_option(struct record_request *request, int option, char **argv)
 	switch (option) {
 	case 'o':
 		options->output = optarg;
-		return *optarg && strcmp(optarg, "-") != 0
-			       ? GO_ON
-			       : bad_value(request, option, "a file's name");
+		return *optarg ? GO_ON : bad_value(request, option, "a file's name");
 	case 'd':
 		return parse_duration(optarg, &options->duration_ns) && options->duration_ns
 			       ? GO_ON
@@ -196,6 +196,9 @@ static int take_option(struct record_request *request, int option, char **argv)
 		return GO_ON;
 	case OPTION_PRESENTS:
 		request->marks_presents = true;
+		return GO_ON;
+	case OPTION_NO_TOP_MARKERS:
+		options->skips_top_markers = true;
 		return GO_ON;
 	case OPTION_AS_ROOT:
 		options->runner = (struct user){ getuid(), getgid() };

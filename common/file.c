@@ -68,15 +68,21 @@ static int create_unique(const char *prefix, const char *suffix, char **path)
 	return mkostemp(*path, O_CLOEXEC);
 }
 
-int scratch_open(struct error *error)
+const char *scratch_folder(void)
 {
 	const char *folder = secure_getenv("TMPDIR");
-	char *path;
-	int fd;
 
-	if (!folder || !*folder)
-		folder = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-	fd = create_unique(folder, "/tracemark-XXXXXX", &path);
+	if (folder && *folder)
+		return folder;
+	return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+int scratch_open(struct error *error)
+{
+	const char *folder = scratch_folder();
+	char *path;
+	const int fd = create_unique(folder, "/tracemark-XXXXXX", &path);
+
 	if (fd < 0)
 		error_set_errno(error,
 				"cannot create a scratch file in %s (TMPDIR names another folder)",

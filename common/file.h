@@ -13,7 +13,9 @@ ssize_t read_at(int fd, void *data, size_t size, uint64_t offset);
 /* Copies from `from`'s position to its end. Returns false with errno set. */
 bool copy_to_end(int from, int to);
 
-/* An unlinked file in $TMPDIR, else in /var/tmp, which unlike /tmp is seldom memory; or -1. */
+/* $TMPDIR, else /var/tmp, which unlike /tmp is seldom memory. */
+const char *scratch_folder(void);
+/* An unlinked file there, or -1. */
 int scratch_open(struct error *error);
 
 /*

@@ -35,6 +35,17 @@ static inline struct ring_page ring_page_open(struct cursor bytes, size_t long_s
 	return page;
 }
 
+/* Writes the 8 + `long_size` bytes that open a page, in this machine's byte order. */
+static inline void ring_page_put_header(void *page, uint64_t time, uint32_t commit,
+					size_t long_size)
+{
+	const uint64_t wide = commit;
+
+	memcpy(page, &time, sizeof(time));
+	memcpy((char *)page + sizeof(time),
+	       long_size == sizeof(wide) ? (const void *)&wide : &commit, long_size);
+}
+
 /* Gives the next event's payload and advances `time`. False at the page's end or at damage. */
 static ALWAYS_INLINE bool ring_page_next(struct ring_page *page, struct cursor *payload)
 {

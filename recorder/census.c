@@ -199,7 +199,7 @@ bool census_take(struct census *census, const struct layout *layout,
 	free(window);
 	free(walk.plans.items);
 	tep_free(walk.tep);
-	return !error->failed && thread_table_complete(&census->threads, error);
+	return !error->failed;
 }
 
 void census_finish(struct census *census)

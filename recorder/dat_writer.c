@@ -1,6 +1,7 @@
 #include "recorder/dat_writer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -11,6 +12,8 @@
 #define CLOCK_TEXT "[mono]\n"
 #define SAMPLE_INSTANCE "samples"
 #define COPY_STEP (1 << 30)
+#define SMALL_STEP 16384
+#define LARGEST_PAGE (16 * 1024 * 1024)
 
 #define PUT(out, type, value) buffer_put_bytes(out, &(type){ (type)(value) }, sizeof(type))
 
@@ -72,6 +75,45 @@ void dat_put_head(struct buffer *out, const struct layout *layout)
 	PUT(out, uint32_t, 1);
 	put_sized64(out, text_of(layout->marker_format));
 	put_event_formats(out, layout);
+}
+
+static char *copy_sized64(struct cursor *head, struct error *error)
+{
+	const struct text text = cursor_text(head, cursor_u64(head));
+	char *copy = strndup(text.data, text.length);
+
+	if (!copy)
+		error_no_memory(error);
+	return copy;
+}
+
+bool dat_read_head(struct layout *layout, struct text text, struct error *error)
+{
+	struct cursor head = cursor_over(text.data, text.length, HOST_IS_BIG_ENDIAN);
+
+	if (!text_equals(cursor_string(&head), TEXT(DAT_MAGIC "6")) ||
+	    cursor_u8(&head) != HOST_IS_BIG_ENDIAN)
+		return false;
+	layout->long_size = cursor_u8(&head);
+	layout->page_size = cursor_u32(&head);
+	cursor_string(&head);
+	layout->header_page = copy_sized64(&head, error);
+	cursor_string(&head);
+	layout->header_event = copy_sized64(&head, error);
+	cursor_skip(&head, sizeof(uint32_t));
+	layout->marker_format = copy_sized64(&head, error);
+	for (uint32_t systems = cursor_u32(&head); systems && !head.overrun; systems--) {
+		const char *system = cursor_string(&head).data;
+
+		for (uint32_t count = cursor_u32(&head);
+		     count && !head.overrun && array_extend(&layout->formats, error); count--)
+			layout->formats.items[layout->formats.count - 1] =
+				(struct event_format){ .system = system,
+						       .text = copy_sized64(&head, error) };
+	}
+	return !head.overrun && !error->failed &&
+	       (layout->long_size == 4 || layout->long_size == 8) &&
+	       layout->page_size > 2 * sizeof(uint64_t) && layout->page_size <= LARGEST_PAGE;
 }
 
 void dat_put_option(struct buffer *out, enum dat_option id, struct text text)
@@ -153,19 +195,38 @@ static void put_front(struct buffer *out, const struct dat_contents *contents, b
 		memcpy(out->start + instance_field, &instance_offset, sizeof(instance_offset));
 }
 
-/* copy_file_range() shares blocks where the file system can; sendfile() works everywhere. */
+static ssize_t copy_by_hand(int to, int from, off_t *offset, size_t size)
+{
+	char block[SMALL_STEP];
+	const ssize_t count = pread(from, block, MIN(size, sizeof(block)), *offset);
+
+	if (count <= 0)
+		return count;
+	*offset += count;
+	return write_all(to, block, (size_t)count) ? count : -1;
+}
+
+/* copy_file_range() shares blocks where it can. sendfile() takes all but a file that is appended
+ * to. */
 static bool append_stream(int fd, struct page_stream stream)
 {
 	for (off_t done = 0; (uint64_t)done < stream.size;) {
-		const size_t step = (size_t)MIN(stream.size - (uint64_t)done, COPY_STEP);
+		const size_t step = (size_t)MIN(stream.size - (uint64_t)done,
+						stream.is_expendable ? SMALL_STEP : COPY_STEP);
+		const off_t start = done;
 		ssize_t count = copy_file_range(stream.fd, &done, fd, NULL, step, 0);
 
 		if (count <= 0)
 			count = sendfile(fd, stream.fd, &done, step);
+		if (count < 0 && errno == EINVAL)
+			count = copy_by_hand(fd, stream.fd, &done, step);
 		if (count == 0)
 			errno = EIO;
 		if (count <= 0 && errno != EINTR)
 			return false;
+		if (count > 0 && stream.is_expendable)
+			fallocate(stream.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start,
+				  count);
 	}
 	return true;
 }

@@ -25,7 +25,10 @@ bool event_list_read(struct event_list *list, struct error *error)
 		return error_set_errno(error, "cannot read tracefs's available_events");
 	while ((line = strsep(&rest, "\n"))) {
 		const char *system = strsep(&line, ":");
-		struct kernel_event *event = line ? array_push(&list->events, error) : NULL;
+		/* Another recorder's probe sees every write but for its filter. */
+		struct kernel_event *event = line && strcmp(line, PROBE_EVENT) != 0
+						     ? array_push(&list->events, error)
+						     : NULL;
 
 		if (event)
 			*event = (struct kernel_event){ .system = system, .name = line };
@@ -121,11 +124,23 @@ static void enable_silent_event(struct instance *instance)
 		write_event_file(instance, &event, "enable", "1", &ignored);
 }
 
+/* An earlier recording may have left some. */
+static void clear_filters(const struct event_list *list, struct instance *instance)
+{
+	struct error ignored = { 0 };
+
+	for (size_t i = 0; i < list->events.count; i++)
+		if (event_is_selected(&list->events.items[i]))
+			write_event_file(instance, &list->events.items[i], "filter", "0", &ignored);
+}
+
 bool event_list_enable(const struct event_list *list, struct instance *instance,
 		       struct error *error)
 {
 	const struct event_rule *previous = NULL;
 
+	if (instance->is_pooled)
+		clear_filters(list, instance);
 	for (size_t i = 0; i < list->events.count; i++) {
 		const struct kernel_event *event = &list->events.items[i];
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -15,10 +16,14 @@
 #include "recorder/token.h"
 
 #define NAME_PREFIX "tracemark-"
+#define POOL_PREFIX NAME_PREFIX "pool-"
 #define NAME_TOKEN_LENGTH 8
 #define DEFAULT_BUFFER_KB (16 * 1024)
 #define SMALLEST_DEFAULT_KB 1024
 #define LOCK_PATIENCE_MS 1000
+/* A program lets go of its marker file at its next marker, which is seldom far. */
+#define HOLDER_PATIENCE_MS 250
+#define MOST_POOLED 16
 
 int instance_open(const struct instance *instance, const char *file, int flags)
 {
@@ -54,6 +59,98 @@ char *read_top_level_file(const char *file)
 					       : NULL;
 }
 
+int open_top_level_file(const char *file, int flags)
+{
+	char *path = tracefs_get_tracing_file(file);
+	const int fd = path ? open(path, flags | O_CLOEXEC) : -1;
+
+	tracefs_put_tracing_file(path);
+	return fd;
+}
+
+char *instance_stats(struct instance *instance, uint32_t cpu)
+{
+	struct error absent = { 0 };
+	char path[64];
+
+	snprintf(path, sizeof(path), "per_cpu/cpu%u/stats", cpu);
+	return instance_read(instance, path, &absent);
+}
+
+uint64_t lost_in_stats(struct text stats)
+{
+	uint64_t total = 0, count;
+	struct text line;
+
+	while (text_take_line(&stats, &line))
+		if ((text_take(&line, TEXT("overrun: ")) ||
+		     text_take(&line, TEXT("dropped events: "))) &&
+		    text_take_u64(&line, &count))
+			total += count;
+	return total;
+}
+
+uint64_t instance_lost_events(struct instance *instance, uint32_t cpu)
+{
+	char *stats = instance_stats(instance, cpu);
+	const uint64_t lost = lost_in_stats(text_of(stats ? stats : ""));
+
+	free(stats);
+	return lost;
+}
+
+/* Truncating this file would remove everybody's probes. */
+static bool write_probe_command(const char *command)
+{
+	const int fd = open_top_level_file("kprobe_events", O_WRONLY | O_APPEND);
+	const bool written = fd >= 0 && write_all(fd, command, strlen(command));
+	const int cause = errno;
+
+	if (fd >= 0)
+		close(fd);
+	errno = cause;
+	return written;
+}
+
+bool instance_add_probe(struct instance *instance, const char *definition, struct error *error)
+{
+	char command[1024];
+
+	snprintf(command, sizeof(command), "p:%s/" PROBE_EVENT " %s\n", instance->probe_system,
+		 definition);
+	return write_probe_command(command) || error_set_errno(error, "cannot add a kprobe");
+}
+
+void instance_remove_probe(struct instance *instance)
+{
+	struct error absent = { 0 };
+	char text[128];
+
+	snprintf(text, sizeof(text), "events/%s/" PROBE_EVENT "/enable", instance->probe_system);
+	if (!instance_write(instance, text, "0", &absent))
+		return;
+	snprintf(text, sizeof(text), "-:%s/" PROBE_EVENT "\n", instance->probe_system);
+	write_probe_command(text);
+}
+
+/* While an instance that is off takes copies, writes to the top-level marker file fail. */
+bool instance_stop(struct instance *instance, struct error *error)
+{
+	struct error absent = { 0 };
+
+	instance_write(instance, COPY_OPTION, "0", &absent);
+	return instance_write(instance, "tracing_on", "0", error);
+}
+
+static void set_name(struct instance *instance, const char *name)
+{
+	snprintf(instance->name, sizeof(instance->name), "%s", name);
+	instance->is_pooled = text_starts_with(text_of(name), TEXT(POOL_PREFIX));
+	for (size_t i = 0; i < sizeof(instance->name); i++)
+		instance->probe_system[i] =
+			(char)(instance->name[i] == '-' ? '_' : instance->name[i]);
+}
+
 /* Takes over `tracefs`. Fails if another process has the lock. */
 static bool lock(struct instance *instance, struct tracefs_instance *tracefs)
 {
@@ -64,6 +161,7 @@ static bool lock(struct instance *instance, struct tracefs_instance *tracefs)
 
 	tracefs_put_tracing_file(folder);
 	if (locked) {
+		set_name(instance, tracefs_instance_get_name(tracefs));
 		instance->tracefs = tracefs;
 		instance->lock_fd = fd;
 		return true;
@@ -82,18 +180,63 @@ static void unlock(struct instance *instance)
 	instance->tracefs = NULL;
 }
 
-void instance_destroy(struct instance *instance)
+/* One by one, because the group's members may not write events/enable. */
+static void disable_events(struct instance *instance)
+{
+	struct error ignored = { 0 };
+	char *list = instance_read(instance, "set_event", &ignored), path[PATH_MAX];
+	struct text rest = text_of(list ? list : ""), line, system;
+
+	while (text_take_line(&rest, &line)) {
+		if (text_take_until(&line, ':', &system)) {
+			snprintf(path, sizeof(path), "events/%.*s/%.*s/enable", TEXT_ARGS(system),
+				 TEXT_ARGS(line));
+			instance_write(instance, path, "0", &ignored);
+		}
+	}
+	free(list);
+}
+
+/* A recording always has an event enabled, and retire() leaves none. */
+static bool is_retired(struct instance *instance)
+{
+	struct error ignored = { 0 };
+	char *list = instance_read(instance, "set_event", &ignored);
+	const bool is_empty = !list || !*list;
+
+	free(list);
+	return is_empty;
+}
+
+static void retire(struct instance *instance)
 {
 	struct error ignored = { 0 };
 
+	instance_stop(instance, &ignored);
+	disable_events(instance);
+	instance_write(instance, "buffer_size_kb", "1", &ignored);
+	instance_write(instance, "trace", "", &ignored);
+}
+
+bool instance_destroy(struct instance *instance)
+{
+	bool is_done = instance->is_pooled;
+
 	if (!instance->tracefs)
-		return;
-	if (tracefs_instance_destroy(instance->tracefs) != 0) {
-		instance_write(instance, "tracing_on", "0", &ignored);
-		instance_write(instance, "events/enable", "0", &ignored);
-		instance_write(instance, "buffer_size_kb", "1", &ignored);
+		return true;
+	instance_remove_probe(instance);
+	if (!instance->is_pooled)
+		is_done = tracefs_instance_destroy(instance->tracefs) == 0;
+	if ((instance->is_pooled || !is_done) && (instance->is_used || !is_retired(instance))) {
+		retire(instance);
+		for (int waited_ms = 0; !is_done && waited_ms < HOLDER_PATIENCE_MS;
+		     waited_ms += 10) {
+			usleep(10 * 1000);
+			is_done = tracefs_instance_destroy(instance->tracefs) == 0;
+		}
 	}
 	unlock(instance);
+	return is_done;
 }
 
 /*
@@ -103,10 +246,8 @@ void instance_destroy(struct instance *instance)
  */
 static int lock_all_instances(int operation)
 {
-	char *path = tracefs_get_tracing_file("instances");
-	const int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	const int fd = open_top_level_file("instances", O_RDONLY | O_DIRECTORY);
 
-	tracefs_put_tracing_file(path);
 	if (fd < 0)
 		return -1;
 	for (int waited_ms = 0; waited_ms < LOCK_PATIENCE_MS; waited_ms++) {
@@ -127,24 +268,67 @@ static bool is_our_kind_of_name(const char *name)
 	       text_take(&rest, TEXT("-")) && is_token(rest.data, NAME_TOKEN_LENGTH);
 }
 
+static bool is_pool_name(const char *name)
+{
+	struct text rest = text_of(name);
+	uint64_t number;
+
+	return text_take(&rest, TEXT(POOL_PREFIX)) && text_take_u64(&rest, &number) && !rest.length;
+}
+
+bool instance_adopt(struct instance *instance, const char *name)
+{
+	if (!(is_our_kind_of_name(name) || is_pool_name(name)) ||
+	    !lock(instance, tracefs_instance_alloc(NULL, name)))
+		return false;
+	if (is_retired(instance))
+		instance_destroy(instance);
+	return instance->tracefs;
+}
+
+static bool lock_pooled(struct instance *instance, int number)
+{
+	char name[sizeof(instance->name)];
+
+	snprintf(name, sizeof(name), POOL_PREFIX "%d", number);
+	return lock(instance, tracefs_instance_alloc(NULL, name));
+}
+
+/* Returns whether its recorder had no time to retire it. */
+static bool destroy_stale(struct instance *stale)
+{
+	const bool was_abandoned = stale->tracefs && !is_retired(stale);
+
+	instance_destroy(stale);
+	return was_abandoned;
+}
+
 /* Unlike the id in the name, the lock tells of life across PID namespaces and reused ids. */
-static int remove_if_stale(const char *name, void *unused)
+static int remove_if_stale(const char *name, void *count)
 {
 	const int guard = is_our_kind_of_name(name) ? lock_all_instances(LOCK_EX) : -1;
 	struct instance stale = { 0 };
 
-	(void)unused;
 	if (guard >= 0) {
 		lock(&stale, tracefs_instance_alloc(NULL, name));
 		close(guard);
-		instance_destroy(&stale);
+		*(size_t *)count += destroy_stale(&stale);
 	}
 	return 0;
 }
 
-void instance_remove_stale(void)
+size_t instance_remove_stale(void)
 {
-	tracefs_instances_walk(remove_if_stale, NULL);
+	size_t count = 0;
+
+	tracefs_instances_walk(remove_if_stale, &count);
+	for (int i = 0; i < MOST_POOLED; i++) {
+		struct instance stale = { 0 };
+
+		if (lock_pooled(&stale, i))
+			count += destroy_stale(&stale);
+	}
+	return count;
 }
 
 /* Enough for a thread that writes markers flat out, but at most a 16th of memory in all. */
@@ -213,26 +397,59 @@ static bool configure(struct instance *instance, uint64_t buffer_kb, struct erro
 	return !error->failed;
 }
 
-bool instance_create(struct instance *instance, uint64_t buffer_kb, struct error *error)
+bool tracefs_reach(struct error *error)
 {
 	const char *folder = tracefs_tracing_dir();
-	char token[NAME_TOKEN_LENGTH + 1];
-	int guard;
 
 	if (!folder) {
 		errno = geteuid() == 0 ? ENODEV : EPERM;
 		return error_set_errno(error, "tracefs is not mounted, and cannot be");
 	}
 	/* libtracefs cannot tell a folder that is closed to us from one that is absent. */
-	if (faccessat(AT_FDCWD, folder, X_OK, AT_EACCESS) != 0)
-		return error_set_errno(error, "cannot open %s", folder);
+	return faccessat(AT_FDCWD, folder, X_OK, AT_EACCESS) == 0 ||
+	       error_set_errno(error, "cannot open %s", folder);
+}
+
+/* Fails without an error if there is no pool for us. */
+static bool take_from_pool(struct instance *instance, struct error *error)
+{
+	int busy = 0;
+
+	for (int i = 0; i < MOST_POOLED; i++) {
+		errno = 0;
+		if (lock_pooled(instance, i)) {
+			retire(instance);
+			return true;
+		}
+		busy += errno == EWOULDBLOCK;
+	}
+	if (busy)
+		error_set(error, "all %d instances of the tracing group are in use", busy);
+	return false;
+}
+
+static bool make_anew(struct instance *instance, struct error *error)
+{
+	char token[NAME_TOKEN_LENGTH + 1], name[sizeof(instance->name)];
+	int guard;
+
 	if (!make_token(token, NAME_TOKEN_LENGTH, error))
 		return false;
-	snprintf(instance->name, sizeof(instance->name), NAME_PREFIX "%d-%s", getpid(), token);
+	snprintf(name, sizeof(name), NAME_PREFIX "%d-%s", getpid(), token);
 	guard = lock_all_instances(LOCK_SH);
-	if (!lock(instance, tracefs_instance_create(instance->name)))
-		error_set_errno(error, "cannot create an instance in %s", folder);
+	if (!lock(instance, tracefs_instance_create(name)))
+		error_set_errno(error, "cannot create an instance in %s", tracefs_tracing_dir());
 	if (guard >= 0)
 		close(guard);
+	return instance->tracefs;
+}
+
+bool instance_create(struct instance *instance, uint64_t buffer_kb, struct error *error)
+{
+	if (!tracefs_reach(error))
+		return false;
+	if ((geteuid() == 0 || !take_from_pool(instance, error)) && !error->failed)
+		make_anew(instance, error);
+	instance->is_used = true;
 	return instance->tracefs && configure(instance, buffer_kb, error);
 }

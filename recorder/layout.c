@@ -55,7 +55,7 @@ static bool count_cpus(struct layout *layout, struct instance *instance, struct 
 	return true;
 }
 
-static bool add_format(struct layout *layout, struct instance *instance,
+bool layout_add_format(struct layout *layout, struct instance *instance,
 		       const struct kernel_event *event, struct error *error)
 {
 	struct event_format *format = array_push(&layout->formats, error);
@@ -76,7 +76,7 @@ bool layout_read(struct layout *layout, struct instance *instance, const struct 
 		return false;
 	for (size_t i = 0; i < list->events.count; i++)
 		if (event_is_selected(&list->events.items[i]) &&
-		    !add_format(layout, instance, &list->events.items[i], error))
+		    !layout_add_format(layout, instance, &list->events.items[i], error))
 			return false;
 	layout->marker_format = instance_read(instance, "events/ftrace/print/format", error);
 	return layout->marker_format;

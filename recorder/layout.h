@@ -22,4 +22,6 @@ struct layout {
 /* Takes the formats of the selected events only. Borrows the list's names. */
 bool layout_read(struct layout *layout, struct instance *instance, const struct event_list *list,
 		 struct error *error);
+bool layout_add_format(struct layout *layout, struct instance *instance,
+		       const struct kernel_event *event, struct error *error);
 void layout_finish(struct layout *layout);

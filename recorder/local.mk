@@ -1,12 +1,18 @@
 libcore_a_SOURCES += \
+	recorder/assemble.c \
+	recorder/assemble.h \
 	recorder/attach.c \
 	recorder/attach.h \
 	recorder/census.c \
 	recorder/census.h \
 	recorder/dat_writer.c \
 	recorder/dat_writer.h \
+	recorder/destination.c \
+	recorder/destination.h \
 	recorder/drain.c \
 	recorder/drain.h \
+	recorder/ending.c \
+	recorder/ending.h \
 	recorder/events.c \
 	recorder/events.h \
 	recorder/instance.c \
@@ -24,6 +30,8 @@ libcore_a_SOURCES += \
 	recorder/presents.h \
 	recorder/recorder.c \
 	recorder/recorder.h \
+	recorder/recover.c \
+	recorder/recover.h \
 	recorder/sample_log.c \
 	recorder/sample_log.h \
 	recorder/sample_pages.c \
@@ -37,5 +45,7 @@ libcore_a_SOURCES += \
 	recorder/threads.c \
 	recorder/threads.h \
 	recorder/token.h \
+	recorder/top_markers.c \
+	recorder/top_markers.h \
 	recorder/workload.c \
 	recorder/workload.h

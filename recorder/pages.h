@@ -20,4 +20,5 @@ struct page_sink {
 struct page_stream {
 	int fd;
 	uint64_t size;
+	bool is_expendable; /* saving may free its blocks as it goes */
 };

@@ -1,12 +1,19 @@
 /* One recording, from the instance's creation to the finished file. */
 #pragma once
 
-#include "recorder/events.h"
-#include "recorder/save.h"
-#include "recorder/workload.h"
+#include "recorder/assemble.h"
+
+/* What the user should hear of while the recorder works. None may be NULL. */
+struct record_listener {
+	void (*found_recording)(const char *path); /* that a killed recorder left */
+	void (*found_instances)(size_t count);	   /* likewise, of recordings in other folders */
+	void (*misses_top_markers)(const struct error *why);
+	void (*before_symbols)(void); /* they may take a while */
+};
 
 struct record_options {
 	const char *output;
+	int stream_fd; /* unless 0, gets the file; `output` then only places the spool */
 	const struct event_rule *rules;
 	size_t rule_count;
 	uint64_t buffer_kb;   /* for each CPU; 0 for the default */
@@ -16,11 +23,13 @@ struct record_options {
 	struct user owner;    /* of the file */
 	struct user runner;   /* of the command */
 	struct sample_options sampling;
-	void (*before_symbols)(void); /* they may take a while; or NULL */
+	bool skips_top_markers;
+	const struct record_listener *listener;
 };
 
 struct record_result {
-	struct recording_totals totals;
+	struct assembly file; /* there may be one after a failure too */
+	bool left_spool;      /* there is none, but `recover` can try again */
 	struct sample_summary sampling;
 	uint64_t buffer_kb;
 	int command_status;  /* as a shell gives it; 0 if the time limit ended it */

@@ -8,19 +8,6 @@
 #include "recorder/census.h"
 #include "recorder/dat_writer.h"
 
-static uint64_t lost_in(struct text stats)
-{
-	uint64_t total = 0, count;
-	struct text line;
-
-	while (text_take_line(&stats, &line))
-		if ((text_take(&line, TEXT("overrun: ")) ||
-		     text_take(&line, TEXT("dropped events: "))) &&
-		    text_take_u64(&line, &count))
-			total += count;
-	return total;
-}
-
 /* Returns the number of events lost, which pages do not always have room to tell. */
 static uint64_t put_cpu_stats(struct buffer *options, const struct recording *recording)
 {
@@ -29,18 +16,14 @@ static uint64_t put_cpu_stats(struct buffer *options, const struct recording *re
 
 	buffer_init(&text, options->error);
 	for (uint32_t cpu = 0; cpu < recording->layout->cpus; cpu++) {
-		struct error absent = { 0 };
-		char path[64], *stats;
+		char *stats = recording->instance ? instance_stats(recording->instance, cpu) : NULL;
 
-		snprintf(path, sizeof(path), "per_cpu/cpu%u/stats", cpu);
-		stats = recording->instance ? instance_read(recording->instance, path, &absent)
-					    : NULL;
 		buffer_clear(&text);
 		buffer_printf(&text, "CPU: %u\n%s", cpu, stats ? stats : "");
 		if (recording->lost)
 			buffer_printf(&text, "overrun: %" PRIu64 "\n", recording->lost[cpu]);
 		dat_put_option(options, DAT_OPTION_CPU_STATS, buffer_text(&text));
-		lost += lost_in(buffer_text(&text));
+		lost += lost_in_stats(buffer_text(&text));
 		free(stats);
 	}
 	buffer_finish(&text);
@@ -79,7 +62,8 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		thread_table_copy(&census.threads, sampler_threads(sampler), error);
 		sampler_put_parts(sampler, &parts);
 	}
-	if (census_take(&census, layout, streams, error)) {
+	if (census_take(&census, layout, streams, error) &&
+	    (recording->is_from_another_boot || thread_table_complete(&census.threads, error))) {
 		thread_table_print(&census.threads, &names, &processes);
 		/* The one symbol that readers look for. All of them would take megabytes. */
 		if (census.marker_address)
@@ -88,7 +72,8 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		totals->events = census.events;
 		totals->silent_topics = census.silent_topics;
 		totals->lost_events = put_cpu_stats(&options, recording);
-		put_uname(&options);
+		if (!recording->is_from_another_boot)
+			put_uname(&options);
 		dat_put_option(&options, DAT_OPTION_TGIDS, buffer_text(&processes));
 
 		const struct dat_contents contents = {

@@ -17,7 +17,8 @@ struct recording {
 	struct instance *instance; /* for its statistics, which cover all its life */
 	const uint64_t *lost;	   /* in their place: the events that each CPU lost */
 	struct sampler *sampler;
-	struct text parts; /* further ones of the private option */
+	struct text parts;	   /* further ones of the private option */
+	bool is_from_another_boot; /* so the running kernel knows nothing about it */
 };
 
 /* Writes from `fd`'s position on, and never seeks. `label` names the file in errors. */

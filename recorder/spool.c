@@ -1,201 +1,320 @@
 #include "recorder/spool.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/memory.h"
+#include "common/ring_page.h"
 #include "recorder/token.h"
 
-#define NAME_TOKEN_LENGTH 8
-#define LONGEST_STEM 200
-#define OUTPUT_PART "output"
+#define BALLAST "ballast"
+#define UNFINISHED "unfinished"
+/* Room for the file's front. */
+#define BALLAST_SIZE (1024 * 1024)
+/* A quiet CPU's events wait in the kernel until the end, so each stream gets this many more. */
+#define LAST_PAGES 4
 
-/*
- * Root may be working in another user's folder. So every step goes through a descriptor that
- * is held from the start, creates its file anew, and follows no symbolic link.
- */
-struct spool {
-	struct page_sink sink;
-	const char *output_path, *output_name;
-	char name[NAME_MAX + 1];
-	int parent_fd, folder_fd;
-	ARRAY(char *) files;
-	uint32_t cpus, page_size;
-	struct page_stream streams[];
+struct stream_tail {
+	uint64_t limit; /* of the stream's size, once the spool is full */
+	bool is_cut;
 };
 
-static bool fail_to_write(const struct spool *spool, struct error *error)
+static uint32_t stream_count(const struct spool *spool)
 {
-	return error_set_errno(error, "cannot write %s", spool->output_path);
+	return spool->streams ? STREAMS_PER_CPU * spool->layout->cpus : 0;
 }
 
-static int create_file(struct spool *spool, const char *name, struct error *error)
+static int open_file(const struct spool *spool, const char *name, int flags)
 {
-	char **noted = array_push(&spool->files, error);
-	int fd = -1;
+	return openat(spool->folder_fd, name, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+}
 
-	if (noted && (*noted = strdup(name)))
-		fd = openat(spool->folder_fd, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0)
-		fail_to_write(spool, error);
-	return fd;
+static int open_stream(const struct spool *spool, uint32_t index, int flags)
+{
+	static const char *const kinds[STREAMS_PER_CPU] = { "cpu", "samples" };
+	const uint32_t cpus = spool->layout->cpus;
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s%u", kinds[index / cpus], index % cpus);
+	return open_file(spool, name, O_RDWR | flags);
+}
+
+bool means_no_room(int errnum)
+{
+	return errnum == ENOSPC || errnum == EDQUOT || errnum == EFBIG;
+}
+
+static void note_full(struct spool *spool, int errnum)
+{
+	if (spool->full_errno)
+		return;
+	spool->full_errno = errnum;
+	unlinkat(spool->folder_fd, BALLAST, 0);
+	for (uint32_t i = 0; i < stream_count(spool); i++)
+		spool->tails[i].limit =
+			spool->streams[i].size + (uint64_t)LAST_PAGES * spool->layout->page_size;
+}
+
+/* Ends a stream with an empty page that tells of a loss, so that readers trust nothing later. */
+static void cut_stream(struct spool *spool, uint32_t index)
+{
+	const uint32_t page_size = spool->layout->page_size;
+	struct page_stream *stream = &spool->streams[index];
+	char *page = calloc(1, page_size);
+
+	spool->tails[index].is_cut = spool->is_partial = true;
+	if (stream->fd < 0)
+		stream->fd = open_stream(spool, index, O_CREAT);
+	if (page && ftruncate(stream->fd, (off_t)stream->size) == 0) {
+		ring_page_put_header(page, 0, RING_PAGE_LOST, spool->layout->long_size);
+		if (pwrite(stream->fd, page, page_size, (off_t)stream->size) == page_size)
+			stream->size += page_size;
+		else if (stream->size && pwrite(stream->fd, page, page_size,
+						(off_t)(stream->size - page_size)) != page_size)
+			stream->size -= page_size;
+	}
+	free(page);
+}
+
+static void discard(int pipe, size_t size)
+{
+	char block[16384];
+
+	for (ssize_t count; size && (count = read(pipe, block, MIN(size, sizeof(block)))) > 0;)
+		size -= (size_t)count;
+}
+
+/* Returns the bytes taken from the pipe. */
+static size_t append(struct spool *spool, uint32_t index, int pipe, size_t size)
+{
+	struct page_stream *stream = &spool->streams[index];
+	const uint64_t start = stream->size;
+	loff_t end = (loff_t)start;
+
+	if (stream->fd < 0)
+		stream->fd = open_stream(spool, index, O_CREAT | O_EXCL);
+	while (size) {
+		const ssize_t moved =
+			stream->fd < 0 ? -1
+				       : splice(pipe, NULL, stream->fd, &end, size, SPLICE_F_MOVE);
+
+		if (moved > 0) {
+			size -= (size_t)moved;
+		} else if (moved == 0 || errno != EINTR) {
+			note_full(spool, moved ? errno : EIO);
+			break;
+		}
+	}
+	stream->size = (uint64_t)end - (uint64_t)end % spool->layout->page_size;
+	return (size_t)((uint64_t)end - start);
 }
 
 static bool take_pages(struct page_sink *sink, uint32_t index, int pipe, size_t size,
 		       struct error *error)
 {
 	struct spool *spool = container_of(sink, struct spool, sink);
-	struct page_stream *stream = &spool->streams[index];
-	loff_t end = (loff_t)stream->size;
+	const struct stream_tail *tail = &spool->tails[index];
+	const uint64_t room = spool->full_errno ? tail->limit - spool->streams[index].size : size;
 
-	if (stream->fd < 0) {
-		char name[32];
-
-		snprintf(name, sizeof(name), "%s%u", index < spool->cpus ? "cpu" : "samples",
-			 index % spool->cpus);
-		stream->fd = create_file(spool, name, error);
-	}
-	while (size && !error->failed) {
-		const ssize_t moved = splice(pipe, NULL, stream->fd, &end, size, SPLICE_F_MOVE);
-
-		if (moved > 0)
-			size -= (size_t)moved;
-		else if (moved == 0 || errno != EINTR)
-			fail_to_write(spool, error);
-	}
-	stream->size = (uint64_t)end - (uint64_t)end % spool->page_size;
-	return !error->failed;
-}
-
-static bool open_parent(struct spool *spool, struct error *error)
-{
-	const char *path = spool->output_path, *slash = strrchr(path, '/');
-	char *parent = slash ? strndup(path, (size_t)(slash + 1 - path)) : strdup(".");
-	struct stat old;
-
-	spool->output_name = slash ? slash + 1 : path;
-	spool->parent_fd = parent ? open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-	free(parent);
-	if (spool->parent_fd < 0)
-		return fail_to_write(spool, error);
-	if (fstatat(spool->parent_fd, spool->output_name, &old,
-		    AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) != 0)
-		return errno == ENOENT || fail_to_write(spool, error);
-	return S_ISREG(old.st_mode) ||
-	       error_set(error, "cannot replace %s: it is not a regular file", path);
-}
-
-static bool create_folder(struct spool *spool, struct error *error)
-{
-	char token[NAME_TOKEN_LENGTH + 1];
-
-	if (!make_token(token, NAME_TOKEN_LENGTH, error))
-		return false;
-	snprintf(spool->name, sizeof(spool->name), "%.*s.spool-%s", LONGEST_STEM,
-		 spool->output_name, token);
-	if (mkdirat(spool->parent_fd, spool->name, 0700) == 0)
-		spool->folder_fd = openat(spool->parent_fd, spool->name,
-					  O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (spool->folder_fd < 0)
-		return fail_to_write(spool, error);
-	/* Tells a live spool from an abandoned one, on the file systems that have locks. */
-	flock(spool->folder_fd, LOCK_EX | LOCK_NB);
+	(void)error;
+	if (!tail->is_cut)
+		size -= append(spool, index, pipe, (size_t)MIN(size, room));
+	if (size && !tail->is_cut)
+		cut_stream(spool, index);
+	discard(pipe, size);
 	return true;
 }
 
-struct spool *spool_create(const char *output_path, uint32_t cpus, uint32_t page_size,
-			   struct error *error)
+static bool open_folder(struct spool *spool, const struct destination *destination)
 {
-	const uint32_t streams = STREAMS_PER_CPU * cpus;
-	struct spool *spool =
-		allocate(1, sizeof(*spool) + streams * sizeof(spool->streams[0]), error);
-
-	if (!spool)
-		return NULL;
-	*spool = (struct spool){
-		.sink = { take_pages },
-		.output_path = output_path,
-		.parent_fd = -1,
-		.folder_fd = -1,
-		.cpus = cpus,
-		.page_size = page_size,
-	};
-	for (uint32_t i = 0; i < streams; i++)
-		spool->streams[i].fd = -1;
-	if (open_parent(spool, error) && create_folder(spool, error))
-		return spool;
-	spool_destroy(spool);
-	return NULL;
+	spool->folder_fd = openat(destination->folder_fd, spool->name,
+				  O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (spool->folder_fd >= 0)
+		spool->destination = destination;
+	return spool->destination;
 }
 
-void spool_destroy(struct spool *spool)
+bool spool_create(struct spool *spool, const struct destination *destination, struct error *error)
 {
-	if (!spool)
+	char token[SPOOL_TOKEN_LENGTH + 1];
+
+	if (!make_token(token, SPOOL_TOKEN_LENGTH, error))
+		return false;
+	snprintf(spool->name, sizeof(spool->name), "%.*s" SPOOL_INFIX "%s", SPOOL_LONGEST_STEM,
+		 destination->name, token);
+	if (mkdirat(destination->folder_fd, spool->name, 0700) != 0 ||
+	    !open_folder(spool, destination))
+		return destination_fail(destination, error);
+	/*
+	 * Tells a live spool from an abandoned one, on the file systems that have locks. Another
+	 * recorder may be looking at it just now.
+	 */
+	for (int tries = 0; flock(spool->folder_fd, LOCK_EX | LOCK_NB) != 0 &&
+			    errno == EWOULDBLOCK && tries < 1000;
+	     tries++)
+		usleep(1000);
+	return true;
+}
+
+bool spool_adopt(struct spool *spool, const struct destination *destination, const char *name,
+		 struct error *error)
+{
+	const struct file_path path = destination_sibling(destination, name);
+	struct stat status;
+
+	snprintf(spool->name, sizeof(spool->name), "%s", name);
+	if (!open_folder(spool, destination) || fstat(spool->folder_fd, &status) != 0)
+		return error_set_errno(error, "cannot open %s", path.text);
+	/* What another user can fill may hold links to any file. */
+	if (status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH))
+		return error_set(error, "%s is not private to this user; recover it as its owner",
+				 path.text);
+	if (flock(spool->folder_fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+		error_set(error, "%s is still being recorded", destination->path);
+		error->errnum = EWOULDBLOCK;
+	}
+	return !error->failed;
+}
+
+bool spool_open_streams(struct spool *spool, const struct layout *layout, struct error *error)
+{
+	const uint32_t count = STREAMS_PER_CPU * layout->cpus;
+
+	spool->sink.take = take_pages;
+	spool->layout = layout;
+	spool->tails = allocate(count, sizeof(*spool->tails), error);
+	spool->streams = spool->tails ? allocate(count, sizeof(*spool->streams), error) : NULL;
+	for (uint32_t i = 0; i < stream_count(spool); i++) {
+		struct page_stream *stream = &spool->streams[i];
+		struct stat status;
+
+		stream->fd = open_stream(spool, i, 0);
+		if (stream->fd >= 0 && fstat(stream->fd, &status) == 0)
+			stream->size =
+				(uint64_t)(status.st_size - status.st_size % layout->page_size);
+		else if (errno != ENOENT)
+			error_set_errno(error, "cannot read the pages in %s", spool->name);
+	}
+	return !error->failed;
+}
+
+void spool_remove(struct spool *spool)
+{
+	const int fd = spool->destination ? open_file(spool, ".", O_RDONLY | O_DIRECTORY) : -1;
+	DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
+	struct stat status;
+
+	if (!folder)
 		return;
-	for (uint32_t i = 0; i < STREAMS_PER_CPU * spool->cpus; i++)
+	/* Without its head, what a kill leaves from here on is not taken for a recording. */
+	unlinkat(fd, "head", 0);
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    S_ISREG(status.st_mode))
+			unlinkat(fd, entry->d_name, 0);
+	closedir(folder);
+	unlinkat(spool->destination->folder_fd, spool->name, AT_REMOVEDIR);
+}
+
+void spool_close(struct spool *spool)
+{
+	for (uint32_t i = 0; i < stream_count(spool); i++)
 		if (spool->streams[i].fd >= 0)
 			close(spool->streams[i].fd);
-	for (size_t i = 0; i < spool->files.count; i++) {
-		if (spool->files.items[i])
-			unlinkat(spool->folder_fd, spool->files.items[i], 0);
-		free(spool->files.items[i]);
-	}
-	if (spool->folder_fd >= 0) {
-		unlinkat(spool->parent_fd, spool->name, AT_REMOVEDIR);
+	if (spool->destination)
 		close(spool->folder_fd);
-	}
-	if (spool->parent_fd >= 0)
-		close(spool->parent_fd);
-	free(spool->files.items);
-	free(spool);
+	free(spool->streams);
+	free(spool->tails);
+	*spool = (struct spool){ 0 };
 }
 
 bool spool_put(struct spool *spool, const char *name, struct text content, struct error *error)
 {
-	const int fd = create_file(spool, name, error);
+	bool stored;
+	int fd;
+
+	unlinkat(spool->folder_fd, UNFINISHED, 0);
+	fd = open_file(spool, UNFINISHED, O_WRONLY | O_CREAT | O_EXCL);
+	if (fd < 0)
+		return destination_fail(spool->destination, error);
+	stored = write_all(fd, content.data, content.length) &&
+		 renameat(spool->folder_fd, UNFINISHED, spool->folder_fd, name) == 0;
+	if (!stored) {
+		destination_fail(spool->destination, error);
+		unlinkat(spool->folder_fd, UNFINISHED, 0);
+	}
+	close(fd);
+	return stored;
+}
+
+bool spool_get(const struct spool *spool, const char *name, struct buffer *out)
+{
+	const int fd = open_file(spool, name, O_RDONLY);
+	char block[16384];
+	ssize_t count;
 
 	if (fd < 0)
 		return false;
-	if (!write_all(fd, content.data, content.length))
-		fail_to_write(spool, error);
+	while ((count = read(fd, block, sizeof(block))) > 0)
+		buffer_put_bytes(out, block, (size_t)count);
 	close(fd);
-	return !error->failed;
+	return count == 0;
 }
 
-struct page_sink *spool_sink(struct spool *spool)
+void spool_add_ballast(struct spool *spool)
 {
-	return &spool->sink;
-}
+	const uint64_t wanted = BALLAST_SIZE + (uint64_t)stream_count(spool) * (LAST_PAGES + 1) *
+						       spool->layout->page_size;
+	const int fd = open_file(spool, BALLAST, O_WRONLY | O_CREAT | O_EXCL);
+	struct statvfs disk;
 
-const struct page_stream *spool_streams(const struct spool *spool)
-{
-	return spool->streams;
-}
-
-int spool_open_output(struct spool *spool, uid_t owner, gid_t group, struct error *error)
-{
-	const int fd = create_file(spool, OUTPUT_PART, error);
-
-	/* EPERM comes from file systems that have no owners, or that squash root. */
-	if (fd < 0 || fchown(fd, owner, group) == 0 || errno == EPERM)
-		return fd;
-	error_set_errno(error, "cannot give %s to user %u", spool->output_path, owner);
+	if (fd < 0)
+		return;
+	if (fstatvfs(fd, &disk) == 0)
+		posix_fallocate(fd, 0,
+				(off_t)MIN(wanted, (uint64_t)disk.f_bavail * disk.f_frsize / 4));
 	close(fd);
-	return -1;
 }
 
-bool spool_commit_output(struct spool *spool, int fd, struct error *error)
+static bool shorten_longest(struct spool *spool)
 {
-	if (close(fd) != 0 ||
-	    (!error->failed &&
-	     renameat(spool->folder_fd, OUTPUT_PART, spool->parent_fd, spool->output_name) != 0))
-		return fail_to_write(spool, error);
-	return !error->failed;
+	const uint32_t page_size = spool->layout->page_size;
+	struct page_stream *longest = spool->streams;
+	uint64_t pages;
+
+	for (uint32_t i = 1; i < stream_count(spool); i++)
+		if (spool->streams[i].size > longest->size)
+			longest = &spool->streams[i];
+	pages = longest->size / page_size;
+	if (pages < 2)
+		return false;
+	longest->size = (pages * 3 / 4 - 1) * page_size;
+	cut_stream(spool, (uint32_t)(longest - spool->streams));
+	return true;
+}
+
+bool spool_make_room(struct spool *spool, int errnum)
+{
+	unlinkat(spool->folder_fd, BALLAST, 0);
+	if (spool->has_tried_holes || errnum == EFBIG)
+		return shorten_longest(spool);
+	spool->has_tried_holes = true;
+	for (uint32_t i = 0; i < stream_count(spool); i++)
+		spool->streams[i].is_expendable = true;
+	return true;
+}
+
+bool spool_is_spent(const struct spool *spool)
+{
+	for (uint32_t i = 0; spool->has_tried_holes && i < stream_count(spool); i++)
+		if (spool->streams[i].size && lseek(spool->streams[i].fd, 0, SEEK_HOLE) == 0)
+			return true;
+	return false;
 }

@@ -4,26 +4,54 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
-#include "common/text.h"
+#include "common/buffer.h"
+#include "recorder/destination.h"
+#include "recorder/layout.h"
 #include "recorder/pages.h"
 
-struct spool;
+#define SPOOL_INFIX ".spool-"
+#define SPOOL_TOKEN_LENGTH 8
+#define SPOOL_LONGEST_STEM 200
 
-/* Fails if `output_path` exists and is no regular file. Borrows the path. */
-struct spool *spool_create(const char *output_path, uint32_t cpus, uint32_t page_size,
-			   struct error *error);
-/* Removes the folder. */
-void spool_destroy(struct spool *spool);
+/* Starts zeroed, and must not be moved. */
+struct spool {
+	struct page_sink sink;
+	const struct destination *destination; /* NULL unless it is open */
+	const struct layout *layout;
+	char name[NAME_MAX + 1];
+	int folder_fd;
+	struct page_stream *streams; /* STREAMS_PER_CPU for each CPU */
+	struct stream_tail *tails;
+	/* Why pages could no longer be written, or 0. The sink then takes a last few, and no more.
+	 */
+	int full_errno;
+	bool is_partial; /* some stream lacks its end */
+	bool has_tried_holes;
+};
 
-/* Stores a small file, whole. */
+/* These two borrow the destination. */
+bool spool_create(struct spool *spool, const struct destination *destination, struct error *error);
+/* Takes over a spool of our own user. Fails with EWOULDBLOCK if its recorder lives. */
+bool spool_adopt(struct spool *spool, const struct destination *destination, const char *name,
+		 struct error *error);
+/* Readies the sink, after any pages that are there already. Borrows the layout. */
+bool spool_open_streams(struct spool *spool, const struct layout *layout, struct error *error);
+/* Deletes the folder. It must still be closed. */
+void spool_remove(struct spool *spool);
+void spool_close(struct spool *spool);
+
+/* Stores a small file, whole or not at all. */
 bool spool_put(struct spool *spool, const char *name, struct text content, struct error *error);
-struct page_sink *spool_sink(struct spool *spool);
-/* STREAMS_PER_CPU for each CPU. */
-const struct page_stream *spool_streams(const struct spool *spool);
+/* Appends a small file to the buffer. False if there is none. */
+bool spool_get(const struct spool *spool, const char *name, struct buffer *out);
 
-/* The file to write the finished recording to, private to its owner; or -1. */
-int spool_open_output(struct spool *spool, uid_t owner, gid_t group, struct error *error);
-/* Closes `fd`, and if no error is set, puts the file in the output's place. */
-bool spool_commit_output(struct spool *spool, int fd, struct error *error);
+/* Sets some of the disk aside, if it can, so that a recording that fills it can still be saved. */
+void spool_add_ballast(struct spool *spool);
+/*
+ * After a save that ran out of room, takes the next step: first the streams give up their room as
+ * they are copied, and then they are shortened. False if no step is left.
+ */
+bool spool_make_room(struct spool *spool, int errnum);
+/* Whether a save has begun to take the streams' room, so that it cannot be repeated. */
+bool spool_is_spent(const struct spool *spool);
+bool means_no_room(int errnum);

@@ -8,8 +8,8 @@
 #define GAME BUILD_DIR "/libmarker/examples/game"
 #define INSTANCES "/sys/kernel/tracing/instances"
 
-/* Commands run as root even if the tests were started with sudo. */
-#define RECORD "env -u SUDO_UID tracemark record"
+/* Commands run as root even under sudo, and no marker of the machine's other programs gets in. */
+#define RECORD "env -u SUDO_UID tracemark record --no-top-markers"
 /* Shell words that wait for a file to appear. */
 #define AWAIT(file) "timeout 60 sh -c 'until [ -e " file " ]; do sleep 0.01; done'"
 

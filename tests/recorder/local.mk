@@ -3,6 +3,7 @@ tests_run_tests_SOURCES += \
 	tests/recorder/live.h \
 	tests/recorder/test_attach.c \
 	tests/recorder/test_end_to_end.c \
+	tests/recorder/test_faults.c \
 	tests/recorder/test_header.c \
 	tests/recorder/test_record.c
 

@@ -41,7 +41,10 @@ static void assert_instance_is_gone(void)
 
 TEST_IF(a_trivial_recording_is_small_private_and_tidy, needs_recording)
 {
-	const struct result result = run("umask 0; " RECORD " -- sh -c '" NOTE_INSTANCE "'");
+	/* The first clears away what other tests' killed recorders left. */
+	const struct result result =
+		run(RECORD " -b 64 -- true 2>/dev/null; rm trace.dat; umask 0; " RECORD
+			   " -- sh -c '" NOTE_INSTANCE "'");
 	struct stat status;
 
 	ck_assert_int_eq(result.status, 0);
@@ -150,16 +153,6 @@ TEST_IF(a_failure_leaves_the_older_file_and_nothing_else, needs_recording)
 	}
 }
 
-TEST_IF(a_file_that_cannot_grow_is_an_error, needs_recording)
-{
-	const struct result result = run("echo old >trace.dat; ulimit -f 200; " RECORD
-					 " -b 4096 -- " SCENARIO " flood 50000");
-
-	ck_assert_int_eq(result.status, 1);
-	assert_contains(result.err, "cannot write trace.dat: File too large");
-	ck_assert_str_eq(output_of("ls -A; cat trace.dat"), "trace.dat\nold\n");
-}
-
 TEST(wrong_usage_is_status_2)
 {
 	static const char *const mistakes[] = {
@@ -224,10 +217,10 @@ TEST_IF(a_killed_recorder_leaves_its_spool_and_the_next_removes_its_instance, ne
 	output_of(AWAIT("survived"));
 	ck_assert_str_eq(read_file("trace.dat", NULL), "old\n");
 
-	output_of(RECORD " -b 64 -- true");
+	output_of("mkdir elsewhere && " RECORD " -b 64 -o elsewhere/trace.dat -- true");
 	assert_instance_is_gone();
-	/* The spool's head is the start of the file that would have been written. */
-	output_of("cmp -n $(stat -c %%s */head) */head trace.dat");
+	assert_contains(run("tracemark recover trace.dat").err, "the instance was gone");
+	assert_contains(recorded_markers(), "flood: 10000\t");
 }
 
 TEST_IF(only_instances_of_dead_recorders_are_removed, needs_recording)

@@ -1,0 +1,52 @@
+#include <inttypes.h>
+#include <signal.h>
+
+#include "cli/commands.h"
+#include "common/units.h"
+#include "recorder/recover.h"
+
+static void report(const struct recovery *recovery)
+{
+	const struct recording_totals *totals = &recovery->assembly.totals;
+	const char *path = recovery->assembly.path.text;
+
+	if (!recovery->has_kernels_part)
+		cli_say("the instance was gone, and with it the last events");
+	if (*recovery->held_instance.text)
+		cli_say("a program still holds the instance %s; it is off, and a later record removes it",
+			recovery->held_instance.text);
+	if (recovery->has_samples)
+		cli_say("the samples have addresses only; 'tracemark symbolize %s' names them",
+			path);
+	cli_say("%s: %" PRIu64 " events, %s, %" PRIu64 " lost", path, totals->events,
+		size_label(totals->bytes).text, totals->lost_events);
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
+	const int option = getopt_long(argc, argv, ":h", options, NULL);
+	struct destination destination = { 0 };
+	struct error error = { 0 };
+
+	if (option != -1)
+		return cli_other_option(&recover_command, option, argv);
+	if (optind + 1 != argc)
+		return cli_usage_error(&recover_command, "name the file that was being recorded");
+	signal(SIGXFSZ, SIG_IGN);
+	if (destination_open(&destination, argv[optind], calling_user(), &error))
+		recover(&destination, report, &error);
+	destination_close(&destination);
+	return error.failed ? cli_fail(&error) : STATUS_DONE;
+}
+
+const struct command recover_command = {
+	.name = "recover",
+	.summary = "finish the recording that a killed recorder left",
+	.help = "Usage: tracemark recover FILE\n"
+		"Finishes what a killed 'tracemark record -o FILE' left behind: all that it had drained,\n"
+		"and what the kernel still holds. Removes its instance. Run it as the recorder was run.\n\n"
+		"Example:\n"
+		"  sudo tracemark recover game.dat\n",
+	.run = run,
+};

@@ -1,0 +1,23 @@
+/* What ends a recording from outside: signals, and the end of the process that it follows. */
+#pragma once
+
+#include "recorder/loop.h"
+#include "recorder/workload.h"
+
+struct ending {
+	bool is_due;
+	bool was_signalled;
+	int signal_for_command; /* 0 if the terminal has sent it one already */
+	bool wants_snapshot;	/* SIGUSR1 came; for the owner to clear */
+	sigset_t original_mask;
+
+	struct workload *workload;
+	struct watch signal_watch, process_watch;
+	int signal_fd, process_fd;
+};
+
+/* Cannot fail. Borrows the workload, which need not have started. */
+void ending_init(struct ending *ending, struct workload *workload);
+/* Blocks the signals for good. `pid` is a process to wait for, or 0. */
+bool ending_watch(struct ending *ending, pid_t pid, struct loop *loop, struct error *error);
+void ending_finish(struct ending *ending);

@@ -1,0 +1,201 @@
+/* Recorders that are killed, disks that fill, and the other ways in which a recording goes wrong.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/recorder/live.h"
+#include "tests/support/table.h"
+
+/*
+ * Any recorder on the machine removes a dead one's instance, unless this lock is held.
+ * It lasts until the shell ends or closes descriptor 8.
+ */
+#define KEEP_STALE_INSTANCES "exec 8<" INSTANCES " && flock -s 8"
+
+/* Records `command`, and kills the recorder after it. Then runs `next`. */
+static struct result after_a_kill(const char *options, const char *command, const char *next)
+{
+	const char *script =
+		format("cat trace.dat.spool-*/instance >name\n%s\ntouch ready\n" AWAIT(
+			       "killed") "\n" SCENARIO " say alive && touch survived\n",
+		       command);
+
+	write_file("script", script, strlen(script));
+	return run(
+		RECORD " -b 4096 %s -- sh script & " AWAIT(
+			"ready") " && " KEEP_STALE_INSTANCES
+				 " && kill -KILL $! && { wait; touch killed; } 2>/dev/null && " AWAIT(
+					 "survived") " && %s",
+		options, next);
+}
+
+static struct table messages_of(const char *file)
+{
+	return export_table(file, "messages");
+}
+
+static size_t count_messages(const char *file, const char *text)
+{
+	return rows_where(messages_of(file), "text", text).rows;
+}
+
+TEST_IF(recover_gives_what_was_drained_and_what_the_kernel_held, needs_recording)
+{
+	const struct result result =
+		after_a_kill("", SCENARIO " flood 20000; sleep 0.2; " SCENARIO " say last",
+			     "echo old >older && touch -d yesterday older && mv older trace.dat && "
+			     "tracemark recover trace.dat");
+	const char *markers = recorded_markers();
+
+	ck_assert_int_eq(result.status, 0);
+	assert_contains(result.err, "0 lost");
+	ck_assert_uint_eq(count_of(markers, "flood: "), 20000);
+	assert_contains(markers, "last\t[tm m]\n");
+	ck_assert_str_eq(cell(rows_where(messages_of("trace.dat"), "text", "last"), 0, "thread"),
+			 "scenario");
+	ck_assert_str_eq(output_of("ls -d trace*; stat -c %%a trace.dat"), "trace.dat\n600\n");
+	output_of("test -s name && test ! -e " INSTANCES "/$(cat name)");
+	assert_contains(run("tracemark recover trace.dat").err, "nothing to recover");
+}
+
+TEST_IF(the_next_record_rescues_a_killed_one_and_recover_spares_its_file, needs_recording)
+{
+	struct result result =
+		after_a_kill("", SCENARIO " say first",
+			     "exec 8<&- && " RECORD " -b 64 -- " SCENARIO " say second");
+
+	assert_contains(result.err, "'tracemark recover trace.dat'");
+	output_of("test ! -e " INSTANCES "/$(cat name)");
+	result = run("tracemark recover trace.dat");
+	assert_contains(result.err, "trace-recovered.dat: ");
+	ck_assert_uint_eq(count_messages("trace.dat", "second"), 1);
+	/* Unless some other recorder came between. */
+	if (!strstr(result.err, "the instance was gone"))
+		ck_assert_uint_eq(count_messages("trace-recovered.dat", "first"), 1);
+}
+
+TEST_IF(recover_leaves_a_live_recording_alone, needs_recording)
+{
+	const struct result result = run(
+		RECORD " -b 64 -- sh -c 'tracemark recover trace.dat || " SCENARIO " say after'");
+
+	assert_contains(result.err, "still being recorded");
+	ck_assert_str_eq(recorded_markers(), "after\t[tm m]\n");
+}
+
+TEST_IF(recover_refuses_foreign_linked_and_damaged_spools, needs_recording)
+{
+	static const char *const cases[][2] = {
+		{ "chown 65534 $spool", "not private to this user" },
+		{ "chmod 777 $spool", "not private to this user" },
+		{ "mv $spool real; ln -s real $spool", "cannot open" },
+		{ "rm -f $spool/cpu0; ln -s ../secret $spool/cpu0", "cannot read the pages" },
+		{ "truncate -s 700 $spool/head", "damaged" },
+		{ "echo 99999999 >$spool/machine", "damaged" },
+	};
+
+	output_of(RECORD " -b 64 -o whole.dat -- sh -c 'cp -r whole.dat.spool-* kept'; "
+			 "rm kept/instance; head -c 8192 /dev/zero >secret");
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+		const struct result result =
+			run("spool=trace.dat.spool-0123abcd; rm -rf $spool; cp -r kept $spool; %s; "
+			    "tracemark recover trace.dat; test $? = 1 -a ! -e trace.dat",
+			    cases[i][0]);
+
+		ck_assert_int_eq(result.status, 0);
+		assert_contains(result.err, cases[i][1]);
+	}
+}
+
+/* Runs a script in a folder of that size, and copies its files out. */
+static struct result on_small_disk(const char *size, const char *script)
+{
+	write_file("script", script, strlen(script));
+	return run("mkdir disk && unshare --mount sh -c 'mount -t tmpfs -o size=%s none disk && "
+		   "cd disk && { sh ../script; status=$?; cp -r . ../copy; exit $status; }'",
+		   size);
+}
+
+TEST_LOOP_IF(a_full_disk_gives_what_fitted_and_spares_the_older_file, 2, needs_recording)
+{
+	const struct result result = on_small_disk(
+		_i ? "256k" : "4m", "echo old >trace.dat\n" RECORD " -b 16384 -- sh -c '" SCENARIO
+				    " flood 200000; exec sleep 100'");
+	const struct table counters = export_table("copy/trace-partial.dat", "counters");
+
+	ck_assert_int_eq(result.status, 1);
+	assert_contains(result.err, "cannot write trace.dat: No space left on device");
+	assert_contains(result.err, "trace-partial.dat has what could be saved");
+	ck_assert_str_eq(output_of("ls copy; cat copy/trace.dat"),
+			 "trace-partial.dat\ntrace.dat\nold\n");
+	ck_assert_int_gt(strtol(output_of("stat -c %%s copy/trace-partial.dat"), NULL, 10),
+			 _i ? 128 * 1024 : 3000 * 1024);
+	ck_assert_uint_gt(counters.rows, _i ? 500 : 10000);
+	ck_assert_uint_gt(export_table("copy/trace-partial.dat", "gaps").rows, 0);
+	ck_assert_uint_eq(count_of(output_of("trace-cmd report copy/trace-partial.dat"), "flood: "),
+			  counters.rows);
+}
+
+TEST_IF(a_recording_that_fits_once_but_not_twice_is_saved_whole, needs_recording)
+{
+	const struct result result = on_small_disk(
+		"4m", RECORD " -b 16384 --no-default-events -- " SCENARIO " flood 55000");
+
+	ck_assert_int_eq(result.status, 0);
+	ck_assert_int_gt(strtol(output_of("stat -c %%s copy/trace.dat"), NULL, 10), 2 << 20);
+	ck_assert_uint_eq(export_table("copy/trace.dat", "counters").rows, 55000);
+	ck_assert_str_eq(output_of("ls copy"), "trace.dat\n");
+}
+
+TEST_IF(a_limit_on_file_size_gives_what_fitted, needs_recording)
+{
+	const struct result result =
+		run("ulimit -f 400; " RECORD " -b 4096 -- " SCENARIO " flood 50000");
+
+	ck_assert_int_eq(result.status, 1);
+	assert_contains(result.err, "cannot write trace.dat: File too large");
+	ck_assert_str_eq(output_of("ls -A"), "trace.dat\n");
+	ck_assert_uint_gt(export_table("trace.dat", "gaps").rows, 0);
+	ck_assert_uint_gt(export_table("trace.dat", "counters").rows, 0);
+}
+
+TEST_IF(standard_output_gets_the_file_and_nothing_else, needs_recording)
+{
+	const char *record = "TMPDIR=$PWD/tmp " RECORD " -b 64 -o - -- sh -c 'echo noise; " SCENARIO
+			     " say piped'";
+	const struct result result =
+		run("mkdir tmp; %s | tracemark export - --format csv --table messages", record);
+
+	ck_assert_str_eq(columns_of(parse_csv(result.out), "text"), "piped\n");
+	assert_contains(result.err, "noise\n");
+	assert_contains(result.err, "standard output: ");
+	output_of("%s >>trace.dat", record);
+	ck_assert_str_eq(recorded_markers(), "piped\t[tm m]\n");
+	assert_contains(run("%s >/dev/full", record).err, "cannot write standard output");
+	ck_assert_str_eq(output_of("ls -A . tmp | grep -v markers"),
+			 ".:\ntmp\ntrace.dat\n\ntmp:\n");
+}
+
+static const char *needs_top_level_markers(void)
+{
+	if (needs_recording())
+		return needs_recording();
+	/* NOLINTNEXTLINE(cert-env33-c) */
+	return system("test -e /sys/kernel/tracing/options/copy_trace_marker")
+		       ? "the guests test kernels without copy_trace_marker"
+		       : NULL;
+}
+
+TEST_IF(top_level_markers_are_captured_unless_declined, needs_top_level_markers)
+{
+	const char *command = "sh -c 'echo from the top $PPID >/sys/kernel/tracing/trace_marker; "
+			      "echo -n from the top $PPID' 2>/dev/null";
+	const char *switches = "cd /sys/kernel/tracing; cat tracing_on trace_clock trace_options";
+	const char *before = output_of("%s", switches);
+	const char *text = output_of("tracemark record -b 64 -- %s", command);
+
+	ck_assert_uint_eq(count_messages("trace.dat", text), 1);
+	text = output_of("tracemark record -b 64 --no-top-markers -- %s", command);
+	ck_assert_uint_eq(count_messages("trace.dat", text), 0);
+	ck_assert_str_eq(output_of("%s", switches), before);
+}
