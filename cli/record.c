@@ -64,10 +64,11 @@ static void print_sampling(const struct sample_options *options,
 		options->rate, precision);
 	if (summary->lacks_kernel)
 		cli_say("the kernel was not sampled: that needs sudo, or kernel.perf_event_paranoid at 1 or less");
-	if (totals->lost || totals->throttles)
-		cli_say("%" PRIu64 " samples were lost, and sampling was throttled %" PRIu64
-			" times (try a lower rate)",
-			totals->lost, totals->throttles);
+	if (totals->lost)
+		cli_say("%" PRIu64 " samples were lost (try a lower rate)", totals->lost);
+	if (totals->throttles)
+		cli_say("sampling was throttled %" PRIu64 " time%s (try a lower rate)",
+			totals->throttles, totals->throttles == 1 ? "" : "s");
 	if (totals->truncated > totals->samples / 10)
 		cli_say("%" PRIu64 " stacks are truncated%s", totals->truncated,
 			options->stack_bytes ? "" : " (try --call-graph dwarf)");

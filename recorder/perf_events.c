@@ -209,21 +209,35 @@ bool perf_lacks_event(int errnum)
 	return errnum == ENOENT || errnum == EOPNOTSUPP || errnum == ENXIO || errnum == EINVAL;
 }
 
+struct privilege {
+	const char *subject;
+	int paranoia; /* the most that allows it */
+};
+
+static struct privilege privilege_for(const struct sample_event *event,
+				      const struct sample_options *options, enum perf_scope scope)
+{
+	if (event->type == PERF_TYPE_TRACEPOINT)
+		return (struct privilege){ event->name, -1 };
+	if (scope == SCOPE_SYSTEM)
+		return (struct privilege){ "the whole system", 0 };
+	return options->waits ? (struct privilege){ "waits", 1 }
+			      : (struct privilege){ "stacks", 2 };
+}
+
 bool perf_explain_failure(const struct sample_event *event, const struct sample_options *options,
 			  enum perf_scope scope, struct error *error)
 {
-	const int cause = errno, needed = scope == SCOPE_SYSTEM ? 0 : options->waits ? 1 : 2;
+	const int cause = errno;
 	const int paranoia = (int)read_number("/proc/sys/kernel/perf_event_paranoid", -1);
+	const struct privilege needed = privilege_for(event, options, scope);
 
 	errno = cause;
-	if ((cause == EACCES || cause == EPERM) && paranoia > needed)
+	if ((cause == EACCES || cause == EPERM) && paranoia > needed.paranoia)
 		return error_set(
 			error,
 			"cannot sample %s: kernel.perf_event_paranoid is %d and must be %d or less; use sudo, or 'sysctl kernel.perf_event_paranoid=%d'",
-			scope == SCOPE_SYSTEM ? "the whole system"
-			: options->waits      ? "waits"
-					      : "stacks",
-			paranoia, needed, needed);
+			needed.subject, paranoia, needed.paranoia, needed.paranoia);
 	if (event->type == PERF_TYPE_HARDWARE && perf_lacks_event(cause))
 		return error_set(
 			error,

@@ -35,12 +35,13 @@ TEST(kernel_modules_are_named)
 	ck_assert_uint_gt(stacks_with(overlay, ";ovl_"), 0);
 }
 
-TEST_LOOP(a_refusal_names_the_setting_and_a_value_that_works, 3)
+TEST_LOOP(a_refusal_names_the_setting_and_a_value_that_works, 4)
 {
 	static const char *const cases[][2] = {
 		{ "stacks", "kernel.perf_event_paranoid is 3 and must be 2 or less" },
 		{ "waits", "kernel.perf_event_paranoid is 2 and must be 1 or less" },
 		{ "system", "kernel.perf_event_paranoid is 1 and must be 0 or less" },
+		{ "container", "kernel.perf_event_paranoid is 0 and must be -1 or less" },
 	};
 	const struct result refused = guest_command(format("paranoid-%s", cases[_i][0]));
 
