@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "tests/samples/sampled.h"
+#include "tests/support/datgen.h"
 
 #define NAMED ";main;split;(heavy|light);churn"
 #define UNNAMED ";workload\\+0x[0-9a-f]+$"
@@ -304,6 +305,19 @@ TEST_LOOP_IF(debuginfod_is_asked_once_configured, 2, needs_sampling)
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);
 	assert_share(NAMED, 0.9);
+}
+
+TEST_LOOP(kernel_stacks_get_names_from_the_files_kallsyms, 2)
+{
+	struct datgen *gen = datgen_create((struct datgen_shape){ .version = 6 + _i });
+
+	datgen_symbols(gen, "0000000000001000 T schedule\n0000000000002000 t wait_job\t[gpu]\n");
+	datgen_define(gen, "ftrace", "kernel_stack", "u64 size,long caller,long b,long c,long d");
+	datgen_at(gen, 1000, 0, 7);
+	datgen_event(gen, "kernel_stack", "3|%d|%d|16|%d", 0x1010, 0x2020, 0x1010);
+	datgen_save(gen, "stacks.dat");
+	ck_assert_str_eq(cell(export_table("stacks.dat", "events"), 0, "fields"),
+			 "size=3 caller=[schedule,wait_job,0x10]");
 }
 
 #define KERNEL_STACKS SOURCE_DIR "/../shared/traces/v7_zstd_stacks.dat.xz"

@@ -117,6 +117,11 @@ void datgen_thread(struct datgen *gen, int tid, int pid, const char *name)
 		bytes_printf(&gen->tgids, "%d %d\n", tid, pid);
 }
 
+void datgen_symbols(struct datgen *gen, const char *lines)
+{
+	bytes_printf(&gen->symbols, "%s", lines);
+}
+
 void datgen_option(struct datgen *gen, uint16_t id, const void *data, size_t size)
 {
 	bytes_uint(&gen->options, id, 2);

@@ -31,6 +31,8 @@ void datgen_save(struct datgen *gen, const char *path);
 void datgen_define(struct datgen *gen, const char *system, const char *name, const char *fields);
 /* `pid` may be 0 for unknown. */
 void datgen_thread(struct datgen *gen, int tid, int pid, const char *name);
+/* Adds lines to the file's kallsyms. */
+void datgen_symbols(struct datgen *gen, const char *lines);
 void datgen_option(struct datgen *gen, uint16_t id, const void *data, size_t size);
 
 /* Later events go to this instance; "" is the top buffer. */

@@ -114,6 +114,9 @@ static void put_part(struct bytes *out, const struct datgen *gen, int id)
 			bytes_uint(out, 1, 4);
 			put_format(out, gen, &gen->types[i]);
 		}
+	} else if (id == 19) {
+		bytes_uint(out, gen->symbols.size, 4);
+		bytes_put(out, gen->symbols.data, gen->symbols.size);
 	} else if (id == 21) {
 		bytes_uint(out, gen->cmdlines.size, 8);
 		bytes_put(out, gen->cmdlines.data, gen->cmdlines.size);
@@ -302,6 +305,7 @@ void datgen_save(struct datgen *gen, const char *path)
 		free(gen->buffers[i].cpus);
 	}
 	free(gen->cmdlines.data);
+	free(gen->symbols.data);
 	free(gen->tgids.data);
 	free(gen->options.data);
 	free(gen->record.data);

@@ -41,7 +41,7 @@ struct datgen {
 		struct datgen_cpu *cpus;
 	} buffers[DATGEN_MAX_BUFFERS];
 	size_t buffer_count, buffer;
-	struct bytes cmdlines, tgids, options, record;
+	struct bytes cmdlines, symbols, tgids, options, record;
 	uint64_t time;
 	uint32_t cpu;
 	int tid;
