@@ -14,20 +14,21 @@ struct image {
 	uint64_t base, size;
 	int64_t loaded, unloaded;
 	int32_t pid;
-	const struct name *name;
+	const struct name *name, *path;
 };
 
-static const struct name *file_name(struct etl_pass *pass, struct cursor path)
+static void read_names(struct image *image, struct etl_pass *pass, struct cursor path)
 {
 	struct buffer *scratch = &pass->scratch;
 	char *start;
 
 	buffer_clear(scratch);
 	etl_put_utf16(scratch, &path);
+	image->path = catalog_name(pass->catalog, buffer_text(scratch));
 	for (start = scratch->at; start > scratch->start && start[-1] != '\\'; start--)
 		if (start[-1] == ';') /* which parts the frames of a stack */
 			start[-1] = ':';
-	return catalog_name(pass->catalog, text_between(start, scratch->at));
+	image->name = catalog_name(pass->catalog, text_between(start, scratch->at));
 }
 
 void images_add(struct images *images, struct etl_pass *pass, const struct etl_record *record)
@@ -42,7 +43,7 @@ void images_add(struct images *images, struct etl_pass *pass, const struct etl_r
 	cursor_skip(&payload, record->version >= 2 ? 28u + record->pointer_size : 0);
 	if (payload.overrun)
 		return;
-	seen.name = file_name(pass, payload);
+	read_names(&seen, pass, payload);
 
 	image = map_get(&images->latest, (uint32_t)seen.pid, seen.base);
 	if (!image || image->name != seen.name || image->size != seen.size) {
@@ -106,8 +107,8 @@ static const struct image *find_image(const struct images *images, int32_t pid, 
 	return NULL;
 }
 
-void images_put_frame(const struct images *images, int32_t pid, int64_t time, uint64_t address,
-		      struct buffer *out)
+const struct name *images_put_frame(const struct images *images, int32_t pid, int64_t time,
+				    uint64_t address, struct buffer *out)
 {
 	const struct image *image = find_image(images, pid, time, address);
 
@@ -117,6 +118,7 @@ void images_put_frame(const struct images *images, int32_t pid, int64_t time, ui
 		buffer_printf(out, "%s+0x%" PRIx64, image->name->data, address - image->base);
 	else
 		buffer_printf(out, "0x%" PRIx64, address);
+	return image ? image->path : NULL;
 }
 
 void images_finish(struct images *images)

@@ -104,7 +104,20 @@ static void decode_sample(void *state, struct etl_pass *pass, const struct etl_r
 	piece->cpu = record->cpu;
 	piece->thread = thread_of(pass->catalog, piece->tid);
 	piece->weight = samples->interval * MAX(count, 1);
-	add_by_sample(samples, piece, 1);
+	if (pass->catalog->surveying)
+		timeline_sample(pass->timeline,
+				&(struct sample){ .time = piece->time, .thread = piece->thread });
+	else
+		add_by_sample(samples, piece, 1);
+}
+
+/* Most samples are of the idle thread. */
+static bool skim_sample(const struct catalog *catalog, const struct etl_record *record)
+{
+	const struct cursor payload = etl_payload(record);
+
+	(void)catalog;
+	return cursor_peek(&payload, record->pointer_size, 4) == 0;
 }
 
 /* Returns whether the owner could be a sample that gets a row. */
@@ -189,6 +202,7 @@ static void deliver_draft(struct samples *samples)
 {
 	struct etl_pass *pass = samples->pass;
 	struct piece *draft = samples->draft;
+	const struct name *module = NULL;
 
 	if (!draft->thread ||
 	    !timeline_keeps(pass->timeline, draft->time, draft->time, draft->thread))
@@ -196,8 +210,8 @@ static void deliver_draft(struct samples *samples)
 	buffer_clear(&pass->scratch);
 	/* With no stack, the first frame is still the sample's own instruction. */
 	for (size_t i = MAX(samples->draft_frames, 1); i-- > 0;) {
-		images_put_frame(&samples->images, draft->thread->pid, draft->time,
-				 draft->frames[i], &pass->scratch);
+		module = images_put_frame(&samples->images, draft->thread->pid, draft->time,
+					  draft->frames[i], &pass->scratch);
 		if (i)
 			buffer_put_char(&pass->scratch, ';');
 	}
@@ -209,6 +223,7 @@ static void deliver_draft(struct samples *samples)
 				.event = catalog_name(pass->catalog, TEXT("cpu-clock")),
 				.weight = draft->weight,
 				.stack = catalog_name(pass->catalog, buffer_text(&pass->scratch)),
+				.module = module,
 			});
 }
 
@@ -273,8 +288,8 @@ static void finish(void *state)
 #define OWNER "ticks:8 pid:4 tid:4 "
 
 static const struct etl_decoder decoders[] = {
-	{ "PerfInfo", 46, FOR_SAMPLES, "SampledProfile", "ip:p tid:4 count:2", decode_sample,
-	  NULL },
+	{ "PerfInfo", 46, FOR_SURVEY | FOR_SAMPLES, "SampledProfile", "ip:p tid:4 count:2",
+	  decode_sample, skim_sample },
 	{ "PerfInfo", 72, FOR_SAMPLES, "SetInterval", INTERVAL, decode_interval, NULL },
 	{ "PerfInfo", 73, FOR_SURVEY | FOR_SAMPLES, "CollectionStart", INTERVAL, decode_interval,
 	  NULL },
