@@ -181,18 +181,18 @@ enum first_record {
 	FIRST_LONGER, /* than what was read */
 };
 
+/* `wanted` is how far to expand compressed bytes. */
 static enum first_record find_start_in(struct scan *scan, struct etl_buffer *buffer,
-				       struct cursor bytes)
+				       struct cursor bytes, size_t wanted)
 {
-	const size_t wanted =
-		MIN(buffer->used, bytes.left > PEEK_SIZE ? ETL_MAX_RECORD_SIZE : PEEK_SIZE);
 	struct etl_header header;
 	struct etl_record record;
 	size_t size;
 
 	bytes.left = MIN(bytes.left, buffer->compressed ? buffer->stored : buffer->used);
 	if (buffer->compressed)
-		bytes = cursor_over(scan->expanded, xpress_expand(bytes, scan->expanded, wanted),
+		bytes = cursor_over(scan->expanded,
+				    xpress_expand(bytes, scan->expanded, MIN(wanted, buffer->used)),
 				    false);
 	if (buffer->used == 0 || etl_is_filler(&bytes))
 		return FIRST_ABSENT;
@@ -207,13 +207,14 @@ static enum first_record find_start_in(struct scan *scan, struct etl_buffer *buf
 static enum first_record find_start(struct scan *scan, struct etl_buffer *buffer,
 				    struct cursor peeked)
 {
-	const enum first_record found = find_start_in(scan, buffer, peeked);
+	const enum first_record found = find_start_in(scan, buffer, peeked, PEEK_SIZE);
 
 	if (found != FIRST_LONGER)
 		return found;
 	return find_start_in(
 		scan, buffer,
-		read_bytes(scan, scan->stored, MIN(buffer->stored, SCRATCH_SIZE), buffer->offset));
+		read_bytes(scan, scan->stored, MIN(buffer->stored, SCRATCH_SIZE), buffer->offset),
+		ETL_MAX_RECORD_SIZE);
 }
 
 /*
