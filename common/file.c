@@ -26,6 +26,11 @@ bool write_all(int fd, const void *data, size_t size)
 	return true;
 }
 
+bool write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+	return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && write_all(fd, data, size);
+}
+
 ssize_t read_at(int fd, void *data, size_t size, uint64_t offset)
 {
 	size_t done = 0;
@@ -91,6 +96,12 @@ int scratch_open(struct error *error)
 		unlink(path);
 	free(path);
 	return fd;
+}
+
+bool scratch_write(int fd, const void *data, size_t size, uint64_t offset, struct error *error)
+{
+	return write_at(fd, data, size, offset) ||
+	       error_set_errno(error, "cannot write a scratch file (TMPDIR names their folder)");
 }
 
 static mode_t default_mode(void)

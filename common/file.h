@@ -8,6 +8,8 @@
 
 /* Returns false with errno set. */
 bool write_all(int fd, const void *data, size_t size);
+/* The same at an offset. It moves the file's position. */
+bool write_at(int fd, const void *data, size_t size, uint64_t offset);
 /* Returns the bytes read, fewer than `size` only at the end of the file; or -1 with errno set. */
 ssize_t read_at(int fd, void *data, size_t size, uint64_t offset);
 /* Copies from `from`'s position to its end. Returns false with errno set. */
@@ -17,6 +19,8 @@ bool copy_to_end(int from, int to);
 const char *scratch_folder(void);
 /* An unlinked file there, or -1. */
 int scratch_open(struct error *error);
+/* write_at(), with an error that says where scratch files go. */
+bool scratch_write(int fd, const void *data, size_t size, uint64_t offset, struct error *error);
 
 /*
  * A file that replaces `path` when committed, and until then has no name, or failing that a

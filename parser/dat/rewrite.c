@@ -52,11 +52,6 @@ void dat_rewrite_close(struct dat_rewrite *rewrite)
 	free(rewrite);
 }
 
-static bool write_at(int fd, const void *data, size_t size, uint64_t offset)
-{
-	return lseek(fd, (off_t)offset, SEEK_SET) >= 0 && write_all(fd, data, size);
-}
-
 /* All that the offsets point to stands after the option, and so has moved. */
 static bool move_offsets(const struct dat_file *file, int fd, uint64_t option, uint64_t growth)
 {

@@ -1,5 +1,11 @@
 #include "parser/etl/compact.h"
 
+#include <unistd.h>
+
+#include "common/file.h"
+
+#define BLOCK_SWITCHES 170 /* about a page */
+#define NO_PLACE UINT64_MAX
 #define TABLE_SIZE 16
 #define TIDS_OFFSET 8
 #define PRIORITIES_OFFSET (TIDS_OFFSET + 4 * TABLE_SIZE)
@@ -12,9 +18,17 @@ enum entry_form {
 	FORM_FULL,
 };
 
+struct block {
+	uint64_t next; /* the place of the CPU's next block */
+	size_t count;
+	struct etl_switch switches[BLOCK_SWITCHES];
+};
+
 struct compact_cpu {
-	struct stash list;
-	struct stash_reader reader;
+	uint64_t first_place, tail_place;
+	struct block tail; /* the last block, which is never in the file */
+	struct block loaded;
+	size_t taken; /* of the loaded block */
 	/* In the survey, the switch that waits for its incoming thread. Later, the next one due. */
 	struct etl_switch current;
 	bool waiting;
@@ -62,23 +76,45 @@ static uint32_t read_entry(struct cursor *entries, const struct cursor *batch, u
 	return bits(word, 15, 17);
 }
 
-static void settle(struct compact_cpu *cpu, int32_t next, int8_t priority)
+static uint64_t reserve_block(struct compact_switches *compact)
 {
-	if (cpu->waiting) {
-		cpu->current.next = next;
-		cpu->current.next_priority = priority;
-		stash_put(&cpu->list, &cpu->current, sizeof(cpu->current));
+	compact->file_size += sizeof(struct block);
+	return compact->file_size - sizeof(struct block);
+}
+
+static void store_tail(struct compact_switches *compact, struct compact_cpu *cpu)
+{
+	if (!compact->has_file) {
+		compact->fd = scratch_open(compact->error);
+		compact->has_file = compact->fd >= 0;
 	}
+	cpu->tail.next = reserve_block(compact);
+	if (compact->has_file)
+		scratch_write(compact->fd, &cpu->tail, sizeof(cpu->tail), cpu->tail_place,
+			      compact->error);
+	cpu->tail_place = cpu->tail.next;
+	cpu->tail.count = 0;
+}
+
+static void settle(struct compact_switches *compact, struct compact_cpu *cpu, int32_t next,
+		   int8_t priority)
+{
+	if (!cpu->waiting)
+		return;
+	if (cpu->tail.count == BLOCK_SWITCHES)
+		store_tail(compact, cpu);
+	cpu->current.next = next;
+	cpu->current.next_priority = priority;
+	cpu->tail.switches[cpu->tail.count++] = cpu->current;
 	cpu->waiting = false;
 }
 
-static struct compact_cpu *cpu_of(struct compact_switches *compact, uint32_t number,
-				  struct error *error)
+static struct compact_cpu *cpu_of(struct compact_switches *compact, uint32_t number)
 {
-	struct compact_cpu **cpu = array_at(&compact->cpus, number, error);
+	struct compact_cpu **cpu = array_at(&compact->cpus, number, compact->error);
 
-	if (cpu && !*cpu && (*cpu = allocate(1, sizeof(**cpu), error)))
-		stash_init(&(*cpu)->list, error);
+	if (cpu && !*cpu && (*cpu = allocate(1, sizeof(**cpu), compact->error)))
+		(*cpu)->first_place = (*cpu)->tail_place = reserve_block(compact);
 	return cpu ? *cpu : NULL;
 }
 
@@ -87,7 +123,7 @@ void compact_add_batch(struct compact_switches *compact, struct etl_pass *pass,
 {
 	const struct cursor batch = etl_payload(record);
 	const uint32_t reasons = wait_reason_count(pass->file->build);
-	struct compact_cpu *cpu = cpu_of(compact, record->cpu, pass->catalog->error);
+	struct compact_cpu *cpu = cpu_of(compact, record->cpu);
 	struct cursor entries = cursor_at(batch, ENTRIES_OFFSET);
 	uint64_t ticks = cursor_peek(&batch, 0, 8);
 
@@ -98,12 +134,12 @@ void compact_add_batch(struct compact_switches *compact, struct etl_pass *pass,
 		entry.time = etl_time(pass->file, (int64_t)ticks);
 		if (entries.overrun || entry.time == NO_TIME || entry.previous < 0) {
 			catalog_warn(pass->catalog, "some compact context switches are damaged");
-			settle(cpu, 0, 0);
+			settle(compact, cpu, 0, 0);
 			return;
 		}
 		thread_of(pass->catalog, entry.previous);
 		timeline_note_time(pass->timeline, entry.time);
-		settle(cpu, entry.previous, entry.previous_priority);
+		settle(compact, cpu, entry.previous, entry.previous_priority);
 		cpu->current = entry;
 		cpu->waiting = true;
 	}
@@ -113,20 +149,34 @@ void compact_add_batch(struct compact_switches *compact, struct etl_pass *pass,
 void compact_break(struct compact_switches *compact, uint32_t cpu)
 {
 	if (cpu < compact->cpus.count && compact->cpus.items[cpu])
-		settle(compact->cpus.items[cpu], 0, 0);
+		settle(compact, compact->cpus.items[cpu], 0, 0);
 }
 
-static bool load_next(struct compact_cpu *cpu)
+static bool load_block(struct compact_switches *compact, struct compact_cpu *cpu, uint64_t place)
 {
-	const struct etl_switch *next = stash_take(&cpu->reader, sizeof(*next));
+	cpu->taken = 0;
+	if (place == cpu->tail_place) {
+		cpu->loaded = cpu->tail;
+		cpu->loaded.next = NO_PLACE;
+		return cpu->loaded.count;
+	}
+	return read_at(compact->fd, &cpu->loaded, sizeof(cpu->loaded), place) ==
+		       (ssize_t)sizeof(cpu->loaded) ||
+	       error_set_errno(compact->error, "cannot read a scratch file");
+}
 
-	if (next)
-		cpu->current = *next;
-	return next;
+static bool load_next(struct compact_switches *compact, struct compact_cpu *cpu)
+{
+	if (cpu->taken == cpu->loaded.count &&
+	    (cpu->loaded.next == NO_PLACE || !load_block(compact, cpu, cpu->loaded.next)))
+		return false;
+	cpu->current = cpu->loaded.switches[cpu->taken++];
+	return true;
 }
 
 void compact_rewind(struct compact_switches *compact, struct error *error)
 {
+	compact->error = error;
 	compact->heap.count = 0;
 	if (!array_reserve(&compact->heap, compact->cpus.count, error))
 		return;
@@ -135,11 +185,8 @@ void compact_rewind(struct compact_switches *compact, struct error *error)
 
 		if (!cpu)
 			continue;
-		settle(cpu, 0, 0);
-		free(cpu->reader.window);
-		cpu->reader =
-			(struct stash_reader){ .stash = &cpu->list, .end = stash_size(&cpu->list) };
-		if (load_next(cpu))
+		settle(compact, cpu, 0, 0);
+		if (load_block(compact, cpu, cpu->first_place) && load_next(compact, cpu))
 			compact->heap.items[compact->heap.count++] =
 				(struct heap_entry){ cpu->current.time, i, cpu };
 	}
@@ -156,7 +203,7 @@ void compact_advance(struct compact_switches *compact)
 {
 	struct compact_cpu *cpu = compact->heap.items->item;
 
-	if (load_next(cpu)) {
+	if (load_next(compact, cpu)) {
 		compact->heap.items->key = cpu->current.time;
 		heap_sink(compact->heap.items, compact->heap.count, 0);
 	} else {
@@ -166,15 +213,10 @@ void compact_advance(struct compact_switches *compact)
 
 void compact_finish(struct compact_switches *compact)
 {
-	for (size_t i = 0; i < compact->cpus.count; i++) {
-		struct compact_cpu *cpu = compact->cpus.items[i];
-
-		if (cpu) {
-			stash_finish(&cpu->list);
-			free(cpu->reader.window);
-		}
-		free(cpu);
-	}
+	for (size_t i = 0; i < compact->cpus.count; i++)
+		free(compact->cpus.items[i]);
+	if (compact->has_file)
+		close(compact->fd);
 	free(compact->cpus.items);
 	free(compact->heap.items);
 }

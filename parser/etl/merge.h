@@ -1,6 +1,7 @@
 /*
  * Gives a file's records in time order. A buffer is opened when the merge reaches its first
- * record and closed at its last, so about one for each CPU is in memory.
+ * record and closed at its last, so about one for each CPU is open. Compressed ones are expanded
+ * into memory while they are few, and then into a scratch file.
  */
 #pragma once
 
@@ -27,9 +28,13 @@ struct etl_merge {
 	size_t next_buffer;
 	ARRAY(struct heap_entry) heap;
 	bool lent; /* the heap's first record is with the caller */
-	struct etl_stream *spare;
-	uint64_t memory, memory_limit;
-	ARRAY(uint8_t) compressed;
+	size_t window_size;
+	uint64_t memory; /* of all windows */
+	ARRAY(uint8_t) compressed, expanded;
+
+	int scratch_fd;
+	uint64_t scratch_size;
+	ARRAY(uint64_t) free_places; /* in the scratch file, each for one buffer */
 };
 
 void etl_merge_init(struct etl_merge *merge, const struct etl_file *file, etl_filter *filter,

@@ -17,6 +17,16 @@
 #define assert_rows(name, columns, expected) \
 	ck_assert_str_eq(columns_of(export_table("a.etl --sort", name), columns), expected)
 
+/* The command must succeed in silence. A sanitizer would otherwise hold on to what is freed. */
+static inline long peak_mib(const char *command)
+{
+	ck_assert_str_eq(
+		output_of("ASAN_OPTIONS=quarantine_size_mb=0 /usr/bin/time -f %%M -o peak %s 2>&1",
+			  command),
+		"");
+	return strtol(read_file("peak", NULL), NULL, 10) / 1024;
+}
+
 static inline json_t *info_of(const char *path)
 {
 	return parse_json(output_of("tracemark info %s --json", path));

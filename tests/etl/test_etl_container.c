@@ -41,6 +41,43 @@ TEST_LOOP(every_shape_of_file_gives_its_records_in_order, ARRAY_SIZE(shapes))
 	ck_assert_str_eq(run("tracemark info no-ending").err, "");
 }
 
+/* Every CPU has a large buffer open at once, then a second. Records outgrow the windows. */
+TEST_LOOP(many_cpus_with_large_buffers_stay_in_order_and_in_little_memory, 2)
+{
+	const uint32_t cpus = 160, rounds = _i ? 20 : 3;
+	struct etlgen *gen = create_etl(.cpus = cpus, .buffer_size = _i ? 1024 * 1024 : 131072,
+					.algorithm = _i ? 3 : 0);
+	static const uint8_t padding[60001];
+	struct table table;
+
+	for (uint32_t i = 0; i < cpus * rounds; i++) {
+		etlgen_at(gen, i + 1, i % cpus, 100, 101);
+		etlgen_write(gen,
+			     (struct etlgen_record){ .header = HEADER_EVENT,
+						     .guid = SOME_GUID,
+						     .payload = { padding, sizeof(padding) } });
+		etlgen_marker(gen, format("%u", i));
+	}
+	etlgen_finish(gen);
+	ck_assert_int_lt(peak_mib("tracemark export a.etl --table messages -o m.csv"), 128);
+	table = parse_csv(read_file("m.csv", NULL));
+	ck_assert_uint_eq(table.rows, (size_t)cpus * rounds);
+	for (size_t i = 0; i < table.rows; i++)
+		if (number(table, i, "text") != (int64_t)i)
+			ck_abort_msg("row %zu is out of place", i);
+}
+
+TEST(a_small_compressed_buffer_may_begin_with_a_long_record)
+{
+	struct etlgen *gen = create_etl(.algorithm = 3);
+
+	etlgen_at(gen, 10, 1, 100, 101);
+	etlgen_marker(gen, format("%02000d", 0));
+	etlgen_finish(gen);
+	assert_rows("messages", "ts_ns", "10\n");
+	assert_rows("gaps", "reason", "");
+}
+
 TEST_LOOP(every_header_is_read_at_both_pointer_sizes, 2)
 {
 	static const enum etlgen_header headers[] = { HEADER_SYSTEM,   HEADER_COMPACT,

@@ -212,6 +212,34 @@ TEST_LOOP(compact_batches_are_merged_at_the_time_of_their_entries, ARRAY_SIZE(re
 		"1500|199800|101|runnable|102\n");
 }
 
+TEST(compact_switches_of_many_cpus_need_few_open_files)
+{
+	enum {
+		CPUS = 20,
+		BATCHES = 3,
+		ENTRIES = 4000
+	};
+	static char entries[ENTRIES * 8 + 1];
+	struct etlgen *gen = create_etl(.cpus = CPUS);
+
+	/* Threads 0 and 1 of the table take turns, each sleeping after 3 ticks. */
+	for (size_t i = 0; i < ENTRIES; i++)
+		snprintf(entries + 8 * i, 9, "%08x",
+			 __builtin_bswap32(LITE((uint32_t)i % 2, 0, USER_REQUEST, 3)));
+	for (uint64_t batch = 0; batch < BATCHES; batch++) {
+		for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
+			etlgen_at(gen, (batch + 1) * 3 * ENTRIES, cpu, 0, 0);
+			etlgen_kernel(
+				gen, HEADER_PERFINFO, 5, 37, 2, "8=%" PRIu64 "|4=%u|4=%u|z=72|x=%s",
+				ETLGEN_ORIGIN + batch * 3 * ENTRIES, 100 + cpu, 200 + cpu, entries);
+		}
+	}
+	etlgen_finish(gen);
+	ck_assert_str_eq(output_of("ulimit -n 20; tracemark export a.etl --table sched >s && "
+				   "grep -c '^[0-9]*,3,.*,sleeping,1' s"),
+			 format("%d\n", CPUS * (BATCHES * ENTRIES - 1)));
+}
+
 static void write_image(struct etlgen *gen, uint8_t opcode, int pid, uint64_t base,
 			const char *name)
 {
@@ -265,6 +293,12 @@ TEST_LOOP(samples_find_their_stacks_and_modules, 2)
 		    "20|0|100|main|125000|0x9999;old.dll+0x1;ntoskrnl.exe+0x2;ntoskrnl.exe+0x1\n"
 		    "30|0|100|main|125000|a:b.dll+0x4;a:b.dll+0x3\n"
 		    "40|0|100|main|125000|a:b.dll+0x5\n");
+	assert_rows("samples", "module",
+		    "\\Device\\Volume\\old.dll\n\\Device\\Volume\\ntoskrnl.exe\n"
+		    "\\Device\\Volume\\a;b.dll\n\\Device\\Volume\\a;b.dll\n");
+	assert_contains(output_of("tracemark export a.etl --format folded"),
+			"main;a:b.dll+0x4;a:b.dll+0x3 125000\n");
+	assert_contains(output_of("tracemark report a.etl"), "ntoskrnl.exe+0x1");
 }
 
 TEST(more_samples_than_memory_holds_are_still_joined)
