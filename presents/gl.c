@@ -230,6 +230,12 @@ static void *behind_symbol(struct hook *hook, const void *caller)
 
 FOR_EACH_SYMBOL(DEFINE_SYMBOL)
 
+/* Sets dlerror(), which a failure with RTLD_NEXT does only in newer versions of glibc. */
+static void *fail_to_find(const char *name)
+{
+	return libc_dlsym()(dlopen("libdl.so.2", RTLD_LAZY), name);
+}
+
 static __attribute__((noinline)) void *look_up(struct hook *hook, void *handle, const void *caller)
 {
 	void *found = next_dlsym()(handle, hook->name);
@@ -237,7 +243,7 @@ static __attribute__((noinline)) void *look_up(struct hook *hook, void *handle, 
 	/* Our symbols must not make a program believe that it has GL. */
 	if (found && is_ours(found) && !find_hidden(hook->name, caller) &&
 	    libc_dlsym()(RTLD_DEFAULT, hook->name) == found)
-		return find_next(hook->name); /* fails, and sets dlerror() */
+		return fail_to_find(hook->name);
 	found = wrap(hook, found);
 	if (found)
 		dlerror();
