@@ -31,6 +31,8 @@ include symbols/local.mk
 include recorder/local.mk
 include parser/local.mk
 include exporters/local.mk
+include exporters/regressions.mk
 include cli/local.mk
 include tests/local.mk
+include tests/regressions/local.mk
 include bench/local.mk

@@ -33,6 +33,11 @@ EXTRA_DIST += bench/sampling
 bench-sampling: tracemark$(EXEEXT)
 	@$(srcdir)/bench/sampling .
 
+BENCHMARKS += bench-regressions
+EXTRA_DIST += bench/regressions
+bench-regressions: tracemark$(EXEEXT) tests/regressions/programs/engine$(EXEEXT)
+	@$(srcdir)/bench/regressions .
+
 .PHONY: bench $(BENCHMARKS)
 bench:
 	@for target in $(BENCHMARKS); do $(MAKE) -s $$target || exit; done

@@ -9,6 +9,7 @@ enum exit_status {
 	STATUS_DONE = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
+	STATUS_RULE_FAILED = 3,
 };
 
 struct command {

@@ -3,7 +3,8 @@
 
 #include "cli/cli.h"
 
-#define FOR_EACH_COMMAND(X) X(record) X(recover) X(info) X(report) X(export) X(symbolize) X(doctor)
+#define FOR_EACH_COMMAND(X) \
+	X(record) X(recover) X(info) X(report) X(diff) X(export) X(symbolize) X(doctor)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;
 FOR_EACH_COMMAND(DECLARE_COMMAND)

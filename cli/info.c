@@ -1,10 +1,15 @@
 #include "cli/commands.h"
-#include "cli/reading.h"
+#include "cli/summary.h"
 #include "exporters/summary.h"
 
 static int run(int argc, char **argv)
 {
-	return run_summary(&info_command, argc, argv, write_info);
+	static const struct summary_command summary = {
+		.command = &info_command,
+		.write = write_info,
+	};
+
+	return run_summary(&summary, argc, argv);
 }
 
 const struct command info_command = {

@@ -1,10 +1,6 @@
 #include "cli/reading.h"
 
-#include <unistd.h>
-
 #include "common/units.h"
-
-#define ROWS_ON_A_TERMINAL 25
 
 void reading_init(struct reading *reading, const struct command *command)
 {
@@ -53,18 +49,23 @@ int reading_option(struct reading *reading, int option, char *const *argv)
 
 int reading_open(struct reading *reading, int argc, char *const *argv)
 {
-	struct filter *filter = &reading->request.filter;
-	int64_t start;
-
 	if (optind == argc)
 		return cli_usage_error(reading->command, "name the trace to read");
 	if (optind + 1 < argc)
 		return cli_usage_error(reading->command, "one trace at a time: '%s' is extra",
 				       argv[optind + 1]);
+	return reading_open_path(reading, argv[optind]);
+}
+
+int reading_open_path(struct reading *reading, const char *path)
+{
+	struct filter *filter = &reading->request.filter;
+	int64_t start;
+
 	if (filter->from > filter->to)
 		return cli_usage_error(reading->command, "--from is later than --to");
 
-	reading->request.trace = trace_open(argv[optind], &reading->error);
+	reading->request.trace = trace_open(path, &reading->error);
 	if (!reading->request.trace)
 		return cli_fail(&reading->error);
 	start = MAX(trace_facts(reading->request.trace)->start, 0);
@@ -80,47 +81,8 @@ int reading_close(struct reading *reading)
 	const struct trace_facts *facts = trace_facts(reading->request.trace);
 
 	for (size_t i = 0; i < facts->warnings.count; i++)
-		cli_say("warning: %s", facts->warnings.items[i]->data);
+		cli_say("warning: %s%s%s", reading->label ? reading->label : "",
+			reading->label ? ": " : "", facts->warnings.items[i]->data);
 	trace_close(reading->request.trace);
 	return reading->error.failed ? cli_fail(&reading->error) : STATUS_DONE;
-}
-
-int run_summary(const struct command *command, int argc, char **argv,
-		void (*write)(const struct export_request *request, bool as_json))
-{
-	enum {
-		OPTION_JSON = FIRST_OWN_OPTION,
-		OPTION_ALL
-	};
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "all", no_argument, NULL, OPTION_ALL },
-		READING_OPTIONS,
-		{ 0 },
-	};
-	bool as_json = false, all = !isatty(STDOUT_FILENO);
-	struct reading reading;
-	struct buffer out;
-	int status;
-
-	reading_init(&reading, command);
-	for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-		if (option == OPTION_JSON)
-			as_json = true;
-		else if (option == OPTION_ALL)
-			all = true;
-		else if ((status = reading_option(&reading, option, argv)) != KEEP_GOING)
-			return status;
-	}
-	status = reading_open(&reading, argc, argv);
-	if (status != KEEP_GOING)
-		return status;
-
-	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &reading.error);
-	reading.request.out = &out;
-	reading.request.most_rows = all || as_json ? SIZE_MAX : ROWS_ON_A_TERMINAL;
-	write(&reading.request, as_json);
-	buffer_flush(&out);
-	buffer_finish(&out);
-	return reading_close(&reading);
 }

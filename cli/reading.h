@@ -38,21 +38,20 @@ enum reading_option {
 	"                          frames follow it, else their median\n"
 
 #define KEEP_GOING (-1)
+#define ROWS_ON_A_TERMINAL 25
 
 struct reading {
 	const struct command *command;
 	struct export_request request;
 	struct error error;
+	const char *label; /* of the trace, for its warnings where there are several; or NULL */
 };
 
 void reading_init(struct reading *reading, const struct command *command);
-/* These two return KEEP_GOING, or the status to exit with. */
+/* These three return KEEP_GOING, or the status to exit with. */
 int reading_option(struct reading *reading, int option, char *const *argv);
 /* Opens the one argument that getopt_long() left. */
 int reading_open(struct reading *reading, int argc, char *const *argv);
+int reading_open_path(struct reading *reading, const char *path);
 /* Prints the warnings and any error, closes the trace, and returns the exit status. */
 int reading_close(struct reading *reading);
-
-/* The whole of a command that prints a document, as text or with --json. */
-int run_summary(const struct command *command, int argc, char **argv,
-		void (*write)(const struct export_request *request, bool as_json));

@@ -1,10 +1,16 @@
 #include "cli/commands.h"
-#include "cli/reading.h"
+#include "cli/summary.h"
 #include "exporters/summary.h"
 
 static int run(int argc, char **argv)
 {
-	return run_summary(&report_command, argc, argv, write_report);
+	static const struct summary_command summary = {
+		.command = &report_command,
+		.write = write_report,
+		.takes_rules = true,
+	};
+
+	return run_summary(&summary, argc, argv);
 }
 
 const struct command report_command = {
@@ -14,7 +20,8 @@ const struct command report_command = {
 		"Prints how long each zone took, and how each thread spent its time. With samples,\n"
 		"it adds the top functions; --zone keeps those that ran inside such a zone.\n\n"
 		"  --json                  print JSON\n"
-		"  --all                   list every row, even on a terminal\n" READING_HELP "\n"
+		"  --all                   list every row, even on a terminal\n" FAIL_IF_HELP
+			READING_HELP "\n"
 		"Example:\n"
 		"  tracemark report trace.dat --from 2s --zone 'physics*'\n",
 	.run = run,

@@ -10,7 +10,7 @@ void text_put_value(struct buffer *out, enum column_kind kind, const json_t *val
 {
 	if (!value || json_is_null(value))
 		buffer_put_char(out, '-');
-	else if (kind == COLUMN_TEXT)
+	else if (kind == COLUMN_TEXT || kind == COLUMN_LABEL)
 		escape_terminal(
 			out, (struct text){ json_string_value(value), json_string_length(value) });
 	else if (kind == COLUMN_TIME)

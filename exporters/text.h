@@ -5,6 +5,7 @@
 
 enum column_kind {
 	COLUMN_TEXT,
+	COLUMN_LABEL, /* text that is aligned like a number */
 	COLUMN_NUMBER,
 	COLUMN_TIME,
 	COLUMN_PERCENT, /* of a share between 0 and 1 */

@@ -1,0 +1,26 @@
+/* --fail-if, for the commands that take it. */
+#pragma once
+
+#include "cli/reading.h"
+#include "parser/analysis/limit.h"
+
+#define FAIL_IF_HELP                                                                      \
+	"  --fail-if RULE          exit with 3 if it holds, or lacks whole data; as in\n" \
+	"                          'p99>20ms', 'late>1%' or 'zone:physics.max>5ms'\n"
+
+#define MAX_LIMITS 256
+
+/* Starts zeroed. */
+struct fail_if {
+	struct limit limits[MAX_LIMITS];
+	size_t count;
+	uint32_t kinds; /* that must be measured */
+};
+
+/* Returns KEEP_GOING, or the status to exit with. */
+int fail_if_add(struct fail_if *rules, const struct command *command, const char *rule,
+		bool has_old_side);
+/* These two say what fails, and return whether all pass. */
+bool fail_if_check(const struct fail_if *rules, const struct measures *measures,
+		   struct error *error);
+bool fail_if_check_trace(const struct fail_if *rules, struct reading *reading);

@@ -1,0 +1,76 @@
+#include "cli/summary.h"
+
+#include <unistd.h>
+
+struct summary_run {
+	struct reading reading;
+	struct fail_if rules;
+	bool as_json, shows_all;
+};
+
+static int parse_options(const struct summary_command *summary, struct summary_run *run, int argc,
+			 char **argv)
+{
+	enum {
+		OPTION_JSON = FIRST_OWN_OPTION,
+		OPTION_ALL,
+		OPTION_FAIL_IF,
+	};
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "all", no_argument, NULL, OPTION_ALL },
+		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
+		READING_OPTIONS,
+		{ 0 },
+	};
+	const struct command *command = summary->command;
+	int status = KEEP_GOING, option;
+
+	while (status == KEEP_GOING &&
+	       (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (option == OPTION_JSON)
+			run->as_json = true;
+		else if (option == OPTION_ALL)
+			run->shows_all = true;
+		else if (option == OPTION_FAIL_IF)
+			status = summary->takes_rules
+					 ? fail_if_add(&run->rules, command, optarg, false)
+					 : cli_usage_error(command, "unknown option --fail-if");
+		else
+			status = reading_option(&run->reading, option, argv);
+	}
+	return status;
+}
+
+static void print(const struct summary_command *summary, struct summary_run *run)
+{
+	struct export_request request = run->reading.request;
+	const bool all = run->shows_all || run->as_json || !isatty(STDOUT_FILENO);
+	struct buffer out;
+
+	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &run->reading.error);
+	request.out = &out;
+	request.most_rows = all ? SIZE_MAX : ROWS_ON_A_TERMINAL;
+	summary->write(&request, run->as_json);
+	buffer_flush(&out);
+	buffer_finish(&out);
+}
+
+int run_summary(const struct summary_command *summary, int argc, char **argv)
+{
+	struct summary_run run = { 0 };
+	bool passes;
+	int status;
+
+	reading_init(&run.reading, summary->command);
+	status = parse_options(summary, &run, argc, argv);
+	if (status == KEEP_GOING)
+		status = reading_open(&run.reading, argc, argv);
+	if (status != KEEP_GOING)
+		return status;
+
+	print(summary, &run);
+	passes = fail_if_check_trace(&run.rules, &run.reading);
+	status = reading_close(&run.reading);
+	return status == STATUS_DONE && !passes ? STATUS_RULE_FAILED : status;
+}

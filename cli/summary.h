@@ -1,0 +1,12 @@
+/* The whole of a command that prints a document, as text or with --json. */
+#pragma once
+
+#include "cli/fail_if.h"
+
+struct summary_command {
+	const struct command *command;
+	void (*write)(const struct export_request *request, bool as_json);
+	bool takes_rules; /* --fail-if */
+};
+
+int run_summary(const struct summary_command *summary, int argc, char **argv);

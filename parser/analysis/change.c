@@ -1,0 +1,91 @@
+#include "parser/analysis/change.h"
+
+#include <math.h>
+
+#include "parser/analysis/batches.h"
+
+#define RISK 0.05
+/* Writing a zone's markers takes about this long, and varies by as much. */
+#define LEAST_TIME_NOISE 500.0
+#define MAX_FREEDOM 100
+
+/* The probability that |t| stays below sqrt(freedom) * tan(angle): a finite series. */
+static double student_within(uint32_t freedom, double angle)
+{
+	const double cosine = cos(angle);
+	double term = freedom % 2 ? cosine : 1, sum = 0;
+
+	for (uint32_t power = freedom % 2; power + 2 <= freedom; power += 2) {
+		sum += term;
+		term *= cosine * cosine * (power + 1) / (power + 2);
+	}
+	return freedom % 2 ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+}
+
+double student_limit(uint32_t freedom, double risk)
+{
+	double low = 0, high = M_PI_2;
+
+	for (int step = 0; step < 32; step++) {
+		const double middle = (low + high) / 2;
+
+		*(student_within(freedom, middle) < 1 - risk ? &low : &high) = middle;
+	}
+	return sqrt(freedom) * tan(high);
+}
+
+bool subject_has(const struct subject *subject, enum side side, enum figure figure)
+{
+	return subject->estimates[side][figure].runs;
+}
+
+bool subject_compares(const struct subject *subject, enum figure figure)
+{
+	return subject_has(subject, SIDE_OLD, figure) && subject_has(subject, SIDE_NEW, figure);
+}
+
+/* Runs cannot agree better than each knows itself, except by luck. */
+static double variance_of_mean(const struct estimate *estimate)
+{
+	const double runs = estimate->runs, within = estimate->variance / runs;
+
+	return fmax(within, runs > 1 ? estimate->squares / (runs - 1) : 0) / runs;
+}
+
+/* With several runs, what their batches show is counted as two more. */
+static double freedom_of(const struct estimate *estimate)
+{
+	if (estimate->runs > 1)
+		return estimate->runs + 1;
+	return (estimate->batches > 1 ? estimate->batches : MAX_BATCHES) - 1;
+}
+
+/* Welch's interval. */
+static double measured_noise(const struct estimate *before, const struct estimate *after,
+			     size_t trials)
+{
+	const double a = variance_of_mean(before), b = variance_of_mean(after);
+	double freedom;
+
+	if (a + b <= 0)
+		return 0;
+	freedom = pow(a + b, 2) / (a * a / freedom_of(before) + b * b / freedom_of(after));
+	return student_limit((uint32_t)fmin(fmax(round(freedom), 1), MAX_FREEDOM),
+			     RISK / (double)MAX(trials, 1)) *
+	       sqrt(a + b);
+}
+
+struct change change_of(const struct subject *subject, enum figure figure, size_t trials)
+{
+	const struct estimate *before = &subject->estimates[SIDE_OLD][figure],
+			      *after = &subject->estimates[SIDE_NEW][figure];
+	/* What holds for a whole run, such as clock speed and memory layout, shows in no batch. */
+	const double drift = figure_facts[figure].drift * before->mean *
+			     sqrt((1.0 / before->runs + 1.0 / after->runs) / 2);
+	double noise = hypot(measured_noise(before, after, trials), drift);
+
+	if (figure_facts[figure].unit == UNIT_TIME)
+		noise = fmax(noise, LEAST_TIME_NOISE);
+	return (struct change){ before->mean, after->mean, noise,
+				fabs(after->mean - before->mean) > noise };
+}

@@ -1,0 +1,247 @@
+#include "parser/analysis/measures.h"
+
+#include "common/sorter.h"
+#include "parser/analysis/batches.h"
+
+#define SORT_MEMORY (16 * 1024 * 1024)
+
+#define FRAMES KIND_BIT(SUBJECT_FRAMES)
+#define ZONES KIND_BIT(SUBJECT_ZONE)
+#define QUEUES KIND_BIT(SUBJECT_GPU)
+
+const struct figure_facts figure_facts[FIGURES] = {
+	[FIGURE_MEAN] = { "mean", UNIT_TIME, ALL_KINDS, 0.08 },
+	[FIGURE_MEDIAN] = { "median", UNIT_TIME, ALL_KINDS, 0.08 },
+	[FIGURE_P90] = { "p90", UNIT_TIME, ALL_KINDS, 0.15 },
+	[FIGURE_P95] = { "p95", UNIT_TIME, ALL_KINDS, 0.15 },
+	[FIGURE_P99] = { "p99", UNIT_TIME, ALL_KINDS, 0.15 },
+	[FIGURE_MAX] = { "max", UNIT_TIME, ALL_KINDS, 0.25 },
+	[FIGURE_TOTAL] = { "total", UNIT_TIME, ALL_KINDS, 0.08 },
+	[FIGURE_COUNT] = { "count", UNIT_NUMBER, ALL_KINDS, 0.08 },
+	[FIGURE_SELF] = { "self", UNIT_TIME, ZONES, 0.08 },
+	[FIGURE_PER_FRAME] = { "per_frame", UNIT_TIME, ZONES | QUEUES, 0.08 },
+	[FIGURE_BUSY] = { "busy", UNIT_SHARE, QUEUES, 0.08 },
+	[FIGURE_FPS] = { "fps", UNIT_NUMBER, FRAMES, 0.08 },
+	[FIGURE_LOW] = { "low", UNIT_NUMBER, FRAMES, 0.15 },
+	[FIGURE_LATE] = { "late", UNIT_NUMBER, FRAMES, 0.25 },
+	[FIGURE_LATE_SHARE] = { "late", UNIT_SHARE, FRAMES, 0.25 },
+};
+
+const char *subject_kind_name(enum subject_kind kind)
+{
+	static const char *const names[] = {
+		[SUBJECT_FRAMES] = "frames",
+		[SUBJECT_ZONE] = "zone",
+		[SUBJECT_GPU] = "gpu",
+	};
+
+	return names[kind];
+}
+
+typedef ARRAY(struct subject *) subject_table;
+
+/* Values are sorted by subject and time, so that only one subject's batches are in memory. */
+struct run {
+	struct sink sink;
+	struct measures *measures;
+	enum side side;
+	struct error *error;
+	struct sorter sorter;
+	subject_table zones, queues, sets; /* by the trace's own indexes */
+	struct batches batches;
+	struct run_extent extent;
+	const struct filter *filter;
+	bool has_gaps;
+};
+
+struct sorted_value {
+	struct subject *subject;
+	struct observation observation;
+};
+
+static struct subject *find_subject(struct run *run, enum subject_kind kind, struct text text,
+				    const struct name *device_name)
+{
+	struct measures *measures = run->measures;
+	const struct name *name = names_intern(&measures->names, text, run->error);
+	const struct name *device =
+		device_name ? names_intern(&measures->names, name_text(device_name), run->error)
+			    : NULL;
+	const uint64_t key = (device ? device->index + UINT64_C(1) : 0) * SUBJECT_KIND_COUNT + kind;
+	struct subject *subject = map_get(&measures->subjects_by_name, name->index, key), **slot;
+
+	if (subject)
+		return subject;
+	subject = arena_allocate(&measures->arena, sizeof(*subject), run->error);
+	slot = subject ? array_push(&measures->subjects, run->error) : NULL;
+	if (!slot)
+		return NULL;
+	*subject = (struct subject){ .kind = kind, .name = name, .device = device };
+	map_put(&measures->subjects_by_name, name->index, key, subject, run->error);
+	return *slot = subject;
+}
+
+static void observe(struct run *run, struct subject *subject, struct observation observation)
+{
+	const struct sorted_value value = { subject, observation };
+
+	if (!subject)
+		return;
+	subject->pending++;
+	sorter_add(&run->sorter, (int64_t)(uintptr_t)subject,
+		   (uint64_t)observation.end + (uint64_t)TIME_LIMIT, &value, sizeof(value));
+}
+
+static void add_zone(struct sink *sink, const struct zone *zone)
+{
+	struct run *run = container_of(sink, struct run, sink);
+	struct subject **subject = array_at(&run->zones, zone->name->index, run->error);
+
+	if (!subject || !zone->complete)
+		return;
+	if (!*subject)
+		*subject = find_subject(run, SUBJECT_ZONE, name_text(zone->name), NULL);
+	observe(run, *subject,
+		(struct observation){ zone->end, zone->end - zone->start, zone->self, false });
+}
+
+static void add_job(struct sink *sink, const struct job *job)
+{
+	struct run *run = container_of(sink, struct run, sink);
+	struct subject **subject = array_at(&run->queues, job->queue->index, run->error);
+
+	if (!subject || job->status == JOB_INCOMPLETE)
+		return;
+	if (!*subject)
+		*subject = find_subject(run, SUBJECT_GPU, name_text(job->queue->name),
+					job->queue->device);
+	observe(run, *subject,
+		(struct observation){ job->end, job->end - job->start,
+				      MIN(job->end, run->filter->to) -
+					      MAX(job->start, run->filter->from),
+				      false });
+}
+
+static void add_gap(struct sink *sink, const struct gap *gap)
+{
+	container_of(sink, struct run, sink)->has_gaps |= !gap_is_of_samples(gap);
+}
+
+static void add_frame(void *context, const struct frame *frame)
+{
+	struct run *run = context;
+	const struct frame_span *span = &frame->span;
+
+	if (span->complete)
+		observe(run, run->sets.items[frame->summary->place],
+			(struct observation){ span->end, span->end - span->start, 0, frame->late });
+}
+
+/* Process ids change between runs, so of sets that share a name only the fullest is measured. */
+static void name_sets(struct run *run, const struct frames *frames)
+{
+	struct subject *const *subjects = run->measures->subjects.items;
+
+	for (size_t i = 0; frames->summaries.count && i < run->measures->subjects.count; i++)
+		subjects[i]->is_main = false;
+	for (size_t i = 0; i < frames->summaries.count && array_extend(&run->sets, run->error);
+	     i++) {
+		struct subject *subject = find_subject(run, SUBJECT_FRAMES,
+						       frames->summaries.items[i].set->name, NULL);
+
+		for (size_t earlier = 0; earlier < i; earlier++)
+			if (run->sets.items[earlier] == subject)
+				subject = NULL;
+		run->sets.items[i] = subject;
+		if (subject && i == 0)
+			subject->is_main = true;
+	}
+}
+
+static void read_frames(struct run *run, const struct run_request *request)
+{
+	struct frames frames;
+
+	if (frames_find(&frames, request->trace, request->filter, request->frames, run->error)) {
+		name_sets(run, &frames);
+		if (frames.summaries.count && frames_list(&frames, add_frame, run))
+			run->extent.frames = frames.summaries.items[0].count;
+	}
+	frames_finish(&frames);
+}
+
+static void add_to_estimate(struct estimate *estimate, struct run_figure figure, uint32_t batches)
+{
+	const double deviation = figure.value - estimate->mean;
+
+	estimate->mean += deviation / ++estimate->runs;
+	estimate->squares += deviation * (figure.value - estimate->mean);
+	estimate->variance += figure.variance;
+	estimate->batches = batches;
+}
+
+static void take_sorted(void *context, const void *record, size_t size)
+{
+	const struct sorted_value *value = record;
+	struct subject *subject = value->subject;
+	struct run *run = context;
+	struct run_figure figure;
+
+	(void)size;
+	if (!batches_add(&run->batches, &value->observation, subject->pending, run->error))
+		return;
+	for (enum figure i = 0; i < FIGURES; i++)
+		if (figure_facts[i].kinds & KIND_BIT(subject->kind) &&
+		    batches_figure(&run->batches, i, &run->extent, &figure))
+			add_to_estimate(&subject->estimates[run->side][i], figure,
+					run->batches.count);
+	batches_clear(&run->batches);
+	subject->pending = 0;
+}
+
+bool measures_add_run(struct measures *measures, enum side side, const struct run_request *request,
+		      struct error *error)
+{
+	const struct trace_facts *facts = trace_facts(request->trace);
+	const struct filter *filter = request->filter;
+	struct side_facts *totals = &measures->sides[side];
+	struct run run = {
+		.sink = { .zone = request->kinds & ZONES ? add_zone : NULL,
+			  .job = request->kinds & QUEUES ? add_job : NULL,
+			  .gap = facts->gaps ? add_gap : NULL,
+			  .needs_nesting = true },
+		.measures = measures,
+		.side = side,
+		.error = error,
+		.filter = filter,
+	};
+
+	if (facts->events)
+		run.extent.span = MIN(facts->end, filter->to) - MAX(facts->start, filter->from);
+	sorter_init(&run.sorter, SORT_MEMORY, error);
+	if (request->kinds & FRAMES)
+		read_frames(&run, request);
+	if (!error->failed && (run.sink.zone || run.sink.job || run.sink.gap))
+		trace_read(request->trace, &run.sink, filter);
+	sorter_drain(&run.sorter, take_sorted, &run);
+
+	totals->runs++;
+	totals->frames += run.extent.frames;
+	if (run.has_gaps && !totals->run_with_gaps)
+		totals->run_with_gaps =
+			names_intern(&measures->names, text_of(request->label), error);
+	batches_clear(&run.batches);
+	sorter_finish(&run.sorter);
+	free(run.zones.items);
+	free(run.queues.items);
+	free(run.sets.items);
+	return !error->failed;
+}
+
+void measures_finish(struct measures *measures)
+{
+	free(measures->subjects.items);
+	map_finish(&measures->subjects_by_name);
+	names_finish(&measures->names);
+	arena_finish(&measures->arena);
+}
