@@ -14,6 +14,9 @@
 #define ALGORITHM_LZNT1 2
 #define ALGORITHM_XPRESS_HUFFMAN 4
 
+#define MODE_CIRCULAR 0x0002
+#define MODE_SIZE_IN_KIB 0x2000
+
 #define FLAG_LOSS 0x06 /* of events or of buffers */
 #define FLAG_WIDE_CPU 0x20
 #define FLAG_COMPRESSED 0x40
@@ -114,7 +117,7 @@ static bool read_logfile_header(struct etl_file *file)
 	struct cursor front, back;
 	const size_t size =
 		etl_record_parse(cursor_at(bytes, ETL_BUFFER_HEADER_SIZE), &header, &record);
-	uint64_t buffers_lost;
+	uint64_t buffers_lost, mode;
 	char detail[64];
 
 	if (size == 0 || ETL_BUFFER_HEADER_SIZE + size > bytes.left)
@@ -124,6 +127,9 @@ static bool read_logfile_header(struct etl_file *file)
 	file->buffer_size = (uint32_t)MIN(MAX(cursor_peek(&front, 0, 4), cursor_peek(&bytes, 0, 4)),
 					  MAX_BUFFER_SIZE);
 	file->build = (uint32_t)cursor_peek(&front, 8, 4);
+	mode = cursor_peek(&front, 32, 4);
+	if (mode & MODE_CIRCULAR)
+		file->ring_size = cursor_peek(&front, 28, 4) << (mode & MODE_SIZE_IN_KIB ? 10 : 20);
 	file->origin = header.ticks;
 	set_clock(file, cursor_peek(&back, 24, 4), cursor_peek(&back, 8, 8),
 		  cursor_peek(&front, 52, 4));
@@ -331,12 +337,46 @@ static int compare_buffers(const void *left, const void *right)
 	return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+/* Whether it is circular and full. The buffers must still be in the file's order. */
+static bool has_wrapped(const struct etl_file *file)
+{
+	const struct etl_buffer *last;
+
+	if (!file->ring_size || !file->buffers.count)
+		return false;
+	last = &file->buffers.items[file->buffers.count - 1];
+	return last->offset + last->stored + file->buffer_size > file->ring_size;
+}
+
+/* The CPUs' oldest buffers begin at different times, and what came before each is unknown. */
+static void note_overwritten(struct scan *scan)
+{
+	struct etl_file *file = scan->file;
+	bool seen[MAX_CPUS] = { 0 };
+
+	for (size_t i = 0; i < file->buffers.count; i++) {
+		const struct etl_buffer *buffer = &file->buffers.items[i];
+		const bool holds_header = buffer->offset == ETL_BUFFER_HEADER_SIZE;
+		struct gap *gap;
+
+		if (holds_header || seen[buffer->cpu])
+			continue;
+		seen[buffer->cpu] = true;
+		if ((gap = array_push(&file->overwritten, scan->error)))
+			*gap = (struct gap){ NO_TIME, buffer->start, buffer->cpu, 0,
+					     etl_loss_reason(ETL_LOSS_OVERRUN) };
+	}
+}
+
 /* The order of time also unwinds a circular file. */
 static void order_buffers(struct scan *scan)
 {
 	struct etl_file *file = scan->file;
+	const bool wrapped = has_wrapped(file);
 
 	array_sort(&file->buffers, compare_buffers);
+	if (wrapped)
+		note_overwritten(scan);
 	memset(scan->latest, 0, sizeof(scan->latest));
 	for (size_t i = 0; i < file->buffers.count; i++) {
 		const struct etl_buffer *buffer = &file->buffers.items[i];
@@ -370,4 +410,5 @@ void etl_file_finish(struct etl_file *file)
 {
 	free(file->buffers.items);
 	free(file->unplaced.items);
+	free(file->overwritten.items);
 }

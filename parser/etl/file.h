@@ -30,12 +30,14 @@ struct etl_file {
 	struct catalog *catalog;
 	uint32_t build; /* of Windows */
 	uint32_t buffer_size;
+	uint64_t ring_size; /* at which a circular file wraps; otherwise 0 */
 	int64_t origin;
 	uint64_t rate;	     /* ticks in a second */
 	int64_t ns_per_tick; /* 0 unless that is a whole number */
 	bool uses_counter;   /* the clock is the performance counter, as in some payloads */
 	ARRAY(struct etl_buffer) buffers; /* by start */
 	ARRAY(struct gap) unplaced;	  /* losses of unknown time */
+	ARRAY(struct gap) overwritten;	  /* each CPU's beginning, in a file that wrapped */
 };
 
 bool etl_recognise(struct cursor bytes);

@@ -227,6 +227,8 @@ static void etl_read(void *state, struct timeline *timeline)
 	for (size_t i = 0; i < ETL_SUBJECT_COUNT; i++)
 		if (etl_subjects[i]->begin_pass)
 			etl_subjects[i]->begin_pass(reader->types.states[i], &reading.pass);
+	for (size_t i = 0; i < reader->file.overwritten.count && !timeline->error->failed; i++)
+		timeline_gap(timeline, reader->file.overwritten.items[i]);
 	if (timeline->catalog->surveying)
 		survey(&reading);
 	else

@@ -9,6 +9,7 @@
 #define MAX_RECORD 65535
 #define FLAG_WIDE_CPU 0x20
 #define FLAG_COMPRESSED 0x40
+#define MODE_CIRCULAR_IN_KIB 0x2002u
 
 struct cpu_buffer {
 	uint8_t *bytes;
@@ -250,11 +251,12 @@ static void write_logfile_header(struct etlgen *gen)
 
 	etlgen_kernel(
 		gen, HEADER_SYSTEM, 0, 0, 2,
-		"4=%u|4=10|4=%u|4=%u|z=16|4=%u|z=8|4=%u|4=%u|4=%llu|p=0|p=0|z=176|8=0|8=%llu|8=0|"
+		"4=%u|4=10|4=%u|4=%u|z=12|4=%u|4=%u|z=8|4=%u|4=%u|4=%llu|p=0|p=0|z=176|8=0|8=%llu|8=0|"
 		"4=%u|4=%u|w=generated|w=a.etl",
-		shape->buffer_size, shape->build, shape->cpus, shape->ring ? 2 : 1,
-		shape->pointer_size, shape->events_lost, megahertz, frequency, shape->clock,
-		shape->buffers_lost);
+		shape->buffer_size, shape->build, shape->cpus,
+		shape->ring ? (shape->ring + 1) * shape->buffer_size / 1024 : 0,
+		shape->ring ? MODE_CIRCULAR_IN_KIB : 1u, shape->pointer_size, shape->events_lost,
+		megahertz, frequency, shape->clock, shape->buffers_lost);
 	etlgen_flush(gen, 0, 0);
 }
 

@@ -155,7 +155,7 @@ TEST(equal_times_keep_the_order_of_the_file)
 	assert_rows("messages", "text", "0\n1\n2\n");
 }
 
-TEST(a_circular_file_is_unwound_and_has_lost_nothing)
+TEST(a_circular_file_is_unwound_and_its_beginning_is_a_gap)
 {
 	struct etlgen *gen = create_etl(.buffer_size = BUFFER_SIZE, .ring = 7);
 	struct table table;
@@ -166,7 +166,31 @@ TEST(a_circular_file_is_unwound_and_has_lost_nothing)
 	ck_assert(table.rows > 50 && table.rows < 200);
 	for (size_t i = 0; i < table.rows; i++)
 		ck_assert_int_eq(number(table, i, "ts_ns"), 1001 - table.rows + i);
-	assert_rows("gaps", "reason", "");
+	assert_rows("gaps", "start_ns dur_ns cpu reason",
+		    format("0|%zu|0|overrun\n", 1001 - table.rows));
+}
+
+/* Thread 101 runs on CPU 1 from 20 to 30, which a ring of two buffers forgets. */
+TEST_LOOP(states_are_incomplete_until_every_cpu_of_a_wrapped_file_begins, 2)
+{
+	struct etlgen *gen = create_etl(.buffer_size = BUFFER_SIZE, .ring = _i ? 2 : 4);
+
+	etlgen_at(gen, 10, 0, 0, 0);
+	etlgen_switch(gen, 101, 1, 0, 0);
+	etlgen_at(gen, 20, 1, 0, 0);
+	etlgen_switch(gen, 0, 2, 0, 101);
+	etlgen_at(gen, 30, 1, 0, 0);
+	etlgen_switch(gen, 101, 1, 0, 0);
+	etlgen_flush(gen, 1, 0);
+	etlgen_at(gen, 40, 0, 0, 0);
+	etlgen_switch(gen, 0, 2, 0, 101);
+	etlgen_at(gen, 50, 1, 0, 0);
+	etlgen_switch(gen, 0, 2, 0, 102);
+	etlgen_finish(gen);
+	ck_assert_str_eq(
+		columns_of(rows_where(export_table("a.etl --sort", "states"), "state", "runnable"),
+			   "start_ns dur_ns complete"),
+		_i ? "10|30|0\n" : "10|10|1\n30|10|1\n");
 }
 
 TEST(losses_are_counted_and_placed)
