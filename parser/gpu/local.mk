@@ -11,6 +11,8 @@ gpu_drivers = \
 
 libcore_a_SOURCES += \
 	$(gpu_drivers) \
+	parser/gpu/crtcs.c \
+	parser/gpu/crtcs.h \
 	parser/gpu/fences.c \
 	parser/gpu/frequency.c \
 	parser/gpu/gpu.c \

@@ -1,8 +1,6 @@
-/* drm's vblanks and page flips. A display is a CRTC's number: the events name no device. */
-#include <inttypes.h>
-
+/* drm's vblanks and page flips. */
 #include "common/units.h"
-#include "parser/gpu/gpu.h"
+#include "parser/gpu/crtcs.h"
 #include "parser/timeline/displays.h"
 
 /* A driver's timestamp further than this from its record is not about that vblank. */
@@ -18,6 +16,7 @@ struct request {
 struct vblanks {
 	struct map requested; /* the vblanks that clients asked to hear of, by file, CRTC and seq */
 	struct pool requests;
+	struct crtcs crtcs;
 };
 
 enum {
@@ -28,13 +27,10 @@ enum {
 	CLIENT = TIME
 };
 
-static const struct name *display_of(const struct event *event)
-{
-	return name_printf(event->timeline, "%" PRId32, event_i32(event, CRTC));
-}
-
 static void decode_vblank(void *state, const struct event *event)
 {
+	struct vblanks *vblanks = state;
+	const uint32_t seq = event_u32(event, SEQ);
 	const struct name *clock = event->timeline->catalog->facts.clock;
 	const uint64_t time = event_u64(event, TIME);
 	/* `time` is always on CLOCK_MONOTONIC, whichever clock the records use. */
@@ -42,13 +38,12 @@ static void decode_vblank(void *state, const struct event *event)
 			     event_u32(event, HIGH_PRECISION) && time &&
 			     time - (uint64_t)event->time + PLAUSIBLE_NS <= 2 * PLAUSIBLE_NS;
 
-	(void)state;
 	if (trusted)
 		timeline_note_time(event->timeline, (int64_t)time);
 	if (event->timeline->displays)
-		display_vblank(event->timeline->displays, display_of(event),
-			       trusted ? (int64_t)time : event->time, event_u32(event, SEQ),
-			       trusted);
+		display_vblank(event->timeline->displays,
+			       crtcs_count(&vblanks->crtcs, event, event_i32(event, CRTC), seq),
+			       trusted ? (int64_t)time : event->time, seq, trusted);
 }
 
 static uint64_t request_key(const struct event *event, uint32_t seq)
@@ -92,7 +87,9 @@ static void decode_delivered(void *state, const struct event *event)
 				   request_key(event, seq - late)))
 			return;
 	/* Drivers without vblanks give every flip the number 0. */
-	display_flip(event->timeline->displays, display_of(event), event->time, seq ? &seq : NULL);
+	display_flip(event->timeline->displays,
+		     crtcs_find(&vblanks->crtcs, event, event_i32(event, CRTC), seq), event->time,
+		     seq ? &seq : NULL);
 }
 
 static bool wants_displays(const struct timeline *timeline)
@@ -112,6 +109,7 @@ static void finish(void *state)
 
 	map_finish(&vblanks->requested);
 	pool_finish(&vblanks->requests);
+	crtcs_finish(&vblanks->crtcs);
 }
 
 static const struct event_decoder decoders[] = {

@@ -59,7 +59,8 @@ void display_vblank(struct displays *displays, const struct name *name, int64_t 
 		return;
 	vblank.display = &screen->display;
 	if (screen->vblank_time != NO_TIME && time > screen->vblank_time &&
-	    seq - screen->seq - 1 < MAX_SEQ_STEP) {
+	    seq - screen->seq - 1 <=
+		    MIN((time - screen->vblank_time) / SHORTEST_PERIOD_NS, MAX_SEQ_STEP)) {
 		vblank.refreshes = seq - screen->seq;
 		vblank.period = (time - screen->vblank_time) / vblank.refreshes;
 	}

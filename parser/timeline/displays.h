@@ -1,7 +1,11 @@
 /* Each display's vblanks and flips. A display is known by its name. */
 #pragma once
 
+#include "common/units.h"
 #include "parser/timeline/timeline.h"
+
+/* A count of vblanks that jumps faster than this was reset, or is another display's. */
+#define SHORTEST_PERIOD_NS (500 * NS_PER_US)
 
 struct displays *displays_create(struct timeline *timeline);
 void displays_finish(struct displays *displays);

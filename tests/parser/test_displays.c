@@ -100,3 +100,26 @@ TEST(a_vblank_may_precede_the_first_record)
 	ck_assert_int_eq(json_int_at(export, "metadata/origin_ns"), 1000000);
 	ck_assert_int_eq(event_ns(json_at(events_like(export, "i", "vblank"), "1"), "ts"), 1000000);
 }
+
+TEST(two_devices_crtcs_of_one_number_are_told_apart_by_their_counts)
+{
+	play(with_drm(),
+	     "10000000 0 0 drm_vblank_event 0|100\n12000000 1 0 drm_vblank_event 0|5000\n"
+	     "20000000 0 0 drm_vblank_event 0|101\n27000000 1 0 drm_vblank_event 0|5001\n"
+	     "29999000 0 0 drm_vblank_event_delivered 0xf1|0|102\n30000000 0 0 drm_vblank_event 0|102\n"
+	     "41999000 1 0 drm_vblank_event_delivered 0xf2|0|5002\n42000000 1 0 drm_vblank_event 0|5002\n");
+	assert_rows("vblanks", "display seq period_ns",
+		    "0|100|\n0|5000|\n0|101|\n0 (second device)|5001|\n0|102|10000000\n"
+		    "0 (second device)|5002|15000000\n");
+	assert_rows("flips", "display seq", "0|102\n0 (second device)|5002\n");
+}
+
+TEST(a_count_that_is_reset_stays_one_display)
+{
+	play(with_drm(), "10000000 0 0 drm_vblank_event 0|2\n20000000 0 0 drm_vblank_event 0|0\n"
+			 "30000000 0 0 drm_vblank_event 0|1\n40000000 0 0 drm_vblank_event 0|2\n"
+			 "50000000 0 0 drm_vblank_event 0|3\n60000000 0 0 drm_vblank_event 0|9000\n"
+			 "70000000 0 0 drm_vblank_event 0|9001\n");
+	assert_rows("vblanks", "display period_ns",
+		    "0|\n0|\n0|10000000\n0|10000000\n0|10000000\n0|\n0|10000000\n");
+}
