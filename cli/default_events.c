@@ -25,6 +25,14 @@ static bool add_decoder(struct rule_list *list, const struct event_decoder *deco
 	return pattern && add_rule(list, pattern, topic, error);
 }
 
+/* What a driver borrows from other systems, such as fences, fires without it too. */
+static enum decoder_topic topic_of(const struct decoder_set *set,
+				   const struct event_decoder *decoder)
+{
+	return set->topic && strcmp(decoder->system, set->decoders[0].system) == 0 ? set->topic
+										   : TOPIC_NONE;
+}
+
 /* Events that were renamed stand under each of their names; a kernel has only one. */
 bool add_default_events(struct rule_list *list, struct error *error)
 {
@@ -32,11 +40,11 @@ bool add_default_events(struct rule_list *list, struct error *error)
 		for (const struct event_decoder *decoder = (*set)->decoders; decoder->name;
 		     decoder++)
 			if (decoder->system && !decoder->not_recorded &&
-			    !add_decoder(list, decoder, (*set)->topic, error))
+			    !add_decoder(list, decoder, topic_of(*set, decoder), error))
 				return false;
 		for (size_t i = 0;
 		     i < ARRAY_SIZE((*set)->also_recorded) && (*set)->also_recorded[i]; i++)
-			if (!add_rule(list, (*set)->also_recorded[i], (*set)->topic, error))
+			if (!add_rule(list, (*set)->also_recorded[i], TOPIC_NONE, error))
 				return false;
 	}
 	return true;

@@ -56,20 +56,6 @@ static int parse(struct request *request, int argc, char **argv)
 	return GO_ON;
 }
 
-/* Parts that are not about stacks stay as they are, known or not. */
-static void put_parts(struct buffer *out, const struct stack_tables *tables, struct cursor old)
-{
-	struct cursor part;
-
-	stack_tables_put_parts(tables, out);
-	for (uint32_t tag; part_next(&old, &tag, &part);) {
-		if (tag != PART_PADDING && !is_stack_part(tag)) {
-			part_begin(out, tag, part.left);
-			buffer_put_bytes(out, part.at, part.left);
-		}
-	}
-}
-
 /* The copy is as private as the recording. */
 static bool copy_access(int original, int fd)
 {
@@ -88,7 +74,7 @@ static void save(const struct dat_rewrite *rewrite, const struct stack_tables *t
 	struct buffer parts;
 
 	buffer_init(&parts, error);
-	put_parts(&parts, tables, rewrite->catalog.private_parts);
+	stack_tables_replace_parts(tables, rewrite->catalog.private_parts, &parts);
 	if (!error->failed && output_file_open(&file, path, error)) {
 		if (file.in_place)
 			error_set(error, "cannot write %s: it is not a regular file", path);
@@ -141,11 +127,15 @@ static void symbolize(struct request *request, const struct dat_rewrite *rewrite
 	size_t improved = 0;
 
 	stack_tables_init(&tables, &request->error);
-	if (stack_tables_read_parts(&tables, rewrite->catalog.private_parts))
-		improved = find_names(request, &tables);
-	else
+	if (!stack_tables_read_parts(&tables, rewrite->catalog.private_parts))
 		error_set(&request->error, "%s: the table of stacks is damaged", request->input);
-	if (improved || request->output)
+	else if (!tables.events.count && !tables.locations.count)
+		error_set(&request->error,
+			  "%s: it has no stack samples; 'record --sample' takes them",
+			  request->input);
+	else
+		improved = find_names(request, &tables);
+	if (!request->error.failed && (improved || request->output))
 		save(rewrite, &tables, output);
 	if (!request->error.failed) {
 		list_unnamed(&tables);

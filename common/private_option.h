@@ -18,6 +18,8 @@ enum part_tag {
 	PART_FRAMES = 4,
 	PART_LOCATIONS = 5,
 	PART_STACKS = 6,
+	PART_HOST_FACTS = 16,
+	PART_COMMAND_DEATH = 17,
 };
 
 static inline void private_option_begin(struct buffer *out)

@@ -156,3 +156,17 @@ bool stack_tables_read_parts(struct stack_tables *tables, struct cursor parts)
 	stack_tables_init(tables, error);
 	return false;
 }
+
+void stack_tables_replace_parts(const struct stack_tables *tables, struct cursor old,
+				struct buffer *out)
+{
+	struct cursor part;
+
+	stack_tables_put_parts(tables, out);
+	for (uint32_t tag; part_next(&old, &tag, &part);) {
+		if (tag != PART_PADDING && !is_stack_part(tag)) {
+			part_begin(out, tag, part.left);
+			buffer_put_bytes(out, part.at, part.left);
+		}
+	}
+}

@@ -74,6 +74,9 @@ uint32_t stack_tables_add_module(struct stack_tables *tables, enum module_kind k
 				 struct text path, struct text build_id);
 
 void stack_tables_put_parts(const struct stack_tables *tables, struct buffer *out);
+/* The same, and then those of the `old` parts that are not about stacks, known or not. */
+void stack_tables_replace_parts(const struct stack_tables *tables, struct cursor old,
+				struct buffer *out);
 /* Fills new tables. If it returns true, every index in them is in range; if not, they are empty. */
 bool stack_tables_read_parts(struct stack_tables *tables, struct cursor parts);
 

@@ -53,3 +53,11 @@ struct label size_label(uint64_t bytes)
 {
 	return scaled_label((double)bytes, (const char *const[]){ "B", "kB", "MB", "GB" });
 }
+
+struct label color_label(uint32_t rgb)
+{
+	struct label label;
+
+	snprintf(label.text, sizeof(label.text), "#%06x", (unsigned int)rgb);
+	return label;
+}

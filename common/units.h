@@ -17,5 +17,7 @@ struct label {
 bool parse_duration(const char *string, int64_t *ns);
 /* Three significant digits: "16.7 ms". */
 struct label duration_label(int64_t ns);
+/* "#rrggbb" */
+struct label color_label(uint32_t rgb);
 /* "1.20 MB", in powers of 1000. */
 struct label size_label(uint64_t bytes);

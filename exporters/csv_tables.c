@@ -1,6 +1,26 @@
 /* The columns of each table. They are a promise to users: add at the end, and remove nothing. */
 #include "exporters/csv.h"
 
+/* color, stack and lines. */
+static void put_color_and_stack(struct csv *csv, bool has_color, uint32_t color,
+				struct call_stack stack)
+{
+	csv_word(csv, has_color ? color_label(color).text : "");
+	csv_name(csv, stack.functions);
+	csv_name(csv, stack.lines);
+}
+
+static void put_zone_notes(struct csv *csv, const struct zone_notes *notes)
+{
+	if (!notes) {
+		buffer_put(csv->row, TEXT(",,,,,"));
+		return;
+	}
+	csv_text(csv, notes->text);
+	csv_number_if(csv, notes->has_value, notes->value);
+	put_color_and_stack(csv, notes->has_color, notes->color, notes->stack);
+}
+
 static void put_zone(struct sink *sink, const struct zone *zone)
 {
 	struct csv *csv = csv_of(sink);
@@ -14,6 +34,7 @@ static void put_zone(struct sink *sink, const struct zone *zone)
 	csv_number_if(csv, zone->file, zone->line);
 	csv_number(csv, zone->complete);
 	csv_process(csv, zone->thread);
+	put_zone_notes(csv, zone->notes);
 	csv_end_row(csv, zone->start, zone->depth);
 }
 
@@ -25,6 +46,7 @@ static void put_message(struct sink *sink, const struct message *message)
 	csv_thread(csv, message->thread);
 	csv_text(csv, message->text);
 	csv_process(csv, message->thread);
+	put_color_and_stack(csv, message->has_color, message->color, message->stack);
 	csv_end_row(csv, message->time, 0);
 }
 
@@ -37,6 +59,7 @@ static void put_counter(struct sink *sink, const struct counter *counter)
 	csv_name(csv, counter->name);
 	put_counter_value(csv->row, counter);
 	buffer_put_char(csv->row, ',');
+	csv_name(csv, counter->unit);
 	csv_end_row(csv, counter->time, 0);
 }
 
@@ -130,6 +153,19 @@ static void put_sample(struct sink *sink, const struct sample *sample)
 	csv_end_row(csv, sample->time, 0);
 }
 
+static void put_death(struct sink *sink, const struct death *death)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_time(csv, death->time);
+	csv_id(csv, death->thread->pid);
+	csv_id(csv, death->knows_thread ? death->thread->tid : NO_ID);
+	csv_name(csv, death->knows_thread ? death->thread->name : NULL);
+	csv_word(csv, signal_name(death->signal).text);
+	csv_process(csv, death->thread);
+	csv_end_row(csv, death->time, 0);
+}
+
 static void put_gap(struct sink *sink, const struct gap *gap)
 {
 	struct csv *csv = csv_of(sink);
@@ -158,10 +194,13 @@ static void put_record(struct sink *sink, const struct record *record)
 
 const struct csv_table csv_tables[] = {
 	{ "zones",
-	  "start_ns,dur_ns,self_ns,pid,tid,thread,name,depth,file,line,complete,process",
-	  { .zone = put_zone, .needs_nesting = true } },
-	{ "messages", "ts_ns,pid,tid,thread,text,process", { .message = put_message } },
-	{ "counters", "ts_ns,pid,name,value", { .counter = put_counter } },
+	  "start_ns,dur_ns,self_ns,pid,tid,thread,name,depth,file,line,complete,process,text,value,"
+	  "color,stack,lines",
+	  { .zone = put_zone, .needs_nesting = true, .needs_lines = true } },
+	{ "messages",
+	  "ts_ns,pid,tid,thread,text,process,color,stack,lines",
+	  { .message = put_message, .needs_lines = true } },
+	{ "counters", "ts_ns,pid,name,value,unit", { .counter = put_counter } },
 	{ "sched",
 	  "start_ns,dur_ns,cpu,pid,tid,thread,prio,end_state,complete,process",
 	  { .stay = put_stay } },
@@ -177,6 +216,7 @@ const struct csv_table csv_tables[] = {
 	{ "samples",
 	  "ts_ns,cpu,pid,tid,thread,event,weight,stack,process,truncated,module,lines",
 	  { .sample = put_sample, .needs_lines = true } },
+	{ "crashes", "ts_ns,pid,tid,thread,signal,process", { .death = put_death } },
 	{ "gaps", "start_ns,dur_ns,cpu,lost,reason", { .gap = put_gap } },
 	{ "events", "ts_ns,cpu,pid,tid,thread,event,fields,process", { .record = put_record } },
 	{ 0 },

@@ -33,19 +33,22 @@ json_t *document_append(struct document *document, json_t *array, json_t *value)
 	return NULL;
 }
 
-json_t *document_name(const struct name *name)
+json_t *document_text(struct text text)
 {
 	struct error error = { 0 };
 	struct buffer valid;
 	json_t *string;
 
-	if (!name)
-		return json_null();
 	buffer_init(&valid, &error);
-	escape_utf8(&valid, name_text(name));
+	escape_utf8(&valid, text);
 	string = error.failed ? NULL : json_stringn(valid.start, buffer_text(&valid).length);
 	buffer_finish(&valid);
 	return string;
+}
+
+json_t *document_name(const struct name *name)
+{
+	return name ? document_text(name_text(name)) : json_null();
 }
 
 json_t *document_time(int64_t ns)

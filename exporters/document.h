@@ -19,6 +19,7 @@ json_t *document_append(struct document *document, json_t *array, json_t *value)
 
 /* A string, made valid UTF-8; null for an unknown name. */
 json_t *document_name(const struct name *name);
+json_t *document_text(struct text text);
 /* null for NO_TIME. */
 json_t *document_time(int64_t ns);
 /* Sets pid, tid, thread and process. `thread` may be NULL. */

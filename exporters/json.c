@@ -42,7 +42,9 @@ static void put_zone(struct sink *sink, const struct zone *zone)
 
 	json_open_slice(json, track, span);
 	buffer_put(out, cells_name(&json->cells, zone->name));
-	if (zone->file) {
+	if (zone->notes) {
+		json_put_noted_zone_args(json, zone);
+	} else if (zone->file) {
 		buffer_put(out, TEXT("\",\"args\":{\"file\":\""));
 		buffer_put(out, cells_name(&json->cells, zone->file));
 		out->at = print_u64(print_text(buffer_room(out), TEXT("\",\"line\":")), zone->line);
@@ -71,11 +73,12 @@ static void put_message(struct sink *sink, const struct message *message)
 	if (!thread)
 		return;
 	json_open_event(json, 'i', thread->track.ids, json_time(json, message->time));
-	buffer_put(json->out,
-		   renamed ? TEXT(",\"s\":\"t\",\"name\":\"message\",\"args\":{\"text\":\"")
-			   : TEXT(",\"s\":\"t\",\"name\":\""));
-	escape_json(json->out, message->text);
-	buffer_put(json->out, renamed ? TEXT("\"}}") : TEXT("\"}"));
+	buffer_put(json->out, TEXT(",\"s\":\"t\",\"name\":\""));
+	escape_json(json->out, renamed ? TEXT("message") : message->text);
+	if (renamed || message->has_color || message->stack.functions)
+		json_put_noted_message_args(json, message);
+	else
+		buffer_put(json->out, TEXT("\"}"));
 }
 
 static int32_t counter_process(struct json *json, const struct counter *counter)
@@ -106,6 +109,11 @@ static void put_counter(struct sink *sink, const struct counter *counter)
 	/* Tracy names the plot after the key alone. */
 	buffer_put(json->out, TEXT("\",\"args\":{\""));
 	buffer_put(json->out, name);
+	if (counter->unit) {
+		buffer_put(json->out, TEXT(" ("));
+		buffer_put(json->out, cells_name(&json->cells, counter->unit));
+		buffer_put_char(json->out, ')');
+	}
 	buffer_put(json->out, TEXT("\":"));
 	put_counter_value(json->out, counter);
 	buffer_put(json->out, TEXT("}}"));
@@ -175,6 +183,7 @@ static void write_json(const struct export_request *request)
 			.job = json_job,
 .vblank = json_vblank,
 .flip = json_flip,
+.death = json_death,
 .gap = put_gap,
 		},
 		.out = request->out,

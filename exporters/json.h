@@ -131,6 +131,12 @@ void lanes_finish(struct lanes *lanes);
 void json_frame_mark(struct sink *sink, const struct frame_mark *mark);
 void json_frames_finish(struct json *json);
 
+/* json_notes.c. The first two go on from inside an event's name, and end the event. */
+
+void json_put_noted_zone_args(struct json *json, const struct zone *zone);
+void json_put_noted_message_args(struct json *json, const struct message *message);
+void json_death(struct sink *sink, const struct death *death);
+
 /* json_gpu.c */
 
 void json_job(struct sink *sink, const struct job *job);

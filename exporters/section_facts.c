@@ -1,4 +1,4 @@
-/* What the file is, and how many of each event it holds. */
+/* What the file is, what it says of its host and programs, and how many of each event it holds. */
 #include "common/escape.h"
 #include "exporters/summary.h"
 
@@ -51,6 +51,54 @@ static void print_overview(const json_t *root, struct buffer *out)
 }
 
 const struct section overview_section = { build_overview, print_overview };
+
+static void build_stated(const struct export_request *request, struct document *document)
+{
+	const struct trace_facts *facts = trace_facts(request->trace);
+	json_t *host = document_set(document, document->root, "host_facts", json_object());
+	json_t *programs = document_set(document, document->root, "program_facts", json_array());
+
+	for (size_t i = 0; i < facts->stated.count; i++) {
+		const struct fact *fact = &facts->stated.items[i];
+		json_t *key = document_name(fact->key), *row;
+
+		if (!fact->thread) {
+			document_set(document, host, json_string_value(key),
+				     document_name(fact->value));
+		} else if (filter_keeps_thread(&request->filter, fact->thread)) {
+			row = document_append(document, programs, json_object());
+			document_set(document, row, "key", json_incref(key));
+			document_set(document, row, "value", document_name(fact->value));
+			document_set_thread(document, row, fact->thread);
+		}
+		json_decref(key);
+	}
+}
+
+static void print_stated(const json_t *root, struct buffer *out)
+{
+	static const struct column columns[] = {
+		{ "pid", "pid", COLUMN_NUMBER, true },
+		{ "process", "process", COLUMN_TEXT, true },
+		{ "key", "key", COLUMN_TEXT, false },
+		{ "value", "value", COLUMN_TEXT, false },
+		{ 0 },
+	};
+	json_t *host = json_object_get(root, "host_facts"), *value;
+	const char *key;
+
+	if (json_object_size(host))
+		buffer_put_char(out, '\n');
+	json_object_foreach (host, key, value) {
+		escape_terminal(out, text_of(key));
+		buffer_printf(out, "%*s", 14 - (int)MIN(strlen(key), 13), "");
+		text_put_value(out, COLUMN_TEXT, value);
+		buffer_put_char(out, '\n');
+	}
+	section_print_table(root, out, "program_facts", "What programs say of themselves", columns);
+}
+
+const struct section stated_section = { build_stated, print_stated };
 
 static int compare_kinds(const void *a, const void *b)
 {

@@ -2,12 +2,19 @@
 
 static const struct section *const info_sections[] = {
 	&overview_section,
+	&stated_section,
 	&events_section,
 	NULL,
 };
 
 static const struct section *const report_sections[] = {
-	&overview_section, &statistics_section, &graphics_section, &profiles_section, NULL,
+	&overview_section,
+	&crashes_section,
+	&statistics_section,
+	&annotations_section,
+	&graphics_section,
+	&profiles_section,
+	NULL,
 };
 
 static void write_sections(const struct export_request *request,

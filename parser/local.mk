@@ -71,3 +71,5 @@ libcore_a_SOURCES += \
 include parser/etl/local.mk
 include parser/gpu/local.mk
 include parser/analysis/frames.mk
+
+include parser/annotations.mk

@@ -1,5 +1,8 @@
 #include "parser/model.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 const char *thread_state_name(enum thread_state state)
 {
 	static const char *const names[] = {
@@ -61,4 +64,40 @@ int64_t job_software_wait(const struct job *job)
 int64_t job_ring_wait(const struct job *job)
 {
 	return wait_between(job->run, job->start);
+}
+
+bool filter_keeps_death(const struct filter *filter, const struct death *death)
+{
+	return death->time >= filter->from && death->time <= filter->to &&
+	       filter_keeps_thread(filter, death->thread);
+}
+
+static const struct {
+	const char *name;
+	bool dumps_core;
+} signals[] = {
+	[1] = { "HUP", false },	  [2] = { "INT", false },   [3] = { "QUIT", true },
+	[4] = { "ILL", true },	  [5] = { "TRAP", true },   [6] = { "ABRT", true },
+	[7] = { "BUS", true },	  [8] = { "FPE", true },    [9] = { "KILL", false },
+	[10] = { "USR1", false }, [11] = { "SEGV", true },  [12] = { "USR2", false },
+	[13] = { "PIPE", false }, [14] = { "ALRM", false }, [15] = { "TERM", false },
+	[24] = { "XCPU", true },  [25] = { "XFSZ", true },  [26] = { "VTALRM", false },
+	[27] = { "PROF", false }, [29] = { "IO", false },   [30] = { "PWR", false },
+	[31] = { "SYS", true },
+};
+
+struct label signal_name(uint32_t signal)
+{
+	struct label label;
+
+	if (signal < ARRAY_SIZE(signals) && signals[signal].name)
+		snprintf(label.text, sizeof(label.text), "SIG%s", signals[signal].name);
+	else
+		snprintf(label.text, sizeof(label.text), "signal %" PRIu32, signal);
+	return label;
+}
+
+bool signal_dumps_core(uint32_t signal)
+{
+	return signal < ARRAY_SIZE(signals) && signals[signal].dumps_core;
 }

@@ -6,6 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/names.h"
+#include "common/units.h"
 
 #define NO_TIME INT64_MIN
 /* Times and lengths stay within this of zero, so that sums of a few cannot overflow. */
@@ -21,11 +22,27 @@ struct thread {
 	const struct thread *leader; /* whose name is the process's, or NULL */
 };
 
+/* Root first, joined by ';'. Both are NULL where there is none. */
+struct call_stack {
+	const struct name *functions;
+	const struct name *lines; /* FILE:LINE for each frame, for a sink that has `needs_lines` */
+};
+
+/* What a program added to a zone while it was open. */
+struct zone_notes {
+	struct text text;
+	struct call_stack stack;
+	int64_t value;
+	uint32_t color; /* 0xRRGGBB */
+	bool has_value, has_color;
+};
+
 struct zone {
 	int64_t start, end;
 	const struct thread *thread;
 	const struct name *name;
-	const struct name *file; /* or NULL */
+	const struct name *file;	/* or NULL */
+	const struct zone_notes *notes; /* or NULL; part of the row */
 	uint32_t line;
 	/* How many zone edges of the thread came earlier at the very same time. */
 	uint16_t start_order, end_order;
@@ -41,6 +58,9 @@ struct message {
 	int64_t time;
 	const struct thread *thread;
 	struct text text;
+	struct call_stack stack;
+	uint32_t color;
+	bool has_color;
 };
 
 struct counter {
@@ -48,6 +68,7 @@ struct counter {
 	int32_t pid;		     /* or NO_ID */
 	const struct thread *thread; /* that wrote it; NULL for a counter of the machine */
 	const struct name *name;
+	const struct name *unit; /* or NULL */
 	bool is_integer;
 	uint64_t magnitude; /* of an integer, whose sign is `real`'s */
 	double real;	    /* always set, and finite */
@@ -245,6 +266,21 @@ static inline bool gap_is_of_samples(const struct gap *gap)
 	return text_starts_with(text_of(gap->reason), TEXT("samples-"));
 }
 
+/* A process died of a signal. */
+struct death {
+	int64_t time;
+	const struct thread *thread; /* that took the signal, or that it was sent to */
+	uint32_t signal;	     /* by Linux's numbers on x86 and Arm */
+	bool knows_thread;	     /* else `thread` stands for the process */
+	bool is_command;	     /* that the recorder ran */
+};
+
+/* About the host, or from a program about itself. */
+struct fact {
+	const struct name *key, *value;
+	const struct thread *thread; /* that last set it; NULL for the host's */
+};
+
 struct event_kind {
 	const struct name *name; /* "system:event", or "event" */
 	uint64_t count;
@@ -276,6 +312,7 @@ struct sink {
 	void (*vblank)(struct sink *sink, const struct vblank *vblank);
 	void (*flip)(struct sink *sink, const struct flip *flip);
 	void (*sample)(struct sink *sink, const struct sample *sample);
+	void (*death)(struct sink *sink, const struct death *death);
 	void (*gap)(struct sink *sink, const struct gap *gap);
 	void (*record)(struct sink *sink, const struct record *record);
 	/* Zones get their depth and self time, and so come after all other rows. */
@@ -296,6 +333,8 @@ struct trace_facts {
 	ARRAY(struct event_kind *) kinds;
 	ARRAY(struct thread *) threads;
 	ARRAY(const struct name *) warnings;
+	ARRAY(struct fact) stated;
+	ARRAY(struct death) deaths; /* in time order */
 };
 
 /* Rows that touch the time from `from` to `to` are kept, whole. */
@@ -318,6 +357,12 @@ static inline const struct name *process_name(const struct thread *thread)
 {
 	return thread->leader ? thread->leader->name : NULL;
 }
+
+bool filter_keeps_death(const struct filter *filter, const struct death *death);
+
+/* "SIGSEGV", or "signal 40". */
+struct label signal_name(uint32_t signal);
+bool signal_dumps_core(uint32_t signal);
 
 /* "" for the unknown value. */
 const char *thread_state_name(enum thread_state state);

@@ -17,7 +17,7 @@ struct naming {
 
 struct event_plan {
 	struct naming namings[NAMINGS_PER_EVENT];
-	const struct tep_format_field *marker_address;
+	const struct tep_format_field *marker_address, *marker_text;
 	uint32_t topics;
 };
 
@@ -90,8 +90,10 @@ static void make_plans(struct walk *walk)
 	struct tep_event *marker = parse_fields(walk, "ftrace", layout->marker_format);
 	struct event_plan *plan = plan_for(walk, marker);
 
-	if (plan)
+	if (plan) {
 		plan->marker_address = tep_find_field(marker, "ip");
+		plan->marker_text = tep_find_field(marker, "buf");
+	}
 	for (size_t i = 0; i < layout->formats.count; i++) {
 		const struct event_format *format = &layout->formats.items[i];
 
@@ -151,6 +153,12 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 	walk->census->silent_topics &= ~plan->topics;
 	if (plan->marker_address && !walk->census->marker_address)
 		walk->census->marker_address = read_number(payload, plan->marker_address);
+	if (plan->marker_text) {
+		struct cursor text = cursor_at(payload, (uint64_t)plan->marker_text->offset);
+
+		marked_stacks_note(&walk->census->stacks, cursor_text(&text, text.left),
+				   walk->error);
+	}
 	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid; i++)
 		note_name(walk, plan->namings[i], payload, time);
 }
@@ -205,4 +213,5 @@ bool census_take(struct census *census, const struct layout *layout,
 void census_finish(struct census *census)
 {
 	thread_table_finish(&census->threads);
+	marked_stacks_finish(&census->stacks);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/layout.h"
+#include "recorder/marked_stacks.h"
 #include "recorder/pages.h"
 #include "recorder/threads.h"
 
@@ -11,6 +12,7 @@ struct census {
 	uint64_t marker_address; /* the kernel function that markers name as their source, or 0 */
 	uint32_t silent_topics;	 /* those with events enabled, of which none fired */
 	struct thread_table threads;
+	struct marked_stacks stacks;
 };
 
 bool census_take(struct census *census, const struct layout *layout,

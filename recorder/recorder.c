@@ -1,12 +1,14 @@
 #include "recorder/recorder.h"
 
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/units.h"
 #include "recorder/attach.h"
 #include "recorder/drain.h"
 #include "recorder/ending.h"
+#include "recorder/marker_cost.h"
 #include "recorder/recover.h"
 #include "recorder/top_markers.h"
 
@@ -28,6 +30,7 @@ struct recorder {
 	struct sampler *sampler; /* or NULL */
 	struct attach_server *server;
 	struct workload workload;
+	struct run_facts facts;
 };
 
 static bool prepare_destination(struct recorder *recorder, struct error *error)
@@ -72,6 +75,7 @@ static bool prepare_instance(struct recorder *recorder, struct error *error)
 	    !event_list_select(&recorder->events, options->rules, options->rule_count, error) ||
 	    !layout_read(&recorder->layout, &recorder->instance, &recorder->events, error))
 		return false;
+	recorder->facts.marker_cost_ns = measure_text_marker(&recorder->instance);
 	prepare_top_markers(recorder);
 	return event_list_enable(&recorder->events, &recorder->instance, error);
 }
@@ -129,6 +133,7 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	if (!recorder)
 		return NULL;
 	recorder->options = options;
+	recorder->facts = (struct run_facts){ .command = options->command, .started = time(NULL) };
 	ending_init(&recorder->ending, &recorder->workload);
 	if (loop_init(&recorder->loop, error) &&
 	    ending_watch(&recorder->ending, options->pid, &recorder->loop, error) &&
@@ -184,6 +189,7 @@ static void save(struct recorder *recorder, struct record_result *result, struct
 		.streams = recorder->spool.streams,
 		.instance = &recorder->instance,
 		.sampler = recorder->sampler,
+		.run = recorder->facts,
 	};
 	struct error first = *error;
 
@@ -229,6 +235,7 @@ bool recorder_run(struct recorder *recorder, struct record_result *result, struc
 			   attach_server_variable(recorder->server),
 			   &recorder->ending.original_mask, error)) {
 		record_until_end(recorder, error);
+		recorder->facts.death = recorder->workload.death;
 		stop_tracing(recorder, error);
 		save(recorder, result, error);
 	}

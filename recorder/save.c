@@ -74,6 +74,8 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		totals->lost_events = put_cpu_stats(&options, recording);
 		if (!recording->is_from_another_boot)
 			put_uname(&options);
+		marked_stacks_merge(&census.stacks, &parts);
+		host_facts_put_parts(&recording->run, &parts);
 		dat_put_option(&options, DAT_OPTION_TGIDS, buffer_text(&processes));
 
 		const struct dat_contents contents = {

@@ -1,6 +1,7 @@
 /* Turns drained pages, and what the kernel knows about them, into a finished file. */
 #pragma once
 
+#include "recorder/host_facts.h"
 #include "recorder/sampler.h"
 
 struct recording_totals {
@@ -17,6 +18,7 @@ struct recording {
 	struct instance *instance; /* for its statistics, which cover all its life */
 	const uint64_t *lost;	   /* in their place: the events that each CPU lost */
 	struct sampler *sampler;
+	struct run_facts run;
 	struct text parts;	   /* further ones of the private option */
 	bool is_from_another_boot; /* so the running kernel knows nothing about it */
 };

@@ -78,6 +78,10 @@ static bool reap(struct workload *workload, int options)
 	int status;
 
 	if (workload->pid && waitpid(workload->pid, &status, options) == workload->pid) {
+		if (WIFSIGNALED(status))
+			workload->death =
+				(struct command_death){ monotonic_now(), (uint32_t)workload->pid,
+							(uint32_t)WTERMSIG(status) };
 		workload->pid = 0;
 		workload->status = WIFEXITED(status) ? WEXITSTATUS(status)
 						     : STATUS_SIGNAL_BASE + WTERMSIG(status);

@@ -16,8 +16,15 @@ struct user {
 /* Whoever called sudo, if we run under it; else our own user. */
 struct user calling_user(void);
 
+struct command_death {
+	int64_t time; /* when we learnt of it */
+	uint32_t pid;
+	uint32_t signal; /* 0 unless it has died of one */
+};
+
 /* Starts zeroed. */
 struct workload {
+	struct command_death death;
 	pid_t pid;		  /* 0 unless it is running */
 	int status;		  /* as a shell gives it, once it has ended or failed to start */
 	struct rlimit file_limit; /* the command's, if ours was raised; else zeroes */

@@ -33,4 +33,5 @@ include tests/etl/local.mk
 include tests/parser/local.mk
 include tests/presents/local.mk
 include tests/recorder/local.mk
+include tests/annotations/local.mk
 include tests/samples/local.mk

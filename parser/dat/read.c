@@ -5,6 +5,7 @@
 #include "common/dat_layout.h"
 #include "parser/dat/describe.h"
 #include "parser/dat/merge.h"
+#include "parser/dat/recorded_facts.h"
 #include "parser/decode/decoders.h"
 
 #define FLAG_HARD_INTERRUPT 0x48 /* or NMI */
@@ -281,6 +282,8 @@ static void dat_read(void *reader, struct timeline *timeline)
 		report_unplaced_losses(file, merge.streams, timeline);
 	merge_finish(&merge);
 	decoding_finish(&pass.decoding);
+	if (file->catalog->surveying)
+		read_recorded_facts(file->catalog);
 	describer_finish(&pass.describer);
 	arena_finish(&pass.arena);
 	free(pass.types.items);

@@ -17,8 +17,7 @@ static bool load(struct dat_rewrite *rewrite)
 	if (catalog->facts.warnings.count)
 		return error_set(file->error, "%s", catalog->facts.warnings.items[0]->data);
 	if (!catalog->private_parts.at)
-		return error_set(file->error,
-				 "it has no stack samples; 'record --sample' takes them");
+		return error_set(file->error, "it is not a recording of tracemark's");
 	if (!file->offset_fields.count || file->bytes.big_endian != HOST_IS_BIG_ENDIAN)
 		return error_set(file->error,
 				 "only version 6 in this machine's byte order can be rewritten");

@@ -10,6 +10,7 @@
 	X(marker) \
 	X(task) \
 	X(sched) \
+	X(signal) \
 	X(sample) \
 	X(frequency) \
 	X(vblank) \

@@ -63,7 +63,7 @@ static bool decode_phase(const struct marker *marker, char phase, int32_t pid, s
 		return true;
 	case 'C':
 		return take_field(&rest, &name) && take_field(&rest, &value) &&
-		       marker_counter(marker, process, name, value);
+		       marker_counter(marker, process, name, value, TEXT(""));
 	case 'N':
 		if (!take_field(&rest, &name))
 			return false;

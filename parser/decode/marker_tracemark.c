@@ -1,33 +1,18 @@
 /* What tracemark.h writes: TEXT, a tab, perhaps one of gpuvis's keys, and "[tm KIND ...]". */
+#include "common/marker_text.h"
 #include "parser/decode/markers.h"
 
 /* Nested zones count from just above this id, which itself means "the innermost". */
 #define INNERMOST_ID UINT64_C(4000000000)
-#define MAX_MARKER_LENGTH 4096
 
 /* The kinds of marker that other files decode, by their letter. */
 static tag_decoder *const tag_decoders[UINT8_MAX + 1] = {
-	['c'] = decode_counter_tag,
+	['c'] = decode_counter_tag,	['n'] = decode_zone_name_tag,
+	['t'] = decode_zone_text_tag,	['v'] = decode_zone_value_tag,
+	['k'] = decode_zone_color_tag,	['M'] = decode_colored_message_tag,
+	['T'] = decode_thread_name_tag, ['i'] = decode_info_tag,
+	['s'] = decode_stack_tag,
 };
-
-/* Returns the text itself if it has no escapes, else a copy at `*room`, which it advances. */
-static struct text unescape(struct text text, char **room)
-{
-	char *const start = *room;
-
-	if (!memchr(text.data, '\\', text.length))
-		return text;
-	for (size_t i = 0; i < text.length; i++) {
-		char c = text.data[i];
-
-		if (c == '\\' && i + 1 < text.length) {
-			c = text.data[++i];
-			c = (char)(c == 'n' ? '\n' : c == 't' ? '\t' : c == 'r' ? '\r' : c);
-		}
-		*(*room)++ = c;
-	}
-	return text_between(start, *room);
-}
 
 /* Without process ids, as in trace-cmd's files, all threads count as one process. */
 static struct zone_key process_key(const struct thread *thread, uint64_t id)
@@ -57,8 +42,8 @@ static void read_location(struct catalog *catalog, struct text location, struct 
 		colon--;
 	digits = text_between(colon--, text_end(location));
 	if (colon > location.data && *colon == ':' && text_take_u64(&digits, &line)) {
-		mark->file = catalog_name(catalog,
-					  unescape(text_between(location.data + 1, colon), room));
+		mark->file = catalog_name(
+			catalog, marker_unescape(text_between(location.data + 1, colon), room));
 		mark->line = (uint32_t)line;
 	}
 }
@@ -67,9 +52,8 @@ bool decode_counter_tag(const struct marker *marker, struct text text, struct te
 {
 	const char *colon = memrchr(text.data, ':', text.length);
 
-	(void)arguments;
 	return colon && marker_counter(marker, marker->thread->pid, text_between(text.data, colon),
-				       text_between(colon + 1, text_end(text)));
+				       text_between(colon + 1, text_end(text)), arguments);
 }
 
 static void mark_frame(const struct marker *marker, struct text set, enum frame_edge edge)
@@ -122,7 +106,7 @@ static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
 	if (!text_take(&tag, TEXT("[tm ")) || tag.length == 0)
 		return false;
 	kind = tag.data[0];
-	text = unescape(text, &room);
+	text = marker_unescape(text, &room);
 
 	if (kind == 'z' || kind == 'x' || (kind == 'd' && number < (uint64_t)TIME_LIMIT)) {
 		mark = marker_zone(marker, text);
@@ -146,7 +130,7 @@ static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
 	} else {
 		tag_decoder *decode = tag_decoders[(uint8_t)kind];
 
-		tag = unescape(text_skip(tag, MIN(tag.length, 2)), &room);
+		tag = marker_unescape(text_skip(tag, MIN(tag.length, 2)), &room);
 		if (!decode || !decode(marker, text, tag))
 			marker_message(marker, text);
 	}

@@ -27,7 +27,10 @@ void marker_decode(struct marker *marker)
 
 void marker_message(const struct marker *marker, struct text text)
 {
-	timeline_message(marker->timeline, &(struct message){ marker->time, marker->thread, text });
+	timeline_message(marker->timeline, &(struct message){ .time = marker->time,
+							      .thread = marker->thread,
+							      .text = text,
+							      .stack = marker_take_stack(marker) });
 }
 
 static bool parse_value(struct text value, struct counter *counter)
@@ -48,7 +51,8 @@ static bool parse_value(struct text value, struct counter *counter)
 	return end == copy + value.length && isfinite(counter->real);
 }
 
-bool marker_counter(const struct marker *marker, int32_t pid, struct text name, struct text value)
+bool marker_counter(const struct marker *marker, int32_t pid, struct text name, struct text value,
+		    struct text unit)
 {
 	struct counter counter = { .time = marker->time, .pid = pid, .thread = marker->thread };
 
@@ -56,6 +60,7 @@ bool marker_counter(const struct marker *marker, int32_t pid, struct text name, 
 		return false;
 	if (marker->timeline->sink->counter) {
 		counter.name = catalog_name(marker->timeline->catalog, name);
+		counter.unit = unit.length ? catalog_name(marker->timeline->catalog, unit) : NULL;
 		timeline_counter(marker->timeline, &counter);
 	}
 	return true;
@@ -67,22 +72,39 @@ static void decode_print(void *state, const struct event *event)
 					event_text(event, 0) });
 }
 
-/* The survey wants the process that atrace names, and any time that a key other than a ctx states.
- */
+/* Whether it is one of ours that names a thread or states a fact. */
+static bool informs_survey(struct text text)
+{
+	struct text before;
+
+	return text_take_until(&text, '\t', &before) &&
+	       (text_take(&text, TEXT("[tm T")) || text_take(&text, TEXT("[tm i")));
+}
+
+/* The survey also wants the process that atrace names, and any time that a key but a ctx states. */
 static bool skim_print(void *state, const struct event *event)
 {
 	const struct text text = event_text(event, 0);
+	bool has_ctx = false;
 
 	if (text.length > 1 && text.data[1] == '|' && text.data[0] != 'E' &&
 	    event->thread->pid == NO_ID)
 		return false;
 	for (struct text rest = text, before; text_take_until(&rest, '=', &before);) {
-		if (before.length && text_end(before)[-1] != 'x') {
-			decode_print(state, event);
-			break;
-		}
+		has_ctx = before.length >= 3 && memcmp(text_end(before) - 3, "ctx", 3) == 0;
+		if (has_ctx)
+			continue;
+		if (informs_survey(text))
+			return false;
+		decode_print(state, event);
+		return true;
 	}
-	return true;
+	return has_ctx || !informs_survey(text);
+}
+
+void marker_cache_finish(void *cache)
+{
+	marker_stacks_destroy(((struct marker_cache *)cache)->stacks);
 }
 
 static bool wanted(const struct timeline *timeline)
@@ -104,5 +126,6 @@ static const struct event_decoder decoders[] = {
 
 const struct decoder_set marker_decoders = { .decoders = decoders,
 					     .wanted = wanted,
+					     .finish = marker_cache_finish,
 					     .state_size = sizeof(struct marker_cache),
 					     .from_all_buffers = true };

@@ -17,7 +17,10 @@ struct known_marker {
 /* Starts zeroed, and serves one pass. */
 struct marker_cache {
 	struct known_marker zones[MARKER_CACHE_SIZE];
+	struct marker_stacks *stacks; /* NULL until there is one */
 };
+
+void marker_cache_finish(void *cache);
 
 struct marker {
 	struct timeline *timeline;
@@ -45,6 +48,14 @@ typedef bool tag_decoder(const struct marker *marker, struct text text, struct t
 
 tag_decoder decode_counter_tag;
 
+tag_decoder decode_zone_name_tag, decode_zone_text_tag, decode_zone_value_tag,
+	decode_zone_color_tag, decode_colored_message_tag, decode_thread_name_tag, decode_info_tag,
+	decode_stack_tag;
+
+/* The stack that the thread wrote for this marker, if it did. */
+struct call_stack marker_take_stack(const struct marker *marker);
+void marker_stacks_destroy(struct marker_stacks *stacks);
+
 /* The name is interned only in a pass that has a use for zones. */
 static inline struct zone_mark marker_zone(const struct marker *marker, struct text name)
 {
@@ -63,6 +74,7 @@ static inline struct zone_mark marker_nameless(const struct marker *marker)
 
 void marker_message(const struct marker *marker, struct text text);
 /* Returns false, having done nothing, if the value is not a finite number. */
-bool marker_counter(const struct marker *marker, int32_t pid, struct text name, struct text value);
+bool marker_counter(const struct marker *marker, int32_t pid, struct text name, struct text value,
+		    struct text unit);
 /* The `end_ctx` that tracemark's and gpuvis's dialects share. False if it closed nothing. */
 bool marker_end_ctx(struct timeline *timeline, const struct zone_mark *mark, uint64_t id);

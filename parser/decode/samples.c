@@ -1,85 +1,31 @@
 /* The recorder's own events: stack samples, and the gaps among them. */
-#include <inttypes.h>
-
-#include "common/stack_tables.h"
 #include "parser/decode/decoders.h"
-
-/* Bounds the text that a damaged table can make of a few bytes. */
-#define LONGEST_STACK_TEXT (256 * 1024)
+#include "parser/decode/stack_text.h"
 
 /* A stack's text, made when a sample first has it. */
 struct spelled_stack {
-	const struct name *functions, *lines, *module;
+	struct call_stack text;
+	const struct name *module;
 	size_t user_length;
 };
 
 struct samples {
-	bool has_loaded;
-	struct stack_tables tables;
+	struct stack_speller speller;
 	ARRAY(struct spelled_stack) stacks;
-	struct buffer functions, lines;
 };
 
 static void load(struct samples *samples, struct catalog *catalog)
 {
-	samples->has_loaded = true;
-	buffer_init(&samples->functions, catalog->error);
-	buffer_init(&samples->lines, catalog->error);
-	stack_tables_init(&samples->tables, catalog->error);
-	if (!stack_tables_read_parts(&samples->tables, catalog->private_parts) ||
-	    !samples->tables.events.count)
+	if (!stack_speller_load(&samples->speller, catalog) ||
+	    !samples->speller.tables.events.count)
 		catalog_warn(catalog,
 			     "the table of stacks is missing or damaged, so samples have none");
 }
 
-/* Rust's arrays have a ';' in their names. */
-static void put_frame_text(struct buffer *out, struct text text)
-{
-	for (struct text before; text_take_until(&text, ';', &before);) {
-		buffer_put(out, before);
-		buffer_put_char(out, ',');
-	}
-	buffer_put(out, text);
-}
-
-static struct text module_path(const struct stack_tables *tables,
-			       const struct stack_location *location)
-{
-	return stack_tables_text(tables, tables->modules.items[location->module].path);
-}
-
-static void put_frame(struct samples *samples, const struct stack_location *location,
-		      const struct stack_frame *frame)
-{
-	const struct stack_tables *tables = &samples->tables;
-
-	if (buffer_text(&samples->functions).length + buffer_text(&samples->lines).length >
-	    LONGEST_STACK_TEXT)
-		return;
-	if (buffer_text(&samples->functions).length) {
-		buffer_put_char(&samples->functions, ';');
-		buffer_put_char(&samples->lines, ';');
-	}
-	if (frame && frame->function) {
-		put_frame_text(&samples->functions, stack_tables_text(tables, frame->function));
-	} else {
-		struct text name = module_path(tables, location), folder;
-
-		while (text_take_until(&name, '/', &folder))
-			continue;
-		put_frame_text(&samples->functions, name);
-		buffer_printf(&samples->functions, "+0x%" PRIx64, location_address(location));
-	}
-	if (frame && frame->line) {
-		put_frame_text(&samples->lines, stack_tables_text(tables, frame->file));
-		buffer_printf(&samples->lines, ":%" PRIu32, frame->line);
-	}
-}
-
-static struct spelled_stack spell(struct samples *samples, struct timeline *timeline,
+static struct spelled_stack spell(struct stack_speller *speller, struct timeline *timeline,
 				  uint32_t stack)
 {
-	const struct stack_tables *tables = &samples->tables;
+	const struct stack_tables *tables = &speller->tables;
 	const struct stack_location *path[MAX_STACK_DEPTH];
 	struct spelled_stack spelled = { 0 };
 	size_t depth = 0;
@@ -87,30 +33,21 @@ static struct spelled_stack spell(struct samples *samples, struct timeline *time
 	for (; stack && depth < MAX_STACK_DEPTH; stack = tables->nodes.items[stack - 1].caller)
 		path[depth++] = &tables->locations.items[tables->nodes.items[stack - 1].location];
 	if (depth)
-		spelled.module = catalog_name(timeline->catalog, module_path(tables, path[0]));
-	buffer_clear(&samples->functions);
-	buffer_clear(&samples->lines);
-	while (depth) {
-		const struct stack_location *location = path[--depth];
-
-		if (!location->frame_count)
-			put_frame(samples, location, NULL);
-		for (uint32_t i = 0; i < location->frame_count; i++)
-			put_frame(samples, location,
-				  &tables->frames.items[location->first_frame + i]);
-		if (tables->modules.items[location->module].kind != MODULE_KERNEL)
-			spelled.user_length = buffer_text(&samples->functions).length;
+		spelled.module =
+			catalog_name(timeline->catalog, stack_speller_module(speller, path[0]));
+	while (depth--) {
+		stack_speller_add(speller, path[depth]);
+		if (tables->modules.items[path[depth]->module].kind != MODULE_KERNEL)
+			spelled.user_length = buffer_text(&speller->functions).length;
 	}
-	spelled.functions = catalog_name(timeline->catalog, buffer_text(&samples->functions));
-	if (timeline->sink->needs_lines)
-		spelled.lines = catalog_name(timeline->catalog, buffer_text(&samples->lines));
+	spelled.text = stack_speller_take(speller, timeline);
 	return spelled;
 }
 
 static void set_stack(struct samples *samples, struct timeline *timeline, uint32_t stack,
 		      struct sample *sample)
 {
-	struct spelled_stack *spelled = stack <= samples->tables.nodes.count
+	struct spelled_stack *spelled = stack <= samples->speller.tables.nodes.count
 						? array_at(&samples->stacks, stack, timeline->error)
 						: NULL;
 
@@ -118,10 +55,10 @@ static void set_stack(struct samples *samples, struct timeline *timeline, uint32
 		sample->truncated = true;
 		return;
 	}
-	if (!spelled->functions)
-		*spelled = spell(samples, timeline, stack);
-	sample->stack = spelled->functions;
-	sample->lines = spelled->lines;
+	if (!spelled->text.functions)
+		*spelled = spell(&samples->speller, timeline, stack);
+	sample->stack = spelled->text.functions;
+	sample->lines = spelled->text.lines;
 	sample->module = spelled->module;
 	sample->user_length = spelled->user_length;
 }
@@ -146,13 +83,13 @@ static void decode_sample(void *state, const struct event *event)
 		.truncated = event_u32(event, TRUNCATED),
 	};
 
-	if (!samples->has_loaded)
+	if (!stack_speller_is_loaded(&samples->speller))
 		load(samples, timeline->catalog);
-	if (index < samples->tables.events.count) {
-		const struct stack_event *kind = &samples->tables.events.items[index];
+	if (index < samples->speller.tables.events.count) {
+		const struct stack_event *kind = &samples->speller.tables.events.items[index];
 
-		sample.event = catalog_name(timeline->catalog,
-					    stack_tables_text(&samples->tables, kind->name));
+		sample.event = catalog_name(
+			timeline->catalog, stack_tables_text(&samples->speller.tables, kind->name));
 		sample.is_count = kind->unit == UNIT_COUNT;
 		sample.is_wait = kind->unit == UNIT_WAIT_NS;
 	}
@@ -189,10 +126,8 @@ static void finish(void *state)
 {
 	struct samples *samples = state;
 
-	stack_tables_finish(&samples->tables);
+	stack_speller_finish(&samples->speller);
 	free(samples->stacks.items);
-	buffer_finish(&samples->functions);
-	buffer_finish(&samples->lines);
 }
 
 static const struct event_decoder decoders[] = {

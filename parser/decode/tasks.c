@@ -75,6 +75,7 @@ static void decode_exit(void *state, const struct event *event)
 static void decode_exec(void *state, const struct event *event)
 {
 	(void)state;
+	thread_forget_given_name(event->timeline->catalog, event_thread(event, PID));
 	thread_set_pid(event->timeline->catalog, event_thread(event, PID), event_i32(event, PID));
 	zones_cut_thread(event->timeline,
 			 event_thread(event, event_has(event, OLD_PID) ? OLD_PID : PID),

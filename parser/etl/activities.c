@@ -59,8 +59,9 @@ static void decode_event(void *state, struct etl_pass *pass, const struct etl_re
 	if (record->type->fields->length)
 		buffer_put_char(&pass->scratch, ' ');
 	etl_describe_tracelogging(record, &pass->scratch);
-	timeline_message(pass->timeline, &(struct message){ record->time, etl_thread(pass, record),
-							    buffer_text(&pass->scratch) });
+	timeline_message(pass->timeline, &(struct message){ .time = record->time,
+							    .thread = etl_thread(pass, record),
+							    .text = buffer_text(&pass->scratch) });
 }
 
 static const struct etl_decoder decoders[] = {

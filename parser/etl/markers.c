@@ -107,6 +107,7 @@ static void finish(void *state)
 {
 	struct markers *markers = state;
 
+	marker_cache_finish(&markers->cache);
 	map_finish(&markers->marks_frames);
 }
 

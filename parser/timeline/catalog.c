@@ -8,6 +8,7 @@
 #include "parser/timeline/threads.h"
 
 #define MAX_WARNINGS 32
+#define MAX_FACTS 1024
 
 void catalog_init(struct catalog *catalog, struct error *error)
 {
@@ -16,6 +17,15 @@ void catalog_init(struct catalog *catalog, struct error *error)
 	catalog->error = error;
 	catalog->surveying = true;
 	threads_init(catalog);
+}
+
+static int compare_deaths(const void *a, const void *b)
+{
+	const struct death *left = a, *right = b;
+
+	if (left->time != right->time)
+		return left->time < right->time ? -1 : 1;
+	return left->thread->index < right->thread->index ? -1 : 1;
 }
 
 void catalog_end_survey(struct catalog *catalog)
@@ -33,6 +43,7 @@ void catalog_end_survey(struct catalog *catalog)
 			     facts->lost_events);
 	else if (facts->gaps)
 		catalog_warn(catalog, "events are missing; the gaps table says where");
+	array_sort(&facts->deaths, compare_deaths);
 	catalog->surveying = false;
 }
 
@@ -41,6 +52,8 @@ void catalog_finish(struct catalog *catalog)
 	free(catalog->facts.kinds.items);
 	free(catalog->facts.threads.items);
 	free(catalog->facts.warnings.items);
+	free(catalog->facts.stated.items);
+	free(catalog->facts.deaths.items);
 	free(catalog->cpu_starts.items);
 	map_finish(&catalog->kinds);
 	map_finish(&catalog->lives);
@@ -80,6 +93,43 @@ bool catalog_has_event(const struct catalog *catalog, const char *event)
 			return true;
 	}
 	return false;
+}
+
+static bool same_process(const struct thread *a, const struct thread *b)
+{
+	return a == b || (a && b && a->leader && a->leader == b->leader);
+}
+
+void catalog_set_fact(struct catalog *catalog, const struct thread *thread, struct text key,
+		      struct text value)
+{
+	struct trace_facts *facts = &catalog->facts;
+	size_t i = 0;
+
+	if (!catalog->surveying)
+		return;
+	while (i < facts->stated.count &&
+	       !(same_process(facts->stated.items[i].thread, thread) &&
+		 text_equals(name_text(facts->stated.items[i].key), key)))
+		i++;
+	if (thread && i >= MAX_FACTS)
+		catalog_warn(
+			catalog,
+			"programs state more than %d facts; the rest are only in the events table",
+			MAX_FACTS);
+	else if (i < 2 * MAX_FACTS &&
+		 (i < facts->stated.count || array_extend(&facts->stated, catalog->error)))
+		facts->stated.items[i] = (struct fact){ catalog_name(catalog, key),
+							catalog_name(catalog, value), thread };
+}
+
+void catalog_add_death(struct catalog *catalog, const struct death *death)
+{
+	struct death *slot =
+		catalog->surveying ? array_push(&catalog->facts.deaths, catalog->error) : NULL;
+
+	if (slot)
+		*slot = *death;
 }
 
 void catalog_warn(struct catalog *catalog, const char *format, ...)

@@ -43,5 +43,9 @@ static inline const struct name *catalog_name(struct catalog *catalog, struct te
 struct event_kind *catalog_kind(struct catalog *catalog, struct text system, struct text event);
 /* Whether the survey met this event, in any system. */
 bool catalog_has_event(const struct catalog *catalog, const char *event);
+/* Replaces what the thread's process said under that key. NULL stands for the host. */
+void catalog_set_fact(struct catalog *catalog, const struct thread *thread, struct text key,
+		      struct text value);
+void catalog_add_death(struct catalog *catalog, const struct death *death);
 /* A warning that was given before is dropped. */
 void catalog_warn(struct catalog *catalog, const char *format, ...) PRINTF_LIKE(2);

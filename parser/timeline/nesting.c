@@ -27,6 +27,7 @@ struct nesting {
 	struct sorter backwards, forwards;
 	int64_t position;
 	ARRAY(struct thread_levels) threads;
+	ARRAY(char) record;
 };
 
 struct nesting *nesting_create(struct timeline *timeline)
@@ -41,6 +42,35 @@ struct nesting *nesting_create(struct timeline *timeline)
 	return nesting;
 }
 
+/* A zone's record is followed by its notes and their text, if it has any. */
+static void add_record(struct nesting *nesting, struct sorter *sorter, int64_t key, uint64_t tie,
+		       const struct zone *zone)
+{
+	const struct zone_notes *notes = zone->notes;
+	const size_t size = sizeof(*zone) + (notes ? sizeof(*notes) + notes->text.length : 0);
+	char *at;
+
+	if (!notes) {
+		sorter_add(sorter, key, tie, zone, size);
+	} else if (array_reserve(&nesting->record, size, nesting->timeline->error)) {
+		at = mempcpy(nesting->record.items, zone, sizeof(*zone));
+		at = mempcpy(at, notes, sizeof(*notes));
+		memcpy(at, notes->text.data, notes->text.length);
+		sorter_add(sorter, key, tie, nesting->record.items, size);
+	}
+}
+
+static void read_record(const void *record, size_t size, struct zone *zone,
+			struct zone_notes *notes)
+{
+	memcpy(zone, record, sizeof(*zone));
+	if (size > sizeof(*zone)) {
+		memcpy(notes, (const char *)record + sizeof(*zone), sizeof(*notes));
+		notes->text.data = (const char *)record + sizeof(*zone) + sizeof(*notes);
+		zone->notes = notes;
+	}
+}
+
 void nesting_add(struct nesting *nesting, const struct zone *zone)
 {
 	/* Of zones that end together, the one that was closed last is the parent, else the longest.
@@ -50,7 +80,7 @@ void nesting_add(struct nesting *nesting, const struct zone *zone)
 	const uint64_t rank = (uint64_t)zone->end_order << LENGTH_BITS | length;
 
 	if (timeline_keeps_thread(nesting->timeline, zone->thread))
-		sorter_add(&nesting->backwards, -zone->end, ~rank, zone, sizeof(*zone));
+		add_record(nesting, &nesting->backwards, -zone->end, ~rank, zone);
 }
 
 /* The zone is known to end no later than the parent. */
@@ -88,20 +118,25 @@ static void visit_backwards(void *context, const void *record, size_t size)
 {
 	struct nesting *nesting = context;
 	struct error *error = nesting->timeline->error;
-	struct zone zone = *(const struct zone *)record;
-	struct thread_levels *thread = array_at(&nesting->threads, zone.thread->index, error);
+	struct thread_levels *thread;
+	struct zone_notes notes;
+	struct zone zone;
+
+	read_record(record, size, &zone, &notes);
+	thread = array_at(&nesting->threads, zone.thread->index, error);
 
 	if (thread && !zone.overlaps)
 		find_depth(thread, &zone, error);
-	sorter_add(&nesting->forwards, --nesting->position, 0, &zone, size);
+	add_record(nesting, &nesting->forwards, --nesting->position, 0, &zone);
 }
 
 static void visit_forwards(void *context, const void *record, size_t size)
 {
 	struct nesting *nesting = context;
+	struct zone_notes notes;
 	struct zone zone;
 
-	memcpy(&zone, record, size);
+	read_record(record, size, &zone, &notes);
 	zone.self = zone.end - zone.start;
 	if (!zone.overlaps) {
 		const struct thread_levels *thread = &nesting->threads.items[zone.thread->index];
@@ -128,5 +163,6 @@ void nesting_finish(struct nesting *nesting)
 	for (size_t i = 0; i < nesting->threads.count; i++)
 		free(nesting->threads.items[i].levels.items);
 	free(nesting->threads.items);
+	free(nesting->record.items);
 	free(nesting);
 }

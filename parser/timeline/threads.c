@@ -93,6 +93,33 @@ struct thread *thread_born(struct catalog *catalog, int32_t tid)
 	return thread_of(catalog, tid);
 }
 
+void thread_rename(struct catalog *catalog, struct thread *thread, struct text name)
+{
+	struct thread_life *life = life_of(thread);
+
+	life->kernel_name = catalog_name(catalog, name);
+	if (!life->name_is_given)
+		thread->name = life->kernel_name;
+}
+
+void thread_give_name(struct catalog *catalog, struct thread *thread, struct text name)
+{
+	if (catalog->surveying && thread->tid && name.length) {
+		thread->name = catalog_name(catalog, name);
+		life_of(thread)->name_is_given = true;
+	}
+}
+
+void thread_forget_given_name(const struct catalog *catalog, struct thread *thread)
+{
+	struct thread_life *life = life_of(thread);
+
+	if (catalog->surveying && life->name_is_given) {
+		thread->name = life->kernel_name;
+		life->name_is_given = false;
+	}
+}
+
 void thread_set_pid(struct catalog *catalog, struct thread *thread, int32_t pid)
 {
 	if (!catalog->surveying || pid <= 0 || thread->tid == 0)

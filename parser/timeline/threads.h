@@ -5,9 +5,11 @@
 
 struct thread_life {
 	struct thread thread;
+	const struct name *kernel_name;	  /* its latest, which a given name hides */
 	struct thread_life *first, *next; /* the lives of this tid */
 	uint64_t birth;	     /* which of the pass's births began it; 0 if it was there before */
 	bool active;	     /* records have named it, not only the file's tables */
+	bool name_is_given;  /* by its program, at more length than the kernel keeps */
 	bool pid_is_claimed; /* by a marker's text, which may be from another PID namespace */
 };
 
@@ -37,12 +39,19 @@ void thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, struct tex
 /* A new thread has this id from now on. */
 struct thread *thread_born(struct catalog *catalog, int32_t tid);
 
+void thread_rename(struct catalog *catalog, struct thread *thread, struct text name);
+
 static inline void thread_set_name(struct catalog *catalog, struct thread *thread, struct text name)
 {
 	if (catalog->surveying && thread->tid && name.length &&
 	    !text_equals(name_text(thread->name), name))
-		thread->name = catalog_name(catalog, name);
+		thread_rename(catalog, thread, name);
 }
+
+/* The kernel's names will not replace this one, until it is forgotten at an exec. */
+void thread_give_name(struct catalog *catalog, struct thread *thread, struct text name);
+
+void thread_forget_given_name(const struct catalog *catalog, struct thread *thread);
 
 void thread_set_pid(struct catalog *catalog, struct thread *thread, int32_t pid);
 /* Returns the process that a marker naming `pid` is about: the kernel's word wins, if it gave one.

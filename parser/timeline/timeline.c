@@ -40,8 +40,19 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 		timeline->displays = displays_create(timeline);
 }
 
+static void deliver_deaths(struct timeline *timeline)
+{
+	const struct trace_facts *facts = &timeline->catalog->facts;
+
+	for (size_t i = 0; i < facts->deaths.count && !timeline->error->failed; i++)
+		if (filter_keeps_death(&timeline->filter, &facts->deaths.items[i]))
+			timeline->sink->death(timeline->sink, &facts->deaths.items[i]);
+}
+
 void timeline_finish(struct timeline *timeline)
 {
+	if (timeline->sink->death)
+		deliver_deaths(timeline);
 	if (timeline->jobs)
 		jobs_finish(timeline->jobs);
 	if (timeline->displays)

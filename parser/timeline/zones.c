@@ -6,9 +6,11 @@
 
 /* Bounds every search among a thread's open zones, so that no input takes quadratic time. */
 #define SEARCH_LIMIT 256
+#define LONGEST_ZONE_TEXT 16384
 
 struct open_zone {
 	struct zone zone;
+	struct zone_notes *notes;	 /* or NULL; its text follows it */
 	struct open_zone *outer, *inner; /* the thread's open zones that still nest */
 	struct open_zone *below;	 /* on the same stack, or under the same key */
 	uint64_t id;
@@ -157,11 +159,19 @@ static struct open_zone *open_zone(struct zones *zones, struct thread_zones *thr
 	open->zone.start_order = next_edge(thread, mark->time);
 	open->outer = thread->innermost;
 	open->inner = NULL;
+	open->notes = NULL;
 	open->serial = ++thread->serial;
 	open->stacked = open->asynchronous = false;
 	if (open->outer)
 		open->outer->inner = open;
 	return thread->innermost = open;
+}
+
+static inline void release_zone(struct zones *zones, struct open_zone *open)
+{
+	if (open->notes)
+		free(open->notes);
+	pool_give(&zones->pool, open);
 }
 
 static void close_zone(struct zones *zones, struct open_zone *open, int64_t time, bool end_seen)
@@ -175,7 +185,7 @@ static void close_zone(struct zones *zones, struct open_zone *open, int64_t time
 	open->zone.end_order = next_edge(thread, time);
 	open->zone.complete = end_seen && open->zone.start >= zones->timeline->lossless_since;
 	emit(zones, &open->zone);
-	pool_give(&zones->pool, open);
+	release_zone(zones, open);
 }
 
 /* Closes `last`, and cuts off whatever stands above it. */
@@ -237,6 +247,70 @@ bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone
 	return open || !thread;
 }
 
+static struct open_zone *innermost_of(const struct zones *zones, const struct thread *owner)
+{
+	const struct thread_zones *thread =
+		owner->index < zones->threads.count ? &zones->threads.items[owner->index] : NULL;
+
+	if (!thread)
+		return NULL;
+	return thread->innermost ? thread->innermost : thread->stacks[STACK_NUMBERED];
+}
+
+bool zone_rename(struct timeline *timeline, const struct zone_mark *mark)
+{
+	struct open_zone *open =
+		timeline->zones ? innermost_of(timeline->zones, mark->thread) : NULL;
+
+	if (open)
+		open->zone.name = mark->name;
+	return open || !timeline->zones;
+}
+
+/* Returns the zone's notes with that line added to their text, or NULL. */
+static struct zone_notes *grow_notes(struct open_zone *open, struct text line, struct error *error)
+{
+	const size_t length = open->notes ? open->notes->text.length : 0;
+	struct zone_notes *notes;
+	char *text;
+
+	if (open->notes && (!line.length || length + line.length >= LONGEST_ZONE_TEXT))
+		return open->notes;
+	notes = realloc(open->notes, sizeof(*notes) + length + 1 + line.length);
+	if (!notes) {
+		error_no_memory(error);
+		return NULL;
+	}
+	if (!open->notes)
+		*notes = (struct zone_notes){ 0 };
+	text = (char *)(notes + 1);
+	text[length] = '\n';
+	notes->text = (struct text){ text, length + !!length + line.length };
+	if (line.length)
+		memcpy(text + length + !!length, line.data, line.length);
+	open->zone.notes = notes;
+	return open->notes = notes;
+}
+
+bool zone_annotate(struct timeline *timeline, const struct thread *thread,
+		   const struct zone_notes *notes)
+{
+	struct open_zone *open = timeline->zones ? innermost_of(timeline->zones, thread) : NULL;
+	struct zone_notes *kept = open ? grow_notes(open, notes->text, timeline->error) : NULL;
+
+	if (!kept)
+		return !timeline->zones;
+	if (notes->stack.functions)
+		kept->stack = notes->stack;
+	if (notes->has_value)
+		kept->value = notes->value;
+	if (notes->has_color)
+		kept->color = notes->color;
+	kept->has_value |= notes->has_value;
+	kept->has_color |= notes->has_color;
+	return true;
+}
+
 static uint64_t key_owner(struct zone_key key)
 {
 	return key.owner << 4 | key.space;
@@ -245,12 +319,13 @@ static uint64_t key_owner(struct zone_key key)
 /* Keeps a begin that makes no zone. */
 static void demote(struct zones *zones, struct open_zone *open)
 {
-	const struct message message = { open->zone.start, open->zone.thread,
-					 name_text(open->zone.name) };
+	const struct message message = { .time = open->zone.start,
+					 .thread = open->zone.thread,
+					 .text = name_text(open->zone.name) };
 
 	unlink_zone(&zones->threads.items[open->zone.thread->index], open);
 	timeline_message(zones->timeline, &message);
-	pool_give(&zones->pool, open);
+	release_zone(zones, open);
 }
 
 /* The link to the zone of that name in a key's chain, else to its oldest; NULL if too long. */
@@ -283,8 +358,10 @@ void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct 
 		struct open_zone **twin = find_name(&chain, mark->name);
 
 		if (!twin || (*twin)->zone.name == mark->name) {
-			timeline_message(timeline, &(struct message){ mark->time, mark->thread,
-								      name_text(mark->name) });
+			timeline_message(timeline,
+					 &(struct message){ .time = mark->time,
+							    .thread = mark->thread,
+							    .text = name_text(mark->name) });
 			return;
 		}
 	}
@@ -401,6 +478,8 @@ void zones_finish(struct zones *zones)
 		struct thread_zones *thread = &zones->threads.items[i];
 
 		cut_stacks(zones, thread, facts->end);
+		for (struct open_zone *open = thread->innermost; open; open = open->outer)
+			free(open->notes); /* left by a failure */
 		thread_at(zones, facts->threads.items[i], INT64_MAX);
 		free(thread->announced.items);
 	}

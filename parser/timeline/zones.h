@@ -62,6 +62,14 @@ bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone
 /* The thread has exited or called exec, which cuts off the zones on its stacks. */
 void zones_cut_thread(struct timeline *timeline, const struct thread *thread, int64_t time);
 
+/*
+ * These two change the thread's innermost open zone, and are false if it has none. Text is added
+ * as another line; the other notes, where set, replace the earlier.
+ */
+bool zone_rename(struct timeline *timeline, const struct zone_mark *mark);
+bool zone_annotate(struct timeline *timeline, const struct thread *thread,
+		   const struct zone_notes *notes);
+
 /* An `asynchronous` zone is not work of its thread, and so is never a parent. */
 void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key,
 		enum on_repeat on_repeat, bool asynchronous);

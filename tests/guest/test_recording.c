@@ -22,10 +22,10 @@ TEST(the_recorder_says_which_events_never_fired)
 {
 	assert_contains(guest_command("no-graphics").err,
 			"; display and GPU events were enabled and never fired");
-	assert_contains(guest_command("virtio").err,
+	assert_contains(guest_command("no-display").err,
 			"; display events were enabled and never fired");
 	assert_lacks(guest_command("vkms").err, "never fired");
-	assert_lacks(guest_command("excluded").err, "never fired");
+	assert_lacks(guest_command("virtio").err, "GPU events");
 }
 
 TEST(the_top_level_buffer_keeps_its_default_size)

@@ -123,7 +123,7 @@ TEST(the_output_s_name_chooses_the_format)
 		json_array_size(events_like(parse_json(read_file("a.txt", NULL)), "X", NULL)), 3);
 	ck_assert_str_eq(read_file("all/zones.csv", NULL), read_file("a.csv", NULL));
 	ck_assert_str_eq(read_file("all/counters.csv", NULL),
-			 "ts_ns,pid,name,value\n9500,3,fps,60\n");
+			 "ts_ns,pid,name,value,unit\n9500,3,fps,60,\n");
 }
 
 TEST(a_pipe_can_be_the_input)
@@ -214,7 +214,7 @@ TEST(an_output_named_by_its_descriptor_is_not_replaced)
 	write_sample();
 	ck_assert_str_eq(output_of("echo kept >log; tracemark export " TRACE
 				   " --table counters -o /dev/stdout >>log; cat log"),
-			 "kept\nts_ns,pid,name,value\n9500,3,fps,60\n");
+			 "kept\nts_ns,pid,name,value,unit\n9500,3,fps,60,\n");
 }
 
 TEST(our_own_json_is_not_taken_for_ftrace_text)

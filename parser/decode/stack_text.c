@@ -1,0 +1,100 @@
+#include "parser/decode/stack_text.h"
+
+#include <inttypes.h>
+
+/* Bounds the text that a damaged table can make of a few bytes. */
+#define LONGEST_STACK_TEXT (256 * 1024)
+
+bool stack_speller_load(struct stack_speller *speller, struct catalog *catalog)
+{
+	buffer_init(&speller->functions, catalog->error);
+	buffer_init(&speller->lines, catalog->error);
+	stack_tables_init(&speller->tables, catalog->error);
+	return stack_tables_read_parts(&speller->tables, catalog->private_parts);
+}
+
+void stack_speller_finish(struct stack_speller *speller)
+{
+	stack_tables_finish(&speller->tables);
+	buffer_finish(&speller->functions);
+	buffer_finish(&speller->lines);
+}
+
+struct text stack_speller_module(const struct stack_speller *speller,
+				 const struct stack_location *location)
+{
+	return stack_tables_text(&speller->tables,
+				 speller->tables.modules.items[location->module].path);
+}
+
+/* Rust's arrays have a ';' in their names. */
+static void put_frame_text(struct buffer *out, struct text text)
+{
+	for (struct text before; text_take_until(&text, ';', &before);) {
+		buffer_put(out, before);
+		buffer_put_char(out, ',');
+	}
+	buffer_put(out, text);
+}
+
+static bool begin_frame(struct stack_speller *speller)
+{
+	const size_t length = buffer_text(&speller->functions).length;
+
+	if (length + buffer_text(&speller->lines).length > LONGEST_STACK_TEXT)
+		return false;
+	if (length) {
+		buffer_put_char(&speller->functions, ';');
+		buffer_put_char(&speller->lines, ';');
+	}
+	return true;
+}
+
+static void put_offset(struct stack_speller *speller, struct text module, uint64_t address)
+{
+	for (struct text folder; text_take_until(&module, '/', &folder);)
+		continue;
+	put_frame_text(&speller->functions, module);
+	buffer_printf(&speller->functions, "+0x%" PRIx64, address);
+}
+
+void stack_speller_add_unnamed(struct stack_speller *speller, struct text module, uint64_t address)
+{
+	if (begin_frame(speller))
+		put_offset(speller, module, address);
+}
+
+void stack_speller_add(struct stack_speller *speller, const struct stack_location *location)
+{
+	const struct stack_tables *tables = &speller->tables;
+	const struct text module = stack_speller_module(speller, location);
+
+	if (!location->frame_count)
+		stack_speller_add_unnamed(speller, module, location_address(location));
+	for (uint32_t i = 0; i < location->frame_count && begin_frame(speller); i++) {
+		const struct stack_frame *frame = &tables->frames.items[location->first_frame + i];
+
+		if (frame->function)
+			put_frame_text(&speller->functions,
+				       stack_tables_text(tables, frame->function));
+		else
+			put_offset(speller, module, location_address(location));
+		if (frame->line) {
+			put_frame_text(&speller->lines, stack_tables_text(tables, frame->file));
+			buffer_printf(&speller->lines, ":%" PRIu32, frame->line);
+		}
+	}
+}
+
+struct call_stack stack_speller_take(struct stack_speller *speller, struct timeline *timeline)
+{
+	struct call_stack stack = {
+		.functions = catalog_name(timeline->catalog, buffer_text(&speller->functions)),
+	};
+
+	if (timeline->sink->needs_lines)
+		stack.lines = catalog_name(timeline->catalog, buffer_text(&speller->lines));
+	buffer_clear(&speller->functions);
+	buffer_clear(&speller->lines);
+	return stack;
+}
