@@ -28,6 +28,15 @@ bench_markers_LDADD =
 bench-recording: tracemark$(EXEEXT) bench/markers$(EXEEXT)
 	@$(srcdir)/bench/recording .
 
+BENCHMARKS += bench-batching
+EXTRA_PROGRAMS += bench/batches
+EXTRA_DIST += bench/batching
+bench_batches_SOURCES = bench/batches.c
+bench_batches_CPPFLAGS = $(bench_markers_CPPFLAGS)
+bench_batches_LDADD =
+bench-batching: tracemark$(EXEEXT) bench/batches$(EXEEXT) bench/markers$(EXEEXT)
+	@$(srcdir)/bench/batching .
+
 BENCHMARKS += bench-sampling
 EXTRA_DIST += bench/sampling
 bench-sampling: tracemark$(EXEEXT)

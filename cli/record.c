@@ -17,13 +17,15 @@ static const char help[] =
 	"\n"
 	"  -o, --output FILE        where to save (default: trace.dat); - is standard output\n"
 	"  -d, --duration TIME      stop after this long, as in 5s or 250ms\n"
-	"  -p, --pid PID            stop when this process ends\n"
+	"  -p, --pid PID            take this process's markers, and stop when it ends\n"
 	"  -e, --event EVENT        also record SYSTEM:EVENT, a system, an event, or all;\n"
 	"                           wildcards work\n"
 	"  -f, --filter FILTER      a kernel filter for the -e before it\n"
 	"  -v, --exclude            each -e after this leaves its events out\n"
 	"  -i, --ignore-missing     accept an -e that matches nothing\n"
 	"      --no-default-events  record only markers and what -e names\n"
+	"      --markers MODE       text is a system call for each (the default); batch is far\n"
+	"                           cheaper, and also works without privilege or tracefs\n"
 	"      --no-top-markers     leave out what programs write to the top-level trace_marker\n"
 	"  -b, --buffer-size KB     the kernel's buffer for each CPU (default: up to 16384)\n"
 	"      --as-root            under sudo, run the command as root, not as you\n"
@@ -48,6 +50,10 @@ static void print_summary(const struct record_result *result)
 	if (totals->lost_events)
 		snprintf(loss, sizeof(loss), "%" PRIu64 " lost (try -b %" PRIu64 ")",
 			 totals->lost_events, MAX(4 * result->buffer_kb, 16384));
+	else if (totals->dropped_markers)
+		snprintf(loss, sizeof(loss),
+			 "%" PRIu64 " markers were dropped (see the gaps table)",
+			 totals->dropped_markers);
 	cli_say("%s: %" PRIu64 " events, %s, %s%s", result->file.path.text, totals->events,
 		size_label(totals->bytes).text, loss, silent_topics_remark(totals->silent_topics));
 }
@@ -97,10 +103,38 @@ static void announce_missed_markers(const struct error *why)
 	cli_say("markers in the top-level trace_marker are left out: %s", why->message);
 }
 
+static void announce_missed_kernel(const struct error *why)
+{
+	cli_say("recording markers alone, so scheduling and GPU events are absent: %s",
+		why->message);
+}
+
+static void announce_text_markers(void)
+{
+	cli_say("markers are recorded as text: in a PID namespace, batches cannot be matched with "
+		"the kernel's threads");
+}
+
+static void announce_missed_program(pid_t pid, const char *name, enum program_obstacle obstacle)
+{
+	static const char *const reasons[] = {
+		[PROGRAM_IS_TAKEN] = "they go to another recorder, until that one ends",
+		[PROGRAM_IS_IN_OTHER_NETWORK] =
+			"it is in another network namespace (see nsenter -n)",
+		[PROGRAM_IS_FORBIDDEN] =
+			"it belongs to another user, or does not let itself be inspected",
+	};
+
+	cli_say("the markers of process %d (%s) are left out: %s", pid, name, reasons[obstacle]);
+}
+
 static const struct record_listener listener = {
 	.found_recording = announce_recording,
 	.found_instances = announce_instances,
 	.misses_top_markers = announce_missed_markers,
+	.misses_kernel = announce_missed_kernel,
+	.cannot_batch = announce_text_markers,
+	.misses_program = announce_missed_program,
 	.before_symbols = announce_symbols,
 };
 
@@ -133,6 +167,8 @@ static int record(const struct record_options *options)
 		cli_fail(&error);
 		if (geteuid() != 0 && (error.errnum == EACCES || error.errnum == EPERM))
 			cli_say("run it with sudo, or see 'tracemark doctor'");
+		if (!options->batches && !tracefs_reach(&(struct error){ 0 }))
+			cli_say("'--markers batch' records a program's own markers without tracefs");
 		return STATUS_FAILED;
 	}
 	if (!options->command && !options->duration_ns && isatty(STDERR_FILENO))

@@ -10,6 +10,7 @@
 enum {
 	OPTION_NO_DEFAULT_EVENTS = 256,
 	OPTION_NO_TOP_MARKERS,
+	OPTION_MARKERS,
 	OPTION_AS_ROOT,
 	OPTION_PRESENTS,
 	OPTION_SAMPLE,
@@ -28,6 +29,7 @@ static const struct option long_options[] = {
 	{ "ignore-missing", no_argument, NULL, 'i' },
 	{ "no-default-events", no_argument, NULL, OPTION_NO_DEFAULT_EVENTS },
 	{ "no-top-markers", no_argument, NULL, OPTION_NO_TOP_MARKERS },
+	{ "markers", required_argument, NULL, OPTION_MARKERS },
 	{ "buffer-size", required_argument, NULL, 'b' },
 	{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
 	{ "presents", no_argument, NULL, OPTION_PRESENTS },
@@ -194,6 +196,12 @@ static int take_option(struct record_request *request, int option, char **argv)
 	case OPTION_NO_DEFAULT_EVENTS:
 		request->skips_defaults = true;
 		return GO_ON;
+	case OPTION_MARKERS:
+		options->batches = strcmp(optarg, "batch") == 0;
+		return options->batches || strcmp(optarg, "text") == 0
+			       ? GO_ON
+			       : cli_usage_error(request->command,
+						 "--markers needs text or batch, not '%s'", optarg);
 	case OPTION_PRESENTS:
 		request->marks_presents = true;
 		return GO_ON;

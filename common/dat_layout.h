@@ -3,6 +3,14 @@
 
 #define DAT_MAGIC "\x17\x08\x44tracing"
 
+/* How the format of an event of our own begins, for printf() with its name and id. */
+#define EVENT_FORMAT_HEAD                                                              \
+	"name: %s\nID: %d\nformat:\n"                                                  \
+	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"         \
+	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"         \
+	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n" \
+	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+
 /* Option ids. In version 7, a section has the id of the option that points to it. */
 enum dat_option {
 	DAT_OPTION_DONE = 0,

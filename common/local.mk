@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	common/batch.c \
+	common/batch.h \
 	common/buffer.c \
 	common/buffer.h \
 	common/cursor.h \

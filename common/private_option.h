@@ -20,6 +20,7 @@ enum part_tag {
 	PART_STACKS = 6,
 	PART_HOST_FACTS = 16,
 	PART_COMMAND_DEATH = 17,
+	PART_SITES = 24,
 };
 
 static inline void private_option_begin(struct buffer *out)

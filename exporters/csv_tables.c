@@ -184,7 +184,7 @@ static void put_record(struct sink *sink, const struct record *record)
 	buffer_clear(&csv->scratch);
 	record->describe(record->source, &csv->scratch);
 	csv_time(csv, record->time);
-	csv_number(csv, record->cpu);
+	csv_id(csv, (int32_t)record->cpu);
 	csv_thread(csv, record->thread);
 	csv_name(csv, record->kind->name);
 	csv_text(csv, buffer_text(&csv->scratch));

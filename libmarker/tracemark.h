@@ -12,7 +12,7 @@
  *	}
  *
  * While nothing records, a macro tests one word and does not evaluate its arguments. While
- * something does, it makes one write(), so its marker is in the kernel when it returns.
+ * something does, it makes one write(), or with `--markers batch` adds to memory that they share.
  * Macros keep errno, ignore the locale, never print, and work from any thread or library.
  *
  * -DTRACEMARK_DISABLE compiles them all to nothing. TRACEMARK_FTRACE=1 in the environment
@@ -23,7 +23,7 @@
 #define TRACEMARK_H
 
 /* A message: (format, ...) or (0xRRGGBB, format, ...). */
-#define TRACEMARK_PRINTF(...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 'm', "", 0, __VA_ARGS__))
+#define TRACEMARK_PRINTF(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 'm', "", 0, __VA_ARGS__))
 #define TRACEMARK_PRINTF_COLOR(rgb, ...) \
 	TRACEMARK_DO(TRACEMARK_NOTE(RGB, 'M', "", rgb, __VA_ARGS__))
 
@@ -37,8 +37,8 @@
 #define TRACEMARK_END() TRACEMARK_DO(TRACEMARK_MARK(END, 0, ""))
 
 /* A new name, a text, an integer and a colour for this thread's innermost open zone. */
-#define TRACEMARK_ZONE_NAME(...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 'n', "", 0, __VA_ARGS__))
-#define TRACEMARK_ZONE_TEXT(...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 't', "", 0, __VA_ARGS__))
+#define TRACEMARK_ZONE_NAME(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 'n', "", 0, __VA_ARGS__))
+#define TRACEMARK_ZONE_TEXT(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 't', "", 0, __VA_ARGS__))
 #define TRACEMARK_ZONE_VALUE(value) TRACEMARK_TAG("", "v %lld", TRACEMARK_AS(long long, value))
 #define TRACEMARK_ZONE_COLOR(rgb) TRACEMARK_DO(TRACEMARK_NOTE(RGB, 'k', "", rgb, "%s", ""))
 
@@ -60,49 +60,53 @@
 #define TRACEMARK_FRAME_END(set) TRACEMARK_TAG(set, "E")
 
 /* Asks a flight recorder to save, and says why: (format, ...). */
-#define TRACEMARK_SNAPSHOT(...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 'S', "", 0, __VA_ARGS__))
+#define TRACEMARK_SNAPSHOT(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 'S', "", 0, __VA_ARGS__))
 
 /* This thread's name: (format, ...). A fact: (key, format, ...). These two run even while idle. */
-#define TRACEMARK_THREAD_NAME(...) TRACEMARK_ALWAYS(TRACEMARK_NOTE(NAME, 'T', "", 0, __VA_ARGS__))
-#define TRACEMARK_INFO(key, ...) TRACEMARK_ALWAYS(TRACEMARK_NOTE(FACT, 'i', key, 0, __VA_ARGS__))
+#define TRACEMARK_THREAD_NAME(...) TRACEMARK_IF(1, TRACEMARK_NOTE(NAME, 'T', "", 0, __VA_ARGS__))
+#define TRACEMARK_INFO(key, ...) TRACEMARK_IF(1, TRACEMARK_NOTE(FACT, 'i', key, 0, __VA_ARGS__))
 
-/*
- * For optional headers: the marker "TEXT<tab>[tm K ...]", from (text, "K format", ...). Both parts
- * are escaped, and reach the parser as given. The tag gets up to 900 bytes, the text the rest.
- */
-#define TRACEMARK_TAG(text, ...) TRACEMARK_DO(tracemark_tag(text, __VA_ARGS__))
+/* For optional headers: (text, "K format", ...) gives "TEXT<tab>[tm K ...]", both escaped. */
+#define TRACEMARK_TAG(text, ...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 0, text, 0, __VA_ARGS__))
 
 /* ---- That is the whole interface. Next, what a program and a recorder share. ---- */
 
 #include <stdint.h>
 
 #define TRACEMARK_MAGIC 0x6b72616du
-#define TRACEMARK_PROTOCOL 1u
+#define TRACEMARK_PROTOCOL 2u
 #define TRACEMARK_TICKET_VARIABLE "TRACEMARK_RECORDER"
-#define TRACEMARK_TICKET_SIZE 64
-#define TRACEMARK_MODE_TEXT 1u
+#define TRACEMARK_MAX_MARKER 1023 /* older kernels and gpuvis cut what is longer */
+#define TRACEMARK_MODE_TEXT 1	  /* a recorder grants one of these: a descriptor to write to, */
+#define TRACEMARK_MODE_CLOCK 2	  /* batches timed by CLOCK_MONOTONIC, */
+#define TRACEMARK_MODE_COUNTER 3  /* or batches timed by the CPU's counter */
+#define TRACEMARK_PAGE_SIZE 4096
+#define TRACEMARK_RING_SIZE (1u << 20)
+#define TRACEMARK_SITES 4096u
+#define TRACEMARK_HAS_TEXT 0x8000u
 
-/* The start of a sealed memfd named "tracemark", and the message that asks for a descriptor. */
+/* The start of a sealed memfd named "tracemark", where facts follow; and every request. */
 struct tracemark_page {
 	uint32_t magic, protocol;
-	uint32_t call; /* 0 while idle; each new value makes the program present the ticket */
-	char ticket[TRACEMARK_TICKET_SIZE]; /* "SOCKET/KEY", padded with NULs */
+	uint32_t call;	 /* 0 while idle; each new value makes the program present the ticket */
+	char ticket[64]; /* "SOCKET/KEY", padded with NULs */
 };
 
-/* The recorder's answer, which carries the descriptor. */
-struct tracemark_grant {
-	uint32_t magic, mode;
+/* One thread's batched markers. Positions count bytes. The recorder sets the last two numbers. */
+struct tracemark_ring {
+	uint32_t tid, epoch, head, is_due, dropped, misses, tail, is_closed;
+	uint64_t sites[TRACEMARK_SITES + 1]; /* hashes of the zones whose text was sent */
+	uint64_t words[(TRACEMARK_RING_SIZE + 2048) / 8]; /* an entry runs over rather than wrap */
 };
 
 /* ---- The macros' parts ---- */
 
 /* clang-format off */
 enum tracemark_kind { /* each line is a range that the code tests for */
-	TRACEMARK_IS_SCOPE, TRACEMARK_IS_BEGIN, TRACEMARK_IS_BEGIN_CTX,
+	TRACEMARK_IS_SCOPE, TRACEMARK_IS_BEGIN, TRACEMARK_IS_BEGIN_CTX, TRACEMARK_IS_DURATION,
 	TRACEMARK_IS_END_SCOPE, TRACEMARK_IS_END, TRACEMARK_IS_END_CTX,
-	TRACEMARK_IS_DURATION,
 	TRACEMARK_IS_SIGNED, TRACEMARK_IS_UNSIGNED, TRACEMARK_IS_REAL,
-	TRACEMARK_IS_TAG, TRACEMARK_IS_RGB,
+	TRACEMARK_IS_TEXT, TRACEMARK_IS_TAG, TRACEMARK_IS_RGB, TRACEMARK_IS_RAW,
 	TRACEMARK_IS_NAME, TRACEMARK_IS_FACT
 };
 /* clang-format on */
@@ -112,61 +116,52 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 #else
 #define TRACEMARK_AS(type, value) ((type)(value))
 #endif
+#define TRACEMARK_U64(value) TRACEMARK_AS(uint64_t, value)
 #define TRACEMARK_PASTE(a, b) a##b
 #define TRACEMARK_UNIQUE(number) TRACEMARK_PASTE(tracemark_scope_, number)
 #define TRACEMARK_LOCAL(...) __attribute__((__VA_ARGS__)) uint64_t TRACEMARK_UNIQUE(__COUNTER__)
-#define TRACEMARK_SITE(kind, number) kind, __FILE__, __LINE__, TRACEMARK_AS(uint64_t, number)
 #define TRACEMARK_MARK(kind, number, text) \
-	tracemark_mark(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), text)
+	tracemark_mark(TRACEMARK_IS_##kind, __FILE__, __LINE__, TRACEMARK_U64(number), text)
+#define TRACEMARK_NOTE(kind, line, file, number, ...) \
+	tracemark_markf(TRACEMARK_IS_##kind, file, line, TRACEMARK_U64(number), __VA_ARGS__)
 #define TRACEMARK_FIRST(first, ...) first
 #define TRACEMARK_PLAIN(text) (__builtin_constant_p(text) && !__builtin_strchr(text, '%'))
-#define TRACEMARK_MARKF(kind, number, ...)                                     \
-	(TRACEMARK_PLAIN(TRACEMARK_FIRST(__VA_ARGS__, 0))                      \
-		 ? tracemark_mark(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), \
-				  TRACEMARK_FIRST(__VA_ARGS__, 0))             \
-		 : tracemark_markf(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), __VA_ARGS__))
+#define TRACEMARK_MARKF(kind, number, ...)                                       \
+	(TRACEMARK_PLAIN(TRACEMARK_FIRST(__VA_ARGS__, 0))                        \
+		 ? TRACEMARK_MARK(kind, number, TRACEMARK_FIRST(__VA_ARGS__, 0)) \
+		 : TRACEMARK_NOTE(kind, __LINE__, __FILE__, number, __VA_ARGS__))
 #define TRACEMARK_LIKE(value, constant) (1 ? (constant) : (value) + 0) /* in the value's type */
-#define TRACEMARK_POINT(kind, name, value, unit) \
-	tracemark_mark(TRACEMARK_IS_##kind, unit, 'c', TRACEMARK_AS(uint64_t, value), name)
-#define TRACEMARK_PLOT(name, value, unit)                                                \
-	(TRACEMARK_LIKE(value, 1) / 2 > 0                                                \
-		 ? tracemark_plot(name, TRACEMARK_AS(double, value), unit)               \
-	 : TRACEMARK_LIKE(value, 0) - 1 < 1 ? TRACEMARK_POINT(SIGNED, name, value, unit) \
-					    : TRACEMARK_POINT(UNSIGNED, name, value, unit))
-#define TRACEMARK_NOTE(kind, letter, detail, number, ...)                                    \
-	tracemark_markf(TRACEMARK_IS_##kind, detail, letter, TRACEMARK_AS(uint64_t, number), \
-			__VA_ARGS__)
+#define TRACEMARK_SIGN(value) \
+	(TRACEMARK_LIKE(value, 0) - 1 < 1 ? TRACEMARK_IS_SIGNED : TRACEMARK_IS_UNSIGNED)
+#define TRACEMARK_PLOT(name, value, unit)                                  \
+	(TRACEMARK_LIKE(value, 1) / 2 > 0                                  \
+		 ? tracemark_plot(name, TRACEMARK_AS(double, value), unit) \
+		 : tracemark_mark(TRACEMARK_SIGN(value), unit, 'c', TRACEMARK_U64(value), name))
+#define TRACEMARK_DO(call) TRACEMARK_IF(tracemark_active(), call)
 #define TRACEMARK_RARELY(condition) __builtin_expect(condition, 0)
 #define TRACEMARK_CHECKED __attribute__((format(printf, 5, 6)))
 
 #ifdef TRACEMARK_DISABLE /* calls are checked and their arguments used, but no code comes of it */
-#define TRACEMARK_DO(call) ((void)sizeof(call))
-#define TRACEMARK_ALWAYS(call) ((void)sizeof(call))
+#define TRACEMARK_IF(condition, call) ((void)sizeof(call))
 #define TRACEMARK_SCOPE(call) TRACEMARK_LOCAL(unused) = sizeof(call)
 #define TRACEMARK_API extern
 #else
-#define TRACEMARK_DO(call) (tracemark_active() ? (void)(call) : (void)0)
-#define TRACEMARK_ALWAYS(call) ((void)(call))
+#define TRACEMARK_IF(condition, call) ((condition) ? (void)(call) : (void)0)
 #define TRACEMARK_SCOPE(call) \
 	TRACEMARK_LOCAL(unused, cleanup(tracemark_leave)) = tracemark_active() ? (call) : 0
 #define TRACEMARK_API static __attribute__((noinline, unused))
 #endif
 
-#ifdef _WIN32 /* it redefines what its compilers need, and stands in for the next section */
+#ifdef _WIN32 /* it redefines what its compilers need, and stands in for the parts for Linux */
 #include "tracemark_windows.h"
 #endif
 
-/*
- * Every marker passes through the first. They return 0 if nothing was written. What is no zone has
- * the letter of its tag for a `line`, and the rest of the tag for a `file`.
- */
+/* They return 0 if nothing was written. For a tag, `line` is its letter and `file` its rest. */
 TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file, int line,
 				      uint64_t number, const char *text);
 TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *file, int line,
 				       uint64_t number, const char *format, ...) TRACEMARK_CHECKED;
 TRACEMARK_API uint64_t tracemark_plot(const char *name, double value, const char *unit);
-TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
 
 #ifndef TRACEMARK_DISABLE
 #ifndef _WIN32
@@ -198,17 +193,22 @@ TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
 /* Strict C hides these, and it is too late here to ask for them with a feature macro. */
 extern long tracemark_syscall(long number, ...) __asm__("syscall");
 extern char *tracemark_getenv(const char *name) __asm__("secure_getenv");
+extern int tracemark_clock_gettime(int clock, long *time) __asm__("clock_gettime");
 extern void *tracemark_newlocale(int mask, const char *name, void *base) __asm__("newlocale");
 extern void *tracemark_uselocale(void *locale) __asm__("uselocale");
+/* Before glibc 2.34, only a program that has threads links these. */
+#define TRACEMARK_WEAK(name) \
+	static __typeof__(name) tracemark_##name __attribute__((weakref(#name)))
+TRACEMARK_WEAK(pthread_key_create);
+TRACEMARK_WEAK(pthread_key_delete);
+TRACEMARK_WEAK(pthread_setspecific);
 /* The C locale is built into libc, so this allocates nothing. Returns the thread's own. */
 #define TRACEMARK_USE_C_LOCALE() tracemark_uselocale(tracemark_newlocale(0, "C", NULL))
 #define TRACEMARK_SET_COMM(name) tracemark_syscall(SYS_prctl, 15L /* PR_SET_NAME */, name)
-#define TRACEMARK_F_DUPFD_CLOEXEC 1030
-#define TRACEMARK_F_ADD_SEALS 1033
-#define TRACEMARK_SEAL_SIZE 7 /* F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW */
-/* With MFD_CLOEXEC | MFD_ALLOW_SEALING. */
-#define TRACEMARK_CREATE_MEMFD(name) tracemark_syscall(SYS_memfd_create, name, 3L)
-
+#define TRACEMARK_ADD_TO_PAGE(text, length)              \
+	(void)(tracemark_holds(&tracemark_self.memfd) && \
+	       write(tracemark_self.memfd.fd, text, length))
+#define TRACEMARK_MEMFD(name) (int)tracemark_syscall(SYS_memfd_create, name, 3L /* to seal */)
 #define TRACEMARK_INLINE static inline __attribute__((always_inline))
 #define TRACEMARK_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define TRACEMARK_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
@@ -222,26 +222,28 @@ struct tracemark_file {
 
 struct tracemark_module {
 	struct tracemark_page *page;
-	uint32_t answered; /* the call that `marker` answers, or 0 */
-	uint32_t links;	   /* counts the attempts to get `marker` */
-	uint32_t epoch;	   /* changes at a fork and a recording's end, which void open zones */
-	int lock, has_started, uses_ftrace;
+	uint32_t links; /* counts the attempts to reach a recorder */
+	uint32_t epoch; /* changes at a fork and with the recorder, which voids zones and rings */
+	uint32_t lock, answered; /* the call that led to `mode`, or 0 */
+	int mode, uses_ftrace, has_key;
+	pthread_key_t key; /* unmaps a thread's ring at its end */
 	struct tracemark_file marker, memfd;
 	struct tracemark_page first_page; /* serves while there is no shared one */
 };
 
 struct tracemark_thread {
 	uint32_t epoch, depth;
-	int is_attaching;
+	int is_attaching, is_batching; /* for a signal handler, or a hook in malloc(), to see */
+	struct tracemark_ring *ring;
 };
 
 /* One of each for every executable or library. A new layout takes new symbols. */
 #define TRACEMARK_PER_MODULE(symbol) __asm__(symbol) __attribute__((weak, visibility("hidden")))
-extern __thread struct tracemark_thread tracemark_local TRACEMARK_PER_MODULE("tracemark_thread_1");
-extern struct tracemark_module tracemark_self TRACEMARK_PER_MODULE("tracemark_module_1");
+extern __thread struct tracemark_thread tracemark_local TRACEMARK_PER_MODULE("tracemark_thread_2");
+extern struct tracemark_module tracemark_self TRACEMARK_PER_MODULE("tracemark_module_2");
 /* clang-format off */
 __thread struct tracemark_thread tracemark_local;
-struct tracemark_module tracemark_self = { &tracemark_self.first_page, 0, 1, 1, 0, 0, 0,
+struct tracemark_module tracemark_self = { &tracemark_self.first_page, 1, 1, 0, 0, 0, 0, 0, 0,
 	{ -1, 0, 0 }, { -1, 0, 0 }, { TRACEMARK_MAGIC, TRACEMARK_PROTOCOL, 1, "" } };
 /* clang-format on */
 
@@ -253,36 +255,26 @@ static inline int tracemark_holds(const struct tracemark_file *file)
 	       status.st_ino == file->inode;
 }
 
-static inline void tracemark_release(struct tracemark_file *file)
-{
-	const int fd = tracemark_holds(file) ? file->fd : -1;
-
-	TRACEMARK_STORE(file->fd, -1);
-	if (fd >= 0)
-		tracemark_syscall(SYS_close, (long)fd);
-}
-
 /*
- * Moves `fd` to a number that the program is unlikely to reach after closing everything.
+ * Replaces the file with `fd` or -1, at a number that a program that closed everything won't reach.
  * Only a regular file will do, as trace_marker is: a pipe could block, or raise SIGPIPE.
  */
 static inline int tracemark_keep(struct tracemark_file *file, int fd)
 {
-	struct rlimit limit;
+	const long limit = sysconf(_SC_OPEN_MAX), top = limit < 4096 ? limit : 4096;
 	struct stat status;
-	int top = 4096, high = -1;
+	int high = -1;
 
-	if (fd < 0)
-		return 0;
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < (rlim_t)top)
-		top = (int)limit.rlim_cur;
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
+	if (tracemark_holds(file))
+		tracemark_syscall(SYS_close, (long)file->fd);
+	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
 		for (int share = 16; high < 0 && share > 1; share /= 2)
-			high = fcntl(fd, TRACEMARK_F_DUPFD_CLOEXEC, top - top / share);
+			high = fcntl(fd, 1030 /* F_DUPFD_CLOEXEC */, top - top / share);
 		file->device = status.st_dev;
 		file->inode = status.st_ino;
 	}
-	close(fd);
+	if (fd >= 0)
+		close(fd);
 	TRACEMARK_STORE(file->fd, high);
 	return high >= 0;
 }
@@ -291,20 +283,15 @@ static inline int tracemark_keep(struct tracemark_file *file, int fd)
 static inline void tracemark_after_fork(void)
 {
 	struct tracemark_module *self = &tracemark_self;
-	struct tracemark_page *shared = self->page;
-	const int saved_errno = errno;
 
+	self->first_page = *self->page;
+	if (self->page != &self->first_page)
+		munmap(self->page, TRACEMARK_PAGE_SIZE);
 	self->page = &self->first_page;
-	if (shared != self->page) {
-		*self->page = *shared;
-		munmap(shared, sizeof(*shared));
-	}
-	tracemark_release(&self->memfd);
+	tracemark_keep(&self->memfd, -1);
 	self->page->call = 1;
-	self->answered = 0;
+	self->answered = self->lock = 0;
 	self->epoch++;
-	self->lock = self->has_started = 0;
-	errno = saved_errno;
 }
 
 /* At dlclose(). This runs at exit too, while threads may still read the page, so that stays. */
@@ -312,85 +299,94 @@ static __attribute__((destructor(101))) void tracemark_unload(void)
 {
 	if (__atomic_exchange_n(&tracemark_self.lock, 1, __ATOMIC_ACQUIRE))
 		return;
-	tracemark_release(&tracemark_self.marker);
-	tracemark_release(&tracemark_self.memfd);
+	tracemark_keep(&tracemark_self.marker, -1);
+	tracemark_keep(&tracemark_self.memfd, -1);
+	if (__atomic_exchange_n(&tracemark_self.has_key, 0, __ATOMIC_RELAXED))
+		tracemark_pthread_key_delete(tracemark_self.key);
 	TRACEMARK_STORE(tracemark_self.lock, 0);
 }
 
-static inline void tracemark_share_page(struct tracemark_module *self)
+static inline void tracemark_drop_ring(void *thread)
+{
+	struct tracemark_ring **ring = &((struct tracemark_thread *)thread)->ring;
+
+	if (*ring)
+		munmap(__atomic_exchange_n(ring, NULL, __ATOMIC_SEQ_CST), sizeof(**ring));
+}
+
+/* Sizes a new memfd for good, and maps it; or returns NULL. */
+static inline void *tracemark_share(int fd, size_t size)
+{
+	void *memory = MAP_FAILED;
+	struct rlimit limit; /* passing this one would raise SIGXFSZ */
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size &&
+	    tracemark_syscall(SYS_ftruncate, (long)fd, size) == 0 &&
+	    fcntl(fd, 1033 /* F_ADD_SEALS */, 7 /* SEAL, SHRINK and GROW */) == 0)
+		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static inline void tracemark_start(struct tracemark_module *self)
 {
 	const char *ticket = tracemark_getenv(TRACEMARK_TICKET_VARIABLE);
 	struct tracemark_page *first = &self->first_page;
-	void *page = MAP_FAILED;
-	struct rlimit limit; /* passing this one would raise SIGXFSZ */
+	void *page;
 
-	if (ticket && !first->ticket[0] && strlen(ticket) < sizeof(first->ticket))
-		memcpy(first->ticket, ticket, strlen(ticket));
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= sizeof(*first))
-		tracemark_keep(&self->memfd, (int)TRACEMARK_CREATE_MEMFD("tracemark"));
-	/* Writing leaves the offset at the sealed end, where a stray marker can do no harm. */
-	if (write(self->memfd.fd, first, sizeof(*first)) == (ssize_t)sizeof(*first) &&
-	    fcntl(self->memfd.fd, TRACEMARK_F_ADD_SEALS, TRACEMARK_SEAL_SIZE) == 0)
-		page = mmap(NULL, sizeof(*first), PROT_READ | PROT_WRITE, MAP_SHARED,
-			    self->memfd.fd, 0);
-	if (page == MAP_FAILED)
-		tracemark_release(&self->memfd);
-	else
+	if (self->links == 1) { /* no child of a fork */
+		pthread_atfork(NULL, NULL, tracemark_after_fork);
+		self->has_key = tracemark_pthread_key_create &&
+				tracemark_pthread_key_create(&self->key, tracemark_drop_ring) == 0;
+		snprintf(first->ticket, sizeof(first->ticket), "%s", ticket ? ticket : "");
+	}
+	tracemark_keep(&self->memfd, TRACEMARK_MEMFD("tracemark"));
+	page = tracemark_share(self->memfd.fd, TRACEMARK_PAGE_SIZE);
+	if (page && write(self->memfd.fd, first, sizeof(*first)) > 0)
 		TRACEMARK_STORE(self->page, (struct tracemark_page *)page);
 }
 
-/* Sends one message with `*fd` unless that is -1, or receives one and its `*fd`. Never waits. */
-static inline int tracemark_transfer(int peer, int sending, void *data, size_t size, int *fd)
+/*
+ * Sends the page, with that `call`, and `*fd` unless it is -1. Returns the mode that the recorder
+ * grants, with any descriptor in `*fd`; 0 if that took too long; or -errno if nothing was sent.
+ */
+static inline int tracemark_ask(uint32_t call, int *fd, int patience_ms)
 {
+	struct tracemark_page page = *TRACEMARK_LOAD(tracemark_self.page);
+	const char *slash = (const char *)memchr(page.ticket, '/', sizeof(page.ticket));
+	const socklen_t size = slash ? (socklen_t)(slash - page.ticket) + 3 : 3; /* family, NUL */
+	const int type = SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC;
+	struct pollfd peer = { slash ? socket(AF_UNIX, type, 0) : -1, POLLIN, 0 };
+	struct sockaddr_un address = { AF_UNIX, "" };
 	struct {
 		size_t length; /* a cmsghdr, whose flexible array C++ would not let us embed */
 		int level, type, fd, padding;
 	} rights = { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS, *fd, 0 };
-	const int flags = MSG_DONTWAIT | (sending ? MSG_NOSIGNAL : MSG_CMSG_CLOEXEC);
-	struct iovec part = { data, size };
+	struct iovec data = { &page, sizeof(page) };
 	struct msghdr message;
-	ssize_t count;
+	int mode = 0;
 
+	page.call = call;
+	memcpy(address.sun_path + 1, page.ticket, sizeof(page.ticket));
 	memset(&message, 0, sizeof(message));
-	message.msg_iov = &part;
+	message.msg_iov = &data;
 	message.msg_iovlen = 1;
 	message.msg_control = &rights;
-	message.msg_controllen = sending && *fd < 0 ? 0 : CMSG_LEN(sizeof(int));
-	count = sending ? sendmsg(peer, &message, flags) : recvmsg(peer, &message, flags);
-	*fd = rights.fd;
-	return count == (ssize_t)size;
-}
-
-/* Presents the page's ticket. Returns the recorder's trace_marker, or -1. */
-static inline int tracemark_ask_recorder(const struct tracemark_module *self)
-{
-	struct tracemark_page request = *self->page;
-	const char *slash = (const char *)memchr(request.ticket, '/', sizeof(request.ticket));
-	const size_t length = slash ? (size_t)(slash - request.ticket) : 0;
-	int memfd = tracemark_holds(&self->memfd) ? self->memfd.fd : -1, marker = -1;
-	struct sockaddr_un address = { AF_UNIX, "" };
-	struct tracemark_grant grant = { 0, 0 };
-	struct pollfd peer = { -1, POLLIN, 0 };
-
-	peer.fd = length ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0) : -1;
-	if (peer.fd < 0)
-		return -1;
-	memcpy(address.sun_path + 1, request.ticket, length);
-	if (connect(peer.fd, (struct sockaddr *)&address,
-		    (socklen_t)(sizeof(address.sun_family) + 1 + length)) == 0 &&
-	    tracemark_transfer(peer.fd, 1, &request, sizeof(request), &memfd)) {
-		/* In steps, so that signals neither end the wait nor prolong it. */
-		for (int step = 0; step < 100 && poll(&peer, 1, TRACEMARK_PATIENCE_MS / 100) <= 0;)
-			step++;
-		/* A recorder that answers after this sees an error, and calls through the page. */
-		shutdown(peer.fd, SHUT_RD);
-		tracemark_transfer(peer.fd, 0, &grant, sizeof(grant), &marker);
-	}
+	message.msg_controllen = *fd < 0 ? 0 : CMSG_LEN(sizeof(int));
+	if (connect(peer.fd, (struct sockaddr *)&address, size) != 0 ||
+	    sendmsg(peer.fd, &message, MSG_NOSIGNAL) < 0)
+		mode = -errno;
+	/* In steps, so that signals neither end the wait nor prolong it. */
+	while (!mode && patience_ms > 0 && poll(&peer, 1, 10) <= 0)
+		patience_ms -= 10;
+	/* A recorder that answers after this sees an error, and calls through the page. */
+	shutdown(peer.fd, SHUT_RD);
+	rights.fd = -1;
+	message.msg_controllen = CMSG_LEN(sizeof(int));
+	if (!mode && recvmsg(peer.fd, &message, MSG_CMSG_CLOEXEC) > 0)
+		mode = (int)page.protocol; /* the answer is the magic number and the mode */
 	close(peer.fd);
-	if (marker < 0 || (grant.magic == TRACEMARK_MAGIC && grant.mode == TRACEMARK_MODE_TEXT))
-		return marker;
-	close(marker);
-	return -1;
+	*fd = rights.fd;
+	return mode;
 }
 
 static inline int tracemark_open_ftrace(void)
@@ -405,27 +401,28 @@ static inline int tracemark_open_ftrace(void)
 	return fd >= 0 ? fd : open("/sys/kernel/debug/tracing/trace_marker", flags);
 }
 
-/* Gets a marker file in answer to `call`, or goes idle. The lock is held. */
+/* Finds where markers go, in answer to `call`, or goes idle. The lock is held. */
 static inline void tracemark_link(struct tracemark_module *self, uint32_t call)
 {
-	if (self->has_started || !tracemark_holds(&self->marker)) { /* else it is inherited */
-		tracemark_release(&self->marker);
-		self->uses_ftrace = !tracemark_keep(&self->marker, tracemark_ask_recorder(self)) &&
-				    tracemark_keep(&self->marker, tracemark_open_ftrace());
+	int fd = tracemark_holds(&self->memfd) ? self->memfd.fd : -1, mode = TRACEMARK_MODE_TEXT;
+
+	if (self->answered || !tracemark_holds(&self->marker)) { /* else it is inherited */
+		mode = self->page->ticket[0] ? tracemark_ask(call, &fd, TRACEMARK_PATIENCE_MS) : 0;
+		self->uses_ftrace = mode <= 0;
+		if (tracemark_keep(&self->marker, self->uses_ftrace ? tracemark_open_ftrace() : fd))
+			mode = TRACEMARK_MODE_TEXT;
+		else if (mode <= TRACEMARK_MODE_TEXT)
+			mode = 0;
 	}
-	TRACEMARK_STORE(self->answered, self->marker.fd >= 0 ? call : 0);
-	if (self->marker.fd < 0) {
-		TRACEMARK_STORE(self->epoch, self->epoch + 1);
-		__atomic_compare_exchange_n(&self->page->call, &call, 0, 0, __ATOMIC_RELEASE,
-					    __ATOMIC_RELAXED);
-	}
+	TRACEMARK_STORE(self->epoch, self->epoch + (!mode || call != self->answered));
+	TRACEMARK_STORE(self->mode, mode);
+	TRACEMARK_STORE(self->answered, mode ? call : 0);
+	if (!mode)
+		__sync_bool_compare_and_swap(&self->page->call, call, 0);
 	TRACEMARK_STORE(self->links, self->links + 1);
 }
 
-/*
- * Answers a new call; or, given the number of a link on which a write failed, replaces that.
- * Returns whether there is a marker file.
- */
+/* Answers a new call, or replaces the link of that number. Returns whether there is one. */
 static __attribute__((noinline, cold, unused)) int tracemark_attach(uint32_t failed_link)
 {
 	struct tracemark_module *self = &tracemark_self;
@@ -433,25 +430,21 @@ static __attribute__((noinline, cold, unused)) int tracemark_attach(uint32_t fai
 	int cancel_state, is_linked;
 	uint32_t call;
 
-	if (tracemark_local.is_attaching) /* a signal handler, or a hook in malloc() */
+	if (__atomic_exchange_n(&tracemark_local.is_attaching, 1, __ATOMIC_ACQUIRE))
 		return 0;
-	TRACEMARK_STORE(tracemark_local.is_attaching, 1);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	while (__atomic_exchange_n(&self->lock, 1, __ATOMIC_ACQUIRE))
 		poll(NULL, 0, 1);
 
-	if (self->links == 1)
-		pthread_atfork(NULL, NULL, tracemark_after_fork);
-	if (!self->has_started)
-		tracemark_share_page(self);
+	if (self->page == &self->first_page)
+		tracemark_start(self);
 	call = TRACEMARK_LOAD(self->page->call);
 	/* Under trace-cmd, writes fail while tracing is off, and later work again. */
 	if (self->uses_ftrace && failed_link == self->links && tracemark_holds(&self->marker))
 		call = 0;
 	if (call && (call != self->answered || failed_link == self->links))
 		tracemark_link(self, call);
-	self->has_started = 1;
-	is_linked = self->marker.fd >= 0 && failed_link != self->links;
+	is_linked = self->mode && failed_link != self->links;
 
 	TRACEMARK_STORE(self->lock, 0);
 	pthread_setcancelstate(cancel_state, &cancel_state);
@@ -475,7 +468,7 @@ static __attribute__((constructor(101))) void tracemark_load(void)
 }
 
 /* The bare system call is no cancellation point. A short count is final: the kernel cut it. */
-TRACEMARK_INLINE int tracemark_write(const char *start, const char *end)
+TRACEMARK_INLINE int tracemark_write(const char *marker, size_t length)
 {
 	const uint32_t link = TRACEMARK_LOAD(tracemark_self.links);
 	const int saved_errno = errno;
@@ -484,7 +477,7 @@ TRACEMARK_INLINE int tracemark_write(const char *start, const char *end)
 
 	do
 		count = tracemark_syscall(SYS_write, (long)TRACEMARK_LOAD(tracemark_self.marker.fd),
-					  start, end - start);
+					  marker, length);
 	while (count < 0 && tries++ == 0 && tracemark_attach(link));
 	errno = saved_errno;
 	return count > 0;
@@ -493,13 +486,14 @@ TRACEMARK_INLINE int tracemark_write(const char *start, const char *end)
 
 /* ---- Marker text; docs/markers.md has the syntax. ---- */
 
-#define TRACEMARK_MAX_MARKER 1023 /* older kernels and gpuvis cut what is longer */
-#define TRACEMARK_MAX_TEXT 960	  /* leaves room for all keys and numbers */
+#define TRACEMARK_MAX_TEXT 960 /* leaves room for all keys and numbers */
 #define TRACEMARK_MAX_FILE 200
 #define TRACEMARK_MAX_TAG 900
 #define TRACEMARK_INNERMOST_ID 4000000000u
-#define TRACEMARK_DEPTHS 100000u
-#define TRACEMARK_SALTS 2949u /* as many as keep ids below 2^32 */
+/* The module's address keeps the ids of nested zones apart from those of other libraries. */
+#define TRACEMARK_SALT ((uintptr_t)&tracemark_self / 4096 % 2949) /* so ids stay below 2^32 */
+#define TRACEMARK_ID(depth) \
+	(TRACEMARK_INNERMOST_ID + 1 + TRACEMARK_SALT * 100000 + (depth) % 100000)
 #define TRACEMARK_IS_MID_CHARACTER(byte) ((unsigned char)(byte) >> 6 == 2)
 #define TRACEMARK_PUT(at, literal) \
 	((char *)memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
@@ -555,64 +549,45 @@ static inline char *tracemark_put_text(char *start, size_t room, const char *tex
 	}
 }
 
-/* Kind 'd' has a length for its number, the other zones an id. */
-static inline char *tracemark_put_zone(char *at, char letter, const char *name, uint64_t number,
-				       const char *file, int line)
+/* A duration has a length for its number, the other zones an id. */
+static inline char *tracemark_put_zone(char *at, enum tracemark_kind kind, const char *file,
+				       int line, uint64_t number, const char *name)
 {
 	size_t length = strlen(file); /* the end of a long path says the most */
 
 	for (; length > TRACEMARK_MAX_FILE || TRACEMARK_IS_MID_CHARACTER(*file); length--)
 		file++;
 	at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - 2 * length, name);
-	at = letter == 'd' ? TRACEMARK_PUT(at, "\t(lduration=-")
-			   : TRACEMARK_PUT(at, "\t(begin_ctx=");
+	at = kind == TRACEMARK_IS_DURATION ? TRACEMARK_PUT(at, "\t(lduration=-")
+					   : TRACEMARK_PUT(at, "\t(begin_ctx=");
 	at = TRACEMARK_PUT(tracemark_put_number(at, number), ") [tm ? ");
-	at[-2] = letter;
+	at[-2] = "zzxd"[kind];
 	at = TRACEMARK_PUT(tracemark_put_text(at, 2 * length + 1, file), ":");
 	return TRACEMARK_PUT(tracemark_put_number(at, (unsigned)line), "]\n");
 }
 
-/* Uses the fewest digits, of 15 or 17, that give the same number back. */
-static inline char *tracemark_put_real(char *at, uint64_t bits)
+/* Puts at most TRACEMARK_MAX_MARKER bytes at `start`, and returns their number. */
+static inline size_t tracemark_put(char *start, enum tracemark_kind kind, const char *file,
+				   int line, uint64_t number, const char *text)
 {
-	const int saved_errno = errno;
-	void *locale = TRACEMARK_USE_C_LOCALE();
-	double value, read_back;
+	const int is_negative = number >> 63 && kind == TRACEMARK_IS_SIGNED;
+	char *at = start;
 
-	memcpy(&value, &bits, sizeof(value));
-	snprintf(at, 32, "%.15g", value);
-	read_back = strtod(at, NULL);
-	if (read_back < value || read_back > value)
-		snprintf(at, 32, "%.17g", value);
-	tracemark_uselocale(locale);
-	errno = saved_errno;
-	for (; *at; at++) /* Windows formats in the program's locale */
-		*at = (char)(*at == ',' ? '.' : *at);
-	return at;
-}
-
-/* Inlined, because every return that follows a system call is mispredicted. */
-TRACEMARK_INLINE int tracemark_send_text(enum tracemark_kind kind, const char *file, int line,
-					 uint64_t number, const char *text)
-{
-	const int is_negative = number >> 63 && kind != TRACEMARK_IS_UNSIGNED;
-	char marker[TRACEMARK_MAX_MARKER], *at = marker;
-
-	if (kind <= TRACEMARK_IS_BEGIN_CTX) {
-		at = tracemark_put_zone(at, kind == TRACEMARK_IS_BEGIN_CTX ? 'x' : 'z', text,
-					number, file, line);
+	file = file ? file : "";
+	if (kind <= TRACEMARK_IS_DURATION) {
+		at = tracemark_put_zone(at, kind, file, line, number, text);
 	} else if (kind <= TRACEMARK_IS_END_CTX) {
-		at = tracemark_put_number(TRACEMARK_PUT(at, "(end_ctx="), number);
-		at = TRACEMARK_PUT(at, ")\n");
-	} else if (kind == TRACEMARK_IS_DURATION) {
-		at = tracemark_put_zone(at, 'd', text, is_negative ? 0 : number, file, line);
+		at = TRACEMARK_PUT(tracemark_put_number(TRACEMARK_PUT(at, "(end_ctx="), number),
+				   ")\n");
+	} else if (kind == TRACEMARK_IS_RAW) {
+		at = TRACEMARK_PUT(at + snprintf(at, TRACEMARK_MAX_MARKER, "%.1022s", text), "\n");
 	} else { /* the tag's first copy is a measure */
 		const size_t length =
-			*file ? (size_t)(tracemark_put_text(at, TRACEMARK_MAX_TAG, file) - at) : 0;
+			(size_t)(tracemark_put_text(at, TRACEMARK_MAX_TAG, file) - at);
 
 		at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - length, text);
 		if (kind == TRACEMARK_IS_REAL)
-			at = tracemark_put_real(TRACEMARK_PUT(at, ": "), number);
+			at += snprintf(at, 32, ": %s", (const char *)(uintptr_t)number);
 		else if (kind < TRACEMARK_IS_REAL)
 			at = tracemark_put_number(TRACEMARK_PUT(at, ": -") - !is_negative,
 						  is_negative ? -number : number);
@@ -625,18 +600,111 @@ TRACEMARK_INLINE int tracemark_send_text(enum tracemark_kind kind, const char *f
 			at = tracemark_put_text(line ? TRACEMARK_PUT(at, " ") : at, length, file);
 		at = TRACEMARK_PUT(at, "]\n");
 	}
-	return tracemark_write(marker, at);
+	return (size_t)(at - start);
 }
+
+#ifndef _WIN32
+/* ---- Batches: a ring for each thread, which the recorder empties. ---- */
+
+#define TRACEMARK_STRIDE (TRACEMARK_RING_SIZE / 4) /* a thread tends its ring this often */
+#define TRACEMARK_FILL(ring) ((ring)->head - TRACEMARK_LOAD((ring)->tail))
+#define TRACEMARK_IS_FULL(ring) (TRACEMARK_FILL(ring) > 3 * TRACEMARK_STRIDE - 2048)
+#define TRACEMARK_SERVES(ring, now) ((ring) && (ring)->epoch == (now) && !(ring)->is_closed)
+#define TRACEMARK_MIX(hash, word) (((hash) ^ (hash) >> 32 ^ (word)) * 0x9e3779b97f4a7c15u)
+
+/* Gets a ring with room for a stride, if it can. A stuck recorder is waited for only once. */
+static __attribute__((noinline, cold, unused)) int tracemark_tend(struct tracemark_thread *thread)
+{
+	const uint32_t link = TRACEMARK_LOAD(tracemark_self.links);
+	struct tracemark_ring *ring = thread->ring;
+	const int saved_errno = errno;
+	int cancel_state, fd = -1, answer = 0;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	if (!TRACEMARK_SERVES(ring, thread->epoch)) {
+		const int memfd = fd = TRACEMARK_MEMFD("tracemark-ring");
+
+		tracemark_drop_ring(thread);
+		thread->ring = ring = (struct tracemark_ring *)tracemark_share(fd, sizeof(*ring));
+		if (ring) {
+			ring->tid = (uint32_t)tracemark_syscall(SYS_gettid);
+			ring->epoch = thread->epoch;
+		}
+		if ((answer = tracemark_ask(0, &fd, TRACEMARK_PATIENCE_MS / 10)) < 0)
+			tracemark_drop_ring(thread);
+		close(memfd);
+		if (TRACEMARK_LOAD(tracemark_self.has_key))
+			tracemark_pthread_setspecific(tracemark_self.key, thread);
+	} else if (TRACEMARK_FILL(ring) > TRACEMARK_STRIDE / 2 && ring->misses % 1024 == 0) {
+		const int must_wait = TRACEMARK_IS_FULL(ring) && !ring->misses;
+
+		answer = tracemark_ask(0, &fd, must_wait ? TRACEMARK_PATIENCE_MS : 0);
+	}
+	if (answer == -ECONNREFUSED)
+		tracemark_attach(link);
+	pthread_setcancelstate(cancel_state, &cancel_state);
+	errno = saved_errno;
+	if (thread->ring)
+		ring->misses = TRACEMARK_IS_FULL(ring) ? ring->misses + 1 : 0;
+	return thread->ring && !ring->misses;
+}
+
+TRACEMARK_INLINE uint64_t tracemark_now(void)
+{
+	long now[2];
+
+#if defined(__x86_64__) || defined(__i386__)
+	if (TRACEMARK_LOAD(tracemark_self.mode) == TRACEMARK_MODE_COUNTER)
+		return __builtin_ia32_rdtsc();
+#endif
+	tracemark_clock_gettime(1 /* CLOCK_MONOTONIC */, now);
+	return (uint64_t)now[0] * 1000000000 + (uint64_t)now[1];
+}
+
+/* An entry is a time and a site; then a number, or a length and the text that defines the site. */
+TRACEMARK_INLINE int tracemark_batch(struct tracemark_thread *thread, enum tracemark_kind kind,
+				     const char *file, int line, uint64_t number, const char *text)
+{
+	uint64_t hash = TRACEMARK_MIX((uint64_t)(uintptr_t)file, (uint64_t)line << 40) + kind;
+	uint64_t *entry, word = 0, site = TRACEMARK_SITES, length = 0;
+	const int interrupts = thread->is_batching++;
+	int has_room;
+
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	has_room = TRACEMARK_SERVES(thread->ring, thread->epoch) && !thread->ring->is_due;
+	has_room = !interrupts && (has_room || tracemark_tend(thread));
+	if (has_room) {
+		struct tracemark_ring *ring = thread->ring;
+		const uint32_t head = ring->head;
+
+		if (kind <=
+		    TRACEMARK_IS_END_CTX) { /* a name need not be a literal: its bytes count */
+			for (size_t i = 0; text[i]; i++) {
+				word = word << 8 | (unsigned char)text[i];
+				hash = i % 8 == 7 ? TRACEMARK_MIX(hash, word) : hash;
+			}
+			hash = TRACEMARK_MIX(hash, word);
+			site = hash >> 52;
+			site ^= ring->sites[site] && ring->sites[site] != hash; /* a second place */
+		}
+		entry = &ring->words[head % TRACEMARK_RING_SIZE / 8];
+		if (site == TRACEMARK_SITES || ring->sites[site] != hash) {
+			ring->sites[site] = hash;
+			length = tracemark_put((char *)&entry[2], kind, file, line, number, text);
+		}
+		entry[0] = tracemark_now() << 16 | site | (length ? TRACEMARK_HAS_TEXT : 0);
+		entry[1] = length ? length : number;
+		TRACEMARK_STORE(ring->head, head + 16 + (uint32_t)(length + 7) / 8 * 8);
+		ring->is_due = (head ^ ring->head) >= TRACEMARK_STRIDE;
+	} else if (thread->ring) {
+		__atomic_fetch_add(&thread->ring->dropped, 1, __ATOMIC_RELEASE);
+	}
+	TRACEMARK_STORE(thread->is_batching, interrupts);
+	return has_room;
+}
+#endif /* !_WIN32 */
 
 /* ---- The calls behind the macros ---- */
-
-/* The module's address keeps its ids apart from those of other libraries on the thread. */
-static inline uint32_t tracemark_nested_id(uint32_t depth)
-{
-	const uint32_t salt = (uint32_t)((uintptr_t)&tracemark_self >> 12) % TRACEMARK_SALTS;
-
-	return TRACEMARK_INNERMOST_ID + 1 + salt * TRACEMARK_DEPTHS + depth % TRACEMARK_DEPTHS;
-}
 
 /* The result holds the epoch and the depth, and is the `number` of a scope's end. */
 TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file, int line,
@@ -645,77 +713,74 @@ TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file
 	struct tracemark_thread *thread = &tracemark_local;
 	const uint32_t epoch = TRACEMARK_LOAD(tracemark_self.epoch);
 	const uint32_t depth = thread->epoch == epoch ? thread->depth : 0;
+	char out[TRACEMARK_MAX_MARKER];
 
 	text = text ? text : "(null)";
-	if (kind == TRACEMARK_IS_NAME)
-		TRACEMARK_SET_COMM(text);
-	if (kind >= TRACEMARK_IS_NAME && !tracemark_active())
-		return 0;
 	thread->epoch = epoch;
 	thread->depth = depth;
 	if (kind == TRACEMARK_IS_SCOPE || kind == TRACEMARK_IS_BEGIN) {
-		number = tracemark_nested_id(thread->depth++);
+		number = TRACEMARK_ID(thread->depth++);
 	} else if (kind == TRACEMARK_IS_END) {
-		number = depth ? tracemark_nested_id(--thread->depth) : TRACEMARK_INNERMOST_ID;
+		number = depth ? TRACEMARK_ID(--thread->depth) : TRACEMARK_INNERMOST_ID;
 	} else if (kind == TRACEMARK_IS_END_SCOPE) {
 		if (number >> 32 != epoch)
 			return 0;
 		thread->depth = (uint32_t)number;
-		number = tracemark_nested_id(thread->depth);
+		number = TRACEMARK_ID(thread->depth);
+	} else if (kind == TRACEMARK_IS_DURATION && number >> 63) {
+		number = 0;
 	}
-	if (tracemark_send_text(kind, file ? file : "", line, number, text))
+	if (TRACEMARK_LOAD(tracemark_self.mode) > TRACEMARK_MODE_TEXT
+		    ? tracemark_batch(thread, kind, file, line, number, text)
+		    : tracemark_write(out, tracemark_put(out, kind, file, line, number, text)))
 		return (uint64_t)epoch << 32 | depth;
-	if (kind == TRACEMARK_IS_SCOPE)
-		thread->depth = depth;
+	thread->depth -= kind == TRACEMARK_IS_SCOPE;
 	return 0;
 }
 
-/* Returns `text`, which has room for a marker and its NUL, or the format if that will do. */
-static inline __attribute__((format(printf, 2, 0))) const char *
-tracemark_format(char *text, const char *format, va_list args)
-{
-	int length = -1;
-
-	if (format && strchr(format, '%')) {
-		const int saved_errno = errno;
-		void *locale = TRACEMARK_USE_C_LOCALE();
-
-		length = vsnprintf(text, TRACEMARK_MAX_MARKER + 1, format, args);
-		tracemark_uselocale(locale);
-		errno = saved_errno;
-	}
-	return length < 0 ? format : text;
-}
-
+/* A format that fails is written as it stands. */
 TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *file, int line,
 				       uint64_t number, const char *format, ...)
 {
-	char text[TRACEMARK_MAX_MARKER + 1];
-	va_list args;
+	char buffer[TRACEMARK_MAX_MARKER + 1], fact[TRACEMARK_MAX_MARKER];
+	const char *text = format ? format : "(null)";
+	const int saved_errno = errno;
 
-	va_start(args, format);
-	format = tracemark_format(text, format, args);
-	va_end(args);
-	return tracemark_mark(kind, file, line, number, format);
+	if (strchr(text, '%')) {
+		void *locale = TRACEMARK_USE_C_LOCALE();
+		va_list args;
+
+		va_start(args, format);
+		text = vsnprintf(buffer, sizeof(buffer), format, args) < 0 ? format : buffer;
+		va_end(args);
+		tracemark_uselocale(locale);
+	}
+	if (kind == TRACEMARK_IS_NAME) /* a recorder that comes later finds these two */
+		TRACEMARK_SET_COMM(text);
+	if (kind == TRACEMARK_IS_FACT)
+		TRACEMARK_ADD_TO_PAGE(fact, tracemark_put(fact, kind, file, line, 0, text));
+	errno = saved_errno;
+	if (kind >= TRACEMARK_IS_NAME && !tracemark_active())
+		return 0;
+	return kind == TRACEMARK_IS_TAG ? tracemark_mark(kind, text, 0, 0, file)
+					: tracemark_mark(kind, file, line, number, text);
 }
 
-TRACEMARK_API uint64_t tracemark_tag(const char *text, const char *format, ...)
-{
-	char tag[TRACEMARK_MAX_MARKER + 1];
-	va_list args;
-
-	va_start(args, format);
-	format = tracemark_format(tag, format, args);
-	va_end(args);
-	return tracemark_mark(TRACEMARK_IS_TAG, format, 0, 0, text);
-}
-
+/* The `number` is the address of the fewest digits, of 15 or 17, that give the value back. */
 TRACEMARK_API uint64_t tracemark_plot(const char *name, double value, const char *unit)
 {
-	uint64_t bits;
+	const int saved_errno = errno;
+	void *locale = TRACEMARK_USE_C_LOCALE();
+	char digits[28];
 
-	memcpy(&bits, &value, sizeof(bits));
-	return tracemark_mark(TRACEMARK_IS_REAL, unit, 'c', bits, name);
+	snprintf(digits, sizeof(digits), "%.15g", value);
+	if (strtod(digits, NULL) < value || strtod(digits, NULL) > value)
+		snprintf(digits, sizeof(digits), "%.17g", value);
+	tracemark_uselocale(locale);
+	errno = saved_errno;
+	for (char *at = digits; *at; at++) /* Windows formats in the program's locale */
+		*at = (char)(*at == ',' ? '.' : *at);
+	return tracemark_mark(TRACEMARK_IS_REAL, unit, 'c', (uintptr_t)digits, name);
 }
 
 TRACEMARK_INLINE void tracemark_leave(const uint64_t *scope)

@@ -27,7 +27,7 @@
 #undef TRACEMARK_SCOPE
 #define TRACEMARK_CHECKED
 #define TRACEMARK_MARKF(kind, number, ...) \
-	tracemark_markf(TRACEMARK_SITE(TRACEMARK_IS_##kind, number), __VA_ARGS__)
+	TRACEMARK_NOTE(kind, __LINE__, __FILE__, number, __VA_ARGS__)
 #define TRACEMARK_RARELY(condition) (condition)
 #define TRACEMARK_INLINE static __forceinline
 #define TRACEMARK_THREAD_LOCAL __declspec(thread)
@@ -148,6 +148,7 @@ enum tracemark_state {
 struct tracemark_module {
 	volatile long state;
 	volatile uint32_t epoch; /* changes at a recording's end, which voids open zones */
+	int mode;
 	uint64_t handle;
 	tracemark_etw_write *volatile write;
 };
@@ -157,10 +158,10 @@ struct tracemark_thread {
 };
 
 /* One of each for every executable or DLL. A new layout takes new names. */
-#define tracemark_self tracemark_module_1
+#define tracemark_self tracemark_module_2
 #define tracemark_local tracemark_thread_1
-__declspec(selectany) struct tracemark_module tracemark_self = { TRACEMARK_UNREGISTERED, 1, 0,
-								 NULL };
+__declspec(selectany) struct tracemark_module tracemark_self = { TRACEMARK_UNREGISTERED, 1,
+								 TRACEMARK_MODE_TEXT, 0, NULL };
 __declspec(selectany) TRACEMARK_THREAD_LOCAL struct tracemark_thread tracemark_local = { 0, 0 };
 #define TRACEMARK_LOAD(place) (place)
 
@@ -227,14 +228,14 @@ TRACEMARK_INLINE int tracemark_active(void)
 }
 
 /* The marker's newline gives way to a NUL. */
-static inline int tracemark_write(const char *start, const char *end)
+static inline int tracemark_write(const char *marker, size_t length)
 {
 	static const struct tracemark_event event = { 0, 0, 11 /* TraceLogging */, 4, 0, 0, 1 };
 	tracemark_etw_write *const send = tracemark_self.write;
 	struct tracemark_data data[] = {
 		{ (uintptr_t)TRACEMARK_PROVIDER_TRAITS, sizeof(TRACEMARK_PROVIDER_TRAITS), 2 },
 		{ (uintptr_t)TRACEMARK_EVENT_SCHEMA, sizeof(TRACEMARK_EVENT_SCHEMA) - 1, 1 },
-		{ (uintptr_t)start, (uint32_t)(end - start - 1), 0 },
+		{ (uintptr_t)marker, (uint32_t)(length - 1), 0 },
 		{ (uintptr_t) "", 1, 0 },
 	};
 
@@ -244,7 +245,11 @@ static inline int tracemark_write(const char *start, const char *end)
 /* Not every C runtime can change one thread's locale, so formats use the program's. */
 #define TRACEMARK_USE_C_LOCALE() NULL
 #define tracemark_uselocale(locale) (void)(locale)
+
+/* Nothing is batched, and nothing is kept for a session that comes later. */
+#define tracemark_batch(...) 0
 #define TRACEMARK_SET_COMM(name) (void)(name)
+#define TRACEMARK_ADD_TO_PAGE(text, length) (void)(text)
 
 #ifdef __cplusplus
 }

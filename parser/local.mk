@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
 	parser/analysis/profile.h \
 	parser/analysis/statistics.c \
 	parser/analysis/statistics.h \
+	parser/dat/batches.c \
+	parser/dat/batches.h \
 	parser/dat/compression.c \
 	parser/dat/compression.h \
 	parser/dat/container.c \
@@ -30,6 +32,8 @@ libcore_a_SOURCES += \
 	parser/decode/decoders.h \
 	parser/decode/event.h \
 	parser/decode/marker_atrace.c \
+	parser/decode/marker_batches.c \
+	parser/decode/marker_batches.h \
 	parser/decode/marker_gpuvis.c \
 	parser/decode/marker_steamvr.c \
 	parser/decode/marker_tracemark.c \

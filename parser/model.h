@@ -11,6 +11,7 @@
 #define NO_TIME INT64_MIN
 /* Times and lengths stay within this of zero, so that sums of a few cannot overflow. */
 #define TIME_LIMIT (INT64_C(1) << 61)
+#define NO_CPU UINT32_MAX /* of a batched marker */
 #define NO_ID (-1)
 
 /* One life of a thread id: an id that is used again is another thread. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -9,34 +10,32 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "recorder/protocol.h"
 #include "recorder/token.h"
-
-#define TRACEMARK_DISABLE /* only the layouts are wanted */
-#include "libmarker/tracemark.h"
 
 #define SOCKET_TOKEN_LENGTH 16
 #define KEY_LENGTH 32
 /* Anyone may connect and say nothing, so the oldest such client gives way to the newest. */
 #define MAX_WAITING 64
-
-_Static_assert(sizeof(struct tracemark_page) == 76, "the same for 32- and 64-bit programs");
-_Static_assert(sizeof(struct tracemark_grant) == 8, "the same for 32- and 64-bit programs");
-
-struct client {
-	struct watch watch;
-	struct attach_server *server;
-	int fd;
-};
+/* More than the socket's queue holds, yet a flood cannot keep the loop here. */
+#define MAX_ARRIVALS_AT_ONCE (2 * (size_t)SOMAXCONN)
+#define MAX_ROUNDS 16
 
 struct attach_server {
 	struct watch watch;
 	struct instance *instance;
+	struct batcher *batcher;
+	bool batches;
 	struct loop *loop;
+	struct error *error;
 	int fd;
-	char ticket[TRACEMARK_TICKET_SIZE];
-	char variable[sizeof(TRACEMARK_TICKET_VARIABLE "=") + TRACEMARK_TICKET_SIZE];
-	struct client waiting[MAX_WAITING];
+	char ticket[TICKET_SIZE];
+	char variable[sizeof(TRACEMARK_TICKET_VARIABLE "=") + TICKET_SIZE];
+	int waiting[MAX_WAITING]; /* or -1 */
 	size_t arrivals;
+	struct summons summons; /* has no ticket unless it is wanted */
+	bool is_rung;
+	ARRAY(int) stalled; /* threads that wait for room in their rings */
 };
 
 union one_descriptor {
@@ -44,8 +43,8 @@ union one_descriptor {
 	char space[CMSG_SPACE(sizeof(int))];
 };
 
-/* `*page_fd` is -1 if the program sent none. The kernel closes any beyond the first. */
-static ssize_t receive_request(int fd, struct tracemark_page *request, int *page_fd)
+/* `*memfd` is -1 if the program sent none. The kernel closes any beyond the first. */
+static ssize_t receive_request(int fd, struct tracemark_page *request, int *memfd)
 {
 	union one_descriptor control = { 0 };
 	struct msghdr message = {
@@ -56,22 +55,23 @@ static ssize_t receive_request(int fd, struct tracemark_page *request, int *page
 	};
 	const ssize_t size = recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
 
-	*page_fd = -1;
+	*memfd = -1;
 	if (size >= 0 && control.header.cmsg_type == SCM_RIGHTS &&
 	    control.header.cmsg_len == CMSG_LEN(sizeof(int)))
-		memcpy(page_fd, CMSG_DATA(&control.header), sizeof(int));
+		memcpy(memfd, CMSG_DATA(&control.header), sizeof(int));
 	return size;
 }
 
-static bool send_grant(int fd, int marker_fd)
+/* `marker_fd` may be -1. */
+static bool send_grant(int fd, uint32_t mode, int marker_fd)
 {
-	struct tracemark_grant grant = { TRACEMARK_MAGIC, TRACEMARK_MODE_TEXT };
+	uint32_t grant[] = { TRACEMARK_MAGIC, mode };
 	union one_descriptor control = { .space = { 0 } };
 	const struct msghdr message = {
-		.msg_iov = &(struct iovec){ &grant, sizeof(grant) },
+		.msg_iov = &(struct iovec){ grant, sizeof(grant) },
 		.msg_iovlen = 1,
 		.msg_control = &control,
-		.msg_controllen = sizeof(control),
+		.msg_controllen = marker_fd < 0 ? 0 : sizeof(control),
 	};
 
 	control.header.cmsg_len = CMSG_LEN(sizeof(int));
@@ -91,98 +91,166 @@ static bool is_valid(const struct attach_server *server, const struct tracemark_
 	return request->magic == TRACEMARK_MAGIC && !difference;
 }
 
-/* Makes the page's program ask again at its next marker. Mapping its file could raise SIGBUS. */
-static bool call_program(int page_fd, uint32_t previous_call)
+static pid_t peer_of(int fd)
 {
-	const uint32_t call = MAX(previous_call + 1, 1);
-	struct tracemark_page page;
+	struct ucred peer = { 0 };
 
-	return fcntl(page_fd, F_GET_SEALS) == (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW) &&
-	       pread(page_fd, &page, sizeof(page), 0) == sizeof(page) &&
-	       page.magic == TRACEMARK_MAGIC &&
-	       pwrite(page_fd, &call, sizeof(call), offsetof(struct tracemark_page, call)) > 0;
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	return peer.pid;
 }
 
-/* Returns false if the request is yet to come. */
+static void take_facts(struct attach_server *server, pid_t pid, int page_fd)
+{
+	char facts[TRACEMARK_PAGE_SIZE - sizeof(struct tracemark_page)];
+
+	if (sealed_size(page_fd) == TRACEMARK_PAGE_SIZE &&
+	    pread(page_fd, facts, sizeof(facts), sizeof(struct tracemark_page)) == sizeof(facts))
+		batcher_add_earlier(server->batcher, pid,
+				    (struct text){ facts, strnlen(facts, sizeof(facts)) });
+}
+
+static void admit_program(struct attach_server *server, int fd,
+			  const struct tracemark_page *request, int page_fd)
+{
+	const bool batches = server->batches && request->protocol >= FIRST_BATCHING_PROTOCOL;
+	const int marker_fd = batches || !server->instance->tracefs
+				      ? -1
+				      : instance_open(server->instance, "trace_marker", O_WRONLY);
+
+	if (!batches && marker_fd < 0)
+		return;
+	if (send_grant(fd, batches ? batcher_mode(server->batcher) : TRACEMARK_MODE_TEXT,
+		       marker_fd))
+		take_facts(server, peer_of(fd), page_fd);
+	else if (errno == EPIPE) /* it has given up, and may even have ended */
+		page_call(page_fd, request->call);
+	if (marker_fd >= 0)
+		close(marker_fd);
+}
+
+/* A thread whose ring is not yet full only rings, and hangs up. */
+static void note_bell(struct attach_server *server, int fd)
+{
+	server->is_rung = true;
+	if (poll(&(struct pollfd){ .fd = fd }, 1, 0) == 0 &&
+	    array_extend(&server->stalled, server->error))
+		server->stalled.items[server->stalled.count - 1] = fd;
+	else
+		close(fd);
+}
+
+/* Returns false if the request is yet to come, and otherwise takes `fd`. */
 static bool answer(struct attach_server *server, int fd)
 {
 	struct tracemark_page request;
-	int page_fd;
-	const ssize_t size = receive_request(fd, &request, &page_fd);
+	int memfd;
+	const ssize_t size = receive_request(fd, &request, &memfd);
+	const bool is_welcome = size == sizeof(request) && is_valid(server, &request);
 
 	if (size < 0 && errno == EAGAIN)
 		return false;
-	if (size == sizeof(request) && is_valid(server, &request)) {
-		const int marker_fd = instance_open(server->instance, "trace_marker", O_WRONLY);
-
-		if (marker_fd >= 0) {
-			if (!send_grant(fd, marker_fd) && errno == EPIPE && page_fd >= 0)
-				call_program(page_fd, request.call);
-			close(marker_fd);
-		}
+	loop_remove(server->loop, fd);
+	if (is_welcome && !request.call && memfd < 0) {
+		note_bell(server, fd);
+		return true;
 	}
-	if (page_fd >= 0)
-		close(page_fd);
+	if (is_welcome && request.call)
+		admit_program(server, fd, &request, memfd);
+	else if (is_welcome)
+		batcher_add_ring(server->batcher, peer_of(fd), memfd);
+	if (memfd >= 0)
+		close(memfd);
+	close(fd);
 	return true;
 }
 
-static void dismiss(struct client *client)
+static void keep_waiting(struct attach_server *server, int fd)
 {
-	if (client->fd < 0)
-		return;
-	loop_remove(client->server->loop, client->fd);
-	close(client->fd);
-	client->fd = -1;
+	int *seat = &server->waiting[server->arrivals++ % MAX_WAITING];
+
+	if (*seat >= 0 && !answer(server, *seat))
+		close(*seat);
+	*seat = fd;
+	loop_add(server->loop, fd, &server->watch, server->error);
 }
 
-static void on_request(struct watch *watch, struct error *error)
+/* Returns whether anyone had come. */
+static bool answer_all(struct attach_server *server)
 {
-	struct client *client = container_of(watch, struct client, watch);
+	size_t count = 0;
 
+	for (size_t i = 0; i < MAX_WAITING; i++) {
+		if (server->waiting[i] >= 0 && answer(server, server->waiting[i])) {
+			server->waiting[i] = -1;
+			count++;
+		}
+	}
+	for (; count < MAX_ARRIVALS_AT_ONCE; count++) {
+		const int fd = accept4(server->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+		if (fd < 0) {
+			if (errno == EMFILE && !server->stalled.count)
+				error_set_errno(server->error, "cannot let a program attach");
+			break;
+		}
+		if (!answer(server, fd))
+			keep_waiting(server, fd);
+	}
+	return count;
+}
+
+/*
+ * A drain needs a moment by which all rings were added, and all that wait had begun to: one after
+ * which nobody came. Hanging up is what ends a thread's wait.
+ */
+static void serve(struct attach_server *server)
+{
+	struct moment now = batcher_now(server->batcher);
+
+	for (int round = 0; answer_all(server) && round < MAX_ROUNDS; round++)
+		now = batcher_now(server->batcher);
+	if (server->is_rung)
+		batcher_drain(server->batcher, now);
+	server->is_rung = false;
+	while (server->stalled.count)
+		close(server->stalled.items[--server->stalled.count]);
+}
+
+static void on_readable(struct watch *watch, struct error *error)
+{
 	(void)error;
-	if (answer(client->server, client->fd))
-		dismiss(client);
+	serve(container_of(watch, struct attach_server, watch));
 }
 
-static void on_connection(struct watch *watch, struct error *error)
+void attach_server_summon(struct attach_server *server, pid_t pid, obstacle_listener *listener)
 {
-	struct attach_server *server = container_of(watch, struct attach_server, watch);
-	const int fd = accept4(server->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-	struct client *client;
-
-	if (fd < 0) {
-		if (errno == EMFILE)
-			error_set_errno(error, "cannot let a program attach");
-		return;
-	}
-	if (answer(server, fd)) {
-		close(fd);
-		return;
-	}
-	client = &server->waiting[server->arrivals++ % MAX_WAITING];
-	dismiss(client);
-	client->fd = fd;
-	loop_add(server->loop, fd, &client->watch, error);
+	server->summons = (struct summons){ server->ticket, pid, .listener = listener };
+	summons_look(&server->summons);
 }
 
-/* An abstract address needs no file, so it is reached from any mount namespace and by any user. */
+bool attach_server_tick(struct attach_server *server)
+{
+	server->is_rung = true;
+	serve(server);
+	if (server->summons.ticket)
+		summons_look(&server->summons);
+	return !server->error->failed;
+}
+
 static bool listen_on(struct attach_server *server, struct error *error)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	const size_t length = strcspn(server->ticket, "/");
+	struct sockaddr_un address;
+	const socklen_t size = ticket_address(server->ticket, &address);
 
-	memcpy(address.sun_path + 1, server->ticket, length);
 	server->fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (server->fd < 0 ||
-	    bind(server->fd, (struct sockaddr *)&address,
-		 (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length)) != 0 ||
+	if (server->fd < 0 || bind(server->fd, (struct sockaddr *)&address, size) != 0 ||
 	    listen(server->fd, SOMAXCONN) != 0)
 		return error_set_errno(error, "cannot create the socket that programs attach to");
 	return loop_add(server->loop, server->fd, &server->watch, error);
 }
 
-struct attach_server *attach_server_create(struct instance *instance, struct loop *loop,
-					   struct error *error)
+struct attach_server *attach_server_create(struct instance *instance, struct batcher *batcher,
+					   bool batches, struct loop *loop, struct error *error)
 {
 	char name[SOCKET_TOKEN_LENGTH + 1], key[KEY_LENGTH + 1];
 	struct attach_server *server;
@@ -192,9 +260,10 @@ struct attach_server *attach_server_create(struct instance *instance, struct loo
 	server = allocate(1, sizeof(*server), error);
 	if (!server)
 		return NULL;
-	*server = (struct attach_server){ { on_connection }, instance, loop, .fd = -1 };
+	*server = (struct attach_server){ { on_readable }, instance, batcher, batches, loop,
+					  error,	   .fd = -1 };
 	for (size_t i = 0; i < MAX_WAITING; i++)
-		server->waiting[i] = (struct client){ { on_request }, server, -1 };
+		server->waiting[i] = -1;
 	snprintf(server->ticket, sizeof(server->ticket), "tracemark-%s/%s", name, key);
 	snprintf(server->variable, sizeof(server->variable), TRACEMARK_TICKET_VARIABLE "=%s",
 		 server->ticket);
@@ -208,10 +277,17 @@ void attach_server_destroy(struct attach_server *server)
 {
 	if (!server)
 		return;
-	for (size_t i = 0; i < MAX_WAITING; i++)
-		dismiss(&server->waiting[i]);
-	if (server->fd >= 0)
+	if (server->fd >= 0) {
+		server->is_rung = true;
+		serve(server);
 		close(server->fd);
+	}
+	for (size_t i = 0; i < MAX_WAITING; i++)
+		if (server->waiting[i] >= 0)
+			close(server->waiting[i]);
+	batcher_stop(server->batcher);
+	summons_finish(&server->summons);
+	free(server->stalled.items);
 	free(server);
 }
 

@@ -1,14 +1,24 @@
-/* The recorder's half of the protocol by which tracemark.h gets its marker file. */
+/* The recorder's half of the protocol by which tracemark.h finds where its markers go. */
 #pragma once
 
+#include "recorder/batcher.h"
 #include "recorder/instance.h"
 #include "recorder/loop.h"
+#include "recorder/summons.h"
 
 struct attach_server;
 
-/* Serves from the loop whoever shows the ticket. Borrows its arguments. */
-struct attach_server *attach_server_create(struct instance *instance, struct loop *loop,
-					   struct error *error);
+/*
+ * Serves from the loop whoever shows the ticket. Borrows its arguments, `error` too. With
+ * `batches`, the instance serves only programs that are too old to batch, and need not exist.
+ */
+struct attach_server *attach_server_create(struct instance *instance, struct batcher *batcher,
+					   bool batches, struct loop *loop, struct error *error);
+/* Lets programs go, and leaves all that they batched in the batcher's sink. */
 void attach_server_destroy(struct attach_server *server);
+/* From now on, calls the running programs of that process, or with 0 of all. Tracing must be on. */
+void attach_server_summon(struct attach_server *server, pid_t pid, obstacle_listener *listener);
+/* Drains the batches up to now, and looks for programs. Call it on a timer. */
+bool attach_server_tick(struct attach_server *server);
 /* "NAME=TICKET", for the environment of the programs that may attach. */
 const char *attach_server_variable(const struct attach_server *server);

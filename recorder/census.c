@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/batch.h"
 #include "common/file.h"
 #include "common/ring_page.h"
 
@@ -135,6 +136,41 @@ static void note_name(struct walk *walk, struct naming naming, struct cursor pay
 	}
 }
 
+/* The kernel's events, where there are any, know a thread's name better. */
+static void note_author(struct walk *walk, uint32_t tid, uint32_t pid, struct text name)
+{
+	struct recorded_thread *thread =
+		thread_table_note(&walk->census->threads, tid, walk->error);
+
+	if (!thread)
+		return;
+	thread->pid = pid;
+	if (name.length && !thread->named_at)
+		recorded_thread_set_name(thread, name);
+}
+
+static void count_batch(struct walk *walk, struct cursor payload)
+{
+	struct census *census = walk->census;
+	struct batch_reader reader;
+	struct batch_entry entry;
+
+	batch_open(&reader, payload, 0);
+	while (batch_next(&reader, &entry)) {
+		const struct batch_thread *thread = reader.thread;
+
+		census->events += entry.kind != BATCH_THREAD;
+		if (entry.kind == BATCH_TEXT) {
+			marked_stacks_note(&census->stacks, entry.text, walk->error);
+		} else if (entry.kind == BATCH_LOSS) {
+			census->dropped_markers += entry.number;
+		} else if (entry.kind == BATCH_THREAD) {
+			note_author(walk, thread->pid, thread->pid, thread->process_name);
+			note_author(walk, thread->tid, thread->pid, thread->name);
+		}
+	}
+}
+
 static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 {
 	struct cursor common = payload;
@@ -142,6 +178,10 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 	const struct event_plan *plan = id < walk->plans.count ? &walk->plans.items[id] : NULL;
 	uint32_t tid;
 
+	if (id == BATCH_EVENT_ID) {
+		count_batch(walk, payload);
+		return;
+	}
 	cursor_skip(&common, 2); /* flags and preempt count */
 	tid = cursor_u32(&common);
 	walk->census->events++;

@@ -8,7 +8,7 @@
 
 /* Starts zeroed, but for threads that are known beforehand. */
 struct census {
-	uint64_t events;
+	uint64_t events, dropped_markers;
 	uint64_t marker_address; /* the kernel function that markers name as their source, or 0 */
 	uint32_t silent_topics;	 /* those with events enabled, of which none fired */
 	struct thread_table threads;

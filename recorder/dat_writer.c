@@ -5,15 +5,18 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "common/cursor.h"
+#include "common/batch.h"
 #include "common/file.h"
 #include "common/private_option.h"
 
 #define CLOCK_TEXT "[mono]\n"
-#define SAMPLE_INSTANCE "samples"
 #define COPY_STEP (1 << 30)
 #define SMALL_STEP 16384
 #define LARGEST_PAGE (16 * 1024 * 1024)
+
+/* By their place among the streams. The top buffer is always written, the others if they have
+ * pages. */
+static const char *const instance_names[STREAMS_PER_CPU] = { "", "samples", BATCH_INSTANCE };
 
 #define PUT(out, type, value) buffer_put_bytes(out, &(type){ (type)(value) }, sizeof(type))
 
@@ -165,11 +168,38 @@ static void put_stream_table(struct buffer *out, uint64_t base, const struct lay
 		buffer_put_char(out, '\0');
 }
 
-static void put_front(struct buffer *out, const struct dat_contents *contents, bool has_samples)
+static const struct page_stream *streams_of(const struct dat_contents *contents, size_t instance)
+{
+	return contents->streams + instance * contents->layout->cpus;
+}
+
+static uint64_t instance_size(const struct dat_contents *contents, size_t instance)
+{
+	return total_size(streams_of(contents, instance), contents->layout->cpus);
+}
+
+/* Fills in the options that say where each further instance's table stands. */
+static void place_instances(struct buffer *front, const struct dat_contents *contents,
+			    const size_t *fields)
+{
+	uint64_t offset = buffer_text(front).length + instance_size(contents, 0);
+	struct buffer table;
+
+	buffer_init(&table, front->error);
+	put_stream_table(&table, 0, contents->layout, contents->streams);
+	for (size_t i = 1; i < STREAMS_PER_CPU && !front->error->failed; i++) {
+		if (fields[i]) {
+			memcpy(front->start + fields[i], &offset, sizeof(offset));
+			offset += buffer_text(&table).length + instance_size(contents, i);
+		}
+	}
+	buffer_finish(&table);
+}
+
+static void put_front(struct buffer *out, const struct dat_contents *contents)
 {
 	const struct layout *layout = contents->layout;
-	size_t instance_field = 0;
-	uint64_t instance_offset;
+	size_t instance_fields[STREAMS_PER_CPU] = { 0 };
 
 	dat_put_head(out, layout);
 	put_sized32(out, contents->symbols);
@@ -179,20 +209,19 @@ static void put_front(struct buffer *out, const struct dat_contents *contents, b
 	put_string(out, "options  ");
 	buffer_put(out, contents->options);
 	put_private_option(out, contents->private_parts);
-	if (has_samples) {
+	for (size_t i = 1; i < STREAMS_PER_CPU; i++) {
+		if (!instance_size(contents, i))
+			continue;
 		PUT(out, uint16_t, DAT_OPTION_BUFFER);
-		PUT(out, uint32_t, sizeof(instance_offset) + sizeof(SAMPLE_INSTANCE));
-		instance_field = buffer_text(out).length;
+		PUT(out, uint32_t, sizeof(uint64_t) + strlen(instance_names[i]) + 1);
+		instance_fields[i] = buffer_text(out).length;
 		PUT(out, uint64_t, 0);
-		put_string(out, SAMPLE_INSTANCE);
+		put_string(out, instance_names[i]);
 	}
 	dat_put_option(out, DAT_OPTION_CLOCK, TEXT(CLOCK_TEXT));
 	PUT(out, uint16_t, DAT_OPTION_DONE);
 	put_stream_table(out, 0, layout, contents->streams);
-
-	instance_offset = buffer_text(out).length + total_size(contents->streams, layout->cpus);
-	if (has_samples && !out->error->failed)
-		memcpy(out->start + instance_field, &instance_offset, sizeof(instance_offset));
+	place_instances(out, contents, instance_fields);
 }
 
 static ssize_t copy_by_hand(int to, int from, off_t *offset, size_t size)
@@ -248,19 +277,19 @@ uint64_t dat_write(int fd, const char *label, const struct dat_contents *content
 		   struct error *error)
 {
 	const uint32_t cpus = contents->layout->cpus;
-	const struct page_stream *samples = contents->streams + cpus;
-	const bool has_samples = total_size(samples, cpus);
 	struct buffer front;
 	uint64_t size = 0;
 	bool written;
 
 	buffer_init(&front, error);
-	put_front(&front, contents, has_samples);
+	put_front(&front, contents);
 	written = write_instance(fd, &front, contents->streams, cpus, &size);
-	if (written && has_samples) {
+	for (size_t i = 1; written && i < STREAMS_PER_CPU; i++) {
+		if (!instance_size(contents, i))
+			continue;
 		buffer_clear(&front);
-		put_stream_table(&front, size, contents->layout, samples);
-		written = write_instance(fd, &front, samples, cpus, &size);
+		put_stream_table(&front, size, contents->layout, streams_of(contents, i));
+		written = write_instance(fd, &front, streams_of(contents, i), cpus, &size);
 	}
 	if (!written)
 		error_set_errno(error, "cannot write %s", label);

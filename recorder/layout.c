@@ -7,7 +7,25 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/dat_layout.h"
 #include "common/text.h"
+
+/* Those of a 64-bit kernel with pages of 4 KiB. */
+#define INVENTED_PAGE_SIZE 4096
+#define INVENTED_MARKER_ID 5
+#define INVENTED_HEADER_PAGE                                        \
+	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"  \
+	"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" \
+	"\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"  \
+	"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n"
+#define INVENTED_HEADER_EVENT         \
+	"\ttype_len    :    5 bits\n" \
+	"\ttime_delta  :   27 bits\n" \
+	"\tarray       :   32 bits\n"
+#define INVENTED_MARKER_FORMAT                                       \
+	"\tfield:unsigned long ip;\toffset:8;\tsize:8;\tsigned:0;\n" \
+	"\tfield:char buf[];\toffset:16;\tsize:0;\tsigned:0;\n\n"    \
+	"print fmt: \"%ps: %s\", (void *)REC->ip, REC->buf\n"
 
 /* The number after `key` in the line of header_page that declares `field`, or 0. */
 static uint32_t header_number(const char *header_page, const char *field, const char *key)
@@ -80,6 +98,20 @@ bool layout_read(struct layout *layout, struct instance *instance, const struct 
 			return false;
 	layout->marker_format = instance_read(instance, "events/ftrace/print/format", error);
 	return layout->marker_format;
+}
+
+bool layout_invent(struct layout *layout, struct error *error)
+{
+	layout->cpus = (uint32_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
+	layout->page_size = INVENTED_PAGE_SIZE;
+	layout->long_size = sizeof(uint64_t);
+	layout->header_page = strdup(INVENTED_HEADER_PAGE);
+	layout->header_event = strdup(INVENTED_HEADER_EVENT);
+	if (asprintf(&layout->marker_format, EVENT_FORMAT_HEAD "%s", "print", INVENTED_MARKER_ID,
+		     INVENTED_MARKER_FORMAT) < 0)
+		layout->marker_format = NULL;
+	return (layout->header_page && layout->header_event && layout->marker_format) ||
+	       error_no_memory(error);
 }
 
 void layout_finish(struct layout *layout)

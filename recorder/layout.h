@@ -24,4 +24,6 @@ bool layout_read(struct layout *layout, struct instance *instance, const struct 
 		 struct error *error);
 bool layout_add_format(struct layout *layout, struct instance *instance,
 		       const struct kernel_event *event, struct error *error);
+/* For a recording that the kernel has no part in. */
+bool layout_invent(struct layout *layout, struct error *error);
 void layout_finish(struct layout *layout);

@@ -3,6 +3,14 @@ libcore_a_SOURCES += \
 	recorder/assemble.h \
 	recorder/attach.c \
 	recorder/attach.h \
+	recorder/batch_clock.c \
+	recorder/batch_clock.h \
+	recorder/batch_pages.c \
+	recorder/batch_pages.h \
+	recorder/batch_sites.c \
+	recorder/batch_sites.h \
+	recorder/batcher.c \
+	recorder/batcher.h \
 	recorder/census.c \
 	recorder/census.h \
 	recorder/dat_writer.c \
@@ -28,6 +36,7 @@ libcore_a_SOURCES += \
 	recorder/perf_rings.h \
 	recorder/presents.c \
 	recorder/presents.h \
+	recorder/protocol.h \
 	recorder/recorder.c \
 	recorder/recorder.h \
 	recorder/recover.c \
@@ -42,6 +51,8 @@ libcore_a_SOURCES += \
 	recorder/save.h \
 	recorder/spool.c \
 	recorder/spool.h \
+	recorder/summons.c \
+	recorder/summons.h \
 	recorder/threads.c \
 	recorder/threads.h \
 	recorder/token.h \

@@ -6,6 +6,7 @@
 
 #include "common/units.h"
 #include "recorder/attach.h"
+#include "recorder/batch_pages.h"
 #include "recorder/drain.h"
 #include "recorder/ending.h"
 #include "recorder/marker_cost.h"
@@ -20,7 +21,7 @@ struct recorder {
 	struct loop loop;
 	struct ending ending;
 	struct destination destination;
-	struct instance instance;
+	struct instance instance; /* batches may do without */
 	struct event_list events;
 	struct layout layout;
 	enum top_marker_way top_markers;
@@ -28,6 +29,8 @@ struct recorder {
 	struct page_sink *sink;
 	struct drain *drain;
 	struct sampler *sampler; /* or NULL */
+	bool batches;
+	struct batcher *batcher; /* in text mode too, for the facts that programs stated earlier */
 	struct attach_server *server;
 	struct workload workload;
 	struct run_facts facts;
@@ -80,6 +83,27 @@ static bool prepare_instance(struct recorder *recorder, struct error *error)
 	return event_list_enable(&recorder->events, &recorder->instance, error);
 }
 
+static bool prepare_kernel(struct recorder *recorder, struct error *error)
+{
+	const struct record_options *options = recorder->options;
+	struct error why = { 0 };
+
+	if (prepare_instance(recorder, &why)) {
+		/* The kernel's events would know the threads by other ids than we do. */
+		recorder->batches = options->batches && in_first_pid_namespace();
+		if (options->batches && !recorder->batches)
+			options->listener->cannot_batch();
+		return true;
+	}
+	if (!options->batches || recorder->instance.tracefs) {
+		error_pass_on(&why, error);
+		return false;
+	}
+	options->listener->misses_kernel(&why);
+	recorder->batches = true;
+	return layout_invent(&recorder->layout, error);
+}
+
 static bool prepare_sampler(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
@@ -112,18 +136,40 @@ static bool prepare_spool(struct recorder *recorder, struct error *error)
 	return true;
 }
 
-static bool start_tracing(struct recorder *recorder, struct error *error)
+static bool start_kernel(struct recorder *recorder, struct error *error)
 {
 	recorder->drain = drain_create(&recorder->instance, &recorder->layout, recorder->sink,
 				       &recorder->loop, error);
-	if (recorder->drain)
-		recorder->server =
-			attach_server_create(&recorder->instance, &recorder->loop, error);
-	return recorder->server &&
-	       (!recorder->sampler ||
-		sampler_start(recorder->sampler, recorder->sink, &recorder->loop)) &&
-	       instance_write(&recorder->instance, "tracing_on", "1", error) &&
+	return recorder->drain && instance_write(&recorder->instance, "tracing_on", "1", error) &&
 	       top_markers_start(&recorder->instance, recorder->top_markers, error);
+}
+
+static bool start_markers(struct recorder *recorder, struct error *error)
+{
+	const struct record_options *options = recorder->options;
+
+	recorder->batcher = batcher_create(&recorder->layout, recorder->sink, error);
+	if (recorder->batcher)
+		recorder->server = attach_server_create(&recorder->instance, recorder->batcher,
+							recorder->batches, &recorder->loop, error);
+	if (!recorder->server)
+		return false;
+	if (recorder->batches) {
+		batcher_keep_sites(recorder->batcher, spool_create_file(&recorder->spool, "sites"));
+		recorder->facts.marker_cost_ns = measure_batched_marker();
+	}
+	if (!options->command)
+		attach_server_summon(recorder->server, options->pid,
+				     options->listener->misses_program);
+	return true;
+}
+
+static bool start_tracing(struct recorder *recorder, struct error *error)
+{
+	return (!recorder->sampler ||
+		sampler_start(recorder->sampler, recorder->sink, &recorder->loop)) &&
+	       (!recorder->instance.tracefs || start_kernel(recorder, error)) &&
+	       start_markers(recorder, error);
 }
 
 struct recorder *recorder_create(const struct record_options *options, struct error *error)
@@ -137,9 +183,9 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	ending_init(&recorder->ending, &recorder->workload);
 	if (loop_init(&recorder->loop, error) &&
 	    ending_watch(&recorder->ending, options->pid, &recorder->loop, error) &&
-	    prepare_destination(recorder, error) && prepare_instance(recorder, error) &&
-	    prepare_sampler(recorder, error) && prepare_spool(recorder, error) &&
-	    start_tracing(recorder, error))
+	    prepare_destination(recorder, error) && prepare_kernel(recorder, error) &&
+	    prepare_sampler(recorder, error) && batch_pages_describe(&recorder->layout, error) &&
+	    prepare_spool(recorder, error) && start_tracing(recorder, error))
 		return recorder;
 	recorder_destroy(recorder);
 	return NULL;
@@ -147,7 +193,8 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 
 static bool drain_on_timer(struct recorder *recorder, struct error *error)
 {
-	return drain_full_pages(recorder->drain, error) &&
+	return (!recorder->drain || drain_full_pages(recorder->drain, error)) &&
+	       attach_server_tick(recorder->server) &&
 	       (!recorder->sampler || sampler_drain(recorder->sampler));
 }
 
@@ -173,10 +220,11 @@ static void stop_tracing(struct recorder *recorder, struct error *error)
 	/* The socket goes first, so that a program whose write fails finds us gone, and idles. */
 	attach_server_destroy(recorder->server);
 	recorder->server = NULL;
-	instance_stop(&recorder->instance, error);
+	if (recorder->drain)
+		instance_stop(&recorder->instance, error);
 	if (recorder->sampler)
 		sampler_stop(recorder->sampler);
-	if (!error->failed)
+	if (recorder->drain && !error->failed)
 		drain_to_end(recorder->drain, error);
 }
 
@@ -187,7 +235,8 @@ static void save(struct recorder *recorder, struct record_result *result, struct
 	const struct recording recording = {
 		.layout = &recorder->layout,
 		.streams = recorder->spool.streams,
-		.instance = &recorder->instance,
+		.instance = recorder->drain ? &recorder->instance : NULL,
+		.sites = batcher_sites(recorder->batcher),
 		.sampler = recorder->sampler,
 		.run = recorder->facts,
 	};
@@ -248,6 +297,7 @@ void recorder_destroy(struct recorder *recorder)
 	if (!recorder)
 		return;
 	attach_server_destroy(recorder->server);
+	batcher_destroy(recorder->batcher);
 	sampler_destroy(recorder->sampler);
 	drain_destroy(recorder->drain);
 	spool_remove(&recorder->spool);

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "recorder/assemble.h"
+#include "recorder/summons.h"
 
 /* What the user should hear of while the recorder works. None may be NULL. */
 struct record_listener {
 	void (*found_recording)(const char *path); /* that a killed recorder left */
 	void (*found_instances)(size_t count);	   /* likewise, of recordings in other folders */
 	void (*misses_top_markers)(const struct error *why);
+	void (*misses_kernel)(const struct error *why); /* batches alone are recorded */
+	void (*cannot_batch)(void); /* in a PID namespace; markers come as text */
+	obstacle_listener *misses_program;
 	void (*before_symbols)(void); /* they may take a while */
 };
 
@@ -24,6 +28,7 @@ struct record_options {
 	struct user runner;   /* of the command */
 	struct sample_options sampling;
 	bool skips_top_markers;
+	bool batches;
 	const struct record_listener *listener;
 };
 

@@ -50,7 +50,7 @@ bool recovery_prepare(struct spool *spool, const struct instance *instance, stru
 	buffer_printf(&text, "%u ", spool->layout->cpus);
 	put_boot_id(&text);
 	if (spool_put(spool, "machine", buffer_text(&text), error) &&
-	    spool_put(spool, "instance", text_of(instance->name), error)) {
+	    (!instance->tracefs || spool_put(spool, "instance", text_of(instance->name), error))) {
 		buffer_clear(&text);
 		dat_put_head(&text, spool->layout);
 		spool_put(spool, "head", buffer_text(&text), error);
@@ -238,18 +238,22 @@ static void save_remains(struct remains *remains, enum placement placement,
 		.streams = remains->spool.streams,
 		.is_from_another_boot = !remains->is_from_this_boot,
 	};
-	struct buffer lost, parts;
+	struct buffer lost, parts, sites;
 
 	buffer_init(&lost, error);
 	buffer_init(&parts, error);
+	buffer_init(&sites, error);
 	spool_get(&remains->spool, "lost", &lost);
 	spool_get(&remains->spool, "parts", &parts);
+	spool_get(&remains->spool, "sites", &sites);
 	recovery->has_kernels_part = faccessat(remains->spool.folder_fd, "instance", F_OK, 0) != 0;
 	recovery->has_samples = buffer_text(&parts).length;
 	recording.parts = buffer_text(&parts);
+	recording.sites = buffer_text(&sites);
 	if (buffer_text(&lost).length == layout->cpus * sizeof(uint64_t))
 		recording.lost = (const void *)lost.start;
 	assemble(&remains->spool, &recording, placement, &recovery->assembly, error);
+	buffer_finish(&sites);
 	buffer_finish(&parts);
 	buffer_finish(&lost);
 }

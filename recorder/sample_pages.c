@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "common/dat_layout.h"
 #include "common/file.h"
 #include "common/ring_page.h"
 
@@ -29,13 +30,6 @@ struct gap_record {
 	uint64_t duration, lost;
 };
 _Static_assert(sizeof(struct gap_record) == 24, "the format below gives these offsets");
-
-#define FORMAT_HEAD                                                                    \
-	"name: %s\nID: %d\nformat:\n"                                                  \
-	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"         \
-	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"         \
-	"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n" \
-	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
 
 #define SAMPLE_FORMAT                                                 \
 	"\tfield:u64 weight;\toffset:8;\tsize:8;\tsigned:0;\n"        \
@@ -207,13 +201,13 @@ bool sample_pages_describe(struct layout *layout, const struct stack_tables *tab
 	struct buffer text;
 
 	buffer_init(&text, error);
-	buffer_printf(&text, FORMAT_HEAD "%s", "sample", SAMPLE_ID, SAMPLE_FORMAT);
+	buffer_printf(&text, EVENT_FORMAT_HEAD "%s", "sample", SAMPLE_ID, SAMPLE_FORMAT);
 	for (size_t i = 0; i < tables->events.count; i++)
 		buffer_printf(&text, ", { %zu, \"%.*s\" }", i,
 			      TEXT_ARGS(stack_tables_text(tables, tables->events.items[i].name)));
 	buffer_put(&text, TEXT(")\n"));
 	add_format(layout, &text);
-	buffer_printf(&text, FORMAT_HEAD "%s", "sample_gap", GAP_ID, GAP_FORMAT);
+	buffer_printf(&text, EVENT_FORMAT_HEAD "%s", "sample_gap", GAP_ID, GAP_FORMAT);
 	add_format(layout, &text);
 	buffer_finish(&text);
 	return !error->failed;

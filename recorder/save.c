@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "common/private_option.h"
 #include "recorder/census.h"
 #include "recorder/dat_writer.h"
 
@@ -58,6 +59,10 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 	buffer_init(&parts, error);
 	if (recording->parts.length)
 		buffer_put(&parts, recording->parts);
+	if (recording->sites.length) {
+		part_begin(&parts, PART_SITES, recording->sites.length);
+		buffer_put(&parts, recording->sites);
+	}
 	if (sampler) {
 		thread_table_copy(&census.threads, sampler_threads(sampler), error);
 		sampler_put_parts(sampler, &parts);
@@ -70,6 +75,7 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 			snprintf(symbols, sizeof(symbols), "%" PRIx64 " t tracing_mark_write\n",
 				 census.marker_address);
 		totals->events = census.events;
+		totals->dropped_markers = census.dropped_markers;
 		totals->silent_topics = census.silent_topics;
 		totals->lost_events = put_cpu_stats(&options, recording);
 		if (!recording->is_from_another_boot)

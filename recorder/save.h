@@ -7,6 +7,7 @@
 struct recording_totals {
 	uint64_t events;
 	uint64_t lost_events;
+	uint64_t dropped_markers; /* by threads whose batches had no room */
 	uint64_t bytes;
 	uint32_t silent_topics; /* see struct event_rule */
 };
@@ -20,6 +21,7 @@ struct recording {
 	struct sampler *sampler;
 	struct run_facts run;
 	struct text parts;	   /* further ones of the private option */
+	struct text sites;	   /* of the batches */
 	bool is_from_another_boot; /* so the running kernel knows nothing about it */
 };
 

@@ -38,7 +38,7 @@ static int open_file(const struct spool *spool, const char *name, int flags)
 
 static int open_stream(const struct spool *spool, uint32_t index, int flags)
 {
-	static const char *const kinds[STREAMS_PER_CPU] = { "cpu", "samples" };
+	static const char *const kinds[STREAMS_PER_CPU] = { "cpu", "samples", "batches" };
 	const uint32_t cpus = spool->layout->cpus;
 	char name[32];
 
@@ -252,6 +252,11 @@ bool spool_put(struct spool *spool, const char *name, struct text content, struc
 	}
 	close(fd);
 	return stored;
+}
+
+int spool_create_file(const struct spool *spool, const char *name)
+{
+	return open_file(spool, name, O_WRONLY | O_CREAT | O_EXCL);
 }
 
 bool spool_get(const struct spool *spool, const char *name, struct buffer *out)

@@ -42,6 +42,8 @@ void spool_close(struct spool *spool);
 
 /* Stores a small file, whole or not at all. */
 bool spool_put(struct spool *spool, const char *name, struct text content, struct error *error);
+/* For a file that grows. Returns -1 on failure. */
+int spool_create_file(const struct spool *spool, const char *name);
 /* Appends a small file to the buffer. False if there is none. */
 bool spool_get(const struct spool *spool, const char *name, struct buffer *out);
 

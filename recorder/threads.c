@@ -1,5 +1,6 @@
 #include "recorder/threads.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,7 +74,7 @@ static void take_saved_process(struct recorded_thread *thread, struct text value
 {
 	uint64_t pid;
 
-	if (text_take_u64(&value, &pid))
+	if (!thread->pid && text_take_u64(&value, &pid))
 		thread->pid = (uint32_t)pid;
 }
 
@@ -94,13 +95,55 @@ static void take_live_process(struct recorded_thread *thread)
 		take_saved_process(thread, text_between(found + key.length, text_end(status)));
 }
 
-static void take_live_name(struct recorded_thread *thread)
+void read_thread_name(uint32_t tid, char *name)
 {
 	char storage[THREAD_NAME_SIZE];
-	const struct text line = read_proc(thread->tid, "comm", storage, sizeof(storage));
+	const struct text line = read_proc(tid, "comm", storage, sizeof(storage));
 
-	if (line.length && !thread->name[0])
-		recorded_thread_set_name(thread, (struct text){ line.data, line.length - 1 });
+	if (line.length)
+		*(char *)mempcpy(name, line.data, line.length - 1) = '\0';
+}
+
+static void take_live_name(struct recorded_thread *thread)
+{
+	if (!thread->name[0])
+		read_thread_name(thread->tid, thread->name);
+}
+
+/* The id that a thread of the process knows itself by, or 0. */
+static uint64_t innermost_id(uint32_t pid, uint32_t tid)
+{
+	char file[32], storage[4096];
+	struct text status, line;
+	uint64_t id = 0;
+
+	snprintf(file, sizeof(file), "task/%u/status", tid);
+	status = read_proc(pid, file, storage, sizeof(storage));
+	while (!id && text_take_line(&status, &line))
+		if (text_take(&line, TEXT("NSpid:")))
+			while (text_take(&line, TEXT("\t")) && text_take_u64(&line, &id))
+				continue;
+	return id;
+}
+
+uint32_t thread_id_outside(uint32_t pid, uint32_t own_tid)
+{
+	uint32_t found = own_tid;
+	char path[32];
+	DIR *tasks;
+
+	snprintf(path, sizeof(path), "/proc/%u/task", pid);
+	tasks = innermost_id(pid, pid) != pid ? opendir(path) : NULL;
+	if (!tasks)
+		return own_tid;
+	for (const struct dirent *task; (task = readdir(tasks));) {
+		const uint32_t tid = (uint32_t)strtoul(task->d_name, NULL, 10);
+
+		if (tid && innermost_id(pid, tid) == own_tid)
+			found = tid;
+	}
+	closedir(tasks);
+	return found;
 }
 
 /* The kernel's own tables, of lines "tid value", remember threads that have ended. */

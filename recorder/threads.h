@@ -34,5 +34,11 @@ void thread_table_print(const struct thread_table *table, struct buffer *names,
 			struct buffer *processes);
 void thread_table_finish(struct thread_table *table);
 
+/* Leaves `name`, of THREAD_NAME_SIZE bytes, as it is if the thread has ended. */
+void read_thread_name(uint32_t tid, char *name);
+/* Our id for the thread that has `own_tid` in its process's PID namespace; failing that, the same.
+ */
+uint32_t thread_id_outside(uint32_t pid, uint32_t own_tid);
+
 /* Whether ids in /proc are the ones that the kernel's events carry. */
 bool in_first_pid_namespace(void);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/dat_layout.h"
+#include "parser/dat/batches.h"
 #include "parser/dat/describe.h"
 #include "parser/dat/merge.h"
 #include "parser/dat/recorded_facts.h"
@@ -307,8 +308,10 @@ static void *dat_open(const struct input *input, struct catalog *catalog)
 	if (!file)
 		return NULL;
 	*file = (struct dat_file){ .input = input, .catalog = catalog, .error = catalog->error };
-	if (dat_file_load(file))
+	if (dat_file_load(file)) {
+		batches_prepare(file);
 		return file;
+	}
 	dat_close(file);
 	return NULL;
 }

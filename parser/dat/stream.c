@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/file.h"
+#include "parser/dat/batches.h"
 
 /* All windows together, so that they stay in the cache; but each holds at least a page. */
 #define WINDOWS_SIZE (8 * 1024 * 1024)
@@ -29,6 +30,7 @@ void stream_finish(struct stream *stream)
 	free(stream->records.items);
 	free(stream->window.items);
 	free(stream->packed.items);
+	free(stream->unpacked.items);
 }
 
 static bool read_bytes(struct stream *stream, void *bytes, size_t size)
@@ -129,6 +131,8 @@ static bool list_records(struct stream *stream, struct ring_page page)
 		*record = (struct stream_record){ (int64_t)page.time, payload.at, payload.left };
 	}
 	stream->records.count = (size_t)(record - stream->records.items);
+	if (stream->extent->cpu == NO_CPU)
+		whole &= batches_unpack(stream);
 	if (stream->file->clock_multiplier)
 		convert_cycles(stream);
 	return whole && !page.records.overrun;

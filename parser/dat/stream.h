@@ -38,7 +38,7 @@ struct stream {
 	struct error *error;
 	uint64_t offset, end; /* of what is not read yet */
 	struct cursor pages;  /* what is left in the window */
-	ARRAY(uint8_t) window, packed;
+	ARRAY(uint8_t) window, packed, unpacked;
 	bool cut, damage_follows;
 };
 

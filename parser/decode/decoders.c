@@ -8,6 +8,7 @@
 /* clang-format off */
 #define FOR_EACH_SET(X) \
 	X(marker) \
+	X(batch_gap) \
 	X(task) \
 	X(sched) \
 	X(signal) \

@@ -31,7 +31,7 @@ bool marker_end_ctx(struct timeline *timeline, const struct zone_mark *mark, uin
 }
 
 /* " FILE:LINE" */
-static void read_location(struct catalog *catalog, struct text location, struct zone_mark *mark,
+static void read_location(struct catalog *catalog, struct text location, struct zone_site *site,
 			  char **room)
 {
 	const char *colon = text_end(location);
@@ -42,9 +42,9 @@ static void read_location(struct catalog *catalog, struct text location, struct 
 		colon--;
 	digits = text_between(colon--, text_end(location));
 	if (colon > location.data && *colon == ':' && text_take_u64(&digits, &line)) {
-		mark->file = catalog_name(
+		site->file = catalog_name(
 			catalog, marker_unescape(text_between(location.data + 1, colon), room));
-		mark->line = (uint32_t)line;
+		site->line = (uint32_t)line;
 	}
 }
 
@@ -79,48 +79,98 @@ static size_t cache_slot(struct text text)
 	return (size_t)hash_pair(first + (uint8_t)bracket[-3], last) % MARKER_CACHE_SIZE;
 }
 
-static void remember(struct known_marker *known, struct text text, const struct zone_mark *mark,
+static void remember(struct known_marker *known, struct text text, const struct zone_site *site,
 		     uint64_t id)
 {
 	if (text.length <= sizeof(known->text)) {
-		*known = (struct known_marker){ mark->name, mark->file,		  id,
-						mark->line, (uint8_t)text.length, "" };
+		*known = (struct known_marker){ site->name, site->file,		  id,
+						site->line, (uint8_t)text.length, "" };
 		memcpy(known->text, text.data, text.length);
 	}
+}
+
+/* Takes a marker that ends in ']' apart. `*tag` begins with its kind. */
+static bool split(struct text marker, struct text *text, uint64_t *number, struct text *tag)
+{
+	*tag = (struct text){ marker.data, marker.length - 1 };
+	if (tag->length >= MAX_MARKER_LENGTH || !text_take_until(tag, '\t', text))
+		return false;
+	if ((text_take(tag, TEXT("(begin_ctx=")) || text_take(tag, TEXT("(lduration=-"))) &&
+	    !(text_take_u64(tag, number) && text_take(tag, TEXT(") "))))
+		return false;
+	return text_take(tag, TEXT("[tm ")) && tag->length;
+}
+
+static bool is_zone_kind(char kind)
+{
+	return kind == 'z' || kind == 'x' || kind == 'd';
+}
+
+static struct zone_site read_site(const struct marker *marker, struct text name, struct text tag,
+				  char *room)
+{
+	struct zone_site site = { .name = marker_zone(marker, name).name, .kind = tag.data[0] };
+
+	if (marker->timeline->zones)
+		read_location(marker->timeline->catalog, text_skip(tag, 1), &site, &room);
+	return site;
+}
+
+struct zone_site marker_read_site(const struct marker *marker)
+{
+	char unescaped[MAX_MARKER_LENGTH], *room = unescaped;
+	struct text line = marker->text, name, tag;
+	uint64_t number;
+
+	if (text_equals(line, TEXT("(end_ctx=0)\n")))
+		return (struct zone_site){ .kind = 'e' };
+	if (line.length < 2 || memcmp(text_end(line) - 2, "]\n", 2) != 0 ||
+	    !split((struct text){ line.data, line.length - 1 }, &name, &number, &tag) ||
+	    !is_zone_kind(tag.data[0]))
+		return (struct zone_site){ 0 };
+	name = marker_unescape(name, &room);
+	return read_site(marker, name, tag, room);
+}
+
+bool marker_apply_site(const struct marker *marker, const struct zone_site *site, uint64_t number)
+{
+	const struct zone_mark mark = { marker->time, marker->thread, site->name, site->file,
+					site->line };
+	struct timeline *timeline = marker->timeline;
+
+	if (site->kind == 'e')
+		marker_end_ctx(timeline, &mark, number);
+	else if (site->kind == 'z')
+		zone_push(timeline, &mark, STACK_NUMBERED, number);
+	else if (site->kind == 'x')
+		zone_begin(timeline, &mark, process_key(marker->thread, number), REPEAT_NESTS,
+			   false);
+	else if (site->kind == 'd' && number < (uint64_t)TIME_LIMIT)
+		zone_whole(timeline, &mark, marker->time - (int64_t)number, marker->time);
+	else
+		return false;
+	return true;
 }
 
 static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
 						    struct known_marker *known)
 {
-	struct timeline *timeline = marker->timeline;
 	char unescaped[MAX_MARKER_LENGTH], *room = unescaped, kind;
-	struct text tag = { marker->text.data, marker->text.length - 1 }, text;
-	struct zone_mark mark;
+	struct text tag, text;
 	uint64_t number = 0;
 
-	if (tag.length >= MAX_MARKER_LENGTH || !text_take_until(&tag, '\t', &text))
-		return false;
-	if ((text_take(&tag, TEXT("(begin_ctx=")) || text_take(&tag, TEXT("(lduration=-"))) &&
-	    !(text_take_u64(&tag, &number) && text_take(&tag, TEXT(") "))))
-		return false;
-	if (!text_take(&tag, TEXT("[tm ")) || tag.length == 0)
+	if (!split(marker->text, &text, &number, &tag))
 		return false;
 	kind = tag.data[0];
 	text = marker_unescape(text, &room);
 
-	if (kind == 'z' || kind == 'x' || (kind == 'd' && number < (uint64_t)TIME_LIMIT)) {
-		mark = marker_zone(marker, text);
-		if (timeline->zones)
-			read_location(timeline->catalog, text_skip(tag, 1), &mark, &room);
-		if (kind == 'z') {
-			remember(known, marker->text, &mark, number);
-			zone_push(timeline, &mark, STACK_NUMBERED, number);
-		} else if (kind == 'x') {
-			zone_begin(timeline, &mark, process_key(marker->thread, number),
-				   REPEAT_NESTS, false);
-		} else {
-			zone_whole(timeline, &mark, marker->time - (int64_t)number, marker->time);
-		}
+	if (is_zone_kind(kind)) {
+		const struct zone_site site = read_site(marker, text, tag, room);
+
+		if (kind == 'z')
+			remember(known, marker->text, &site, number);
+		if (!marker_apply_site(marker, &site, number))
+			marker_message(marker, text);
 	} else if (kind == 'f') {
 		mark_frame(marker, TEXT(MAIN_FRAME_SET), FRAME_BOUNDARY);
 	} else if (kind == 'F' || kind == 'P') {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "parser/decode/decoders.h"
+#include "parser/decode/marker_batches.h"
 
 static bool (*const dialects[])(const struct marker *marker) = {
 	decode_tracemark_marker,
@@ -105,6 +106,7 @@ static bool skim_print(void *state, const struct event *event)
 void marker_cache_finish(void *cache)
 {
 	marker_stacks_destroy(((struct marker_cache *)cache)->stacks);
+	batch_sites_destroy(((struct marker_cache *)cache)->sites);
 }
 
 static bool wanted(const struct timeline *timeline)
@@ -120,6 +122,18 @@ static const struct event_decoder decoders[] = {
 	  .decode = decode_print,
 	  .skim = skim_print,
 	  .layouts = { "{*buf}" },
+	  .not_recorded = true },
+	{ .system = "tracemark",
+	  .name = "batched_marker",
+	  .fields = { "buf" },
+	  .decode = decode_print,
+	  .skim = skim_print,
+	  .not_recorded = true },
+	{ .system = "tracemark",
+	  .name = "batched_zone",
+	  .fields = { "site", "number" },
+	  .decode = decode_batched_zone,
+	  .skim = skim_batched_zone,
 	  .not_recorded = true },
 	{ 0 },
 };

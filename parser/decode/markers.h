@@ -18,6 +18,7 @@ struct known_marker {
 struct marker_cache {
 	struct known_marker zones[MARKER_CACHE_SIZE];
 	struct marker_stacks *stacks; /* NULL until there is one */
+	struct batch_sites *sites;    /* likewise */
 };
 
 void marker_cache_finish(void *cache);
@@ -38,6 +39,17 @@ bool decode_tracemark_marker(const struct marker *marker);
 bool decode_atrace_marker(const struct marker *marker);
 bool decode_steamvr_marker(const struct marker *marker);
 bool decode_gpuvis_marker(const struct marker *marker);
+
+/* What one of tracemark's zone markers says, but for its number. */
+struct zone_site {
+	const struct name *name, *file;
+	uint32_t line;
+	char kind; /* its tag's letter; 'e' for an end; or 0 if the text is none of those */
+};
+
+struct zone_site marker_read_site(const struct marker *marker);
+/* Does what the text with that number would. False, having done nothing, if it takes the text. */
+bool marker_apply_site(const struct marker *marker, const struct zone_site *site, uint64_t number);
 
 /*
  * Decodes "TEXT<tab>[tm K ARGUMENTS]" for one letter K, from the table in marker_tracemark.c.

@@ -63,8 +63,9 @@ static inline void timeline_record(struct timeline *timeline, const struct recor
 		catalog->facts.events++;
 		catalog->facts.start = MIN(catalog->facts.start, record->time);
 		catalog->facts.end = MAX(catalog->facts.end, record->time);
-		if (record->cpu >= catalog->cpu_starts.count ||
-		    catalog->cpu_starts.items[record->cpu] == NO_TIME)
+		if (record->cpu < catalog->cpu_starts.count
+			    ? catalog->cpu_starts.items[record->cpu] == NO_TIME
+			    : record->cpu != NO_CPU)
 			timeline_start_cpu(timeline, record->cpu, record->time);
 	} else if (timeline->sink->record &&
 		   timeline_keeps(timeline, record->time, record->time, record->thread)) {

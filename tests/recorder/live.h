@@ -4,6 +4,7 @@
 #include "tests/support/test.h"
 
 #define SCENARIO BUILD_DIR "/tests/recorder/programs/scenario"
+#define BATCHED BUILD_DIR "/tests/recorder/programs/batched"
 #define PLUGIN BUILD_DIR "/tests/recorder/programs/plugin.so"
 #define GAME BUILD_DIR "/libmarker/examples/game"
 #define INSTANCES "/sys/kernel/tracing/instances"

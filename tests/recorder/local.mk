@@ -2,9 +2,11 @@ tests_run_tests_SOURCES += \
 	tests/recorder/live.c \
 	tests/recorder/live.h \
 	tests/recorder/test_attach.c \
+	tests/recorder/test_batches.c \
 	tests/recorder/test_end_to_end.c \
 	tests/recorder/test_faults.c \
 	tests/recorder/test_header.c \
+	tests/recorder/test_late_attach.c \
 	tests/recorder/test_record.c
 
 # Programs that use the header, for the tests to run.
@@ -23,5 +25,10 @@ tests_recorder_programs_plugin_so_CPPFLAGS = $(MARKED_CPPFLAGS)
 tests_recorder_programs_plugin_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_recorder_programs_plugin_so_LDFLAGS = -shared
 tests_recorder_programs_plugin_so_LDADD =
+
+check_PROGRAMS += tests/recorder/programs/batched
+tests_recorder_programs_batched_SOURCES = tests/recorder/programs/batched.c
+tests_recorder_programs_batched_CPPFLAGS = $(MARKED_CPPFLAGS)
+tests_recorder_programs_batched_LDADD =
 
 EXTRA_DIST += tests/recorder/programs/every_macro.c

@@ -1,6 +1,9 @@
+#include <net/if.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,6 +42,19 @@ static const char *suite_name(const char *file)
 	return format("%.*s", (int)strcspn(name, "."), name);
 }
 
+/* A recorder of the whole system takes the marked programs of its network namespace, and no others.
+ */
+static void leave_the_network(void)
+{
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	const int fd = unshare(CLONE_NEWNET) == 0 ? socket(AF_INET, SOCK_DGRAM, 0) : -1;
+
+	if (fd >= 0) {
+		ioctl(fd, SIOCSIFFLAGS, &loopback);
+		close(fd);
+	}
+}
+
 int main(void)
 {
 	const char *only = getenv("CK_RUN_SUITE"), *file = "";
@@ -51,6 +67,7 @@ int main(void)
 		return EXIT_FAILURE;
 	setenv("PATH", format("%s:%s", BUILD_DIR, getenv("PATH")), 1);
 	unsetenv("DEBUGINFOD_URLS");
+	leave_the_network();
 
 	for (const struct registration *entry = tests; entry < tests + test_count; entry++) {
 		const char *name = (*entry->test)->name, *obstacle;

@@ -1,0 +1,124 @@
+/*
+ * Batched markers in a file: the records that hold them, and the table of sites that they refer to.
+ * A site is a zone's marker text with its number cut out. See docs/format.md.
+ */
+#pragma once
+
+#include "common/cursor.h"
+#include "common/memory.h"
+
+#define BATCH_INSTANCE "batches"
+#define BATCH_EVENT_ID 32002
+#define BATCH_MOST_THREADS 256
+#define BATCH_LONGEST_TEXT 1023
+/* Room for the text of any site with any number. */
+#define BATCH_TEXT_ROOM (BATCH_LONGEST_TEXT + 32)
+
+/* A ring-buffer record, which `size` bytes of entries follow. */
+struct batch_header {
+	uint16_t id, unused;
+	uint32_t tid;
+	uint32_t markers, size;
+};
+
+/* An entry opens with a varint: its kind, shifted past two flags. */
+enum batch_kind {
+	BATCH_THREAD,
+	BATCH_TEXT,
+	BATCH_LOSS,
+	BATCH_SITE, /* and above: the site's index is added */
+};
+
+#define BATCH_KIND_SHIFT 2
+#define BATCH_SWITCHES_THREAD 1
+/* Each thread has two numbers that the next is a difference from, since ids come in two ranges. */
+#define BATCH_SECOND_BASE 2
+
+struct batch_thread {
+	uint32_t tid, pid;
+	struct text name, process_name; /* may be empty */
+	uint64_t bases[2];
+};
+
+struct batch_entry {
+	enum batch_kind kind;
+	uint32_t site;
+	uint64_t number;   /* for a site, or the markers lost */
+	uint64_t duration; /* of a loss */
+	struct text text;
+};
+
+struct batch_reader {
+	struct cursor entries; /* `overrun` means damage */
+	uint64_t time;	       /* of the latest entry */
+	struct batch_thread *thread;
+	size_t thread_count;
+	struct batch_thread threads[BATCH_MOST_THREADS];
+};
+
+static ALWAYS_INLINE uint64_t cursor_varint(struct cursor *cursor)
+{
+	uint64_t value = 0;
+
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		const uint8_t byte = cursor_u8(cursor);
+
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			break;
+	}
+	return value;
+}
+
+/* False if the record is no batch. */
+bool batch_open(struct batch_reader *reader, struct cursor record, uint64_t time);
+/* For batch_next(). */
+void batch_read_thread(struct batch_reader *reader);
+
+/* False at the end and at damage. The entry belongs to the reader's `thread` and `time`. */
+static ALWAYS_INLINE bool batch_next(struct batch_reader *reader, struct batch_entry *entry)
+{
+	struct cursor *entries = &reader->entries;
+	uint64_t head, kind;
+
+	if (!entries->left)
+		return false;
+	head = cursor_varint(entries);
+	kind = head >> BATCH_KIND_SHIFT;
+	*entry = (struct batch_entry){ .kind = (enum batch_kind)MIN(kind, BATCH_SITE) };
+	if (kind == BATCH_THREAD) {
+		batch_read_thread(reader);
+		return !entries->overrun;
+	}
+	if (head & BATCH_SWITCHES_THREAD) {
+		const uint8_t index = cursor_u8(entries);
+
+		reader->thread = index < reader->thread_count ? &reader->threads[index] : NULL;
+	}
+	if (!reader->thread) {
+		entries->overrun = true;
+		return false;
+	}
+	reader->time += cursor_varint(entries);
+	entry->number = cursor_varint(entries);
+	if (kind >= BATCH_SITE) {
+		uint64_t *base = &reader->thread->bases[(head & BATCH_SECOND_BASE) != 0];
+
+		entry->site = (uint32_t)MIN(kind - BATCH_SITE, UINT32_MAX);
+		entry->number = *base += entry->number >> 1 ^ (0 - (entry->number & 1));
+	} else if (kind == BATCH_TEXT) {
+		entry->text = cursor_text(entries, entry->number);
+	} else {
+		entry->duration = cursor_varint(entries);
+	}
+	return !entries->overrun;
+}
+
+struct batch_site {
+	struct text before, after; /* the number */
+};
+
+/* Reads the next of the table. False at its end, and at a cut. */
+bool batch_site_next(struct cursor *table, struct batch_site *site);
+/* The marker's text, made in `room`, of BATCH_TEXT_ROOM bytes. */
+struct text batch_site_text(const struct batch_site *site, uint64_t number, char *room);

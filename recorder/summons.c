@@ -1,0 +1,211 @@
+#include "recorder/summons.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <linux/magic.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/vfs.h>
+#include <time.h>
+
+#include "common/file.h"
+#include "common/units.h"
+#include "recorder/loop.h"
+#include "recorder/protocol.h"
+#include "recorder/threads.h"
+
+#define PAGE_LINK "/memfd:tracemark (deleted)"
+/* The header's descriptors lie in the upper half of those allowed. Most others lie below this. */
+#define LOWEST_USUAL_FD 100
+/* Sweeps take at most this share of a core. */
+#define SWEEP_SHARE 500
+#define MOST_NEW_PIDS 256
+
+static void report(struct summons *summons, pid_t pid, enum program_obstacle obstacle)
+{
+	char name[THREAD_NAME_SIZE] = "";
+	struct error ignored = { 0 };
+
+	if ((!summons->pid && obstacle != PROGRAM_IS_TAKEN) ||
+	    map_get(&summons->reported, (uint64_t)pid, 0))
+		return;
+	map_put(&summons->reported, (uint64_t)pid, 0, summons, &ignored);
+	read_thread_name((uint32_t)pid, name);
+	summons->listener(pid, name, obstacle);
+}
+
+static bool links_to_page(int folder, const char *name)
+{
+	char target[sizeof(PAGE_LINK)];
+
+	return readlinkat(folder, name, target, sizeof(target)) == sizeof(target) - 1 &&
+	       memcmp(target, PAGE_LINK, sizeof(target) - 1) == 0;
+}
+
+/*
+ * The program can put any file at that number at any time, and opening some has effects. So it is
+ * first only pinned, and judged.
+ */
+static int open_page(int folder, const char *name)
+{
+	const int pinned = openat(folder, name, O_PATH | O_CLOEXEC);
+	struct statfs system;
+	struct stat status;
+	char path[32];
+	int fd = -1;
+
+	if (pinned < 0)
+		return -1;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", pinned);
+	if (links_to_page(AT_FDCWD, path) && fstatfs(pinned, &system) == 0 &&
+	    system.f_type == TMPFS_MAGIC && fstat(pinned, &status) == 0 && S_ISREG(status.st_mode))
+		fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	close(pinned);
+	return fd;
+}
+
+/* Binding tells that without a word to whoever listens, even if it is stopped. */
+static bool has_living_recorder(const struct tracemark_page *page)
+{
+	struct sockaddr_un address;
+	const socklen_t size = ticket_address(page->ticket, &address);
+	const int fd = size ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0) : -1;
+	const bool is_bound =
+		fd >= 0 && bind(fd, (struct sockaddr *)&address, size) != 0 && errno == EADDRINUSE;
+
+	if (fd >= 0)
+		close(fd);
+	return is_bound;
+}
+
+static bool shares_our_network(pid_t pid)
+{
+	struct stat ours, its;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/net", pid);
+	return stat("/proc/self/ns/net", &ours) != 0 || stat(path, &its) != 0 ||
+	       ours.st_ino == its.st_ino;
+}
+
+/* The lock settles which of two recorders came first. */
+static void summon_page(struct summons *summons, pid_t pid, int fd)
+{
+	struct tracemark_page page;
+
+	if (flock(fd, LOCK_EX | LOCK_NB) != 0 || !page_read(fd, &page))
+		return;
+	if (memcmp(page.ticket, summons->ticket, sizeof(page.ticket)) == 0) {
+		if (!page.call)
+			page_call(fd, page.call);
+	} else if (has_living_recorder(&page)) {
+		report(summons, pid, PROGRAM_IS_TAKEN);
+	} else if (summons->pid || page.ticket[0] || !page.call) { /* else it marks for trace-cmd */
+		if (pwrite(fd, summons->ticket, sizeof(page.ticket),
+			   offsetof(struct tracemark_page, ticket)) > 0)
+			page_call(fd, page.call);
+	}
+}
+
+static void search_process(struct summons *summons, pid_t pid, int lowest_fd)
+{
+	char path[32];
+	DIR *folder;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	folder = opendir(path);
+	if (!folder) {
+		if (errno == EACCES)
+			report(summons, pid, PROGRAM_IS_FORBIDDEN);
+		return;
+	}
+	seekdir(folder, 2 + lowest_fd); /* a descriptor's place follows "." and ".." */
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		int fd;
+
+		if (!links_to_page(dirfd(folder), entry->d_name))
+			continue;
+		if (!shares_our_network(pid)) {
+			report(summons, pid, PROGRAM_IS_IN_OTHER_NETWORK);
+			break;
+		}
+		fd = open_page(dirfd(folder), entry->d_name);
+		if (fd >= 0) {
+			summon_page(summons, pid, fd);
+			close(fd);
+		}
+	}
+	closedir(folder);
+}
+
+static void search_all(struct summons *summons, int lowest_fd)
+{
+	DIR *folder = opendir("/proc");
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (is_digit(entry->d_name[0]))
+			search_process(summons, (pid_t)strtol(entry->d_name, NULL, 10), lowest_fd);
+	closedir(folder);
+}
+
+/* The id that the kernel gave out last ends /proc/loadavg. 0 if it is unknown. */
+static pid_t newest_pid(void)
+{
+	const int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+	char line[128] = "";
+	const char *last;
+
+	if (fd < 0)
+		return 0;
+	read_at(fd, line, sizeof(line) - 1, 0);
+	close(fd);
+	last = strrchr(line, ' ');
+	return last ? (pid_t)strtol(last, NULL, 10) : 0;
+}
+
+/* A process takes a while to load its libraries, so each gets a few looks. Threads get none. */
+static void search_new(struct summons *summons)
+{
+	pid_t *const pids = summons->newest_pids;
+	const pid_t newest = newest_pid(), oldest = pids[0] ? pids[0] : newest;
+
+	for (pid_t pid = MAX(oldest, newest - MOST_NEW_PIDS) + 1; pid <= newest; pid++)
+		if (tgkill(pid, pid, 0) == 0)
+			search_process(summons, pid, LOWEST_USUAL_FD);
+	for (size_t i = 0; i < SUMMONS_RECENT_LOOKS; i++)
+		pids[i] = i + 1 < SUMMONS_RECENT_LOOKS && pids[i] ? pids[i + 1] : newest;
+}
+
+static int64_t cpu_time(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+void summons_look(struct summons *summons)
+{
+	const bool is_first = !summons->next_sweep;
+	const int lowest_fd = is_first ? 0 : LOWEST_USUAL_FD;
+	int64_t start;
+
+	if (!summons->pid)
+		search_new(summons);
+	if (monotonic_now() < summons->next_sweep)
+		return;
+	start = cpu_time();
+	if (summons->pid)
+		search_process(summons, summons->pid, lowest_fd);
+	else
+		search_all(summons, lowest_fd);
+	summons->next_sweep = monotonic_now() + (is_first ? 0 : (cpu_time() - start) * SWEEP_SHARE);
+}
+
+void summons_finish(struct summons *summons)
+{
+	map_finish(&summons->reported);
+}

@@ -1,0 +1,134 @@
+/* Programs that were running before their recorder. Each test has a network namespace of its own.
+ */
+#include <sched.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "tests/recorder/live.h"
+#include "tests/support/table.h"
+
+/*
+ * `start [PREFIX]` runs the program as $program, and `tell TEXT` has it mark that and prints its
+ * state. `await STATE` waits for one. `begin FILE OPTION...` starts $recorder, and `end PID` ends
+ * one.
+ */
+#define FUNCTIONS                                                                                     \
+	"set -e\n"                                                                                    \
+	"start() { mkfifo in out; $1 ./batched obey <in >out & program=$!\n"                          \
+	"  exec 3>in 4<out; await idle; }\n"                                                          \
+	"tell() { echo \"$1\" >&3; read -r state <&4; echo $state; }\n"                               \
+	"await() { for i in $(seq 3000); do [ $(tell) = $1 ] && return; sleep 0.01; done; false; }\n" \
+	"await_said() { timeout 30 sh -c \"until grep -q '$1' $2; do sleep 0.01; done\"; }\n"         \
+	"begin() { file=$1; shift\n"                                                                  \
+	"  " RECORD " -b 256 --no-top-markers -o $file \"$@\" 2>$file.log 3>&- & recorder=$!; }\n"    \
+	"end() { kill $1; wait $1; }\n"
+
+static const char *const modes[] = { "text", "batch" };
+
+static char *play(const char *script)
+{
+	const char *whole = format(FUNCTIONS "%s\n", script);
+
+	ck_assert(unshare(CLONE_NEWNET) == 0);
+	write_file("script", whole, strlen(whole));
+	return output_of("cp " BATCHED " . && sh script");
+}
+
+static const char *messages_of(const char *file)
+{
+	return columns_of(export_table(file, "messages"), "text");
+}
+
+TEST_LOOP_IF(a_program_attaches_lets_go_and_attaches_again, 4, needs_recording)
+{
+	const char *script = format("start; tell before\n"
+				    "begin first.dat -p $program --markers %s\n"
+				    "await recorded; tell one; end $recorder; tell between\n"
+				    "ls /proc/$program/task | wc -l\n"
+				    "ls -l /proc/$program/fd | grep -c trace_marker || true\n"
+				    "begin second.dat -p $program --markers %s\n"
+				    "await recorded; tell two; end $recorder; tell after",
+				    modes[_i % 2], modes[_i / 2]);
+
+	ck_assert_str_eq(play(script), "idle\nrecorded\nidle\n1\n0\nrecorded\nidle\n");
+	ck_assert_str_eq(messages_of("first.dat"), "one\n");
+	ck_assert_str_eq(messages_of("second.dat"), "two\n");
+	ck_assert_str_eq(columns_of(export_table("second.dat", "zones"), "name thread complete"),
+			 "heard|named early|1\n");
+	assert_contains(output_of("tracemark info second.dat"), "1.2");
+}
+
+TEST_LOOP_IF(the_first_of_two_recorders_keeps_a_program, 2, needs_recording)
+{
+	play(format("start; begin first.dat -p $program --markers %s; first=$recorder\n"
+		    "await recorded; begin second.dat --markers %s\n"
+		    "await_said 'another recorder' second.dat.log; tell one\n"
+		    "end $first; await recorded; tell two; end $recorder",
+		    modes[_i], modes[!_i]));
+	ck_assert_str_eq(messages_of("first.dat"), "one\n");
+	ck_assert_str_eq(messages_of("second.dat"), "two\n");
+	ck_assert_uint_eq(count_of(read_file("second.dat.log", NULL), "(named early)"), 1);
+}
+
+TEST_LOOP_IF(a_program_leaves_a_killed_recorder_for_the_next, 2, needs_recording)
+{
+	play(format("start; begin first.dat -p $program --markers %s; await recorded\n"
+		    "kill -KILL $recorder; wait $recorder || true; tell lost\n"
+		    "begin second.dat -p $program --markers batch\n"
+		    "timeout 30 sh -c 'until ls second.dat.spool-*/sites; do sleep 0.01; done'\n"
+		    "for i in $(seq 300); do tell; ls second.dat.spool-*/batches0 && break\n"
+		    "  sleep 0.02; done\n"
+		    "tell found; end $recorder; tracemark recover first.dat; " RECORD
+		    " -b 64 -- true",
+		    modes[_i]));
+	ck_assert_str_eq(messages_of("second.dat"), "found\n");
+}
+
+TEST_IF(a_stopped_recorder_holds_a_program_up_only_once, needs_recording)
+{
+	const char *script = "start; begin trace.dat -p $program\n"
+			     "page=$(find /proc/$program/fd -lname '/memfd:tracemark *')\n"
+			     "await_said tracemark- $page; kill -STOP $recorder\n"
+			     "tell one; tell two; kill -CONT $recorder\n"
+			     "await recorded; tell three; end $recorder";
+
+	ck_assert_str_eq(play(script), "idle\nidle\nrecorded\n");
+	ck_assert_str_eq(messages_of("trace.dat"), "three\n");
+}
+
+TEST_LOOP_IF(root_records_another_users_program, 2, needs_recording)
+{
+	play(format("start 'setpriv --reuid 65534 --regid 65534 --clear-groups'\n"
+		    "begin trace.dat --markers %s; await recorded; tell heard; end $recorder",
+		    modes[_i]));
+	ck_assert_str_eq(messages_of("trace.dat"), "heard\n");
+}
+
+TEST_IF(a_program_that_starts_later_is_found, needs_recording)
+{
+	play("begin trace.dat; timeout 30 sh -c 'until ls trace.dat.spool-*/head; do sleep 0.01; done'\n"
+	     "sleep 0.3; mkfifo in out; ./batched obey <in >out & exec 3>in 4<out\n"
+	     "await recorded; tell later; end $recorder");
+	ck_assert_str_eq(messages_of("trace.dat"), "later\n");
+}
+
+TEST_IF(a_command_or_a_pid_leaves_other_programs_alone, needs_recording)
+{
+	const char *script = "start; sleep 30 3>&- & other=$!\n"
+			     "begin pid.dat -p $other -d 300ms\n" RECORD
+			     " -b 256 -- sh -c 'sleep 0.2; echo >&3; head -n1 <&4'\n"
+			     "tell unheard; wait $recorder; kill $other";
+
+	ck_assert_str_eq(play(script), "idle\nidle\n");
+	ck_assert_str_eq(messages_of("pid.dat"), "");
+}
+
+TEST_IF(what_keeps_a_program_out_of_reach_is_said, needs_recording)
+{
+	play("start 'unshare --net'; " RECORD " -b 256 -p $program -d 10ms 2>network\n"
+	     "chmod 777 .; cp " BUILD_DIR "/tracemark .\n"
+	     "setpriv --reuid 65534 --regid 65534 --clear-groups ./tracemark record -o own.dat "
+	     "--markers batch -p $program -d 10ms 2>user");
+	assert_contains(read_file("network", NULL), "another network namespace");
+	assert_contains(read_file("user", NULL), "another user");
+}
