@@ -39,7 +39,7 @@
 /* A new name, a text, an integer and a colour for this thread's innermost open zone. */
 #define TRACEMARK_ZONE_NAME(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 'n', "", 0, __VA_ARGS__))
 #define TRACEMARK_ZONE_TEXT(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 't', "", 0, __VA_ARGS__))
-#define TRACEMARK_ZONE_VALUE(value) TRACEMARK_TAG("", "v %lld", TRACEMARK_AS(long long, value))
+#define TRACEMARK_ZONE_VALUE(value) TRACEMARK_TAG("", "v %lld", TRACEMARK_AS(int64_t, value) + 0LL)
 #define TRACEMARK_ZONE_COLOR(rgb) TRACEMARK_DO(TRACEMARK_NOTE(RGB, 'k', "", rgb, "%s", ""))
 
 /* A zone that may overlap others and end on another thread of the process: (id, format, ...). */
@@ -112,7 +112,7 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 /* clang-format on */
 
 #ifdef __cplusplus
-#define TRACEMARK_AS(type, value) static_cast<type>(value)
+#define TRACEMARK_AS(type, value) type(value) /* takes pointers too, without the warning */
 #else
 #define TRACEMARK_AS(type, value) ((type)(value))
 #endif
@@ -665,7 +665,8 @@ TRACEMARK_INLINE uint64_t tracemark_now(void)
 TRACEMARK_INLINE int tracemark_batch(struct tracemark_thread *thread, enum tracemark_kind kind,
 				     const char *file, int line, uint64_t number, const char *text)
 {
-	uint64_t hash = TRACEMARK_MIX((uint64_t)(uintptr_t)file, (uint64_t)line << 40) + kind;
+	uint64_t hash =
+		TRACEMARK_MIX((uint64_t)(uintptr_t)file, (uint64_t)(line * 16 + (int)kind) << 32);
 	uint64_t *entry, word = 0, site = TRACEMARK_SITES, length = 0;
 	const int interrupts = thread->is_batching++;
 	int has_room;

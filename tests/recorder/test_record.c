@@ -270,5 +270,5 @@ TEST_IF(without_privilege_both_commands_name_the_remedy, needs_recording)
 	result = run(AS_NOBODY " ./tracemark record -- true");
 	ck_assert_int_eq(result.status, 1);
 	assert_contains(result.err, "sudo");
-	ck_assert_uint_eq(count_of(result.err, "\n"), 2);
+	ck_assert_uint_eq(count_of(result.err, "\n"), 3);
 }

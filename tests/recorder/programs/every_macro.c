@@ -40,5 +40,9 @@ int main(int argc, char **argv)
 		TRACEMARK_FRAME_NAMED("physics");
 		TRACEMARK_SNAPSHOT("hitch %d", argc);
 	}
+#if defined(__cplusplus) || UINTPTR_MAX == UINT64_MAX
+	if (argc > 2)
+		TRACEMARK_END_CTX(argv);
+#endif
 	return 0;
 }
