@@ -14,7 +14,7 @@ endif
 PRESENTS_CC = $(CC) $(CPPFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -U_FORTIFY_SOURCE \
 	-I$(srcdir) -std=c11 -O2 -g -fPIC -fvisibility=hidden -fno-omit-frame-pointer \
 	$(STRICT_WARNINGS) -shared -nodefaultlibs
-PRESENTS_LIBS = -Wl,--no-as-needed -l:libdl.so.2 -lc_nonshared -lgcc
+PRESENTS_LIBS = -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -lc_nonshared -lgcc
 
 # The links are what the dynamic linker may put for $PLATFORM.
 lib/tracemark.stamp: $(PRESENTS_FILES) libmarker/tracemark.h
