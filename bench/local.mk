@@ -47,6 +47,8 @@ EXTRA_DIST += bench/regressions
 bench-regressions: tracemark$(EXEEXT) tests/regressions/programs/engine$(EXEEXT)
 	@$(srcdir)/bench/regressions .
 
+include bench/flight.mk
+
 .PHONY: bench $(BENCHMARKS)
 bench:
 	@for target in $(BENCHMARKS); do $(MAKE) -s $$target || exit; done

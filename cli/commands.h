@@ -1,10 +1,12 @@
-/* Every command, in the order of `tracemark --help`. NAME_command is defined in cli/NAME.c. */
+/* Every command, in the order of `tracemark --help`. NAME_command is in cli/NAME.c or control.c. */
 #pragma once
 
 #include "cli/cli.h"
 
-#define FOR_EACH_COMMAND(X) \
-	X(record) X(recover) X(info) X(report) X(diff) X(export) X(symbolize) X(doctor)
+#define FOR_EACH_COMMAND(X)                                                                   \
+	X(record)                                                                             \
+	X(recover) X(start) X(snapshot) X(status) X(stop) X(info) X(report) X(diff) X(export) \
+		X(symbolize) X(doctor)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;
 FOR_EACH_COMMAND(DECLARE_COMMAND)

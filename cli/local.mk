@@ -2,10 +2,13 @@ tracemark_SOURCES += \
 	cli/cli.c \
 	cli/cli.h \
 	cli/commands.h \
+	cli/control.c \
 	cli/default_events.c \
 	cli/default_events.h \
 	cli/doctor.c \
 	cli/export.c \
+	cli/flight_request.c \
+	cli/flight_request.h \
 	cli/info.c \
 	cli/main.c \
 	cli/reading.c \
@@ -15,4 +18,7 @@ tracemark_SOURCES += \
 	cli/record_request.h \
 	cli/recover.c \
 	cli/report.c \
-	cli/symbolize.c
+	cli/start.c \
+	cli/symbolize.c \
+	cli/watch.c \
+	cli/watch.h

@@ -37,10 +37,13 @@ static const char help[] =
 	"      --sample-event LIST  also sample instructions, cache-references, cache-misses,\n"
 	"                           branches, branch-misses or page-faults\n"
 	"      --wait-stacks        also note where threads leave the CPU, and for how long\n"
+	"      --ring               keep the last seconds in memory, and save STEM-001.dat, ...\n"
+	"                           for -o STEM.dat at each trigger; the rest imply it\n" FLIGHT_HELP
 	"\n"
 	"Examples:\n"
 	"  sudo tracemark record -o game.dat -e irq -- ./game\n"
-	"  sudo tracemark record --sample --call-graph dwarf -- ./game\n";
+	"  sudo tracemark record --sample --call-graph dwarf -- ./game\n"
+	"  sudo tracemark record -o hitch.dat --ring --trigger 'frame>40ms' -- ./game\n";
 
 static void print_summary(const struct record_result *result)
 {
@@ -49,7 +52,7 @@ static void print_summary(const struct record_result *result)
 
 	if (totals->lost_events)
 		snprintf(loss, sizeof(loss), "%" PRIu64 " lost (try -b %" PRIu64 ")",
-			 totals->lost_events, MAX(4 * result->buffer_kb, 16384));
+			 totals->lost_events, larger_buffer_kb(result->buffer_kb));
 	else if (totals->dropped_markers)
 		snprintf(loss, sizeof(loss),
 			 "%" PRIu64 " markers were dropped (see the gaps table)",
@@ -157,7 +160,19 @@ static int take_standard_output(struct record_options *options, struct file_path
 	return GO_ON;
 }
 
-static int record(const struct record_options *options)
+static int summarize_flight(const struct record_result *result)
+{
+	const struct flight_status *flight = &result->flight;
+
+	if (flight->ignored)
+		cli_say("%" PRIu64 " later trigger%s saved nothing", flight->ignored,
+			flight->ignored == 1 ? "" : "s");
+	if (!flight->saved && !flight->failed)
+		cli_say("nothing triggered, so there is no snapshot");
+	return flight->failed && !result->command_status ? STATUS_FAILED : result->command_status;
+}
+
+static int record(const struct record_options *options, void (*on_start)(void))
 {
 	struct error error = { 0 };
 	struct recorder *recorder = recorder_create(options, &error);
@@ -171,7 +186,9 @@ static int record(const struct record_options *options)
 			cli_say("'--markers batch' records a program's own markers without tracefs");
 		return STATUS_FAILED;
 	}
-	if (!options->command && !options->duration_ns && isatty(STDERR_FILENO))
+	if (on_start)
+		on_start();
+	else if (!options->command && !options->duration_ns && isatty(STDERR_FILENO))
 		cli_say("recording; Ctrl-C stops");
 	recorder_run(recorder, &result, &error);
 	recorder_destroy(recorder);
@@ -189,23 +206,31 @@ static int record(const struct record_options *options)
 				options->output);
 		return result.command_status ? result.command_status : STATUS_FAILED;
 	}
+	if (options->flight)
+		return summarize_flight(&result);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
 	print_summary(&result);
 	return result.command_status;
 }
 
+int record_request_run(struct record_request *request, void (*on_start)(void))
+{
+	int status = GO_ON;
+
+	request->options.listener = &listener;
+	if (strcmp(request->options.output, "-") == 0)
+		status = take_standard_output(&request->options, &request->output);
+	return status == GO_ON ? record(&request->options, on_start) : status;
+}
+
 static int run(int argc, char **argv)
 {
 	struct record_request request;
-	struct file_path spool_place;
 	int status = record_request_parse(&request, &record_command, argc, argv);
 
-	request.options.listener = &listener;
-	if (status == GO_ON && strcmp(request.options.output, "-") == 0)
-		status = take_standard_output(&request.options, &spool_place);
 	if (status == GO_ON)
-		status = record(&request.options);
+		status = record_request_run(&request, NULL);
 	record_request_finish(&request);
 	return status;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/commands.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "recorder/presents.h"
@@ -37,6 +38,7 @@ static const struct option long_options[] = {
 	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
 	{ "sample-event", required_argument, NULL, OPTION_SAMPLE_EVENT },
 	{ "wait-stacks", no_argument, NULL, OPTION_WAIT_STACKS },
+	FLIGHT_OPTIONS,
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -217,8 +219,59 @@ static int take_option(struct record_request *request, int option, char **argv)
 	case OPTION_WAIT_STACKS:
 		return take_sampling_option(request, option);
 	default:
+		if (option >= OPTION_RING)
+			return flight_request_option(&request->flight, request->command, option)
+				       ? GO_ON
+				       : STATUS_USAGE;
 		return cli_other_option(request->command, option, argv);
 	}
+}
+
+static int take_flight(struct record_request *request)
+{
+	struct record_options *options = &request->options;
+	char folder[PATH_MAX];
+
+	if (strcmp(options->output, "-") == 0 ||
+	    options->output[strlen(options->output) - 1] == '/')
+		return cli_usage_error(request->command,
+				       "-o needs a name for the snapshots, not '%s'",
+				       options->output);
+	flight_request_complete(&request->flight);
+	options->flight = &request->flight.options;
+	options->name = request->flight.name;
+	/* Those who ask for a snapshot may be in another folder. */
+	if (options->name && *options->output != '/' && getcwd(folder, sizeof(folder)) &&
+	    snprintf(request->output.text, PATH_MAX, "%s/%s", folder[1] ? folder : "",
+		     options->output) < PATH_MAX)
+		options->output = request->output.text;
+	return GO_ON;
+}
+
+/* It goes before the user's rules, so that their filters apply. */
+static bool insert_event(struct record_request *request, const char *pattern, bool is_optional)
+{
+	struct event_rule *first;
+
+	if (!array_extend(&request->list.rules, &request->error))
+		return false;
+	first = &request->list.rules.items[request->default_count];
+	memmove(first + 1, first,
+		(request->list.rules.count - request->default_count - 1) * sizeof(*first));
+	*first = (struct event_rule){ .pattern = pattern, .is_optional = is_optional };
+	return true;
+}
+
+static bool add_trigger_events(struct record_request *request)
+{
+	const struct trigger_rules *rules = &request->flight.rules;
+
+	for (size_t i = 0; i < rules->count; i++)
+		if (rules->rules[i].kind == TRIGGER_EVENT)
+			insert_event(request, rules->rules[i].subject, false);
+	if (request->options.flight && insert_event(request, EXIT_EVENT, true))
+		insert_event(request, EXEC_EVENT, true);
+	return !request->error.failed;
 }
 
 int record_request_parse(struct record_request *request, const struct command *command, int argc,
@@ -227,23 +280,28 @@ int record_request_parse(struct record_request *request, const struct command *c
 	const struct user caller = calling_user();
 	struct record_options *options = &request->options;
 	size_t first_rule;
-	int option;
+	int option, status;
 
 	*request = (struct record_request){
 		.command = command,
 		.options = { .output = "trace.dat", .owner = caller, .runner = caller },
 	};
+	flight_request_init(&request->flight);
 	if (!add_default_events(&request->list, &request->error))
 		return cli_fail(&request->error);
 	request->default_count = request->list.rules.count;
 	while ((option = getopt_long(argc, argv, "+:o:d:p:e:f:vib:h", long_options, NULL)) != -1) {
-		const int status = take_option(request, option, argv);
-
+		status = take_option(request, option, argv);
 		if (status != GO_ON)
 			return status;
 	}
 	if (optind < argc)
 		options->command = argv + optind;
+	if (command == &start_command && !request->flight.name)
+		request->flight.name = DEFAULT_RECORDER_NAME;
+	if ((request->flight.is_wanted || request->flight.name) &&
+	    (status = take_flight(request)) != GO_ON)
+		return status;
 	if (options->command && options->pid)
 		return cli_usage_error(request->command, "give a command or -p, not both");
 	if (request->marks_presents && !options->command)
@@ -253,6 +311,8 @@ int record_request_parse(struct record_request *request, const struct command *c
 
 	for (size_t i = request->default_count; i < request->list.rules.count; i++)
 		request->list.rules.items[i].is_optional = request->ignores_missing;
+	if (!add_trigger_events(request))
+		return cli_fail(&request->error);
 	first_rule = request->skips_defaults ? request->default_count : 0;
 	options->rules = request->list.rules.items + first_rule;
 	options->rule_count = request->list.rules.count - first_rule;
@@ -261,6 +321,7 @@ int record_request_parse(struct record_request *request, const struct command *c
 
 void record_request_finish(struct record_request *request)
 {
+	flight_request_finish(&request->flight);
 	arena_finish(&request->filters);
 	rule_list_finish(&request->list);
 }

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/default_events.h"
+#include "cli/flight_request.h"
 #include "recorder/recorder.h"
 
 /* What the parsing functions return in place of an exit status, when all is well. */
@@ -14,6 +15,8 @@ struct record_request {
 	struct rule_list list; /* the defaults, then the user's */
 	size_t default_count;
 	bool skips_defaults, excludes, ignores_missing, marks_presents;
+	struct flight_request flight;
+	struct file_path output; /* if it is not as the user gave it */
 	struct arena filters;
 	struct error error;
 };
@@ -21,4 +24,6 @@ struct record_request {
 /* Returns GO_ON, or else the exit status, having said why. Finish the request either way. */
 int record_request_parse(struct record_request *request, const struct command *command, int argc,
 			 char **argv);
+/* In cli/record.c. Calls `on_start`, if not NULL, once it records. Returns the exit status. */
+int record_request_run(struct record_request *request, void (*on_start)(void));
 void record_request_finish(struct record_request *request);

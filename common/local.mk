@@ -33,5 +33,6 @@ libcore_a_SOURCES += \
 	common/symbol_table.h \
 	common/text.c \
 	common/text.h \
+	common/trigger.h \
 	common/units.c \
 	common/units.h

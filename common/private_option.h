@@ -21,6 +21,8 @@ enum part_tag {
 	PART_HOST_FACTS = 16,
 	PART_COMMAND_DEATH = 17,
 	PART_SITES = 24,
+	PART_TRIGGER = 32,
+	PART_EARLIER_MARKER = 33,
 };
 
 static inline void private_option_begin(struct buffer *out)

@@ -2,6 +2,37 @@
 #include "common/escape.h"
 #include "exporters/summary.h"
 
+static void build_triggers(const struct trace_facts *facts, struct document *document)
+{
+	json_t *list = document_set(document, document->root, "triggers", json_array());
+
+	for (size_t i = 0; i < facts->triggers.count; i++) {
+		const struct trigger *trigger = &facts->triggers.items[i];
+		json_t *row = document_append(document, list, json_object());
+
+		document_set(document, row, "kind", json_string(trigger_kind_name(trigger->kind)));
+		document_set(document, row, "start_ns", document_time(trigger->start));
+		document_set(document, row, "time_ns", document_time(trigger->time));
+		document_set(document, row, "reason", document_text(text_of(trigger->reason)));
+	}
+}
+
+/* The time is as --from takes it. */
+static void print_triggers(const json_t *root, struct buffer *out)
+{
+	const int64_t start = json_integer_value(json_object_get(root, "start_ns"));
+	const json_t *row;
+	size_t index;
+
+	json_array_foreach (json_object_get(root, "triggers"), index, row) {
+		const int64_t time = json_integer_value(json_object_get(row, "start_ns"));
+
+		buffer_printf(out, "%-10sat %.3fs, ", "Trigger", (double)(time - start) / NS_PER_S);
+		text_put_value(out, COLUMN_TEXT, json_object_get(row, "reason"));
+		buffer_put_char(out, '\n');
+	}
+}
+
 static void build_overview(const struct export_request *request, struct document *document)
 {
 	const struct trace_facts *facts = trace_facts(request->trace);
@@ -18,6 +49,7 @@ static void build_overview(const struct export_request *request, struct document
 		     json_integer(facts->events ? facts->end - facts->start : 0));
 	document_set(document, root, "events", json_integer((json_int_t)facts->events));
 	document_set(document, root, "lost_events", json_integer((json_int_t)facts->lost_events));
+	build_triggers(facts, document);
 	warnings = document_set(document, root, "warnings", json_array());
 	for (size_t i = 0; i < facts->warnings.count; i++)
 		document_append(document, warnings, document_name(facts->warnings.items[i]));
@@ -48,6 +80,7 @@ static void print_overview(const json_t *root, struct buffer *out)
 		text_put_value(out, lines[i].kind, value);
 	}
 	buffer_put_char(out, '\n');
+	print_triggers(root, out);
 }
 
 const struct section overview_section = { build_overview, print_overview };

@@ -77,3 +77,4 @@ include parser/gpu/local.mk
 include parser/analysis/frames.mk
 
 include parser/annotations.mk
+include parser/live.mk

@@ -6,6 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/names.h"
+#include "common/trigger.h"
 #include "common/units.h"
 
 #define NO_TIME INT64_MIN
@@ -302,6 +303,8 @@ struct record {
 struct sink {
 	void (*zone)(struct sink *sink, const struct zone *zone);
 	void (*message)(struct sink *sink, const struct message *message);
+	/* Each marker's text as it was written, before its dialect makes rows of it. Unfiltered. */
+	void (*marker)(struct sink *sink, const struct message *marker);
 	void (*counter)(struct sink *sink, const struct counter *counter);
 	void (*frame_mark)(struct sink *sink, const struct frame_mark *mark);
 	void (*context_switch)(struct sink *sink, const struct context_switch *change);
@@ -335,7 +338,8 @@ struct trace_facts {
 	ARRAY(struct thread *) threads;
 	ARRAY(const struct name *) warnings;
 	ARRAY(struct fact) stated;
-	ARRAY(struct death) deaths; /* in time order */
+	ARRAY(struct trigger) triggers; /* of a flight recorder's snapshot */
+	ARRAY(struct death) deaths;	/* in time order */
 };
 
 /* Rows that touch the time from `from` to `to` are kept, whole. */

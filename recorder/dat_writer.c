@@ -224,6 +224,20 @@ static void put_front(struct buffer *out, const struct dat_contents *contents)
 	place_instances(out, contents, instance_fields);
 }
 
+void dat_put_empty(struct buffer *out, const struct layout *layout)
+{
+	struct page_stream *streams = allocate(layout->cpus, sizeof(*streams), out->error);
+
+	dat_put_head(out, layout);
+	put_sized32(out, TEXT("")); /* symbols */
+	put_sized32(out, TEXT("")); /* printk formats */
+	put_sized64(out, TEXT("")); /* threads' names */
+	PUT(out, uint32_t, layout->cpus);
+	if (streams)
+		put_stream_table(out, 0, layout, streams);
+	free(streams);
+}
+
 static ssize_t copy_by_hand(int to, int from, off_t *offset, size_t size)
 {
 	char block[SMALL_STEP];

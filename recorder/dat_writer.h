@@ -18,6 +18,8 @@ struct dat_contents {
 
 /* The part of the file that is known before recording: all up to the event formats' end. */
 void dat_put_head(struct buffer *out, const struct layout *layout);
+/* A whole file that has the formats and no events. */
+void dat_put_empty(struct buffer *out, const struct layout *layout);
 /* The reverse, but for the number of CPUs. The layout borrows from the text. False at damage. */
 bool dat_read_head(struct layout *layout, struct text text, struct error *error);
 /* Adds a NUL to the text, as readers expect. */

@@ -114,7 +114,9 @@ bool drain_full_pages(struct drain *drain, struct error *error)
 	return !error->failed;
 }
 
-bool drain_to_end(struct drain *drain, struct error *error)
+/* Makes up to `most_rounds` of full pages and then a partly filled one. */
+static bool empty_buffers(struct drain *drain, uint64_t most_pipefuls, uint64_t most_rounds,
+			  struct error *error)
 {
 	char *page = allocate(1, drain->layout->page_size, error);
 
@@ -122,12 +124,30 @@ bool drain_to_end(struct drain *drain, struct error *error)
 		struct cpu_drain *cpu = &drain->cpus[i];
 		bool has_more = open_and_watch(cpu, error);
 
-		while (has_more)
-			has_more = move_full_pages(cpu, error) ||
-				   (!error->failed && move_partial_page(cpu, page, error));
+		for (uint64_t round = 0; has_more && round < most_rounds; round++) {
+			for (uint64_t moves = 0;
+			     moves < most_pipefuls && move_full_pages(cpu, error);)
+				moves++;
+			has_more = !error->failed && move_partial_page(cpu, page, error);
+		}
 	}
 	free(page);
 	return !error->failed;
+}
+
+/*
+ * A busy CPU never runs dry, hence the limits. It takes two rounds because older kernels splice
+ * nothing until the rest of a page that was read in part has been read too.
+ */
+bool drain_to_now(struct drain *drain, struct error *error)
+{
+	return empty_buffers(drain, drain->instance->buffer_kb * 1024 / drain->pipe_size + 2, 2,
+			     error);
+}
+
+bool drain_to_end(struct drain *drain, struct error *error)
+{
+	return empty_buffers(drain, UINT64_MAX, UINT64_MAX, error);
 }
 
 static bool open_pipe(struct drain *drain, struct error *error)

@@ -14,5 +14,7 @@ void drain_destroy(struct drain *drain);
 
 /* Takes full pages from every CPU. Call it on a timer: a quiet CPU wakes nobody. */
 bool drain_full_pages(struct drain *drain, struct error *error);
+/* Takes all that was written before the call, while tracing goes on. */
+bool drain_to_now(struct drain *drain, struct error *error);
 /* Takes all that is left, partly filled pages too. Turn tracing off first. */
 bool drain_to_end(struct drain *drain, struct error *error);

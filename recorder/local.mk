@@ -13,6 +13,11 @@ libcore_a_SOURCES += \
 	recorder/batcher.h \
 	recorder/census.c \
 	recorder/census.h \
+	recorder/control_client.c \
+	recorder/control_client.h \
+	recorder/control_protocol.h \
+	recorder/control_server.c \
+	recorder/control_server.h \
 	recorder/dat_writer.c \
 	recorder/dat_writer.h \
 	recorder/destination.c \
@@ -23,6 +28,8 @@ libcore_a_SOURCES += \
 	recorder/ending.h \
 	recorder/events.c \
 	recorder/events.h \
+	recorder/flight.c \
+	recorder/flight.h \
 	recorder/instance.c \
 	recorder/instance.h \
 	recorder/layout.c \
@@ -41,6 +48,8 @@ libcore_a_SOURCES += \
 	recorder/recorder.h \
 	recorder/recover.c \
 	recorder/recover.h \
+	recorder/ring.c \
+	recorder/ring.h \
 	recorder/sample_log.c \
 	recorder/sample_log.h \
 	recorder/sample_pages.c \
@@ -49,6 +58,8 @@ libcore_a_SOURCES += \
 	recorder/sampler.h \
 	recorder/save.c \
 	recorder/save.h \
+	recorder/snapshot.c \
+	recorder/snapshot.h \
 	recorder/spool.c \
 	recorder/spool.h \
 	recorder/summons.c \

@@ -7,6 +7,7 @@
 #include "common/units.h"
 #include "recorder/attach.h"
 #include "recorder/batch_pages.h"
+#include "recorder/control_server.h"
 #include "recorder/drain.h"
 #include "recorder/ending.h"
 #include "recorder/marker_cost.h"
@@ -14,6 +15,9 @@
 #include "recorder/top_markers.h"
 
 #define DRAIN_PERIOD (100 * NS_PER_MS)
+#define CHECKPOINT_PERIOD NS_PER_S
+/* Storing the stacks may take one part in this many of our time. */
+#define CHECKPOINT_SHARE 100
 #define COMMAND_GRACE (2 * NS_PER_S)
 
 struct recorder {
@@ -25,7 +29,10 @@ struct recorder {
 	struct event_list events;
 	struct layout layout;
 	enum top_marker_way top_markers;
-	struct spool spool;
+	struct spool spool;		/* the pages go here, */
+	struct flight *flight;		/* or else here */
+	struct control_server *control; /* or NULL */
+	int64_t next_checkpoint;
 	struct page_sink *sink;
 	struct drain *drain;
 	struct sampler *sampler; /* or NULL */
@@ -41,7 +48,7 @@ static bool prepare_destination(struct recorder *recorder, struct error *error)
 	const struct record_options *options = recorder->options;
 
 	return destination_open(&recorder->destination, options->output, options->owner, error) &&
-	       destination_check(&recorder->destination, error);
+	       (options->flight || destination_check(&recorder->destination, error));
 }
 
 static void clear_remains(const struct recorder *recorder)
@@ -136,6 +143,22 @@ static bool prepare_spool(struct recorder *recorder, struct error *error)
 	return true;
 }
 
+static bool prepare_flight(struct recorder *recorder, struct error *error)
+{
+	const struct record_options *options = recorder->options;
+
+	recorder->flight = flight_create(options->flight, &recorder->destination, &recorder->layout,
+					 &recorder->instance, &recorder->loop, error);
+	if (!recorder->flight)
+		return false;
+	recorder->sink = flight_sink(recorder->flight);
+	if (options->name)
+		recorder->control = control_server_create(
+			options->name, recorder->flight, options->flight, &recorder->destination,
+			&recorder->ending, &recorder->loop, error);
+	return !error->failed;
+}
+
 static bool start_kernel(struct recorder *recorder, struct error *error)
 {
 	recorder->drain = drain_create(&recorder->instance, &recorder->layout, recorder->sink,
@@ -154,8 +177,12 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 							recorder->batches, &recorder->loop, error);
 	if (!recorder->server)
 		return false;
+	if (recorder->flight)
+		batcher_watch(recorder->batcher, flight_take_marker, recorder->flight);
 	if (recorder->batches) {
-		batcher_keep_sites(recorder->batcher, spool_create_file(&recorder->spool, "sites"));
+		if (!recorder->flight)
+			batcher_keep_sites(recorder->batcher,
+					   spool_create_file(&recorder->spool, "sites"));
 		recorder->facts.marker_cost_ns = measure_batched_marker();
 	}
 	if (!options->command)
@@ -185,10 +212,23 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	    ending_watch(&recorder->ending, options->pid, &recorder->loop, error) &&
 	    prepare_destination(recorder, error) && prepare_kernel(recorder, error) &&
 	    prepare_sampler(recorder, error) && batch_pages_describe(&recorder->layout, error) &&
-	    prepare_spool(recorder, error) && start_tracing(recorder, error))
+	    (options->flight ? prepare_flight : prepare_spool)(recorder, error) &&
+	    start_tracing(recorder, error))
 		return recorder;
 	recorder_destroy(recorder);
 	return NULL;
+}
+
+static struct recording recording_of(struct recorder *recorder)
+{
+	return (struct recording){
+		.layout = &recorder->layout,
+		.streams = recorder->spool.streams,
+		.instance = recorder->drain ? &recorder->instance : NULL,
+		.sites = batcher_sites(recorder->batcher),
+		.sampler = recorder->sampler,
+		.run = recorder->facts,
+	};
 }
 
 static bool drain_on_timer(struct recorder *recorder, struct error *error)
@@ -196,6 +236,53 @@ static bool drain_on_timer(struct recorder *recorder, struct error *error)
 	return (!recorder->drain || drain_full_pages(recorder->drain, error)) &&
 	       attach_server_tick(recorder->server) &&
 	       (!recorder->sampler || sampler_drain(recorder->sampler));
+}
+
+/* The spool's samples mean nothing without the table of stacks. */
+static void store_stacks(struct recorder *recorder, int64_t now)
+{
+	struct error ignored = { 0 };
+	struct buffer parts;
+
+	buffer_init(&parts, &ignored);
+	sampler_put_unnamed_parts(recorder->sampler, &parts);
+	if (!ignored.failed)
+		recovery_store_parts(&recorder->spool, buffer_text(&parts));
+	buffer_finish(&parts);
+	recorder->next_checkpoint =
+		now + MAX(CHECKPOINT_PERIOD, CHECKPOINT_SHARE * (monotonic_now() - now));
+}
+
+static bool tend_spool(struct recorder *recorder, int64_t now, struct error *error)
+{
+	if (drain_on_timer(recorder, error) && recorder->sampler &&
+	    now >= recorder->next_checkpoint) {
+		sampler_flush(recorder->sampler);
+		store_stacks(recorder, now);
+	}
+	return !error->failed;
+}
+
+/* Triggers are judged by the clock, so nothing up to `now` may stay in a partly filled page. */
+static bool tend_flight(struct recorder *recorder, int64_t now, struct error *error)
+{
+	struct recording recording;
+
+	if (!drain_on_timer(recorder, error) ||
+	    (recorder->drain && !drain_to_now(recorder->drain, error)))
+		return false;
+	batcher_flush(recorder->batcher);
+	if (recorder->sampler)
+		sampler_flush(recorder->sampler);
+	recording = recording_of(recorder);
+	return flight_advance(recorder->flight, now, &recording, error);
+}
+
+static void heed_snapshot_signal(struct recorder *recorder)
+{
+	if (recorder->ending.wants_snapshot && recorder->flight)
+		flight_trigger_now(recorder->flight, TRIGGER_SIGNAL, "SIGUSR1");
+	recorder->ending.wants_snapshot = false;
 }
 
 static void record_until_end(struct recorder *recorder, struct error *error)
@@ -208,10 +295,14 @@ static void record_until_end(struct recorder *recorder, struct error *error)
 	       !recorder->ending.is_due && !recorder->spool.full_errno) {
 		const int64_t now = monotonic_now();
 
-		if (now >= end || (now >= next_drain && !drain_on_timer(recorder, error)))
+		heed_snapshot_signal(recorder);
+		if (now >= end)
 			return;
-		if (now >= next_drain)
-			next_drain = now + DRAIN_PERIOD;
+		if (now < next_drain)
+			continue;
+		if (!(recorder->flight ? tend_flight : tend_spool)(recorder, now, error))
+			return;
+		next_drain = now + DRAIN_PERIOD;
 	}
 }
 
@@ -232,14 +323,7 @@ static void stop_tracing(struct recorder *recorder, struct error *error)
 static void save(struct recorder *recorder, struct record_result *result, struct error *error)
 {
 	const struct record_options *options = recorder->options;
-	const struct recording recording = {
-		.layout = &recorder->layout,
-		.streams = recorder->spool.streams,
-		.instance = recorder->drain ? &recorder->instance : NULL,
-		.sites = batcher_sites(recorder->batcher),
-		.sampler = recorder->sampler,
-		.run = recorder->facts,
-	};
+	const struct recording recording = recording_of(recorder);
 	struct error first = *error;
 
 	*error = (struct error){ 0 };
@@ -259,6 +343,35 @@ static void save(struct recorder *recorder, struct record_result *result, struct
 	}
 	error_pass_on(error, &first);
 	*error = first;
+}
+
+/* `time` is when the recording ended. */
+static void land(struct recorder *recorder, int64_t time, struct record_result *result,
+		 struct error *error)
+{
+	const struct recording recording = recording_of(recorder);
+	const char *crash = workload_crash(&recorder->workload);
+
+	if (crash)
+		flight_trigger_now(recorder->flight, TRIGGER_CRASH, "the command died of SIG%s",
+				   crash);
+	flight_land(recorder->flight, time, &recording, error);
+	flight_get_status(recorder->flight, &result->flight);
+}
+
+static void record_and_save(struct recorder *recorder, struct record_result *result,
+			    struct error *error)
+{
+	int64_t end;
+
+	record_until_end(recorder, error);
+	recorder->facts.death = recorder->workload.death;
+	end = monotonic_now();
+	stop_tracing(recorder, error);
+	if (recorder->flight)
+		land(recorder, end, result, error);
+	else
+		save(recorder, result, error);
 }
 
 static void end_command(struct recorder *recorder, struct record_result *result)
@@ -282,12 +395,8 @@ bool recorder_run(struct recorder *recorder, struct record_result *result, struc
 	if (!options->command ||
 	    workload_start(&recorder->workload, options->command, options->runner,
 			   attach_server_variable(recorder->server),
-			   &recorder->ending.original_mask, error)) {
-		record_until_end(recorder, error);
-		recorder->facts.death = recorder->workload.death;
-		stop_tracing(recorder, error);
-		save(recorder, result, error);
-	}
+			   &recorder->ending.original_mask, error))
+		record_and_save(recorder, result, error);
 	end_command(recorder, result);
 	return !error->failed;
 }
@@ -303,6 +412,8 @@ void recorder_destroy(struct recorder *recorder)
 	spool_remove(&recorder->spool);
 	spool_close(&recorder->spool);
 	instance_destroy(&recorder->instance);
+	control_server_destroy(recorder->control);
+	flight_destroy(recorder->flight);
 	layout_finish(&recorder->layout);
 	event_list_finish(&recorder->events);
 	destination_close(&recorder->destination);

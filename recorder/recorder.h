@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/assemble.h"
+#include "recorder/flight.h"
 #include "recorder/summons.h"
 
 /* What the user should hear of while the recorder works. None may be NULL. */
@@ -28,6 +29,8 @@ struct record_options {
 	struct user runner;   /* of the command */
 	struct sample_options sampling;
 	bool skips_top_markers;
+	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */
+	const char *name;		     /* that a flight recorder answers to; or NULL */
 	bool batches;
 	const struct record_listener *listener;
 };
@@ -35,6 +38,7 @@ struct record_options {
 struct record_result {
 	struct assembly file; /* there may be one after a failure too */
 	bool left_spool;      /* there is none, but `recover` can try again */
+	struct flight_status flight;
 	struct sample_summary sampling;
 	uint64_t buffer_kb;
 	int command_status;  /* as a shell gives it; 0 if the time limit ended it */

@@ -335,6 +335,11 @@ bool sampler_drain(struct sampler *sampler)
 	return !sampler->error->failed;
 }
 
+void sampler_flush(struct sampler *sampler)
+{
+	sample_pages_flush(sampler->log.pages);
+}
+
 /* A ring reports a loss only before its next record, and there may have been none. */
 static void report_last_losses(struct sampler *sampler, int64_t time)
 {
@@ -375,6 +380,11 @@ void sampler_put_parts(struct sampler *sampler, struct buffer *out)
 	stacks_resolve(&sampler->log.stacks);
 	if (!sampler->error->failed)
 		stack_tables_put_parts(&sampler->log.stacks.tables, out);
+}
+
+void sampler_put_unnamed_parts(const struct sampler *sampler, struct buffer *out)
+{
+	stack_tables_put_parts(&sampler->log.stacks.tables, out);
 }
 
 const struct thread_table *sampler_threads(const struct sampler *sampler)

@@ -31,11 +31,15 @@ void sampler_destroy(struct sampler *sampler);
 bool sampler_start(struct sampler *sampler, struct page_sink *sink, struct loop *loop);
 /* Call it on a timer too: a file must be opened while its process lives. */
 bool sampler_drain(struct sampler *sampler);
+/* Hands over the pages that are partly filled. */
+void sampler_flush(struct sampler *sampler);
 /* Hands all that is left to the sink. */
 bool sampler_stop(struct sampler *sampler);
 
 /* Resolves symbols, and appends the private option's parts for every sample so far. */
 void sampler_put_parts(struct sampler *sampler, struct buffer *out);
+/* The same without resolving, which is quick. */
+void sampler_put_unnamed_parts(const struct sampler *sampler, struct buffer *out);
 /* The names and processes of the threads that have samples. */
 const struct thread_table *sampler_threads(const struct sampler *sampler);
 struct sample_summary sampler_summary(const struct sampler *sampler);

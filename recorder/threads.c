@@ -146,6 +146,14 @@ uint32_t thread_id_outside(uint32_t pid, uint32_t own_tid)
 	return found;
 }
 
+void recorded_thread_ask_kernel(struct recorded_thread *thread)
+{
+	if (!in_first_pid_namespace())
+		return;
+	take_live_process(thread);
+	take_live_name(thread);
+}
+
 /* The kernel's own tables, of lines "tid value", remember threads that have ended. */
 static void read_saved(struct thread_table *table, const char *file,
 		       void (*take)(struct recorded_thread *, struct text))

@@ -25,6 +25,8 @@ struct recorded_thread *thread_table_note(struct thread_table *table, uint32_t t
 					  struct error *error);
 /* Keeps the name up to any NUL. */
 void recorded_thread_set_name(struct recorded_thread *thread, struct text name);
+/* Fills in the process and name of a thread that is alive, where /proc has its id. */
+void recorded_thread_ask_kernel(struct recorded_thread *thread);
 void thread_table_copy(struct thread_table *to, const struct thread_table *from,
 		       struct error *error);
 /* Asks the kernel for what the events did not tell, and adds each process's main thread. */

@@ -128,6 +128,23 @@ bool workload_has_ended(struct workload *workload)
 	return reap(workload, WNOHANG);
 }
 
+/* By the status, because a launcher's script passes that on, and not the signal. */
+const char *workload_crash(const struct workload *workload)
+{
+	static const struct {
+		int signal;
+		const char *name;
+	} faults[] = {
+		{ SIGSEGV, "SEGV" }, { SIGABRT, "ABRT" }, { SIGBUS, "BUS" },   { SIGFPE, "FPE" },
+		{ SIGILL, "ILL" },   { SIGSYS, "SYS" },	  { SIGTRAP, "TRAP" }, { SIGKILL, "KILL" },
+	};
+
+	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
+		if (workload->status == STATUS_SIGNAL_BASE + faults[i].signal)
+			return faults[i].name;
+	return NULL;
+}
+
 bool workload_wait(struct workload *workload, int64_t timeout_ns)
 {
 	const int64_t deadline = monotonic_now() + timeout_ns;

@@ -37,5 +37,7 @@ bool workload_start(struct workload *workload, char *const *argv, struct user us
 		    const char *variable, const sigset_t *signal_mask, struct error *error);
 /* Never waits. */
 bool workload_has_ended(struct workload *workload);
+/* "SEGV" or the like if it has died of a fault or was killed outright; else NULL. */
+const char *workload_crash(const struct workload *workload);
 /* Returns whether it ended in time. SIGCHLD must be blocked. */
 bool workload_wait(struct workload *workload, int64_t timeout_ns);

@@ -5,8 +5,9 @@
 #include "common/dat_layout.h"
 #include "parser/dat/batches.h"
 #include "parser/dat/describe.h"
-#include "parser/dat/merge.h"
+#include "parser/dat/pass.h"
 #include "parser/dat/recorded_facts.h"
+#include "parser/dat/snapshot_parts.h"
 #include "parser/decode/decoders.h"
 
 #define FLAG_HARD_INTERRUPT 0x48 /* or NMI */
@@ -214,7 +215,7 @@ static void report_loss(struct pass *pass, const struct merged *merged)
 							 loss.lost, reasons[loss.reason] });
 }
 
-static void read_batch(struct pass *pass, const struct batch *batch)
+void dat_pass_take(struct pass *pass, const struct batch *batch)
 {
 	const bool lists_records = timeline_lists_records(pass->event.timeline);
 	const struct error *error = pass->file->error;
@@ -259,35 +260,56 @@ static void report_unplaced_losses(const struct dat_file *file, const struct str
 	map_finish(&by_place);
 }
 
+struct pass *dat_pass_create(struct dat_file *file, struct timeline *timeline)
+{
+	struct pass *pass = allocate(1, sizeof(*pass), file->error);
+
+	if (!pass)
+		return NULL;
+	*pass = (struct pass){ .file = file, .describer.file = file, .event.timeline = timeline };
+	pass->event.bytes.big_endian = file->bytes.big_endian;
+	decoding_init(&pass->decoding, timeline);
+	return pass;
+}
+
+void dat_pass_destroy(struct pass *pass)
+{
+	if (!pass)
+		return;
+	decoding_finish(&pass->decoding);
+	describer_finish(&pass->describer);
+	arena_finish(&pass->arena);
+	free(pass->types.items);
+	free(pass);
+}
+
 static void dat_read(void *reader, struct timeline *timeline)
 {
 	struct dat_file *file = reader;
-	struct pass pass = { .file = file, .describer.file = file, .event.timeline = timeline };
+	struct pass *pass = dat_pass_create(file, timeline);
 	struct pipeline pipeline;
 	struct merge merge;
 
-	pass.event.bytes.big_endian = file->bytes.big_endian;
-	decoding_init(&pass.decoding, timeline);
+	if (!pass)
+		return;
 	merge_init(&merge, file);
 	if (file->catalog->surveying) {
+		read_snapshot_parts(timeline);
 		merge.skim = skim_page;
-		merge.skim_context = &pass;
+		merge.skim_context = pass;
 	}
 	pipeline_start(&pipeline, merge_produce, &merge, !merge.skim);
 	for (const struct batch *batch; !file->error->failed && (batch = pipeline_next(&pipeline));)
-		read_batch(&pass, batch);
+		dat_pass_take(pass, batch);
 	pipeline_finish(&pipeline);
 
 	error_pass_on(&merge.error, file->error);
 	if (!file->error->failed)
 		report_unplaced_losses(file, merge.streams, timeline);
 	merge_finish(&merge);
-	decoding_finish(&pass.decoding);
+	dat_pass_destroy(pass);
 	if (file->catalog->surveying)
 		read_recorded_facts(file->catalog);
-	describer_finish(&pass.describer);
-	arena_finish(&pass.arena);
-	free(pass.types.items);
 }
 
 static bool dat_recognise(struct cursor bytes)

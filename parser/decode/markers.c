@@ -15,11 +15,16 @@ static bool (*const dialects[])(const struct marker *marker) = {
 
 void marker_decode(struct marker *marker)
 {
+	struct sink *sink = marker->timeline->sink;
 	struct text text = marker->text;
 
 	while (text.length && (text_end(text)[-1] == '\n' || text_end(text)[-1] == '\0'))
 		text.length--;
 	marker->text.length = text.length;
+	if (sink->marker)
+		sink->marker(sink, &(struct message){ .time = marker->time,
+						      .thread = marker->thread,
+						      .text = text });
 	for (size_t i = 0; i < ARRAY_SIZE(dialects) && text.length; i++)
 		if (dialects[i](marker))
 			return;
@@ -73,8 +78,16 @@ static void decode_print(void *state, const struct event *event)
 					event_text(event, 0) });
 }
 
-/* Whether it is one of ours that names a thread or states a fact. */
-static bool informs_survey(struct text text)
+/* The recorder's kprobe on older kernels. It reads on to a NUL, past the end of the write. */
+static void decode_probed_write(void *state, const struct event *event)
+{
+	struct text text = event_text(event, 0);
+
+	text.length = MIN(text.length, event_u32(event, 1));
+	marker_decode(&(struct marker){ event->timeline, state, event->time, event->thread, text });
+}
+
+bool marker_informs_survey(struct text text)
 {
 	struct text before;
 
@@ -95,12 +108,12 @@ static bool skim_print(void *state, const struct event *event)
 		has_ctx = before.length >= 3 && memcmp(text_end(before) - 3, "ctx", 3) == 0;
 		if (has_ctx)
 			continue;
-		if (informs_survey(text))
+		if (marker_informs_survey(text))
 			return false;
 		decode_print(state, event);
 		return true;
 	}
-	return has_ctx || !informs_survey(text);
+	return has_ctx || !marker_informs_survey(text);
 }
 
 void marker_cache_finish(void *cache)
@@ -112,7 +125,7 @@ void marker_cache_finish(void *cache)
 static bool wanted(const struct timeline *timeline)
 {
 	return timeline->catalog->surveying || timeline->zones || timeline->sink->counter ||
-	       timeline->sink->frame_mark;
+	       timeline->sink->marker || timeline->sink->frame_mark;
 }
 
 static const struct event_decoder decoders[] = {
@@ -135,6 +148,10 @@ static const struct event_decoder decoders[] = {
 	  .decode = decode_batched_zone,
 	  .skim = skim_batched_zone,
 	  .not_recorded = true },
+	{ .name = "top_level_marker",
+	  .fields = { "buf", "size" },
+	  .decode = decode_probed_write,
+	  .layouts = { "{*} size={size} buf=\"{*buf}\"" } },
 	{ 0 },
 };
 

@@ -34,6 +34,9 @@ struct marker {
 /* Trims the marker's text. Whatever no dialect claims becomes a message. */
 void marker_decode(struct marker *marker);
 
+/* Whether it is one of ours that names a thread or states a fact. */
+bool marker_informs_survey(struct text text);
+
 /* Each returns whether the marker was in its dialect. */
 bool decode_tracemark_marker(const struct marker *marker);
 bool decode_atrace_marker(const struct marker *marker);

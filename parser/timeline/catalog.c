@@ -52,6 +52,7 @@ void catalog_finish(struct catalog *catalog)
 	free(catalog->facts.kinds.items);
 	free(catalog->facts.threads.items);
 	free(catalog->facts.warnings.items);
+	free(catalog->facts.triggers.items);
 	free(catalog->facts.stated.items);
 	free(catalog->facts.deaths.items);
 	free(catalog->cpu_starts.items);

@@ -462,6 +462,23 @@ void zones_cut_thread(struct timeline *timeline, const struct thread *thread, in
 		cut_stacks(zones, &zones->threads.items[thread->index], time);
 }
 
+void zones_visit_open(struct timeline *timeline,
+		      void (*visit)(void *context, const struct zone *zone), void *context)
+{
+	const struct zones *zones = timeline->zones;
+	const struct open_zone *open;
+
+	if (!zones)
+		return;
+	for (size_t at = 0; (open = map_next(&zones->keyed, &at));)
+		for (; open; open = open->below)
+			visit(context, &open->zone);
+	for (size_t i = 0; i < zones->threads.count; i++)
+		for (size_t stack = 0; stack < STACK_COUNT; stack++)
+			for (open = zones->threads.items[i].stacks[stack]; open; open = open->below)
+				visit(context, &open->zone);
+}
+
 void zones_finish(struct zones *zones)
 {
 	const struct trace_facts *facts = &zones->timeline->catalog->facts;

@@ -76,6 +76,10 @@ void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct 
 /* False if no zone is open under the key. The mark's name serves where the begin had none. */
 bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key);
 
+/* Shows each zone that has begun and not ended. */
+void zones_visit_open(struct timeline *timeline,
+		      void (*visit)(void *context, const struct zone *zone), void *context);
+
 /* A zone that states its own times, which may lie before or after the mark's. */
 void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t start,
 		int64_t end);

@@ -32,3 +32,5 @@ tests_recorder_programs_batched_CPPFLAGS = $(MARKED_CPPFLAGS)
 tests_recorder_programs_batched_LDADD =
 
 EXTRA_DIST += tests/recorder/programs/every_macro.c
+
+include tests/recorder/flight.mk

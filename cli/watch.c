@@ -1,0 +1,146 @@
+#include "cli/watch.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "common/units.h"
+#include "recorder/threads.h"
+
+#define HEAVIEST_BURDEN 8192
+/* Beyond the longest limit, so that the successor has met each program's main frame set. */
+#define HANDOVER_MARGIN NS_PER_S
+
+static struct trigger_watch *watch_of(struct watcher *watcher)
+{
+	return container_of(watcher, struct trigger_watch, watcher);
+}
+
+static struct trigger_watch *watch_if_in_charge(struct lookout_client *client,
+						const struct lookout *lookout)
+{
+	struct trigger_watch *watch = container_of(client, struct trigger_watch, client);
+
+	return lookout == watch->lookout ? watch : NULL;
+}
+
+static void on_trigger(struct lookout_client *client, const struct lookout *lookout,
+		       const struct trigger *trigger)
+{
+	const struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+
+	if (watch)
+		flight_trigger(watch->flight, trigger);
+}
+
+static void on_marker(struct lookout_client *client, const struct lookout *lookout,
+		      const struct message *marker)
+{
+	struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+
+	if (watch)
+		lasting_markers_take(&watch->lasting, marker, watch->error);
+}
+
+static void on_thread_exit(struct lookout_client *client, const struct lookout *lookout,
+			   const struct thread *thread, int64_t time)
+{
+	struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+
+	if (watch)
+		lasting_markers_note_exit(&watch->lasting, thread->tid, time);
+}
+
+static bool has_vanished(struct lookout_client *client, int32_t tid)
+{
+	const struct trigger_watch *watch = container_of(client, struct trigger_watch, client);
+
+	return !flight_has_kernel_events(watch->flight) && kill(tid, 0) != 0 && errno == ESRCH;
+}
+
+static void on_new_thread(struct lookout_client *client, struct live *live, int32_t tid)
+{
+	struct recorded_thread thread = { .tid = (uint32_t)tid };
+
+	(void)client;
+	recorded_thread_ask_kernel(&thread);
+	live_name_thread(live, tid, (int32_t)thread.pid, text_of(thread.name));
+}
+
+static struct lookout *create_lookout(struct trigger_watch *watch)
+{
+	return lookout_create(watch->rules, buffer_text(&watch->front), &watch->client,
+			      watch->error);
+}
+
+static bool begin(struct watcher *watcher, struct flight *flight, struct text front,
+		  struct error *error)
+{
+	struct trigger_watch *watch = watch_of(watcher);
+
+	watch->flight = flight;
+	watch->error = error;
+	buffer_init(&watch->front, error);
+	buffer_put(&watch->front, front);
+	watch->lookout = error->failed ? NULL : create_lookout(watch);
+	return watch->lookout;
+}
+
+static void take_page(struct watcher *watcher, uint32_t cpu, struct text page)
+{
+	const struct trigger_watch *watch = watch_of(watcher);
+
+	live_add_page(lookout_live(watch->lookout), cpu, page);
+	if (watch->successor)
+		live_add_page(lookout_live(watch->successor), cpu, page);
+}
+
+static void take_marker(struct watcher *watcher, int64_t time, uint32_t tid, struct text text)
+{
+	const struct trigger_watch *watch = watch_of(watcher);
+
+	live_add_marker(lookout_live(watch->lookout), time, (int32_t)tid, text);
+	if (watch->successor)
+		live_add_marker(lookout_live(watch->successor), time, (int32_t)tid, text);
+}
+
+static void advance(struct watcher *watcher, int64_t time, int64_t horizon)
+{
+	struct trigger_watch *watch = watch_of(watcher);
+
+	lookout_advance(watch->lookout, time);
+	lasting_markers_forget(&watch->lasting, horizon);
+	if (watch->successor) {
+		lookout_advance(watch->successor, time);
+		if (time >= watch->handover) {
+			lookout_destroy(watch->lookout);
+			watch->lookout = watch->successor;
+			watch->successor = NULL;
+		}
+	} else if (lookout_burden(watch->lookout) > HEAVIEST_BURDEN) {
+		watch->successor = create_lookout(watch);
+		watch->handover = time + watcher->reach + HANDOVER_MARGIN;
+	}
+}
+
+static void put_parts(struct watcher *watcher, int64_t from, struct buffer *out)
+{
+	lasting_markers_put_parts(&watch_of(watcher)->lasting, from, out);
+}
+
+void trigger_watch_init(struct trigger_watch *watch, const struct trigger_rules *rules)
+{
+	*watch = (struct trigger_watch){
+		.watcher = { begin, take_page, take_marker, advance, put_parts,
+			     trigger_rules_longest_limit(rules) },
+		.client = { on_trigger, on_marker, on_thread_exit, has_vanished, on_new_thread },
+		.rules = rules,
+	};
+}
+
+void trigger_watch_finish(struct trigger_watch *watch)
+{
+	lookout_destroy(watch->successor);
+	lookout_destroy(watch->lookout);
+	lasting_markers_finish(&watch->lasting);
+	buffer_finish(&watch->front);
+}

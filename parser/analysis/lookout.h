@@ -1,0 +1,38 @@
+/* Applies trigger rules to a recording while it is being made. */
+#pragma once
+
+#include "parser/analysis/trigger_rules.h"
+#include "parser/dat/live.h"
+
+/* Record these two, or a program that ends will seem to hang. */
+#define EXIT_EVENT "sched:sched_process_exit"
+#define EXEC_EVENT "sched:sched_process_exec"
+
+struct lookout;
+
+/* Embedded in the lookout's owner. */
+struct lookout_client {
+	void (*on_trigger)(struct lookout_client *client, const struct lookout *lookout,
+			   const struct trigger *trigger);
+	/* Each marker, as it was written. */
+	void (*on_marker)(struct lookout_client *client, const struct lookout *lookout,
+			  const struct message *marker);
+	void (*on_exit)(struct lookout_client *client, const struct lookout *lookout,
+			const struct thread *thread, int64_t time);
+	/* Asked before a hang fires, for recordings that have no exit events. */
+	bool (*has_vanished)(struct lookout_client *client, int32_t tid);
+	/* At a thread's first marker. It may call live_name_thread(). */
+	void (*on_new_thread)(struct lookout_client *client, struct live *live, int32_t tid);
+};
+
+/* `front` is as for live_open(). Borrows its arguments. */
+struct lookout *lookout_create(const struct trigger_rules *rules, struct text front,
+			       struct lookout_client *client, struct error *error);
+void lookout_destroy(struct lookout *lookout);
+
+/* Where to add pages and markers. */
+struct live *lookout_live(struct lookout *lookout);
+/* Judges all up to `time`, and whatever is still under way then. */
+void lookout_advance(struct lookout *lookout, int64_t time);
+/* How many names, threads and open zones it remembers. It never forgets the first two. */
+size_t lookout_burden(const struct lookout *lookout);

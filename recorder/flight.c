@@ -1,0 +1,381 @@
+#include "recorder/flight.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/ring_page.h"
+#include "recorder/dat_writer.h"
+#include "symbols/files.h"
+
+/* Saving must not cause the next hitch. */
+#define SAVER_NICENESS 10
+#define NEVER (INT64_MAX / 2)
+
+/* The triggers that one snapshot will answer. */
+struct demand {
+	struct snapshot snapshot; /* its serial is 0 while there are none */
+	int64_t first, latest, first_urgent;
+};
+
+/* The child that saves. It sends the snapshot back through a pipe, which ends when it does. */
+struct saver {
+	pid_t pid; /* or 0 */
+	int fd;
+	struct watch watch;
+	struct snapshot snapshot;
+	size_t received;
+};
+
+struct flight {
+	struct page_sink sink;
+	const struct flight_options *options;
+	const struct destination *destination;
+	const struct layout *layout;
+	struct instance *instance;
+	struct loop *loop;
+	struct flight_observer *observer; /* or NULL */
+	struct ring ring;
+
+	struct demand current, next;
+	struct saver saver;
+	uint64_t serials, automatic; /* snapshots so far: all, and those that count for the limit */
+	uint32_t next_number;
+	int64_t began, cooldown_end;
+	struct flight_status status;
+	uint64_t lost[]; /* by CPU, so far */
+};
+
+/* A full page has no room to say how many events were lost before it. */
+static void count_loss(struct flight *flight, struct kept_page *page)
+{
+	const struct layout *layout = flight->layout;
+	const struct cursor bytes = cursor_over(page->bytes, layout->page_size, HOST_IS_BIG_ENDIAN);
+	uint64_t total;
+
+	if (!ring_page_open(bytes, layout->long_size).follows_loss)
+		return;
+	total = MAX(instance_lost_events(flight->instance, page->stream),
+		    flight->lost[page->stream]);
+	page->lost = total - flight->lost[page->stream];
+	flight->lost[page->stream] = total;
+	flight->status.lost_events += page->lost;
+}
+
+static bool take_pages(struct page_sink *sink, uint32_t stream, int pipe, size_t size,
+		       struct error *error)
+{
+	struct flight *flight = container_of(sink, struct flight, sink);
+	struct watcher *watcher = flight->options->watcher;
+
+	while (size && !error->failed) {
+		struct kept_page *page = ring_read(&flight->ring, stream, pipe, &size, error);
+
+		for (; page && stream < flight->layout->cpus; page = page->next) {
+			count_loss(flight, page);
+			watcher->page(watcher, stream,
+				      (struct text){ page->bytes, flight->layout->page_size });
+		}
+	}
+	return !error->failed;
+}
+
+void flight_take_marker(void *flight, int64_t time, uint32_t pid, uint32_t tid, struct text text)
+{
+	struct watcher *watcher = ((struct flight *)flight)->options->watcher;
+
+	(void)pid;
+	watcher->marker(watcher, time, tid, text);
+}
+
+bool flight_has_kernel_events(const struct flight *flight)
+{
+	return flight->instance->tracefs;
+}
+
+/* Until then, further triggers join the demand. */
+static int64_t closing_time(const struct flight *flight, const struct demand *demand)
+{
+	const int64_t after = flight->options->after;
+
+	return MIN(demand->first_urgent + after, MAX(demand->first + after, flight->cooldown_end));
+}
+
+static bool is_due(const struct flight *flight, const struct demand *demand, int64_t time)
+{
+	return demand->snapshot.serial && time >= closing_time(flight, demand) &&
+	       time >= demand->latest + flight->options->after;
+}
+
+static bool open_demand(struct flight *flight, struct demand *demand, bool is_urgent)
+{
+	const struct flight_options *options = flight->options;
+
+	if (!is_urgent && flight->automatic == options->most_snapshots) {
+		if (flight->status.ignored++ == 0)
+			options->report_limit(options);
+		return false;
+	}
+	flight->automatic += !is_urgent;
+	*demand = (struct demand){
+		.snapshot = { .serial = ++flight->serials, .from = NEVER },
+		.first = NEVER,
+		.first_urgent = NEVER,
+	};
+	return true;
+}
+
+uint64_t flight_trigger(struct flight *flight, const struct trigger *trigger)
+{
+	const bool is_urgent = trigger->kind >= TRIGGER_SIGNAL;
+	struct demand *demand = &flight->current;
+	struct snapshot *snapshot;
+
+	if (demand->snapshot.serial && trigger->time > closing_time(flight, demand))
+		demand = &flight->next;
+	snapshot = &demand->snapshot;
+	if (!snapshot->serial && !open_demand(flight, demand, is_urgent))
+		return 0;
+	if (snapshot->trigger_count < MOST_LISTED_TRIGGERS || is_urgent)
+		snapshot->triggers[MIN(snapshot->trigger_count, MOST_LISTED_TRIGGERS - 1)] =
+			*trigger;
+	snapshot->trigger_count++;
+	snapshot->from = MIN(snapshot->from, trigger->start - flight->options->before);
+	demand->first = MIN(demand->first, trigger->time);
+	demand->latest = MAX(demand->latest, trigger->time);
+	if (is_urgent)
+		demand->first_urgent = MIN(demand->first_urgent, trigger->time);
+	return snapshot->serial;
+}
+
+uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const char *format, ...)
+{
+	const int64_t now = monotonic_now();
+	struct trigger trigger = { now, now, kind, "" };
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(trigger.reason, sizeof(trigger.reason), format, args);
+	va_end(args);
+	return flight_trigger(flight, &trigger);
+}
+
+static _Noreturn void run_saver(struct flight *flight, struct recording recording, int result_fd,
+				struct error *error)
+{
+	const struct flight_options *options = flight->options;
+	struct snapshot *snapshot = &flight->saver.snapshot;
+	struct buffer parts;
+	char readable[32];
+	int fd;
+
+	*error = (struct error){ 0 };
+	setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), SAVER_NICENESS));
+	buffer_init(&parts, error);
+	if (recording.parts.length)
+		buffer_put(&parts, recording.parts);
+	options->watcher->put_parts(options->watcher,
+				    ring_slice_at(&flight->ring, snapshot->from)->start, &parts);
+	recording.parts = buffer_text(&parts);
+	fd = snapshot_save(snapshot, &flight->ring, recording, flight->destination, error);
+	write_all(result_fd, snapshot, sizeof(*snapshot));
+	snprintf(readable, sizeof(readable), "/proc/self/fd/%d", fd);
+	options->report(options, snapshot, fd >= 0 ? readable : NULL);
+	_exit(0);
+}
+
+static void note_outcome(struct flight *flight)
+{
+	const struct snapshot *snapshot = &flight->saver.snapshot;
+	struct flight_status *status = &flight->status;
+
+	if (*snapshot->path.text) {
+		status->saved++;
+		status->latest = snapshot->path;
+		flight->next_number = snapshot->number + 1;
+	}
+	if (snapshot->error.failed) {
+		status->failed++;
+		status->latest_failure = snapshot->error;
+	}
+	if (flight->observer)
+		flight->observer->on_snapshot(flight->observer, snapshot);
+}
+
+static void fail_snapshot(struct flight *flight)
+{
+	*flight->saver.snapshot.path.text = '\0';
+	flight->options->report(flight->options, &flight->saver.snapshot, NULL);
+	note_outcome(flight);
+}
+
+/* Waits for the saver if the pipe is not readable. */
+static void hear_from_saver(struct watch *watch, struct error *error)
+{
+	struct flight *flight = container_of(watch, struct flight, saver.watch);
+	struct saver *saver = &flight->saver;
+	const size_t left = sizeof(saver->snapshot) - saver->received;
+	char spare;
+	const ssize_t count = TEMP_FAILURE_RETRY(
+		read(saver->fd, left ? (char *)&saver->snapshot + saver->received : &spare,
+		     MAX(left, 1)));
+
+	(void)error;
+	if (count > 0) {
+		saver->received += (size_t)count;
+		if (saver->received == sizeof(saver->snapshot))
+			note_outcome(flight);
+		return;
+	}
+	loop_remove(flight->loop, saver->fd);
+	close(saver->fd);
+	waitpid(saver->pid, NULL, 0);
+	saver->pid = 0;
+	if (left) {
+		error_set(&saver->snapshot.error, "the process that saved a snapshot died");
+		fail_snapshot(flight);
+	}
+}
+
+/* The child sees the ring as it is now, while we go on filling it. */
+static void start_saver(struct flight *flight, int64_t time, const struct recording *recording,
+			struct error *error)
+{
+	struct saver *saver = &flight->saver;
+	int result[2] = { -1, -1 };
+
+	*saver = (struct saver){ .watch = { hear_from_saver },
+				 .snapshot = flight->current.snapshot };
+	saver->snapshot.number = flight->next_number;
+	saver->snapshot.buffer_kb = flight->instance->buffer_kb;
+	flight->current = flight->next;
+	flight->next.snapshot.serial = 0;
+	flight->cooldown_end = time + flight->options->cooldown;
+
+	saver->pid = pipe2(result, O_CLOEXEC) == 0 ? fork() : -1;
+	if (saver->pid == 0)
+		run_saver(flight, *recording, result[1], error);
+	if (saver->pid < 0) {
+		error_set_errno(&saver->snapshot.error, "cannot start saving a snapshot");
+		saver->pid = 0;
+		close_if_open(result[0]);
+		fail_snapshot(flight);
+	} else {
+		saver->fd = result[0];
+		loop_add(flight->loop, saver->fd, &saver->watch, error);
+	}
+	close_if_open(result[1]);
+}
+
+/* No trigger after `time` can want anything earlier, and no waiting one does. */
+static int64_t horizon(const struct flight *flight, int64_t time)
+{
+	const struct flight_options *options = flight->options;
+	int64_t earliest = time - options->watcher->reach - options->before;
+
+	if (flight->current.snapshot.serial)
+		earliest = MIN(earliest, flight->current.snapshot.from);
+	if (flight->next.snapshot.serial)
+		earliest = MIN(earliest, flight->next.snapshot.from);
+	return earliest;
+}
+
+static bool close_slice(struct flight *flight, int64_t time, struct error *error)
+{
+	struct watcher *watcher = flight->options->watcher;
+
+	watcher->advance(watcher, time, flight->ring.oldest->start);
+	return ring_cut(&flight->ring, time, error) && !error->failed;
+}
+
+bool flight_advance(struct flight *flight, int64_t time, const struct recording *recording,
+		    struct error *error)
+{
+	if (!close_slice(flight, time, error))
+		return false;
+	if (!flight->saver.pid && is_due(flight, &flight->current, time))
+		start_saver(flight, time, recording, error);
+	ring_forget(&flight->ring, horizon(flight, time));
+	return !error->failed;
+}
+
+void flight_land(struct flight *flight, int64_t time, const struct recording *recording,
+		 struct error *error)
+{
+	close_slice(flight, time, error);
+	while (flight->saver.pid || flight->current.snapshot.serial) {
+		if (flight->saver.pid)
+			hear_from_saver(&flight->saver.watch, error);
+		else
+			start_saver(flight, time, recording, error);
+	}
+}
+
+void flight_get_status(const struct flight *flight, struct flight_status *status)
+{
+	const int64_t now = monotonic_now();
+
+	*status = flight->status;
+	status->running_ns = now - flight->began;
+	status->held_ns = now - flight->ring.oldest->start;
+	status->held_bytes = (uint64_t)flight->ring.pages * flight->ring.page_size;
+	status->waiting = flight->serials - flight->saver.snapshot.serial +
+			  (flight->saver.pid && flight->saver.received < sizeof(struct snapshot));
+}
+
+struct flight *flight_create(const struct flight_options *options,
+			     const struct destination *destination, const struct layout *layout,
+			     struct instance *instance, struct loop *loop, struct error *error)
+{
+	struct flight *flight =
+		allocate(1, sizeof(*flight) + layout->cpus * sizeof(flight->lost[0]), error);
+	struct buffer front;
+
+	if (!flight)
+		return NULL;
+	*flight = (struct flight){
+		{ take_pages },
+		options,
+		destination,
+		layout,
+		instance,
+		loop,
+		.ring = { layout->page_size, (size_t)(options->ring_bytes / layout->page_size) },
+		.next_number = 1,
+		.began = monotonic_now(),
+	};
+	buffer_init(&front, error);
+	dat_put_empty(&front, layout);
+	/* Better now than at the hitch that took an hour to come. */
+	if (faccessat(destination->folder_fd, ".", W_OK | X_OK, AT_EACCESS) != 0)
+		destination_fail(destination, error);
+	if (!error->failed && ring_cut(&flight->ring, flight->began, error))
+		options->watcher->begin(options->watcher, flight, buffer_text(&front), error);
+	buffer_finish(&front);
+	if (!error->failed)
+		return flight;
+	flight_destroy(flight);
+	return NULL;
+}
+
+void flight_destroy(struct flight *flight)
+{
+	if (!flight)
+		return;
+	ring_finish(&flight->ring);
+	free(flight);
+}
+
+void flight_observe(struct flight *flight, struct flight_observer *observer)
+{
+	flight->observer = observer;
+}
+
+struct page_sink *flight_sink(struct flight *flight)
+{
+	return &flight->sink;
+}

@@ -1,0 +1,32 @@
+/* Saves the end of a ring as STEM-NNN.dat. This takes a while, so it runs in a forked child. */
+#pragma once
+
+#include "common/trigger.h"
+#include "recorder/destination.h"
+#include "recorder/ring.h"
+#include "recorder/save.h"
+
+#define MOST_LISTED_TRIGGERS 32
+
+struct snapshot {
+	/* What is wanted. */
+	uint64_t serial; /* counts from 1 */
+	int64_t from;
+	struct trigger triggers[MOST_LISTED_TRIGGERS];
+	uint64_t trigger_count; /* with those that the list has no room for */
+
+	/* What came of it. There may be both a file, with what fitted, and an error. */
+	uint32_t number; /* in its name; at first, the lowest to try */
+	struct file_path path;
+	struct recording_totals totals;
+	uint64_t buffer_kb; /* the kernel's, for advice after a loss */
+	int64_t missing;    /* of the time that was wanted, because the ring was too small */
+	struct error error;
+};
+
+/*
+ * `recording` has all but the streams, and reports to `error`. Returns the file, synced to disk and
+ * still open; or -1.
+ */
+int snapshot_save(struct snapshot *snapshot, const struct ring *ring, struct recording recording,
+		  const struct destination *destination, struct error *error);

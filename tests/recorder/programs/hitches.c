@@ -1,0 +1,182 @@
+/* A game for the flight recorder's tests. Its arguments are pairs of a step and a value. */
+#include <sched.h>
+#include <signal.h>
+#include <time.h>
+
+#include <tracemark.h>
+
+#define NS_PER_MS 1000000L
+#define FRAME_NS 150000L
+
+static long now_ms(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000 + time.tv_nsec / NS_PER_MS;
+}
+
+static void rest(long ns)
+{
+	nanosleep(&(struct timespec){ ns / (1000 * NS_PER_MS), ns % (1000 * NS_PER_MS) }, NULL);
+}
+
+static long number(const char *value)
+{
+	return strtol(value, NULL, 10);
+}
+
+/* Says so if the machine made a frame slow. */
+static void frame(void)
+{
+	const long start = now_ms();
+
+	{
+		TRACEMARK_ZONE("update");
+		rest(FRAME_NS);
+	}
+	TRACEMARK_FRAME();
+	if (now_ms() - start > 30)
+		puts("disturbed");
+}
+
+static void frames(const char *count)
+{
+	for (long i = number(count); i > 0; i--)
+		frame();
+}
+
+static void play(const char *ms)
+{
+	for (const long end = now_ms() + number(ms); now_ms() < end;)
+		frame();
+}
+
+static void play_until(const char *file)
+{
+	while (access(file, F_OK) != 0)
+		frame();
+}
+
+static void hitch(const char *ms)
+{
+	{
+		TRACEMARK_ZONE("load level");
+		rest(number(ms) * NS_PER_MS);
+	}
+	TRACEMARK_FRAME();
+}
+
+static void hang_until(const char *file)
+{
+	{
+		TRACEMARK_ZONE("stuck");
+		while (access(file, F_OK) != 0)
+			rest(NS_PER_MS);
+	}
+	TRACEMARK_FRAME();
+}
+
+static void distinct_zones(const char *count)
+{
+	static long serial;
+
+	for (long i = number(count); i > 0; i--) {
+		TRACEMARK_ZONEF("zone number %ld", serial++);
+		if (i % 50 == 0)
+			frame();
+	}
+}
+
+static __attribute__((noinline)) void burn(const char *ms)
+{
+	for (const long end = now_ms() + number(ms); now_ms() < end;)
+		for (volatile int i = 0; i < 100000; i++)
+			continue;
+}
+
+static void slow_tick(const char *ms)
+{
+	TRACEMARK_FRAME_NAMED("autosave");
+	play(ms);
+	TRACEMARK_FRAME_NAMED("autosave");
+}
+
+static void say(const char *text)
+{
+	TRACEMARK_PRINTF("%s", text);
+}
+
+static void snapshot(const char *text)
+{
+	TRACEMARK_SNAPSHOT("%s", text);
+}
+
+static void introduce(const char *text)
+{
+	TRACEMARK_THREAD_NAME("%s", text);
+	TRACEMARK_INFO("level", "%s", text);
+}
+
+static void signal_recorder(const char *signal)
+{
+	kill(getppid(), (int)number(signal));
+}
+
+static void crash(const char *signal)
+{
+	TRACEMARK_ZONE("doomed");
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	sigaction((int)number(signal), &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+	raise((int)number(signal));
+}
+
+static void report_memory(const char *label)
+{
+	char path[32], line[128];
+	FILE *status;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", getppid());
+	status = fopen(path, "re");
+	while (status && fgets(line, sizeof(line), status))
+		if (strncmp(line, "RssAnon:", 8) == 0)
+			printf("%s %ld\n", label, number(line + 8));
+	if (status)
+		fclose(status);
+}
+
+static const struct {
+	const char *name;
+	void (*take)(const char *value);
+} steps[] = {
+	{ "frames", frames },
+	{ "play", play },
+	{ "until", play_until },
+	{ "hitch", hitch },
+	{ "hang", hang_until },
+	{ "distinct", distinct_zones },
+	{ "burn", burn },
+	{ "slow-tick", slow_tick },
+	{ "say", say },
+	{ "snapshot", snapshot },
+	{ "introduce", introduce },
+	{ "signal", signal_recorder },
+	{ "crash", crash },
+	{ "memory", report_memory },
+};
+
+int main(int argc, char **argv)
+{
+	/* It mostly sleeps, and on a busy machine this keeps its frames short. */
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	TRACEMARK_FRAME();
+	for (int i = 1; i + 1 < argc; i += 2) {
+		size_t step = 0;
+
+		while (strcmp(steps[step].name, argv[i]) != 0)
+			if (++step == sizeof(steps) / sizeof(*steps))
+				return 2;
+		steps[step].take(argv[i + 1]);
+	}
+	return 0;
+}
