@@ -49,6 +49,8 @@ bench-regressions: tracemark$(EXEEXT) tests/regressions/programs/engine$(EXEEXT)
 
 include bench/flight.mk
 
+include bench/hitches/local.mk
+
 .PHONY: bench $(BENCHMARKS)
 bench:
 	@for target in $(BENCHMARKS); do $(MAKE) -s $$target || exit; done

@@ -180,9 +180,10 @@ const struct command export_command = {
 		"                          standard output by default\n"
 		"  --format FORMAT         json, csv or folded; by default from OUT's ending, else JSON\n"
 		"  --table NAME            zones (the default), messages, counters, sched, states,\n"
-		"                          gpu, vblanks, flips, samples, gaps or events\n"
+		"                          gpu, vblanks, flips, samples, frames, gaps or events\n"
 		"  --event NAME            whose stacks to fold, such as wait; by default CPU time\n"
-		"  --sort                  order the rows by their start\n" READING_HELP "\n"
+		"  --sort                  order the rows by their start\n" READING_HELP FRAMES_HELP
+		"\n"
 		"Examples:\n"
 		"  tracemark export trace.dat -o trace.json    # open at ui.perfetto.dev\n"
 		"  tracemark export trace.dat --table sched --sort\n"

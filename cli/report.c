@@ -21,7 +21,7 @@ const struct command report_command = {
 		"it adds the top functions; --zone keeps those that ran inside such a zone.\n\n"
 		"  --json                  print JSON\n"
 		"  --all                   list every row, even on a terminal\n" FAIL_IF_HELP
-			READING_HELP "\n"
+			READING_HELP FRAMES_HELP "\n"
 		"Example:\n"
 		"  tracemark report trace.dat --from 2s --zone 'physics*'\n",
 	.run = run,

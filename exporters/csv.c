@@ -66,7 +66,8 @@ static void write_csv(const struct export_request *request)
 	cells_init(&csv.cells, escape_csv, error);
 
 	buffer_printf(request->out, "%s\n", table->header);
-	if (trace_read(request->trace, &csv.sink, &request->filter))
+	if (table->read ? table->read(&csv, request)
+			: trace_read(request->trace, &csv.sink, &request->filter))
 		sorter_drain(&sorter, put_sorted_row, request->out);
 
 	cells_finish(&csv.cells);

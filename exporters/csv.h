@@ -3,6 +3,7 @@
 
 #include "common/sorter.h"
 #include "exporters/cells.h"
+#include "exporters/exporter.h"
 
 struct csv {
 	struct sink sink;
@@ -16,6 +17,8 @@ struct csv_table {
 	const char *name;
 	const char *header;
 	struct sink sink;
+	/* Writes the rows in the sink's place, and returns whether it could. */
+	bool (*read)(struct csv *csv, const struct export_request *request);
 };
 
 /* Ends with a zeroed one. */
@@ -85,3 +88,5 @@ void csv_thread(struct csv *csv, const struct thread *thread);
 void csv_process(struct csv *csv, const struct thread *thread);
 /* Sorted rows are ordered by `start`, then by `tie`. */
 void csv_end_row(struct csv *csv, int64_t start, uint64_t tie);
+
+bool csv_read_frames(struct csv *csv, const struct export_request *request);

@@ -49,6 +49,7 @@ struct zone {
 	/* How many zone edges of the thread came earlier at the very same time. */
 	uint16_t start_order, end_order;
 	bool complete;
+	bool is_gpu_wait;   /* the kernel's own, around a wait for a fence */
 	bool states_length; /* it was one marker, not two */
 	bool overlaps;	    /* it does not nest with its thread's zones: no parent, no children */
 	/* These two are set only for a sink that has `needs_nesting`. */
@@ -330,8 +331,9 @@ struct trace_facts {
 	const char *format;
 	const struct name *detail, *clock, *host; /* each may be NULL */
 	uint32_t cpus;
-	int64_t start, end; /* the first and last record; NO_TIME if there is none */
-	int64_t earliest;   /* a zone that states its length may begin before the first record */
+	int64_t start, end;    /* the first and last record; NO_TIME if there is none */
+	int64_t all_cpus_from; /* the latest of the CPUs' first records */
+	int64_t earliest;      /* a zone that states its length may begin before the first record */
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
 	ARRAY(struct event_kind *) kinds;

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "common/units.h"
+
 enum name_match {
 	NAME_UNTRIED,
 	NAME_MATCHES,
@@ -203,10 +205,25 @@ static void take_message(struct sink *sink, const struct message *message)
 static void take_flip(struct sink *sink, const struct flip *flip)
 {
 	struct frame_cutter *cutter = cutter_of(sink);
+	struct frame_set *set = takes_name(cutter, flip->display->name)
+					? find_set(cutter, SOURCE_FLIPS, flip->display->name, 0)
+					: NULL;
 
-	if (takes_name(cutter, flip->display->name))
-		cut(cutter, find_set(cutter, SOURCE_FLIPS, flip->display->name, 0), flip->time,
-		    flip->requester);
+	if (set)
+		cut(cutter, set, flip->time, flip->requester ? flip->requester : set->thread);
+	cutter->unclaimed_flip = flip->requester ? NULL : set;
+}
+
+/* Most drivers do not say whose flip it is, but its interrupt goes on to wake that thread. */
+static void take_wakeup(struct sink *sink, const struct wakeup *wakeup)
+{
+	struct frame_cutter *cutter = cutter_of(sink);
+	struct frame_set *set = cutter->unclaimed_flip;
+
+	if (set && wakeup->reason == REASON_DISPLAY && wakeup->time - set->open_since <= NS_PER_MS)
+		set->thread = wakeup->thread;
+	if (wakeup->reason == REASON_DISPLAY)
+		cutter->unclaimed_flip = NULL;
 }
 
 static void take_gap(struct sink *sink, const struct gap *gap)
@@ -237,6 +254,10 @@ void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		cutter->sink.message = take_message;
 	if (takes(&source, SOURCE_FLIPS))
 		cutter->sink.flip = take_flip;
+	if (source.kind == SOURCE_FLIPS) {
+		cutter->sink.wakeup = take_wakeup;
+		cutter->sink.needs_wake_reasons = true;
+	}
 }
 
 void frame_cutter_finish(struct frame_cutter *cutter)

@@ -61,6 +61,7 @@ struct frame_cutter {
 	frame_span_visit *visit;
 	struct error *error;
 	int64_t lossless_since;
+	struct frame_set *unclaimed_flip;
 	struct map sets_by_key;
 	ARRAY(uint8_t) name_matches;
 	struct arena arena;

@@ -26,4 +26,19 @@ struct frame_store {
 	struct stash stash;
 	ARRAY(struct set_facts) sets;
 	ARRAY(struct distribution) periods; /* by display */
+	struct names names; /* that verdicts make up, which last as the trace's own do */
 };
+
+/* Reads back the frames of the sets that are used. */
+struct frame_reader {
+	struct frame_store *store;
+	struct stash_reader stash;
+	uint64_t position; /* in the stash, just past the latest frame */
+	bool selected;	   /* the latest frame */
+};
+
+/* `from` and `to` are positions. */
+struct frame_reader frame_reader_open(struct frame_store *store, uint64_t from, uint64_t to);
+/* All of the frame's time is PART_UNKNOWN. False at the end, and once the error is set. */
+bool frame_reader_next(struct frame_reader *reader, struct frame *frame);
+void frame_reader_close(struct frame_reader *reader);

@@ -81,6 +81,7 @@ static void free_store(struct frame_store *store)
 	free(store->periods.items);
 	frame_cutter_finish(&store->cutter);
 	stash_finish(&store->stash);
+	names_finish(&store->names);
 	free(store);
 }
 
@@ -120,12 +121,16 @@ static struct frame_store *read_best_source(struct trace *trace, const struct fi
 	    error->failed)
 		return store;
 	zones = read_source(trace, filter, (struct frame_source){ SOURCE_ZONE, NULL }, error);
-	if (best_kind(zones) != SOURCE_ZONE) {
-		free_store(zones);
-		return store;
+	if (best_kind(zones) == SOURCE_ZONE) {
+		free_store(store);
+		return zones;
 	}
+	free_store(zones);
+	if (best_kind(store) != SOURCE_FLIPS)
+		return store;
+	/* Asked for by name, flips also learn who waits for them. */
 	free_store(store);
-	return zones;
+	return read_source(trace, filter, (struct frame_source){ SOURCE_FLIPS, NULL }, error);
 }
 
 static bool is_main_set(const struct frame_set *set)
@@ -190,26 +195,51 @@ bool frames_find(struct frames *frames, struct trace *trace, const struct filter
 	return true;
 }
 
-bool frames_list(struct frames *frames, frame_visit *visit, void *context)
+struct frame_reader frame_reader_open(struct frame_store *store, uint64_t from, uint64_t to)
 {
-	struct frame_store *store = frames->store;
-	struct stash_reader reader = { .stash = &store->stash, .end = stash_size(&store->stash) };
+	return (struct frame_reader){
+		.store = store,
+		.stash = { &store->stash, from, .end = MIN(to, stash_size(&store->stash)) },
+		.position = from,
+	};
+}
+
+bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
+{
+	const struct frame_store *store = reader->store;
 	const struct stored_frame *stored;
 
-	while (!store->error->failed && (stored = stash_take(&reader, sizeof(*stored)))) {
-		struct frame frame = {
-			.span = stored->span,
-			.summary = store->sets.items[stored->span.set->index].summary,
-			.parts[PART_UNKNOWN] = stored->span.end - stored->span.start,
-		};
+	while (!store->error->failed && (stored = stash_take(&reader->stash, sizeof(*stored)))) {
+		const struct frame_summary *summary =
+			store->sets.items[stored->span.set->index].summary;
+		const int64_t length = stored->span.end - stored->span.start;
 
-		if (stored->selected && frame.summary) {
-			frame.late = frame.parts[PART_UNKNOWN] > frame.summary->late_after;
-			visit(context, &frame);
+		reader->position += sizeof(*stored);
+		if (summary) {
+			*frame = (struct frame){ stored->span, summary,
+						 .parts[PART_UNKNOWN] = length,
+						 .late = length > summary->late_after };
+			reader->selected = stored->selected;
+			return true;
 		}
 	}
-	free(reader.window);
-	return !store->error->failed;
+	return false;
+}
+
+void frame_reader_close(struct frame_reader *reader)
+{
+	free(reader->stash.window);
+}
+
+bool frames_list(struct frames *frames, frame_visit *visit, void *context)
+{
+	struct frame_reader reader = frame_reader_open(frames->store, 0, UINT64_MAX);
+
+	for (struct frame frame; frame_reader_next(&reader, &frame);)
+		if (reader.selected)
+			visit(context, &frame);
+	frame_reader_close(&reader);
+	return !frames->store->error->failed;
 }
 
 void frames_finish(struct frames *frames)

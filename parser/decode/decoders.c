@@ -11,6 +11,8 @@
 	X(batch_gap) \
 	X(task) \
 	X(sched) \
+	X(interrupt) \
+	X(stall) \
 	X(signal) \
 	X(sample) \
 	X(frequency) \

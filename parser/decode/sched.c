@@ -1,5 +1,6 @@
 /* Linux's context switches and wakeups. */
 #include "parser/decode/decoders.h"
+#include "parser/timeline/interrupts.h"
 #include "parser/timeline/scheduler.h"
 
 /*
@@ -117,6 +118,9 @@ static void decode_switch(void *state, const struct event *event)
 	change.next = event_thread(event, NEXT_PID);
 	change.previous_priority = event_i32(event, PREV_PRIO);
 	change.next_priority = event_i32(event, NEXT_PRIO);
+	change.waits_for = REASON_NONE;
+	if (event->timeline->interrupts)
+		interrupts_reset(event->timeline->interrupts, event->cpu);
 	scheduler_switch(event->timeline->scheduler, &change);
 }
 
@@ -127,6 +131,20 @@ enum {
 	WOKEN_CPU
 };
 
+/* The kernel's threads that finish what an interrupt began. */
+static bool is_kernel_helper(const struct thread *thread)
+{
+	static const char *const prefixes[] = { "kworker/", "ksoftirqd/", "irq/",  "jbd2/",
+						"xfsaild/", "btrfs-",	  "f2fs_", "dmcrypt_" };
+
+	if (thread->pid != NO_ID && thread->pid != thread->tid)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (text_starts_with(name_text(thread->name), text_of(prefixes[i])))
+			return true;
+	return false;
+}
+
 static void decode_wakeup(void *state, const struct event *event)
 {
 	struct timeline *timeline = event->timeline;
@@ -134,7 +152,7 @@ static void decode_wakeup(void *state, const struct event *event)
 
 	(void)state;
 	if (timeline->scheduler) {
-		const struct wakeup wakeup = {
+		struct wakeup wakeup = {
 			.time = event->time,
 			.cpu = event->cpu,
 			.target_cpu = event_u32(event, WOKEN_CPU),
@@ -144,6 +162,9 @@ static void decode_wakeup(void *state, const struct event *event)
 			.source = event->context,
 		};
 
+		if (timeline->interrupts)
+			interrupts_explain(timeline->interrupts, &wakeup,
+					   is_kernel_helper(event->thread));
 		scheduler_wakeup(timeline->scheduler, &wakeup);
 	} else if (!woken->name) {
 		thread_set_name(timeline->catalog, woken, event_text(event, WOKEN_COMM));

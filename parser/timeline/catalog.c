@@ -36,6 +36,9 @@ void catalog_end_survey(struct catalog *catalog)
 		facts->start = NO_TIME;
 	facts->earliest = MIN(facts->earliest, facts->start);
 	facts->cpus = MAX(facts->cpus, (uint32_t)catalog->cpu_starts.count);
+	facts->all_cpus_from = facts->start;
+	for (size_t i = 0; i < catalog->cpu_starts.count; i++)
+		facts->all_cpus_from = MAX(facts->all_cpus_from, catalog->cpu_starts.items[i]);
 	if (facts->lost_events)
 		catalog_warn(catalog,
 			     "%" PRIu64

@@ -18,10 +18,12 @@ struct cpu {
 
 struct task {
 	struct stretch stretch;
+	bool preempted; /* when it last left a CPU */
 	/* The latest wakeup that came while it was still running. */
 	bool woken_early;
 	int64_t early_wakeup_time;
 	enum wake_source early_source;
+	enum wake_reason early_reason;
 	const struct thread *early_waker;
 };
 
@@ -82,9 +84,10 @@ static void end_stretch(struct scheduler *scheduler, struct stretch *stretch, in
 }
 
 static void begin_stretch(struct task *task, const struct thread *thread, enum thread_state state,
-			  int64_t time)
+			  int64_t time, uint32_t cpu)
 {
-	task->stretch = (struct stretch){ .start = time, .thread = thread, .state = state };
+	task->stretch =
+		(struct stretch){ .start = time, .thread = thread, .state = state, .cpu = cpu };
 }
 
 static bool is_asleep(const struct task *task)
@@ -136,10 +139,12 @@ static void switch_out(struct scheduler *scheduler, struct cpu *cpu,
 		end_stretch(scheduler, &task->stretch, since == NO_TIME ? change->time : since,
 			    false);
 		if (since != NO_TIME)
-			begin_stretch(task, change->previous, STATE_RUNNING, since);
+			begin_stretch(task, change->previous, STATE_RUNNING, since, change->cpu);
 	}
 	end_stretch(scheduler, &task->stretch, change->time, expected);
-	begin_stretch(task, change->previous, change->previous_state, change->time);
+	begin_stretch(task, change->previous, change->previous_state, change->time, change->cpu);
+	task->stretch.wake_reason = change->waits_for;
+	task->preempted = change->previous_state == STATE_RUNNABLE;
 }
 
 static void switch_in(struct scheduler *scheduler, struct cpu *cpu,
@@ -157,11 +162,15 @@ static void switch_in(struct scheduler *scheduler, struct cpu *cpu,
 	    task->stretch.start - task->early_wakeup_time <= WAKEUP_RACE_NS) {
 		task->stretch.state = STATE_RUNNABLE;
 		task->stretch.wake_source = task->early_source;
+		task->stretch.wake_reason = task->early_reason;
 		task->stretch.waker = task->early_waker;
 	}
 	task->woken_early = false;
+	/* A wakeup names the CPU where the thread last ran, not the one that it is queued on. */
+	if (!task->preempted)
+		task->stretch.cpu = change->cpu;
 	end_stretch(scheduler, &task->stretch, change->time, task->stretch.state != STATE_RUNNING);
-	begin_stretch(task, change->next, STATE_RUNNING, change->time);
+	begin_stretch(task, change->next, STATE_RUNNING, change->time, change->cpu);
 }
 
 static inline void set_state(struct scheduler *scheduler, const struct thread *thread,
@@ -211,12 +220,16 @@ void scheduler_wakeup(struct scheduler *scheduler, const struct wakeup *wakeup)
 		task->woken_early = true;
 		task->early_wakeup_time = wakeup->time;
 		task->early_source = wakeup->source;
+		task->early_reason = wakeup->reason;
 		task->early_waker = waker;
 	} else {
 		task->stretch.wake_source = wakeup->source;
 		task->stretch.waker = waker;
+		if (wakeup->reason != REASON_NONE)
+			task->stretch.wake_reason = wakeup->reason;
 		end_stretch(scheduler, &task->stretch, wakeup->time, true);
-		begin_stretch(task, wakeup->thread, STATE_RUNNABLE, wakeup->time);
+		begin_stretch(task, wakeup->thread, STATE_RUNNABLE, wakeup->time,
+			      wakeup->target_cpu);
 		task->stretch.wake_source = wakeup->source;
 		task->stretch.waker = waker;
 	}

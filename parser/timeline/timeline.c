@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "parser/timeline/displays.h"
+#include "parser/timeline/interrupts.h"
 #include "parser/timeline/jobs.h"
 #include "parser/timeline/nesting.h"
 #include "parser/timeline/scheduler.h"
@@ -34,6 +35,8 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 		timeline->nesting = nesting_create(timeline);
 	if (sink->context_switch || sink->wakeup || sink->stay || sink->stretch)
 		timeline->scheduler = scheduler_create(timeline);
+	if (sink->needs_wake_reasons)
+		timeline->interrupts = interrupts_create(timeline);
 	if (sink->job)
 		timeline->jobs = jobs_create(timeline);
 	if (sink->vblank || sink->flip)
@@ -59,6 +62,8 @@ void timeline_finish(struct timeline *timeline)
 		displays_finish(timeline->displays);
 	if (timeline->scheduler)
 		scheduler_finish(timeline->scheduler);
+	if (timeline->interrupts)
+		interrupts_finish(timeline->interrupts);
 	if (timeline->zones)
 		zones_finish(timeline->zones);
 	if (timeline->nesting)
@@ -133,6 +138,8 @@ void timeline_gap(struct timeline *timeline, struct gap gap)
 		timeline->lossless_since = MAX(timeline->lossless_since, gap.end);
 		if (timeline->scheduler && gap.cpu != NO_ID)
 			scheduler_gap(timeline->scheduler, &gap);
+		if (timeline->interrupts && gap.cpu != NO_ID)
+			interrupts_reset(timeline->interrupts, (uint32_t)gap.cpu);
 	} else {
 		gap.start = gap.end = NO_TIME;
 	}

@@ -18,6 +18,7 @@ struct timeline {
 	struct zones *zones;
 	struct nesting *nesting;
 	struct scheduler *scheduler;
+	struct interrupts *interrupts;
 	struct jobs *jobs;
 	struct displays *displays;
 

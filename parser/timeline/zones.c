@@ -369,6 +369,7 @@ void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct 
 	open = open_zone(zones, thread, mark);
 	if (!open)
 		return;
+	open->zone.is_gpu_wait = key.space == KEYS_OF_WAIT;
 	open->on_repeat = on_repeat;
 	open->asynchronous = asynchronous;
 	open->below = chain;
