@@ -70,12 +70,19 @@ static struct text read_proc(uint32_t tid, const char *file, char *storage, size
 	return (struct text){ storage, (size_t)MAX(length, 0) };
 }
 
-static void take_saved_process(struct recorded_thread *thread, struct text value)
+static void take_process(struct recorded_thread *thread, struct text value)
 {
 	uint64_t pid;
 
 	if (!thread->pid && text_take_u64(&value, &pid))
 		thread->pid = (uint32_t)pid;
+}
+
+/* The kernel's table may still hold an earlier thread of this id, so what we saw comes first. */
+static void take_saved_process(struct recorded_thread *thread, struct text value)
+{
+	if (!thread->pid)
+		take_process(thread, value);
 }
 
 static void take_saved_name(struct recorded_thread *thread, struct text value)
@@ -92,7 +99,7 @@ static void take_live_process(struct recorded_thread *thread)
 	const char *found = text_find(status, key);
 
 	if (found)
-		take_saved_process(thread, text_between(found + key.length, text_end(status)));
+		take_process(thread, text_between(found + key.length, text_end(status)));
 }
 
 void read_thread_name(uint32_t tid, char *name)
