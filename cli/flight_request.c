@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/snapshot_verdicts.h"
 #include "common/units.h"
 #include "recorder/control_client.h"
 
@@ -13,6 +14,9 @@ static void report_snapshot(const struct flight_options *options, const struct s
 			    const char *readable)
 {
 	const uint64_t lost = snapshot->totals.lost_events;
+	const struct flight_request *request =
+		(const void *)((const char *)options - offsetof(struct flight_request, options));
+	bool has_slow_frame = false;
 	char more[48] = "";
 
 	if (snapshot->error.failed)
@@ -30,6 +34,10 @@ static void report_snapshot(const struct flight_options *options, const struct s
 	if (snapshot->missing)
 		cli_say("it lacks its first %s (try --ring-size %" PRIu64 ")",
 			duration_label(snapshot->missing).text, 4 * options->ring_bytes / MEGABYTE);
+	for (size_t i = 0; i < MIN(snapshot->trigger_count, ARRAY_SIZE(snapshot->triggers)); i++)
+		has_slow_frame |= snapshot->triggers[i].kind == TRIGGER_FRAME;
+	if (has_slow_frame)
+		say_snapshot_verdicts(readable, request->rules.frames);
 }
 
 static void report_limit(const struct flight_options *options)

@@ -131,8 +131,9 @@ static void end_frame(struct frame_cutter *cutter, struct frame_set *set, int64_
 	if (start == NO_TIME || start > time || start < set->last_end)
 		return;
 	set->last_end = time;
-	cutter->visit(cutter, &(struct frame_span){ start, time, set, thread, set->count++,
-						    start >= cutter->lossless_since });
+	cutter->visit(cutter,
+		      &(struct frame_span){ start, time, set, thread, set->count++,
+					    start >= cutter->lossless_since, cutter->is_flushing });
 }
 
 static void cut(struct frame_cutter *cutter, struct frame_set *set, int64_t time,
@@ -258,6 +259,13 @@ void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		cutter->sink.wakeup = take_wakeup;
 		cutter->sink.needs_wake_reasons = true;
 	}
+}
+
+void frame_cutter_flush(struct frame_cutter *cutter, int64_t time)
+{
+	cutter->is_flushing = true;
+	for (size_t i = 0; i < cutter->sets.count; i++)
+		end_frame(cutter, cutter->sets.items[i], time, cutter->sets.items[i]->thread);
 }
 
 void frame_cutter_finish(struct frame_cutter *cutter)

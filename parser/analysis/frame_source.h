@@ -47,6 +47,7 @@ struct frame_span {
 	const struct thread *thread; /* that ended it, or NULL */
 	uint64_t index;		     /* in its set, from 0 */
 	bool complete;		     /* if not, events were lost and it may be several frames */
+	bool is_unfinished;	     /* the trace ended first */
 };
 
 struct frame_cutter;
@@ -61,6 +62,7 @@ struct frame_cutter {
 	frame_span_visit *visit;
 	struct error *error;
 	int64_t lossless_since;
+	bool is_flushing;
 	struct frame_set *unclaimed_flip;
 	struct map sets_by_key;
 	ARRAY(uint8_t) name_matches;
@@ -70,5 +72,7 @@ struct frame_cutter {
 /* `visit` gets each frame as it ends. Memory follows the number of sets, not of frames. */
 void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		       frame_span_visit *visit, struct error *error);
+/* Visits the frames that are under way, as unfinished ones that end at `time`. */
+void frame_cutter_flush(struct frame_cutter *cutter, int64_t time);
 /* Accepts a zeroed cutter. */
 void frame_cutter_finish(struct frame_cutter *cutter);

@@ -51,9 +51,9 @@ static void store_frame(struct frame_cutter *cutter, const struct frame_span *sp
 	set->draft.set = span->set;
 	set->draft.count += selected;
 	set->draft.incomplete += selected && !span->complete;
-	if (span->complete)
+	if (span->complete && !span->is_unfinished)
 		distribution_add(&set->all, length, store->error);
-	if (span->complete && selected)
+	if (span->complete && !span->is_unfinished && selected)
 		distribution_add(&set->draft.durations, length, store->error);
 }
 
@@ -165,8 +165,11 @@ bool frames_find(struct frames *frames, struct trace *trace, const struct filter
 		 const struct frame_options *options, struct error *error)
 {
 	struct frame_store *store = read_best_source(trace, filter, options->source, error);
-	const enum source_kind kind = best_kind(store);
+	enum source_kind kind;
 
+	if (store && options->takes_unfinished)
+		frame_cutter_flush(&store->cutter, trace_facts(trace)->end);
+	kind = best_kind(store);
 	*frames = (struct frames){ .source = options->source, .store = store };
 	if (error->failed || kind == SOURCE_KIND_COUNT)
 		return !error->failed;

@@ -42,6 +42,7 @@ enum budget_origin {
 struct frame_options {
 	struct frame_source source;
 	int64_t budget;
+	bool takes_unfinished; /* the frames under way at the trace's end, for a hang */
 };
 
 struct verdict {

@@ -34,4 +34,4 @@ libcore_a_SOURCES += \
 	parser/timeline/interrupts.c \
 	parser/timeline/interrupts.h
 
-tracemark_SOURCES += cli/frames.c
+tracemark_SOURCES += cli/frames.c cli/snapshot_verdicts.c cli/snapshot_verdicts.h

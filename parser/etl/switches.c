@@ -13,6 +13,8 @@
 	 REASON(19) | REASON(23) | REASON(39) | REASON(41))
 #define REASONS_KERNEL_LOCK \
 	(REASON(27) | REASON(28) | REASON(29) | REASON(34) | REASON(35) | REASON(36))
+#define REASONS_DELAY (REASON(4) | REASON(11))
+#define REASONS_PAGE_IN (REASON(2) | REASON(9))
 #define REASON_TERMINATED REASON(22)
 
 struct switches {
@@ -52,6 +54,16 @@ static inline enum thread_state state_after(const struct etl_switch *change,
 	return change->state < ARRAY_SIZE(states) ? states[change->state] : STATE_UNKNOWN;
 }
 
+/* Only Sleep() and a page fault say what they wait for. */
+static enum wake_reason awaited(const struct etl_switch *change)
+{
+	const uint64_t reason = change->wait_reason < 64 ? REASON(change->wait_reason) : 0;
+
+	return reason & REASONS_DELAY	  ? REASON_TIMER
+	       : reason & REASONS_PAGE_IN ? REASON_DISK
+					  : REASON_NONE;
+}
+
 static inline void hand_over(struct switches *switches, struct etl_pass *pass,
 			     const struct etl_switch *own)
 {
@@ -64,6 +76,7 @@ static inline void hand_over(struct switches *switches, struct etl_pass *pass,
 	change.previous_state = state_after(own, change.previous);
 	change.previous_priority = (int32_t)own->previous_priority;
 	change.next_priority = (int32_t)own->next_priority;
+	change.waits_for = awaited(own);
 	switches->running[own->cpu] = change.next;
 	if (pass->timeline->scheduler)
 		scheduler_switch(pass->timeline->scheduler, &change);

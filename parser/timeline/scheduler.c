@@ -225,7 +225,9 @@ void scheduler_wakeup(struct scheduler *scheduler, const struct wakeup *wakeup)
 	} else {
 		task->stretch.wake_source = wakeup->source;
 		task->stretch.waker = waker;
-		if (wakeup->reason != REASON_NONE)
+		/* Another thread can cut a timed sleep short. */
+		if (wakeup->reason != REASON_NONE ||
+		    (waker && task->stretch.wake_reason == REASON_TIMER))
 			task->stretch.wake_reason = wakeup->reason;
 		end_stretch(scheduler, &task->stretch, wakeup->time, true);
 		begin_stretch(task, wakeup->thread, STATE_RUNNABLE, wakeup->time,

@@ -28,6 +28,7 @@ enum activity {
 	UNSEEN_CPU,
 	UNSEEN_HOLDER, /* of a CPU that seems idle */
 	UNSEEN_EVENTS,
+	UNSEEN_END,
 	UNSEEN_TOO_LONG,
 	UNSEEN_GROWTH,
 	ACTIVITY_COUNT,

@@ -45,7 +45,8 @@ static bool is_usual(const struct frame_store *store, const struct frame *frame)
 	const struct set_facts *set = &store->sets.items[frame->span.set->index];
 	const int64_t length = frame->span.end - frame->span.start;
 
-	return frame->span.complete && length >= set->usual_from && length <= set->usual_to;
+	return frame->span.complete && !frame->span.is_unfinished && length >= set->usual_from &&
+	       length <= set->usual_to;
 }
 
 /* Adds the next frames to the evidence, counts the usual ones, and returns where they end. */

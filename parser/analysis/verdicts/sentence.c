@@ -29,6 +29,7 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 	[UNSEEN_CPU] = "partly out of sight, because some CPUs' records begin later",
 	[UNSEEN_HOLDER] = "ready to run while its CPU was idle",
 	[UNSEEN_EVENTS] = "hidden by lost events",
+	[UNSEEN_END] = "still asleep when the trace ended",
 	[UNSEEN_TOO_LONG] = "with more events than one verdict can hold",
 	[UNSEEN_GROWTH] = "with no one part longer than usual",
 };
@@ -42,6 +43,7 @@ static const char *const remedies[ACTIVITY_COUNT] = {
 	[UNSEEN_CONTEXT] = "read the binary trace, or text with the column of interrupt flags",
 	[UNSEEN_HOLDER] = "look for a CPU quota, a slow wake from idle, or a busy hypervisor",
 	[UNSEEN_EVENTS] = "this may be several frames, so record with a larger buffer (-b)",
+	[UNSEEN_END] = "record for longer (--after) to see what wakes it",
 	[UNSEEN_GROWTH] = "try a larger --budget",
 	[UNSEEN_TOO_LONG] = "choose shorter frames with --frames",
 };

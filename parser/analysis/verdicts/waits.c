@@ -11,6 +11,7 @@ void waits_init(struct waits *waits, const struct trace_facts *facts, wait_visit
 	*waits = (struct waits){ .visit = visit,
 				 .error = error,
 				 .all_cpus_from = facts->all_cpus_from,
+				 .trace_end = facts->end,
 				 .vblank_period = NO_TIME };
 }
 
@@ -85,7 +86,7 @@ static enum activity wait_activity(const struct waits *waits, const struct stret
 	};
 
 	if (!stretch->complete)
-		return UNSEEN_EVENTS;
+		return stretch->end == waits->trace_end ? UNSEEN_END : UNSEEN_EVENTS;
 	if (stretch->wake_reason != REASON_NONE)
 		return by_reason[stretch->wake_reason];
 	if (stretch->waker)
@@ -106,7 +107,9 @@ void waits_add_stretch(struct waits *waits, const struct stretch *stretch)
 			     .activity = DOING_WORK };
 
 	if (stretch->state == STATE_RUNNABLE)
-		clue.activity = stretch->complete ? AWAITING_CPU : UNSEEN_EVENTS;
+		clue.activity = stretch->complete || stretch->end == waits->trace_end
+					? AWAITING_CPU
+					: UNSEEN_EVENTS;
 	else if (stretch->state != STATE_RUNNING)
 		clue.activity = (uint8_t)wait_activity(waits, stretch);
 

@@ -13,7 +13,7 @@ typedef void wait_visit(struct waits *waits, const struct clue *stretch, int64_t
 struct waits {
 	wait_visit *visit;
 	struct error *error;
-	int64_t all_cpus_from;
+	int64_t all_cpus_from, trace_end;
 	int64_t vblank_time, vblank_period;
 	ARRAY(int64_t) job_ends; /* the latest, by the index of a process's leader */
 	struct clue held[HELD_WAITS];
