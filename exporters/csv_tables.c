@@ -35,6 +35,7 @@ static void put_zone(struct sink *sink, const struct zone *zone)
 	csv_number(csv, zone->complete);
 	csv_process(csv, zone->thread);
 	put_zone_notes(csv, zone->notes);
+	csv_number_if(csv, zone->calls, zone->calls);
 	csv_end_row(csv, zone->start, zone->depth);
 }
 
@@ -195,7 +196,7 @@ static void put_record(struct sink *sink, const struct record *record)
 const struct csv_table csv_tables[] = {
 	{ "zones",
 	  "start_ns,dur_ns,self_ns,pid,tid,thread,name,depth,file,line,complete,process,text,value,"
-	  "color,stack,lines",
+	  "color,stack,lines,calls",
 	  .sink = { .zone = put_zone, .needs_nesting = true, .needs_lines = true } },
 	{ "messages", "ts_ns,pid,tid,thread,text,process,color,stack,lines",
 	  .sink = { .message = put_message, .needs_lines = true } },
@@ -219,6 +220,17 @@ const struct csv_table csv_tables[] = {
 	  "start_ns,dur_ns,pid,tid,thread,set,index,late,running_ns,runnable_ns,blocked_ns,sleep_ns,"
 	  "io_ns,gpu_ns,unknown_ns,cause,culprit,process,budget_ns,complete,zone,function,lock,verdict",
 	  .read = csv_read_frames },
+	{ "locks",
+	  "start_ns,wait_ns,hold_ns,pid,tid,thread,name,shared,holder_tid,process,address,zone,file,"
+	  "line,holder_thread,holder_zone,holder_file,holder_line,complete",
+	  .sink = { .lock = csv_put_lock } },
+	{ "allocations",
+	  "start_ns,dur_ns,pid,tid,pool,address,size,thread,process,zone,file,line,free_tid,complete,"
+	  "stack,lines",
+	  .sink = { .allocation = csv_put_allocation, .needs_lines = true } },
+	{ "gpu_zones",
+	  "start_ns,dur_ns,self_ns,pid,tid,thread,queue,name,depth,file,line,interpolated,process",
+	  .sink = { .gpu_zone = csv_put_gpu_zone } },
 	{ "gaps", "start_ns,dur_ns,cpu,lost,reason", .sink = { .gap = put_gap } },
 	{ "events", "ts_ns,cpu,pid,tid,thread,event,fields,process",
 	  .sink = { .record = put_record } },

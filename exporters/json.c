@@ -48,6 +48,8 @@ static void put_zone(struct sink *sink, const struct zone *zone)
 		buffer_put(out, TEXT("\",\"args\":{\"file\":\""));
 		buffer_put(out, cells_name(&json->cells, zone->file));
 		out->at = print_u64(print_text(buffer_room(out), TEXT("\",\"line\":")), zone->line);
+		if (zone->calls)
+			out->at = print_u64(print_text(out->at, TEXT(",\"calls\":")), zone->calls);
 		buffer_put(out, zone->complete ? TEXT("}}") : TEXT(",\"complete\":0}}"));
 	} else {
 		buffer_put(out,
@@ -164,6 +166,7 @@ static void finish(struct json *json)
 	free(json->displays.rows.items);
 	lanes_finish(&json->gaps);
 	json_frames_finish(json);
+	json_finish_optional(json);
 	map_finish(&json->named_processes);
 	stash_finish(&json->scheduling);
 	cells_finish(&json->cells);
@@ -178,6 +181,9 @@ static void write_json(const struct export_request *request)
 			.message = put_message,
 			.counter = put_counter,
 			.frame_mark = json_frame_mark,
+			.lock_wait = json_lock_wait,
+			.lock = json_lock,
+			.gpu_zone = json_gpu_zone,
 			.context_switch = json_context_switch,
 			.wakeup = json_wakeup,
 			.job = json_job,

@@ -60,7 +60,9 @@ struct json {
 	struct json_rows queues, displays;
 	struct json_rows frame_sets;
 	struct frame_cutter frame_cutter;
-	struct map marks_frames; /* by process */
+	struct map marks_frames;   /* by process */
+	ARRAY(struct lanes) locks; /* by thread */
+	ARRAY(struct lanes) program_queues;
 	uint64_t flows;
 	int32_t machine_pid; /* for counters of no process; 0 until one is needed */
 	struct stash scheduling;
@@ -142,6 +144,13 @@ void json_death(struct sink *sink, const struct death *death);
 void json_job(struct sink *sink, const struct job *job);
 void json_vblank(struct sink *sink, const struct vblank *vblank);
 void json_flip(struct sink *sink, const struct flip *flip);
+
+/* json_optional.c */
+
+void json_lock_wait(struct sink *sink, const struct acquisition *lock);
+void json_lock(struct sink *sink, const struct acquisition *lock);
+void json_gpu_zone(struct sink *sink, const struct gpu_zone *zone);
+void json_finish_optional(struct json *json);
 
 /* json_scheduling.c */
 

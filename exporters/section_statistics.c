@@ -2,15 +2,14 @@
 #include "exporters/summary.h"
 #include "parser/analysis/statistics.h"
 
-static void add_zone(struct document *document, json_t *row, struct zone_statistics *zone)
+void section_set_durations(struct document *document, json_t *row, struct distribution *durations,
+			   int64_t self)
 {
-	struct distribution *durations = &zone->durations;
 	const bool any = durations->count;
 
-	document_set(document, row, "name", document_name(zone->name));
 	document_set(document, row, "count", json_integer((json_int_t)durations->count));
 	document_set(document, row, "total_ns", json_integer(durations->total));
-	document_set(document, row, "self_ns", json_integer(zone->self));
+	document_set(document, row, "self_ns", json_integer(self));
 	document_set(document, row, "mean_ns",
 		     document_time(any ? durations->total / (int64_t)durations->count : NO_TIME));
 	document_set(document, row, "median_ns",
@@ -18,6 +17,12 @@ static void add_zone(struct document *document, json_t *row, struct zone_statist
 	document_set(document, row, "p99_ns",
 		     document_time(any ? distribution_percentile(durations, 99) : NO_TIME));
 	document_set(document, row, "max_ns", document_time(any ? durations->greatest : NO_TIME));
+}
+
+static void add_zone(struct document *document, json_t *row, struct zone_statistics *zone)
+{
+	document_set(document, row, "name", document_name(zone->name));
+	section_set_durations(document, row, &zone->durations, zone->self);
 	document_set(document, row, "incomplete", json_integer((json_int_t)zone->incomplete));
 }
 

@@ -8,8 +8,9 @@ static const struct section *const info_sections[] = {
 };
 
 static const struct section *const report_sections[] = {
-	&overview_section,    &crashes_section,	 &frames_section,   &statistics_section,
-	&annotations_section, &graphics_section, &profiles_section, NULL,
+	&overview_section,   &crashes_section,	   &frames_section,
+	&statistics_section, &annotations_section, &graphics_section,
+	&optional_section,   &profiles_section,	   NULL,
 };
 
 static void write_sections(const struct export_request *request,

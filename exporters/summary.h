@@ -3,6 +3,7 @@
 
 #include "exporters/exporter.h"
 #include "exporters/text.h"
+#include "parser/analysis/distribution.h"
 
 struct section {
 	/* Adds members to the document's root. */
@@ -18,10 +19,13 @@ void write_report(const struct export_request *request, bool as_json);
 /* Adds an empty array for `*count` rows, and lowers that to what the request allows. */
 json_t *section_add_table(const struct export_request *request, struct document *document,
 			  const char *key, size_t *count);
+/* Sets count, total_ns, self_ns, mean_ns, median_ns, p99_ns and max_ns. */
+void section_set_durations(struct document *document, json_t *row, struct distribution *durations,
+			   int64_t self);
 void section_print_table(const json_t *root, struct buffer *out, const char *key, const char *title,
 			 const struct column *columns);
 
 extern const struct section overview_section, events_section, statistics_section, profiles_section,
-	graphics_section;
+	graphics_section, optional_section;
 extern const struct section stated_section, crashes_section, annotations_section;
 extern const struct section frames_section;

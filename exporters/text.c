@@ -15,6 +15,8 @@ void text_put_value(struct buffer *out, enum column_kind kind, const json_t *val
 			out, (struct text){ json_string_value(value), json_string_length(value) });
 	else if (kind == COLUMN_TIME)
 		buffer_put(out, text_of(duration_label(json_integer_value(value)).text));
+	else if (kind == COLUMN_SIZE)
+		buffer_put(out, text_of(size_label((uint64_t)json_integer_value(value)).text));
 	else if (kind == COLUMN_PERCENT)
 		buffer_printf(out, "%.1f%%", 100 * json_number_value(value));
 	else if (kind == COLUMN_REAL)

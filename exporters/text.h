@@ -8,6 +8,7 @@ enum column_kind {
 	COLUMN_LABEL, /* text that is aligned like a number */
 	COLUMN_NUMBER,
 	COLUMN_TIME,
+	COLUMN_SIZE,
 	COLUMN_PERCENT, /* of a share between 0 and 1 */
 	COLUMN_REAL,
 };

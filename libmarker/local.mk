@@ -7,3 +7,4 @@ libmarker_examples_game_CPPFLAGS = -I$(srcdir)/libmarker
 libmarker_examples_game_LDADD =
 
 EXTRA_DIST += libmarker/examples/game.dat
+include libmarker/optional.mk

@@ -78,3 +78,4 @@ include parser/analysis/frames.mk
 
 include parser/annotations.mk
 include parser/live.mk
+include parser/optional.mk

@@ -101,3 +101,15 @@ bool signal_dumps_core(uint32_t signal)
 {
 	return signal < ARRAY_SIZE(signals) && signals[signal].dumps_core;
 }
+
+int64_t acquisition_wait(const struct acquisition *lock)
+{
+	if (lock->hides_wait)
+		return NO_TIME;
+	return wait_between(lock->start, lock->acquired == NO_TIME ? lock->end : lock->acquired);
+}
+
+int64_t acquisition_hold(const struct acquisition *lock)
+{
+	return wait_between(lock->acquired, lock->end);
+}

@@ -52,6 +52,7 @@ struct zone {
 	bool is_gpu_wait;   /* the kernel's own, around a wait for a fence */
 	bool states_length; /* it was one marker, not two */
 	bool overlaps;	    /* it does not nest with its thread's zones: no parent, no children */
+	uint32_t calls;	    /* in a run of counted calls; else 0 */
 	/* These two are set only for a sink that has `needs_nesting`. */
 	uint32_t depth;
 	int64_t self;
@@ -92,6 +93,73 @@ struct frame_mark {
 	const struct thread *thread;
 	const struct name *set; /* for a present, the call */
 	enum frame_edge edge;
+};
+
+/* Where in a program something happened. Either part may be NULL. */
+struct site {
+	const struct name *zone; /* the thread's innermost at the time */
+	const struct name *file;
+	uint32_t line;
+};
+
+/* One attempt to take a lock, and the hold that followed. */
+struct acquisition {
+	int64_t start;
+	int64_t acquired; /* NO_TIME if the thread never got it */
+	int64_t end;	  /* of the hold, or of a wait that failed */
+	const struct thread *thread;
+	const struct name *name;
+	uint64_t address;
+	struct site site;
+	/* Who stood in the way for the largest part of the wait, or NULL; and where it took it. */
+	const struct thread *holder;
+	struct site holder_site;
+	bool shared;
+	bool contended;
+	bool stuck;	 /* the wait lasted to the end of its thread or of the trace */
+	bool recursive;	 /* the thread held it already */
+	bool hides_wait; /* it came back with a condition, so the wait for it is unknown */
+	bool complete;
+};
+
+/* A process's named pool. It lives as long as the pass, and its figures are final at the end. */
+struct memory_pool {
+	uint32_t index;
+	const struct name *name;
+	const struct thread *thread; /* the first to use it */
+	/* These keep to the filter's times. */
+	int64_t peak, peak_time; /* the time may be NO_TIME */
+	uint64_t unmatched_frees;
+};
+
+struct allocation {
+	int64_t start, end; /* the end is NO_TIME if it was never freed */
+	const struct thread *thread;
+	const struct thread *freer; /* or NULL */
+	const struct memory_pool *pool;
+	uint64_t address;
+	int64_t size;
+	struct site site;
+	struct call_stack stack;
+	bool complete; /* no gap can hide its free */
+};
+
+/* A GPU queue as a program names it. It lives as long as the pass. */
+struct program_queue {
+	uint32_t index;
+	const struct name *name;
+};
+
+/* What a program measured with timestamp queries. These come after their children. */
+struct gpu_zone {
+	int64_t start, end, self; /* all NO_TIME if the queue was never calibrated */
+	int64_t reported;
+	const struct thread *thread; /* that reported it */
+	const struct program_queue *queue;
+	const struct name *name;
+	const struct name *file; /* or NULL */
+	uint32_t line, depth;
+	bool interpolated; /* calibrations lie before and after it */
 };
 
 enum thread_state {
@@ -308,6 +376,12 @@ struct sink {
 	void (*marker)(struct sink *sink, const struct message *marker);
 	void (*counter)(struct sink *sink, const struct counter *counter);
 	void (*frame_mark)(struct sink *sink, const struct frame_mark *mark);
+	/* The first comes when a contended wait ends, before any `end` of a hold is known. */
+	void (*lock_wait)(struct sink *sink, const struct acquisition *lock);
+	void (*lock)(struct sink *sink, const struct acquisition *lock);
+	void (*allocation)(struct sink *sink, const struct allocation *block);
+	void (*memory_pool)(struct sink *sink, const struct memory_pool *pool);
+	void (*gpu_zone)(struct sink *sink, const struct gpu_zone *zone);
 	void (*context_switch)(struct sink *sink, const struct context_switch *change);
 	void (*wakeup)(struct sink *sink, const struct wakeup *wakeup);
 	void (*stay)(struct sink *sink, const struct stay *stay);
@@ -336,6 +410,7 @@ struct trace_facts {
 	int64_t earliest;      /* a zone that states its length may begin before the first record */
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
+	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */
 	ARRAY(struct event_kind *) kinds;
 	ARRAY(struct thread *) threads;
 	ARRAY(const struct name *) warnings;
@@ -370,6 +445,16 @@ bool filter_keeps_death(const struct filter *filter, const struct death *death);
 /* "SIGSEGV", or "signal 40". */
 struct label signal_name(uint32_t signal);
 bool signal_dumps_core(uint32_t signal);
+
+/* Tells processes apart. Threads whose process is unknown all count as one. */
+static inline uint64_t process_number(const struct thread *thread)
+{
+	return thread->leader ? thread->leader->index : UINT32_MAX;
+}
+
+/* Either is NO_TIME where it is unknown, or did not happen. */
+int64_t acquisition_wait(const struct acquisition *lock);
+int64_t acquisition_hold(const struct acquisition *lock);
 
 /* "" for the unknown value. */
 const char *thread_state_name(enum thread_state state);

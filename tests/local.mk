@@ -35,3 +35,4 @@ include tests/presents/local.mk
 include tests/recorder/local.mk
 include tests/annotations/local.mk
 include tests/samples/local.mk
+include tests/optional/local.mk

@@ -11,7 +11,9 @@ static tag_decoder *const tag_decoders[UINT8_MAX + 1] = {
 	['t'] = decode_zone_text_tag,	['v'] = decode_zone_value_tag,
 	['k'] = decode_zone_color_tag,	['M'] = decode_colored_message_tag,
 	['T'] = decode_thread_name_tag, ['i'] = decode_info_tag,
-	['s'] = decode_stack_tag,
+	['s'] = decode_stack_tag,	['l'] = decode_lock_tag,
+	['a'] = decode_memory_tag,	['g'] = decode_gpu_tag,
+	['h'] = decode_calls_tag,
 };
 
 /* Without process ids, as in trace-cmd's files, all threads count as one process. */

@@ -62,6 +62,7 @@ bool marker_apply_site(const struct marker *marker, const struct zone_site *site
 typedef bool tag_decoder(const struct marker *marker, struct text text, struct text arguments);
 
 tag_decoder decode_counter_tag;
+tag_decoder decode_lock_tag, decode_memory_tag, decode_gpu_tag, decode_calls_tag;
 
 tag_decoder decode_zone_name_tag, decode_zone_text_tag, decode_zone_value_tag,
 	decode_zone_color_tag, decode_colored_message_tag, decode_thread_name_tag, decode_info_tag,

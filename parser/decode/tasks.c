@@ -1,5 +1,6 @@
 /* Linux's forks, execs, renames and exits: who each thread is. */
 #include "parser/decode/decoders.h"
+#include "parser/timeline/locks.h"
 #include "parser/timeline/scheduler.h"
 #include "parser/timeline/zones.h"
 
@@ -65,10 +66,17 @@ static void decode_name(void *state, const struct event *event)
 			event_text(event, COMM));
 }
 
+static void cut_thread(const struct event *event, const struct thread *thread)
+{
+	zones_cut_thread(event->timeline, thread, event->time);
+	if (event->timeline->locks)
+		locks_cut_thread(event->timeline->locks, thread, event->time);
+}
+
 static void decode_exit(void *state, const struct event *event)
 {
 	decode_name(state, event);
-	zones_cut_thread(event->timeline, event_thread(event, PID), event->time);
+	cut_thread(event, event_thread(event, PID));
 }
 
 /* Whichever thread calls exec goes on as its process's only one. */
@@ -77,9 +85,7 @@ static void decode_exec(void *state, const struct event *event)
 	(void)state;
 	thread_forget_given_name(event->timeline->catalog, event_thread(event, PID));
 	thread_set_pid(event->timeline->catalog, event_thread(event, PID), event_i32(event, PID));
-	zones_cut_thread(event->timeline,
-			 event_thread(event, event_has(event, OLD_PID) ? OLD_PID : PID),
-			 event->time);
+	cut_thread(event, event_thread(event, event_has(event, OLD_PID) ? OLD_PID : PID));
 }
 
 static void finish(void *state)

@@ -3,9 +3,13 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "parser/timeline/calls.h"
 #include "parser/timeline/displays.h"
+#include "parser/timeline/gpu_zones.h"
+#include "parser/timeline/heaps.h"
 #include "parser/timeline/interrupts.h"
 #include "parser/timeline/jobs.h"
+#include "parser/timeline/locks.h"
 #include "parser/timeline/nesting.h"
 #include "parser/timeline/scheduler.h"
 #include "parser/timeline/zones.h"
@@ -28,8 +32,17 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 	};
 	threads_rewind(catalog);
 
-	/* Half a pair is a message, so messages need the pairing too. */
-	if (sink->zone || sink->message)
+	if (sink->lock || sink->lock_wait)
+		timeline->locks = locks_create(timeline);
+	if (sink->allocation || sink->memory_pool || sink->counter)
+		timeline->heaps = heaps_create(timeline);
+	if (sink->gpu_zone || catalog->surveying)
+		timeline->gpu_zones = gpu_zones_create(timeline);
+	if (sink->zone)
+		timeline->call_runs = call_runs_create(timeline);
+	/* Half a pair is a message, and a site names its zone, so those need the pairing too. */
+	if (sink->zone || sink->message || timeline->locks || sink->allocation ||
+	    sink->memory_pool || sink->gpu_zone)
 		timeline->zones = zones_create(timeline);
 	if (sink->zone && sink->needs_nesting)
 		timeline->nesting = nesting_create(timeline);
@@ -56,6 +69,14 @@ void timeline_finish(struct timeline *timeline)
 {
 	if (timeline->sink->death)
 		deliver_deaths(timeline);
+	if (timeline->locks)
+		locks_finish(timeline->locks);
+	if (timeline->heaps)
+		heaps_finish(timeline->heaps);
+	if (timeline->gpu_zones)
+		gpu_zones_finish(timeline->gpu_zones);
+	if (timeline->call_runs)
+		call_runs_finish(timeline->call_runs);
 	if (timeline->jobs)
 		jobs_finish(timeline->jobs);
 	if (timeline->displays)
@@ -161,9 +182,14 @@ static bool matches_pattern(struct timeline *timeline, const struct name *name)
 	return verdict && *verdict == PATTERN_MATCHES;
 }
 
+bool timeline_keeps_zone_name(struct timeline *timeline, const struct name *name)
+{
+	return !timeline->filter.zone_pattern || matches_pattern(timeline, name);
+}
+
 void timeline_deliver_zone(struct timeline *timeline, const struct zone *zone)
 {
 	if (timeline_keeps(timeline, zone->start, zone->end, zone->thread) &&
-	    (!timeline->filter.zone_pattern || matches_pattern(timeline, zone->name)))
+	    timeline_keeps_zone_name(timeline, zone->name))
 		timeline->sink->zone(timeline->sink, zone);
 }

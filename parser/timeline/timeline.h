@@ -21,6 +21,10 @@ struct timeline {
 	struct interrupts *interrupts;
 	struct jobs *jobs;
 	struct displays *displays;
+	struct locks *locks;
+	struct heaps *heaps;
+	struct gpu_zones *gpu_zones;
+	struct call_runs *call_runs;
 
 	ARRAY(uint8_t) pattern_verdicts; /* by name */
 };
@@ -92,5 +96,6 @@ void timeline_sample(struct timeline *timeline, const struct sample *sample);
 void timeline_sample_gap(struct timeline *timeline, const struct gap *gap);
 /* Call it where the gap begins. A start of NO_TIME with a known end is the trace's start. */
 void timeline_gap(struct timeline *timeline, struct gap gap);
+bool timeline_keeps_zone_name(struct timeline *timeline, const struct name *name);
 /* Filters a finished zone and hands it over. */
 void timeline_deliver_zone(struct timeline *timeline, const struct zone *zone);

@@ -311,6 +311,20 @@ bool zone_annotate(struct timeline *timeline, const struct thread *thread,
 	return true;
 }
 
+const struct name *zone_innermost_name(const struct timeline *timeline, const struct thread *thread)
+{
+	const struct zones *zones = timeline->zones;
+	const struct open_zone *innermost = NULL;
+
+	for (size_t i = 0; zones && thread->index < zones->threads.count && i < STACK_COUNT; i++) {
+		const struct open_zone *top = zones->threads.items[thread->index].stacks[i];
+
+		if (top && (!innermost || top->serial > innermost->serial))
+			innermost = top;
+	}
+	return innermost ? innermost->zone.name : NULL;
+}
+
 static uint64_t key_owner(struct zone_key key)
 {
 	return key.owner << 4 | key.space;

@@ -59,6 +59,10 @@ void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zon
 bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
 	      uint64_t id);
 
+/* The name of the innermost zone on the thread's stacks, or NULL. */
+const struct name *zone_innermost_name(const struct timeline *timeline,
+				       const struct thread *thread);
+
 /* The thread has exited or called exec, which cuts off the zones on its stacks. */
 void zones_cut_thread(struct timeline *timeline, const struct thread *thread, int64_t time);
 

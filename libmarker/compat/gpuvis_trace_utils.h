@@ -1,0 +1,538 @@
+/*
+ * gpuvis_trace_utils.h: the interface of gpuvis's header, on top of tracemark.h.
+ * SPDX-License-Identifier: MIT
+ *
+ * Source that was written for gpuvis builds unchanged, as C or C++. Its markers go to tracemark's
+ * recorder if there is one, and otherwise to the top-level trace_marker.
+ *
+ * GPUVIS_TRACE_IMPLEMENTATION is accepted, and not needed. GPUVIS_TRACE_UTILS_DISABLE, which
+ * TRACEMARK_DISABLE and any system but Linux imply, leaves functions that do nothing.
+ */
+#ifndef _GPUVIS_TRACE_UTILS_H_
+#define _GPUVIS_TRACE_UTILS_H_
+
+#if (!defined(__linux__) || defined(TRACEMARK_DISABLE)) && !defined(GPUVIS_TRACE_UTILS_DISABLE)
+#define GPUVIS_TRACE_UTILS_DISABLE
+#endif
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __GNUC__
+#define GPUVIS_ATTR_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#pragma GCC diagnostic push
+#ifdef __cplusplus
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#pragma GCC diagnostic ignored "-Wzero-as-null-pointer-constant"
+#endif
+#else
+#define GPUVIS_ATTR_PRINTF(text, first)
+#endif
+
+#ifndef TRACE_BUF_SIZE
+#define TRACE_BUF_SIZE 1024
+#endif
+
+/* Negative if markers have nowhere to go. The first marker calls it too. */
+static inline int gpuvis_trace_init(void);
+/* Writes the counted calls, and closes trace_marker. No other thread may be marking. */
+static inline void gpuvis_trace_shutdown(void);
+/* -1 if tracing is not set up, 0 if it is off, 1 if it is on. */
+static inline int gpuvis_tracing_on(void);
+/* Monotonic nanoseconds. */
+static inline uint64_t gpuvis_gettime_u64(void);
+/* "" if tracefs is not mounted. */
+static inline const char *gpuvis_get_tracefs_dir(void);
+/* Returns `path`, or NULL if there is no tracefs or no room. */
+static inline const char *gpuvis_get_tracefs_filename(char *path, size_t size, const char *file);
+
+/*
+ * These and their _vprintf twins return the bytes written, or -1. gpuvis's keys in the text keep
+ * their meaning. A negative duration ends at the marker, and a positive one begins there.
+ */
+static inline int gpuvis_trace_printf(const char *format, ...) GPUVIS_ATTR_PRINTF(1, 2);
+static inline int gpuvis_trace_duration_printf(float ms, const char *format, ...)
+	GPUVIS_ATTR_PRINTF(2, 3);
+static inline int gpuvis_trace_begin_ctx_printf(unsigned ctx, const char *format, ...)
+	GPUVIS_ATTR_PRINTF(2, 3);
+static inline int gpuvis_trace_end_ctx_printf(unsigned ctx, const char *format, ...)
+	GPUVIS_ATTR_PRINTF(2, 3);
+
+/* A zone with its own two ends. In C++ these are also guards. The first does not copy its name. */
+struct GpuvisTraceBlock;
+struct GpuvisTraceBlockf;
+static inline void gpuvis_trace_block_begin(struct GpuvisTraceBlock *block, const char *name);
+static inline void gpuvis_trace_block_end(struct GpuvisTraceBlock *block);
+static inline void gpuvis_trace_blockf_begin(struct GpuvisTraceBlockf *block, const char *format,
+					     ...) GPUVIS_ATTR_PRINTF(2, 3);
+static inline void gpuvis_trace_blockf_vbegin(struct GpuvisTraceBlockf *block, const char *format,
+					      va_list args) GPUVIS_ATTR_PRINTF(2, 0);
+static inline void gpuvis_trace_blockf_end(struct GpuvisTraceBlockf *block);
+
+#ifdef GPUVIS_TRACE_UTILS_DISABLE
+#define GPUVIS_TRACE_BLOCK(name)
+#define GPUVIS_TRACE_BLOCKF(...)
+#define GPUVIS_COUNT_HOT_FUNC_CALLS()
+#else
+/* A zone to the end of the scope: (name) or (format, ...). */
+#define GPUVIS_TRACE_BLOCK(name)                                 \
+	__attribute__((unused, cleanup(tracemark_gpuvis_leave))) \
+	const struct tracemark_gpuvis_scope                      \
+	TRACEMARK_UNIQUE(__COUNTER__) = tracemark_gpuvis_enter(name, __FILE__, __LINE__)
+#define GPUVIS_TRACE_BLOCKF(...) TRACEMARK_GPUVIS_BLOCKF(TRACEMARK_UNIQUE(__COUNTER__), __VA_ARGS__)
+/* See tracemark_calls.h. Some callers rely on the semicolon. */
+#define GPUVIS_COUNT_HOT_FUNC_CALLS() tracemark_gpuvis_count(__func__, __FILE__, __LINE__);
+#endif
+
+/* ---- That is the whole interface. ---- */
+
+struct GpuvisTraceBlock {
+	uint64_t m_t0;
+	const char *m_str; /* NULL unless the block is open */
+	uint64_t m_ctx;	   /* 0 unless tracemark's recorder has its beginning */
+#ifdef __cplusplus
+	GpuvisTraceBlock() : m_t0(0), m_str(NULL), m_ctx(0)
+	{
+	}
+
+	GpuvisTraceBlock(const char *name) : m_t0(0), m_str(NULL), m_ctx(0)
+	{
+		gpuvis_trace_block_begin(this, name);
+	}
+
+	~GpuvisTraceBlock()
+	{
+		gpuvis_trace_block_end(this);
+	}
+#endif
+};
+
+struct GpuvisTraceBlockf {
+	struct GpuvisTraceBlock m_block;
+	char m_buf[TRACE_BUF_SIZE];
+#ifdef __cplusplus
+	GpuvisTraceBlockf() : m_block()
+	{
+	}
+
+	GPUVIS_ATTR_PRINTF(2, 3) GpuvisTraceBlockf(const char *format, ...) : m_block()
+	{
+		va_list args;
+
+		va_start(args, format);
+		gpuvis_trace_blockf_vbegin(this, format, args);
+		va_end(args);
+	}
+
+	~GpuvisTraceBlockf()
+	{
+		gpuvis_trace_blockf_end(this);
+	}
+#endif
+};
+
+#ifdef GPUVIS_TRACE_UTILS_DISABLE
+
+static inline int gpuvis_trace_init(void)
+{
+	return -1;
+}
+
+static inline void gpuvis_trace_shutdown(void)
+{
+}
+
+static inline int gpuvis_tracing_on(void)
+{
+	return -1;
+}
+
+static inline uint64_t gpuvis_gettime_u64(void)
+{
+	return 0;
+}
+
+static inline const char *gpuvis_get_tracefs_dir(void)
+{
+	return "";
+}
+
+static inline const char *gpuvis_get_tracefs_filename(char *path, size_t size, const char *file)
+{
+	(void)path, (void)size, (void)file;
+	return NULL;
+}
+
+static inline void gpuvis_trace_block_begin(struct GpuvisTraceBlock *block, const char *name)
+{
+	(void)block, (void)name;
+}
+
+static inline void gpuvis_trace_block_end(struct GpuvisTraceBlock *block)
+{
+	(void)block;
+}
+
+static inline void gpuvis_trace_blockf_vbegin(struct GpuvisTraceBlockf *block, const char *format,
+					      va_list args)
+{
+	(void)block, (void)format, (void)args;
+}
+
+#define TRACEMARK_GPUVIS_SEND(key, value, format, args) \
+	((void)(value), (void)(format), (void)(args), 0)
+
+#else /* enabled */
+
+#if __has_include("tracemark_calls.h")
+#include "tracemark_calls.h"
+#else /* in the source tree */
+#include "../tracemark_calls.h"
+#endif
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#define TRACEMARK_GPUVIS_UNOPENED (-2)
+#define TRACEMARK_GPUVIS_PATH_SIZE 4096
+#define TRACEMARK_GPUVIS_MAX_TEXT 1022
+#define TRACEMARK_GPUVIS_SEND tracemark_gpuvis_send
+#define TRACEMARK_GPUVIS_BLOCKF(text, ...) \
+	char text[TRACE_BUF_SIZE];         \
+	GPUVIS_TRACE_BLOCK(tracemark_gpuvis_name(text, __VA_ARGS__))
+
+struct tracemark_gpuvis {
+	int marker; /* the top-level trace_marker, -1, or not yet opened */
+	pthread_once_t once;
+	const char *mount; /* of tracefs in an unusual place, or NULL */
+};
+
+extern struct tracemark_gpuvis tracemark_gpuvis_self TRACEMARK_SHARED_AS("tracemark_gpuvis_1");
+struct tracemark_gpuvis tracemark_gpuvis_self = { TRACEMARK_GPUVIS_UNOPENED, PTHREAD_ONCE_INIT,
+						  NULL };
+
+static inline uint64_t gpuvis_gettime_u64(void)
+{
+	return tracemark_time_ns();
+}
+
+static inline int tracemark_is_tracefs(const char *path)
+{
+	struct statfs status;
+
+	return statfs(path, &status) == 0 && status.f_type == 0x74726163; /* TRACEFS_MAGIC */
+}
+
+static inline void tracemark_gpuvis_search_mounts(void)
+{
+	static char path[TRACEMARK_GPUVIS_PATH_SIZE];
+	FILE *mounts = fopen("/proc/self/mounts", "re");
+	char type[16];
+
+	while (mounts && !tracemark_gpuvis_self.mount &&
+	       fscanf(mounts, "%*s %4095s %15s%*[^\n]", path, type) == 2)
+		if (strcmp(type, "tracefs") == 0 && tracemark_is_tracefs(path))
+			tracemark_gpuvis_self.mount = path;
+	if (mounts)
+		fclose(mounts);
+}
+
+static inline const char *gpuvis_get_tracefs_dir(void)
+{
+	if (tracemark_is_tracefs("/sys/kernel/tracing"))
+		return "/sys/kernel/tracing";
+	if (tracemark_is_tracefs("/sys/kernel/debug/tracing"))
+		return "/sys/kernel/debug/tracing";
+	pthread_once(&tracemark_gpuvis_self.once, tracemark_gpuvis_search_mounts);
+	return tracemark_gpuvis_self.mount ? tracemark_gpuvis_self.mount : "";
+}
+
+static inline const char *gpuvis_get_tracefs_filename(char *path, size_t size, const char *file)
+{
+	const char *folder = gpuvis_get_tracefs_dir();
+
+	return folder[0] && (size_t)snprintf(path, size, "%s/%s", folder, file) < size ? path
+										       : NULL;
+}
+
+static __attribute__((noinline, cold, unused)) int tracemark_gpuvis_open(const char *file,
+									 int flags)
+{
+	char path[TRACEMARK_GPUVIS_PATH_SIZE];
+	const int saved_errno = errno;
+	const int fd =
+		gpuvis_get_tracefs_filename(path, sizeof(path), file) ? open(path, flags) : -1;
+
+	if (fd >= 0)
+		fcntl(fd, F_SETFD, FD_CLOEXEC); /* strict C hides O_CLOEXEC */
+	errno = saved_errno;
+	return fd;
+}
+
+static inline int tracemark_gpuvis_marker(void)
+{
+	int *marker = &tracemark_gpuvis_self.marker;
+	int known = __atomic_load_n(marker, __ATOMIC_ACQUIRE), opened;
+
+	if (known != TRACEMARK_GPUVIS_UNOPENED)
+		return known;
+	opened = tracemark_gpuvis_open("trace_marker", O_WRONLY);
+	if (__atomic_compare_exchange_n(marker, &known, opened, 0, __ATOMIC_ACQ_REL,
+					__ATOMIC_ACQUIRE))
+		return opened;
+	if (opened >= 0)
+		close(opened);
+	return known;
+}
+
+static inline int gpuvis_trace_init(void)
+{
+	return tracemark_active() ? 0 : tracemark_gpuvis_marker();
+}
+
+static inline void gpuvis_trace_shutdown(void)
+{
+	int marker;
+
+	tracemark_flush_calls();
+	marker = __atomic_exchange_n(&tracemark_gpuvis_self.marker, TRACEMARK_GPUVIS_UNOPENED,
+				     __ATOMIC_ACQ_REL);
+	if (marker >= 0)
+		close(marker);
+}
+
+static inline int gpuvis_tracing_on(void)
+{
+	char state;
+	int fd, is_read;
+
+	if (tracemark_active())
+		return 1;
+	fd = tracemark_gpuvis_open("tracing_on", O_RDONLY);
+	if (fd < 0)
+		return -1;
+	is_read = read(fd, &state, 1) == 1;
+	close(fd);
+	return is_read ? state != '0' : -1;
+}
+
+/* Writes the text and then `keys`, for which a long text makes room. */
+static __attribute__((noinline, unused))
+GPUVIS_ATTR_PRINTF(2, 0) int tracemark_gpuvis_write(const char *keys, const char *format,
+						    va_list args)
+{
+	char text[TRACEMARK_GPUVIS_MAX_TEXT + 1];
+	const size_t key_length = strlen(keys);
+	const int saved_errno = errno;
+	int length = vsnprintf(text, sizeof(text) - key_length, format, args);
+
+	if (length >= 0) {
+		length = (int)(strlen(text) + key_length);
+		memcpy(text + length - key_length, keys, key_length + 1);
+	}
+	if (length <= 0)
+		length = -1;
+	else if (!tracemark_active())
+		length = (int)write(tracemark_gpuvis_marker(), text, (size_t)length);
+	else if (!tracemark_mark(TRACEMARK_IS_RAW, "", 0, 0, text))
+		length = -1;
+	errno = saved_errno;
+	return length;
+}
+
+/* `key` may be NULL. */
+static inline GPUVIS_ATTR_PRINTF(3, 0) int tracemark_gpuvis_send(const char *key, long long value,
+								 const char *format, va_list args)
+{
+	char keys[48] = "";
+
+	if (gpuvis_trace_init() < 0)
+		return -1;
+	if (key)
+		snprintf(keys, sizeof(keys), " (%s=%lld)", key, value);
+	return tracemark_gpuvis_write(keys, format, args);
+}
+
+static inline void tracemark_gpuvis_end_block(const char *name, uint64_t start)
+{
+	gpuvis_trace_printf("%.960s (lduration=-%llu)", name,
+			    TRACEMARK_WIDE(tracemark_time_ns() - start));
+}
+
+struct tracemark_gpuvis_scope {
+	uint64_t zone;	  /* for tracemark's recorder */
+	const char *name; /* for trace_marker, or NULL */
+	uint64_t start;
+};
+
+static inline struct tracemark_gpuvis_scope tracemark_gpuvis_enter(const char *name,
+								   const char *file, int line)
+{
+	struct tracemark_gpuvis_scope scope = { 0, NULL, 0 };
+
+	if (tracemark_active()) {
+		scope.zone = tracemark_mark(TRACEMARK_IS_SCOPE, file, line, 0, name);
+	} else if (tracemark_gpuvis_marker() >= 0) {
+		scope.name = name;
+		scope.start = tracemark_time_ns();
+	}
+	return scope;
+}
+
+static inline void tracemark_gpuvis_leave(const struct tracemark_gpuvis_scope *scope)
+{
+	tracemark_leave(&scope->zone);
+	if (scope->name)
+		tracemark_gpuvis_end_block(scope->name, scope->start);
+}
+
+static inline GPUVIS_ATTR_PRINTF(2, 0) const
+	char *tracemark_gpuvis_vname(char *text, const char *format, va_list args)
+{
+	if (gpuvis_trace_init() < 0 || vsnprintf(text, TRACE_BUF_SIZE, format, args) < 0)
+		text[0] = '\0';
+	return text;
+}
+
+static inline GPUVIS_ATTR_PRINTF(2, 3) const
+	char *tracemark_gpuvis_name(char *text, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	tracemark_gpuvis_vname(text, format, args);
+	va_end(args);
+	return text;
+}
+
+/* Blocks with their own ends may cross, or change threads, so they are ctx zones. */
+static inline void gpuvis_trace_block_begin(struct GpuvisTraceBlock *block, const char *name)
+{
+	block->m_t0 = tracemark_time_ns();
+	block->m_str = name;
+	block->m_ctx = (uintptr_t)block ^ block->m_t0 << 32;
+	if (!tracemark_active() ||
+	    !tracemark_mark(TRACEMARK_IS_BEGIN_CTX, "", 0, block->m_ctx, name))
+		block->m_ctx = 0;
+}
+
+static inline void gpuvis_trace_block_end(struct GpuvisTraceBlock *block)
+{
+	if (block->m_ctx)
+		TRACEMARK_END_CTX(block->m_ctx);
+	else if (block->m_str)
+		tracemark_gpuvis_end_block(block->m_str, block->m_t0);
+	block->m_ctx = 0;
+	block->m_str = NULL;
+}
+
+static inline void gpuvis_trace_blockf_vbegin(struct GpuvisTraceBlockf *block, const char *format,
+					      va_list args)
+{
+	gpuvis_trace_block_begin(&block->m_block,
+				 tracemark_gpuvis_vname(block->m_buf, format, args));
+}
+
+static inline void tracemark_gpuvis_write_run(const struct tracemark_run *run, long tid,
+					      const char *file, int line)
+{
+	(void)file, (void)line;
+	if (run->calls)
+		gpuvis_trace_printf("%.900s calls:%u (lduration=%llu tid=%ld offset=-%llu)",
+				    run->name, run->calls,
+				    TRACEMARK_WIDE(run->last - run->first + 1), tid,
+				    TRACEMARK_WIDE(tracemark_time_ns() - run->first));
+}
+
+static inline void tracemark_gpuvis_count(const char *name, const char *file, int line)
+{
+	if (tracemark_active())
+		tracemark_count(name, file, line, tracemark_mark_run);
+	else if (tracemark_gpuvis_marker() >= 0)
+		tracemark_count(name, file, line, tracemark_gpuvis_write_run);
+}
+
+#endif /* enabled */
+
+static inline GPUVIS_ATTR_PRINTF(1, 0) int gpuvis_trace_vprintf(const char *format, va_list args)
+{
+	return TRACEMARK_GPUVIS_SEND(NULL, 0, format, args);
+}
+
+/* As whole nanoseconds, which no locale gives a comma. */
+static inline GPUVIS_ATTR_PRINTF(2, 0) int gpuvis_trace_duration_vprintf(float ms,
+									 const char *format,
+									 va_list args)
+{
+	const double ns = ms > -1e11f && ms < 1e11f ? (double)ms * 1e6 : 0;
+
+	return TRACEMARK_GPUVIS_SEND("lduration", (long long)(ns < 0 ? ns - 0.5 : ns + 0.5), format,
+				     args);
+}
+
+static inline GPUVIS_ATTR_PRINTF(2, 0) int gpuvis_trace_begin_ctx_vprintf(unsigned ctx,
+									  const char *format,
+									  va_list args)
+{
+	return TRACEMARK_GPUVIS_SEND("begin_ctx", ctx, format, args);
+}
+
+static inline GPUVIS_ATTR_PRINTF(2, 0) int gpuvis_trace_end_ctx_vprintf(unsigned ctx,
+									const char *format,
+									va_list args)
+{
+	return TRACEMARK_GPUVIS_SEND("end_ctx", ctx, format, args);
+}
+
+/* The body of a function with a `format` and an ellipsis, whose twin takes `args`. */
+#define TRACEMARK_GPUVIS_FORWARD(call) \
+	va_list args;                  \
+	int length;                    \
+	va_start(args, format);        \
+	length = call;                 \
+	va_end(args);                  \
+	return length
+
+static inline int gpuvis_trace_printf(const char *format, ...)
+{
+	TRACEMARK_GPUVIS_FORWARD(gpuvis_trace_vprintf(format, args));
+}
+
+static inline int gpuvis_trace_duration_printf(float ms, const char *format, ...)
+{
+	TRACEMARK_GPUVIS_FORWARD(gpuvis_trace_duration_vprintf(ms, format, args));
+}
+
+static inline int gpuvis_trace_begin_ctx_printf(unsigned ctx, const char *format, ...)
+{
+	TRACEMARK_GPUVIS_FORWARD(gpuvis_trace_begin_ctx_vprintf(ctx, format, args));
+}
+
+static inline int gpuvis_trace_end_ctx_printf(unsigned ctx, const char *format, ...)
+{
+	TRACEMARK_GPUVIS_FORWARD(gpuvis_trace_end_ctx_vprintf(ctx, format, args));
+}
+
+static inline void gpuvis_trace_blockf_begin(struct GpuvisTraceBlockf *block, const char *format,
+					     ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	gpuvis_trace_blockf_vbegin(block, format, args);
+	va_end(args);
+}
+
+static inline void gpuvis_trace_blockf_end(struct GpuvisTraceBlockf *block)
+{
+	gpuvis_trace_block_end(&block->m_block);
+}
+
+#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
+#endif /* _GPUVIS_TRACE_UTILS_H_ */

@@ -1,0 +1,77 @@
+/*
+ * tracemark_support.h: what tracemark's optional headers share. Include those, not this.
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef TRACEMARK_SUPPORT_H
+#define TRACEMARK_SUPPORT_H
+
+#include "tracemark.h"
+
+#include <time.h>
+
+#ifdef __cplusplus
+#define TRACEMARK_NULL nullptr
+#define TRACEMARK_CAST(type, value) static_cast<type>(value)
+#else
+#define TRACEMARK_NULL NULL
+#define TRACEMARK_CAST(type, value) ((type)(value))
+#endif
+#define TRACEMARK_WIDE(value) TRACEMARK_CAST(unsigned long long, value)
+#define TRACEMARK_ADDRESS(pointer)                                     \
+	TRACEMARK_WIDE(TRACEMARK_AS(uintptr_t, pointer)) /* or integer \
+							  */
+
+/* One of two expressions. Both are checked even when only the second can run. */
+#ifdef TRACEMARK_DISABLE
+#define TRACEMARK_EITHER(recorded, idle) ((void)sizeof(recorded), idle)
+#else
+#define TRACEMARK_EITHER(recorded, idle) (tracemark_active() ? (recorded) : (idle))
+#endif
+
+/* tracemark_time_ns() is in nanoseconds of CLOCK_MONOTONIC, or of Windows's performance counter. */
+#if defined(_WIN32)
+#ifndef _WINDOWS_ /* windows.h would bring its macros */
+#ifdef __cplusplus
+extern "C" {
+#endif
+union _LARGE_INTEGER;
+__declspec(dllimport) int __stdcall QueryPerformanceCounter(union _LARGE_INTEGER *count);
+__declspec(dllimport) int __stdcall QueryPerformanceFrequency(union _LARGE_INTEGER *rate);
+#ifdef __cplusplus
+}
+#endif
+#endif
+
+static inline uint64_t tracemark_time_ns(void)
+{
+	uint64_t count = 0, rate = 1;
+
+	QueryPerformanceFrequency(
+		TRACEMARK_CAST(union _LARGE_INTEGER *, TRACEMARK_CAST(void *, &rate)));
+	QueryPerformanceCounter(
+		TRACEMARK_CAST(union _LARGE_INTEGER *, TRACEMARK_CAST(void *, &count)));
+	return count / rate * 1000000000u + count % rate * 1000000000u / rate;
+}
+#else
+#ifdef CLOCK_MONOTONIC
+typedef struct timespec tracemark_timespec;
+#define TRACEMARK_READ_CLOCK(time) clock_gettime(CLOCK_MONOTONIC, time)
+#else /* Strict C hides it. Where time_t has two sizes, this symbol takes the one of a long. */
+typedef struct {
+	long tv_sec, tv_nsec;
+} tracemark_timespec;
+extern int tracemark_read_clock(int clock, tracemark_timespec *time) __asm__("clock_gettime");
+#define TRACEMARK_READ_CLOCK(time) tracemark_read_clock(1, time)
+#endif
+
+static inline uint64_t tracemark_time_ns(void)
+{
+	tracemark_timespec now;
+
+	TRACEMARK_READ_CLOCK(&now);
+	return TRACEMARK_CAST(uint64_t, now.tv_sec) * 1000000000u +
+	       TRACEMARK_CAST(uint64_t, now.tv_nsec);
+}
+#endif
+
+#endif /* TRACEMARK_SUPPORT_H */
