@@ -12,6 +12,7 @@ LDADD = libcore.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = tracemark
 tracemark_SOURCES =
+dist_pkgdata_SCRIPTS = scripts/tracing-group
 
 # Everything but the command line, so that tests can link it. It is not installed.
 noinst_LIBRARIES = libcore.a

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,42 @@ static void print_finding(const char *title, const char *detail, const char *rem
 	printf("%-4s%-17s%s\n", remedy ? "no" : "yes", title, detail);
 	if (remedy)
 		printf("%21sfix: %s\n", "", remedy);
+}
+
+static void check_group(const struct instance *instance)
+{
+	char own[PATH_MAX] = "", path[PATH_MAX + 64], installed[PATH_MAX], remedy[PATH_MAX + 96];
+
+	if (instance->tracefs && instance_pool_exists()) {
+		print_finding("without root", "the group 'tracing' can record", NULL);
+		return;
+	}
+	if (realpath("/proc/self/exe", own))
+		*strrchr(own, '/') = '\0';
+	snprintf(path, sizeof(path), "%s/../share/tracemark/tracing-group", own);
+	snprintf(remedy, sizeof(remedy), "sudo %s enable $USER    # then log in again",
+		 realpath(path, installed) ? installed : "scripts/tracing-group");
+	print_finding("without root",
+		      instance->tracefs ? "no group is set up to record"
+					: "you are in no group that can record",
+		      remedy);
+}
+
+static void check_top_markers(const struct instance *instance)
+{
+	const char *title = "  top-level";
+	const int probes = open_top_level_file("kprobe_events", O_WRONLY | O_APPEND);
+
+	if (faccessat(instance->lock_fd, COPY_OPTION, W_OK, AT_EACCESS) == 0)
+		print_finding(title, "the kernel copies them", NULL);
+	else if (probes >= 0)
+		print_finding(title, "a kprobe on vfs_write catches them", NULL);
+	else
+		print_finding(title, "this kernel cannot copy them, and no kprobe can be added",
+			      geteuid() ? "record with sudo"
+					: "boot a kernel with CONFIG_KPROBE_EVENTS=y");
+	if (probes >= 0)
+		close(probes);
 }
 
 static const char *remedy_for_tracefs(const struct error *error)
@@ -172,6 +209,7 @@ static int run(int argc, char **argv)
 	if (instance_create(&instance, SMALL_BUFFER_KB, &error)) {
 		print_finding("tracefs", "an instance can be made, on clock mono", NULL);
 		check_markers(&instance);
+		check_top_markers(&instance);
 		check_processes(&instance);
 		check_samples();
 		if (!check_events(&error))
@@ -179,6 +217,8 @@ static int run(int argc, char **argv)
 	} else {
 		print_finding("tracefs", error.message, remedy_for_tracefs(&error));
 	}
+	if (instance.tracefs || geteuid() != 0)
+		check_group(&instance);
 	instance_destroy(&instance);
 	return error.failed ? STATUS_FAILED : STATUS_DONE;
 }

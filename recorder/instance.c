@@ -286,6 +286,11 @@ bool instance_adopt(struct instance *instance, const char *name)
 	return instance->tracefs;
 }
 
+bool instance_pool_exists(void)
+{
+	return tracefs_instance_exists(POOL_PREFIX "0");
+}
+
 static bool lock_pooled(struct instance *instance, int number)
 {
 	char name[sizeof(instance->name)];

@@ -27,6 +27,8 @@ bool tracefs_reach(struct error *error);
  * 0 picks a size that suits the machine.
  */
 bool instance_create(struct instance *instance, uint64_t buffer_kb, struct error *error);
+/* Whether scripts/tracing-group has made instances for the group. */
+bool instance_pool_exists(void);
 /* Takes over an instance that a dead recorder was using. False if there is no such one. */
 bool instance_adopt(struct instance *instance, const char *name);
 bool instance_stop(struct instance *instance, struct error *error);

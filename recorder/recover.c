@@ -113,7 +113,9 @@ static bool list_spools(struct spool_list *list, const struct destination *desti
 		entry->began = modified_at(fd, head);
 	}
 	closedir(folder);
-	array_sort(&list->entries, compare_newest_first);
+	if (list->entries.count)
+		qsort(list->entries.items, list->entries.count, sizeof(struct spool_entry),
+		      compare_newest_first);
 	return !error->failed;
 }
 

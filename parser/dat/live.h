@@ -14,7 +14,7 @@ struct live *live_open(struct text front, struct sink *sink, struct error *error
 void live_close(struct live *live);
 
 /* These two only copy. Each CPU's pages must come in order, and so must the markers. */
-void live_add_page(struct live *live, uint32_t cpu, struct text page);
+void live_add_page(struct live *live, uint32_t cpu, struct text bytes);
 void live_add_marker(struct live *live, int64_t time, int32_t tid, struct text text);
 /* Decodes what has been added up to `time`. */
 void live_advance(struct live *live, int64_t time);

@@ -2,7 +2,7 @@
 KERNELS = 6.1 6.12
 
 EXTRA_DIST += tests/guest/check tests/guest/init tests/guest/module tests/guest/record \
-	tests/guest/record-samples
+	tests/guest/record-faults tests/guest/record-samples
 EXTRA_PROGRAMS += tests/guest/profiled tests/guest/run-tests tests/guest/workload
 
 tests_guest_workload_SOURCES = \
@@ -26,6 +26,7 @@ tests_guest_run_tests_SHORTNAME = g
 tests_guest_run_tests_SOURCES = \
 	tests/guest/results.c \
 	tests/guest/results.h \
+	tests/guest/test_faults.c \
 	tests/guest/test_graphics.c \
 	tests/guest/test_recording.c \
 	tests/guest/test_samples.c \
@@ -35,7 +36,7 @@ tests_guest_run_tests_SOURCES = \
 	tests/support/test.c
 
 .PHONY: check-guests example-recording clean-guest-results
-check-guests example-recording: tests/guest/profiled$(EXEEXT)
+check-guests example-recording: tests/guest/profiled$(EXEEXT) tests/recorder/programs/hitches$(EXEEXT)
 check-guests: tracemark$(EXEEXT) tests/guest/workload$(EXEEXT) tests/guest/run-tests$(EXEEXT)
 	@$(srcdir)/tests/guest/check . $(KERNELS)
 

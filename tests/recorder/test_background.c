@@ -26,8 +26,9 @@ static struct result start(const char *prefix, const char *options)
 
 static struct result control(const char *prefix, const char *command)
 {
-	return run("cd / && %s %s/tracemark %s --name %s", prefix, keep(getcwd(NULL, 0)), command,
-		   name());
+	const char *here = keep(getcwd(NULL, 0));
+
+	return run("cd / && %s %s/tracemark %s --name %s", prefix, here, command, name());
 }
 
 static long process_of(struct result started)

@@ -1,0 +1,79 @@
+/* What tests/guest/record-faults did to the machine, and how the recorder bore it. */
+#include <string.h>
+
+#include "tests/guest/results.h"
+
+static const char *output_kept(const char *name)
+{
+	const struct result result = guest_command(name);
+
+	ck_assert_msg(result.status == 0, "%s: %.1500s", name, result.err);
+	return result.out;
+}
+
+TEST(top_level_markers_are_captured_and_still_reach_the_top)
+{
+	ck_assert_str_eq(columns_of(guest_table("top", "messages"), "thread text"),
+			 "bash|short\nhitches|own\n");
+	ck_assert_str_eq(columns_of(guest_table("top", "zones"), "name complete"),
+			 "a longer one first|1\n");
+	assert_contains(output_kept("top-theirs"), "tracing_mark_write: short");
+	assert_lacks(output_kept("top-theirs"), "own");
+}
+
+TEST(the_record_after_a_kill_says_so_and_leaves_tracefs_as_it_was)
+{
+	ck_assert_int_eq(guest_command("killed").status, 137);
+	assert_contains(guest_command("after-kill").err, "1 killed recorder left behind");
+	assert_contains(output_kept("top-before"), "theirs:probe");
+	ck_assert_str_eq(output_kept("top-after"), output_kept("top-before"));
+}
+
+TEST(recording_goes_on_as_a_cpu_comes_and_goes)
+{
+	ck_assert_str_eq(columns_of(guest_table("hotplug", "messages"), "text"),
+			 "without\nonline\noffline\nback\n");
+	ck_assert_uint_gt(rows_where(guest_table("hotplug", "sched"), "cpu", "1").rows, 0);
+	assert_contains(guest_command("hotplug").err, "none lost");
+}
+
+TEST(a_ring_has_every_zone_up_to_a_hang)
+{
+	const struct table zones = guest_table("ring-001", "zones");
+
+	ck_assert_int_eq(column_sum(rows_where(zones, "name", "update"), "complete"), 300);
+	ck_assert_str_eq(columns_of(rows_where(zones, "name", "stuck"), "complete"), "0\n");
+}
+
+TEST(the_doctor_points_to_the_script)
+{
+	assert_contains(guest_command("doctor-refused").out, "tracing-group enable $USER");
+}
+
+TEST(a_member_records_a_program_in_a_container)
+{
+	const struct table messages = guest_table("member", "messages");
+
+	ck_assert_str_eq(columns_of(messages, "process text"), "hitches|boxed\n");
+	/* Inside, it is among the first few processes. */
+	ck_assert_int_gt(number(messages, 0, "pid"), 10);
+	assert_contains(output_kept("unrecorded"), "SteamAppId=4 2\n");
+	ck_assert_str_eq(output_of("grep -v ^TRACEMARK_RECORDER= %s", guest_file("member.out")),
+			 output_kept("unrecorded"));
+}
+
+TEST(the_group_gets_what_the_script_says_and_no_more)
+{
+	assert_contains(output_kept("group-enable"), "They can see:");
+	ck_assert_str_eq(output_kept("member-limits"), "");
+	assert_contains(guest_command("member-limits").err,
+			"instances of the tracing group are in use");
+	ck_assert_int_eq(guest_command("outsider").status, 1);
+	ck_assert_str_eq(output_kept("pool-idle"), "0\n");
+}
+
+TEST(the_group_is_undone)
+{
+	output_kept("group-disable");
+	ck_assert_str_eq(output_kept("group-after"), output_kept("group-before"));
+}
