@@ -6,6 +6,7 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects serial-tests dist-xz no-dist-gzip 
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/help.h"
 #include "common/escape.h"
+#include "common/suggest.h"
 
 static void say(const char *format, va_list args) __attribute__((format(printf, 1, 0)));
 
@@ -50,17 +52,35 @@ int cli_usage_error(const struct command *command, const char *format, ...)
 	return STATUS_USAGE;
 }
 
+/* Dashes do not count, so that -json finds --json. */
+static int refuse_option(const struct command *command, struct text shown, const char *word)
+{
+	struct suggestion suggestion = { 0 };
+	char name[64];
+
+	word += strspn(word, "-");
+	snprintf(name, sizeof(name), "--%.*s", (int)strcspn(word, "="), word);
+	suggestion.typed = text_of(name);
+	for (struct help_options all = help_options_of(command); help_options_next(&all);)
+		suggestion_consider(&suggestion, all.option.name);
+	suggestion_consider(&suggestion, TEXT("--help"));
+	return cli_usage_error(command, "unknown option %.*s%s", TEXT_ARGS(shown), suggestion.hint);
+}
+
 int cli_other_option(const struct command *command, int option, char *const *argv)
 {
-	const char *word = argv[optind - 1];
+	const char *word = argv[optind - 1], *next = argv[optind];
+	/* getopt_long() stays on a word of short options until it has read them all. */
+	const bool is_unfinished = next && next[0] == '-' && next[1] == optopt;
 
 	if (option == 'h') {
-		fputs(command->help, stdout);
+		help_print(command);
 		return STATUS_DONE;
 	}
 	if (option == ':')
 		return cli_usage_error(command, "%s needs a value", word);
-	if (optopt && strncmp(word, "--", 2) != 0)
-		return cli_usage_error(command, "unknown option -%c", optopt);
-	return cli_usage_error(command, "unknown option %s", word);
+	if (!optopt || (strncmp(word, "--", 2) == 0 && strchr(word, '=') && !is_unfinished))
+		return refuse_option(command, text_of(word), word);
+	return refuse_option(command, (struct text){ (char[]){ '-', (char)optopt }, 2 },
+			     is_unfinished ? next : "");
 }

@@ -15,9 +15,10 @@ enum exit_status {
 struct command {
 	const char *name;
 	const char *summary;
-	const char *help;
+	const char *help; /* in the form that cli/help.h gives */
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(int argc, char **argv);
+	const struct command *options_of; /* whose help lists its options in full; or NULL */
 };
 
 /* Prints "tracemark: " and one line on standard error, with control codes spelled out. */

@@ -143,7 +143,8 @@ const struct command diff_command = {
 	.help = "Usage: tracemark diff OLD NEW [OPTION]...\n"
 		"       tracemark diff --old FILE... --new FILE... [OPTION]...\n"
 		"Ranks what changed in frames, zones and GPU time, and tells change from noise.\n"
-		"Several runs for each side make that surer.\n\n" FAIL_IF_HELP
+		"Several runs for each side make that surer.\n\n"
+		"  --old FILE, --new FILE  this file and those after it are runs of that side\n" FAIL_IF_HELP
 		"                          or, for a change, 'zone:*.mean>+10%' or 'p99>+2ms'\n"
 		"  --json                  print JSON\n"
 		"  --all                   list every row, even on a terminal\n" FRAMES_HELP

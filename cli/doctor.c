@@ -17,7 +17,9 @@
 static const char help[] =
 	"Usage: tracemark doctor\n"
 	"Says what this machine can record, and the command that mends each lack.\n"
-	"The exit status is 1 if nothing can be recorded.\n";
+	"The exit status is 1 if nothing can be recorded.\n\n"
+	"Example:\n"
+	"  sudo tracemark doctor\n";
 
 /* `remedy` is NULL if nothing is lacking. */
 static void print_finding(const char *title, const char *detail, const char *remedy)
@@ -224,8 +226,8 @@ static int run(int argc, char **argv)
 }
 
 const struct command doctor_command = {
-	"doctor",
-	"say what this machine can record",
-	help,
-	run,
+	.name = "doctor",
+	.summary = "say what this machine can record",
+	.help = help,
+	.run = run,
 };

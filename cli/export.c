@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/choices.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "common/file.h"
@@ -72,17 +73,10 @@ static bool names_folder(const char *path)
 
 static int check_table(const char *wanted)
 {
-	char known[256] = "";
-	const char *table;
-
-	for (size_t i = 0; (table = csv_table_name(i)); i++) {
-		if (strcmp(table, wanted) == 0)
+	for (size_t i = 0; csv_table_name(i); i++)
+		if (strcmp(csv_table_name(i), wanted) == 0)
 			return KEEP_GOING;
-		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
-			 i ? ", " : "", table);
-	}
-	return cli_usage_error(&export_command, "there is no table '%s'; the tables are %s", wanted,
-			       known);
+	return choices_refuse(&table_choices, &export_command, text_of(wanted));
 }
 
 static int choose_exporter(struct export *export, const char *format)
@@ -99,7 +93,7 @@ static int choose_exporter(struct export *export, const char *format)
 										  : &json_exporter;
 
 	if (!export->exporter)
-		return cli_usage_error(&export_command, "there is no format '%s'", format);
+		return choices_refuse(&format_choices, &export_command, text_of(format));
 	if (tabular && export->exporter != &csv_exporter)
 		return cli_usage_error(
 			&export_command,
@@ -178,9 +172,10 @@ const struct command export_command = {
 		"Writes JSON for Perfetto, speedscope and Tracy, CSV tables, or stacks for flame graphs.\n\n"
 		"  -o, --output OUT        a file, or a folder for every table;\n"
 		"                          standard output by default\n"
-		"  --format FORMAT         json, csv or folded; by default from OUT's ending, else JSON\n"
-		"  --table NAME            zones (the default), messages, counters, sched, states,\n"
-		"                          gpu, vblanks, flips, samples, frames, gaps or events\n"
+		"  --format FORMAT         what to write; by default from OUT's ending, else JSON:\n"
+		"                          {formats}\n"
+		"  --table NAME            which CSV table; zones by default:\n"
+		"                          {tables}\n"
 		"  --event NAME            whose stacks to fold, such as wait; by default CPU time\n"
 		"  --sort                  order the rows by their start\n" READING_HELP FRAMES_HELP
 		"\n"

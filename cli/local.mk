@@ -1,7 +1,12 @@
 tracemark_SOURCES += \
+	cli/choices.c \
+	cli/choices.h \
 	cli/cli.c \
 	cli/cli.h \
+	cli/commands.c \
 	cli/commands.h \
+	cli/complete.c \
+	cli/complete.h \
 	cli/control.c \
 	cli/default_events.c \
 	cli/default_events.h \
@@ -9,6 +14,8 @@ tracemark_SOURCES += \
 	cli/export.c \
 	cli/flight_request.c \
 	cli/flight_request.h \
+	cli/help.c \
+	cli/help.h \
 	cli/info.c \
 	cli/main.c \
 	cli/reading.c \

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "cli/commands.h"
-
-#define LIST_COMMAND(name) &name##_command,
-static const struct command *const commands[] = { FOR_EACH_COMMAND(LIST_COMMAND) NULL };
+#include "cli/complete.h"
+#include "cli/help.h"
+#include "common/suggest.h"
 
 static void print_help(FILE *stream)
 {
@@ -17,17 +17,33 @@ static void print_help(FILE *stream)
 	      "  sudo tracemark record -o game.dat -- ./game\n"
 	      "  tracemark report game.dat\n"
 	      "  tracemark export game.dat -o game.json    # opens in Perfetto\n\n"
-	      "'tracemark COMMAND --help' lists a command's options.\n",
+	      "'tracemark COMMAND --help' lists a command's options; 'man tracemark' has them all.\n",
 	      stream);
 }
 
-static const struct command *find_command(const char *name)
+static int refuse_command(const char *word)
 {
-	const struct command *const *command = commands;
+	struct suggestion suggestion = { .typed = text_of(word) };
 
-	while (*command && strcmp((*command)->name, name) != 0)
-		command++;
-	return *command;
+	for (const struct command *const *command = commands; *command; command++)
+		suggestion_consider(&suggestion, text_of((*command)->name));
+	suggestion_consider(&suggestion, TEXT("--help"));
+	suggestion_consider(&suggestion, TEXT("--version"));
+	return cli_usage_error(NULL, "unknown command '%s'%s", word, suggestion.hint);
+}
+
+/* `topic` may be NULL. */
+static int help(const char *topic)
+{
+	const struct command *command = topic ? command_named(topic) : NULL;
+
+	if (topic && !command)
+		return refuse_command(topic);
+	if (command)
+		help_print(command);
+	else
+		print_help(stdout);
+	return STATUS_DONE;
 }
 
 static int dispatch(int argc, char **argv)
@@ -38,22 +54,18 @@ static int dispatch(int argc, char **argv)
 		print_help(stderr);
 		return STATUS_USAGE;
 	}
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		command = argc > 2 ? find_command(argv[2]) : NULL;
-		if (command)
-			fputs(command->help, stdout);
-		else
-			print_help(stdout);
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+		return help(argv[2]);
+	if (!strcmp(argv[1], "--complete")) {
+		print_completions(argc - 2, argv + 2);
 		return STATUS_DONE;
 	}
 	if (!strcmp(argv[1], "--version")) {
 		puts(PACKAGE_STRING);
 		return STATUS_DONE;
 	}
-	command = find_command(argv[1]);
-	if (!command)
-		return cli_usage_error(NULL, "unknown command '%s'", argv[1]);
-	return command->run(argc - 1, argv + 1);
+	command = command_named(argv[1]);
+	return command ? command->run(argc - 1, argv + 1) : refuse_command(argv[1]);
 }
 
 int main(int argc, char **argv)

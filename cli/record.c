@@ -34,8 +34,8 @@ static const char help[] =
 	"                           system (default: 999 a second); the next three imply it\n"
 	"      --call-graph MODE    fp follows frame pointers (the default); dwarf[,BYTES]\n"
 	"                           unwinds code that has none, from 16384 bytes of stack\n"
-	"      --sample-event LIST  also sample instructions, cache-references, cache-misses,\n"
-	"                           branches, branch-misses or page-faults\n"
+	"      --sample-event LIST  also sample these, with commas between them:\n"
+	"                           {sample events}\n"
 	"      --wait-stacks        also note where threads leave the CPU, and for how long\n"
 	"      --ring               keep the last seconds in memory, and save STEM-001.dat, ...\n"
 	"                           for -o STEM.dat at each trigger; the rest imply it\n" FLIGHT_HELP
@@ -236,8 +236,8 @@ static int run(int argc, char **argv)
 }
 
 const struct command record_command = {
-	"record",
-	"record a command, a process or the system",
-	help,
-	run,
+	.name = "record",
+	.summary = "record a command, a process or the system",
+	.help = help,
+	.run = run,
 };

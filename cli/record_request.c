@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/choices.h"
 #include "cli/commands.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -123,7 +124,6 @@ static int add_sample_event(struct record_request *request, struct text name)
 {
 	struct sample_options *sampling = &request->options.sampling;
 	const struct sample_event *event = sample_event_named(name);
-	char known[256] = "";
 
 	for (size_t i = 0; i < sampling->further_count; i++)
 		if (sampling->further[i] == event)
@@ -132,12 +132,7 @@ static int add_sample_event(struct record_request *request, struct text name)
 		sampling->further[sampling->further_count++] = event;
 		return GO_ON;
 	}
-	for (event = sample_events; event->name; event++)
-		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
-			 *known ? ", " : "", event->name);
-	return cli_usage_error(request->command,
-			       "there is no sample event '%.*s'; the events are %s",
-			       TEXT_ARGS(name), known);
+	return choices_refuse(&sample_event_choices, request->command, name);
 }
 
 static int take_sampling_option(struct record_request *request, int option)

@@ -81,4 +81,5 @@ const struct command start_command = {
 		"  tracemark snapshot\n"
 		"  tracemark stop\n",
 	.run = run,
+	.options_of = &record_command,
 };

@@ -29,6 +29,8 @@ libcore_a_SOURCES += \
 	common/stack_tables.h \
 	common/stash.c \
 	common/stash.h \
+	common/suggest.c \
+	common/suggest.h \
 	common/symbol_table.c \
 	common/symbol_table.h \
 	common/text.c \

@@ -13,3 +13,8 @@ const struct exporter *exporter_named(const char *name)
 			return exporters[i];
 	return NULL;
 }
+
+const char *exporter_name(size_t index)
+{
+	return index < ARRAY_SIZE(exporters) ? exporters[index]->name : NULL;
+}

@@ -23,5 +23,7 @@ extern const struct exporter json_exporter, csv_exporter, folded_exporter;
 
 /* NULL if there is none. */
 const struct exporter *exporter_named(const char *name);
+/* The formats' names, and NULL past the last. */
+const char *exporter_name(size_t index);
 /* The CSV tables' names, and NULL past the last. */
 const char *csv_table_name(size_t index);

@@ -1,5 +1,6 @@
 /* Folded stacks, for flame graphs and speedscope: lines of "THREAD;ROOT;...;LEAF WEIGHT". */
 #include "common/escape.h"
+#include "common/suggest.h"
 #include "exporters/exporter.h"
 #include "parser/analysis/profile.h"
 
@@ -17,15 +18,17 @@ static const struct profile *choose_profile(const struct profiles *profiles, con
 
 static void report_missing(const struct profiles *profiles, const char *event, struct error *error)
 {
+	struct suggestion suggestion = { .typed = text_of(event) };
 	struct buffer known;
 
 	buffer_init(&known, error);
 	for (size_t i = 0; i < profiles->events.count; i++) {
 		buffer_put(&known, i ? TEXT(", ") : TEXT(""));
 		buffer_put(&known, name_text(profiles->events.items[i].event));
+		suggestion_consider(&suggestion, name_text(profiles->events.items[i].event));
 	}
-	error_set(error, "there are no samples of '%s', only of %.*s", event,
-		  TEXT_ARGS(buffer_text(&known)));
+	error_set(error, "there are no samples of '%s', only of %.*s%s", event,
+		  TEXT_ARGS(buffer_text(&known)), suggestion.hint);
 	buffer_finish(&known);
 }
 

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/suggest.h"
+
 static int compare_events(const void *left, const void *right)
 {
 	const struct kernel_event *a = left, *b = right;
@@ -66,6 +68,30 @@ static bool matches(const char *pattern, const struct kernel_event *event)
 	       (!pattern[split + 1] || !fnmatch(pattern + split + 1, event->name, 0));
 }
 
+/* Suggests the nearest whole name, or else what is nearest to the part that has no wildcard. */
+static bool refuse_pattern(const struct event_list *list, const char *pattern, struct error *error)
+{
+	const size_t split = strcspn(pattern, ":/");
+	const char *name = pattern[split] ? pattern + split + 1 : "";
+	const bool has_name = *name && !strpbrk(name, "*?[");
+	struct suggestion whole = { .typed = text_of(has_name ? pattern : "") };
+	struct suggestion part = { .typed = has_name ? text_of(name)
+						     : (struct text){ pattern, split } };
+	char both[2 * NAME_MAX + 2];
+
+	for (size_t i = 0; i < list->events.count; i++) {
+		const struct kernel_event *event = &list->events.items[i];
+
+		snprintf(both, sizeof(both), "%s:%s", event->system, event->name);
+		suggestion_consider(&whole, text_of(both));
+		if (!has_name)
+			suggestion_consider(&part, text_of(event->system));
+		suggestion_consider(&part, text_of(event->name));
+	}
+	return error_set(error, "this kernel has no event that matches '%s'%s", pattern,
+			 *whole.hint ? whole.hint : part.hint);
+}
+
 bool event_list_select(struct event_list *list, const struct event_rule *rules, size_t count,
 		       struct error *error)
 {
@@ -83,8 +109,7 @@ bool event_list_select(struct event_list *list, const struct event_rule *rules, 
 			}
 		}
 		if (!found && !rule->is_optional)
-			return error_set(error, "this kernel has no event that matches '%s'",
-					 rule->pattern);
+			return refuse_pattern(list, rule->pattern, error);
 	}
 	return true;
 }

@@ -1,0 +1,43 @@
+#include "cli/choices.h"
+
+#include <stdio.h>
+
+#include "common/suggest.h"
+#include "exporters/exporter.h"
+#include "recorder/perf_events.h"
+
+static const char *sample_event_name(size_t index)
+{
+	return sample_events[index].name;
+}
+
+const struct choices format_choices = { "format", "{formats}", exporter_name };
+const struct choices table_choices = { "table", "{tables}", csv_table_name };
+const struct choices sample_event_choices = { "sample event", "{sample events}",
+					      sample_event_name };
+
+const struct choices *choices_within(struct text text)
+{
+	static const struct choices *const all[] = { &format_choices, &table_choices,
+						     &sample_event_choices };
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		if (text_find(text, text_of(all[i]->placeholder)))
+			return all[i];
+	return NULL;
+}
+
+int choices_refuse(const struct choices *choices, const struct command *command, struct text typed)
+{
+	struct suggestion suggestion = { .typed = typed };
+	char known[1024] = "";
+	const char *name;
+
+	for (size_t i = 0; (name = choices->name(i)); i++) {
+		suggestion_consider(&suggestion, text_of(name));
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 i ? ", " : "", name);
+	}
+	return cli_usage_error(command, "there is no %s '%.*s'%s; the %ss are %s", choices->noun,
+			       TEXT_ARGS(typed), suggestion.hint, choices->noun, known);
+}
