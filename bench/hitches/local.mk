@@ -1,5 +1,5 @@
 BENCHMARKS += bench-hitches
-EXTRA_PROGRAMS += bench/hitches/plant
+check_PROGRAMS += bench/hitches/plant
 EXTRA_DIST += bench/hitches/run bench/hitches/score.awk
 bench_hitches_plant_SOURCES = \
 	bench/hitches/hitch_kinds.c \

@@ -12,6 +12,7 @@ tests_run_tests_SOURCES += \
 	tests/etl/test_etl_kernel.c \
 	tests/etl/test_etl_markers.c \
 	tests/etl/test_etl_real.c \
+	tests/etl/test_etl_verdicts.c \
 	tests/etl/test_windows_header.c
 
 EXTRA_DIST += tests/etl/fake_etw.c

@@ -19,7 +19,7 @@
 
 #define USUAL_JOB_US 8000
 #define LONG_JOB_US 300000
-#define CACHE_SIZE (128 << 20)
+#define CACHE_SIZE (48 << 20)
 
 static sem_t drawn, to_draw;
 
@@ -83,7 +83,7 @@ static void reclaim(void)
 	TRACEMARK_ZONE("allocate");
 	const int file = open("memory.reclaim", O_WRONLY | O_CLOEXEC);
 
-	if (file < 0 || write(file, "120M", 4) < 0)
+	if (file < 0 || write(file, "40M", 3) < 0)
 		err(1, "cannot reclaim");
 	close(file);
 }

@@ -19,6 +19,12 @@ tests_guest_profiled_SOURCES = tests/samples/programs/workload.c
 tests_guest_profiled_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
 tests_guest_profiled_LDADD = -ldl
 
+EXTRA_DIST += tests/guest/record-hitches
+EXTRA_PROGRAMS += tests/guest/hitches
+tests_guest_hitches_SOURCES = tests/guest/hitches.c tests/guest/hitches.h
+tests_guest_hitches_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/libmarker
+tests_guest_hitches_LDADD =
+
 tests_guest_run_tests_CPPFLAGS = $(tests_run_tests_CPPFLAGS)
 tests_guest_run_tests_CFLAGS = $(TEST_CFLAGS)
 tests_guest_run_tests_LDADD = $(tests_run_tests_LDADD)
@@ -31,12 +37,13 @@ tests_guest_run_tests_SOURCES = \
 	tests/guest/test_recording.c \
 	tests/guest/test_samples.c \
 	tests/guest/test_text.c \
+	tests/guest/test_verdicts.c \
 	tests/support/main.c \
 	tests/support/table.c \
 	tests/support/test.c
 
 .PHONY: check-guests example-recording clean-guest-results
-check-guests example-recording: tests/guest/profiled$(EXEEXT) tests/recorder/programs/hitches$(EXEEXT)
+check-guests example-recording: tests/guest/hitches$(EXEEXT) tests/guest/profiled$(EXEEXT) tests/recorder/programs/hitches$(EXEEXT)
 check-guests: tracemark$(EXEEXT) tests/guest/workload$(EXEEXT) tests/guest/run-tests$(EXEEXT)
 	@$(srcdir)/tests/guest/check . $(KERNELS)
 

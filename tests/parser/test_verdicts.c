@@ -1,4 +1,6 @@
 /* The cause and the culprit of one scripted frame among usual ones. */
+#include <unistd.h>
+
 #include "tests/parser/stage.h"
 
 static struct datgen *begin_scene(void)
@@ -154,6 +156,30 @@ TEST(a_chain_of_wakeups_is_followed_to_its_end)
 	late = json_at(parse_json(output_of("tracemark frames --json " TRACE)), "late_frames/0");
 	ck_assert_int_eq(json_int_at(late, "threads/1/tid"), STREAMER);
 	ck_assert_int_eq(json_int_at(late, "threads/2/tid"), INFLATER);
+}
+
+/* A thread that spins for a lock is running, but it is the holder that it waits for. */
+TEST_LOOP(a_marked_lock_is_named, 2)
+{
+	begin_scene();
+	stage_wake(STREAMER, GAME);
+	stage_event(STREAMER, "print", "cache\t[tm l a 1000 0]");
+	stage_begin(STREAMER, "evict");
+	stage_mark("cache\t[tm l w 1000 0]");
+	if (_i)
+		stage_sleep(GAME, ASLEEP);
+	stage_time += 30 * MS;
+	stage_event(STREAMER, "print", "\t[tm l r 1000]");
+	if (_i)
+		stage_wake(GAME, STREAMER);
+	stage_mark("cache\t[tm l a 1000 0]");
+	stage_mark("\t[tm l r 1000]");
+	stage_end(STREAMER);
+	end_scene();
+	assert_contains(
+		assert_verdict("blocked|streamer", "blocked_ns", _i ? 30 : 0),
+		"waiting at lock \"cache\" for thread \"streamer\", which was running in \"evict\"");
+	ck_assert_str_eq(cell(late_frames(TRACE), 0, "lock"), "cache");
 }
 
 TEST_IF(text_gives_the_same_verdicts, needs_trace_cmd)
@@ -373,6 +399,33 @@ TEST(filters_select_frames_and_hide_no_evidence)
 						 "frames"),
 				    "index culprit"),
 			 "10|inflater\n");
+}
+
+TEST(the_example_s_two_hitches_are_explained)
+{
+	ck_assert_str_eq(columns_of(late_frames(SOURCE_DIR "/libmarker/examples/game.dat"),
+				    "index cause culprit zone"),
+			 "12|cpu|load level|load level\n22|gpu-queue|encoder|wait for GPU\n");
+}
+
+#define STEAMVR SOURCE_DIR "/../shared/traces/amdgpu_steamvr.dat.xz"
+
+static const char *needs_real_trace(void)
+{
+	return access(STEAMVR, R_OK) == 0 ? NULL : "the real traces are not here";
+}
+
+/* Three of its four CPUs begin late, so its long frames are only runs of unseen ones. */
+TEST_IF(frames_on_unrecorded_cpus_accuse_nobody, needs_real_trace)
+{
+	struct table late;
+
+	output_of("xz -dc " STEAMVR " >" TRACE);
+	late = late_frames(TRACE);
+	ck_assert_uint_eq(rows_where(late, "cause", "unknown").rows, 12);
+	ck_assert_uint_eq(late.rows, 12);
+	assert_contains(cell(late, 0, "verdict"), "--from 1173ms");
+	ck_assert_uint_eq(late_frames(TRACE " --from 1173ms").rows, 0);
 }
 
 TEST(hostile_names_stay_text)

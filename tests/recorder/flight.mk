@@ -1,7 +1,8 @@
 tests_run_tests_SOURCES += \
 	tests/recorder/flight.h \
 	tests/recorder/test_background.c \
-	tests/recorder/test_flight.c
+	tests/recorder/test_flight.c \
+	tests/recorder/test_live_verdicts.c
 
 check_PROGRAMS += tests/recorder/programs/hitches
 tests_recorder_programs_hitches_SOURCES = tests/recorder/programs/hitches.c

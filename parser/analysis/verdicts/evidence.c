@@ -176,6 +176,15 @@ static void take_stall(struct sink *sink, const struct stall *stall)
 				   .activity = activities[stall->kind] });
 }
 
+static void take_lock_wait(struct sink *sink, const struct acquisition *lock)
+{
+	if (acquisition_wait(lock) != NO_TIME)
+		offer_clue(evidence_of(sink),
+			   &(struct clue){ lock->start, lock->start + acquisition_wait(lock),
+					   lock->thread, lock->holder, .name = lock->name,
+					   .kind = CLUE_LOCK_WAIT });
+}
+
 /* The program's own innermost function says more than where in the kernel it got to. */
 static struct text innermost_function(const struct sample *sample)
 {
@@ -210,6 +219,7 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 	evidence->sink = (struct sink){ .zone = take_zone,
 					.stretch = take_stretch,
 					.stall = take_stall,
+					.lock_wait = take_lock_wait,
 					.job = take_job,
 					.vblank = take_vblank,
 					.sample = take_sample,

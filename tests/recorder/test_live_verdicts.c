@@ -1,0 +1,69 @@
+/* Verdicts on this kernel. A busy machine adds preemption of its own, which is no error. */
+#include <stdlib.h>
+
+#include "tests/recorder/flight.h"
+#include "tests/samples/sampled.h"
+
+#define PLANT BUILD_DIR "/bench/hitches/plant"
+
+static const char *needs_real_time(void)
+{
+	if (needs_recording())
+		return needs_recording();
+	/* NOLINTNEXTLINE(cert-env33-c) */
+	return system("chrt -f 1 true 2>/dev/null") ? "real-time priority is refused" : NULL;
+}
+
+TEST_IF(planted_hitches_get_their_cause_and_culprit, needs_real_time)
+{
+	const struct table planted = parse_csv(
+		format("index,kind,cause,culprit\n%s", output_of(RECORD " -- " PLANT " 7 12 .")));
+	const struct table frames = export_table("trace.dat", "frames");
+	size_t right = 0;
+
+	ck_assert_uint_eq(planted.rows, 12);
+	for (size_t row = 0; row < planted.rows; row++) {
+		const struct table frame = rows_where(frames, "index", cell(planted, row, "index"));
+
+		if (strcmp(cell(frame, 0, "cause"), cell(planted, row, "cause")) == 0)
+			right += strcmp(cell(frame, 0, "culprit"), cell(planted, row, "culprit")) ==
+				 0;
+	}
+	ck_assert_uint_ge(right, 4);
+	ck_assert_int_lt(column_sum(frames, "unknown_ns"), column_sum(frames, "dur_ns") / 10);
+}
+
+TEST_IF(samples_name_the_function_and_wait_stacks_the_call, needs_x86_sampling)
+{
+	struct table frames;
+
+	output_of(RECORD_DWARF " --sample=499 --wait-stacks -- " HITCHES
+			       " frames 20 burn 150 frames 20 hitch 150 frames 5");
+	frames = export_table("trace.dat", "frames");
+	ck_assert_str_eq(columns_of(rows_where(frames, "index", "40"), "cause culprit"),
+			 "sleep|load level\n");
+	assert_contains(cell(rows_where(frames, "index", "40"), 0, "function"), "nanosleep");
+	if (strcmp(cell(rows_where(frames, "index", "20"), 0, "cause"), "preempted") != 0)
+		ck_assert_str_eq(
+			columns_of(rows_where(frames, "index", "20"), "cause culprit function"),
+			"cpu|hitches|burn\n");
+}
+
+TEST_IF(a_flight_recorder_prints_the_verdict, needs_recording)
+{
+	const struct result result =
+		run(RECORD " --ring --after 0 --trigger 'frame>250ms' -- " HITCHES
+			   " frames 20 hitch 260 frames 5");
+
+	assert_contains(result.err, " in \"load level\", sleeping until a timer expired");
+}
+
+TEST_IF(a_frame_that_hangs_is_judged_as_far_as_it_got, needs_recording)
+{
+	const struct result result =
+		run("timeout 60 " RECORD " --ring --after 0 --trigger 'frame>250ms' -- " HITCHES
+		    " frames 20 hang trace-001.dat");
+
+	assert_contains(result.err, " in \"stuck\", ");
+	assert_contains(result.err, "it had not ended yet");
+}
