@@ -34,6 +34,9 @@ include parser/local.mk
 include exporters/local.mk
 include exporters/regressions.mk
 include cli/local.mk
+include man/local.mk
+include packaging/local.mk
 include tests/local.mk
+include tests/install/local.mk
 include tests/regressions/local.mk
 include bench/local.mk

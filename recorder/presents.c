@@ -53,26 +53,38 @@ static bool prepend(const char *variable, const char *item, const char *otherwis
 	return is_set || error_no_memory(error);
 }
 
+static bool preload(const char *folder, struct error *error)
+{
+	char path[2 * PATH_MAX + 64];
+
+	/* The dynamic linker splits LD_PRELOAD at spaces, but not its search path. */
+	if (strchr(folder, ' ')) {
+		snprintf(path, sizeof(path), "%s/native:%s/32", folder, folder);
+		return prepend("LD_LIBRARY_PATH", path, "", error) &&
+		       prepend("LD_PRELOAD", LIBRARY, "", error);
+	}
+	/* It expands $PLATFORM, so that each process gets a library of its width. */
+	snprintf(path, sizeof(path), "%s/%s/" LIBRARY, folder,
+		 has_library(folder, "32") ? "$PLATFORM" : "native");
+	return prepend("LD_PRELOAD", path, "", error);
+}
+
 bool presents_enable(struct error *error)
 {
-	char folder[PATH_MAX], library[PATH_MAX + 64];
+	char folder[PATH_MAX];
 
 	if (!find_folder(folder, error))
 		return false;
-	if (strpbrk(folder, " :$"))
+	if (strpbrk(folder, ":;$"))
 		return error_set(error,
 				 "--presents cannot preload from %s: the dynamic linker takes no "
-				 "path with a space, ':' or '$'",
+				 "path with ':', ';' or '$'",
 				 folder);
-	/* The dynamic linker expands $PLATFORM, so that each process gets a library of its width.
-	 */
-	snprintf(library, sizeof(library), "%s/%s/" LIBRARY, folder,
-		 has_library(folder, "32") ? "$PLATFORM" : "native");
 	/*
 	 * Every Vulkan loader looks for implicit layers under XDG_DATA_DIRS. A program built with
 	 * ASan would refuse to start behind a preloaded library.
 	 */
-	return prepend("LD_PRELOAD", library, "", error) &&
+	return preload(folder, error) &&
 	       prepend("XDG_DATA_DIRS", folder, "/usr/local/share:/usr/share", error) &&
 	       prepend("ASAN_OPTIONS", "verify_asan_link_order=0", "", error);
 }

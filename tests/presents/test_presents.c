@@ -63,6 +63,19 @@ TEST_IF(a_32_bit_program_under_a_64_bit_launcher_is_marked, needs_32_bits)
 }
 END_TEST
 
+TEST_IF(both_widths_are_marked_from_a_folder_with_a_space, needs_32_bits)
+{
+	struct result result;
+
+	build_player("-m32");
+	output_of("mkdir 'a b' && cp -a '" BUILD_DIR "/tracemark' '" BUILD_DIR "/lib' 'a b'");
+	result = run("PATH=\"$PWD/a b:$PATH\" " RECORD_PRESENTS " -- sh -c './player; exit $?'");
+	ck_assert_int_eq(result.status, 0);
+	assert_lacks(result.err, "ld.so");
+	ck_assert_str_eq(recorded_presents(), PLAYERS_PRESENTS);
+}
+END_TEST
+
 TEST_IF(another_preloaded_overlay_keeps_working, needs_recording)
 {
 	build_player("");

@@ -58,6 +58,7 @@ static void leave_the_network(void)
 int main(void)
 {
 	const char *only = getenv("CK_RUN_SUITE"), *file = "";
+	const char *wrappers = getenv("TRACEMARK_TEST_PATH"); /* for a cross-build */
 	SRunner *runner = srunner_create(NULL);
 	int skipped = 0, failed, total;
 	Suite *suite = NULL;
@@ -65,7 +66,7 @@ int main(void)
 	/* Some tests act as another user, who must be able to enter. */
 	if (!mkdtemp(root) || chmod(root, 0755) != 0)
 		return EXIT_FAILURE;
-	setenv("PATH", format("%s:%s", BUILD_DIR, getenv("PATH")), 1);
+	setenv("PATH", format("%s:%s", wrappers ? wrappers : BUILD_DIR, getenv("PATH")), 1);
 	unsetenv("DEBUGINFOD_URLS");
 	leave_the_network();
 

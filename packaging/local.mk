@@ -1,0 +1,46 @@
+# What is installed beside the command and the headers, and the ways to ship it all.
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_bashcompletion_DATA = completion/tracemark
+dist_zshcompletion_DATA = completion/_tracemark
+
+# Made here and not by configure, so that it follows `make prefix=...`. Spaces need a backslash.
+pkgconfigdir = $(datadir)/pkgconfig
+EXTRA_DIST += packaging/tracemark.pc.in
+
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(pkgconfigdir)" "$(DESTDIR)$(docdir)/docs"
+	{ printf 'includedir=%s\n' "$(includedir)" | sed 's/ /\\ /g' && \
+		sed 's/@VERSION''@/$(VERSION)/' $(srcdir)/packaging/tracemark.pc.in; \
+	} >"$(DESTDIR)$(pkgconfigdir)/tracemark.pc"
+	chmod 644 "$(DESTDIR)$(pkgconfigdir)/tracemark.pc"
+	$(INSTALL_DATA) $(srcdir)/docs/*.* "$(DESTDIR)$(docdir)/docs"
+
+doc_DATA = README.md LICENSE
+examplesdir = $(docdir)/libmarker/examples
+examples_DATA = libmarker/examples/game.c libmarker/examples/game.dat
+
+.PHONY: uninstall-data-extras bundle
+uninstall-local: uninstall-data-extras
+uninstall-data-extras:
+	rm -f "$(DESTDIR)$(pkgconfigdir)/tracemark.pc"
+	for file in $(srcdir)/docs/*.*; do rm -f "$(DESTDIR)$(docdir)/docs/$${file##*/}"; done
+
+installcheck-local:
+	$(srcdir)/tests/install/check-installed "$(DESTDIR)$(prefix)"
+
+EXTRA_DIST += packaging/bundle
+BUNDLE = $(distdir)-linux-$$(uname -m)
+CLEANFILES += $(BUNDLE).tar.xz
+bundle: all
+	$(AM_V_GEN)MAKE='$(MAKE)' $(srcdir)/packaging/bundle $(BUNDLE).tar.xz
+
+EXTRA_DIST += \
+	debian/changelog \
+	debian/control \
+	debian/copyright \
+	debian/rules \
+	debian/source/format \
+	debian/source/options \
+	debian/tracemark.lintian-overrides
