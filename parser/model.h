@@ -207,7 +207,9 @@ struct wakeup {
 	const struct thread *current; /* on the CPU; an interrupt is not its doing */
 	int32_t priority;
 	enum wake_source source;
+	/* These are set only for a sink that has `needs_wake_reasons`. */
 	enum wake_reason reason;
+	bool wakes_helper; /* one of the kernel's own threads */
 };
 
 /* A thread's stay on a CPU. */

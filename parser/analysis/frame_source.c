@@ -221,10 +221,11 @@ static void take_wakeup(struct sink *sink, const struct wakeup *wakeup)
 	struct frame_cutter *cutter = cutter_of(sink);
 	struct frame_set *set = cutter->unclaimed_flip;
 
-	if (set && wakeup->reason == REASON_DISPLAY && wakeup->time - set->open_since <= NS_PER_MS)
+	if (!set || wakeup->reason != REASON_DISPLAY || wakeup->wakes_helper)
+		return;
+	if (wakeup->time - set->open_since <= NS_PER_MS)
 		set->thread = wakeup->thread;
-	if (wakeup->reason == REASON_DISPLAY)
-		cutter->unclaimed_flip = NULL;
+	cutter->unclaimed_flip = NULL;
 }
 
 static void take_gap(struct sink *sink, const struct gap *gap)

@@ -162,6 +162,7 @@ static void decode_wakeup(void *state, const struct event *event)
 			.source = event->context,
 		};
 
+		wakeup.wakes_helper = timeline->interrupts && is_kernel_helper(woken);
 		if (timeline->interrupts)
 			interrupts_explain(timeline->interrupts, &wakeup,
 					   is_kernel_helper(event->thread));

@@ -27,6 +27,14 @@ TEST(reclaim_is_memory)
 			 "memory|allocate\n");
 }
 
+TEST(flips_belong_to_the_game_and_not_to_the_kernel_s_worker)
+{
+	const struct table frames =
+		export_table(format("%s --frames flips", guest_file("vkms.dat")), "frames");
+
+	ck_assert_uint_ge(rows_where(frames, "thread", "game").rows, FRAMES - 2);
+}
+
 TEST(waits_for_fences_and_flips_are_told_apart)
 {
 	const struct table frames = guest_table("vkms", "frames");
