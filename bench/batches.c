@@ -15,7 +15,8 @@ struct worker {
 	int64_t zones_ns, clocks_ns; /* of its CPU time */
 };
 
-static const char *name = "update physics";
+/* Unless NULL, a name that is no literal. */
+static const char *name;
 
 static int64_t now(clockid_t clock)
 {
@@ -33,8 +34,11 @@ static void *work(void *argument)
 		const int64_t start = now(CLOCK_THREAD_CPUTIME_ID);
 		int64_t middle;
 
-		for (int i = 0; i < worker->count; i++) {
+		for (int i = 0; name && i < worker->count; i++) {
 			TRACEMARK_ZONE(name);
+		}
+		for (int i = 0; !name && i < worker->count; i++) {
+			TRACEMARK_ZONE("update physics");
 		}
 		middle = now(CLOCK_THREAD_CPUTIME_ID);
 		for (int i = 0; i < 2 * worker->count; i++)
@@ -60,9 +64,10 @@ static void measure_cost(int threads)
 		zone += (double)workers[i].zones_ns / ZONES;
 		clocks += (double)workers[i].clocks_ns / ZONES;
 	}
-	printf("batched zone, %d thread%s: %.1f ns, %.2fx two clock reads of %.1f ns "
+	printf("batched zone, %d thread%s%s: %.1f ns, %.2fx two clock reads of %.1f ns "
 	       "(target: at most 1x)\n",
-	       threads, threads > 1 ? "s" : "", zone, zone / clocks, clocks);
+	       threads, threads > 1 ? "s" : "", name ? ", name from a variable" : "", zone,
+	       zone / clocks, clocks);
 }
 
 /* Prints the two readings of the clock that each zone lies between. */
@@ -84,6 +89,7 @@ int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
 
+	name = argc > 2 ? argv[2] : NULL;
 	if (!strcmp(mode, "1") || !strcmp(mode, "2"))
 		measure_cost(mode[0] - '0');
 	else if (!strcmp(mode, "drift"))

@@ -1,6 +1,7 @@
 #include "common/batch.h"
 
 #include "common/digits.h"
+#include "common/private_option.h"
 
 _Static_assert(sizeof(struct batch_header) == 16, "a layout of the file");
 
@@ -19,8 +20,10 @@ bool batch_open(struct batch_reader *reader, struct cursor record, uint64_t time
 void batch_read_thread(struct batch_reader *reader)
 {
 	struct cursor *entries = &reader->entries;
-	struct batch_thread thread = { .tid = (uint32_t)cursor_varint(entries) };
+	struct batch_thread thread = { 0 };
 
+	cursor_varint(entries); /* its kind */
+	thread.tid = (uint32_t)cursor_varint(entries);
 	thread.pid = (uint32_t)cursor_varint(entries);
 	thread.name = cursor_string(entries);
 	thread.process_name = cursor_string(entries);
@@ -30,6 +33,16 @@ void batch_read_thread(struct batch_reader *reader)
 	}
 	reader->thread = &reader->threads[reader->thread_count++];
 	*reader->thread = thread;
+}
+
+struct cursor batch_site_table(struct cursor parts)
+{
+	struct cursor part;
+
+	for (uint32_t tag; part_next(&parts, &tag, &part);)
+		if (tag == PART_SITES)
+			return part;
+	return (struct cursor){ 0 };
 }
 
 bool batch_site_next(struct cursor *table, struct batch_site *site)

@@ -58,14 +58,11 @@ struct batch_reader {
 
 static ALWAYS_INLINE uint64_t cursor_varint(struct cursor *cursor)
 {
-	uint64_t value = 0;
+	uint64_t byte = cursor_u8(cursor), value = byte & 0x7f;
 
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		const uint8_t byte = cursor_u8(cursor);
-
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
+	for (unsigned shift = 7; byte >= 0x80 && shift < 64; shift += 7) {
+		byte = cursor_u8(cursor);
+		value |= (byte & 0x7f) << shift;
 	}
 	return value;
 }
@@ -78,46 +75,49 @@ void batch_read_thread(struct batch_reader *reader);
 /* False at the end and at damage. The entry belongs to the reader's `thread` and `time`. */
 static ALWAYS_INLINE bool batch_next(struct batch_reader *reader, struct batch_entry *entry)
 {
-	struct cursor *entries = &reader->entries;
-	uint64_t head, kind;
+	struct cursor at = reader->entries; /* a copy stays in registers */
+	const uint64_t head = cursor_varint(&at), kind = head >> BATCH_KIND_SHIFT;
 
-	if (!entries->left)
+	if (!reader->entries.left)
 		return false;
-	head = cursor_varint(entries);
-	kind = head >> BATCH_KIND_SHIFT;
-	*entry = (struct batch_entry){ .kind = (enum batch_kind)MIN(kind, BATCH_SITE) };
+	entry->kind = (enum batch_kind)MIN(kind, BATCH_SITE);
 	if (kind == BATCH_THREAD) {
 		batch_read_thread(reader);
-		return !entries->overrun;
+		return !reader->entries.overrun;
 	}
 	if (head & BATCH_SWITCHES_THREAD) {
-		const uint8_t index = cursor_u8(entries);
+		const uint8_t index = cursor_u8(&at);
 
 		reader->thread = index < reader->thread_count ? &reader->threads[index] : NULL;
 	}
 	if (!reader->thread) {
-		entries->overrun = true;
+		reader->entries.overrun = true;
 		return false;
 	}
-	reader->time += cursor_varint(entries);
-	entry->number = cursor_varint(entries);
+	reader->time += cursor_varint(&at);
+	entry->number = cursor_varint(&at);
 	if (kind >= BATCH_SITE) {
 		uint64_t *base = &reader->thread->bases[(head & BATCH_SECOND_BASE) != 0];
 
 		entry->site = (uint32_t)MIN(kind - BATCH_SITE, UINT32_MAX);
 		entry->number = *base += entry->number >> 1 ^ (0 - (entry->number & 1));
 	} else if (kind == BATCH_TEXT) {
-		entry->text = cursor_text(entries, entry->number);
+		entry->text = cursor_text(&at, entry->number);
 	} else {
-		entry->duration = cursor_varint(entries);
+		entry->duration = cursor_varint(&at);
 	}
-	return !entries->overrun;
+	reader->entries.at = at.at;
+	reader->entries.left = at.left;
+	reader->entries.overrun = at.overrun;
+	return !at.overrun;
 }
 
 struct batch_site {
 	struct text before, after; /* the number */
 };
 
+/* The table among the parts of a private option; empty if there is none. */
+struct cursor batch_site_table(struct cursor parts);
 /* Reads the next of the table. False at its end, and at a cut. */
 bool batch_site_next(struct cursor *table, struct batch_site *site);
 /* The marker's text, made in `room`, of BATCH_TEXT_ROOM bytes. */

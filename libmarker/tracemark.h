@@ -120,8 +120,10 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 #define TRACEMARK_PASTE(a, b) a##b
 #define TRACEMARK_UNIQUE(number) TRACEMARK_PASTE(tracemark_scope_, number)
 #define TRACEMARK_LOCAL(...) __attribute__((__VA_ARGS__)) uint64_t TRACEMARK_UNIQUE(__COUNTER__)
+/* A line is negative where the text is a literal, which its address then stands for. */
+#define TRACEMARK_HERE(text) __FILE__, __builtin_constant_p(text) ? -__LINE__ : __LINE__
 #define TRACEMARK_MARK(kind, number, text) \
-	tracemark_mark(TRACEMARK_IS_##kind, __FILE__, __LINE__, TRACEMARK_U64(number), text)
+	tracemark_mark(TRACEMARK_IS_##kind, TRACEMARK_HERE(text), TRACEMARK_U64(number), text)
 #define TRACEMARK_NOTE(kind, line, file, number, ...) \
 	tracemark_markf(TRACEMARK_IS_##kind, file, line, TRACEMARK_U64(number), __VA_ARGS__)
 #define TRACEMARK_FIRST(first, ...) first
@@ -197,17 +199,14 @@ extern int tracemark_clock_gettime(int clock, long *time) __asm__("clock_gettime
 extern void *tracemark_newlocale(int mask, const char *name, void *base) __asm__("newlocale");
 extern void *tracemark_uselocale(void *locale) __asm__("uselocale");
 /* Before glibc 2.34, only a program that has threads links these. */
-#define TRACEMARK_WEAK(name) \
-	static __typeof__(name) tracemark_##name __attribute__((weakref(#name)))
-TRACEMARK_WEAK(pthread_key_create);
-TRACEMARK_WEAK(pthread_key_delete);
-TRACEMARK_WEAK(pthread_setspecific);
+#define TRACEMARK_WEAK(our, name) static __typeof__(name) our __attribute__((weakref(#name)))
+TRACEMARK_WEAK(tracemark_create_key, pthread_key_create);
+TRACEMARK_WEAK(tracemark_delete_key, pthread_key_delete);
+TRACEMARK_WEAK(tracemark_set_key, pthread_setspecific);
 /* The C locale is built into libc, so this allocates nothing. Returns the thread's own. */
 #define TRACEMARK_USE_C_LOCALE() tracemark_uselocale(tracemark_newlocale(0, "C", NULL))
 #define TRACEMARK_SET_COMM(name) tracemark_syscall(SYS_prctl, 15L /* PR_SET_NAME */, name)
-#define TRACEMARK_ADD_TO_PAGE(text, length)              \
-	(void)(tracemark_holds(&tracemark_self.memfd) && \
-	       write(tracemark_self.memfd.fd, text, length))
+#define TRACEMARK_APPEND(to, text, n) (void)(tracemark_holds(&(to)) && write((to).fd, text, n))
 #define TRACEMARK_MEMFD(name) (int)tracemark_syscall(SYS_memfd_create, name, 3L /* to seal */)
 #define TRACEMARK_INLINE static inline __attribute__((always_inline))
 #define TRACEMARK_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
@@ -302,7 +301,7 @@ static __attribute__((destructor(101))) void tracemark_unload(void)
 	tracemark_keep(&tracemark_self.marker, -1);
 	tracemark_keep(&tracemark_self.memfd, -1);
 	if (__atomic_exchange_n(&tracemark_self.has_key, 0, __ATOMIC_RELAXED))
-		tracemark_pthread_key_delete(tracemark_self.key);
+		tracemark_delete_key(tracemark_self.key);
 	TRACEMARK_STORE(tracemark_self.lock, 0);
 }
 
@@ -335,8 +334,8 @@ static inline void tracemark_start(struct tracemark_module *self)
 
 	if (self->links == 1) { /* no child of a fork */
 		pthread_atfork(NULL, NULL, tracemark_after_fork);
-		self->has_key = tracemark_pthread_key_create &&
-				tracemark_pthread_key_create(&self->key, tracemark_drop_ring) == 0;
+		if (tracemark_create_key)
+			self->has_key = !tracemark_create_key(&self->key, tracemark_drop_ring);
 		snprintf(first->ticket, sizeof(first->ticket), "%s", ticket ? ticket : "");
 	}
 	tracemark_keep(&self->memfd, TRACEMARK_MEMFD("tracemark"));
@@ -491,9 +490,8 @@ TRACEMARK_INLINE int tracemark_write(const char *marker, size_t length)
 #define TRACEMARK_MAX_TAG 900
 #define TRACEMARK_INNERMOST_ID 4000000000u
 /* The module's address keeps the ids of nested zones apart from those of other libraries. */
-#define TRACEMARK_SALT ((uintptr_t)&tracemark_self / 4096 % 2949) /* so ids stay below 2^32 */
-#define TRACEMARK_ID(depth) \
-	(TRACEMARK_INNERMOST_ID + 1 + TRACEMARK_SALT * 100000 + (depth) % 100000)
+#define TRACEMARK_SALT ((uintptr_t)&tracemark_self / 4096 % 2048 * 100000)
+#define TRACEMARK_ID(depth) (TRACEMARK_INNERMOST_ID + 1 + TRACEMARK_SALT + (uint16_t)(depth))
 #define TRACEMARK_IS_MID_CHARACTER(byte) ((unsigned char)(byte) >> 6 == 2)
 #define TRACEMARK_PUT(at, literal) \
 	((char *)memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
@@ -514,13 +512,11 @@ static inline char *tracemark_put_number(char *start, uint64_t value)
 }
 
 /* Whether an '=' after these bytes could complete one of gpuvis's keys. */
-static inline int tracemark_ends_key(const char *start, const char *at)
+static inline int tracemark_ends_key(const char *end)
 {
-	for (const char *ending = "imetidsetionctx"; *ending && at - start >= 3; ending += 3)
-		if ((at[-3] | 32) == ending[0] && (at[-2] | 32) == ending[1] &&
-		    (at[-1] | 32) == ending[2])
-			return 1;
-	return 0;
+	const char last[] = { (char)(end[-3] | 32), (char)(end[-2] | 32), (char)(end[-1] | 32), 0 };
+
+	return strstr("ime\ntid\nset\nion\nctx", last) != NULL;
 }
 
 /* Escapes as much of `text` as fits in `room` bytes, in whole characters. */
@@ -543,7 +539,7 @@ static inline char *tracemark_put_text(char *start, size_t room, const char *tex
 		special = *text ? strchr(specials, *text) : NULL;
 		if (!special || left - plain < 2)
 			return at;
-		if (*text != '=' || tracemark_ends_key(start, at))
+		if (*text != '=' || (at - start >= 3 && tracemark_ends_key(at)))
 			*at++ = '\\';
 		*at++ = "\\tnr="[special - specials];
 	}
@@ -563,7 +559,7 @@ static inline char *tracemark_put_zone(char *at, enum tracemark_kind kind, const
 	at = TRACEMARK_PUT(tracemark_put_number(at, number), ") [tm ? ");
 	at[-2] = "zzxd"[kind];
 	at = TRACEMARK_PUT(tracemark_put_text(at, 2 * length + 1, file), ":");
-	return TRACEMARK_PUT(tracemark_put_number(at, (unsigned)line), "]\n");
+	return TRACEMARK_PUT(tracemark_put_number(at, (unsigned)abs(line)), "]\n");
 }
 
 /* Puts at most TRACEMARK_MAX_MARKER bytes at `start`, and returns their number. */
@@ -577,13 +573,12 @@ static inline size_t tracemark_put(char *start, enum tracemark_kind kind, const 
 	if (kind <= TRACEMARK_IS_DURATION) {
 		at = tracemark_put_zone(at, kind, file, line, number, text);
 	} else if (kind <= TRACEMARK_IS_END_CTX) {
-		at = TRACEMARK_PUT(tracemark_put_number(TRACEMARK_PUT(at, "(end_ctx="), number),
-				   ")\n");
+		at = tracemark_put_number(TRACEMARK_PUT(at, "(end_ctx="), number);
+		at = TRACEMARK_PUT(at, ")\n");
 	} else if (kind == TRACEMARK_IS_RAW) {
 		at = TRACEMARK_PUT(at + snprintf(at, TRACEMARK_MAX_MARKER, "%.1022s", text), "\n");
 	} else { /* the tag's first copy is a measure */
-		const size_t length =
-			(size_t)(tracemark_put_text(at, TRACEMARK_MAX_TAG, file) - at);
+		size_t length = (size_t)(tracemark_put_text(at, TRACEMARK_MAX_TAG, file) - at);
 
 		at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - length, text);
 		if (kind == TRACEMARK_IS_REAL)
@@ -634,7 +629,7 @@ static __attribute__((noinline, cold, unused)) int tracemark_tend(struct tracema
 			tracemark_drop_ring(thread);
 		close(memfd);
 		if (TRACEMARK_LOAD(tracemark_self.has_key))
-			tracemark_pthread_setspecific(tracemark_self.key, thread);
+			tracemark_set_key(tracemark_self.key, thread);
 	} else if (TRACEMARK_FILL(ring) > TRACEMARK_STRIDE / 2 && ring->misses % 1024 == 0) {
 		const int must_wait = TRACEMARK_IS_FULL(ring) && !ring->misses;
 
@@ -644,9 +639,9 @@ static __attribute__((noinline, cold, unused)) int tracemark_tend(struct tracema
 		tracemark_attach(link);
 	pthread_setcancelstate(cancel_state, &cancel_state);
 	errno = saved_errno;
-	if (thread->ring)
+	if ((ring = thread->ring))
 		ring->misses = TRACEMARK_IS_FULL(ring) ? ring->misses + 1 : 0;
-	return thread->ring && !ring->misses;
+	return ring && !ring->misses;
 }
 
 TRACEMARK_INLINE uint64_t tracemark_now(void)
@@ -661,34 +656,43 @@ TRACEMARK_INLINE uint64_t tracemark_now(void)
 	return (uint64_t)now[0] * 1000000000 + (uint64_t)now[1];
 }
 
+TRACEMARK_INLINE uint64_t tracemark_hash(uint64_t hash, int line, const char *name)
+{
+	const size_t length = line < 0 ? 0 : strlen(name);
+	uint64_t word = line < 0 ? (uintptr_t)name : 0;
+
+	hash = TRACEMARK_MIX(hash, (uint64_t)line << 40 | length << 20);
+	for (size_t i = 0; i < length && length < 8; i++)
+		word = word << 8 | (unsigned char)name[i];
+	for (size_t i = 0; i < length && length >= 8; i += 8) {
+		hash = TRACEMARK_MIX(hash, word);
+		memcpy(&word, name + (i + 8 < length ? i : length - 8), 8);
+	}
+	return TRACEMARK_MIX(hash, word);
+}
+
 /* An entry is a time and a site; then a number, or a length and the text that defines the site. */
 TRACEMARK_INLINE int tracemark_batch(struct tracemark_thread *thread, enum tracemark_kind kind,
 				     const char *file, int line, uint64_t number, const char *text)
 {
-	uint64_t hash =
-		TRACEMARK_MIX((uint64_t)(uintptr_t)file, (uint64_t)(line * 16 + (int)kind) << 32);
-	uint64_t *entry, word = 0, site = TRACEMARK_SITES, length = 0;
+	uint64_t hash = 1, site = kind <= TRACEMARK_IS_END_CTX ? 0 : TRACEMARK_SITES, length = 0;
 	const int interrupts = thread->is_batching++;
 	int has_room;
 
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	has_room = TRACEMARK_SERVES(thread->ring, thread->epoch) && !thread->ring->is_due;
-	has_room = !interrupts && (has_room || tracemark_tend(thread));
+	has_room = !interrupts &&
+		   ((TRACEMARK_SERVES(thread->ring, thread->epoch) && !thread->ring->is_due) ||
+		    tracemark_tend(thread));
 	if (has_room) {
 		struct tracemark_ring *ring = thread->ring;
 		const uint32_t head = ring->head;
+		uint64_t *entry = &ring->words[head % TRACEMARK_RING_SIZE / 8];
 
-		if (kind <=
-		    TRACEMARK_IS_END_CTX) { /* a name need not be a literal: its bytes count */
-			for (size_t i = 0; text[i]; i++) {
-				word = word << 8 | (unsigned char)text[i];
-				hash = i % 8 == 7 ? TRACEMARK_MIX(hash, word) : hash;
-			}
-			hash = TRACEMARK_MIX(hash, word);
+		if (kind <= TRACEMARK_IS_DURATION) { /* all ends are site 0 */
+			hash = tracemark_hash((uintptr_t)file << 2 | (unsigned)kind, line, text);
 			site = hash >> 52;
 			site ^= ring->sites[site] && ring->sites[site] != hash; /* a second place */
 		}
-		entry = &ring->words[head % TRACEMARK_RING_SIZE / 8];
 		if (site == TRACEMARK_SITES || ring->sites[site] != hash) {
 			ring->sites[site] = hash;
 			length = tracemark_put((char *)&entry[2], kind, file, line, number, text);
@@ -759,7 +763,8 @@ TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *fil
 	if (kind == TRACEMARK_IS_NAME) /* a recorder that comes later finds these two */
 		TRACEMARK_SET_COMM(text);
 	if (kind == TRACEMARK_IS_FACT)
-		TRACEMARK_ADD_TO_PAGE(fact, tracemark_put(fact, kind, file, line, 0, text));
+		TRACEMARK_APPEND(tracemark_self.memfd, fact,
+				 tracemark_put(fact, kind, file, line, 0, text));
 	errno = saved_errno;
 	if (kind >= TRACEMARK_IS_NAME && !tracemark_active())
 		return 0;

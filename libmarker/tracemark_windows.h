@@ -22,10 +22,12 @@
 
 #undef TRACEMARK_API
 #undef TRACEMARK_CHECKED
+#undef TRACEMARK_HERE
 #undef TRACEMARK_MARKF
 #undef TRACEMARK_RARELY
 #undef TRACEMARK_SCOPE
 #define TRACEMARK_CHECKED
+#define TRACEMARK_HERE(text) __FILE__, __LINE__
 #define TRACEMARK_MARKF(kind, number, ...) \
 	TRACEMARK_NOTE(kind, __LINE__, __FILE__, number, __VA_ARGS__)
 #define TRACEMARK_RARELY(condition) (condition)
@@ -249,7 +251,7 @@ static inline int tracemark_write(const char *marker, size_t length)
 /* Nothing is batched, and nothing is kept for a session that comes later. */
 #define tracemark_batch(...) 0
 #define TRACEMARK_SET_COMM(name) (void)(name)
-#define TRACEMARK_ADD_TO_PAGE(text, length) (void)(text)
+#define TRACEMARK_APPEND(file, text, length) (void)(text)
 
 #ifdef __cplusplus
 }

@@ -222,9 +222,10 @@ static void on_readable(struct watch *watch, struct error *error)
 	serve(container_of(watch, struct attach_server, watch));
 }
 
-void attach_server_summon(struct attach_server *server, pid_t pid, obstacle_listener *listener)
+void attach_server_summon(struct attach_server *server, struct summons_scope scope,
+			  obstacle_listener *listener)
 {
-	server->summons = (struct summons){ server->ticket, pid, .listener = listener };
+	server->summons = (struct summons){ server->ticket, scope, .listener = listener };
 	summons_look(&server->summons);
 }
 

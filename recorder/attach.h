@@ -16,8 +16,9 @@ struct attach_server *attach_server_create(struct instance *instance, struct bat
 					   bool batches, struct loop *loop, struct error *error);
 /* Lets programs go, and leaves all that they batched in the batcher's sink. */
 void attach_server_destroy(struct attach_server *server);
-/* From now on, calls the running programs of that process, or with 0 of all. Tracing must be on. */
-void attach_server_summon(struct attach_server *server, pid_t pid, obstacle_listener *listener);
+/* From now on, calls the running programs in that scope. Tracing must be on. */
+void attach_server_summon(struct attach_server *server, struct summons_scope scope,
+			  obstacle_listener *listener);
 /* Drains the batches up to now, and looks for programs. Call it on a timer. */
 bool attach_server_tick(struct attach_server *server);
 /* "NAME=TICKET", for the environment of the programs that may attach. */

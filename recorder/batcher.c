@@ -16,6 +16,7 @@
 /* Each library has one, and one that is unloaded leaves it behind. */
 #define MOST_RINGS_OF_THREAD 64
 #define ENTRY_SIZE 16
+#define PREFETCH_DISTANCE 1024 /* entries come from another CPU's cache */
 #define STAMP_SHIFT 16
 /* A killed recorder loses the open page, but a page for every drain would be mostly empty. */
 #define LONGEST_OPEN_PAGE (2 * NS_PER_S)
@@ -350,6 +351,7 @@ static bool peek(const struct batcher *batcher, const struct ring *ring, int64_t
 
 	if (ring->tail == ring->head)
 		return false;
+	__builtin_prefetch((const char *)next_entry(ring) + PREFETCH_DISTANCE);
 	age = age_of(batcher, READ_ONCE(*next_entry(ring)));
 	*time = batcher->now.ns - (int64_t)((double)MAX(age, 0) * batcher->ns_per_tick);
 	*time = MAX(*time, batcher->before.ns);

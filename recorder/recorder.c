@@ -185,9 +185,9 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 					   spool_create_file(&recorder->spool, "sites"));
 		recorder->facts.marker_cost_ns = measure_batched_marker();
 	}
-	if (!options->command)
-		attach_server_summon(recorder->server, options->pid,
-				     options->listener->misses_program);
+	attach_server_summon(recorder->server,
+			     (struct summons_scope){ options->pid, options->command != NULL },
+			     options->listener->misses_program);
 	return true;
 }
 

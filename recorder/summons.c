@@ -21,18 +21,33 @@
 /* Sweeps take at most this share of a core. */
 #define SWEEP_SHARE 500
 #define MOST_NEW_PIDS 256
+#define MOST_ANCESTORS 64
 
 static void report(struct summons *summons, pid_t pid, enum program_obstacle obstacle)
 {
 	char name[THREAD_NAME_SIZE] = "";
 	struct error ignored = { 0 };
+	const bool is_of_interest =
+		summons->scope.pid ||
+		obstacle == (summons->scope.is_descendants ? PROGRAM_IS_IN_OTHER_NETWORK
+							   : PROGRAM_IS_TAKEN);
 
-	if ((!summons->pid && obstacle != PROGRAM_IS_TAKEN) ||
-	    map_get(&summons->reported, (uint64_t)pid, 0))
+	if (!is_of_interest || map_get(&summons->reported, (uint64_t)pid, 0))
 		return;
 	map_put(&summons->reported, (uint64_t)pid, 0, summons, &ignored);
 	read_thread_name((uint32_t)pid, name);
 	summons->listener(pid, name, obstacle);
+}
+
+/* `text` starts zeroed, and stays so if the file cannot be read. */
+static void read_small_file(const char *path, char *text, size_t size)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		read_at(fd, text, size - 1, 0);
+		close(fd);
+	}
 }
 
 static bool links_to_page(int folder, const char *name)
@@ -89,6 +104,25 @@ static bool shares_our_network(pid_t pid)
 	       ours.st_ino == its.st_ino;
 }
 
+/* The field after a process's name and state. 0 if it is unknown. */
+static pid_t parent_of(pid_t pid)
+{
+	char path[32], line[128] = "";
+	const char *name_end;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	read_small_file(path, line, sizeof(line));
+	name_end = strrchr(line, ')');
+	return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+static bool is_our_descendant(pid_t pid)
+{
+	for (int depth = 0; pid > 1 && pid != getpid() && depth < MOST_ANCESTORS; depth++)
+		pid = parent_of(pid);
+	return pid == getpid();
+}
+
 /* The lock settles which of two recorders came first. */
 static void summon_page(struct summons *summons, pid_t pid, int fd)
 {
@@ -101,7 +135,8 @@ static void summon_page(struct summons *summons, pid_t pid, int fd)
 			page_call(fd, page.call);
 	} else if (has_living_recorder(&page)) {
 		report(summons, pid, PROGRAM_IS_TAKEN);
-	} else if (summons->pid || page.ticket[0] || !page.call) { /* else it marks for trace-cmd */
+	} else if (summons->scope.pid || page.ticket[0] ||
+		   !page.call) { /* else it marks for trace-cmd */
 		if (pwrite(fd, summons->ticket, sizeof(page.ticket),
 			   offsetof(struct tracemark_page, ticket)) > 0)
 			page_call(fd, page.call);
@@ -126,6 +161,8 @@ static void search_process(struct summons *summons, pid_t pid, int lowest_fd)
 
 		if (!links_to_page(dirfd(folder), entry->d_name))
 			continue;
+		if (summons->scope.is_descendants && !is_our_descendant(pid))
+			break;
 		if (!shares_our_network(pid)) {
 			report(summons, pid, PROGRAM_IS_IN_OTHER_NETWORK);
 			break;
@@ -154,14 +191,10 @@ static void search_all(struct summons *summons, int lowest_fd)
 /* The id that the kernel gave out last ends /proc/loadavg. 0 if it is unknown. */
 static pid_t newest_pid(void)
 {
-	const int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
 	char line[128] = "";
 	const char *last;
 
-	if (fd < 0)
-		return 0;
-	read_at(fd, line, sizeof(line) - 1, 0);
-	close(fd);
+	read_small_file("/proc/loadavg", line, sizeof(line));
 	last = strrchr(line, ' ');
 	return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
@@ -193,13 +226,15 @@ void summons_look(struct summons *summons)
 	const int lowest_fd = is_first ? 0 : LOWEST_USUAL_FD;
 	int64_t start;
 
-	if (!summons->pid)
+	if (is_first && summons->scope.is_descendants)
+		summons->next_sweep = monotonic_now() + NS_PER_S; /* there are none yet */
+	if (!summons->scope.pid)
 		search_new(summons);
 	if (monotonic_now() < summons->next_sweep)
 		return;
 	start = cpu_time();
-	if (summons->pid)
-		search_process(summons, summons->pid, lowest_fd);
+	if (summons->scope.pid)
+		search_process(summons, summons->scope.pid, lowest_fd);
 	else
 		search_all(summons, lowest_fd);
 	summons->next_sweep = monotonic_now() + (is_first ? 0 : (cpu_time() - start) * SWEEP_SHARE);

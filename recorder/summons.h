@@ -12,15 +12,21 @@ enum program_obstacle {
 	PROGRAM_IS_FORBIDDEN,
 };
 
-/* Hears once of each process whose markers cannot be had. Only the first concerns all processes. */
+/* Hears once of each process whose markers cannot be had. Of all processes, only the taken. */
 typedef void obstacle_listener(pid_t pid, const char *name, enum program_obstacle obstacle);
 
 #define SUMMONS_RECENT_LOOKS 3
 
+/* Whose programs are wanted. With neither, those of every process that we may open. */
+struct summons_scope {
+	pid_t pid;
+	bool is_descendants; /* ours, which have lost the ticket from their environment */
+};
+
 /* Starts zeroed but for its first three members. */
 struct summons {
 	const char *ticket; /* padded as in a page */
-	pid_t pid;	    /* 0 for every process that we may open */
+	struct summons_scope scope;
 	obstacle_listener *listener;
 
 	int64_t next_sweep;

@@ -14,13 +14,26 @@
 #define LARGEST_GROWTH (NUMBERED_SIZE / 3)
 
 static const char *const formats[] = {
-	FORMAT("batched_zone", ZONE_ID, NUMBER("site", 8) NUMBER("number", 16)),
+	FORMAT("batched_zone", ZONE_ID,
+	       "\tfield:u32 site;\toffset:8;\tsize:4;\tsigned:0;\n" NUMBER("number", 16)),
 	FORMAT("batched_marker", TEXT_ID, "\tfield:char buf[];\toffset:8;\tsize:0;\tsigned:0;\n"),
 	FORMAT("batch_gap", GAP_ID, NUMBER("duration", 8) NUMBER("lost", 16)),
 };
 
+/* A site whose number is an id, and no length, tells the survey of no time but its own. */
+static void find_plain_sites(struct dat_file *file)
+{
+	struct cursor table = batch_site_table(file->catalog->private_parts);
+
+	for (struct batch_site site;
+	     batch_site_next(&table, &site) && array_extend(&file->plain_sites, file->error);)
+		file->plain_sites.items[file->plain_sites.count - 1] =
+			site.before.length && text_end(site.before)[-1] == '=';
+}
+
 void batches_prepare(struct dat_file *file)
 {
+	find_plain_sites(file);
 	for (size_t i = 0; i < file->extents.count; i++) {
 		struct dat_extent *extent = &file->extents.items[i];
 
@@ -39,7 +52,8 @@ void batches_prepare(struct dat_file *file)
 static ALWAYS_INLINE uint8_t *put_word(uint8_t *at, uint64_t value, bool big_endian)
 {
 	value = big_endian ? htobe64(value) : htole64(value);
-	return mempcpy(at, &value, sizeof(value));
+	memcpy(at, &value, sizeof(value));
+	return at + sizeof(value);
 }
 
 static ALWAYS_INLINE uint8_t *put_record(uint8_t *at, const struct batch_entry *entry, uint64_t tid,
@@ -52,17 +66,38 @@ static ALWAYS_INLINE uint8_t *put_record(uint8_t *at, const struct batch_entry *
 	at = put_word(at, big_endian ? id << 48 | tid : tid << 32 | id, big_endian);
 	if (entry->kind == BATCH_TEXT)
 		return mempcpy(at, entry->text.data, entry->text.length);
-	at = put_word(at, entry->kind == BATCH_SITE ? entry->site : entry->duration, big_endian);
+	at = put_word(at,
+		      entry->kind == BATCH_SITE ? (uint64_t)entry->site << (big_endian ? 32 : 0)
+						: entry->duration,
+		      big_endian);
 	return put_word(at, entry->number, big_endian);
+}
+
+/* The survey needs a thread's first marker, and the page's last. Of other plain zones, the count.
+ */
+static inline bool is_only_counted(const struct dat_file *file, const struct batch_reader *reader,
+				   const struct batch_entry *entry)
+{
+	return entry->kind == BATCH_SITE && entry->site < file->plain_sites.count &&
+	       file->plain_sites.items[entry->site] && reader->entries.left;
+}
+
+static void count_zones(struct catalog *catalog, uint64_t count)
+{
+	catalog_kind(catalog, TEXT("tracemark"), TEXT("batched_zone"))->count += count;
+	catalog->facts.events += count;
 }
 
 bool batches_unpack(struct stream *stream)
 {
-	const bool big_endian = stream->file->bytes.big_endian;
+	const struct dat_file *file = stream->file;
+	const bool big_endian = file->bytes.big_endian, surveying = file->catalog->surveying;
 	const size_t count = stream->records.count;
 	struct stream_record batch, *record;
+	struct batch_entry entry = { 0 };
 	struct batch_reader reader;
-	struct batch_entry entry;
+	bool may_count = false;
+	uint64_t counted = 0;
 	uint8_t *at;
 
 	if (count == 0)
@@ -80,6 +115,11 @@ bool batches_unpack(struct stream *stream)
 	     batch_next(&reader, &entry) && reader.time < (uint64_t)TIME_LIMIT;) {
 		uint8_t *const start = at;
 
+		if (may_count && is_only_counted(file, &reader, &entry)) {
+			counted++;
+			continue;
+		}
+		may_count = surveying && entry.kind != BATCH_THREAD;
 		if (entry.kind == BATCH_THREAD)
 			continue;
 		at = put_record(at, &entry, reader.thread->tid, big_endian);
@@ -87,5 +127,7 @@ bool batches_unpack(struct stream *stream)
 			(struct stream_record){ (int64_t)reader.time, start, (size_t)(at - start) };
 	}
 	stream->records.count = (size_t)(record - stream->records.items);
+	if (counted)
+		count_zones(file->catalog, counted);
 	return count == 1 && !reader.entries.overrun && reader.time < (uint64_t)TIME_LIMIT;
 }

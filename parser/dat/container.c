@@ -268,5 +268,6 @@ void dat_file_finish(struct dat_file *file)
 	free(file->buffers.items);
 	free(file->extents.items);
 	free(file->losses.items);
+	free(file->plain_sites.items);
 	free(file->offset_fields.items);
 }

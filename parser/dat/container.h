@@ -37,6 +37,8 @@ struct dat_file {
 	ARRAY(uint64_t) offset_fields;	 /* where version 6 holds offsets in the file */
 	const struct name *stats_buffer; /* that the statistics being read are about */
 
+	ARRAY(bool) plain_sites; /* of batches: whether the survey need only count their zones */
+
 	struct formats formats;
 	struct cursor printk_formats;
 	struct text kallsyms;

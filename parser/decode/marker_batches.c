@@ -1,15 +1,13 @@
 #include "parser/decode/marker_batches.h"
 
 #include "common/batch.h"
-#include "common/private_option.h"
 #include "parser/decode/decoders.h"
 #include "parser/decode/markers.h"
 
 /* A site's text is parsed when a zone first has it. */
 struct read_site {
 	struct batch_site text;
-	bool is_read;
-	struct zone_site zone;
+	struct zone_site zone; /* of no kind until then */
 };
 
 struct batch_sites {
@@ -26,13 +24,11 @@ void batch_sites_destroy(struct batch_sites *sites)
 static struct batch_sites *load(const struct catalog *catalog)
 {
 	struct batch_sites *sites = allocate(1, sizeof(*sites), catalog->error);
-	struct cursor parts = catalog->private_parts, part;
-	struct batch_site text;
+	struct cursor table = batch_site_table(catalog->private_parts);
 
-	for (uint32_t tag; sites && part_next(&parts, &tag, &part);)
-		while (tag == PART_SITES && batch_site_next(&part, &text) &&
-		       array_extend(&sites->sites, catalog->error))
-			sites->sites.items[sites->sites.count - 1].text = text;
+	for (struct batch_site text; sites && batch_site_next(&table, &text) &&
+				     array_extend(&sites->sites, catalog->error);)
+		sites->sites.items[sites->sites.count - 1].text = text;
 	return sites;
 }
 
@@ -41,60 +37,41 @@ enum {
 	NUMBER
 };
 
-static __attribute__((noinline)) const struct read_site *read_site(struct marker marker,
-								   uint64_t index)
+/* For a site's first zone, and for one that only its text can tell the meaning of. */
+static __attribute__((noinline)) void decode_slowly(struct marker_cache *cache,
+						    const struct event *event)
 {
-	struct marker_cache *cache = marker.cache;
+	struct marker marker = { event->timeline, cache, event->time, .thread = event->thread };
+	const uint32_t index = event_u32(event, SITE);
 	char room[BATCH_TEXT_ROOM];
 	struct read_site *site;
 
 	if (!cache->sites)
-		cache->sites = load(marker.timeline->catalog);
+		cache->sites = load(event->timeline->catalog);
 	if (!cache->sites || index >= cache->sites->sites.count) {
 		catalog_warn(
-			marker.timeline->catalog,
+			event->timeline->catalog,
 			"the table of batched zones is missing or damaged, so some are left out");
-		return NULL;
+		return;
 	}
 	site = &cache->sites->sites.items[index];
 	marker.text = batch_site_text(&site->text, 0, room);
 	site->zone = marker_read_site(&marker);
-	site->is_read = true;
-	return site;
-}
-
-static inline const struct read_site *site_of(const struct marker *marker, uint64_t index)
-{
-	const struct batch_sites *sites = marker->cache->sites;
-
-	if (sites && index < sites->sites.count && sites->sites.items[index].is_read)
-		return &sites->sites.items[index];
-	return read_site(*marker, index);
+	marker.text = batch_site_text(&site->text, event_u64(event, NUMBER), room);
+	marker_decode(&marker);
 }
 
 void decode_batched_zone(void *state, const struct event *event)
 {
-	struct marker marker = { event->timeline, state, event->time, .thread = event->thread };
-	const struct read_site *site = site_of(&marker, event_u64(event, SITE));
-	const uint64_t number = event_u64(event, NUMBER);
-	char room[BATCH_TEXT_ROOM];
+	struct marker_cache *cache = state;
+	const struct batch_sites *sites = cache->sites;
+	const uint32_t index = event_u32(event, SITE);
 
-	if (site && !marker_apply_site(&marker, &site->zone, number)) {
-		marker.text = batch_site_text(&site->text, number, room);
-		marker_decode(&marker);
-	}
-}
-
-/* Only a zone that states its length can move the trace's earliest time. */
-bool skim_batched_zone(void *state, const struct event *event)
-{
-	const struct marker marker = { event->timeline, state, event->time,
-				       .thread = event->thread };
-	const struct read_site *site = site_of(&marker, event_u64(event, SITE));
-
-	if (site && (site->zone.kind == 'd' || !site->zone.kind))
-		decode_batched_zone(state, event);
-	return true;
+	if (!sites || index >= sites->sites.count || event->printed ||
+	    !marker_apply_site(event->timeline, event->time, event->thread,
+			       &sites->sites.items[index].zone,
+			       cursor_peek(&event->bytes, event->fields[NUMBER].offset, 8)))
+		decode_slowly(cache, event);
 }
 
 enum {

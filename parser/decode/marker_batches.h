@@ -1,4 +1,4 @@
-/* The decoders of batched markers, for the table in markers.c, whose state they share. */
+/* The decoder of batched zones, for the table in markers.c, whose state it shares. */
 #pragma once
 
 #include "parser/decode/event.h"
@@ -7,6 +7,5 @@ struct batch_sites;
 
 /* Of the fields "site" and "number". */
 void decode_batched_zone(void *state, const struct event *event);
-bool skim_batched_zone(void *state, const struct event *event);
 
 void batch_sites_destroy(struct batch_sites *sites);

@@ -134,21 +134,19 @@ struct zone_site marker_read_site(const struct marker *marker)
 	return read_site(marker, name, tag, room);
 }
 
-bool marker_apply_site(const struct marker *marker, const struct zone_site *site, uint64_t number)
+bool marker_apply_site(struct timeline *timeline, int64_t time, const struct thread *thread,
+		       const struct zone_site *site, uint64_t number)
 {
-	const struct zone_mark mark = { marker->time, marker->thread, site->name, site->file,
-					site->line };
-	struct timeline *timeline = marker->timeline;
+	const struct zone_mark mark = { time, thread, site->name, site->file, site->line };
 
 	if (site->kind == 'e')
 		marker_end_ctx(timeline, &mark, number);
 	else if (site->kind == 'z')
 		zone_push(timeline, &mark, STACK_NUMBERED, number);
 	else if (site->kind == 'x')
-		zone_begin(timeline, &mark, process_key(marker->thread, number), REPEAT_NESTS,
-			   false);
+		zone_begin(timeline, &mark, process_key(thread, number), REPEAT_NESTS, false);
 	else if (site->kind == 'd' && number < (uint64_t)TIME_LIMIT)
-		zone_whole(timeline, &mark, marker->time - (int64_t)number, marker->time);
+		zone_whole(timeline, &mark, time - (int64_t)number, time);
 	else
 		return false;
 	return true;
@@ -171,7 +169,8 @@ static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
 
 		if (kind == 'z')
 			remember(known, marker->text, &site, number);
-		if (!marker_apply_site(marker, &site, number))
+		if (!marker_apply_site(marker->timeline, marker->time, marker->thread, &site,
+				       number))
 			marker_message(marker, text);
 	} else if (kind == 'f') {
 		mark_frame(marker, TEXT(MAIN_FRAME_SET), FRAME_BOUNDARY);

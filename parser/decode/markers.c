@@ -146,7 +146,6 @@ static const struct event_decoder decoders[] = {
 	  .name = "batched_zone",
 	  .fields = { "site", "number" },
 	  .decode = decode_batched_zone,
-	  .skim = skim_batched_zone,
 	  .not_recorded = true },
 	{ .name = "top_level_marker",
 	  .fields = { "buf", "size" },

@@ -52,7 +52,8 @@ struct zone_site {
 
 struct zone_site marker_read_site(const struct marker *marker);
 /* Does what the text with that number would. False, having done nothing, if it takes the text. */
-bool marker_apply_site(const struct marker *marker, const struct zone_site *site, uint64_t number);
+bool marker_apply_site(struct timeline *timeline, int64_t time, const struct thread *thread,
+		       const struct zone_site *site, uint64_t number);
 
 /*
  * Decodes "TEXT<tab>[tm K ARGUMENTS]" for one letter K, from the table in marker_tracemark.c.

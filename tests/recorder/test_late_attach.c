@@ -15,7 +15,8 @@
 #define FUNCTIONS                                                                                     \
 	"set -e\n"                                                                                    \
 	"start() { mkfifo in out; $1 ./batched obey <in >out & program=$!\n"                          \
-	"  exec 3>in 4<out; await idle; }\n"                                                          \
+	"  exec 3>in 4<out; await idle\n"                                                             \
+	"  page=$(find /proc/$program/fd -lname '/memfd:tracemark *'); }\n"                           \
 	"tell() { echo \"$1\" >&3; read -r state <&4; echo $state; }\n"                               \
 	"await() { for i in $(seq 3000); do [ $(tell) = $1 ] && return; sleep 0.01; done; false; }\n" \
 	"await_said() { timeout 30 sh -c \"until grep -q '$1' $2; do sleep 0.01; done\"; }\n"         \
@@ -72,22 +73,19 @@ TEST_LOOP_IF(the_first_of_two_recorders_keeps_a_program, 2, needs_recording)
 
 TEST_LOOP_IF(a_program_leaves_a_killed_recorder_for_the_next, 2, needs_recording)
 {
-	play(format("start; begin first.dat -p $program --markers %s; await recorded\n"
-		    "kill -KILL $recorder; wait $recorder || true; tell lost\n"
-		    "begin second.dat -p $program --markers batch\n"
-		    "timeout 30 sh -c 'until ls second.dat.spool-*/sites; do sleep 0.01; done'\n"
-		    "for i in $(seq 300); do tell; ls second.dat.spool-*/batches0 && break\n"
-		    "  sleep 0.02; done\n"
-		    "tell found; end $recorder; tracemark recover first.dat; " RECORD
-		    " -b 64 -- true",
-		    modes[_i]));
+	play(format(
+		"start; begin first.dat -p $program --markers %s; await recorded\n"
+		"kill -KILL $recorder; wait $recorder || true; tell lost; cp $page old\n"
+		"begin second.dat -p $program --markers batch\n"
+		"timeout 30 sh -c \"while cmp -s old $page; do sleep 0.01; done\"; await recorded\n"
+		"tell found; end $recorder; tracemark recover first.dat; " RECORD " -b 64 -- true",
+		modes[_i]));
 	ck_assert_str_eq(messages_of("second.dat"), "found\n");
 }
 
 TEST_IF(a_stopped_recorder_holds_a_program_up_only_once, needs_recording)
 {
 	const char *script = "start; begin trace.dat -p $program\n"
-			     "page=$(find /proc/$program/fd -lname '/memfd:tracemark *')\n"
 			     "await_said tracemark- $page; kill -STOP $recorder\n"
 			     "tell one; tell two; kill -CONT $recorder\n"
 			     "await recorded; tell three; end $recorder";
@@ -131,4 +129,11 @@ TEST_IF(what_keeps_a_program_out_of_reach_is_said, needs_recording)
 	     "--markers batch -p $program -d 10ms 2>user");
 	assert_contains(read_file("network", NULL), "another network namespace");
 	assert_contains(read_file("user", NULL), "another user");
+}
+
+TEST_IF(a_command_that_loses_its_environment_is_found, needs_recording)
+{
+	play("mkfifo in out\n" RECORD " -b 256 -- sh -c 'env -i ./batched obey <in >out; true' &\n"
+	     "exec 3>in 4<out; await recorded; tell bare; exec 3>&-; wait $!");
+	ck_assert_str_eq(messages_of("trace.dat"), "bare\n");
 }

@@ -167,11 +167,13 @@ static void bracket(void)
 /* NAMES: each three times, from one buffer. */
 static void rename_zones(void)
 {
-	char name[128];
+	static char name[128]; /* its address is a constant, yet it is no literal */
 
 	for (long i = 0; i < number_argument(0); i++) {
-		snprintf(name, sizeof(name), "%060ld", i);
-		mark_zones(name, 3);
+		snprintf(name, sizeof(name), "%0*ld", i % 16 ? 64 : (int)(i % 11), i);
+		for (int round = 0; round < 3; round++) {
+			TRACEMARK_ZONE(name);
+		}
 	}
 }
 
