@@ -559,7 +559,7 @@ static inline char *tracemark_put_zone(char *at, enum tracemark_kind kind, const
 	at = TRACEMARK_PUT(tracemark_put_number(at, number), ") [tm ? ");
 	at[-2] = "zzxd"[kind];
 	at = TRACEMARK_PUT(tracemark_put_text(at, 2 * length + 1, file), ":");
-	return TRACEMARK_PUT(tracemark_put_number(at, (unsigned)abs(line)), "]\n");
+	return TRACEMARK_PUT(tracemark_put_number(at, (unsigned)(line < 0 ? -line : line)), "]\n");
 }
 
 /* Puts at most TRACEMARK_MAX_MARKER bytes at `start`, and returns their number. */
