@@ -95,6 +95,17 @@ bool marker_informs_survey(struct text text)
 	       (text_take(&text, TEXT("[tm T")) || text_take(&text, TEXT("[tm i")));
 }
 
+/* The survey notes that the optional headers are in use, and when their first GPU zone began. */
+static bool is_for_survey(struct text text)
+{
+	struct text tag = text, before;
+
+	if (!text_take_until(&tag, '\t', &before) || !text_take(&tag, TEXT("[tm ")))
+		return false;
+	return (tag.length && tag.data[0] && strchr("lagh", tag.data[0])) ||
+	       marker_informs_survey(text);
+}
+
 /* The survey also wants the process that atrace names, and any time that a key but a ctx states. */
 static bool skim_print(void *state, const struct event *event)
 {
@@ -108,12 +119,12 @@ static bool skim_print(void *state, const struct event *event)
 		has_ctx = before.length >= 3 && memcmp(text_end(before) - 3, "ctx", 3) == 0;
 		if (has_ctx)
 			continue;
-		if (marker_informs_survey(text))
+		if (is_for_survey(text))
 			return false;
 		decode_print(state, event);
 		return true;
 	}
-	return has_ctx || !marker_informs_survey(text);
+	return has_ctx || !is_for_survey(text);
 }
 
 void marker_cache_finish(void *cache)

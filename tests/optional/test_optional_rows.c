@@ -305,6 +305,24 @@ TEST(a_run_of_calls_stands_apart_from_the_zones_around_it)
 			 1234);
 }
 
+/* The survey only counts most markers of a thread that it knows. */
+TEST(the_survey_finds_them_among_other_markers)
+{
+	struct datgen *gen = plain_trace();
+
+	for (uint64_t i = 0; i < 4000; i++) {
+		datgen_marker(gen, 5000 + 10 * i, 1, "chatter");
+		if (i == 3000) {
+			calibrate(gen, 35001, 35001, 1, 64);
+			gpu_zone(gen, 35002, "early", 100, 200);
+			datgen_marker(gen, 35003, 1, "m\t[tm l a 1 0 ]");
+		}
+	}
+	datgen_save(gen, TRACE);
+	ck_assert_int_eq(json_int_at(report(""), "locks/0/acquisitions"), 1);
+	ck_assert_int_eq(json_int_at(export_json(TRACE), "metadata/origin_ns"), 100);
+}
+
 TEST(markers_that_are_malformed_are_messages)
 {
 	write_markers("1 1 a\t[tm l]\n2 1 b\t[tm l x 1]\n3 1 c\t[tm l a]\n4 1 d\t[tm a a 1]\n"
