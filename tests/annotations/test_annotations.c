@@ -113,11 +113,11 @@ TEST(a_given_name_outlasts_the_kernels_until_an_exec)
 	assert_rows("messages", "thread", "a name of more than 15 bytes, x=1\nother\n");
 }
 
-TEST_IF(a_program_annotates_its_markers, needs_recording)
+TEST_LOOP_IF(a_program_annotates_its_markers, 2, needs_recording)
 {
 	json_t *info;
 
-	output_of(RECORD " -- " ANNOTATED);
+	output_of(RECORD " %s -- " ANNOTATED, MARKER_MODE(_i));
 	assert_rows("zones", "thread name depth text value color",
 		    "the main thread of the game|load forest|0|12 trees||\n"
 		    "the main thread of the game|mesh|1||-7|#00ff80\n");

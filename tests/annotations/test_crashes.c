@@ -15,11 +15,13 @@ static json_t *our_crash(void)
 	return NULL;
 }
 
-TEST_IF(an_abort_shows_its_thread_zones_and_messages, needs_recording)
+TEST_LOOP_IF(an_abort_shows_its_thread_zones_and_messages, 2, needs_recording)
 {
 	json_t *crash;
 
-	ck_assert_int_eq(run("ulimit -c 0; " RECORD " -- " ANNOTATED " abort").status, 134);
+	ck_assert_int_eq(
+		run("ulimit -c 0; " RECORD " %s -- " ANNOTATED " abort", MARKER_MODE(_i)).status,
+		134);
 	crash = our_crash();
 	ck_assert_str_eq(json_string_at(crash, "signal"), "SIGABRT");
 	ck_assert_str_eq(json_string_at(crash, "thread"), "worker");
@@ -36,13 +38,14 @@ TEST_IF(an_abort_shows_its_thread_zones_and_messages, needs_recording)
 			  1);
 }
 
-TEST_LOOP_IF(a_descendant_that_is_killed_is_reported, 2, needs_recording)
+TEST_LOOP_IF(a_descendant_that_is_killed_is_reported, 4, needs_recording)
 {
 	json_t *crash;
 
-	output_of(RECORD " -- sh -c '" ANNOTATED " %s; true'", _i ? "term" : "kill");
+	output_of(RECORD " %s -- sh -c '" ANNOTATED " %s; true'", MARKER_MODE(_i),
+		  _i / 2 ? "term" : "kill");
 	crash = our_crash();
-	ck_assert_str_eq(json_string_at(crash, "signal"), _i ? "SIGTERM" : "SIGKILL");
+	ck_assert_str_eq(json_string_at(crash, "signal"), _i / 2 ? "SIGTERM" : "SIGKILL");
 	ck_assert_uint_eq(json_array_size(json_at(crash, "open_zones")), 3);
 	ck_assert_str_eq(json_string_at(crash, "last_messages/7/text"), "step 19");
 }
@@ -53,11 +56,12 @@ TEST_LOOP_IF(a_program_that_takes_a_signal_and_exits_has_not_died_of_it, 2, need
 	ck_assert_ptr_null(our_crash());
 }
 
-TEST_IF(without_the_kernels_events_the_recorder_tells, needs_recording)
+TEST_LOOP_IF(without_the_kernels_events_the_recorder_tells, 2, needs_recording)
 {
 	json_t *crash;
 
-	ck_assert_int_eq(run(RECORD " -v -e signal -- " ANNOTATED " kill").status, 137);
+	ck_assert_int_eq(
+		run(RECORD " %s -v -e signal -- " ANNOTATED " kill", MARKER_MODE(_i)).status, 137);
 	crash = our_crash();
 	ck_assert_str_eq(json_string_at(crash, "signal"), "SIGKILL");
 	ck_assert(json_is_null(json_at(crash, "tid")));

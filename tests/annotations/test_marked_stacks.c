@@ -17,10 +17,11 @@ static void assert_ends_with(const char *text, const char *end)
 			 end);
 }
 
-TEST_LOOP_IF(stacks_have_names_after_the_program_is_gone, 2, needs_recording)
+TEST_LOOP_IF(stacks_have_names_after_the_program_is_gone, 3, needs_recording)
 {
 	output_of("cc -std=c99 -g -O2 -fomit-frame-pointer" BUILD_STACKS);
-	output_of(RECORD " %s -- ./stacks && rm stacks", _i ? "--sample" : "");
+	output_of(RECORD " %s %s -- ./stacks && rm stacks", MARKER_MODE(_i),
+		  _i == 2 ? "--sample" : "");
 	assert_ends_with(stack_of("zones", "name", "level"), ";main;note_stack");
 	assert_ends_with(stack_of("messages", "text", "no texture 7"),
 			 ";main;load_texture;complain");

@@ -11,6 +11,8 @@
 
 /* Commands run as root even under sudo, and no marker of the machine's other programs gets in. */
 #define RECORD "env -u SUDO_UID tracemark record --no-top-markers"
+/* For a test that runs twice: once in each mode. */
+#define MARKER_MODE(round) ((round) % 2 ? "--markers batch" : "--markers text")
 /* Shell words that wait for a file to appear. */
 #define AWAIT(file) "timeout 60 sh -c 'until [ -e " file " ]; do sleep 0.01; done'"
 
