@@ -8,7 +8,9 @@
 #include "common/escape.h"
 #include "recorder/control_client.h"
 
-#define NAME_HELP "      --name NAME  the recorder that was started with that name\n"
+#define NAME_HELP                                                           \
+	"      --name NAME  the recorder that was started with that name\n" \
+	"  -q, --quiet      if none answers, just exit with 1\n"
 
 struct answer {
 	struct control_reply reply;
@@ -21,18 +23,22 @@ static int ask(const struct command *command, enum control_verb verb, int argc, 
 {
 	static const struct option options[] = {
 		{ "name", required_argument, NULL, 'n' },
+		{ "quiet", no_argument, NULL, 'q' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
 	struct control_request request = { CONTROL_MAGIC, verb, "" };
 	const char *name = DEFAULT_RECORDER_NAME;
 	struct error error = { 0 };
+	bool is_quiet = false;
 
 	*answer = (struct answer){ 0 };
-	for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-		if (option != 'n')
+	for (int option; (option = getopt_long(argc, argv, ":qh", options, NULL)) != -1;) {
+		if (option == 'q')
+			is_quiet = true;
+		else if (option != 'n')
 			return cli_other_option(command, option, argv);
-		if (!check_recorder_name(command, name = optarg))
+		else if (!check_recorder_name(command, name = optarg))
 			return STATUS_USAGE;
 	}
 	if (verb == CONTROL_SNAPSHOT && optind < argc)
@@ -40,7 +46,7 @@ static int ask(const struct command *command, enum control_verb verb, int argc, 
 	if (optind < argc)
 		return cli_usage_error(command, "unexpected argument '%s'", argv[optind]);
 	if (!control_ask(name, calling_user().uid, &request, &answer->reply, &answer->pid, &error))
-		return cli_fail(&error);
+		return is_quiet ? STATUS_FAILED : cli_fail(&error);
 	return GO_ON;
 }
 
@@ -69,8 +75,11 @@ static int run_snapshot(int argc, char **argv)
 	if (status != GO_ON)
 		return status;
 	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &error);
-	if (*answer.reply.path.text)
+	/* A script needs the path as it is. */
+	if (*answer.reply.path.text && isatty(STDOUT_FILENO))
 		put_line(&out, "", answer.reply.path.text);
+	else if (*answer.reply.path.text)
+		buffer_printf(&out, "%s\n", answer.reply.path.text);
 	buffer_flush(&out);
 	error_pass_on(&answer.reply.error, &error);
 	return flush(&out);
@@ -150,6 +159,6 @@ const struct command status_command = {
 	.help = "Usage: tracemark status [OPTION]...\n"
 		"Describes the recorder of 'tracemark start'. The exit status is 1 if there is none.\n\n" NAME_HELP
 		"\nExample:\n"
-		"  tracemark status || sudo tracemark start\n",
+		"  tracemark status -q || sudo tracemark start\n",
 	.run = run_status,
 };

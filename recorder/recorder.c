@@ -253,10 +253,13 @@ static void store_stacks(struct recorder *recorder, int64_t now)
 		now + MAX(CHECKPOINT_PERIOD, CHECKPOINT_SHARE * (monotonic_now() - now));
 }
 
+/* What is only in our memory would go with a SIGKILL. */
 static bool tend_spool(struct recorder *recorder, int64_t now, struct error *error)
 {
-	if (drain_on_timer(recorder, error) && recorder->sampler &&
-	    now >= recorder->next_checkpoint) {
+	if (!drain_on_timer(recorder, error))
+		return false;
+	batcher_flush(recorder->batcher);
+	if (recorder->sampler && now >= recorder->next_checkpoint) {
 		sampler_flush(recorder->sampler);
 		store_stacks(recorder, now);
 	}

@@ -1,14 +1,10 @@
 #include "recorder/ring.h"
 
+#include <malloc.h>
 #include <sys/uio.h>
 
 #define PAGES_PER_READ 64
-
-void ring_finish(struct ring *ring)
-{
-	pool_finish(&ring->page_pool);
-	pool_finish(&ring->slice_pool);
-}
+#define LEAST_PAGES_TO_RETURN 64
 
 bool ring_cut(struct ring *ring, int64_t time, struct error *error)
 {
@@ -28,7 +24,7 @@ static void drop_oldest_page(struct ring *ring)
 
 	ring->oldest->first = page->next;
 	ring->pages--;
-	pool_give(&ring->page_pool, page);
+	free(page);
 }
 
 static void drop_oldest_slice(struct ring *ring)
@@ -41,10 +37,22 @@ static void drop_oldest_slice(struct ring *ring)
 	pool_give(&ring->slice_pool, slice);
 }
 
+void ring_finish(struct ring *ring)
+{
+	while (ring->oldest)
+		drop_oldest_slice(ring);
+	pool_finish(&ring->slice_pool);
+}
+
 void ring_forget(struct ring *ring, int64_t time)
 {
 	while (ring->oldest->next && ring->oldest->next->start <= time)
 		drop_oldest_slice(ring);
+	/* Otherwise the busiest moment so far would set the process's size for good. */
+	if (ring->peak_pages - ring->pages > MAX(ring->peak_pages / 16, LEAST_PAGES_TO_RETURN)) {
+		malloc_trim(0);
+		ring->peak_pages = ring->pages;
+	}
 }
 
 /* The latest slice is still being filled, and the one before is what a snapshot needs most. */
@@ -71,15 +79,17 @@ struct kept_page *ring_read(struct ring *ring, uint32_t stream, int pipe, size_t
 
 	make_room(ring, count);
 	for (size_t i = 0; i < count; i++) {
-		struct kept_page *page =
-			pool_take(&ring->page_pool, sizeof(*page) + ring->page_size, error);
+		struct kept_page *page = malloc(sizeof(*page) + ring->page_size);
 
-		if (!page)
+		if (!page) {
+			error_no_memory(error);
 			return NULL;
+		}
 		*page = (struct kept_page){ .stream = stream };
 		*(slice->first ? &slice->last->next : &slice->first) = page;
 		slice->last = page;
 		ring->pages++;
+		ring->peak_pages = MAX(ring->peak_pages, ring->pages);
 		parts[i] = (struct iovec){ page->bytes, ring->page_size };
 		first = first ? first : page;
 	}

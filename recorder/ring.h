@@ -24,10 +24,10 @@ struct slice {
 struct ring {
 	uint32_t page_size;
 	size_t most_pages;
-	size_t pages;
+	size_t pages, peak_pages;
 	int64_t cramped_until; /* what came before this went for lack of room, not for its age */
 	struct slice *oldest, *newest;
-	struct pool page_pool, slice_pool;
+	struct pool slice_pool;
 };
 
 void ring_finish(struct ring *ring);

@@ -48,6 +48,16 @@ static inline const char *gpuvis_get_tracefs_dir(void);
 static inline const char *gpuvis_get_tracefs_filename(char *path, size_t size, const char *file);
 
 /*
+ * A flight recorder of this process's own, which ends when it does. These run `tracemark` from the
+ * PATH, wait for it, and return 0 or -1. `kb` is the kernel's buffer for each CPU, or 0. A capture
+ * is PROGRAM_YYYY-MM-DD_HH-MM-SS.dat, in the folder that was current at the start; `filename` may
+ * be NULL.
+ */
+static inline int gpuvis_start_tracing(unsigned kb);
+static inline int gpuvis_trigger_capture_and_keep_tracing(char *filename, size_t size);
+static inline int gpuvis_stop_tracing(void);
+
+/*
  * These and their _vprintf twins return the bytes written, or -1. gpuvis's keys in the text keep
  * their meaning. A negative duration ends at the marker, and a positive one begins there.
  */
@@ -148,6 +158,24 @@ static inline int gpuvis_tracing_on(void)
 	return -1;
 }
 
+static inline int gpuvis_start_tracing(unsigned kb)
+{
+	(void)kb;
+	return -1;
+}
+
+static inline int gpuvis_trigger_capture_and_keep_tracing(char *filename, size_t size)
+{
+	if (filename && size)
+		filename[0] = '\0';
+	return -1;
+}
+
+static inline int gpuvis_stop_tracing(void)
+{
+	return -1;
+}
+
 static inline uint64_t gpuvis_gettime_u64(void)
 {
 	return 0;
@@ -193,8 +221,11 @@ static inline void gpuvis_trace_blockf_vbegin(struct GpuvisTraceBlockf *block, c
 
 #include <fcntl.h>
 #include <limits.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <sys/vfs.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define TRACEMARK_GPUVIS_UNOPENED (-2)
@@ -454,6 +485,139 @@ static inline void tracemark_gpuvis_count(const char *name, const char *file, in
 		tracemark_count(name, file, line, tracemark_mark_run);
 	else if (tracemark_gpuvis_marker() >= 0)
 		tracemark_count(name, file, line, tracemark_gpuvis_write_run);
+}
+
+/* Strict C hides these. */
+extern char **tracemark_environment __asm__("environ");
+extern struct tm *tracemark_localtime(const time_t *when, struct tm *parts) __asm__("localtime_r");
+#define TRACEMARK_AT_FDCWD (-100L)
+#define TRACEMARK_RENAME_NOREPLACE 1L
+
+/*
+ * Runs `tracemark VERB --name OURS ARGUMENT...`, and gives the first line that it prints, or "".
+ * That tells of success, since the program may be collecting its children's statuses itself.
+ */
+static __attribute__((noinline, cold, unused)) void
+tracemark_gpuvis_run(const char *verb, const char *const *arguments, char *line, size_t size)
+{
+	char name[32];
+	const char *words[20] = { "tracemark", verb, "--name", name, NULL };
+	char *argv[20];
+	posix_spawn_file_actions_t actions;
+	size_t length = 0;
+	ssize_t count;
+	pid_t child = 0;
+	int ends[2];
+
+	line[0] = '\0';
+	snprintf(name, sizeof(name), "gpuvis-%d", getpid());
+	for (size_t i = 0; arguments && arguments[i]; i++)
+		words[4 + i] = arguments[i];
+	memcpy(argv, words, sizeof(argv));
+	/* A setuid program must not run what its caller's PATH names. */
+	if (getuid() != geteuid() || getgid() != getegid() ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return;
+	if (posix_spawn_file_actions_init(&actions) == 0) {
+		if (posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO) != 0 ||
+		    posix_spawnp(&child, argv[0], &actions, NULL, argv, tracemark_environment) != 0)
+			child = 0;
+		posix_spawn_file_actions_destroy(&actions);
+	}
+	close(ends[1]);
+	do {
+		count = read(ends[0], line + length, size - 1 - length);
+		length += count > 0 ? (size_t)count : 0;
+	} while (count > 0 || (count < 0 && errno == EINTR));
+	while (child && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+		continue;
+	close(ends[0]);
+	line[length] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+}
+
+static inline int tracemark_gpuvis_is_recording(void)
+{
+	const char *const arguments[] = { "--quiet", NULL };
+	char line[64];
+
+	tracemark_gpuvis_run("status", arguments, line, sizeof(line));
+	return line[0] != '\0';
+}
+
+static inline int gpuvis_start_tracing(unsigned kb)
+{
+	char pid[16], output[32], buffer[16], line[8];
+	const char *const arguments[] = { "-p",	 pid,	    "-o", output,	    "--before",
+					  "10s", "--after", "0",  kb ? "-b" : NULL, buffer,
+					  NULL };
+
+	snprintf(pid, sizeof(pid), "%d", getpid());
+	snprintf(output, sizeof(output), "gpuvis-%s.dat", pid);
+	snprintf(buffer, sizeof(buffer), "%u", kb);
+	if (!tracemark_gpuvis_is_recording())
+		tracemark_gpuvis_run("start", arguments, line, sizeof(line));
+	return tracemark_gpuvis_is_recording() ? 0 : -1;
+}
+
+/* Puts PROGRAM_YYYY-MM-DD_HH-MM-SS.dat at `name`, which has room for 300 bytes. */
+static inline void tracemark_gpuvis_name_capture(char *name)
+{
+	char program[TRACEMARK_GPUVIS_PATH_SIZE] = "", date[32] = "";
+	const time_t now = time(NULL);
+	const char *slash;
+	struct tm parts;
+
+	tracemark_syscall(SYS_readlinkat, TRACEMARK_AT_FDCWD, "/proc/self/exe", program,
+			  sizeof(program) - 1);
+	slash = strrchr(program, '/');
+	if (tracemark_localtime(&now, &parts))
+		strftime(date, sizeof(date), "%Y-%m-%d_%H-%M-%S", &parts);
+	snprintf(name, 300, "%.200s_%s.dat", slash ? slash + 1 : "program", date);
+}
+
+static inline int gpuvis_trigger_capture_and_keep_tracing(char *filename, size_t size)
+{
+	char saved[TRACEMARK_GPUVIS_PATH_SIZE], path[TRACEMARK_GPUVIS_PATH_SIZE + 300], own[32];
+	const char *slash, *result;
+	size_t folder;
+
+	if (filename && size)
+		filename[0] = '\0';
+	tracemark_flush_calls();
+	tracemark_gpuvis_run("snapshot", NULL, saved, sizeof(saved));
+	slash = strrchr(saved, '/');
+	snprintf(own, sizeof(own), "/gpuvis-%d-", getpid());
+	if (!slash || strncmp(slash, own, strlen(own)) != 0)
+		return -1;
+	folder = (size_t)(slash + 1 - saved);
+	memcpy(path, saved, folder);
+	/* If the program has changed its folder, the name alone would not lead there. */
+	result = access(slash + 1, F_OK) == 0 ? path + folder : path;
+	/* An earlier capture may have this second's name. */
+	for (int tries = 0;; tries++) {
+		tracemark_gpuvis_name_capture(path + folder);
+		if (tracemark_syscall(SYS_renameat2, TRACEMARK_AT_FDCWD, saved, TRACEMARK_AT_FDCWD,
+				      path, TRACEMARK_RENAME_NOREPLACE) == 0 ||
+		    (errno == EINVAL && link(saved, path) == 0 && unlink(saved) == 0))
+			break;
+		if (errno != EEXIST || tries == 100)
+			return -1;
+		poll(NULL, 0, 50);
+	}
+	if (filename && strlen(result) < size)
+		memcpy(filename, result, strlen(result) + 1);
+	return !filename || strlen(result) < size ? 0 : -1;
+}
+
+static inline int gpuvis_stop_tracing(void)
+{
+	char line[8];
+
+	if (!tracemark_gpuvis_is_recording())
+		return -1;
+	tracemark_gpuvis_run("stop", NULL, line, sizeof(line));
+	return tracemark_gpuvis_is_recording() ? -1 : 0;
 }
 
 #endif /* enabled */

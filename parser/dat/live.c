@@ -4,6 +4,8 @@
 #include "parser/dat/pass.h"
 #include "parser/decode/markers.h"
 
+#define SMALLEST_TRIMMED_QUEUE (256 * 1024)
+
 /* What waits to be decoded, as `struct merged` records. For a marker, `extent` is its thread. */
 struct queue {
 	ARRAY(char) bytes;
@@ -148,6 +150,22 @@ static void decode_run(struct live *live, struct queue *queue, int64_t time)
 							     queue->taken - start, 0 } });
 }
 
+/* Also gives back the memory that a burst has taken. */
+static void compact(struct queue *queue)
+{
+	const size_t wanted = MAX(2 * queue->bytes.count, SMALLEST_TRIMMED_QUEUE);
+	char *smaller;
+
+	queue->bytes.count -= queue->taken;
+	if (queue->taken)
+		memmove(queue->bytes.items, queue->bytes.items + queue->taken, queue->bytes.count);
+	queue->taken = 0;
+	if (queue->bytes.capacity > 2 * wanted && (smaller = realloc(queue->bytes.items, wanted))) {
+		queue->bytes.items = smaller;
+		queue->bytes.capacity = wanted;
+	}
+}
+
 void live_advance(struct live *live, int64_t time)
 {
 	struct heap_entry *heap = live->heap;
@@ -172,13 +190,8 @@ void live_advance(struct live *live, int64_t time)
 			heap_pop(heap, &count);
 		}
 	}
-	for (struct queue *queue = live->queues; queue <= live->queues + live->cpus; queue++) {
-		queue->bytes.count -= queue->taken;
-		if (queue->taken)
-			memmove(queue->bytes.items, queue->bytes.items + queue->taken,
-				queue->bytes.count);
-		queue->taken = 0;
-	}
+	for (uint32_t i = 0; i <= live->cpus; i++)
+		compact(&live->queues[i]);
 }
 
 void live_name_thread(struct live *live, int32_t tid, int32_t pid, struct text name)

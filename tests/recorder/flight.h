@@ -5,6 +5,8 @@
 #include "tests/support/table.h"
 
 #define HITCHES BUILD_DIR "/tests/recorder/programs/hitches"
+/* So that markers are drained, and lost, in their order. */
+#define ON_ONE_CPU "taskset -c $(cut -d' ' -f39 /proc/self/stat) "
 
 static inline json_t *triggers_of(const char *file)
 {

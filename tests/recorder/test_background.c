@@ -139,3 +139,37 @@ TEST_IF(a_swapped_folder_does_not_redirect_snapshots, needs_recording)
 	ck_assert_int_eq(control(AS(65534), "stop").status, 0);
 	ck_assert_str_eq(output_of("ls -A moved victim"), "moved:\ntrace-001.dat\n\nvictim:\n");
 }
+
+TEST_IF(a_program_captures_itself_through_gpuviss_functions, needs_recording)
+{
+	const char *pattern = "s/[0-9]{4}(-[0-9]{2}){2}_[0-9]{2}(-[0-9]{2}){2}/DATE/; s|$PWD|HERE|";
+
+	output_of("cp " BUILD_DIR "/tests/recorder/programs/captures 'a;b c'; " AS_ROOT
+		  "'./a;b c' >out");
+	ck_assert_str_eq(output_of("sed -E \"%s\" out", pattern),
+			 "start 0\ncapture 0 a;b c_DATE.dat\ncapture 0 HERE/a;b c_DATE.dat\n"
+			 "stop 0\nstop -1\n");
+	ck_assert_str_eq(
+		output_of(
+			"for file in *.dat; do tracemark export \"$file\" --format csv "
+			"--table messages | grep -oE ',(first|second),' | tr -d '\\n'; echo; done"),
+		",first,\n,first,,second,\n");
+}
+
+TEST_IF(a_running_program_is_judged_and_lets_go_at_the_stop, needs_recording)
+{
+	const char *game =
+		output_of("timeout 60 " HITCHES
+			  " touch ready until go snapshot late until end >/dev/null & " AWAIT(
+				  "ready") "; echo -n $!");
+	const long pid = process_of(
+		run(AS_ROOT "tracemark start --no-top-markers -b 512 --after 0 -d 60s --name %s",
+		    name()));
+
+	output_of("touch go; " AWAIT("trace-001.dat") "; " AS_ROOT "tracemark stop --name %s",
+		  name());
+	assert_lacks(output_of("ls " INSTANCES), format("tracemark-%ld-", pid));
+	output_of("kill -0 %s && touch end", game);
+	assert_contains(json_string_at(triggers_of("trace-001.dat"), "0/reason"),
+			": late, in hitches");
+}

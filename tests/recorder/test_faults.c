@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/recorder/live.h"
-#include "tests/support/table.h"
+#include "tests/recorder/flight.h"
 
 /*
  * Any recorder on the machine removes a dead one's instance, unless this lock is held.
@@ -56,6 +55,34 @@ TEST_IF(recover_gives_what_was_drained_and_what_the_kernel_held, needs_recording
 	ck_assert_str_eq(output_of("ls -d trace*; stat -c %%a trace.dat"), "trace.dat\n600\n");
 	output_of("test -s name && test ! -e " INSTANCES "/$(cat name)");
 	assert_contains(run("tracemark recover trace.dat").err, "nothing to recover");
+}
+
+TEST_IF(recover_keeps_batched_zones_and_samples, needs_recording)
+{
+	const struct result result = after_a_kill(
+		"--markers batch --sample",
+		HITCHES
+		" frames 100 burn 30 & wait; "
+		"until grep -qas programs/hitches trace.dat.spool-*/parts; do sleep 0.05; done; sleep 0.15",
+		"tracemark recover trace.dat && tracemark symbolize trace.dat");
+
+	assert_contains(result.err, "'tracemark symbolize trace.dat'");
+	ck_assert_uint_eq(rows_where(export_table("trace.dat", "zones"), "name", "update").rows,
+			  100);
+	assert_contains(output_of("tracemark export trace.dat --format folded"), "burn");
+}
+
+TEST_IF(an_overrun_is_a_gap_and_spoils_the_rows_that_it_touches, needs_recording)
+{
+	const struct result result = run(RECORD " -b 128 --no-default-events -- " ON_ONE_CPU HITCHES
+						" hitch 1 overrun 0");
+	struct table zones;
+
+	assert_contains(result.err, "lost (try -b 16384)");
+	ck_assert_int_gt(column_sum(export_table("trace.dat", "gaps"), "lost"), 5000);
+	zones = export_table("trace.dat", "zones");
+	ck_assert_str_eq(columns_of(rows_where(zones, "name", "load level"), "complete"), "1\n");
+	ck_assert_str_eq(columns_of(rows_where(zones, "name", "overrun"), "complete"), "0\n");
 }
 
 TEST_IF(the_next_record_rescues_a_killed_one_and_recover_spares_its_file, needs_recording)

@@ -193,12 +193,12 @@ TEST_IF(a_small_ring_says_what_it_lacked, needs_recording)
 TEST_IF(an_overrun_is_counted_in_the_snapshot_and_is_no_hitch, needs_recording)
 {
 	const struct result result =
-		run(RING " -b 16 --trigger 'frame>100ms' -- sh -c 'kill -STOP $PPID; " HITCHES
-			 " play 200; kill -CONT $PPID; sleep 0.15; kill -USR1 $PPID'");
+		run(RING " -b 128 --trigger 'frame>150ms' -- " ON_ONE_CPU HITCHES
+			 " overrun 200 play 150 signal 10 play 10");
 
 	assert_contains(result.err, "events were lost (try -b ");
 	ck_assert_str_eq(trigger_kinds("trace-001.dat"), "signal\n");
-	ck_assert_int_gt(column_sum(export_table("trace-001.dat", "gaps"), "lost"), 500);
+	ck_assert_int_gt(column_sum(export_table("trace-001.dat", "gaps"), "lost"), 5000);
 }
 
 TEST_IF(triggers_work_on_after_a_flood_of_names, needs_recording)

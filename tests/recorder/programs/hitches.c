@@ -1,4 +1,5 @@
 /* A game for the flight recorder's tests. Its arguments are pairs of a step and a value. */
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <time.h>
@@ -123,6 +124,20 @@ static void signal_recorder(const char *signal)
 	kill(getppid(), (int)number(signal));
 }
 
+/* The zone's beginning is drained, and then the recorder is stopped for that long. */
+static void overrun(const char *ms)
+{
+	TRACEMARK_ZONE("overrun");
+
+	play("250");
+	kill(getppid(), SIGSTOP);
+	play(ms);
+	for (int i = 0; i < 10000; i++)
+		TRACEMARK_COUNTER("flood", i);
+	TRACEMARK_FRAME();
+	kill(getppid(), SIGCONT);
+}
+
 static void crash(const char *signal)
 {
 	TRACEMARK_ZONE("doomed");
@@ -131,38 +146,20 @@ static void crash(const char *signal)
 	raise((int)number(signal));
 }
 
-static void report_memory(const char *label)
+static void touch(const char *file)
 {
-	char path[32], line[128];
-	FILE *status;
-
-	snprintf(path, sizeof(path), "/proc/%d/status", getppid());
-	status = fopen(path, "re");
-	while (status && fgets(line, sizeof(line), status))
-		if (strncmp(line, "RssAnon:", 8) == 0)
-			printf("%s %ld\n", label, number(line + 8));
-	if (status)
-		fclose(status);
+	close(creat(file, 0644));
 }
 
 static const struct {
 	const char *name;
 	void (*take)(const char *value);
 } steps[] = {
-	{ "frames", frames },
-	{ "play", play },
-	{ "until", play_until },
-	{ "hitch", hitch },
-	{ "hang", hang_until },
-	{ "distinct", distinct_zones },
-	{ "burn", burn },
-	{ "slow-tick", slow_tick },
-	{ "say", say },
-	{ "snapshot", snapshot },
-	{ "introduce", introduce },
-	{ "signal", signal_recorder },
-	{ "crash", crash },
-	{ "memory", report_memory },
+	{ "frames", frames },	  { "play", play },	      { "until", play_until },
+	{ "hitch", hitch },	  { "hang", hang_until },     { "distinct", distinct_zones },
+	{ "burn", burn },	  { "slow-tick", slow_tick }, { "say", say },
+	{ "snapshot", snapshot }, { "introduce", introduce }, { "signal", signal_recorder },
+	{ "overrun", overrun },	  { "crash", crash },	      { "touch", touch },
 };
 
 int main(int argc, char **argv)
