@@ -16,7 +16,7 @@ static const char *needs_real_traces(void)
 TEST_LOOP_IF(real_traces_give_the_right_answers, 2, needs_real_traces)
 {
 	const struct result result =
-		run("python3 " CHECKER " " BUILD_DIR "/tracemark '%s'", _i ? "*.txt" : "*.dat");
+		run("python3 " CHECKER " \"$(command -v tracemark)\" '%s'", _i ? "*.txt" : "*.dat");
 
 	ck_assert_msg(result.status == 0, "%.2000s", result.out);
 }
