@@ -147,6 +147,7 @@ static int run(int argc, char **argv)
 
 	reading_init(&export.reading, &export_command);
 	status = parse_options(&export, argc, argv);
+	export.reading.hides_progress = !export.output && isatty(STDOUT_FILENO);
 	if (status == KEEP_GOING)
 		status = reading_open(&export.reading, argc, argv);
 	if (status != KEEP_GOING)

@@ -18,6 +18,8 @@ tracemark_SOURCES += \
 	cli/help.h \
 	cli/info.c \
 	cli/main.c \
+	cli/progress.c \
+	cli/progress.h \
 	cli/reading.c \
 	cli/reading.h \
 	cli/record.c \

@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,10 +69,22 @@ static int dispatch(int argc, char **argv)
 	return command ? command->run(argc - 1, argv + 1) : refuse_command(argv[1]);
 }
 
+/* A file that passes `ulimit -f` then gives an error. Unlike SIG_IGN, a command does not inherit
+ * this. */
+static void do_nothing(int signal)
+{
+	(void)signal;
+}
+
 int main(int argc, char **argv)
 {
-	const int status = dispatch(argc, argv);
 	struct error error = { 0 };
+	struct sigaction before;
+	int status;
+
+	if (sigaction(SIGXFSZ, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+		signal(SIGXFSZ, do_nothing);
+	status = dispatch(argc, argv);
 
 	if (fflush(stdout) == 0 && !ferror(stdout))
 		return status;

@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 
+#include "cli/progress.h"
 #include "common/units.h"
 
 void reading_init(struct reading *reading, const struct command *command)
@@ -31,6 +32,15 @@ int reading_option(struct reading *reading, int option, char *const *argv)
 	case OPTION_ZONE:
 		filter->zone_pattern = optarg;
 		return KEEP_GOING;
+	case OPTION_MEMBER:
+		reading->member = optarg;
+		return KEEP_GOING;
+	case OPTION_STRICT:
+		reading->is_strict = true;
+		return KEEP_GOING;
+	case OPTION_WHOLE_FILE:
+		reading->reads_whole_file = true;
+		return KEEP_GOING;
 	case OPTION_FRAMES:
 		if (frame_source_parse(optarg, &frames->source))
 			return KEEP_GOING;
@@ -60,15 +70,24 @@ int reading_open(struct reading *reading, int argc, char *const *argv)
 int reading_open_path(struct reading *reading, const char *path)
 {
 	struct filter *filter = &reading->request.filter;
+	struct trace_options options = WHOLE_TRACE;
 	int64_t start;
 
 	if (filter->from > filter->to)
 		return cli_usage_error(reading->command, "--from is later than --to");
 
-	reading->request.trace = trace_open(path, &reading->error);
+	options.member = reading->member;
+	options.progress = reading->hides_progress ? NULL : terminal_progress();
+	if (!reading->reads_whole_file) {
+		options.from = filter->from;
+		options.to = filter->to;
+	}
+	reading->request.trace = trace_open(path, options, &reading->error);
 	if (!reading->request.trace)
 		return cli_fail(&reading->error);
-	start = MAX(trace_facts(reading->request.trace)->start, 0);
+	if (reading->is_strict && trace_facts(reading->request.trace)->warnings.count)
+		return reading_close(reading);
+	start = MAX(trace_facts(reading->request.trace)->file_start, 0);
 	if (filter->from != INT64_MIN)
 		filter->from = start + MIN(filter->from, TIME_LIMIT);
 	if (filter->to != INT64_MAX)
@@ -79,10 +98,15 @@ int reading_open_path(struct reading *reading, const char *path)
 int reading_close(struct reading *reading)
 {
 	const struct trace_facts *facts = trace_facts(reading->request.trace);
+	const bool is_refused = reading->is_strict && facts->warnings.count;
 
 	for (size_t i = 0; i < facts->warnings.count; i++)
 		cli_say("warning: %s%s%s", reading->label ? reading->label : "",
 			reading->label ? ": " : "", facts->warnings.items[i]->data);
 	trace_close(reading->request.trace);
-	return reading->error.failed ? cli_fail(&reading->error) : STATUS_DONE;
+	if (reading->error.failed)
+		return cli_fail(&reading->error);
+	if (is_refused)
+		cli_say("--strict accepts no trace with warnings");
+	return is_refused ? STATUS_RULE_FAILED : STATUS_DONE;
 }

@@ -11,6 +11,9 @@ enum reading_option {
 	OPTION_ZONE,
 	OPTION_FRAMES,
 	OPTION_BUDGET,
+	OPTION_MEMBER,
+	OPTION_STRICT,
+	OPTION_WHOLE_FILE,
 	FIRST_OWN_OPTION,
 };
 
@@ -22,14 +25,22 @@ enum reading_option {
 	{ "zone", required_argument, NULL, OPTION_ZONE }, \
 	{ "frames", required_argument, NULL, OPTION_FRAMES }, \
 	{ "budget", required_argument, NULL, OPTION_BUDGET }, \
+	{ "member", required_argument, NULL, OPTION_MEMBER }, \
+	{ "strict", no_argument, NULL, OPTION_STRICT }, \
+	{ "whole-file", no_argument, NULL, OPTION_WHOLE_FILE }, \
 	{ "help", no_argument, NULL, 'h' }
 /* clang-format on */
+
+#define INPUT_HELP                                                                  \
+	"  --member NAME           which trace to read, of several in an archive\n" \
+	"  --strict                exit 3 if the trace is damaged, or gives any warning\n"
 
 #define READING_HELP                                                                       \
 	"  --from TIME, --to TIME  only what touches this part, counted from the start;\n" \
 	"                          a time is 250us, 16.7ms or 2s\n"                        \
+	"  --whole-file            read all of a large file, not only around that part\n"  \
 	"  --pid PID               only this process\n"                                    \
-	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n"
+	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n" INPUT_HELP
 
 #define FRAMES_HELP                                                                        \
 	"  --frames SOURCE         marks, set:NAME, presents, zone:NAME, span:NAME,\n"     \
@@ -43,6 +54,8 @@ enum reading_option {
 struct reading {
 	const struct command *command;
 	struct export_request request;
+	const char *member;
+	bool is_strict, reads_whole_file, hides_progress;
 	struct error error;
 	const char *label; /* of the trace, for its warnings where there are several; or NULL */
 };

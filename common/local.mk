@@ -13,6 +13,7 @@ libcore_a_SOURCES += \
 	common/file.c \
 	common/file.h \
 	common/heap.h \
+	common/limits.h \
 	common/map.c \
 	common/map.h \
 	common/memory.c \
@@ -37,4 +38,6 @@ libcore_a_SOURCES += \
 	common/text.h \
 	common/trigger.h \
 	common/units.c \
-	common/units.h
+	common/units.h \
+	common/utf16.c \
+	common/utf16.h

@@ -25,7 +25,6 @@ static bool copy_to_scratch(struct input *input, struct error *error)
 bool input_open(struct input *input, const char *path, struct error *error)
 {
 	struct stat status;
-	void *mapped;
 
 	*input = (struct input){
 		.fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
@@ -38,16 +37,21 @@ bool input_open(struct input *input, const char *path, struct error *error)
 		return error_set(error, "it is a device or a terminal, not a trace");
 
 	/* The kernel's own files, such as tracefs's `trace`, have contents but no size. */
-	if (!S_ISREG(status.st_mode) || status.st_size == 0) {
-		if (!copy_to_scratch(input, error))
-			return false;
-		if (fstat(input->fd, &status) != 0)
-			return error_set_errno(error, "cannot open it");
-	}
+	if ((!S_ISREG(status.st_mode) || status.st_size == 0) && !copy_to_scratch(input, error))
+		return false;
+	return input_map(input, error) && (input->size || error_set(error, "the file is empty"));
+}
+
+bool input_map(struct input *input, struct error *error)
+{
+	struct stat status;
+	void *mapped;
+
+	if (fstat(input->fd, &status) != 0)
+		return error_set_errno(error, "cannot open it");
 	input->size = (uint64_t)status.st_size;
 	if (input->size == 0)
-		return error_set(error, "the file is empty");
-
+		return true;
 	mapped = mmap(NULL, (size_t)MIN(input->size, SIZE_MAX), PROT_READ, MAP_PRIVATE, input->fd,
 		      0);
 	if (mapped == MAP_FAILED)
@@ -63,4 +67,24 @@ void input_close(struct input *input)
 		munmap(input->mapped, input->bytes.left);
 	if (input->fd >= 0)
 		close(input->fd);
+	*input = (struct input){ .fd = -1 };
+}
+
+ssize_t input_read(const struct input *input, void *data, size_t size, uint64_t offset)
+{
+	input_count_read(input, size);
+	return read_at(input->fd, data, size, offset);
+}
+
+void input_count_read(const struct input *input, size_t size)
+{
+	if (input->progress) {
+		input->progress->done += size;
+		input->progress->changed(input->progress);
+	}
+}
+
+void input_forget(const struct input *input)
+{
+	madvise(input->mapped, input->bytes.left, MADV_DONTNEED);
 }

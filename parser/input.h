@@ -1,22 +1,34 @@
 /* An opened file, and what a container format must provide to read one. */
 #pragma once
 
-#include "common/cursor.h"
-#include "parser/timeline/timeline.h"
+#include <sys/types.h>
 
-#define MAX_CPUS 8192
+#include "common/cursor.h"
+#include "common/limits.h"
+#include "parser/progress.h"
+#include "parser/timeline/timeline.h"
 
 struct input {
 	int fd; /* can seek */
 	uint64_t size;
-	/* The whole file, mapped. For headers only: events are read with read_at(), to stay small.
-	 */
+	/* The whole file, mapped. Events are read with input_read() instead, to stay small. */
 	struct cursor bytes;
 	void *mapped;
+	bool is_damaged;	   /* it came out of a wrapper that is, so its end may be missing */
+	struct progress *progress; /* or NULL */
 };
 
 bool input_open(struct input *input, const char *path, struct error *error);
+/* Fills in an input that has only its `fd`. It may be empty. */
+bool input_map(struct input *input, struct error *error);
+/* Leaves it as one that may be closed again. */
 void input_close(struct input *input);
+
+/* Like read_at(), and counts as progress. */
+ssize_t input_read(const struct input *input, void *data, size_t size, uint64_t offset);
+void input_count_read(const struct input *input, size_t size);
+/* Gives back the memory of the `bytes` that have been looked at. */
+void input_forget(const struct input *input);
 
 struct input_format {
 	const char *name;
@@ -26,6 +38,13 @@ struct input_format {
 	/* Feeds every record to the timeline, in time order. Called once for each pass. */
 	void (*read)(void *reader, struct timeline *timeline);
 	void (*close)(void *reader);
+
+	/* These may be NULL. */
+	/* Whether a file that it recognises may well be something else, such as a note. */
+	bool (*is_doubtful)(struct cursor head);
+	/* Before the survey: no pass will want rows outside these times, counted from the start.
+	 * Returns the bytes that a pass will read. */
+	uint64_t (*narrow)(void *reader, int64_t from, int64_t to);
 };
 
 extern const struct input_format dat_format;

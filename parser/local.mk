@@ -24,10 +24,14 @@ libcore_a_SOURCES += \
 	parser/dat/read.c \
 	parser/dat/rewrite.c \
 	parser/dat/rewrite.h \
+	parser/dat/salvage.c \
+	parser/dat/salvage.h \
 	parser/dat/stream.c \
 	parser/dat/stream.h \
 	parser/dat/version6.c \
 	parser/dat/version7.c \
+	parser/dat/window.c \
+	parser/dat/window.h \
 	parser/decode/decoders.c \
 	parser/decode/decoders.h \
 	parser/decode/event.h \
@@ -46,6 +50,7 @@ libcore_a_SOURCES += \
 	parser/input.h \
 	parser/model.c \
 	parser/model.h \
+	parser/progress.h \
 	parser/text/fields.c \
 	parser/text/fields.h \
 	parser/text/line.c \
@@ -79,3 +84,4 @@ include parser/analysis/frames.mk
 include parser/annotations.mk
 include parser/live.mk
 include parser/optional.mk
+include parser/wrapped/local.mk

@@ -3,37 +3,36 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "parser/input.h"
-
-/* Text comes last, because it has no magic number. */
-static const struct input_format *const formats[] = {
-	&dat_format,
-	&etl_format,
-	&text_format,
-};
+#include "parser/wrapped/search.h"
 
 struct trace {
+	struct stat origin; /* of the file that was named, which may be an archive */
 	struct input input;
+	uint64_t pass_size;
 	const struct input_format *format;
 	void *reader;
 	struct catalog catalog;
 };
 
-static bool open_container(struct trace *trace)
+static bool open_container(struct trace *trace, const struct trace_options *options)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (formats[i]->recognise(trace->input.bytes)) {
-			trace->format = formats[i];
-			trace->catalog.facts.format = formats[i]->name;
-			trace->reader = formats[i]->open(&trace->input, &trace->catalog);
-			return trace->reader;
-		}
-	}
-	return error_set(trace->catalog.error,
-			 "not a trace: it is no trace-cmd .dat file, ETL file or ftrace text");
+	struct input *input = &trace->input;
+
+	if (fstat(input->fd, &trace->origin) != 0)
+		return error_set_errno(trace->catalog.error, "cannot open it");
+	input->progress = options->progress;
+	trace->format = search_for_trace(input, options->member, &trace->catalog);
+	if (!trace->format)
+		return false;
+	trace->catalog.facts.format = trace->format->name;
+	trace->reader = trace->format->open(input, &trace->catalog);
+	trace->pass_size = input->size;
+	if (trace->reader && trace->format->narrow)
+		trace->pass_size = trace->format->narrow(trace->reader, options->from, options->to);
+	return trace->reader;
 }
 
-struct trace *trace_open(const char *path, struct error *error)
+struct trace *trace_open(const char *path, struct trace_options options, struct error *error)
 {
 	struct trace *trace = allocate(1, sizeof(*trace), error);
 	struct sink nothing = { 0 };
@@ -41,7 +40,7 @@ struct trace *trace_open(const char *path, struct error *error)
 	if (!trace)
 		return NULL;
 	catalog_init(&trace->catalog, error);
-	if (input_open(&trace->input, path, error) && open_container(trace) &&
+	if (input_open(&trace->input, path, error) && open_container(trace, &options) &&
 	    trace_read(trace, &nothing, &KEEP_EVERYTHING)) {
 		catalog_end_survey(&trace->catalog);
 		if (!error->failed)
@@ -59,21 +58,28 @@ const struct trace_facts *trace_facts(const struct trace *trace)
 
 bool trace_read(struct trace *trace, struct sink *sink, const struct filter *filter)
 {
+	struct progress *progress = trace->input.progress;
 	struct timeline timeline;
 
+	if (progress)
+		progress->pass++;
+	progress_begin(progress, trace->pass_size);
 	timeline_init(&timeline, &trace->catalog, sink, filter);
 	if (!timeline.error->failed)
 		trace->format->read(trace->reader, &timeline);
+	if (trace->input.is_damaged)
+		timeline_gap(&timeline, (struct gap){ NO_TIME, NO_TIME, NO_ID, 0, "damaged" });
 	timeline_finish(&timeline);
+	progress_end(progress);
 	return !timeline.error->failed;
 }
 
 bool trace_is_file(const struct trace *trace, const char *path)
 {
-	struct stat ours, other;
+	struct stat other;
 
-	return fstat(trace->input.fd, &ours) == 0 && stat(path, &other) == 0 &&
-	       ours.st_dev == other.st_dev && ours.st_ino == other.st_ino;
+	return stat(path, &other) == 0 && trace->origin.st_dev == other.st_dev &&
+	       trace->origin.st_ino == other.st_ino;
 }
 
 void trace_close(struct trace *trace)

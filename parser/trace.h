@@ -2,14 +2,24 @@
 #pragma once
 
 #include "parser/model.h"
+#include "parser/progress.h"
 
 struct trace;
+
+struct trace_options {
+	const char *member; /* of an archive, or NULL */
+	/* Counted from the first record. Of a large file, only the part around them may be read. */
+	int64_t from, to;
+	struct progress *progress; /* or NULL */
+};
+
+#define WHOLE_TRACE ((struct trace_options){ .from = INT64_MIN, .to = INT64_MAX })
 
 /*
  * Opens a file, or standard input for "-", and surveys it in a first pass. Returns NULL on
  * failure. `error` must outlive the trace: reading reports to it too.
  */
-struct trace *trace_open(const char *path, struct error *error);
+struct trace *trace_open(const char *path, struct trace_options options, struct error *error);
 const struct trace_facts *trace_facts(const struct trace *trace);
 /* One more pass, which stops early when anyone sets the error. May be called again. */
 bool trace_read(struct trace *trace, struct sink *sink, const struct filter *filter);

@@ -102,6 +102,9 @@ static void read_statistics(struct dat_file *file, struct text text)
 			text_take_u64(&line, &loss->overrun);
 		} else if (loss && text_take(&line, TEXT("dropped events: "))) {
 			text_take_u64(&line, &loss->dropped);
+		} else if (loss && (text_take(&line, TEXT("entries: ")) ||
+				    text_take(&line, TEXT("read events: ")))) {
+			loss->has_events |= text_take_u64(&line, &value) && value;
 		}
 	}
 }
@@ -168,6 +171,12 @@ bool dat_add_buffer(struct dat_file *file, struct text name)
 	return slot;
 }
 
+bool dat_check_page_size(struct dat_file *file, uint32_t size)
+{
+	return (size >= MIN_PAGE_SIZE && size <= MAX_PAGE_SIZE) ||
+	       error_set(file->error, "its page size of %" PRIu32 " bytes is impossible", size);
+}
+
 bool dat_add_extent(struct dat_file *file, struct dat_extent extent)
 {
 	struct dat_extent *slot;
@@ -177,9 +186,8 @@ bool dat_add_extent(struct dat_file *file, struct dat_extent extent)
 	file->catalog->facts.cpus = MAX(file->catalog->facts.cpus, extent.cpu + 1);
 	if (extent.size == 0)
 		return true;
-	if (extent.page_size < MIN_PAGE_SIZE || extent.page_size > MAX_PAGE_SIZE)
-		return error_set(file->error, "its page size of %" PRIu32 " bytes is impossible",
-				 extent.page_size);
+	if (!dat_check_page_size(file, extent.page_size))
+		return false;
 	if (file->extents.count == MAX_EXTENTS)
 		return error_set(file->error, "it has more than %d CPU buffers", MAX_EXTENTS);
 	slot = array_push(&file->extents, file->error);

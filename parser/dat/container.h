@@ -18,6 +18,7 @@ struct dat_loss {
 	const struct name *buffer;
 	uint32_t cpu;
 	uint64_t overrun, dropped;
+	bool has_events;
 };
 
 struct dat_file {
@@ -30,6 +31,9 @@ struct dat_file {
 	size_t long_size; /* the kernel's */
 	enum compression compression;
 	uint32_t clock_multiplier, clock_shift; /* from cycles to ns, unless 0 */
+
+	int64_t read_from, read_to; /* if only a part is read, the times of its records */
+	bool has_lost_index;
 
 	ARRAY(const struct name *) buffers; /* the top one's name is empty */
 	ARRAY(struct dat_extent) extents;
@@ -64,6 +68,7 @@ bool dat_read_part(struct dat_file *file, uint16_t id, struct cursor *at);
 void dat_read_option(struct dat_file *file, uint16_t id, struct cursor option);
 void dat_set_clock(struct dat_file *file, struct text clock);
 bool dat_add_buffer(struct dat_file *file, struct text name);
+bool dat_check_page_size(struct dat_file *file, uint32_t size);
 /* Adds to the latest buffer. */
 bool dat_add_extent(struct dat_file *file, struct dat_extent extent);
 /* Always false. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/file.h"
 #include "parser/dat/batches.h"
 
 /* All windows together, so that they stay in the cache; but each holds at least a page. */
@@ -35,7 +34,7 @@ void stream_finish(struct stream *stream)
 
 static bool read_bytes(struct stream *stream, void *bytes, size_t size)
 {
-	const ssize_t count = read_at(stream->file->input->fd, bytes, size, stream->offset);
+	const ssize_t count = input_read(stream->file->input, bytes, size, stream->offset);
 
 	stream->offset += size;
 	if (count < 0)
@@ -114,6 +113,16 @@ static void convert_cycles(struct stream *stream)
 	}
 }
 
+static void keep_records_between(struct stream *stream, int64_t from, int64_t to)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < stream->records.count; i++)
+		if (stream->records.items[i].time >= from && stream->records.items[i].time <= to)
+			stream->records.items[kept++] = stream->records.items[i];
+	stream->records.count = kept;
+}
+
 /* Lists the page's records up to any damage, and returns whether there was none. */
 static bool list_records(struct stream *stream, struct ring_page page)
 {
@@ -135,6 +144,8 @@ static bool list_records(struct stream *stream, struct ring_page page)
 		whole &= batches_unpack(stream);
 	if (stream->file->clock_multiplier)
 		convert_cycles(stream);
+	if (stream->file->catalog->facts.is_part)
+		keep_records_between(stream, stream->file->read_from, stream->file->read_to);
 	return whole && !page.records.overrun;
 }
 
@@ -153,7 +164,8 @@ static bool load_page(struct stream *stream, struct stream_loss *loss)
 			return false;
 	}
 	page = open_page(stream);
-	if (page.follows_loss && !page.records.overrun) {
+	if (page.follows_loss && !page.records.overrun &&
+	    (int64_t)page.time >= stream->file->read_from) {
 		const uint64_t lost = MIN(page.lost, UINT64_C(1) << 40);
 
 		loss->reason = MAX(loss->reason, LOSS_OVERRUN);

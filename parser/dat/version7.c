@@ -1,18 +1,21 @@
 /* Version 7: sections, perhaps compressed, reached through a chain of option lists. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "common/dat_layout.h"
-#include "parser/dat/container.h"
+#include "parser/dat/salvage.h"
 
 #define SECTION_COMPRESSED 1
 #define MAX_SECTION_SIZE (256 * 1024 * 1024)
 #define MAX_SECTIONS 4096
+#define SECTION_HEADER_SIZE 16
 
 struct loader {
 	struct dat_file *file;
 	uint64_t unpacked_size;
 	uint32_t parts_read; /* a bit for each */
+	struct map visited;  /* the option lists and buffer sections that the index has led to */
 };
 
 struct section {
@@ -63,12 +66,14 @@ static bool load_section(struct loader *loader, uint64_t offset, uint16_t id,
 	       dat_cut_short(file, "compressed headers");
 }
 
-static bool read_buffer(struct dat_file *file, struct cursor option)
+static bool read_buffer(struct loader *loader, struct cursor option)
 {
-	const struct section section = section_at(file, cursor_u64(&option));
-	struct dat_extent extent = { .compressed = section.compressed };
+	struct dat_file *file = loader->file;
+	const uint64_t offset = cursor_u64(&option);
+	struct dat_extent extent = { .compressed = section_at(file, offset).compressed };
 
-	if (!dat_add_buffer(file, cursor_string(&option)))
+	if (!map_put(&loader->visited, offset, 0, file, file->error) ||
+	    !dat_add_buffer(file, cursor_string(&option)))
 		return false;
 	dat_set_clock(file, cursor_string(&option));
 	extent.page_size = cursor_u32(&option);
@@ -87,27 +92,48 @@ static bool read_buffer(struct dat_file *file, struct cursor option)
 	return true;
 }
 
-static bool read_option(struct loader *loader, uint16_t id, struct cursor option)
+static bool read_part(struct loader *loader, uint16_t id, uint64_t offset)
 {
 	struct dat_file *file = loader->file;
+	struct error *error = file->error, damage = { 0 };
 	struct cursor part;
 
-	if (id == DAT_OPTION_BUFFER)
-		return read_buffer(file, option);
-	if (id == DAT_OPTION_BUFFER_TEXT)
-		catalog_warn(file->catalog,
-			     "a latency tracer's text is skipped; 'trace-cmd report' prints it");
-	if (id < DAT_OPTION_HEADER_INFO || id > DAT_OPTION_CMDLINES) {
-		dat_read_option(file, id, option);
-		return true;
-	}
 	if (id == DAT_OPTION_KALLSYMS)
-		file->kallsyms_section = cursor_u64(&option);
+		file->kallsyms_section = offset;
 	if (id == DAT_OPTION_KALLSYMS || loader->parts_read & 1u << id)
 		return true;
 	loader->parts_read |= 1u << id;
-	return load_section(loader, cursor_u64(&option), id, &part) &&
-	       dat_read_part(file, id, &part);
+	/* The events can do without printk's formats and the threads' names. */
+	if (id > DAT_OPTION_KALLSYMS)
+		file->error = &damage;
+	if (load_section(loader, offset, id, &part))
+		dat_read_part(file, id, &part);
+	file->error = error;
+	if (damage.errnum == ENOMEM)
+		error_pass_on(&damage, error);
+	else if (damage.failed)
+		catalog_warn(file->catalog, "some names are skipped: %s", damage.message);
+	return !error->failed;
+}
+
+static bool is_part(uint16_t id)
+{
+	return id >= DAT_OPTION_HEADER_INFO && id <= DAT_OPTION_CMDLINES;
+}
+
+static bool read_option(struct loader *loader, uint16_t id, struct cursor option)
+{
+	struct dat_file *file = loader->file;
+
+	if (id == DAT_OPTION_BUFFER)
+		return read_buffer(loader, option);
+	if (id == DAT_OPTION_BUFFER_TEXT)
+		catalog_warn(file->catalog,
+			     "a latency tracer's text is skipped; 'trace-cmd report' prints it");
+	if (is_part(id))
+		return read_part(loader, id, cursor_u64(&option));
+	dat_read_option(file, id, option);
+	return true;
 }
 
 struct text dat_kallsyms(struct dat_file *file)
@@ -128,19 +154,24 @@ struct text dat_kallsyms(struct dat_file *file)
 	return file->kallsyms.data ? file->kallsyms : TEXT("");
 }
 
-/* Reads the list at `*offset`, and sets that to the next list's. */
+/* Reads the list at `*offset`, and sets that to the next list's. False if it is unreadable. */
 static bool read_option_list(struct loader *loader, uint64_t *offset)
 {
+	struct dat_file *file = loader->file;
+	const struct section section = section_at(file, *offset);
 	struct cursor at;
 
-	if (!load_section(loader, *offset, DAT_OPTION_DONE, &at))
+	if (section.bytes.overrun || section.id != DAT_OPTION_DONE ||
+	    loader->visited.count >= MAX_SECTIONS || map_get(&loader->visited, *offset, 0) ||
+	    !map_put(&loader->visited, *offset, 0, file, file->error) ||
+	    !load_section(loader, *offset, DAT_OPTION_DONE, &at))
 		return false;
 	for (;;) {
 		const uint16_t id = cursor_u16(&at);
 		struct cursor option = cursor_slice(&at, cursor_u32(&at));
 
 		if (at.overrun)
-			return dat_cut_short(loader->file, "options");
+			return false;
 		if (id == DAT_OPTION_DONE) {
 			*offset = cursor_u64(&option);
 			return true;
@@ -150,17 +181,61 @@ static bool read_option_list(struct loader *loader, uint64_t *offset)
 	}
 }
 
+/* Sections follow one another, so without the index they are found by walking. */
+static void salvage_sections(struct loader *loader, uint64_t offset)
+{
+	struct dat_file *file = loader->file;
+	const uint64_t file_size = file->input->size;
+
+	for (size_t i = 0;
+	     i < MAX_SECTIONS && offset + SECTION_HEADER_SIZE <= file_size && !file->error->failed;
+	     i++) {
+		const struct section section = section_at(file, offset);
+		const uint64_t start = offset + SECTION_HEADER_SIZE;
+		/* A writer that was killed has left the size of its last section at 0. */
+		const uint64_t end =
+			section.bytes.left ? start + section.bytes.left : file_size + 1;
+
+		if (is_part(section.id) && !section.bytes.overrun)
+			read_part(loader, section.id, offset);
+		if (section.id == DAT_OPTION_BUFFER && !map_get(&loader->visited, offset, 0)) {
+			dat_salvage_buffer(file, start, end, section.compressed);
+			file->has_lost_index = true;
+		}
+		offset = end;
+	}
+}
+
+static bool read_sections(struct loader *loader, uint64_t first_section, uint64_t offset)
+{
+	struct dat_file *file = loader->file;
+
+	while (offset && read_option_list(loader, &offset))
+		continue;
+	if (file->error->failed || (!offset && file->buffers.count))
+		return !file->error->failed;
+
+	salvage_sections(loader, first_section);
+	if (!(loader->parts_read & 1u << DAT_OPTION_EVENT_FORMATS))
+		return dat_cut_short(file, "headers");
+	file->has_lost_index |= offset != 0;
+	if (file->has_lost_index)
+		catalog_warn(
+			file->catalog,
+			"its closing index is lost, so the CPUs are numbered by the order of their pages");
+	return !file->error->failed;
+}
+
 bool dat_load_version_7(struct dat_file *file, struct cursor at)
 {
 	const struct text method = cursor_string(&at);
 	struct loader loader = { .file = file };
-	struct map visited = { 0 };
 	char detail[64];
 	uint64_t offset;
 
 	cursor_string(&at); /* the compressor's version */
 	offset = cursor_u64(&at);
-	if (at.overrun || offset == 0)
+	if (at.overrun)
 		return dat_cut_short(file, "first bytes");
 	if (!compression_named(method, &file->compression))
 		return error_set(file->error, "its compression '%.*s' is unknown",
@@ -168,12 +243,7 @@ bool dat_load_version_7(struct dat_file *file, struct cursor at)
 	snprintf(detail, sizeof(detail), "version 7, compression %.*s", TEXT_ARGS(method));
 	file->catalog->facts.detail = catalog_name(file->catalog, text_of(detail));
 
-	while (offset && !file->error->failed) {
-		if (visited.count == MAX_SECTIONS || map_get(&visited, offset, 0))
-			dat_cut_short(file, "index");
-		else if (map_put(&visited, offset, 0, file, file->error))
-			read_option_list(&loader, &offset);
-	}
-	map_finish(&visited);
+	read_sections(&loader, file->input->size - at.left, offset);
+	map_finish(&loader.visited);
 	return !file->error->failed;
 }

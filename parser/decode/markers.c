@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/limits.h"
 #include "parser/decode/decoders.h"
 #include "parser/decode/marker_batches.h"
 
@@ -21,6 +22,11 @@ void marker_decode(struct marker *marker)
 	while (text.length && (text_end(text)[-1] == '\n' || text_end(text)[-1] == '\0'))
 		text.length--;
 	marker->text.length = text.length;
+	if (text.length > MAX_MARKER_BYTES) {
+		error_set(marker->timeline->error,
+			  "a marker is longer than %d bytes, which is the limit", MAX_MARKER_BYTES);
+		return;
+	}
 	if (sink->marker)
 		sink->marker(sink, &(struct message){ .time = marker->time,
 						      .thread = marker->thread,

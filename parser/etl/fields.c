@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define REPLACEMENT_CHARACTER 0xfffd
-
 void etl_format_guid(char text[ETL_GUID_TEXT_SIZE], struct cursor guid)
 {
 	const uint32_t first = cursor_u32(&guid);
@@ -15,27 +13,6 @@ void etl_format_guid(char text[ETL_GUID_TEXT_SIZE], struct cursor guid)
 	tail = cursor_u64(&guid);
 	snprintf(text, ETL_GUID_TEXT_SIZE, "%08" PRIx32 "-%04x-%04x-%04x-%012" PRIx64, first,
 		 second, third, (uint16_t)(tail >> 48), tail & 0xffffffffffffu);
-}
-
-static void put_utf8(struct buffer *out, uint32_t code)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	const uint32_t tails = (uint32_t)((code >= 0x80) + (code >= 0x800) + (code >= 0x10000));
-
-	buffer_put_char(out, (char)(leads[tails] | code >> 6 * tails));
-	for (uint32_t i = tails; i-- > 0;)
-		buffer_put_char(out, (char)(0x80 | (code >> 6 * i & 0x3f)));
-}
-
-void etl_put_utf16(struct buffer *out, struct cursor *text)
-{
-	for (uint32_t code; text->left >= 2 && (code = cursor_u16(text));) {
-		if (code >> 10 == 0x36 && cursor_peek(text, 0, 2) >> 10 == 0x37)
-			code = 0x10000 + ((code & 0x3ff) << 10 | (cursor_u16(text) & 0x3ffu));
-		else if (code >> 11 == 0x1b)
-			code = REPLACEMENT_CHARACTER;
-		put_utf8(out, code);
-	}
 }
 
 struct text etl_take_text(struct cursor *text)
@@ -89,7 +66,7 @@ static void put_value(struct buffer *out, char type, struct cursor *payload,
 		buffer_put(out, text_trim(etl_take_text(payload)));
 		break;
 	case 'w':
-		etl_put_utf16(out, payload);
+		put_utf16(out, payload);
 		break;
 	default:
 		buffer_put_u64(out, cursor_uint(payload, (size_t)(type - '0')));

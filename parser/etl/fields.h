@@ -1,13 +1,12 @@
 /* Payloads as text, for the events table and for messages. */
 #pragma once
 
+#include "common/utf16.h"
 #include "parser/etl/decoder.h"
 
 #define ETL_GUID_TEXT_SIZE 37
 
 void etl_format_guid(char text[ETL_GUID_TEXT_SIZE], struct cursor guid);
-/* Consumes UTF-16 up to a NUL or the end, and appends it as UTF-8. */
-void etl_put_utf16(struct buffer *out, struct cursor *text);
 /* Consumes 8-bit text up to a NUL or the end. */
 struct text etl_take_text(struct cursor *text);
 /* Skips the user's identity in a Process event. */

@@ -173,7 +173,7 @@ static bool parse_buffer(const struct etl_file *file, struct cursor bytes, uint6
 
 static struct cursor read_bytes(struct scan *scan, uint8_t *room, size_t size, uint64_t offset)
 {
-	const ssize_t count = read_at(scan->file->input->fd, room, size, offset);
+	const ssize_t count = input_read(scan->file->input, room, size, offset);
 
 	if (count < 0)
 		error_set_errno(scan->error, "cannot read it");

@@ -154,7 +154,7 @@ static void decode_node(void *state, struct etl_pass *pass, const struct etl_rec
 	if (payload.overrun || map_get(&gpu->node_names, adapter, node))
 		return;
 	buffer_clear(&pass->scratch);
-	etl_put_utf16(&pass->scratch, &payload);
+	put_utf16(&pass->scratch, &payload);
 	if (buffer_text(&pass->scratch).length == 0 && engine < ARRAY_SIZE(engines))
 		buffer_put(&pass->scratch, text_of(engines[engine]));
 	name = arena_allocate(&gpu->arena, sizeof(const struct name *), pass->catalog->error);

@@ -23,7 +23,7 @@ static void read_names(struct image *image, struct etl_pass *pass, struct cursor
 	char *start;
 
 	buffer_clear(scratch);
-	etl_put_utf16(scratch, &path);
+	put_utf16(scratch, &path);
 	image->path = catalog_name(pass->catalog, buffer_text(scratch));
 	for (start = scratch->at; start > scratch->start && start[-1] != '\\'; start--)
 		if (start[-1] == ';') /* which parts the frames of a stack */

@@ -32,7 +32,7 @@ static void decode_utf16(void *state, struct etl_pass *pass, const struct etl_re
 	struct cursor payload = etl_payload(record);
 
 	buffer_clear(&pass->scratch);
-	etl_put_utf16(&pass->scratch, &payload);
+	put_utf16(&pass->scratch, &payload);
 	decode_text(state, pass, record, buffer_text(&pass->scratch));
 }
 

@@ -61,6 +61,8 @@ static size_t read_file(struct etl_merge *merge, int fd, uint8_t *room, size_t s
 {
 	const ssize_t count = read_at(fd, room, size, offset);
 
+	input_count_read(merge->file->input, size);
+
 	if (count < 0)
 		error_set_errno(&merge->error, "cannot read it");
 	return (size_t)MAX(count, 0);

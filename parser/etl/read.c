@@ -276,4 +276,10 @@ static void *etl_open(const struct input *input, struct catalog *catalog)
 	return NULL;
 }
 
-const struct input_format etl_format = { "etl", etl_recognise, etl_open, etl_read, etl_close };
+const struct input_format etl_format = {
+	.name = "etl",
+	.recognise = etl_recognise,
+	.open = etl_open,
+	.read = etl_read,
+	.close = etl_close,
+};

@@ -42,7 +42,7 @@ static void learn_thread(struct etl_pass *pass, const struct etl_record *record,
 		return;
 	thread_set_pid(pass->catalog, thread, pid);
 	buffer_clear(&pass->scratch);
-	etl_put_utf16(&pass->scratch, &name);
+	put_utf16(&pass->scratch, &name);
 	thread_set_name(pass->catalog, thread, buffer_text(&pass->scratch));
 }
 

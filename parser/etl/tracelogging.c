@@ -187,7 +187,7 @@ static void put_counted(struct walk *walk, enum value_type type)
 	struct cursor bytes = cursor_slice(&walk->payload, cursor_u16(&walk->payload));
 
 	if (type == IN_COUNTED_UTF16)
-		etl_put_utf16(walk->out, &bytes);
+		put_utf16(walk->out, &bytes);
 	else if (type == IN_COUNTED_TEXT)
 		buffer_put(walk->out, etl_take_text(&bytes));
 	else
@@ -204,7 +204,7 @@ static bool put_scalar(struct walk *walk, const struct field *field)
 		return false;
 	switch (field->type) {
 	case IN_UTF16:
-		etl_put_utf16(walk->out, payload);
+		put_utf16(walk->out, payload);
 		break;
 	case IN_TEXT:
 		buffer_put(walk->out, etl_take_text(payload));

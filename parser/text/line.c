@@ -135,7 +135,7 @@ static bool parse_after_task(struct text rest, struct line *line)
 {
 	uint64_t cpu;
 
-	if (!text_take_u64(&rest, &cpu) || cpu >= MAX_CPUS || !text_take(&rest, TEXT("]")))
+	if (!text_take_u64(&rest, &cpu) || cpu > INT32_MAX || !text_take(&rest, TEXT("]")))
 		return false;
 	line->cpu = (uint32_t)cpu;
 	line->context = WAKE_UNKNOWN;
@@ -147,7 +147,7 @@ static bool parse_after_task(struct text rest, struct line *line)
 	return true;
 }
 
-bool line_parse(struct text text, struct line *line)
+static inline bool parse_with_brackets(struct text text, struct line *line)
 {
 	struct text search = { text.data, MIN(text.length, MAX_TASK_COLUMNS) }, before;
 
@@ -156,6 +156,54 @@ bool line_parse(struct text text, struct line *line)
 		    parse_task(text_between(text.data, search.data - 1), line))
 			return true;
 	return false;
+}
+
+/* The kernel's own latency format counts microseconds, and follows them with a mark. */
+static bool take_latency_time(struct text *text, int64_t *time)
+{
+	struct text rest = *text;
+	uint64_t us;
+
+	if (!text_take_u64(&rest, &us) || us >= TIME_LIMIT / NS_PER_US ||
+	    !text_take(&rest, TEXT("us")) || rest.length < 2 || rest.data[1] != ':')
+		return take_time(text, time);
+	*time = (int64_t)us * NS_PER_US;
+	*text = text_skip(rest, 2);
+	return true;
+}
+
+/* In the latency format the flags follow the CPU's number directly: "sh-12   3d.h1. TIME:". */
+static bool parse_latency(struct text text, struct line *line)
+{
+	struct text search = { text.data, MIN(text.length, MAX_TASK_COLUMNS) }, before;
+
+	while (text_take_until(&search, ' ', &before)) {
+		struct text rest = text_between(search.data, text_end(text));
+		uint64_t cpu;
+
+		if (text_take_u64(&rest, &cpu) && cpu < MAX_CPUS && rest.length &&
+		    !is_digit(text_skip(rest, rest.length > 1).data[0]) &&
+		    take_flags(&rest, &line->context) && take_latency_time(&rest, &line->time) &&
+		    parse_task(text_between(text.data, search.data), line)) {
+			line->cpu = (uint32_t)cpu;
+			split_event(rest, line);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool line_parse(struct text text, struct line *line)
+{
+	return parse_with_brackets(text, line) ? line->cpu < MAX_CPUS : parse_latency(text, line);
+}
+
+bool line_has_cpu_past_limit(struct text text, uint64_t *cpu)
+{
+	struct line line;
+
+	*cpu = parse_with_brackets(text, &line) ? line.cpu : 0;
+	return *cpu >= MAX_CPUS;
 }
 
 bool line_parse_loss(struct text text, uint32_t *cpu, uint64_t *count)

@@ -18,3 +18,5 @@ bool line_parse(struct text text, struct line *line);
 bool line_parse_loss(struct text text, uint32_t *cpu, uint64_t *count);
 /* Whether it is something else that those tools print: a heading, a comment, a stack's frame. */
 bool line_is_filler(struct text text);
+/* Whether it would be an event but for its CPU's number, which it then gives. */
+bool line_has_cpu_past_limit(struct text text, uint64_t *cpu);

@@ -6,6 +6,8 @@
 
 #define BYTE_ORDER_MARK TEXT("\xef\xbb\xbf")
 #define MAX_EVENT_NAME 128
+/* So many lines before the first event are a heading, and no cause for a warning. */
+#define LONGEST_HEADING 200
 
 /* A loss is printed where it ends. The survey notes where it began, to report it there. */
 struct loss {
@@ -16,6 +18,7 @@ struct loss {
 struct reader {
 	const struct input *input;
 	ARRAY(struct loss) losses;
+	bool is_damaged;
 };
 
 struct binding {
@@ -44,8 +47,9 @@ struct pass {
 	ARRAY(struct event_type) types; /* by those */
 	ARRAY(struct cpu) cpus;
 	struct arena arena;
-	uint64_t events, lines, unreadable, first_unreadable, overwritten;
+	uint64_t events, lines, unreadable, first_unreadable, last_unreadable, overwritten;
 	size_t losses_reported;
+	bool in_marker; /* a line that is no event may be more of its text */
 };
 
 /* The kernel names a marker after the function that wrote it, and old ones after its address. */
@@ -151,7 +155,9 @@ static void read_event(struct pass *pass, const struct line *line)
 		return;
 	if (!type->kind)
 		bind_type(pass, type, event_name);
-	pass->events++;
+	if (!pass->events++ && pass->unreadable <= LONGEST_HEADING)
+		pass->unreadable = 0;
+	pass->in_marker = type->is_marker;
 	payload = type->is_marker ? marker_text(line) : text_trim(line->payload);
 	if (timeline->catalog->surveying)
 		survey_line(pass, line, thread);
@@ -189,6 +195,19 @@ static void note_loss(struct pass *pass, uint32_t number, uint64_t count)
 	}
 }
 
+static void note_unreadable(struct pass *pass, struct text text)
+{
+	uint64_t cpu;
+
+	if (pass->unreadable++ == 0)
+		pass->first_unreadable = pass->lines;
+	pass->last_unreadable = pass->lines;
+	pass->reader->is_damaged |= pass->events && !pass->in_marker;
+	if (line_has_cpu_past_limit(text, &cpu))
+		error_set(pass->timeline->error, "it has CPU %" PRIu64 ", and the limit is %d CPUs",
+			  cpu, MAX_CPUS);
+}
+
 static void survey_other(struct pass *pass, struct text text)
 {
 	struct trace_facts *facts = &pass->timeline->catalog->facts;
@@ -199,8 +218,8 @@ static void survey_other(struct pass *pass, struct text text)
 
 	if (line_parse_loss(text, &cpu, &number))
 		note_loss(pass, cpu, number);
-	else if (!line_is_filler(text) && pass->unreadable++ == 0)
-		pass->first_unreadable = pass->lines;
+	else if (!line_is_filler(text))
+		note_unreadable(pass, text);
 
 	if (text_take(&rest, TEXT("# entries-in-buffer/entries-written: ")) &&
 	    text_take_u64(&rest, &number) && text_take(&rest, TEXT("/")) &&
@@ -232,6 +251,10 @@ static void end_survey(struct pass *pass)
 		reader->losses.items[reader->losses.count - 1] = (struct loss){ 0, overwritten };
 	report_losses(pass);
 	array_sort(&reader->losses, compare_losses);
+	/* The kernel and trace-cmd end every line. */
+	reader->is_damaged |=
+		pass->events && pass->last_unreadable == pass->lines &&
+		!is_space((char)cursor_at(reader->input->bytes, reader->input->size - 1).at[0]);
 	if (pass->unreadable)
 		catalog_warn(pass->timeline->catalog,
 			     "%" PRIu64 " line%s could not be read; the first is line %" PRIu64,
@@ -293,6 +316,8 @@ static void text_read(void *state, struct timeline *timeline)
 	if (timeline->catalog->surveying)
 		end_survey(&pass);
 
+	if (pass.reader->is_damaged && !pass.reader->input->is_damaged)
+		timeline_gap(timeline, (struct gap){ NO_TIME, NO_TIME, NO_ID, 0, "damaged" });
 	decoding_finish(&pass.decoding);
 	names_finish(&pass.names);
 	arena_finish(&pass.arena);
@@ -307,14 +332,28 @@ static bool text_recognise(struct cursor bytes)
 	struct line line;
 
 	text_take(&head, BYTE_ORDER_MARK);
-	/* A JSON export holds ftrace text in a string, which would pass for one event. */
-	if (text_starts_with(head, TEXT("{\"")))
-		return false;
 	while (text_take_until(&head, line_end, &text) || text_take_line(&head, &text))
 		if (line_parse(text, &line) || text_starts_with(text, TEXT("# tracer:")) ||
 		    text_starts_with(text, TEXT("cpus=")))
 			return true;
 	return false;
+}
+
+/* A note or a log that quotes a few events has more other lines. */
+static bool is_doubtful(struct cursor bytes)
+{
+	struct text head = head_of(bytes), text;
+	const char line_end = line_end_in(head);
+	size_t events = 0, others = 0;
+	struct line line;
+
+	while (text_take_until(&head, line_end, &text)) {
+		if (line_parse(text, &line))
+			events++;
+		else if (!line_is_filler(text))
+			others++;
+	}
+	return events < 2 * others + 16;
 }
 
 static void *text_open(const struct input *input, struct catalog *catalog)
@@ -334,5 +373,11 @@ static void text_close(void *state)
 	free(reader);
 }
 
-const struct input_format text_format = { "text", text_recognise, text_open, text_read,
-					  text_close };
+const struct input_format text_format = {
+	.name = "text",
+	.recognise = text_recognise,
+	.open = text_open,
+	.read = text_read,
+	.close = text_close,
+	.is_doubtful = is_doubtful,
+};

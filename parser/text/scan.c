@@ -1,7 +1,5 @@
 #include "parser/text/scan.h"
 
-#include "common/file.h"
-
 #define LINES_IN_BATCH 4096
 
 bool scan_produce(void *context, struct batch *batch)
@@ -16,7 +14,7 @@ bool scan_produce(void *context, struct batch *batch)
 	if (!array_reserve(&batch->bytes, SCAN_TEXT_SIZE + LINES_IN_BATCH * sizeof(*lines),
 			   &scan->error))
 		return false;
-	if (read_at(scan->input->fd, batch->bytes.items, size, scan->offset) != (ssize_t)size)
+	if (input_read(scan->input, batch->bytes.items, size, scan->offset) != (ssize_t)size)
 		return error_set(&scan->error, "cannot read the trace to its end");
 	lines = (void *)(batch->bytes.items + SCAN_TEXT_SIZE);
 
@@ -36,8 +34,9 @@ bool scan_produce(void *context, struct batch *batch)
 			continue;
 		while (text.length && is_space(text_end(text)[-1]))
 			text.length--;
-		lines[count].is_event =
-			!scan->in_long_line && line_parse(text, &lines[count].event);
+		/* The last line of a file that is known to be cut may lack some digits. */
+		lines[count].is_event = (whole || !scan->input->is_damaged) &&
+					line_parse(text, &lines[count].event);
 		if (!lines[count].is_event)
 			lines[count].other = text;
 		count++;

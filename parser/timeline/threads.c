@@ -1,5 +1,7 @@
 #include "parser/timeline/threads.h"
 
+#include "common/limits.h"
+
 static struct thread_life *life_of(struct thread *thread)
 {
 	return container_of(thread, struct thread_life, thread);
@@ -13,9 +15,16 @@ static void make_current(struct catalog *catalog, struct thread_life *life)
 
 static struct thread_life *add_life(struct catalog *catalog, int32_t tid)
 {
-	struct thread_life *life = arena_allocate(&catalog->arena, sizeof(*life), catalog->error);
-	struct thread **slot = life ? array_push(&catalog->facts.threads, catalog->error) : NULL;
+	struct thread_life *life;
+	struct thread **slot;
 
+	if (catalog->facts.threads.count > MAX_THREADS) {
+		error_set(catalog->error, "it has more than %d threads, which is the limit",
+			  MAX_THREADS);
+		return NULL;
+	}
+	life = arena_allocate(&catalog->arena, sizeof(*life), catalog->error);
+	slot = life ? array_push(&catalog->facts.threads, catalog->error) : NULL;
 	if (!slot)
 		return NULL;
 	life->thread = (struct thread){

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/limits.h"
 #include "parser/timeline/nesting.h"
 
 /* Bounds every search among a thread's open zones, so that no input takes quadratic time. */
@@ -34,6 +35,7 @@ struct zones {
 	ARRAY(struct thread_zones) threads;
 	struct map keyed;
 	struct pool pool;
+	size_t open_count;
 };
 
 struct zones *zones_create(struct timeline *timeline)
@@ -155,6 +157,11 @@ static struct open_zone *open_zone(struct zones *zones, struct thread_zones *thr
 
 	if (!open)
 		return NULL;
+	if (++zones->open_count > MAX_OPEN_ZONES)
+		error_set(
+			zones->timeline->error,
+			"more than %d zones are open at once, which is the limit; does each begin have an end?",
+			MAX_OPEN_ZONES);
 	set_zone(&open->zone, mark);
 	open->zone.start_order = next_edge(thread, mark->time);
 	open->outer = thread->innermost;
@@ -171,6 +178,7 @@ static inline void release_zone(struct zones *zones, struct open_zone *open)
 {
 	if (open->notes)
 		free(open->notes);
+	zones->open_count--;
 	pool_give(&zones->pool, open);
 }
 

@@ -3,15 +3,19 @@ tests_run_tests_SOURCES += \
 	tests/parser/scene.h \
 	tests/parser/stage.c \
 	tests/parser/stage.h \
+	tests/parser/test_damage.c \
 	tests/parser/test_dat.c \
 	tests/parser/test_displays.c \
 	tests/parser/test_frame_sets.c \
 	tests/parser/test_frames.c \
 	tests/parser/test_gpu.c \
+	tests/parser/test_limits.c \
 	tests/parser/test_markers.c \
 	tests/parser/test_outputs.c \
 	tests/parser/test_real_traces.c \
 	tests/parser/test_sched.c \
 	tests/parser/test_text.c \
 	tests/parser/test_verdicts.c \
+	tests/parser/test_window.c \
+	tests/parser/test_wrapped.c \
 	tests/parser/test_zones.c

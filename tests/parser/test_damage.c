@@ -1,0 +1,146 @@
+/* Files that are cut or damaged, and outputs and allocations that fail. */
+#include <stdlib.h>
+
+#include "tests/parser/scene.h"
+
+#define EVENTS_PER_CPU 3000
+#define CPUS 3
+
+/* CPU 1 has no events, and the statistics say so. */
+static void write_three_cpus(struct datgen_shape shape)
+{
+	struct datgen *gen;
+
+	shape.cpus = CPUS + 1;
+	gen = datgen_create(shape);
+	for (uint32_t cpu = 0; cpu <= CPUS; cpu++) {
+		const char *statistics =
+			format("CPU: %u\nentries: %d\n", cpu, cpu == 1 ? 0 : EVENTS_PER_CPU);
+
+		datgen_option(gen, 2, statistics, strlen(statistics) + 1);
+		for (uint64_t i = 0; i < EVENTS_PER_CPU && cpu != 1; i++) {
+			datgen_at(gen, 1000 + 10 * i + cpu, cpu, 10 + (int)cpu);
+			datgen_event(gen, "print", "message %u %llu", cpu,
+				     (unsigned long long)i * 2654435761u);
+		}
+	}
+	datgen_save(gen, "whole.dat");
+}
+
+static void cut_to(const char *source, size_t size)
+{
+	write_file(TRACE, read_file(source, NULL), size);
+}
+
+static const char *const compressions[] = { NULL, "zstd", "zlib" };
+
+TEST_LOOP(version_7_without_its_index_keeps_every_event, 3)
+{
+	struct result result;
+	size_t size;
+
+	write_three_cpus((struct datgen_shape){
+		.version = 7, .compression = compressions[_i], .big_endian = _i == 2 });
+	read_file("whole.dat", &size);
+	cut_to("whole.dat", size - 20);
+	result = run("tracemark export " TRACE " --table messages");
+	ck_assert_int_eq(result.status, 0);
+	assert_contains(result.err, "its closing index is lost");
+	ck_assert_str_eq(columns_of(parse_csv(result.out), "ts_ns tid text"),
+			 columns_of(export_table("whole.dat", "messages"), "ts_ns tid text"));
+	assert_rows("gaps", "reason", "cut\n");
+}
+
+/* trace-cmd puts the statistics before the pages, which keeps the CPUs' numbers right. */
+TEST_LOOP_IF(trace_cmd_s_version_7_cut_anywhere_gives_what_is_left, 2, needs_trace_cmd)
+{
+	size_t size, fewer = CPUS * EVENTS_PER_CPU + 1;
+
+	write_three_cpus((struct datgen_shape){ 0 });
+	output_of("trace-cmd convert --file-version 7 --compression %s -i whole.dat -o 7.dat",
+		  _i ? "zstd" : "none");
+	read_file("7.dat", &size);
+	for (size_t sixth = 6; sixth > 1; sixth--) {
+		struct table events;
+
+		cut_to("7.dat", size * sixth / 6 - 200);
+		events = export_table(TRACE, "events");
+		ck_assert_uint_le(events.rows, fewer);
+		ck_assert_uint_ge(events.rows, sixth == 6 ? CPUS * EVENTS_PER_CPU : 1);
+		fewer = events.rows;
+		for (size_t row = 0; row < events.rows; row += 97)
+			ck_assert_int_eq(number(events, row, "cpu") + 10,
+					 number(events, row, "tid"));
+		assert_contains(rows_of(TRACE, "gaps", "reason"), "cut\n");
+	}
+	assert_contains(rows_of(TRACE, "gaps", "cpu reason"), "3|cut\n");
+}
+
+TEST(strict_refuses_a_damaged_file_and_writes_nothing)
+{
+	static const char *const commands[] = { "info", "report", "frames", "export -o out.json",
+						"diff whole.dat" };
+	size_t size;
+
+	write_three_cpus((struct datgen_shape){ 0 });
+	read_file("whole.dat", &size);
+	cut_to("whole.dat", size - 10000);
+	for (size_t i = 0; i < sizeof(commands) / sizeof(*commands); i++) {
+		const struct result result = run("tracemark %s --strict " TRACE, commands[i]);
+
+		ck_assert_int_eq(result.status, 3);
+		assert_contains(result.err, "cut short");
+		ck_assert_str_eq(result.out, "");
+	}
+	assert_lacks(output_of("ls"), "out.json");
+	output_of("tracemark report --strict whole.dat");
+}
+
+TEST(damaged_text_has_a_gap_but_a_marker_of_two_lines_has_none)
+{
+	static const char lines[] =
+		" a-1 [000] 1.000001: print: tracing_mark_write: first\n"
+		"and more\n"
+		" a-1 [000] 1.000002: sched_waking: comm=b pid=2 prio=120 target_cpu=000\n"
+		" a-1 [000] 1.000003: print: tracing_mark_write: second\n"
+		" a-1 [00";
+
+	write_file(TRACE, lines, strlen(lines) - strlen(" a-1 [00"));
+	assert_rows("gaps", "reason", "");
+	write_file(TRACE, lines, strlen(lines));
+	assert_rows("gaps", "reason", "damaged\n");
+	assert_rows("messages", "text", "first\nsecond\n");
+}
+
+TEST(a_closed_pipe_ends_the_export_quietly)
+{
+	write_three_cpus((struct datgen_shape){ 0 });
+	for (int ignored = 0; ignored <= 1; ignored++) {
+		const struct result result =
+			run("%s (tracemark export whole.dat; echo $? >status) | head -c 1",
+			    ignored ? "trap '' PIPE;" : "");
+
+		ck_assert_str_eq(read_file("status", NULL), ignored ? "1\n" : "141\n");
+		ck_assert_str_eq(result.err,
+				 ignored ? "tracemark: cannot write standard output: Broken pipe\n"
+					 : "");
+	}
+}
+
+TEST(an_output_that_fills_leaves_the_older_file)
+{
+	static const char *const commands[] = { "export -o old.json",
+						"export -o old.json --format csv --table events" };
+
+	write_three_cpus((struct datgen_shape){ 0 });
+	for (size_t i = 0; i < sizeof(commands) / sizeof(*commands); i++) {
+		const struct result result =
+			run("echo old >old.json; ulimit -f 8; tracemark %s whole.dat", commands[i]);
+
+		ck_assert_int_eq(result.status, 1);
+		assert_contains(result.err, "File too large");
+		ck_assert_str_eq(output_of("cat old.json*"), "old\n");
+	}
+	assert_contains(run("tracemark report whole.dat >/dev/full").err,
+			"No space left on device");
+}

@@ -1,0 +1,89 @@
+/* Past each limit the answer is a quick refusal, in little memory. */
+#include "common/limits.h"
+#include "tests/parser/scene.h"
+
+/* The sanitizers reserve more address space than any cap allows. */
+#ifdef __SANITIZE_ADDRESS__
+#define CAPS "ulimit -t 100; "
+#else
+#define CAPS "ulimit -t 20; ulimit -v 700000; "
+#endif
+
+static void assert_refused(const char *reason)
+{
+	const struct result result = run(CAPS "tracemark export " TRACE " -o /dev/null");
+
+	assert_contains(result.err, reason);
+	ck_assert_int_eq(result.status, 1);
+}
+
+static void write_lines(int count, const char *line)
+{
+	output_of("awk 'BEGIN { for (i = 1; i <= %d; i++) printf \"%s\\n\", i }' >" TRACE, count,
+		  line);
+}
+
+TEST(cpus)
+{
+	datgen_save(datgen_create((struct datgen_shape){ .cpus = MAX_CPUS }), TRACE);
+	output_of("tracemark info " TRACE);
+	datgen_save(datgen_create((struct datgen_shape){ .cpus = MAX_CPUS + 1 }), TRACE);
+	assert_refused("more than 8192 CPUs");
+	write_lines(MAX_CPUS, "a-1 [%d] 1.0: print: x");
+	assert_refused("the limit is 8192 CPUs");
+}
+
+TEST(threads)
+{
+	write_lines(MAX_THREADS + 1, "a-%d [0] 1.0: e:");
+	assert_refused("more than 2000000 threads");
+}
+
+TEST(open_zones)
+{
+	write_lines(MAX_OPEN_ZONES + 1, "a-1 [0] %d: 0: B|1|z");
+	assert_refused("more than 1000000 zones are open at once");
+}
+
+TEST(deep_zones_within_the_limit_keep_their_depth)
+{
+	write_lines(50000, "a-1 [0] %d: 0: B|1|z");
+	ck_assert_str_eq(
+		output_of("tracemark export " TRACE " --table zones | sed -n 2p | cut -d, -f8"),
+		"49999\n");
+}
+
+TEST_LOOP(long_markers, 3)
+{
+	static const int lengths[] = { MAX_MARKER_BYTES, MAX_MARKER_BYTES + 1,
+				       20 * MAX_MARKER_BYTES };
+	const char *line = format("a-1 [0] 1.0: 0: B|1|%0*d\n", lengths[_i] - 4, 0);
+
+	write_file(TRACE, line, strlen(line));
+	if (_i)
+		assert_refused("a marker is longer than 65536 bytes");
+	else
+		ck_assert_uint_eq(strlen(cell(export_table(TRACE, "zones"), 0, "name")),
+				  MAX_MARKER_BYTES - 4);
+}
+
+TEST(unpacked_size)
+{
+	write_markers("1 1 hello\n");
+	output_of("zstd -q <" TRACE " >packed && head -c 64M /dev/zero | zstd -q >zeros && "
+		  "for i in $(seq 1000); do echo zeros; done | xargs cat packed >" TRACE ".zst");
+	output_of("head -c 200000 " TRACE ".zst >" TRACE);
+	assert_refused("it unpacks to more than");
+	output_of("mv zeros " TRACE);
+	assert_refused("not a trace");
+}
+
+TEST(wrappings)
+{
+	write_markers("1 1 hello\n");
+	for (int i = 0; i <= MAX_WRAPPINGS; i++) {
+		output_of("tracemark info " TRACE);
+		output_of("gzip <" TRACE " >packed && mv packed " TRACE);
+	}
+	assert_refused("packed more than 6 times");
+}
