@@ -36,3 +36,4 @@ include tests/recorder/local.mk
 include tests/annotations/local.mk
 include tests/samples/local.mk
 include tests/optional/local.mk
+include tests/fuzz/local.mk

@@ -102,7 +102,9 @@ int main(void)
 	printf("%d passed, %d failed, %d skipped\n", total - failed, failed, skipped);
 	if (failed)
 		printf("The tests' files are in %s\n", root);
-	else if (system(format("rm -rf %s", root)) != 0) /* NOLINT(cert-env33-c) */
+	else if (system(format(getenv("KEEP_TEST_FILES") ? "mv %s \"$KEEP_TEST_FILES\""
+							 : "rm -rf %s",
+			       root)) != 0) /* NOLINT(cert-env33-c) */
 		return EXIT_FAILURE;
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
