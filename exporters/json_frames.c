@@ -70,8 +70,9 @@ void json_frame_mark(struct sink *sink, const struct frame_mark *mark)
 	if (!is_edge && !is_named)
 		return;
 	if (!json->frame_cutter.visit)
-		frame_cutter_init(&json->frame_cutter, (struct frame_source){ SOURCE_MARKS, NULL },
-				  put_frame, json->error);
+		frame_cutter_init(&json->frame_cutter,
+				  (struct frame_source){ .kind = SOURCE_MARKS }, put_frame,
+				  json->error);
 	json->frame_cutter.sink.frame_mark(&json->frame_cutter.sink, mark);
 }
 

@@ -37,11 +37,11 @@ bool frame_source_parse(const char *string, struct frame_source *source)
 		if (!text_take(&rest, text_of(spellings[i].word)) ||
 		    (rest.length && rest.data[0] != ':'))
 			continue;
-		*source = (struct frame_source){ spellings[i].kind,
-						 rest.length ? rest.data + 1 : NULL };
+		*source = (struct frame_source){ .kind = spellings[i].kind,
+						 .name = rest.length ? rest.data + 1 : NULL };
 		return source->name ? *source->name : !spellings[i].needs_name;
 	}
-	*source = (struct frame_source){ SOURCE_AUTO, string };
+	*source = (struct frame_source){ .name = string };
 	return *string;
 }
 
@@ -64,7 +64,7 @@ static bool takes(const struct frame_source *source, enum source_kind kind)
 	if (source->kind != SOURCE_AUTO)
 		return source->kind == kind;
 	if (kind == SOURCE_ZONE || kind == SOURCE_MESSAGE)
-		return source->name;
+		return source->name || (kind == SOURCE_ZONE && source->tries_zones);
 	return kind != SOURCE_SPAN;
 }
 
@@ -73,19 +73,24 @@ static bool matches(const struct frame_source *source, const struct name *name)
 	if (source->name)
 		return strcmp(source->name, name->data) == 0 ||
 		       fnmatch(source->name, name->data, 0) == 0;
-	for (size_t i = 0; source->kind == SOURCE_ZONE && i < ARRAY_SIZE(well_known_zones); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(well_known_zones); i++)
 		if (fnmatch(well_known_zones[i], name->data, 0) == 0)
 			return true;
-	return source->kind != SOURCE_ZONE;
+	return false;
 }
 
-static bool takes_name(struct frame_cutter *cutter, const struct name *name)
+static bool is_match(struct frame_cutter *cutter, const struct name *name)
 {
 	uint8_t *match = array_at(&cutter->name_matches, name->index, cutter->error);
 
 	if (match && *match == NAME_UNTRIED)
 		*match = matches(&cutter->source, name) ? NAME_MATCHES : NAME_DIFFERS;
 	return match && *match == NAME_MATCHES;
+}
+
+static bool takes_name(struct frame_cutter *cutter, const struct name *name)
+{
+	return !cutter->source.name || is_match(cutter, name);
 }
 
 /* A thread whose process is unknown stands for itself. */
@@ -172,7 +177,7 @@ static void take_zone(struct sink *sink, const struct zone *zone)
 	struct frame_cutter *cutter = cutter_of(sink);
 	struct frame_set *set;
 
-	if (takes_name(cutter, zone->name)) {
+	if (is_match(cutter, zone->name)) {
 		set = find_set(cutter, SOURCE_ZONE, zone->name, zone->thread->index);
 		cut(cutter, set, zone->start, zone->thread);
 	}
@@ -182,7 +187,7 @@ static void take_span(struct sink *sink, const struct zone *zone)
 {
 	struct frame_cutter *cutter = cutter_of(sink);
 	struct frame_set *set =
-		zone->complete && takes_name(cutter, zone->name)
+		zone->complete && is_match(cutter, zone->name)
 			? find_set(cutter, SOURCE_SPAN, zone->name, zone->thread->index)
 			: NULL;
 

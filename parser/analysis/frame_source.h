@@ -19,6 +19,7 @@ enum source_kind {
 /* Zeroed, it is automatic. */
 struct frame_source {
 	enum source_kind kind;
+	bool tries_zones; /* SOURCE_AUTO takes well-known zones too */
 	const char *name; /* borrowed; NULL takes every set, call or display, or well-known zones */
 };
 

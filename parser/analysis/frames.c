@@ -111,26 +111,19 @@ static enum source_kind best_kind(const struct frame_store *store)
 	return best;
 }
 
-/* Zones are dear to pair, so they are tried only where nothing better has turned up. */
 static struct frame_store *read_best_source(struct trace *trace, const struct filter *filter,
 					    struct frame_source source, struct error *error)
 {
-	struct frame_store *store = read_source(trace, filter, source, error), *zones;
+	struct frame_store *store;
 
-	if (source.kind != SOURCE_AUTO || source.name || best_kind(store) < SOURCE_ZONE ||
-	    error->failed)
+	source.tries_zones = true;
+	store = read_source(trace, filter, source, error);
+	if (source.kind != SOURCE_AUTO || best_kind(store) != SOURCE_FLIPS || error->failed)
 		return store;
-	zones = read_source(trace, filter, (struct frame_source){ SOURCE_ZONE, NULL }, error);
-	if (best_kind(zones) == SOURCE_ZONE) {
-		free_store(store);
-		return zones;
-	}
-	free_store(zones);
-	if (best_kind(store) != SOURCE_FLIPS)
-		return store;
-	/* Asked for by name, flips also learn who waits for them. */
+	/* Only when they are asked for do flips learn whom they wake, which is dear. */
 	free_store(store);
-	return read_source(trace, filter, (struct frame_source){ SOURCE_FLIPS, NULL }, error);
+	source.kind = SOURCE_FLIPS;
+	return read_source(trace, filter, source, error);
 }
 
 static bool is_main_set(const struct frame_set *set)

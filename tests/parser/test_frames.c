@@ -53,6 +53,14 @@ TEST_LOOP(each_source_cuts_its_own_frames, 9)
 	ck_assert_str_eq(json_string_at(frames_of(cases[_i][0]), "frame_source"), cases[_i][1]);
 }
 
+TEST(a_well_known_zone_serves_where_nothing_is_marked)
+{
+	write_markers("100 1 B|1|Choreographer#doFrame 7\n110 1 E\n120 1 B|1|other\n130 1 E\n"
+		      "200 1 B|1|Choreographer#doFrame 8\n210 1 E\n220 1 B|1|other\n230 1 E\n");
+	assert_rows("frames", "start_ns dur_ns", "100|100\n");
+	ck_assert_str_eq(json_string_at(frames_of(""), "frame_source"), "zone");
+}
+
 TEST(the_report_has_each_set_with_the_main_one_first)
 {
 	json_t *sets;
