@@ -171,7 +171,7 @@ static void wake_by_interrupt(const char *wakeup, enum waker waker)
 		write_event(0, flags, format("%s_exit", handler), "1");
 }
 
-void stage_wake(enum actor actor, int waker)
+void stage_make_ready(enum actor actor, int waker)
 {
 	const char *wakeup = format("%s|%d|120|%u", name_of(actor), actor, cpu_of(actor));
 
@@ -179,6 +179,11 @@ void stage_wake(enum actor actor, int waker)
 		stage_event(waker, "sched_waking", wakeup);
 	else
 		wake_by_interrupt(wakeup, waker);
+}
+
+void stage_wake(enum actor actor, int waker)
+{
+	stage_make_ready(actor, waker);
 	stage_switch(cpu_of(actor), PREEMPTED, actor);
 }
 

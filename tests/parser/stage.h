@@ -50,7 +50,9 @@ void stage_end(enum actor actor);
 void stage_work(const char *zone, uint64_t length);
 void stage_switch(uint32_t cpu, enum sleep_kind kind, int next);
 void stage_sleep(enum actor actor, enum sleep_kind kind);
-/* Wakes the actor, which runs at once. `waker` is an actor or an enum waker. */
+/* `waker` is an actor or an enum waker. */
+void stage_make_ready(enum actor actor, int waker);
+/* The same, and the actor runs at once. */
 void stage_wake(enum actor actor, int waker);
 void stage_wait(enum actor actor, const char *zone, enum sleep_kind kind, uint64_t length,
 		int waker);

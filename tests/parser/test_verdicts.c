@@ -250,6 +250,23 @@ TEST_LOOP(a_kernel_worker_passes_on_the_disk_s_wakeup, 2)
 		"waiting for a disk");
 }
 
+TEST_LOOP(losing_a_turn_on_the_cpu_is_the_price_of_the_disk, 2)
+{
+	begin_scene();
+	stage_begin(GAME, "save");
+	for (int round = 0; round < (_i ? 1 : 10); round++) {
+		stage_switch(0, UNINTERRUPTIBLE, OTHER);
+		stage_time += 200 * US;
+		stage_make_ready(GAME, BY_DISK);
+		stage_time += (_i ? 30 : 3) * MS;
+		stage_switch(0, PREEMPTED, GAME);
+	}
+	stage_end(GAME);
+	end_scene();
+	assert_contains(assert_verdict(_i ? "preempted|other" : "io|save", "runnable_ns", 30),
+			"thread \"other\"");
+}
+
 TEST(a_packet_over_loopback_is_its_sender_s_doing)
 {
 	begin_scene();

@@ -5,8 +5,11 @@
 
 const struct thread *reason_culprit(const struct reason *reason)
 {
-	return reason_cause(reason) == CAUSE_BLOCKED ? reason->chain[reason->length - 1]
-						     : reason->rival;
+	const enum frame_cause cause = reason_cause(reason);
+
+	if (cause == CAUSE_BLOCKED)
+		return reason->chain[reason->length - 1];
+	return cause == CAUSE_IO ? NULL : reason->rival;
 }
 
 static bool is_pacing(const struct account *place, int64_t budget)

@@ -4,6 +4,8 @@
 
 /* How far a job's end may be from the wakeup that it caused. */
 #define JOB_SLACK (500 * NS_PER_US)
+/* A fair scheduler's time slice, and the tick that ends it. */
+#define LONGEST_TURN (5 * NS_PER_MS)
 /* Shorter waits of a sampled thread have no stack, and must not borrow a neighbour's. */
 #define LEAST_SHARE_OF_WAIT 2
 
@@ -70,14 +72,29 @@ static void charge(struct walk *walk, enum activity activity, const struct threa
 		count_samples(walk, detail, period);
 }
 
-static void charge_preemption(struct walk *walk, uint32_t cpu, struct period period)
+/* A thread that leaves its CPU for the disk gets it back only when its successor's turn is over. */
+static bool is_price_of_disk(struct walk *walk, const struct clue *wait)
 {
+	const struct clues before =
+		scene_after(walk->scene, CLUE_STRETCH, wait->thread->index, wait->start - 1);
+
+	return wait->end - wait->start <= LONGEST_TURN && before.at != before.end &&
+	       before.at->activity == AWAITING_DISK;
+}
+
+static void charge_preemption(struct walk *walk, const struct clue *wait, struct period period)
+{
+	const bool after_disk = is_price_of_disk(walk, wait);
+
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
-		const struct clue *stay = narrow(walk, CLUE_STAY, cpu, &piece);
+		const struct clue *stay = narrow(walk, CLUE_STAY, wait->place, &piece);
 
-		charge(walk, stay ? AWAITING_CPU : UNSEEN_HOLDER, stay ? stay->thread : NULL,
-		       piece);
+		if (stay)
+			charge(walk, after_disk ? AWAITING_CPU_AFTER_DISK : AWAITING_CPU,
+			       stay->thread, piece);
+		else
+			charge(walk, after_disk ? AWAITING_DISK : UNSEEN_HOLDER, NULL, piece);
 	}
 }
 
@@ -169,7 +186,7 @@ static void charge_piece(struct walk *walk, const struct clue *stretch, const st
 	const enum activity activity = stretch ? stretch->activity : UNSEEN_STATES;
 
 	if (activity == AWAITING_CPU)
-		charge_preemption(walk, stretch->place, period);
+		charge_preemption(walk, stretch, period);
 	else if (stall && (stall->activity != DOING_BUFFER_MOVE || activity == DOING_WORK))
 		charge(walk, stall->activity, NULL, period);
 	else if (stretch && follows_buffer_move(walk, stretch))

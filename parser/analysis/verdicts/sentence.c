@@ -16,6 +16,7 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 	[AWAITING_TIMER] = "sleeping until a timer expired",
 	[AWAITING_DISPLAY] = "waiting for the display",
 	[AWAITING_DISK] = "waiting for a disk",
+	[AWAITING_CPU_AFTER_DISK] = "waiting for a disk, and then for the CPU that it had left to ",
 	[AWAITING_NETWORK] = "waiting for the network",
 	[AWAITING_FENCE] = "waiting for a fence, with no GPU job to show for it",
 	[AWAITING_OWN_JOB] = "waiting for the program's own GPU work, from ",
