@@ -50,6 +50,15 @@ static void on_thread_exit(struct lookout_client *client, const struct lookout *
 		lasting_markers_note_exit(&watch->lasting, thread->tid, time);
 }
 
+static void on_last_frame(struct lookout_client *client, const struct lookout *lookout,
+			  int64_t start, int64_t time)
+{
+	const struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+
+	if (watch)
+		flight_excuse_frame(watch->flight, start, time);
+}
+
 static bool has_vanished(struct lookout_client *client, int32_t tid)
 {
 	const struct trigger_watch *watch = container_of(client, struct trigger_watch, client);
@@ -132,7 +141,8 @@ void trigger_watch_init(struct trigger_watch *watch, const struct trigger_rules 
 	*watch = (struct trigger_watch){
 		.watcher = { begin, take_page, take_marker, advance, put_parts,
 			     trigger_rules_longest_limit(rules) },
-		.client = { on_trigger, on_marker, on_thread_exit, has_vanished, on_new_thread },
+		.client = { on_trigger, on_marker, on_thread_exit, on_last_frame, has_vanished,
+			    on_new_thread },
 		.rules = rules,
 	};
 }

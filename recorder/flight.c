@@ -20,6 +20,7 @@
 struct demand {
 	struct snapshot snapshot; /* its serial is 0 while there are none */
 	int64_t first, latest, first_urgent;
+	bool is_automatic;
 };
 
 /* The child that saves. It sends the snapshot back through a pipe, which ends when it does. */
@@ -125,6 +126,7 @@ static bool open_demand(struct flight *flight, struct demand *demand, bool is_ur
 		.snapshot = { .serial = ++flight->serials, .from = NEVER },
 		.first = NEVER,
 		.first_urgent = NEVER,
+		.is_automatic = !is_urgent,
 	};
 	return true;
 }
@@ -162,6 +164,41 @@ uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const
 	vsnprintf(trigger.reason, sizeof(trigger.reason), format, args);
 	va_end(args);
 	return flight_trigger(flight, &trigger);
+}
+
+static void excuse_in(struct flight *flight, struct demand *demand, int64_t start, int64_t time)
+{
+	struct snapshot *snapshot = &demand->snapshot;
+	size_t kept = 0;
+
+	if (!snapshot->serial || snapshot->trigger_count > MOST_LISTED_TRIGGERS)
+		return;
+	for (size_t i = 0; i < snapshot->trigger_count; i++) {
+		const struct trigger trigger = snapshot->triggers[i];
+
+		if (trigger.kind != TRIGGER_FRAME || trigger.start != start ||
+		    time > trigger.time + flight->options->after)
+			snapshot->triggers[kept++] = trigger;
+	}
+	snapshot->trigger_count = kept;
+	if (!kept) {
+		snapshot->serial = 0;
+		flight->automatic -= demand->is_automatic;
+	}
+}
+
+static void promote_next(struct flight *flight)
+{
+	flight->current = flight->next;
+	flight->next.snapshot.serial = 0;
+}
+
+void flight_excuse_frame(struct flight *flight, int64_t start, int64_t time)
+{
+	excuse_in(flight, &flight->current, start, time);
+	excuse_in(flight, &flight->next, start, time);
+	if (!flight->current.snapshot.serial)
+		promote_next(flight);
 }
 
 static _Noreturn void run_saver(struct flight *flight, struct recording recording, int result_fd,
@@ -252,8 +289,7 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 				 .snapshot = flight->current.snapshot };
 	saver->snapshot.number = flight->next_number;
 	saver->snapshot.buffer_kb = flight->instance->buffer_kb;
-	flight->current = flight->next;
-	flight->next.snapshot.serial = 0;
+	promote_next(flight);
 	flight->cooldown_end = time + flight->options->cooldown;
 
 	saver->pid = pipe2(result, O_CLOEXEC) == 0 ? fork() : -1;
@@ -323,7 +359,8 @@ void flight_get_status(const struct flight *flight, struct flight_status *status
 	status->running_ns = now - flight->began;
 	status->held_ns = now - flight->ring.oldest->start;
 	status->held_bytes = (uint64_t)flight->ring.pages * flight->ring.page_size;
-	status->waiting = flight->serials - flight->saver.snapshot.serial +
+	status->waiting = (uint64_t) !!flight->current.snapshot.serial +
+			  !!flight->next.snapshot.serial +
 			  (flight->saver.pid && flight->saver.received < sizeof(struct snapshot));
 }
 

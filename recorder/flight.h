@@ -66,6 +66,11 @@ struct page_sink *flight_sink(struct flight *flight);
 uint64_t flight_trigger(struct flight *flight, const struct trigger *trigger);
 uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const char *format, ...)
 	PRINTF_LIKE(3);
+/*
+ * The frame that began at `start` was its program's last, which ended at `time`. If that was within
+ * `after` of its trigger, the program was only quitting, and the trigger is taken back.
+ */
+void flight_excuse_frame(struct flight *flight, int64_t start, int64_t time);
 /* A marker_watcher, for batched markers. */
 void flight_take_marker(void *flight, int64_t time, uint32_t pid, uint32_t tid, struct text text);
 /* If not, it records batched markers alone. */

@@ -18,8 +18,9 @@
 #define PAGE_LINK "/memfd:tracemark (deleted)"
 /* The header's descriptors lie in the upper half of those allowed. Most others lie below this. */
 #define LOWEST_USUAL_FD 100
-/* Sweeps take at most this share of a core. */
+/* Sweeps take at most this share of a core. A command's descendants are mostly found when new. */
 #define SWEEP_SHARE 500
+#define DESCENDANTS_SWEEP_SHARE 5000
 #define MOST_NEW_PIDS 256
 #define MOST_ANCESTORS 64
 
@@ -224,6 +225,7 @@ void summons_look(struct summons *summons)
 {
 	const bool is_first = !summons->next_sweep;
 	const int lowest_fd = is_first ? 0 : LOWEST_USUAL_FD;
+	const int share = summons->scope.is_descendants ? DESCENDANTS_SWEEP_SHARE : SWEEP_SHARE;
 	int64_t start;
 
 	if (is_first && summons->scope.is_descendants)
@@ -237,7 +239,7 @@ void summons_look(struct summons *summons)
 		search_process(summons, summons->scope.pid, lowest_fd);
 	else
 		search_all(summons, lowest_fd);
-	summons->next_sweep = monotonic_now() + (is_first ? 0 : (cpu_time() - start) * SWEEP_SHARE);
+	summons->next_sweep = monotonic_now() + (is_first ? 0 : (cpu_time() - start) * share);
 }
 
 void summons_finish(struct summons *summons)

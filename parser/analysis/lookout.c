@@ -239,33 +239,51 @@ static void take_exit(struct lookout *lookout, const struct record *record)
 	if (!is_alive(lookout, record->thread))
 		return;
 	lookout->is_alive.items[record->thread->index] = false;
-	for (size_t i = 0; i < lookout->cutter.sets.count; i++)
-		if (lookout->cutter.sets.items[i]->thread == record->thread)
-			lookout->cutter.sets.items[i]->open_since = NO_TIME;
+	for (size_t i = 0; i < lookout->cutter.sets.count; i++) {
+		struct frame_set *set = lookout->cutter.sets.items[i];
+
+		if (set->thread == record->thread && set->open_since != NO_TIME) {
+			lookout->client->on_last_frame(lookout->client, lookout, set->open_since,
+						       record->time);
+			set->open_since = NO_TIME;
+		}
+	}
 	lookout->client->on_exit(lookout->client, lookout, record->thread, record->time);
+}
+
+static uint64_t event_meaning(struct lookout *lookout, const struct name *name)
+{
+	uint64_t *meaning =
+		name ? array_at(&lookout->event_meanings, name->index, lookout->error) : NULL;
+
+	if (meaning && !*meaning) {
+		*meaning = rules_matching(lookout, TRIGGER_EVENT, name);
+		if (matches(EXIT_EVENT, name) || matches(EXEC_EVENT, name))
+			*meaning |= MEANS_EXIT;
+	}
+	return meaning ? *meaning & ~MEANING_IS_KNOWN : 0;
+}
+
+static bool wants_records(struct sink *sink, const struct event_kind *kind)
+{
+	return event_meaning(lookout_of(sink), kind->name);
 }
 
 static void take_record(struct sink *sink, const struct record *record)
 {
 	struct lookout *lookout = lookout_of(sink);
 	const struct name *name = record->kind->name;
-	uint64_t *meaning =
-		name ? array_at(&lookout->event_meanings, name->index, lookout->error) : NULL;
+	const uint64_t meaning = event_meaning(lookout, name);
 
-	if (!meaning || *meaning == MEANING_IS_KNOWN)
+	if (!meaning)
 		return;
-	if (!*meaning) {
-		*meaning = rules_matching(lookout, TRIGGER_EVENT, name);
-		if (matches(EXIT_EVENT, name) || matches(EXEC_EVENT, name))
-			*meaning |= MEANS_EXIT;
-	}
 	for (size_t i = 0; i < lookout->rules->count; i++)
-		if (*meaning >> i & 1 && !is_quiet(lookout, i, record->time))
+		if (meaning >> i & 1 && !is_quiet(lookout, i, record->time))
 			fire(lookout,
 			     (struct trigger){ record->time, record->time, TRIGGER_EVENT, "" },
 			     record->thread, "%s: %s on CPU %u", lookout->rules->rules[i].spelling,
 			     name->data, record->cpu);
-	if (*meaning & MEANS_EXIT)
+	if (meaning & MEANS_EXIT)
 		take_exit(lookout, record);
 }
 
@@ -328,7 +346,7 @@ struct lookout *lookout_create(const struct trigger_rules *rules, struct text fr
 		.rules = rules, .client = client, .error = error, .shortest_limit = INT64_MAX
 	};
 	choose_rows(lookout);
-	lookout->live = live_open(front, &lookout->sink, error);
+	lookout->live = live_open(front, &lookout->sink, wants_records, error);
 	if (lookout->live)
 		return lookout;
 	lookout_destroy(lookout);

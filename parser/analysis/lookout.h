@@ -19,6 +19,9 @@ struct lookout_client {
 			  const struct message *marker);
 	void (*on_exit)(struct lookout_client *client, const struct lookout *lookout,
 			const struct thread *thread, int64_t time);
+	/* The frame that began at `start` will never end, because its thread did, at `time`. */
+	void (*on_last_frame)(struct lookout_client *client, const struct lookout *lookout,
+			      int64_t start, int64_t time);
 	/* Asked before a hang fires, for recordings that have no exit events. */
 	bool (*has_vanished)(struct lookout_client *client, int32_t tid);
 	/* At a thread's first marker. It may call live_name_thread(). */

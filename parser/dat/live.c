@@ -13,12 +13,20 @@ struct queue {
 	int64_t latest;
 };
 
+enum use {
+	USE_UNKNOWN,
+	USE_NONE,
+	USE_SOME,
+};
+
 struct live {
 	struct input input;
 	struct catalog catalog;
 	struct dat_file file;
 	struct timeline timeline;
 	struct pass *pass;
+	live_wants *wants;
+	uint8_t uses[UINT16_MAX + 1]; /* by event id */
 	struct marker_cache markers;
 	struct queue *queues; /* one for each CPU, and one for markers */
 	struct heap_entry *heap;
@@ -51,11 +59,12 @@ static bool load_front(struct live *live, struct text front, struct error *error
 	return !error->failed;
 }
 
-struct live *live_open(struct text front, struct sink *sink, struct error *error)
+struct live *live_open(struct text front, struct sink *sink, live_wants *wants, struct error *error)
 {
 	struct live *live = allocate(1, sizeof(*live), error);
 
 	if (live && load_front(live, front, error)) {
+		live->wants = wants;
 		timeline_init(&live->timeline, &live->catalog, sink, &KEEP_EVERYTHING);
 		live->pass = dat_pass_create(&live->file, &live->timeline);
 		live->queues = allocate(live->cpus + 1, sizeof(*live->queues), error);
@@ -101,6 +110,20 @@ static inline void append(struct live *live, struct queue *queue, int64_t time, 
 	queue->bytes.count += merged_size(size);
 }
 
+/* Most of a busy machine's events are of no use here, and are dropped before they cost more. */
+static inline bool is_of_use(struct live *live, const struct cursor *record)
+{
+	const uint16_t id = (uint16_t)cursor_peek(record, 0, 2);
+
+	if (live->uses[id] == USE_UNKNOWN) {
+		const struct event_kind *kind = dat_pass_undecoded_kind(live->pass, id);
+
+		live->uses[id] =
+			!kind || live->wants(live->timeline.sink, kind) ? USE_SOME : USE_NONE;
+	}
+	return live->uses[id] == USE_SOME;
+}
+
 void live_add_page(struct live *live, uint32_t cpu, struct text bytes)
 {
 	struct queue *queue = &live->queues[cpu];
@@ -116,7 +139,8 @@ void live_add_page(struct live *live, uint32_t cpu, struct text bytes)
 		append(live, queue, NO_TIME, cpu, &loss, sizeof(loss));
 	}
 	while (ring_page_next(&page, &payload) && payload.left >= RECORD_HEADER_SIZE)
-		append(live, queue, (int64_t)page.time, cpu, payload.at, payload.left);
+		if (is_of_use(live, &payload))
+			append(live, queue, (int64_t)page.time, cpu, payload.at, payload.left);
 	queue->latest = (int64_t)page.time;
 }
 

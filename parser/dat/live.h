@@ -8,8 +8,12 @@
 
 struct live;
 
-/* `front` is a .dat file without events. Borrows all three. Returns NULL on failure. */
-struct live *live_open(struct text front, struct sink *sink, struct error *error);
+/* Whether the sink wants the records of a kind that makes no other rows. Asked once for each. */
+typedef bool live_wants(struct sink *sink, const struct event_kind *kind);
+
+/* `front` is a .dat file without events. Borrows its arguments. Returns NULL on failure. */
+struct live *live_open(struct text front, struct sink *sink, live_wants *wants,
+		       struct error *error);
 /* Hands nothing more to the sink. */
 void live_close(struct live *live);
 

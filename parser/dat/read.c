@@ -273,6 +273,15 @@ struct pass *dat_pass_create(struct dat_file *file, struct timeline *timeline)
 	return pass;
 }
 
+const struct event_kind *dat_pass_undecoded_kind(struct pass *pass, uint16_t id)
+{
+	struct event_type *type = array_at(&pass->types, id, pass->file->error);
+
+	if (type && !type->kind)
+		bind_type(pass, type, id);
+	return type && !type->bindings ? type->kind : NULL;
+}
+
 void dat_pass_destroy(struct pass *pass)
 {
 	if (!pass)

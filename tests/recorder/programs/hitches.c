@@ -68,6 +68,11 @@ static void hitch(const char *ms)
 	TRACEMARK_FRAME();
 }
 
+static void idle(const char *ms)
+{
+	rest(number(ms) * NS_PER_MS);
+}
+
 static void hang_until(const char *file)
 {
 	{
@@ -155,11 +160,22 @@ static const struct {
 	const char *name;
 	void (*take)(const char *value);
 } steps[] = {
-	{ "frames", frames },	  { "play", play },	      { "until", play_until },
-	{ "hitch", hitch },	  { "hang", hang_until },     { "distinct", distinct_zones },
-	{ "burn", burn },	  { "slow-tick", slow_tick }, { "say", say },
-	{ "snapshot", snapshot }, { "introduce", introduce }, { "signal", signal_recorder },
-	{ "overrun", overrun },	  { "crash", crash },	      { "touch", touch },
+	{ "frames", frames },
+	{ "play", play },
+	{ "until", play_until },
+	{ "hitch", hitch },
+	{ "idle", idle },
+	{ "hang", hang_until },
+	{ "distinct", distinct_zones },
+	{ "burn", burn },
+	{ "slow-tick", slow_tick },
+	{ "say", say },
+	{ "snapshot", snapshot },
+	{ "introduce", introduce },
+	{ "signal", signal_recorder },
+	{ "overrun", overrun },
+	{ "crash", crash },
+	{ "touch", touch },
 };
 
 int main(int argc, char **argv)
