@@ -3,13 +3,15 @@
 #include "common/digits.h"
 #include "common/private_option.h"
 
-_Static_assert(sizeof(struct batch_header) == 16, "a layout of the file");
+_Static_assert(sizeof(struct batch_header) == 20, "a layout of the file");
 
 bool batch_open(struct batch_reader *reader, struct cursor record, uint64_t time)
 {
 	const uint64_t id = cursor_peek(&record, offsetof(struct batch_header, id), 2);
 
-	cursor_skip(&record, offsetof(struct batch_header, size));
+	cursor_skip(&record, offsetof(struct batch_header, markers));
+	reader->markers = cursor_u32(&record);
+	reader->plain_span = cursor_u32(&record);
 	reader->entries = cursor_slice(&record, cursor_u32(&record));
 	reader->time = time;
 	reader->thread = NULL;

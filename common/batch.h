@@ -18,7 +18,9 @@
 struct batch_header {
 	uint16_t id, unused;
 	uint32_t tid;
-	uint32_t markers, size;
+	uint32_t markers;
+	uint32_t plain_span; /* to the last entry's time, if all are of plain sites; else 0 */
+	uint32_t size;
 };
 
 /* An entry opens with a varint: its kind, shifted past two flags. */
@@ -46,11 +48,13 @@ struct batch_entry {
 	uint64_t number;   /* for a site, or the markers lost */
 	uint64_t duration; /* of a loss */
 	struct text text;
+	bool is_plain; /* its site is; only a writer is told */
 };
 
 struct batch_reader {
 	struct cursor entries; /* `overrun` means damage */
 	uint64_t time;	       /* of the latest entry */
+	uint32_t markers, plain_span;
 	struct batch_thread *thread;
 	size_t thread_count;
 	struct batch_thread threads[BATCH_MOST_THREADS];
@@ -58,8 +62,12 @@ struct batch_reader {
 
 static ALWAYS_INLINE uint64_t cursor_varint(struct cursor *cursor)
 {
-	uint64_t byte = cursor_u8(cursor), value = byte & 0x7f;
+	uint64_t byte, value;
 
+	if (__builtin_expect(cursor->left && *cursor->at < 0x80, 1))
+		return cursor_u8(cursor);
+	byte = cursor_u8(cursor);
+	value = byte & 0x7f;
 	for (unsigned shift = 7; byte >= 0x80 && shift < 64; shift += 7) {
 		byte = cursor_u8(cursor);
 		value |= (byte & 0x7f) << shift;
@@ -115,6 +123,12 @@ static ALWAYS_INLINE bool batch_next(struct batch_reader *reader, struct batch_e
 struct batch_site {
 	struct text before, after; /* the number */
 };
+
+/* Whether its number is an id, and no length, so that its markers tell of no time but their own. */
+static inline bool batch_site_is_plain(const struct batch_site *site)
+{
+	return site->before.length && text_end(site->before)[-1] == '=';
+}
 
 /* The table among the parts of a private option; empty if there is none. */
 struct cursor batch_site_table(struct cursor parts);

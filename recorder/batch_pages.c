@@ -12,9 +12,10 @@
 #define ENTRY_ROOM 96
 #define NESTED_IDS_START UINT64_C(4000000000)
 
-#define BATCH_FORMAT                                            \
-	"\tfield:u32 markers;\toffset:8;\tsize:4;\tsigned:0;\n" \
-	"\tfield:u32 size;\toffset:12;\tsize:4;\tsigned:0;\n\n" \
+#define BATCH_FORMAT                                                \
+	"\tfield:u32 markers;\toffset:8;\tsize:4;\tsigned:0;\n"     \
+	"\tfield:u32 plain_span;\toffset:12;\tsize:4;\tsigned:0;\n" \
+	"\tfield:u32 size;\toffset:16;\tsize:4;\tsigned:0;\n\n"     \
 	"print fmt: \"markers=%u size=%u\", REC->markers, REC->size\n"
 
 bool batch_pages_describe(struct layout *layout, struct error *error)
@@ -69,6 +70,8 @@ static void put_headers(struct batch_pages *pages)
 	uint8_t *at = pages->bytes + sizeof(uint64_t) + long_size;
 
 	pages->header.size = size;
+	if (pages->is_plain && pages->time - pages->start <= UINT32_MAX)
+		pages->header.plain_span = (uint32_t)(pages->time - pages->start);
 	ring_page_put_header(pages->bytes, (uint64_t)pages->start,
 			     (uint32_t)sizeof(words) + record_size, long_size);
 	memcpy(mempcpy(at, words, sizeof(words)), &pages->header, sizeof(pages->header));
@@ -105,6 +108,7 @@ static void turn_page(struct batch_pages *pages, const struct batch_author *auth
 	batch_pages_flush(pages);
 	pages->at = first_entry(pages);
 	pages->page++;
+	pages->is_plain = true;
 	pages->start = pages->time = time;
 	pages->header = (struct batch_header){ .id = BATCH_EVENT_ID, .tid = author->tid };
 	pages->thread_count = pages->named_pid = 0;
@@ -162,6 +166,7 @@ void batch_pages_add(struct batch_pages *pages, struct batch_author *author, int
 	else if (entry->kind == BATCH_LOSS)
 		at = put_varint(at, entry->duration);
 	pages->header.markers += entry->kind != BATCH_LOSS;
+	pages->is_plain &= entry->is_plain;
 	pages->time = time;
 	pages->at = at;
 }

@@ -25,6 +25,7 @@ struct batch_pages {
 	uint64_t page;		   /* counts from 1 */
 	int64_t start, time;	   /* of the open page's first entry, and of the latest of all */
 	struct batch_header header;
+	bool is_plain;
 	uint32_t thread_count, current_index, named_pid;
 };
 

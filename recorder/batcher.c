@@ -270,7 +270,8 @@ void batcher_add_earlier(struct batcher *batcher, pid_t pid, struct text lines)
 static void add_zone(struct batcher *batcher, struct batch_author *author, int64_t time,
 		     const struct known_site *site, uint64_t number)
 {
-	const struct batch_entry entry = { BATCH_SITE, site->index, .number = number };
+	const struct batch_entry entry = { BATCH_SITE, site->index, .number = number,
+					   .is_plain = batch_site_is_plain(&site->text) };
 	char room[BATCH_TEXT_ROOM];
 
 	if (site->index == SITE_NOT_STORED) {

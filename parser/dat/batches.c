@@ -20,15 +20,13 @@ static const char *const formats[] = {
 	FORMAT("batch_gap", GAP_ID, NUMBER("duration", 8) NUMBER("lost", 16)),
 };
 
-/* A site whose number is an id, and no length, tells the survey of no time but its own. */
 static void find_plain_sites(struct dat_file *file)
 {
 	struct cursor table = batch_site_table(file->catalog->private_parts);
 
 	for (struct batch_site site;
 	     batch_site_next(&table, &site) && array_extend(&file->plain_sites, file->error);)
-		file->plain_sites.items[file->plain_sites.count - 1] =
-			site.before.length && text_end(site.before)[-1] == '=';
+		file->plain_sites.items[file->plain_sites.count - 1] = batch_site_is_plain(&site);
 }
 
 void batches_prepare(struct dat_file *file)
@@ -82,6 +80,13 @@ static inline bool is_only_counted(const struct dat_file *file, const struct bat
 	       file->plain_sites.items[entry->site] && reader->entries.left;
 }
 
+/* Whether the header tells the survey all that the page's further entries would. */
+static bool is_summed_up(const struct batch_reader *reader, struct stream_record batch)
+{
+	return reader->plain_span && reader->markers >= 2 && reader->markers <= batch.size / 3 &&
+	       batch.time < TIME_LIMIT - reader->plain_span;
+}
+
 static void count_zones(struct catalog *catalog, uint64_t count)
 {
 	catalog_kind(catalog, TEXT("tracemark"), TEXT("batched_zone"))->count += count;
@@ -125,6 +130,13 @@ bool batches_unpack(struct stream *stream)
 		at = put_record(at, &entry, reader.thread->tid, big_endian);
 		*record++ =
 			(struct stream_record){ (int64_t)reader.time, start, (size_t)(at - start) };
+		if (surveying &&
+		    is_summed_up(&reader, batch)) { /* this zone stands in for the last */
+			*record = record[-1];
+			record++->time = batch.time + reader.plain_span;
+			counted = reader.markers - 2;
+			break;
+		}
 	}
 	stream->records.count = (size_t)(record - stream->records.items);
 	if (counted)

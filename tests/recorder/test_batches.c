@@ -98,6 +98,10 @@ TEST_LOOP(a_flood_loses_nothing_and_takes_little_room, 2)
 {
 	output_of(RECORD_BATCHES " -- " BATCHED " flood %s", _i ? "100000 4" : "400000 1");
 	ck_assert_str_eq(zone_counts(), "400000 worker 1\n");
+	ck_assert_int_eq(info_number("events"), 800000);
+	ck_assert_int_eq(info_number("end_ns"),
+			 strtoll(output_of("tracemark export trace.dat --table events | tail -n1"),
+				 NULL, 10));
 	ck_assert_int_lt(file_size(), 16 * 400000L);
 	ck_assert_str_eq(output_of("grep -ao 'worker.(begin' trace.dat | wc -l"), "1\n");
 }
