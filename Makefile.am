@@ -24,6 +24,7 @@ check_PROGRAMS =
 EXTRA_PROGRAMS =
 CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST = LICENSE README.md docs scripts
+EXTRA_DIST += .htmlvalidate.json .npmrc eslint.config.js package.json package-lock.json tsconfig.json
 
 include common/local.mk
 include libmarker/local.mk
@@ -32,11 +33,11 @@ include symbols/local.mk
 include recorder/local.mk
 include parser/local.mk
 include exporters/local.mk
+include exporters/html/local.mk
 include exporters/regressions.mk
 include cli/local.mk
 include man/local.mk
 include packaging/local.mk
 include tests/local.mk
 include tests/install/local.mk
-include tests/regressions/local.mk
 include bench/local.mk

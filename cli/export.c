@@ -1,12 +1,10 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli/choices.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
-#include "common/file.h"
 
 struct export
 {
@@ -14,31 +12,6 @@ struct export
 	const struct exporter *exporter;
 	const char *output; /* NULL for standard output */
 };
-
-static bool write_to(struct export *export, int fd, const char *label)
-{
-	struct buffer out;
-
-	buffer_init_fd(&out, fd, label, &export->reading.error);
-	export->reading.request.out = &out;
-	export->exporter->write(&export->reading.request);
-	export->reading.request.out = NULL;
-	buffer_flush(&out);
-	buffer_finish(&out);
-	return !export->reading.error.failed;
-}
-
-static void write_file(struct export *export, const char *path)
-{
-	struct error *error = &export->reading.error;
-	struct output_file file = { 0 };
-
-	if (trace_is_file(export->reading.request.trace, path))
-		error_set(error, "%s is the trace being read; choose another output", path);
-	else if (output_file_open(&file, path, error) && write_to(export, file.fd, path))
-		output_file_commit(&file, error);
-	output_file_finish(&file);
-}
 
 /* One file for the table that was asked for, or for each. */
 static void write_folder(struct export *export)
@@ -57,7 +30,7 @@ static void write_folder(struct export *export)
 			return;
 		}
 		export->reading.request.table = table;
-		write_file(export, path);
+		reading_write(&export->reading, path, export->exporter->write);
 		free(path);
 	}
 }
@@ -158,10 +131,7 @@ static int run(int argc, char **argv)
 	} else {
 		if (!export.reading.request.table)
 			export.reading.request.table = csv_table_name(0);
-		if (export.output)
-			write_file(&export, export.output);
-		else
-			write_to(&export, STDOUT_FILENO, "standard output");
+		reading_write(&export.reading, export.output, export.exporter->write);
 	}
 	return reading_close(&export.reading);
 }

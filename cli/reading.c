@@ -1,6 +1,9 @@
 #include "cli/reading.h"
 
+#include <unistd.h>
+
 #include "cli/progress.h"
+#include "common/file.h"
 #include "common/units.h"
 
 void reading_init(struct reading *reading, const struct command *command)
@@ -76,6 +79,7 @@ int reading_open_path(struct reading *reading, const char *path)
 	if (filter->from > filter->to)
 		return cli_usage_error(reading->command, "--from is later than --to");
 
+	reading->request.path = path;
 	options.member = reading->member;
 	options.progress = reading->hides_progress ? NULL : terminal_progress();
 	if (!reading->reads_whole_file) {
@@ -93,6 +97,33 @@ int reading_open_path(struct reading *reading, const char *path)
 	if (filter->to != INT64_MAX)
 		filter->to = start + MIN(filter->to, TIME_LIMIT);
 	return KEEP_GOING;
+}
+
+static bool write_to(struct reading *reading, int fd, const char *label, export_writer *write)
+{
+	struct buffer out;
+
+	buffer_init_fd(&out, fd, label, &reading->error);
+	reading->request.out = &out;
+	write(&reading->request);
+	reading->request.out = NULL;
+	buffer_flush(&out);
+	buffer_finish(&out);
+	return !reading->error.failed;
+}
+
+void reading_write(struct reading *reading, const char *path, export_writer *write)
+{
+	struct error *error = &reading->error;
+	struct output_file file = { 0 };
+
+	if (!path)
+		write_to(reading, STDOUT_FILENO, "standard output", write);
+	else if (trace_is_file(reading->request.trace, path))
+		error_set(error, "%s is the trace being read; choose another output", path);
+	else if (output_file_open(&file, path, error) && write_to(reading, file.fd, path, write))
+		output_file_commit(&file, error);
+	output_file_finish(&file);
 }
 
 int reading_close(struct reading *reading)

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/summary.h"
+#include "exporters/html/html.h"
 #include "exporters/summary.h"
 
 static int run(int argc, char **argv)
@@ -8,6 +9,7 @@ static int run(int argc, char **argv)
 		.command = &report_command,
 		.write = write_report,
 		.takes_rules = true,
+		.write_html = write_html,
 	};
 
 	return run_summary(&summary, argc, argv);
@@ -20,6 +22,7 @@ const struct command report_command = {
 		"Prints how long each zone took, and how each thread spent its time. With samples,\n"
 		"it adds the top functions; --zone keeps those that ran inside such a zone.\n\n"
 		"  --json                  print JSON\n"
+		"  --html OUT              write one page to send to a colleague, in place of the text\n"
 		"  --all                   list every row, even on a terminal\n" FAIL_IF_HELP
 			READING_HELP FRAMES_HELP "\n"
 		"Example:\n"

@@ -5,6 +5,7 @@
 struct summary_run {
 	struct reading reading;
 	struct fail_if rules;
+	const char *page; /* the argument of --html, or NULL */
 	bool as_json, shows_all;
 };
 
@@ -15,11 +16,13 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 		OPTION_JSON = FIRST_OWN_OPTION,
 		OPTION_ALL,
 		OPTION_FAIL_IF,
+		OPTION_HTML,
 	};
 	static const struct option options[] = {
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "all", no_argument, NULL, OPTION_ALL },
 		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
+		{ "html", required_argument, NULL, OPTION_HTML },
 		READING_OPTIONS,
 		{ 0 },
 	};
@@ -36,9 +39,15 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 			status = summary->takes_rules
 					 ? fail_if_add(&run->rules, command, optarg, false)
 					 : cli_usage_error(command, "unknown option --fail-if");
+		else if (option == OPTION_HTML && summary->write_html)
+			run->page = optarg;
+		else if (option == OPTION_HTML)
+			status = cli_usage_error(command, "--html goes with report");
 		else
 			status = reading_option(&run->reading, option, argv);
 	}
+	if (status == KEEP_GOING && run->as_json && run->page && strcmp(run->page, "-") == 0)
+		return cli_usage_error(command, "--json and --html - would share standard output");
 	return status;
 }
 
@@ -70,7 +79,11 @@ int run_summary(const struct summary_command *summary, int argc, char **argv)
 	if (status != KEEP_GOING)
 		return status;
 
-	print(summary, &run);
+	if (run.page)
+		reading_write(&run.reading, strcmp(run.page, "-") == 0 ? NULL : run.page,
+			      summary->write_html);
+	if ((!run.page || run.as_json) && !run.reading.error.failed)
+		print(summary, &run);
 	passes = fail_if_check_trace(&run.rules, &run.reading);
 	status = reading_close(&run.reading);
 	return status == STATUS_DONE && !passes ? STATUS_RULE_FAILED : status;

@@ -7,7 +7,8 @@ struct summary_command {
 	const struct command *command;
 	void (*write)(const struct export_request *request, bool as_json);
 	bool ignores_filters;
-	bool takes_rules; /* --fail-if */
+	bool takes_rules;	   /* --fail-if */
+	export_writer *write_html; /* or NULL */
 };
 
 int run_summary(const struct summary_command *summary, int argc, char **argv);

@@ -5,6 +5,7 @@
 
 struct export_request {
 	struct trace *trace;
+	const char *path; /* of the trace */
 	struct filter filter;
 	struct frame_options frames;
 	struct buffer *out;
@@ -14,9 +15,11 @@ struct export_request {
 	size_t most_rows;  /* in each table of a report */
 };
 
+typedef void export_writer(const struct export_request *request);
+
 struct exporter {
 	const char *name; /* also its files' ending */
-	void (*write)(const struct export_request *request);
+	export_writer *write;
 };
 
 extern const struct exporter json_exporter, csv_exporter, folded_exporter;

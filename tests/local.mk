@@ -30,9 +30,11 @@ tests_run_tests_SOURCES = \
 
 include tests/guest/local.mk
 include tests/etl/local.mk
+include tests/page/local.mk
 include tests/parser/local.mk
 include tests/presents/local.mk
 include tests/recorder/local.mk
+include tests/regressions/local.mk
 include tests/annotations/local.mk
 include tests/samples/local.mk
 include tests/optional/local.mk

@@ -193,7 +193,7 @@ TEST(rules_on_changes)
 }
 END_TEST
 
-TEST_LOOP(rules_on_values, 1)
+TEST_LOOP(rules_on_values, 2)
 {
 	static const struct {
 		const char *rule;
