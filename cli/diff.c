@@ -13,7 +13,9 @@ struct diff {
 	struct reading options; /* copied for each trace */
 	struct fail_if rules;
 	ARRAY(struct run_file) files;
-	bool as_json, shows_all;
+	struct measures changes;
+	struct measures values; /* of the new side, as `report` has them, for rules on values */
+	bool as_json, shows_all, uses_wall_time;
 };
 
 static int add_file(struct diff *diff, const char *path, enum side side)
@@ -50,6 +52,7 @@ static int parse_options(struct diff *diff, int argc, char **argv)
 		OPTION_OLD = FIRST_OWN_OPTION,
 		OPTION_NEW,
 		OPTION_FAIL_IF,
+		OPTION_WALL_TIME,
 		OPTION_JSON,
 		OPTION_ALL
 	};
@@ -57,6 +60,7 @@ static int parse_options(struct diff *diff, int argc, char **argv)
 		{ "old", required_argument, NULL, OPTION_OLD },
 		{ "new", required_argument, NULL, OPTION_NEW },
 		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
+		{ "wall-time", no_argument, NULL, OPTION_WALL_TIME },
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "all", no_argument, NULL, OPTION_ALL },
 		READING_OPTIONS,
@@ -73,6 +77,8 @@ static int parse_options(struct diff *diff, int argc, char **argv)
 			status = add_file(diff, optarg, side);
 		else if (option == OPTION_FAIL_IF)
 			status = fail_if_add(&diff->rules, &diff_command, optarg, true);
+		else if (option == OPTION_WALL_TIME)
+			diff->uses_wall_time = true;
 		else if (option == OPTION_JSON)
 			diff->as_json = true;
 		else if (option == OPTION_ALL)
@@ -85,24 +91,28 @@ static int parse_options(struct diff *diff, int argc, char **argv)
 	return status == KEEP_GOING ? assign_sides(diff) : status;
 }
 
-static int measure(const struct diff *diff, const struct run_file *file, struct measures *measures)
+static int measure(struct diff *diff, const struct run_file *file)
 {
 	struct reading reading = diff->options;
 	const struct export_request *request = &reading.request;
+	struct run_request run = { file->path,	     NULL,	&request->filter,
+				   &request->frames, ALL_KINDS, !diff->uses_wall_time };
 	int status = reading_open_path(&reading, file->path);
 
 	if (status != KEEP_GOING)
 		return status;
 	reading.label = file->path;
-	measures_add_run(measures, file->side,
-			 &(struct run_request){ file->path, request->trace, &request->filter,
-						&request->frames, ALL_KINDS },
-			 &reading.error);
+	run.trace = request->trace;
+	measures_add_run(&diff->changes, file->side, &run, &reading.error);
+	run.kinds = diff->rules.value_kinds;
+	run.discounts_cpu_waits = false;
+	if (run.kinds && file->side == SIDE_NEW && !reading.error.failed)
+		measures_add_run(&diff->values, SIDE_NEW, &run, &reading.error);
 	status = reading_close(&reading);
 	return status == STATUS_DONE ? KEEP_GOING : status;
 }
 
-static int compare(const struct diff *diff, const struct measures *measures)
+static int compare(const struct diff *diff)
 {
 	const bool all = diff->shows_all || diff->as_json || !isatty(STDOUT_FILENO);
 	struct error error = { 0 };
@@ -110,16 +120,15 @@ static int compare(const struct diff *diff, const struct measures *measures)
 	bool passes;
 
 	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &error);
-	write_diff(measures, diff->as_json, all ? SIZE_MAX : ROWS_ON_A_TERMINAL, &out);
+	write_diff(&diff->changes, diff->as_json, all ? SIZE_MAX : ROWS_ON_A_TERMINAL, &out);
 	buffer_flush(&out);
 	buffer_finish(&out);
-	passes = fail_if_check(&diff->rules, measures, &error);
+	passes = fail_if_check(&diff->rules, &diff->values, &diff->changes, &error);
 	return error.failed ? cli_fail(&error) : passes ? STATUS_DONE : STATUS_RULE_FAILED;
 }
 
 static int run(int argc, char **argv)
 {
-	struct measures measures = { 0 };
 	struct diff diff = { 0 };
 	int status;
 
@@ -129,10 +138,11 @@ static int run(int argc, char **argv)
 	for (enum side side = 0; side < SIDES; side++)
 		for (size_t i = 0; status == KEEP_GOING && i < diff.files.count; i++)
 			if (diff.files.items[i].side == side)
-				status = measure(&diff, &diff.files.items[i], &measures);
+				status = measure(&diff, &diff.files.items[i]);
 	if (status == KEEP_GOING)
-		status = compare(&diff, &measures);
-	measures_finish(&measures);
+		status = compare(&diff);
+	measures_finish(&diff.changes);
+	measures_finish(&diff.values);
 	free(diff.files.items);
 	return status;
 }
@@ -146,6 +156,7 @@ const struct command diff_command = {
 		"Several runs for each side make that surer.\n\n"
 		"  --old FILE, --new FILE  this file and those after it are runs of that side\n" FAIL_IF_HELP
 		"                          or, for a change, 'zone:*.mean>+10%' or 'p99>+2ms'\n"
+		"  --wall-time             also count the time that threads waited for a CPU\n"
 		"  --json                  print JSON\n"
 		"  --all                   list every row, even on a terminal\n" FRAMES_HELP
 			READING_HELP "\n"

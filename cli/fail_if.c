@@ -18,7 +18,8 @@ int fail_if_add(struct fail_if *rules, const struct command *command, const char
 		return cli_usage_error(command, "the rule '%s' is about a change, so it needs diff",
 				       rule);
 	rules->limits[rules->count++] = limit;
-	rules->kinds |= limit_kinds(&limit);
+	if (limit.basis == LIMIT_ON_VALUE)
+		rules->value_kinds |= limit_kinds(&limit);
 	return KEEP_GOING;
 }
 
@@ -80,27 +81,31 @@ static void say_finding(const void *measures_given, const struct limit_finding *
 		say_figure(finding);
 }
 
-bool fail_if_check(const struct fail_if *rules, const struct measures *measures,
-		   struct error *error)
+bool fail_if_check(const struct fail_if *rules, const struct measures *values,
+		   const struct measures *changes, struct error *error)
 {
 	bool passes = true;
 
-	for (size_t i = 0; i < rules->count && !error->failed; i++)
-		passes &= limit_check(&rules->limits[i], measures, say_finding, measures, error);
+	for (size_t i = 0; i < rules->count && !error->failed; i++) {
+		const struct limit *limit = &rules->limits[i];
+		const struct measures *measures = limit->basis == LIMIT_ON_VALUE ? values : changes;
+
+		passes &= limit_check(limit, measures, say_finding, measures, error);
+	}
 	return passes;
 }
 
 bool fail_if_check_trace(const struct fail_if *rules, struct reading *reading)
 {
 	const struct export_request *request = &reading->request;
-	const struct run_request run = { "the trace", request->trace, &request->filter,
-					 &request->frames, rules->kinds };
+	const struct run_request run = { "the trace",	   request->trace,     &request->filter,
+					 &request->frames, rules->value_kinds, false };
 	struct measures measures = { 0 };
 	bool passes = true;
 
 	if (rules->count && !reading->error.failed &&
 	    measures_add_run(&measures, SIDE_NEW, &run, &reading->error))
-		passes = fail_if_check(rules, &measures, &reading->error);
+		passes = fail_if_check(rules, &measures, NULL, &reading->error);
 	measures_finish(&measures);
 	return passes;
 }

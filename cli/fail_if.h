@@ -14,13 +14,13 @@
 struct fail_if {
 	struct limit limits[MAX_LIMITS];
 	size_t count;
-	uint32_t kinds; /* that must be measured */
+	uint32_t value_kinds; /* that rules on values need measured */
 };
 
 /* Returns KEEP_GOING, or the status to exit with. */
 int fail_if_add(struct fail_if *rules, const struct command *command, const char *rule,
 		bool has_old_side);
 /* These two say what fails, and return whether all pass. */
-bool fail_if_check(const struct fail_if *rules, const struct measures *measures,
-		   struct error *error);
+bool fail_if_check(const struct fail_if *rules, const struct measures *values,
+		   const struct measures *changes, struct error *error);
 bool fail_if_check_trace(const struct fail_if *rules, struct reading *reading);

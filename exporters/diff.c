@@ -281,7 +281,11 @@ void write_diff(const struct measures *measures, bool as_json, size_t most_rows,
 			changes += rows.items[i].matters;
 		}
 		if (!as_json)
-			text_put_table(out, titles[kind], columns, table, rows.count - shown);
+			text_put_table(out,
+				       kind == SUBJECT_ZONE && measures->has_discounted
+					       ? "Zones (without their waits for a CPU)"
+					       : titles[kind],
+				       columns, table, rows.count - shown);
 		free(rows.items);
 	}
 	if (!as_json) {

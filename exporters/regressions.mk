@@ -6,6 +6,8 @@ libcore_a_SOURCES += \
 	parser/analysis/batches.h \
 	parser/analysis/change.c \
 	parser/analysis/change.h \
+	parser/analysis/cpu_waits.c \
+	parser/analysis/cpu_waits.h \
 	parser/analysis/limit.c \
 	parser/analysis/limit.h \
 	parser/analysis/measures.c \

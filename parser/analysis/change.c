@@ -75,6 +75,20 @@ static double measured_noise(const struct estimate *before, const struct estimat
 	       sqrt(a + b);
 }
 
+/*
+ * The share by which a busier machine alone could have moved frames. Their waits cannot simply be
+ * taken out, as a zone's are, because a pacing sleep absorbs some.
+ */
+static double crowding_of(const struct subject *subject)
+{
+	const struct estimate *before = &subject->estimates[SIDE_OLD][FIGURE_MEAN],
+			      *after = &subject->estimates[SIDE_NEW][FIGURE_MEAN];
+
+	return fabs(subject->cpu_wait[SIDE_NEW] / after->runs -
+		    subject->cpu_wait[SIDE_OLD] / before->runs) /
+	       fmax(before->mean, 1);
+}
+
 struct change change_of(const struct subject *subject, enum figure figure, size_t trials)
 {
 	const struct estimate *before = &subject->estimates[SIDE_OLD][figure],
@@ -82,7 +96,8 @@ struct change change_of(const struct subject *subject, enum figure figure, size_
 	/* What holds for a whole run, such as clock speed and memory layout, shows in no batch. */
 	const double drift = figure_facts[figure].drift * before->mean *
 			     sqrt((1.0 / before->runs + 1.0 / after->runs) / 2);
-	double noise = hypot(measured_noise(before, after, trials), drift);
+	double noise = hypot(measured_noise(before, after, trials), drift) +
+		       crowding_of(subject) * before->mean;
 
 	if (figure_facts[figure].unit == UNIT_TIME)
 		noise = fmax(noise, LEAST_TIME_NOISE);

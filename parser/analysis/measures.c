@@ -2,6 +2,7 @@
 
 #include "common/sorter.h"
 #include "parser/analysis/batches.h"
+#include "parser/analysis/cpu_waits.h"
 
 #define SORT_MEMORY (16 * 1024 * 1024)
 
@@ -48,6 +49,8 @@ struct run {
 	struct error *error;
 	struct sorter sorter;
 	subject_table zones, queues, sets; /* by the trace's own indexes */
+	struct cpu_waits waits;
+	const struct thread *frame_thread; /* of the main set, or NULL */
 	struct batches batches;
 	struct run_extent extent;
 	const struct filter *filter;
@@ -101,8 +104,26 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 		return;
 	if (!*subject)
 		*subject = find_subject(run, SUBJECT_ZONE, name_text(zone->name), NULL);
-	observe(run, *subject,
-		(struct observation){ zone->end, zone->end - zone->start, zone->self, false });
+	if (*subject && run->sink.stretch && !zone->overlaps)
+		cpu_waits_add_zone(&run->waits, zone, *subject);
+	else
+		observe(run, *subject,
+			(struct observation){ zone->end, zone->end - zone->start, zone->self,
+					      false });
+}
+
+static void add_stretch(struct sink *sink, const struct stretch *stretch)
+{
+	cpu_waits_add_stretch(&container_of(sink, struct run, sink)->waits, stretch);
+}
+
+static void add_net_zone(void *context, const struct net_zone *zone)
+{
+	struct run *run = context;
+
+	run->measures->has_discounted |= zone->has_waited;
+	observe(run, zone->subject,
+		(struct observation){ zone->end, zone->length, zone->self, false });
 }
 
 static void add_job(struct sink *sink, const struct job *job)
@@ -164,8 +185,10 @@ static void read_frames(struct run *run, const struct run_request *request)
 
 	if (frames_find(&frames, request->trace, request->filter, request->frames, run->error)) {
 		name_sets(run, &frames);
-		if (frames.summaries.count && frames_list(&frames, add_frame, run))
+		if (frames.summaries.count && frames_list(&frames, add_frame, run)) {
 			run->extent.frames = frames.summaries.items[0].count;
+			run->frame_thread = frames.summaries.items[0].set->thread;
+		}
 	}
 	frames_finish(&frames);
 }
@@ -207,6 +230,7 @@ bool measures_add_run(struct measures *measures, enum side side, const struct ru
 	struct side_facts *totals = &measures->sides[side];
 	struct run run = {
 		.sink = { .zone = request->kinds & ZONES ? add_zone : NULL,
+			  .stretch = request->discounts_cpu_waits ? add_stretch : NULL,
 			  .job = request->kinds & QUEUES ? add_job : NULL,
 			  .gap = facts->gaps ? add_gap : NULL,
 			  .needs_nesting = true },
@@ -219,11 +243,17 @@ bool measures_add_run(struct measures *measures, enum side side, const struct ru
 	if (facts->events)
 		run.extent.span = MIN(facts->end, filter->to) - MAX(facts->start, filter->from);
 	sorter_init(&run.sorter, SORT_MEMORY, error);
+	cpu_waits_init(&run.waits, add_net_zone, &run, error);
 	if (request->kinds & FRAMES)
 		read_frames(&run, request);
 	if (!error->failed && (run.sink.zone || run.sink.job || run.sink.gap))
 		trace_read(request->trace, &run.sink, filter);
+	cpu_waits_drain(&run.waits);
 	sorter_drain(&run.sorter, take_sorted, &run);
+	if (run.extent.frames)
+		run.sets.items[0]->cpu_wait[side] +=
+			(double)cpu_waits_of(&run.waits, run.frame_thread) /
+			(double)run.extent.frames;
 
 	totals->runs++;
 	totals->frames += run.extent.frames;
@@ -232,6 +262,7 @@ bool measures_add_run(struct measures *measures, enum side side, const struct ru
 			names_intern(&measures->names, text_of(request->label), error);
 	batches_clear(&run.batches);
 	sorter_finish(&run.sorter);
+	cpu_waits_finish(&run.waits);
 	free(run.zones.items);
 	free(run.queues.items);
 	free(run.sets.items);

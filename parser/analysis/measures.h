@@ -70,7 +70,8 @@ struct subject {
 	const struct name *device; /* or NULL */
 	bool is_main;		   /* the main set of frames, in the latest run that has any */
 	struct estimate estimates[SIDES][FIGURES];
-	uint64_t pending; /* values of the run being read */
+	double cpu_wait[SIDES]; /* in a mean frame of the main set, summed over the runs */
+	uint64_t pending;	/* values of the run being read */
 };
 
 struct side_facts {
@@ -83,6 +84,7 @@ struct side_facts {
 struct measures {
 	ARRAY(struct subject *) subjects;
 	struct side_facts sides[SIDES];
+	bool has_discounted; /* some zone lost the time that it waited for a CPU */
 	struct map subjects_by_name;
 	struct names names;
 	struct arena arena;
@@ -94,6 +96,7 @@ struct run_request {
 	const struct filter *filter;
 	const struct frame_options *frames;
 	uint32_t kinds; /* the KIND_BITs worth reading */
+	bool discounts_cpu_waits;
 };
 
 bool measures_add_run(struct measures *measures, enum side side, const struct run_request *request,

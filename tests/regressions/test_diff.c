@@ -150,6 +150,42 @@ TEST(several_runs_measure_how_runs_differ)
 }
 END_TEST
 
+/* Each frame is an outer zone of 3 ms around an inner one of 2 ms, and the waits inside those. */
+static void write_crowded_run(const char *path, uint64_t wait)
+{
+	struct datgen *gen = plain_trace();
+	uint64_t time = 1000 * US;
+
+	datgen_switch(gen, time, 0, 0, 0, 1);
+	for (int frame = 0; frame < 50; frame++) {
+		datgen_marker(gen, time += US, 1, "frame\t[tm f]");
+		for (int depth = 0; depth < 2; depth++) {
+			datgen_marker(gen, time, 1, "B|1|%s", depth ? "inner" : "outer");
+			datgen_switch(gen, time += 1000 * US, 0, 1, 0, 2);
+			datgen_switch(gen, time += wait, 0, 2, 1, 1);
+		}
+		datgen_marker(gen, time += 1000 * US, 1, "E");
+		datgen_marker(gen, time, 1, "E");
+	}
+	datgen_save(gen, path);
+}
+
+TEST(a_busier_machine_is_no_slower_program)
+{
+	const char *table;
+
+	write_crowded_run("old.dat", US);
+	write_crowded_run("new.dat", 900 * US);
+	table = output_of("tracemark diff old.dat new.dat --fail-if 'mean>+10%%' "
+			  "--fail-if 'zone:*.mean>+1%%' --fail-if 'zone:*.self>+1%%'");
+	assert_contains(table, "Zones (without their waits for a CPU)");
+	assert_contains(table, "3.00 ms  3.00 ms   +0.0%   8.0%  outer");
+	ck_assert_int_eq(status_of("diff old.dat new.dat --wall-time", "zone:inner.mean>+40%"), 3);
+	ck_assert_int_eq(status_of("diff old.dat new.dat --wall-time", "mean>+40%"), 3);
+	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:inner.mean>2.8ms"), 3);
+}
+END_TEST
+
 TEST(a_few_hitches_do_not_decide_a_percentile)
 {
 	write_pair((struct plan){ 0 }, (struct plan){ .hitches = 3 });
@@ -302,14 +338,15 @@ TEST(mistakes_are_wrong_usage)
 }
 END_TEST
 
-/* Zones are short and the rule is on medians, so that a busy machine does not decide it. */
+/* Zones are short, follow the clock and are judged by medians, so that a busy machine does not
+ * decide it. */
 TEST_IF(real_runs_pass_and_a_planted_slowdown_is_named, needs_recording)
 {
 	struct result result;
 
 	output_of("for run in 1 2 3 4 5; do for side in a=100 b=100 slow=120; do " RECORD
 		  " --no-default-events -b 512 -o ${side%%=*}$run.dat -- " ENGINE
-		  " 80 15000 ${side#*=} || exit; done; done");
+		  " 80 60000 ${side#*=} ns || exit; done; done");
 	output_of("tracemark diff --old a?.dat --new b?.dat --fail-if 'zone:*.median>+10%%'");
 	result = run(
 		"tracemark diff --old [ab]?.dat --new slow?.dat --fail-if 'zone:*.median>+10%%'");
