@@ -112,13 +112,14 @@ static int measure(struct diff *diff, const struct run_file *file)
 	return status == STATUS_DONE ? KEEP_GOING : status;
 }
 
-static int compare(const struct diff *diff)
+static int compare(struct diff *diff)
 {
 	const bool all = diff->shows_all || diff->as_json || !isatty(STDOUT_FILENO);
 	struct error error = { 0 };
 	struct buffer out;
 	bool passes;
 
+	change_prepare(&diff->changes, &error);
 	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &error);
 	write_diff(&diff->changes, diff->as_json, all ? SIZE_MAX : ROWS_ON_A_TERMINAL, &out);
 	buffer_flush(&out);

@@ -8,6 +8,8 @@
 /* Writing a zone's markers takes about this long, and varies by as much. */
 #define LEAST_TIME_NOISE 500.0
 #define MAX_FREEDOM 100
+#define MAX_SHARED_SHIFT 0.10
+#define LEAST_WITNESSES 3
 
 /* The probability that |t| stays below sqrt(freedom) * tan(angle): a finite series. */
 static double student_within(uint32_t freedom, double angle)
@@ -75,6 +77,52 @@ static double measured_noise(const struct estimate *before, const struct estimat
 	       sqrt(a + b);
 }
 
+static int compare_shifts(const void *a, const void *b)
+{
+	const double left = *(const double *)a, right = *(const double *)b;
+
+	return (left > right) - (left < right);
+}
+
+/* Whether a zone's own work is frequent and long enough to show how fast the CPU was. */
+static bool is_witness(const struct subject *subject)
+{
+	const struct estimate *before = subject->estimates[SIDE_OLD];
+
+	return subject_compares(subject, FIGURE_SELF) && before[FIGURE_COUNT].mean >= MAX_BATCHES &&
+	       before[FIGURE_SELF].mean > fmax(before[FIGURE_MEAN].mean / 2, 10 * LEAST_TIME_NOISE);
+}
+
+/* A slower CPU moves all zones alike. With several runs a side, their spread shows that. */
+void change_prepare(struct measures *measures, struct error *error)
+{
+	ARRAY(double) shifts = { 0 };
+	double shared = 0;
+
+	if (MIN(measures->sides[SIDE_OLD].runs, measures->sides[SIDE_NEW].runs) > 1)
+		return;
+	for (size_t i = 0; i < measures->subjects.count; i++) {
+		const struct subject *subject = measures->subjects.items[i];
+
+		if (is_witness(subject) && array_extend(&shifts, error))
+			shifts.items[shifts.count - 1] =
+				subject->estimates[SIDE_NEW][FIGURE_SELF].mean /
+					subject->estimates[SIDE_OLD][FIGURE_SELF].mean -
+				1;
+	}
+	if (shifts.count >= LEAST_WITNESSES) {
+		const size_t quarter = (shifts.count - 1) / 4;
+
+		array_sort(&shifts, compare_shifts);
+		shared = fmax(shifts.items[quarter], 0) +
+			 fmin(shifts.items[shifts.count - 1 - quarter], 0);
+	}
+	for (size_t i = 0; i < measures->subjects.count; i++)
+		if (measures->subjects.items[i]->kind != SUBJECT_GPU)
+			measures->subjects.items[i]->shared_shift = shared;
+	free(shifts.items);
+}
+
 /*
  * The share by which a busier machine alone could have moved frames. Their waits cannot simply be
  * taken out, as a zone's are, because a pacing sleep absorbs some.
@@ -99,6 +147,9 @@ struct change change_of(const struct subject *subject, enum figure figure, size_
 	double noise = hypot(measured_noise(before, after, trials), drift) +
 		       crowding_of(subject) * before->mean;
 
+	if (figure_facts[figure].unit == UNIT_TIME &&
+	    subject->shared_shift * (after->mean - before->mean) > 0)
+		noise += fmin(fabs(subject->shared_shift), MAX_SHARED_SHIFT) * before->mean;
 	if (figure_facts[figure].unit == UNIT_TIME)
 		noise = fmax(noise, LEAST_TIME_NOISE);
 	return (struct change){ before->mean, after->mean, noise,

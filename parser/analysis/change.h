@@ -11,6 +11,8 @@ struct change {
 
 bool subject_has(const struct subject *subject, enum side side, enum figure figure);
 bool subject_compares(const struct subject *subject, enum figure figure);
+/* Call it once, after the last run and before change_of(). */
+void change_prepare(struct measures *measures, struct error *error);
 /* Both sides must have the figure. `trials` is how many comparisons share the risk of an alarm. */
 struct change change_of(const struct subject *subject, enum figure figure, size_t trials);
 

@@ -71,6 +71,7 @@ struct subject {
 	bool is_main;		   /* the main set of frames, in the latest run that has any */
 	struct estimate estimates[SIDES][FIGURES];
 	double cpu_wait[SIDES]; /* in a mean frame of the main set, summed over the runs */
+	double shared_shift;	/* from change_prepare() */
 	uint64_t pending;	/* values of the run being read */
 };
 

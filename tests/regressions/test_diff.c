@@ -51,7 +51,7 @@ static void write_run(const char *path, struct plan plan)
 			put_zone(gen, &time, "ai", 1000 * US * load);
 		datgen_marker(gen, time += 100 * US, 1, "E");
 		if (plan.extra_zone)
-			put_zone(gen, &time, plan.extra_zone, 300 * US);
+			put_zone(gen, &time, plan.extra_zone, 300 * US * load);
 		time += (frame % 20 == 10 && frame / 20 < plan.hitches ? 35000 : 5000) * US;
 	}
 	datgen_marker(gen, time, 1, "frame\t[tm f]");
@@ -183,6 +183,18 @@ TEST(a_busier_machine_is_no_slower_program)
 	ck_assert_int_eq(status_of("diff old.dat new.dat --wall-time", "zone:inner.mean>+40%"), 3);
 	ck_assert_int_eq(status_of("diff old.dat new.dat --wall-time", "mean>+40%"), 3);
 	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:inner.mean>2.8ms"), 3);
+}
+END_TEST
+
+TEST(a_small_shift_of_every_zone_may_be_the_cpus_speed)
+{
+	write_pair((struct plan){ .extra_zone = "audio" },
+		   (struct plan){ .extra_zone = "audio", .speed_percent = 115 });
+	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.mean>+10%"), 0);
+	write_run("new.dat", (struct plan){ .extra_zone = "audio", .speed_percent = 120 });
+	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.mean>+10%"), 3);
+	write_run("new.dat", (struct plan){ .extra_zone = "audio", .physics_percent = 115 });
+	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.mean>+10%"), 3);
 }
 END_TEST
 
