@@ -125,6 +125,10 @@ TEST(the_page_holds_what_the_other_outputs_say)
 	ck_assert_int_eq(json_int_at(worst, "length"), number(frame, 0, "dur_ns"));
 	ck_assert_int_eq(json_int_at(worst, "parts/2"), number(frame, 0, "blocked_ns"));
 	ck_assert_str_eq(json_string_at(worst, "culprit"), "streamer");
+
+	/* Times keep their origin, so that a page of a part can be asked for by them. */
+	output_of("tracemark report " TRACE " --from 3s --to 3.6s --html page.html");
+	ck_assert_int_eq(json_int_at(data_of_page(), "late/0/start"), json_int_at(worst, "start"));
 }
 END_TEST
 

@@ -62,7 +62,6 @@
  * @property {string} format
  * @property {?string} host
  * @property {number} cpus
- * @property {number} duration_ns
  * @property {number} events
  * @property {number} lost_events
  * @property {string[]} warnings

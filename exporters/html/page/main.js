@@ -13,11 +13,9 @@ function listOf(sentences) {
 
 function traceFacts() {
 	const { report } = data;
-	const isPart = data.from > 0 || data.to < report.duration_ns;
 	return [
 		report.host,
-		timeLabel(report.duration_ns),
-		isPart && `shown from ${momentLabel(data.from)} to ${momentLabel(data.to)}`,
+		data.from ? `${momentLabel(data.from)} to ${momentLabel(data.to)}` : timeLabel(data.to),
 		`${countLabel(report.events)} events`,
 		report.lost_events && `${countLabel(report.lost_events)} lost`,
 		`${report.cpus} CPU${report.cpus === 1 ? "" : "s"}`,
