@@ -12,7 +12,7 @@
 /* How many refreshes `length` is, to within 3%; or 0. */
 static int64_t refreshes_in(int64_t length, int64_t period)
 {
-	const int64_t count = (length + period / 2) / period;
+	const int64_t count = period ? (length + period / 2) / period : 0;
 
 	return count <= MOST_REFRESHES_A_FRAME && llabs(length - count * period) <= length / 33
 		       ? count

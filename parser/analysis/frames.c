@@ -215,6 +215,9 @@ bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
 			*frame = (struct frame){ stored->span, summary,
 						 .parts[PART_UNKNOWN] = length,
 						 .late = length > summary->late_after };
+			/* Whose flips they are is learnt only after the first. */
+			if (!frame->span.thread)
+				frame->span.thread = summary->set->thread;
 			reader->selected = stored->selected;
 			return true;
 		}

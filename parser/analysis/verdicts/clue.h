@@ -21,6 +21,7 @@ enum activity {
 	AWAITING_OTHER_JOB,
 	/* From here on, why we cannot tell. */
 	UNSEEN_STATES,
+	UNSEEN_LIFE, /* the trace has its states at other times */
 	UNSEEN_THREAD,
 	UNSEEN_WAKEUP,
 	UNSEEN_INTERRUPT,

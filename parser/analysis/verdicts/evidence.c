@@ -229,8 +229,10 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 	evidence->first_time = INT64_MAX;
 	evidence->last_time = INT64_MIN;
 	sorter_init(&evidence->sorter, SORT_MEMORY, error);
-	if (array_at(&evidence->sets, sets - 1, error))
+	if (array_reserve(&evidence->sets, sets, error)) {
+		evidence->sets.count = sets;
 		return evidence;
+	}
 	evidence_destroy(evidence);
 	return NULL;
 }

@@ -197,6 +197,9 @@ static void charge_piece(struct walk *walk, const struct clue *stretch, const st
 		follow(walk, lock->other, period);
 	else if (activity == AWAITING_FENCE || activity == AWAITING_DISPLAY)
 		charge_gpu_wait(walk, stretch, period);
+	else if (!stretch &&
+		 scene_after(walk->scene, CLUE_STRETCH, last_thread(walk)->index, INT64_MIN).at)
+		charge(walk, UNSEEN_LIFE, NULL, period);
 	else if (!stretch && walk->reason.length == 1)
 		charge_gpu_wait(walk, &(struct clue){ .end = period.to, .activity = UNSEEN_STATES },
 				period);

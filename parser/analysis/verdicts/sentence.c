@@ -22,6 +22,7 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 	[AWAITING_OWN_JOB] = "waiting for the program's own GPU work, from ",
 	[AWAITING_OTHER_JOB] = "waiting behind the GPU work of ",
 	[UNSEEN_STATES] = "doing what the trace does not show",
+	[UNSEEN_LIFE] = "not seen yet, or gone already",
 	[UNSEEN_THREAD] = "on no thread that the trace names",
 	[UNSEEN_WAKEUP] = "asleep, with no wakeup recorded",
 	[UNSEEN_INTERRUPT] = "asleep until an interrupt of unknown kind",
