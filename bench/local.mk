@@ -51,6 +51,11 @@ include bench/flight.mk
 
 include bench/hitches/local.mk
 
+BENCHMARKS += bench-page
+EXTRA_DIST += bench/page
+bench-page: tracemark$(EXEEXT) tests/page/programs/made_up_game$(EXEEXT)
+	@$(srcdir)/bench/page .
+
 .PHONY: bench $(BENCHMARKS)
 bench:
 	@for target in $(BENCHMARKS); do $(MAKE) -s $$target || exit; done
