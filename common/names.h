@@ -22,6 +22,14 @@ struct names {
 const struct name *names_intern(struct names *names, struct text text, struct error *error);
 void names_finish(struct names *names);
 
+/* A name that is not interned: it has no index, and lasts only until its lender's next one. */
+#define LENT_NAME UINT32_MAX
+
+static inline bool name_is_lent(const struct name *name)
+{
+	return name && name->index == LENT_NAME;
+}
+
 /* NULL, an unknown name, gives empty text. */
 static inline struct text name_text(const struct name *name)
 {

@@ -137,6 +137,14 @@ static void put_flip(struct sink *sink, const struct flip *flip)
 	csv_end_row(csv, flip->time, 0);
 }
 
+static void put_sample_stack(struct csv *csv, const struct name *stack)
+{
+	if (name_is_lent(stack))
+		csv_text(csv, name_text(stack));
+	else
+		csv_name(csv, stack);
+}
+
 static void put_sample(struct sink *sink, const struct sample *sample)
 {
 	struct csv *csv = csv_of(sink);
@@ -146,11 +154,11 @@ static void put_sample(struct sink *sink, const struct sample *sample)
 	csv_thread(csv, sample->thread);
 	csv_name(csv, sample->event);
 	csv_number(csv, sample->weight);
-	csv_name(csv, sample->stack);
+	put_sample_stack(csv, sample->stack);
 	csv_process(csv, sample->thread);
 	csv_number(csv, sample->truncated);
 	csv_name(csv, sample->module);
-	csv_name(csv, sample->lines);
+	put_sample_stack(csv, sample->lines);
 	csv_end_row(csv, sample->time, 0);
 }
 
@@ -214,7 +222,7 @@ const struct csv_table csv_tables[] = {
 	{ "flips", "ts_ns,display,seq,request_ns,pid,tid,thread,process",
 	  .sink = { .flip = put_flip } },
 	{ "samples", "ts_ns,cpu,pid,tid,thread,event,weight,stack,process,truncated,module,lines",
-	  .sink = { .sample = put_sample, .needs_lines = true } },
+	  .sink = { .sample = put_sample, .needs_lines = true, .borrows_stacks = true } },
 	{ "crashes", "ts_ns,pid,tid,thread,signal,process", .sink = { .death = put_death } },
 	{ "frames",
 	  "start_ns,dur_ns,pid,tid,thread,set,index,late,running_ns,runnable_ns,blocked_ns,sleep_ns,"

@@ -65,7 +65,7 @@ static void write_folded(const struct export_request *request)
 	struct error *error = request->out->error;
 	struct profiles profiles;
 
-	if (profiles_gather(&profiles, request->trace, &request->filter, false, error)) {
+	if (profiles_gather(&profiles, request->trace, &request->filter, PROFILE_STACKS, error)) {
 		const struct profile *profile = choose_profile(&profiles, request->event);
 
 		if (!profile && request->event && profiles.events.count)

@@ -82,7 +82,8 @@ static void build(const struct export_request *request, struct document *documen
 	json_t *rows = document_set(document, document->root, "profiles", json_array());
 	struct profiles profiles;
 
-	profiles_gather(&profiles, request->trace, &request->filter, true, document->error);
+	profiles_gather(&profiles, request->trace, &request->filter, PROFILE_FUNCTIONS,
+			document->error);
 	for (size_t i = 0; i < profiles.events.count && !document->error->failed; i++) {
 		const struct profile *profile = &profiles.events.items[i];
 		json_t *row = document_append(document, rows, json_object());

@@ -399,6 +399,7 @@ struct sink {
 	/* Zones get their depth and self time, and so come after all other rows. */
 	bool needs_nesting;
 	bool needs_lines;
+	bool borrows_stacks; /* a sample's `stack` and `lines` may be lent; see name_is_lent() */
 	bool needs_wake_reasons;
 };
 

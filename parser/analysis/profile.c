@@ -11,7 +11,7 @@ struct zone_start {
 	const struct name *name;
 	int64_t start, end;
 };
-_Static_assert(sizeof(struct zone_start) != sizeof(struct sample), "their sizes tell them apart");
+_Static_assert(sizeof(struct zone_start) < sizeof(struct sample), "their sizes tell them apart");
 
 struct open_zones {
 	ARRAY(struct zone_start) list; /* each name once */
@@ -26,8 +26,77 @@ struct gathering {
 	ARRAY(struct open_zones) open; /* by thread */
 	struct map groups;	       /* by the event's group, and thread or zone */
 	struct map totals;	       /* by group and stack */
+	struct map functions;	       /* by group and function */
+	struct buffer record;	       /* a sample and its lent stack, for the sorter */
 	uint32_t group_count;
 };
+
+static void clear_rows(struct function_totals *totals)
+{
+	while (totals->rows.count)
+		totals->row_by_name.items[totals->rows.items[--totals->rows.count].name->index] = 0;
+}
+
+static struct function_total *row_for(struct function_totals *totals, struct text function,
+				      struct error *error)
+{
+	const struct name *name =
+		names_intern(&totals->names, function.length ? function : TEXT("[unknown]"), error);
+	uint32_t *place = array_at(&totals->row_by_name, name->index, error);
+
+	if (!place)
+		return NULL;
+	if (!*place) {
+		if (!array_extend(&totals->rows, error))
+			return NULL;
+		*place = (uint32_t)totals->rows.count;
+		totals->rows.items[*place - 1] = (struct function_total){ .name = name };
+	}
+	return &totals->rows.items[*place - 1];
+}
+
+static struct function_total *add_function(struct function_totals *totals, struct text function,
+					   const struct stack_total *stack, struct error *error)
+{
+	struct function_total *row = row_for(totals, function, error);
+
+	if (row && row->latest != stack) {
+		row->total = saturating_add(row->total, stack->weight);
+		row->latest = stack;
+	}
+	return row;
+}
+
+static void add_stack(struct function_totals *totals, const struct stack_total *stack,
+		      struct error *error)
+{
+	const struct text whole = name_text(stack->stack);
+	const size_t self_end = MIN(stack->self_end, whole.length);
+	struct text rest = { whole.data, self_end }, frame;
+	struct function_total *leaf;
+
+	while (text_take_until(&rest, ';', &frame))
+		add_function(totals, frame, stack, error);
+	leaf = add_function(totals, rest, stack, error);
+	if (leaf) {
+		leaf->self = saturating_add(leaf->self, stack->weight);
+		leaf->self_samples += stack->samples;
+	}
+	if (self_end == whole.length)
+		return;
+	for (rest = text_skip(whole, self_end + 1); text_take_until(&rest, ';', &frame);)
+		add_function(totals, frame, stack, error);
+	add_function(totals, rest, stack, error);
+}
+
+static void add_sums(struct function_total *to, const struct function_total *from)
+{
+	if (!to)
+		return;
+	to->self = saturating_add(to->self, from->self);
+	to->total = saturating_add(to->total, from->total);
+	to->self_samples += from->self_samples;
+}
 
 static struct sample_group *new_group(struct gathering *gathering)
 {
@@ -76,30 +145,62 @@ static struct sample_group *group_for(struct gathering *gathering, struct profil
 	return group;
 }
 
-static void add_to_group(struct gathering *gathering, struct sample_group *group,
-			 const struct sample *sample)
+/* Every wait ends in the scheduler, so the user's call says more. */
+static size_t self_end_of(const struct sample *sample)
+{
+	return sample->is_wait && sample->user_length ? sample->user_length
+						      : name_text(sample->stack).length;
+}
+
+static void keep_stack(struct gathering *gathering, struct sample_group *group,
+		       const struct sample *sample)
 {
 	const uint64_t key = sample->stack ? sample->stack->index : UINT64_MAX;
-	struct stack_total *total;
+	struct stack_total *total = map_get(&gathering->totals, group->index, key);
 
-	if (!group)
-		return;
-	total = map_get(&gathering->totals, group->index, key);
 	if (!total) {
 		total = arena_allocate(&gathering->profiles->arena, sizeof(*total),
 				       gathering->error);
 		if (!total || !array_extend(&group->stacks, gathering->error))
 			return;
 		total->stack = sample->stack;
-		/* Every wait ends in the scheduler, so the user's call says more. */
-		total->self_end = sample->is_wait && sample->user_length
-					  ? sample->user_length
-					  : name_text(sample->stack).length;
+		total->self_end = self_end_of(sample);
 		group->stacks.items[group->stacks.count - 1] = total;
 		map_put(&gathering->totals, group->index, key, total, gathering->error);
 	}
 	total->weight = saturating_add(total->weight, sample->weight);
 	total->samples++;
+}
+
+static void keep_function(struct gathering *gathering, struct sample_group *group,
+			  const struct function_total *row)
+{
+	struct function_total *sum = map_get(&gathering->functions, group->index, row->name->index);
+
+	if (!sum) {
+		sum = arena_allocate(&gathering->profiles->arena, sizeof(*sum), gathering->error);
+		if (!sum || !array_extend(&group->functions, gathering->error))
+			return;
+		sum->name = row->name;
+		group->functions.items[group->functions.count - 1] = sum;
+		map_put(&gathering->functions, group->index, row->name->index, sum,
+			gathering->error);
+	}
+	add_sums(sum, row);
+}
+
+static void add_to_group(struct gathering *gathering, struct sample_group *group,
+			 const struct sample *sample)
+{
+	const struct function_totals *unkept = &gathering->profiles->unkept;
+
+	if (!group)
+		return;
+	if (name_is_lent(sample->stack))
+		for (size_t i = 0; i < unkept->rows.count; i++)
+			keep_function(gathering, group, &unkept->rows.items[i]);
+	else
+		keep_stack(gathering, group, sample);
 	group->weight = saturating_add(group->weight, sample->weight);
 	group->samples++;
 	group->truncated += sample->truncated;
@@ -115,6 +216,13 @@ static void add_sample(struct gathering *gathering, const struct sample *sample,
 	profile = profile_for(gathering, sample);
 	if (!profile)
 		return;
+	if (name_is_lent(sample->stack)) {
+		const struct stack_total stack = { sample->stack, self_end_of(sample),
+						   sample->weight, 1 };
+
+		clear_rows(&gathering->profiles->unkept);
+		add_stack(&gathering->profiles->unkept, &stack, gathering->error);
+	}
 	add_to_group(gathering, profile->all, sample);
 	add_to_group(gathering, group_for(gathering, profile, sample->thread, NULL), sample);
 	for (size_t i = 0; i < zone_count; i++)
@@ -128,8 +236,17 @@ static void take_sample(struct sink *sink, const struct sample *sample)
 
 static void sort_sample(struct sink *sink, const struct sample *sample)
 {
-	sorter_add(&container_of(sink, struct gathering, sink)->sorter, sample->time, 1, sample,
-		   sizeof(*sample));
+	struct gathering *gathering = container_of(sink, struct gathering, sink);
+	struct text record;
+
+	buffer_clear(&gathering->record);
+	buffer_put_bytes(&gathering->record, sample, sizeof(*sample));
+	if (name_is_lent(sample->stack))
+		buffer_put_bytes(&gathering->record, sample->stack,
+				 sizeof(*sample->stack) + sample->stack->length + 1);
+	record = buffer_text(&gathering->record);
+	if (!gathering->error->failed)
+		sorter_add(&gathering->sorter, sample->time, 1, record.data, record.length);
 }
 
 static void sort_zone(struct sink *sink, const struct zone *zone)
@@ -171,13 +288,19 @@ static void open_zone(struct gathering *gathering, const struct zone_start *zone
 
 static void take_sorted(void *context, const void *record, size_t size)
 {
-	const struct sample *sample = record;
 	const struct open_zones *open;
+	struct sample sample;
 
-	if (size == sizeof(struct zone_start))
+	if (size == sizeof(struct zone_start)) {
 		open_zone(context, record);
-	else if ((open = zones_open_at(context, sample->thread, sample->time)))
-		add_sample(context, sample, open->list.items, open->list.count);
+		return;
+	}
+	sample = *(const struct sample *)record;
+	if (size > sizeof(sample))
+		sample.stack = (const void *)((const struct sample *)record + 1);
+	open = zones_open_at(context, sample.thread, sample.time);
+	if (open)
+		add_sample(context, &sample, open->list.items, open->list.count);
 }
 
 static int compare_groups(const void *a, const void *b)
@@ -206,10 +329,10 @@ static int compare_profiles(const void *a, const void *b)
 }
 
 bool profiles_gather(struct profiles *profiles, struct trace *trace, const struct filter *filter,
-		     bool by_zone, struct error *error)
+		     enum profile_detail detail, struct error *error)
 {
 	struct gathering gathering = {
-		.sink = by_zone || filter->zone_pattern
+		.sink = detail == PROFILE_FUNCTIONS || filter->zone_pattern
 				? (struct sink){ .zone = sort_zone, .sample = sort_sample }
 				: (struct sink){ .sample = take_sample },
 		.profiles = profiles,
@@ -220,6 +343,8 @@ bool profiles_gather(struct profiles *profiles, struct trace *trace, const struc
 	*profiles = (struct profiles){ 0 };
 	if (!trace_facts(trace)->samples)
 		return true;
+	gathering.sink.borrows_stacks = detail == PROFILE_FUNCTIONS;
+	buffer_init(&gathering.record, error);
 	sorter_init(&gathering.sorter, SORTING_MEMORY, error);
 	if (trace_read(trace, &gathering.sink, filter))
 		sorter_drain(&gathering.sorter, take_sorted, &gathering);
@@ -229,6 +354,8 @@ bool profiles_gather(struct profiles *profiles, struct trace *trace, const struc
 	free(gathering.open.items);
 	map_finish(&gathering.groups);
 	map_finish(&gathering.totals);
+	map_finish(&gathering.functions);
+	buffer_finish(&gathering.record);
 
 	for (size_t i = 0; i < profiles->events.count; i++) {
 		array_sort(&profiles->events.items[i].threads.list, compare_groups);
@@ -238,72 +365,42 @@ bool profiles_gather(struct profiles *profiles, struct trace *trace, const struc
 	return !error->failed;
 }
 
+static void finish_group(struct sample_group *group)
+{
+	free(group->stacks.items);
+	free(group->functions.items);
+}
+
 static void finish_groups(struct sample_groups *groups)
 {
 	for (size_t i = 0; i < groups->list.count; i++)
-		free(groups->list.items[i]->stacks.items);
+		finish_group(groups->list.items[i]);
 	free(groups->list.items);
 }
 
 void profiles_finish(struct profiles *profiles)
 {
 	for (size_t i = 0; i < profiles->events.count; i++) {
-		free(profiles->events.items[i].all->stacks.items);
+		finish_group(profiles->events.items[i].all);
 		finish_groups(&profiles->events.items[i].threads);
 		finish_groups(&profiles->events.items[i].zones);
 	}
 	free(profiles->events.items);
+	function_totals_finish(&profiles->unkept);
 	arena_finish(&profiles->arena);
-}
-
-static struct function_total *add_function(struct function_totals *totals, struct text function,
-					   const struct stack_total *stack, struct error *error)
-{
-	const struct name *name =
-		names_intern(&totals->names, function.length ? function : TEXT("[unknown]"), error);
-	uint32_t *place = array_at(&totals->row_by_name, name->index, error);
-	struct function_total *row;
-
-	if (!place)
-		return NULL;
-	if (!*place) {
-		if (!array_extend(&totals->rows, error))
-			return NULL;
-		*place = (uint32_t)totals->rows.count;
-		totals->rows.items[*place - 1] = (struct function_total){ .name = name };
-	}
-	row = &totals->rows.items[*place - 1];
-	if (row->latest != stack)
-		row->total = saturating_add(row->total, stack->weight);
-	row->latest = stack;
-	return row;
 }
 
 void function_totals_of(struct function_totals *totals, const struct sample_group *group,
 			struct error *error)
 {
-	while (totals->rows.count)
-		totals->row_by_name.items[totals->rows.items[--totals->rows.count].name->index] = 0;
-	for (size_t i = 0; i < group->stacks.count; i++) {
-		const struct stack_total *stack = group->stacks.items[i];
-		const struct text whole = name_text(stack->stack);
-		const size_t self_end = MIN(stack->self_end, whole.length);
-		struct text rest = { whole.data, self_end }, frame;
-		struct function_total *leaf;
+	clear_rows(totals);
+	for (size_t i = 0; i < group->functions.count; i++) {
+		const struct function_total *sum = group->functions.items[i];
 
-		while (text_take_until(&rest, ';', &frame))
-			add_function(totals, frame, stack, error);
-		leaf = add_function(totals, rest, stack, error);
-		if (leaf) {
-			leaf->self = saturating_add(leaf->self, stack->weight);
-			leaf->self_samples += stack->samples;
-		}
-		if (self_end == whole.length)
-			continue;
-		for (rest = text_skip(whole, self_end + 1); text_take_until(&rest, ';', &frame);)
-			add_function(totals, frame, stack, error);
-		add_function(totals, rest, stack, error);
+		add_sums(row_for(totals, name_text(sum->name), error), sum);
 	}
+	for (size_t i = 0; i < group->stacks.count; i++)
+		add_stack(totals, group->stacks.items[i], error);
 }
 
 static int greater_first(int64_t left, int64_t right)

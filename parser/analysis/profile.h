@@ -11,6 +11,20 @@ struct stack_total {
 	uint64_t samples;
 };
 
+struct function_total {
+	const struct name *name;
+	int64_t self, total; /* a function that recurses counts once */
+	uint64_t self_samples;
+	const struct stack_total *latest; /* that `total` includes */
+};
+
+/* Starts zeroed, and serves one group after another. */
+struct function_totals {
+	ARRAY(struct function_total) rows;
+	ARRAY(uint32_t) row_by_name; /* one more than its place in `rows` */
+	struct names names;
+};
+
 struct sample_group {
 	uint32_t index;
 	const struct thread *thread; /* a thread's group has this, */
@@ -18,6 +32,7 @@ struct sample_group {
 	int64_t weight;
 	uint64_t samples, truncated;
 	ARRAY(struct stack_total *) stacks;
+	ARRAY(struct function_total *) functions; /* the sums of the stacks that were not kept */
 };
 
 struct sample_groups {
@@ -32,31 +47,24 @@ struct profile {
 };
 
 struct profiles {
-	ARRAY(struct profile) events; /* CPU time first, and waits last */
+	ARRAY(struct profile) events;  /* CPU time first, and waits last */
+	struct function_totals unkept; /* of the latest such stack; it holds the names of all */
 	struct arena arena;
 };
 
+enum profile_detail {
+	PROFILE_STACKS,	   /* by thread, with every distinct stack */
+	PROFILE_FUNCTIONS, /* by zone too; for function_totals_of(), as it may keep only some stacks
+			    */
+};
+
 /*
- * With a zone pattern, it keeps only samples inside such a zone of their own thread. Without one,
- * zones are looked at only if `by_zone`. Call profiles_finish() even if it fails.
+ * With a zone pattern, it keeps only samples inside such a zone of their own thread. Call
+ * profiles_finish() even if it fails.
  */
 bool profiles_gather(struct profiles *profiles, struct trace *trace, const struct filter *filter,
-		     bool by_zone, struct error *error);
+		     enum profile_detail detail, struct error *error);
 void profiles_finish(struct profiles *profiles);
-
-struct function_total {
-	const struct name *name;
-	int64_t self, total; /* a function that recurses counts once */
-	uint64_t self_samples;
-	const struct stack_total *latest; /* that `total` includes */
-};
-
-/* Starts zeroed, and serves one group after another. */
-struct function_totals {
-	ARRAY(struct function_total) rows;
-	ARRAY(uint32_t) row_by_name; /* one more than its place in `rows` */
-	struct names names;
-};
 
 void function_totals_of(struct function_totals *totals, const struct sample_group *group,
 			struct error *error);

@@ -12,6 +12,7 @@ struct spelled_stack {
 struct samples {
 	struct stack_speller speller;
 	ARRAY(struct spelled_stack) stacks;
+	struct lent_name functions, lines;
 };
 
 static void load(struct samples *samples, struct catalog *catalog)
@@ -22,9 +23,10 @@ static void load(struct samples *samples, struct catalog *catalog)
 			     "the table of stacks is missing or damaged, so samples have none");
 }
 
-static struct spelled_stack spell(struct stack_speller *speller, struct timeline *timeline,
+static struct spelled_stack spell(struct samples *samples, struct timeline *timeline,
 				  uint32_t stack)
 {
+	struct stack_speller *speller = &samples->speller;
 	const struct stack_tables *tables = &speller->tables;
 	const struct stack_location *path[MAX_STACK_DEPTH];
 	struct spelled_stack spelled = { 0 };
@@ -40,27 +42,35 @@ static struct spelled_stack spell(struct stack_speller *speller, struct timeline
 		if (tables->modules.items[path[depth]->module].kind != MODULE_KERNEL)
 			spelled.user_length = buffer_text(&speller->functions).length;
 	}
-	spelled.text = stack_speller_take(speller, timeline);
+	spelled.text.functions = timeline_stack_name(timeline, buffer_text(&speller->functions),
+						     &samples->functions);
+	if (timeline->sink->needs_lines)
+		spelled.text.lines = timeline_stack_name(timeline, buffer_text(&speller->lines),
+							 &samples->lines);
+	buffer_clear(&speller->functions);
+	buffer_clear(&speller->lines);
 	return spelled;
 }
 
 static void set_stack(struct samples *samples, struct timeline *timeline, uint32_t stack,
 		      struct sample *sample)
 {
-	struct spelled_stack *spelled = stack <= samples->speller.tables.nodes.count
-						? array_at(&samples->stacks, stack, timeline->error)
-						: NULL;
+	struct spelled_stack *known = stack <= samples->speller.tables.nodes.count
+					      ? array_at(&samples->stacks, stack, timeline->error)
+					      : NULL;
+	struct spelled_stack spelled;
 
-	if (!spelled) {
+	if (!known) {
 		sample->truncated = true;
 		return;
 	}
-	if (!spelled->text.functions)
-		*spelled = spell(&samples->speller, timeline, stack);
-	sample->stack = spelled->text.functions;
-	sample->lines = spelled->text.lines;
-	sample->module = spelled->module;
-	sample->user_length = spelled->user_length;
+	spelled = known->text.functions ? *known : spell(samples, timeline, stack);
+	if (!name_is_lent(spelled.text.functions) && !name_is_lent(spelled.text.lines))
+		*known = spelled;
+	sample->stack = spelled.text.functions;
+	sample->lines = spelled.text.lines;
+	sample->module = spelled.module;
+	sample->user_length = spelled.user_length;
 }
 
 enum {
@@ -128,6 +138,8 @@ static void finish(void *state)
 
 	stack_speller_finish(&samples->speller);
 	free(samples->stacks.items);
+	free(samples->functions.bytes.items);
+	free(samples->lines.bytes.items);
 }
 
 static const struct event_decoder decoders[] = {

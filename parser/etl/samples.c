@@ -42,6 +42,7 @@ struct samples {
 	struct sorter by_key, by_sample;
 	struct piece *draft; /* with room for MAX_FRAMES */
 	size_t draft_frames; /* while joining: of the key's definition, or the sample's stack */
+	struct lent_name lent;
 };
 
 static size_t piece_size(size_t frames)
@@ -215,16 +216,18 @@ static void deliver_draft(struct samples *samples)
 		if (i)
 			buffer_put_char(&pass->scratch, ';');
 	}
-	timeline_sample(pass->timeline,
-			&(struct sample){
-				.time = draft->time,
-				.cpu = draft->cpu,
-				.thread = draft->thread,
-				.event = catalog_name(pass->catalog, TEXT("cpu-clock")),
-				.weight = draft->weight,
-				.stack = catalog_name(pass->catalog, buffer_text(&pass->scratch)),
-				.module = module,
-			});
+	timeline_sample(
+		pass->timeline,
+		&(struct sample){
+			.time = draft->time,
+			.cpu = draft->cpu,
+			.thread = draft->thread,
+			.event = catalog_name(pass->catalog, TEXT("cpu-clock")),
+			.weight = draft->weight,
+			.stack = timeline_stack_name(pass->timeline, buffer_text(&pass->scratch),
+						     &samples->lent),
+			.module = module,
+		});
 }
 
 /* The draft holds the latest sample. Parts that belong to other events are dropped. */
@@ -281,6 +284,7 @@ static void finish(void *state)
 	struct samples *samples = state;
 
 	images_finish(&samples->images);
+	free(samples->lent.bytes.items);
 }
 
 #define IMAGE "base:p size:p pid:4 :8@2 :4@2 :p@2 :8@2 :8@2 file:w"

@@ -16,6 +16,7 @@ struct catalog {
 	struct error *error;
 	bool surveying;
 	struct names names;
+	size_t stack_bytes; /* what the stacks of samples take of them */
 	struct arena arena;
 	struct map kinds; /* by name */
 	struct map lives; /* by tid: the life that the pass has reached */

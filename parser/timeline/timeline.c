@@ -127,6 +127,31 @@ void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mar
 		timeline->sink->frame_mark(timeline->sink, mark);
 }
 
+/* Most stacks of a long trace may be unique, and then interning them would follow its length. */
+#define MOST_STACK_BYTES (16 * 1024 * 1024)
+
+const struct name *timeline_stack_name(struct timeline *timeline, struct text text,
+				       struct lent_name *room)
+{
+	struct catalog *catalog = timeline->catalog;
+	const size_t size = sizeof(struct name) + text.length + 1, known = catalog->names.count;
+	struct name *lent;
+
+	if (!timeline->sink->borrows_stacks || catalog->stack_bytes < MOST_STACK_BYTES ||
+	    !array_reserve(&room->bytes, size, timeline->error)) {
+		const struct name *name = catalog_name(catalog, text);
+
+		catalog->stack_bytes += catalog->names.count > known ? size : 0;
+		return name;
+	}
+	lent = (void *)room->bytes.items;
+	lent->index = LENT_NAME;
+	lent->length = (uint32_t)text.length;
+	memcpy(lent->data, text.data, text.length);
+	lent->data[text.length] = '\0';
+	return lent;
+}
+
 void timeline_sample(struct timeline *timeline, const struct sample *sample)
 {
 	if (timeline->catalog->surveying && sample->thread->tid)

@@ -91,6 +91,14 @@ void timeline_message(struct timeline *timeline, const struct message *message);
 void timeline_counter(struct timeline *timeline, const struct counter *counter);
 void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mark);
 /* Drops samples of the idle thread. The survey counts them, and looks at no stack. */
+/* Starts zeroed; free its items. */
+struct lent_name {
+	ARRAY(uint8_t) bytes;
+};
+
+/* Interns a sample's stack or lines. Once there are many, it lends them if the sink allows. */
+const struct name *timeline_stack_name(struct timeline *timeline, struct text text,
+				       struct lent_name *room);
 void timeline_sample(struct timeline *timeline, const struct sample *sample);
 /* Samples alone are missing, so no other row is the worse for it. */
 void timeline_sample_gap(struct timeline *timeline, const struct gap *gap);

@@ -318,3 +318,29 @@ TEST(more_samples_than_memory_holds_are_still_joined)
 			"tracemark export a.etl --table samples >s && grep -c '0xb;0xa' s && grep -c 0xc s"),
 		"80000\n40000\n");
 }
+
+/* Each stack is unique, and 20 kB of text. Only the first ones are kept. */
+TEST(stacks_are_not_all_kept_in_memory)
+{
+	struct etlgen *gen = create_etl(0);
+	const int64_t count = 8000;
+	json_t *profile;
+
+	write_image(gen, 3, 100, 0x4000, format("%05000d", 0));
+	etlgen_thread(gen, 3, 100, 101, "main");
+	for (int64_t i = 1; i <= count; i++) {
+		write_sample(gen, (uint64_t)i, 101, 0x4000);
+		write_part(gen, 32, (uint64_t)i, 101,
+			   format("p=%d|p=%" PRId64 "|p=0x4001|p=0x4001|p=0x4002|p=0x4002",
+				  i % 4 ? 0x100 : 0x200, 0x10000 + i));
+	}
+	etlgen_finish(gen);
+	ck_assert_int_lt(peak_mib("tracemark export a.etl --table samples -o /dev/null"), 100);
+	ck_assert_int_lt(peak_mib("sh -c 'tracemark report a.etl --json >r.json'"), 100);
+	profile = json_at(parse_json(read_file("r.json", NULL)), "profiles/0");
+	ck_assert_int_eq(json_int_at(profile, "function_count"), count + 4);
+	ck_assert_int_eq(json_int_at(profile, "functions/0/samples"), count * 3 / 4);
+	ck_assert_int_eq(json_int_at(profile, "threads/0/functions/1/samples"), count / 4);
+	ck_assert_int_eq(json_int_at(profile, "functions_by_total/1/total"),
+			 json_int_at(profile, "weight"));
+}

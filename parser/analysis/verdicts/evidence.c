@@ -223,6 +223,7 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 					.job = take_job,
 					.vblank = take_vblank,
 					.sample = take_sample,
+					.borrows_stacks = true,
 					.needs_wake_reasons = true };
 	evidence->error = error;
 	evidence->names = names;
