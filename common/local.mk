@@ -40,4 +40,6 @@ libcore_a_SOURCES += \
 	common/units.c \
 	common/units.h \
 	common/utf16.c \
-	common/utf16.h
+	common/utf16.h \
+	common/user.c \
+	common/user.h

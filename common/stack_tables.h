@@ -26,7 +26,7 @@ enum module_kind {
 	MODULE_ELF,	/* an address as the file was linked */
 	MODULE_UNREAD,	/* an offset in a file that could not be read */
 	MODULE_PE,	/* an offset from the image's base */
-	MODULE_KERNEL,	/* an address in the kernel */
+	MODULE_KERNEL,	/* an address in the kernel; with a build id, an offset from .text */
 	MODULE_JIT,	/* an address in the process */
 };
 

@@ -5,39 +5,17 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/text.h"
 #include "common/units.h"
 #include "recorder/loop.h"
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNAL_BASE 128
-
-static bool id_from_environment(const char *name, uint32_t *id)
-{
-	const char *value = getenv(name);
-	struct text digits = text_of(value ? value : "");
-	uint64_t number;
-
-	if (!text_take_u64(&digits, &number) || digits.length || number >= UINT32_MAX)
-		return false;
-	*id = (uint32_t)number;
-	return true;
-}
-
-struct user calling_user(void)
-{
-	struct user caller;
-
-	if (getuid() == 0 && id_from_environment("SUDO_UID", &caller.uid) &&
-	    id_from_environment("SUDO_GID", &caller.gid))
-		return caller;
-	return (struct user){ getuid(), getgid() };
-}
 
 /* Also undoes what sudo did to the variables that say who the user is. */
 static bool become(struct user user)

@@ -7,14 +7,7 @@
 #include <sys/types.h>
 
 #include "common/error.h"
-
-struct user {
-	uid_t uid;
-	gid_t gid;
-};
-
-/* Whoever called sudo, if we run under it; else our own user. */
-struct user calling_user(void);
+#include "common/user.h"
 
 struct command_death {
 	int64_t time; /* when we learnt of it */

@@ -135,6 +135,7 @@ static int keep_if_mapped(int fd, const struct mapped_file *file)
 	return -1;
 }
 
+/* The kernel vouches for map_files and exe. A path may have been turned elsewhere since. */
 static int find_mapped_file(const struct mapped_file *file)
 {
 	int fd = keep_if_mapped(open_regular(AT_FDCWD, 0, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
@@ -142,11 +143,10 @@ static int find_mapped_file(const struct mapped_file *file)
 				file);
 
 	if (fd < 0)
-		fd = keep_if_mapped(
-			open_regular(AT_FDCWD, 0, "/proc/%u/root%s", file->pid, file->path), file);
+		fd = keep_if_mapped(open_as_caller("/proc/%u/root%s", file->pid, file->path), file);
 	if (fd < 0)
 		fd = keep_if_mapped(open_regular(AT_FDCWD, 0, "/proc/%u/exe", file->pid), file);
-	return fd >= 0 ? fd : keep_if_mapped(open_regular(AT_FDCWD, 0, "%s", file->path), file);
+	return fd >= 0 ? fd : keep_if_mapped(open_as_caller("%s", file->path), file);
 }
 
 /* The kernel gives every process of one word size the same vdso, so ours will do. */
@@ -181,9 +181,8 @@ static void open_foreign_debug_file(struct binary *binary, uint32_t pid)
 	snprintf(path, sizeof(path), "/proc/%u/ns/mnt", pid);
 	if (*id && stat(path, &theirs) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
 	    ours.st_ino != theirs.st_ino)
-		binary->debug_fd = open_regular(
-			AT_FDCWD, 0, "/proc/%u/root/usr/lib/debug/.build-id/%.2s/%s.debug", pid, id,
-			id + 2);
+		binary->debug_fd = open_as_caller(
+			"/proc/%u/root/usr/lib/debug/.build-id/%.2s/%s.debug", pid, id, id + 2);
 }
 
 void binary_open_mapped(struct binary *binary, const struct mapped_file *file, struct error *error)
@@ -229,22 +228,28 @@ uint64_t binary_address(const struct binary *binary, uint64_t offset)
 	return offset;
 }
 
-static bool has_section(Elf *elf, const char *wanted)
+bool find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
 {
-	GElf_Shdr header;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names) != 0)
 		return false;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
+		const char *name = gelf_getshdr(section, header)
+					   ? elf_strptr(elf, names, header->sh_name)
 					   : NULL;
 
-		if (name && strcmp(name, wanted) == 0 && header.sh_type != SHT_NOBITS)
+		if (name && strcmp(name, wanted) == 0)
 			return true;
 	}
 	return false;
+}
+
+static bool has_section(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+
+	return find_section(elf, name, &header) && header.sh_type != SHT_NOBITS;
 }
 
 bool file_has_section(int fd, const char *name)

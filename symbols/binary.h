@@ -50,6 +50,7 @@ struct binary {
 
 struct build_id build_id_of_bytes(const void *bytes, size_t size);
 struct build_id build_id_of_file(int fd);
+bool find_section(Elf *elf, const char *wanted, GElf_Shdr *header);
 /* Whether an ELF file has this section, with its contents. */
 bool file_has_section(int fd, const char *name);
 

@@ -5,7 +5,9 @@
 #include <elfutils/debuginfod.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <zlib.h>
 
+#include "common/file.h"
 #include "symbols/binary.h"
 #include "symbols/files.h"
 
@@ -15,7 +17,7 @@ struct quest {
 	const struct debug_search *search;
 	const char *section; /* that the file must have */
 	const char *ending;  /* of its name under .build-id */
-	const char *query;   /* libdebuginfod's function */
+	const char *query;   /* libdebuginfod's function, or NULL */
 	int found;
 };
 
@@ -34,8 +36,8 @@ static bool try_build_id_tree(struct quest *quest, const char *folder)
 {
 	const char *id = quest->search->build_id;
 
-	return consider(quest, open_regular(AT_FDCWD, 0, "%s/.build-id/%.2s/%s%s", folder, id,
-					    id + 2, quest->ending));
+	return consider(
+		quest, open_as_caller("%s/.build-id/%.2s/%s%s", folder, id, id + 2, quest->ending));
 }
 
 static bool try_every_file(struct quest *quest, const char *path)
@@ -44,7 +46,7 @@ static bool try_every_file(struct quest *quest, const char *path)
 	const struct dirent *entry;
 
 	while (folder && quest->found < 0 && (entry = readdir(folder)))
-		consider(quest, open_regular(dirfd(folder), 0, "%s", entry->d_name));
+		consider(quest, open_as_caller("%s/%s", path, entry->d_name));
 	if (folder)
 		closedir(folder);
 	return quest->found >= 0;
@@ -61,8 +63,8 @@ static bool try_local_files(struct quest *quest)
 		    try_every_file(quest, search->folders[i]))
 			return true;
 	return try_build_id_tree(quest, SYSTEM_FOLDER) ||
-	       consider(quest, open_regular(AT_FDCWD, 0, "%s", search->path)) ||
-	       consider(quest, open_regular(AT_FDCWD, 0, "%s.debug", search->path));
+	       consider(quest, open_as_caller("%s", search->path)) ||
+	       consider(quest, open_as_caller("%s.debug", search->path));
 }
 
 /* Loaded only when wanted, as libdw does: it brings in thirty libraries, which takes 10 ms. */
@@ -92,7 +94,8 @@ static int pursue(struct quest quest)
 	const char *id = quest.search->build_id;
 	const size_t length = strspn(id, "0123456789abcdef");
 
-	if (length > 2 && !id[length] && !try_local_files(&quest))
+	if (length > 2 && !id[length] && !try_local_files(&quest) && quest.query &&
+	    !quest.search->stays_local)
 		try_debuginfod(&quest);
 	return quest.found;
 }
@@ -101,6 +104,52 @@ int find_debug_file(const struct debug_search *search)
 {
 	return pursue(
 		(struct quest){ search, ".debug_info", ".debug", "debuginfod_find_debuginfo", -1 });
+}
+
+int find_symbol_file(const struct debug_search *search)
+{
+	return pursue((struct quest){ search, ".symtab", ".debug", NULL, -1 });
+}
+
+int find_shared_debug_file(const struct debug_search *search)
+{
+	return pursue(
+		(struct quest){ search, ".debug_str", ".debug", "debuginfod_find_debuginfo", -1 });
+}
+
+static bool has_checksum(int fd, uint32_t checksum)
+{
+	uint8_t block[64 * 1024];
+	uint64_t offset = 0;
+	uLong sum = 0;
+
+	for (ssize_t size; (size = read_at(fd, block, sizeof(block), offset)) > 0;
+	     offset += (uint64_t)size)
+		sum = crc32(sum, block, (uInt)size);
+	return sum == checksum;
+}
+
+/* The places are gdb's. libdwfl's own search would wait for a pipe, and may check nothing. */
+int find_linked_file(const struct debug_search *search, const char *link, uint32_t checksum)
+{
+	static const char *const places[][2] = { { "", "" },
+						 { "", "/.debug" },
+						 { SYSTEM_FOLDER, "" } };
+	const char *slash = strrchr(search->path, '/');
+
+	for (size_t i = 0; slash && i < ARRAY_SIZE(places); i++) {
+		const int fd =
+			open_as_caller("%s%.*s%s/%s", places[i][0], (int)(slash - search->path),
+				       search->path, places[i][1], link);
+
+		if (fd >= 0 &&
+		    (file_has_section(fd, ".debug_info") || file_has_section(fd, ".symtab")) &&
+		    strcmp(build_id_of_file(fd).text, search->build_id) == 0 &&
+		    (*search->build_id || has_checksum(fd, checksum)))
+			return fd;
+		close_if_open(fd);
+	}
+	return -1;
 }
 
 int find_binary(const struct debug_search *search)

@@ -1,6 +1,7 @@
 #include "symbols/elf_names.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,11 +9,16 @@
 #include <unistd.h>
 
 #include "common/symbol_table.h"
+#include "common/user.h"
+#include "symbols/binary.h"
 #include "symbols/demangle.h"
 #include "symbols/files.h"
 #include "symbols/plt.h"
+#include "symbols/scopes.h"
 
 #define DEEPEST_SCOPE 128
+/* Where a kernel module's sections are laid out; at 0 they would look like dropped code. */
+#define OBJECT_BASE 0x10000
 
 struct range {
 	uint64_t start, end;
@@ -28,11 +34,15 @@ struct elf_names {
 	const struct debug_search *search;
 	Dwfl *session;
 	Dwfl_Module *module;
+	int dwarf_fd; /* libdwfl's, of the file with the DWARF */
+	int shared_fd;
+	Dwarf *shared; /* what dwz moved out of that file */
 	struct symbol_table symbols;
 	/* libdw's own lookups search in a line, or need an index that clang does not write. */
 	struct ranges units;
 	struct ranges functions; /* of `listed_unit` */
 	const void *listed_unit;
+	struct scopes scopes;
 };
 
 uint32_t function_string(struct stack_tables *tables, struct text symbol)
@@ -44,20 +54,61 @@ uint32_t function_string(struct stack_tables *tables, struct text symbol)
 	return string;
 }
 
-/* libdwfl asks first for the debug file, and then for the shared one that dwz may have made. */
+/* libdwfl asks first for the debug file, and then for the one that attach_shared() looks for. */
 static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			  const char *path, const char *link, GElf_Word crc, char **found_path)
 {
-	const struct elf_names *names = *data;
+	struct elf_names *names = *data;
 	Dwarf_Addr debug_bias;
-	int fd = -1;
+	int fd;
 
+	(void)name, (void)base, (void)path, (void)found_path;
 	dwfl_module_info(module, NULL, NULL, NULL, &debug_bias, NULL, NULL, NULL);
-	if (debug_bias == (Dwarf_Addr)-1)
-		fd = find_debug_file(names->search);
-	if (fd >= 0 || !link)
-		return fd;
-	return dwfl_standard_find_debuginfo(module, data, name, base, path, link, crc, found_path);
+	if (debug_bias != (Dwarf_Addr)-1)
+		return -1;
+	fd = find_debug_file(names->search);
+	if (fd < 0 && link)
+		fd = find_linked_file(names->search, link, crc);
+	if (fd < 0)
+		fd = find_symbol_file(names->search);
+	if (fd >= 0)
+		names->dwarf_fd = fd;
+	return fd;
+}
+
+/* A relative link starts from the folder where the file that holds it really is. */
+static bool resolve_link(int fd, const char *link, char path[static PATH_MAX])
+{
+	char handle[32], holder[PATH_MAX] = "", *slash;
+
+	snprintf(handle, sizeof(handle), "/proc/self/fd/%d", fd);
+	if (link[0] != '/' && readlink(handle, holder, sizeof(holder) - 1) > 0 &&
+	    (slash = strrchr(holder, '/')))
+		slash[1] = '\0';
+	return snprintf(path, PATH_MAX, "%s%s", holder, link) < PATH_MAX;
+}
+
+/* If this fails the DWARF is of no use: libdw would open the link itself, and check nothing. */
+static bool attach_shared(struct elf_names *names, Dwarf *dwarf)
+{
+	struct debug_search search = *names->search;
+	char path[PATH_MAX];
+	struct build_id id;
+	const void *bytes;
+	const char *link;
+	const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &bytes);
+
+	if (size <= 0 || !resolve_link(names->dwarf_fd, link, path))
+		return size == 0;
+	id = build_id_of_bytes(bytes, (size_t)size);
+	search.path = path;
+	search.build_id = id.text;
+	names->shared_fd = find_shared_debug_file(&search);
+	if (names->shared_fd >= 0)
+		names->shared = dwarf_begin(names->shared_fd, DWARF_C_READ);
+	if (names->shared)
+		dwarf_setalt(dwarf, names->shared);
+	return names->shared;
 }
 
 /* Of a function's aliases, the one that callers would write. */
@@ -145,15 +196,28 @@ static void list_units(struct elf_names *names)
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
-	while (dwarf && !bias && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
+	if (!dwarf || bias || !attach_shared(names, dwarf))
+		return;
+	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
 		add_ranges(&names->units, &die, names->tables->error);
 	array_sort(&names->units.list, compare_ranges);
+}
+
+static uint64_t base_of(int fd)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	GElf_Ehdr header;
+	const bool is_object = gelf_getehdr(elf, &header) && header.e_type == ET_REL;
+
+	elf_end(elf);
+	return is_object ? OBJECT_BASE : 0;
 }
 
 struct elf_names *elf_names_open(int fd, const struct debug_search *search,
 				 struct stack_tables *tables)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debuginfo };
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_debuginfo,
+						  .section_address = dwfl_offline_section_address };
 	struct elf_names *names = allocate(1, sizeof(*names), tables->error);
 	void **data;
 
@@ -161,11 +225,12 @@ struct elf_names *elf_names_open(int fd, const struct debug_search *search,
 		return NULL;
 	*names = (struct elf_names){ .tables = tables,
 				     .search = search,
+				     .shared_fd = -1,
 				     .session = dwfl_begin(&callbacks) };
-	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	names->dwarf_fd = fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (names->session && fd >= 0)
-		names->module =
-			dwfl_report_elf(names->session, search->path, search->path, fd, 0, true);
+		names->module = dwfl_report_elf(names->session, search->path, search->path, fd,
+						base_of(fd), true);
 	if (!names->module) {
 		close_if_open(fd);
 		elf_names_close(names);
@@ -186,20 +251,38 @@ void elf_names_close(struct elf_names *names)
 	free(names->units.list.items);
 	free(names->functions.list.items);
 	symbol_table_finish(&names->symbols);
+	scopes_finish(&names->scopes);
 	dwfl_end(names->session);
+	dwarf_end(names->shared);
+	close_if_open(names->shared_fd);
 	free(names);
+}
+
+/* With -gsplit-dwarf, libdw opens the file that the unit names. */
+static Dwarf_Die contents_of(Dwarf_Die *unit)
+{
+	Dwarf_Die split = { 0 };
+	struct own_rights own;
+	uint8_t type;
+
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
+	    type != DW_UT_skeleton)
+		return *unit;
+	if (rights_lower(&own))
+		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	rights_restore(&own);
+	return split.addr ? split : *unit;
 }
 
 /* Functions may stand in namespaces, in classes and in other functions. */
 static void list_functions(struct elf_names *names, Dwarf_Die *unit)
 {
-	Dwarf_Die path[DEEPEST_SCOPE], split = { 0 };
+	Dwarf_Die path[DEEPEST_SCOPE], contents = contents_of(unit);
 	size_t depth;
 
 	names->listed_unit = unit->addr;
 	names->functions.list.count = 0;
-	dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	depth = dwarf_child(split.addr ? &split : unit, &path[0]) == 0;
+	depth = dwarf_child(&contents, &path[0]) == 0;
 	while (depth) {
 		if (dwarf_tag(&path[depth - 1]) == DW_TAG_subprogram)
 			add_ranges(&names->functions, &path[depth - 1], names->tables->error);
@@ -242,7 +325,7 @@ static uint32_t name_function(struct elf_names *names, Dwarf_Die *die, const str
 		return function_string(names->tables, text_of(linkage));
 	if (symbol && (!plain || is_mangled(symbol->name) || !text_find(symbol->name, TEXT("."))))
 		return function_string(names->tables, symbol->name);
-	return stack_tables_string(names->tables, text_of(plain ? plain : ""));
+	return scopes_name(&names->scopes, die, names->tables);
 }
 
 static void set_source(struct elf_names *names, struct stack_frame *frame, Dwarf_Die *unit,
@@ -320,6 +403,19 @@ static size_t name_stub(struct elf_names *names, uint64_t address, struct stack_
 	buffer_finish(&name);
 	free(plain);
 	return 1;
+}
+
+bool elf_names_text(struct elf_names *names, uint64_t *start, uint64_t *size)
+{
+	Dwarf_Addr bias;
+	Dwarf *dwarf = dwfl_module_getdwarf(names->module, &bias);
+	GElf_Shdr header;
+
+	if (!dwarf || !find_section(dwarf_getelf(dwarf), ".text", &header))
+		return false;
+	*start = header.sh_addr;
+	*size = header.sh_size;
+	return true;
 }
 
 size_t elf_names_find(struct elf_names *names, uint64_t address,

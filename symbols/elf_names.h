@@ -10,6 +10,8 @@ struct elf_names;
 struct elf_names *elf_names_open(int fd, const struct debug_search *search,
 				 struct stack_tables *tables);
 void elf_names_close(struct elf_names *names);
+/* Where the section .text lies. False for a file without DWARF. */
+bool elf_names_text(struct elf_names *names, uint64_t *start, uint64_t *size);
 /* Gives the frames at an address, outermost first, and returns their number. Fastest in order. */
 size_t elf_names_find(struct elf_names *names, uint64_t address,
 		      struct stack_frame frames[static MAX_INLINED_FRAMES]);

@@ -7,18 +7,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/user.h"
+
 #define LARGEST_TEXT (1024 * 1024 * 1024)
 
-int open_regular(int folder, int flags, const char *format, ...)
+static __attribute__((format(printf, 3, 0))) int open_formatted(int folder, int flags,
+								const char *format, va_list args)
 {
 	char path[PATH_MAX];
 	struct stat status;
-	int handle, length, fd = -1;
-	va_list args;
+	const int length = vsnprintf(path, sizeof(path), format, args);
+	int handle, fd = -1;
 
-	va_start(args, format);
-	length = vsnprintf(path, sizeof(path), format, args);
-	va_end(args);
 	if (length < 0 || (size_t)length >= sizeof(path))
 		return -1;
 	handle = openat(folder, path, O_PATH | O_CLOEXEC | flags);
@@ -29,6 +29,30 @@ int open_regular(int folder, int flags, const char *format, ...)
 		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	}
 	close(handle);
+	return fd;
+}
+
+int open_regular(int folder, int flags, const char *format, ...)
+{
+	va_list args;
+	int fd;
+
+	va_start(args, format);
+	fd = open_formatted(folder, flags, format, args);
+	va_end(args);
+	return fd;
+}
+
+int open_as_caller(const char *format, ...)
+{
+	struct own_rights own;
+	va_list args;
+	int fd;
+
+	va_start(args, format);
+	fd = rights_lower(&own) ? open_formatted(AT_FDCWD, 0, format, args) : -1;
+	rights_restore(&own);
+	va_end(args);
 	return fd;
 }
 

@@ -8,6 +8,8 @@
  * waiting for a pipe. `flags` may be O_NOFOLLOW. Returns -1 for all but regular files.
  */
 int open_regular(int folder, int flags, const char *format, ...) PRINTF_LIKE(3);
+/* The same, with the calling user's rights: for a path that a program or a file has named. */
+int open_as_caller(const char *format, ...) PRINTF_LIKE(1);
 /* Appends all that the descriptor gives, and closes it. Accepts -1. */
 void read_and_close(int fd, struct buffer *out);
 /* Accepts -1. */

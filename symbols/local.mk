@@ -9,12 +9,16 @@ libcore_a_SOURCES += \
 	symbols/elf_names.h \
 	symbols/files.c \
 	symbols/files.h \
+	symbols/kernel.c \
+	symbols/kernel.h \
 	symbols/plt.c \
 	symbols/plt.h \
 	symbols/processes.c \
 	symbols/processes.h \
 	symbols/resolve.c \
 	symbols/resolve.h \
+	symbols/scopes.c \
+	symbols/scopes.h \
 	symbols/stacks.c \
 	symbols/stacks.h \
 	symbols/unwind.c \

@@ -7,6 +7,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"
 #include "symbols/files.h"
+#include "symbols/kernel.h"
 
 /* One module's part of `wanted`. */
 struct span {
@@ -105,31 +106,6 @@ static void offer_symbol(struct resolver *resolver, uint32_t index, const struct
 	offer_frames(resolver, index, &frame, 1);
 }
 
-static uint32_t kernel_module_named(struct stack_tables *tables, struct text name)
-{
-	const uint32_t path = stack_tables_string(tables, name);
-
-	for (uint32_t i = 0; i < tables->modules.count; i++)
-		if (tables->modules.items[i].kind == MODULE_KERNEL &&
-		    tables->modules.items[i].path == path)
-			return i;
-	return stack_tables_add_module(tables, MODULE_KERNEL, name, TEXT(""));
-}
-
-static void name_from_table(struct resolver *resolver, struct span span,
-			    const struct symbol_table *table)
-{
-	for (const struct wanted_location *wanted = span.first; wanted < span.end; wanted++) {
-		const struct symbol *symbol = symbol_table_find(table, wanted->address);
-
-		if (symbol)
-			offer_symbol(resolver, wanted->location, symbol);
-		if (symbol && symbol->module.length)
-			resolver->tables->locations.items[wanted->location].module =
-				kernel_module_named(resolver->tables, symbol->module);
-	}
-}
-
 /* Lines of "START SIZE NAME" in hexadecimal. A later line replaces an earlier one. */
 static void read_jit_map(struct symbol_table *table, struct text text, struct error *error)
 {
@@ -161,16 +137,20 @@ static int open_jit_map(const struct binary *jit)
 	return -1;
 }
 
-static void name_from_text(struct resolver *resolver, struct span span, int fd,
-			   void (*read_table)(struct symbol_table *, struct text, struct error *))
+static void name_from_jit_map(struct resolver *resolver, struct span span, const struct binary *jit)
 {
 	struct symbol_table table = { 0 };
 	struct buffer text;
 
 	buffer_init(&text, resolver->tables->error);
-	read_and_close(fd, &text);
-	read_table(&table, buffer_text(&text), text.error);
-	name_from_table(resolver, span, &table);
+	read_and_close(open_jit_map(jit), &text);
+	read_jit_map(&table, buffer_text(&text), text.error);
+	for (const struct wanted_location *wanted = span.first; wanted < span.end; wanted++) {
+		const struct symbol *symbol = symbol_table_find(&table, wanted->address);
+
+		if (symbol)
+			offer_symbol(resolver, wanted->location, symbol);
+	}
 	symbol_table_finish(&table);
 	buffer_finish(&text);
 }
@@ -205,6 +185,103 @@ static struct debug_search search_for(const struct resolver *resolver, uint32_t 
 				      .held_fd = -1 };
 }
 
+/* A module's sections are loaded apart, so only offsets within .text are sure to hold. */
+static void add_kernel_lines(struct resolver *resolver, struct span span, uint32_t module,
+			     bool stays_local)
+{
+	struct debug_search search = search_for(resolver, module);
+	struct stack_frame frames[MAX_INLINED_FRAMES];
+	struct elf_names *names = NULL;
+	uint64_t start, size;
+	int fd;
+
+	if (!*search.build_id)
+		return;
+	search.stays_local = stays_local;
+	fd = open_vmlinux(search.build_id);
+	if (fd < 0)
+		fd = find_debug_file(&search);
+	if (fd >= 0)
+		names = elf_names_open(fd, &search, resolver->tables);
+	if (names && elf_names_text(names, &start, &size))
+		for (; span.first < span.end && span.first->address < size; span.first++)
+			offer_frames(resolver, span.first->location, frames,
+				     elf_names_find(names, start + span.first->address, frames));
+	elf_names_close(names);
+	close_if_open(fd);
+}
+
+static uint32_t kernel_module_for(struct stack_tables *tables, struct text name,
+				  const struct build_id *build_id)
+{
+	const uint32_t path = stack_tables_string(tables, name);
+	const uint32_t id = stack_tables_string(tables, text_of(build_id->text));
+
+	for (uint32_t i = 0; i < tables->modules.count; i++)
+		if (tables->modules.items[i].kind == MODULE_KERNEL &&
+		    tables->modules.items[i].path == path &&
+		    tables->modules.items[i].build_id == id)
+			return i;
+	return stack_tables_add_module(tables, MODULE_KERNEL, name, text_of(build_id->text));
+}
+
+/*
+ * Names the kernel's addresses, and moves each to the image that it lies in. As an offset there it
+ * holds wherever the image was loaded. `moved` gets those that a debug file could say more about.
+ */
+static void name_from_kallsyms(struct resolver *resolver, struct span span,
+			       const struct symbol_table *kallsyms, struct resolver *moved)
+{
+	struct stack_tables *tables = resolver->tables;
+	struct kernel_image image = { .text = 0 };
+	struct text image_name = TEXT("");
+	uint32_t module = 0;
+
+	for (const struct wanted_location *wanted = span.first; wanted < span.end; wanted++) {
+		const struct symbol *symbol = symbol_table_find(kallsyms, wanted->address);
+		struct stack_location *location = &tables->locations.items[wanted->location];
+		struct text name;
+		uint64_t offset;
+
+		if (!symbol)
+			continue;
+		offer_symbol(resolver, wanted->location, symbol);
+		name = symbol->module.length ? symbol->module : TEXT(KERNEL_NAME);
+		if (!text_equals(name, image_name)) {
+			image_name = name;
+			image = kernel_image_named(name, kallsyms, tables->error);
+			module = kernel_module_for(tables, name, &image.build_id);
+		}
+		offset = wanted->address - image.text;
+		location->module = module;
+		location->address_low = (uint32_t)offset;
+		location->address_high = (uint32_t)(offset >> 32);
+		if (image.text && array_extend(&moved->wanted, tables->error))
+			moved->wanted.items[moved->wanted.count - 1] =
+				(struct wanted_location){ module, wanted->location, offset };
+	}
+	array_sort(&moved->wanted, compare_wanted);
+}
+
+/* A kernel's debug file has hundreds of megabytes, so only `symbolize` asks a server for it. */
+static void name_kernel(struct resolver *resolver, struct span span)
+{
+	struct resolver moved = { .tables = resolver->tables };
+	struct symbol_table kallsyms = { 0 };
+	struct buffer text;
+
+	buffer_init(&text, resolver->tables->error);
+	read_and_close(open_regular(AT_FDCWD, 0, "/proc/kallsyms"), &text);
+	symbol_table_read_kallsyms(&kallsyms, buffer_text(&text), text.error);
+	name_from_kallsyms(resolver, span, &kallsyms, &moved);
+	symbol_table_finish(&kallsyms);
+	buffer_finish(&text);
+	for (uint32_t i = 0; i < resolver->tables->modules.count; i++)
+		if (find_span(&moved, i, &span))
+			add_kernel_lines(&moved, span, i, true);
+	resolver_finish(&moved);
+}
+
 void resolver_search_module(struct resolver *resolver, uint32_t module)
 {
 	const uint32_t kind = resolver->tables->modules.items[module].kind;
@@ -213,9 +290,13 @@ void resolver_search_module(struct resolver *resolver, uint32_t module)
 	struct span span;
 	int fd;
 
+	if (kind == MODULE_KERNEL && find_span(resolver, module, &span))
+		add_kernel_lines(resolver, span, module, false);
 	if ((kind != MODULE_ELF && kind != MODULE_UNREAD) || !find_span(resolver, module, &span))
 		return;
 	fd = kind == MODULE_ELF ? find_debug_file(&search) : -1;
+	if (fd < 0 && kind == MODULE_ELF)
+		fd = find_symbol_file(&search);
 	binary_init(&found, MODULE_UNREAD, search.path);
 	binary_adopt(&found, fd >= 0 ? fd : find_binary(&search), resolver->tables->error);
 	if (found.kind == MODULE_ELF)
@@ -234,10 +315,9 @@ void resolver_name_module(struct resolver *resolver, uint32_t module, const stru
 	search = search_for(resolver, module);
 	search.held_fd = binary->debug_fd;
 	if (binary->kind == MODULE_KERNEL)
-		name_from_text(resolver, span, open_regular(AT_FDCWD, 0, "/proc/kallsyms"),
-			       symbol_table_read_kallsyms);
+		name_kernel(resolver, span);
 	else if (binary->kind == MODULE_JIT)
-		name_from_text(resolver, span, open_jit_map(binary), read_jit_map);
+		name_from_jit_map(resolver, span, binary);
 	else if (binary->kind == MODULE_ELF && binary_is_intact(binary))
 		name_from_elf(resolver, span, binary->fd, &search, NULL);
 	else

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "symbols/files.h"
+#include "symbols/kernel.h"
 #include "symbols/resolve.h"
 #include "symbols/unwind.h"
 
@@ -47,7 +48,7 @@ bool stacks_init(struct stacks *stacks, uid_t usual_owner, struct error *error)
 		.chain_limit = read_chain_limit(error),
 	};
 	stack_tables_init(&stacks->tables, error);
-	stacks->kernel = processes_add_binary(&stacks->processes, MODULE_KERNEL, "[kernel]");
+	stacks->kernel = processes_add_binary(&stacks->processes, MODULE_KERNEL, KERNEL_NAME);
 	stacks->unknown = processes_add_binary(&stacks->processes, MODULE_UNKNOWN, "[unknown]");
 	return !error->failed;
 }
