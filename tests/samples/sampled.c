@@ -26,9 +26,9 @@ void build_workload(const char *flags)
 	/* Most tests want the same build, so that one is kept in the folder above theirs. */
 	if (!*flags && run("cp ../plain-workload workload").status == 0)
 		return;
-	output_of("cc -O2 -g -fomit-frame-pointer -Wl,--build-id %s -D_GNU_SOURCE -pthread "
+	output_of("cc -O2 -g -fomit-frame-pointer -Wl,--build-id %s %s -D_GNU_SOURCE -pthread "
 		  "-I'" SOURCE_DIR "/libmarker' '" WORKLOAD_SOURCE "' -o workload -ldl",
-		  flags);
+		  flags, *flags ? ONLY_SPLIT : "");
 	if (!*flags)
 		output_of("cp workload ../plain-workload");
 }
@@ -51,22 +51,44 @@ const char *needs_namespaces(void)
 						       : needs_x86_sampling();
 }
 
-double share_matching(const char *pattern)
+static regex_t compile(const char *pattern)
 {
-	char *rest = output_of("tracemark export trace.dat --format folded");
-	double matching = 0, all = 0;
 	regex_t expression;
 
 	ck_assert_int_eq(regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB), 0);
+	return expression;
+}
+
+static double share_among(const char *pattern, bool only_work)
+{
+	char *rest = output_of("tracemark export trace.dat --format folded");
+	regex_t wanted = compile(pattern);
+	regex_t overhead = compile("^(sh|rm|cp|mv|ln|chown|mount|unshare);|"
+				   ";(_dl_start|do_exit|bprm_execve|dlopen|dlclose|system)(;|$)");
+	double matching = 0, all = 0;
+
 	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
-		char *space = strrchr(line, ' ');
+		char *space = strrchr(line, ' '), *interrupt = strstr(line, ";asm_sysvec_");
 		const double weight = strtod(space, NULL);
 
-		*space = '\0';
+		*(only_work && interrupt ? interrupt : space) = '\0';
+		if (only_work && regexec(&overhead, line, 0, NULL, 0) == 0)
+			continue;
 		all += weight;
-		matching += regexec(&expression, line, 0, NULL, 0) == 0 ? weight : 0;
+		matching += regexec(&wanted, line, 0, NULL, 0) == 0 ? weight : 0;
 	}
-	regfree(&expression);
+	regfree(&overhead);
+	regfree(&wanted);
 	ck_assert(all > 0);
 	return matching / all;
+}
+
+double share_matching(const char *pattern)
+{
+	return share_among(pattern, false);
+}
+
+double share_of_work(const char *pattern)
+{
+	return share_among(pattern, true);
 }

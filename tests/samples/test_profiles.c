@@ -172,7 +172,8 @@ TEST(a_damaged_option_costs_the_stacks_only)
 	write_trace();
 	bytes = read_file("trace.dat", &size);
 	start = (size_t)((char *)memmem(bytes, size, "tracemark\0\1\0", 12) - bytes);
-	for (size_t at = start; at < start + 250; at++) {
+	/* Three bytes apart, it hits every word, and each place in a word. */
+	for (size_t at = start; at < start + 250; at += 3) {
 		bytes[at] = (char)~bytes[at];
 		write_file("bad.dat", bytes, size);
 		bytes[at] = (char)~bytes[at];

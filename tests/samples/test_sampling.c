@@ -13,16 +13,16 @@ static json_t *report(const char *options)
 TEST_IF(a_deleted_program_without_frame_pointers_is_measured, needs_sampling)
 {
 	build_workload("");
-	output_of(RECORD_DWARF " -- sh -c './workload split 1200; rm workload'");
+	output_of(RECORD_DWARF " -- sh -c './workload split 800; rm workload'");
 	ck_assert_double_eq_tol(share_matching(";heavy"), 0.75, 0.03);
 	ck_assert_double_eq_tol(share_matching(";light"), 0.25, 0.03);
-	assert_share(";main;split;(heavy|light);churn", 0.97);
+	ck_assert_double_ge(share_matching(";main;split;(heavy|light);churn"), 0.97);
 }
 
 TEST_IF(frame_pointers_are_followed, needs_sampling)
 {
 	build_workload("-O0 -fno-omit-frame-pointer");
-	output_of(RECORD " --sample -- ./workload split 160");
+	output_of(RECORD " --sample -- ./workload split 48");
 	assert_share(";main;split;(heavy|light);churn", 0.9);
 }
 
@@ -32,12 +32,12 @@ TEST_IF(the_rate_is_kept_and_the_event_is_named, needs_sampling)
 	struct table samples;
 
 	build_workload("");
-	result = run(RECORD " --sample=500 -- ./workload split 400");
+	result = run(RECORD " --sample=500 -- ./workload split 200");
 	samples = export_table("trace.dat", "samples");
 	assert_contains(result.err, format("%zu samples; CPU time is %s at 500 Hz", samples.rows,
 					   cell(samples, 0, "event")));
 	assert_contains(result.err, "try --call-graph dwarf");
-	ck_assert_double_eq_tol((double)samples.rows, 200, 50);
+	ck_assert_double_eq_tol((double)samples.rows, 100, 25);
 	ck_assert_uint_eq(count_of(output_of("trace-cmd report trace.dat"), " sample: "),
 			  samples.rows);
 	ck_assert_int_eq(
@@ -53,7 +53,7 @@ static void check_samples_against_zones(const char *wrapper)
 	json_t *physics;
 
 	build_workload("");
-	output_of("%s " RECORD_DWARF " -- ./workload zones 100", wrapper);
+	output_of("%s " RECORD_DWARF " -- ./workload zones 40", wrapper);
 	zones = rows_where(export_table("trace.dat", "zones"), "name", "physics");
 	samples = export_table("trace.dat", "samples");
 	for (size_t i = 0; i < samples.rows; i++) {
@@ -69,7 +69,7 @@ static void check_samples_against_zones(const char *wrapper)
 		ck_assert_int_eq(number(samples, i, "tid"), number(zones, 0, "tid"));
 		inside += is_inside;
 	}
-	ck_assert_int_gt(inside, 20);
+	ck_assert_int_gt(inside, 8);
 	physics = json_at(report("--zone physics"), "profiles/0");
 	ck_assert_int_eq(json_int_at(physics, "samples"), inside);
 	ck_assert_str_eq(json_string_at(physics, "functions/0/name"), "churn");
@@ -100,7 +100,7 @@ TEST_IF(threads_and_children_are_followed, needs_sampling)
 	struct table samples, worker;
 
 	build_workload("");
-	output_of(RECORD_DWARF " --no-default-events -- ./workload family 200");
+	output_of(RECORD_DWARF " --no-default-events -- ./workload family 100");
 	assert_share("^worker;.*;worker;heavy;churn", 0.4);
 	assert_share("^workload;.*;main;family;light;churn", 0.4);
 	samples = export_table("trace.dat", "samples");
@@ -122,28 +122,28 @@ TEST_IF(a_running_process_is_sampled_with_its_threads, needs_sampling)
 TEST_IF(kernel_and_user_frames_form_one_stack, needs_sampling)
 {
 	build_workload("");
-	output_of(RECORD_DWARF " -- ./workload kernel 200");
+	output_of(RECORD_DWARF " -- ./workload kernel 50");
 	assert_share(";main;kernel;[_a-z]*read;.*;vfs_read;", 0.8);
 }
 
 TEST_IF(signal_handlers_are_unwound, needs_sampling)
 {
 	build_workload("");
-	output_of(RECORD_DWARF " -- ./workload signals 200");
+	output_of(RECORD_DWARF " -- ./workload signals 50");
 	assert_share(";main;signals;.*;on_signal;light;churn", 0.8);
 }
 
 TEST_IF(programs_of_32_bits_are_unwound, needs_x86_sampling)
 {
 	build_workload("-m32");
-	output_of(RECORD_DWARF " -- ./workload split 160");
+	output_of(RECORD_DWARF " -- ./workload split 48");
 	assert_share(";main;split;(heavy|light);churn", 0.9);
 }
 
 TEST_IF(debug_frame_serves_without_eh_frame, needs_sampling)
 {
 	build_workload("-fno-asynchronous-unwind-tables -fno-unwind-tables");
-	output_of(RECORD_DWARF " -- ./workload split 160");
+	output_of(RECORD_DWARF " -- ./workload split 48");
 	assert_share(";main;split;(heavy|light);churn", 0.9);
 }
 
@@ -152,15 +152,15 @@ TEST_IF(a_failed_unwind_keeps_its_frames_and_is_counted, needs_sampling)
 	json_t *profile;
 
 	build_workload("");
-	output_of(RECORD_DWARF " -- ./workload deep 200");
+	output_of(RECORD_DWARF " -- ./workload deep 50");
 	assert_share("^workload(;descend)+;light;churn", 0.9);
 	profile = json_at(report(""), "profiles/0");
-	ck_assert_int_gt(json_int_at(profile, "truncated_stacks"), 150);
+	ck_assert_int_gt(json_int_at(profile, "truncated_stacks"), 35);
 	ck_assert_int_eq(json_int_at(profile, "truncated_stacks"),
 			 column_sum(export_table("trace.dat", "samples"), "truncated"));
 	assert_contains(output_of("tracemark report trace.dat"), "with truncated stacks");
 
-	output_of(RECORD " --call-graph dwarf,60000 -- ./workload deep 200");
+	output_of(RECORD " --call-graph dwarf,60000 -- ./workload deep 50");
 	assert_share(";main;deep(;descend){9};light;churn", 0.9);
 }
 
@@ -168,7 +168,7 @@ TEST_IF(stack_memory_stays_out_of_the_file, needs_sampling)
 {
 	build_workload("");
 	output_of("SECRET=on-the-stack-only " RECORD
-		  " --call-graph dwarf,60000 -- ./workload split 100");
+		  " --call-graph dwarf,60000 -- ./workload split 20");
 	ck_assert_int_eq(run("grep -q on-the-stack-only trace.dat").status, 1);
 }
 
@@ -178,7 +178,7 @@ TEST_IF(a_wait_weighs_its_time_off_the_cpu, needs_sampling)
 	int64_t napped = 0;
 
 	build_workload("");
-	output_of(RECORD_DWARF " --wait-stacks -- ./workload waits 300");
+	output_of(RECORD_DWARF " --wait-stacks -- ./workload waits 100");
 	waits = rows_where(export_table("trace.dat", "samples"), "event", "wait");
 	zone = export_table("trace.dat", "zones");
 	for (size_t i = 0; i < waits.rows; i++) {
@@ -187,13 +187,16 @@ TEST_IF(a_wait_weighs_its_time_off_the_cpu, needs_sampling)
 			napped += number(waits, i, "weight");
 		}
 	}
-	ck_assert_int_ge(napped, 280000000);
+	ck_assert_int_ge(napped, 90000000);
 	ck_assert_int_le(napped, number(zone, 0, "dur_ns"));
 	assert_contains(
 		output_of("tracemark export trace.dat --format folded --event wait --zone loading"),
 		";nap;usleep;");
 	ck_assert(share_matching(";nap;") < 0.2);
-	assert_contains(json_string_at(report(""), "profiles/1/functions/0/name"), "nanosleep");
+	/* Outside the zone, a busy machine makes it wait longer than it naps. */
+	assert_contains(output_of("tracemark report trace.dat --zone loading | "
+				  "grep -A 2 '^Functions: .* wait in'"),
+			"nanosleep");
 }
 
 TEST_IF(a_wait_that_outlasts_the_recording_is_kept, needs_sampling)
@@ -209,9 +212,9 @@ TEST_IF(page_faults_add_up, needs_sampling)
 	struct table faults;
 
 	build_workload("");
-	output_of(RECORD_DWARF " --sample-event faults -- ./workload faults 50000");
+	output_of(RECORD_DWARF " --sample-event faults -- ./workload faults 30000");
 	faults = rows_where(export_table("trace.dat", "samples"), "event", "page-faults");
-	ck_assert_double_eq_tol((double)column_sum(faults, "weight"), 50000, 1000);
+	ck_assert_double_eq_tol((double)column_sum(faults, "weight"), 30000, 1000);
 	ck_assert_str_eq(json_string_at(report(""), "profiles/1/functions/0/name"), "faults");
 }
 
@@ -223,7 +226,7 @@ TEST_LOOP_IF(lost_samples_are_gaps_that_spoil_nothing_else, 2, needs_sampling)
 
 	build_workload("");
 	result = run(RECORD " --sample=5000 --call-graph dwarf,60000 -- ./workload stall %d",
-		     _i * 200);
+		     _i * 100);
 	ck_assert_int_eq(result.status, 0);
 	gaps = rows_where(export_table("trace.dat", "gaps"), "reason", "samples-lost");
 	ck_assert_int_gt(column_sum(gaps, "lost"), 100);

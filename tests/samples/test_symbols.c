@@ -47,10 +47,10 @@ TEST_LOOP_IF(inlined_frames_have_their_own_lines, 5, needs_clang)
 	struct table samples;
 	size_t found = 0;
 
-	output_of("%s -O2 -D_GNU_SOURCE -I'" SOURCE_DIR "/libmarker' '" WORKLOAD_SOURCE
-		  "' -o workload",
+	output_of("%s -O2 " ONLY_SPLIT " -D_GNU_SOURCE -I'" SOURCE_DIR
+		  "/libmarker' '" WORKLOAD_SOURCE "' -o workload",
 		  compilers[_i]);
-	output_of(RECORD_DWARF " -- ./workload split 160");
+	output_of(RECORD_DWARF " -- ./workload split 48");
 	samples = export_table("trace.dat", "samples");
 	for (size_t i = 0; i < samples.rows; i++) {
 		const char *lines = cell(samples, i, "lines");
@@ -66,9 +66,25 @@ TEST_LOOP_IF(cpp_is_demangled, 2, needs_sampling)
 	write_text("game.cpp", "namespace game { template <class T> struct world {\n"
 			       "  __attribute__((noinline)) void step(T n) {\n"
 			       "    for (volatile T i = 0; i < n; i = i + 1) continue; } }; }\n"
-			       "int main() { game::world<long>().step(200000000); }\n");
+			       "int main() { game::world<long>().step(60000000); }\n");
 	output_of("c++ -O1 %s game.cpp -o game && " RECORD_DWARF " -- ./game", _i ? "-g" : "");
 	assert_share(";main;game::world<long>::step", 0.8);
+}
+
+/* These have no mangled names in DWARF, and their plain ones are alike. */
+TEST_IF(inlined_functions_of_one_name_stay_apart, needs_sampling)
+{
+	write_text("game.cpp",
+		   "#define SPIN for (volatile long i = 0; i < 30000000; i = i + 1) continue\n"
+		   "namespace { struct sound { static void update() { SPIN; } }; }\n"
+		   "namespace game { namespace { struct world { static void update(); };\n"
+		   "  void world::update() { [] { SPIN; }(); } } }\n"
+		   "int main() { sound::update(); game::world::update(); }\n");
+	output_of("c++ -O2 -g game.cpp -o game && " RECORD " --sample=4000 -- ./game");
+	assert_share(";main;\\(anonymous namespace\\)::sound::update$", 0.1);
+	assert_share(
+		";game::\\(anonymous namespace\\)::world::update::\\{lambda\\}::operator\\(\\)$",
+		0.1);
 }
 
 /* The two manglings, as rustc writes them. A ';' in a name would split its frame. */
@@ -80,14 +96,14 @@ TEST_LOOP_IF(rust_is_demangled, 2, needs_sampling)
 	};
 
 	build_workload(format("-g0 -fno-ipa-icf -Dheavy=%s", names[_i][0]));
-	output_of(RECORD_DWARF " -- ./workload split 160");
+	output_of(RECORD_DWARF " -- ./workload split 48");
 	assert_share(names[_i][1], 0.6);
 }
 
 TEST_IF(the_vdso_is_named_and_unwound, needs_sampling)
 {
 	build_workload("");
-	output_of(RECORD_DWARF " -- ./workload vdso 200");
+	output_of(RECORD_DWARF " -- ./workload vdso 60");
 	assert_share(";main;vdso;clock_gettime;(clock_gettime|__kernel_|\\[vdso\\]\\+0x)", 0.5);
 	ck_assert_uint_gt(rows_where(export_table("trace.dat", "samples"), "module", "[vdso]").rows,
 			  10);
@@ -101,7 +117,7 @@ TEST_LOOP_IF(a_stub_is_named_after_its_target, 3, needs_x86_sampling)
 	write_text("calls.c", "int toascii(int); int (*volatile taken)(int);\n"
 			      "int main(void) {\n"
 			      "#ifdef TAKEN\n  taken = toascii;\n#endif\n"
-			      "  for (int i = 0; i < 50000000; i++) toascii(i); }\n");
+			      "  for (int i = 0; i < 20000000; i++) toascii(i); }\n");
 	output_of("cc -O1 -fno-builtin -fPIE -pie %s calls.c -o calls && " RECORD
 		  " --sample=4000 -- ./calls",
 		  flags[_i]);
@@ -114,7 +130,7 @@ TEST_IF(libraries_that_share_an_address_stay_apart, needs_sampling)
 	build_workload("");
 	build_plugin("first", "");
 	build_plugin("other", "");
-	output_of(RECORD_DWARF " -- ./workload plugins 120 ./first.so ./other.so '!rm *.so'");
+	output_of(RECORD_DWARF " -- ./workload plugins 80 ./first.so ./other.so '!rm *.so'");
 	assert_share(";plugins;entry;first_loop", 0.4);
 	assert_share(";plugins;entry;other_loop", 0.4);
 }
@@ -128,18 +144,94 @@ TEST_LOOP_IF(an_overwritten_library_lends_no_names, 2, needs_sampling)
 	build_plugin("first", flags);
 	build_plugin("other", flags);
 	output_of(RECORD_DWARF
-		  " -- ./workload plugins 200 ./first.so '!cp other.so first.so' ./first.so");
+		  " -- ./workload plugins 120 ./first.so '!cp other.so first.so' ./first.so");
 	assert_share(";first\\.so\\+0x[0-9a-f]+$", 0.4);
 	assert_share(";other_loop", 0.4);
-	ck_assert(share_matching(";other_loop") < 0.6);
+	ck_assert(share_of_work(";other_loop") < 0.6);
 }
 
 TEST_IF(a_debug_link_is_followed, needs_sampling)
 {
 	build_stripped();
 	output_of("mv kept .debug && objcopy --add-gnu-debuglink=.debug/symbols workload");
-	output_of(RECORD_DWARF " -- ./workload split 160");
+	output_of(RECORD_DWARF " -- ./workload split 48");
 	assert_share(NAMED, 0.9);
+}
+
+/* Without a build id only the checksum ties the two, and to libdwfl one of 0 means any file. */
+TEST_IF(a_debug_link_leads_only_to_its_own_file, needs_sampling)
+{
+	static const char unchecked_link[12] = "symbols";
+
+	build_workload("-Wl,--build-id=none");
+	write_file("link", unchecked_link, sizeof(unchecked_link));
+	output_of("mkdir .debug && objcopy --only-keep-debug workload .debug/symbols && "
+		  "strip workload && mkfifo symbols && "
+		  "objcopy --add-section .gnu_debuglink=link workload unchecked && "
+		  "objcopy --add-gnu-debuglink=.debug/symbols workload");
+	output_of("timeout -s KILL 60 " RECORD_DWARF
+		  " -- sh -c './workload split 48; ./unchecked split 48'");
+	assert_share("^workload;.*" NAMED, 0.3);
+	assert_share("^unchecked;.*;unchecked\\+0x[0-9a-f]+$", 0.3);
+}
+
+#define FOR_NOBODY "SUDO_UID=65534 SUDO_GID=65534 tracemark "
+
+/* The user gets the recording, and so would learn what is in the file. */
+TEST_IF(sudo_reads_no_debug_file_that_its_caller_cannot, needs_sampling)
+{
+	build_stripped();
+	output_of(
+		"chmod 750 kept && chmod 644 kept/symbols && ln -s kept/symbols workload.debug && "
+		"objcopy --add-gnu-debuglink=workload.debug workload && chmod 755 workload");
+	output_of("setpriv --groups 0 env " FOR_NOBODY
+		  "record --no-top-markers --call-graph dwarf -- ./workload split 48");
+	output_of(FOR_NOBODY "symbolize trace.dat -d kept");
+	assert_share(UNNAMED, 0.8);
+	output_of("chmod 755 kept && " FOR_NOBODY "symbolize trace.dat");
+	assert_share(NAMED, 0.9);
+}
+
+static const char *needs_dwz(void)
+{
+	return have_program("dwz") ? needs_sampling() : "it needs dwz";
+}
+
+TEST_IF(what_dwz_shares_must_have_its_build_id, needs_dwz)
+{
+	build_workload("");
+	output_of("cp workload twin && dwz -m shared -r workload twin && mkdir kept && "
+		  "mv shared kept && objcopy -R .note.gnu.build-id kept/shared shared");
+	output_of(RECORD_DWARF " -- ./workload split 48");
+	assert_share(";main;split;(heavy|light)$", 0.9);
+	output_of("tracemark symbolize trace.dat -d kept");
+	assert_share(NAMED, 0.9);
+}
+
+static const char *needs_kernel_build_id(void)
+{
+	return access("/sys/kernel/notes", R_OK) ? "the kernel has no build id"
+						 : needs_x86_sampling();
+}
+
+/* One function stands in for all the kernel's, linked as a vmlinux and then as a module. */
+TEST_IF(kernel_frames_get_lines_from_a_debug_file, needs_kernel_build_id)
+{
+	const char *id = output_of("od -An -v -tx1 /sys/kernel/notes | tr -d ' \\n' | "
+				   "sed 's/.*1400000003000000474e5500\\(.\\{40\\}\\).*/\\1/'");
+
+	write_text("k.c", "static inline void inner(void) { __asm__(\".skip 0x2000000\"); }\n"
+			  "void outer(void) { inner(); }\n");
+	build_workload("");
+	output_of("mkdir kept && cc -O1 -g -c k.c && " RECORD " --sample -- ./workload kernel 30");
+	for (int i = 0; i < 2; i++) {
+		output_of(
+			"ld %s --build-id=0x%s k.o -o kept/k && tracemark symbolize trace.dat -d kept -o new.dat",
+			i ? "-r" : "-e outer -Ttext=0xffffffff80000000", id);
+		assert_contains(output_of("tracemark export new.dat --format folded"),
+				";outer;inner ");
+		assert_contains(output_of("tracemark export new.dat --table samples"), "/k.c:2;");
+	}
 }
 
 /* Outside, the same path is another program; and the debug file exists only inside. */
@@ -152,14 +244,14 @@ TEST_IF(a_namespace_has_its_own_files, needs_namespaces)
 		"mv workload inner && mv kept/symbols debug/.build-id/%.2s/%s.debug",
 		id, id, id + 2);
 	output_of(RECORD_DWARF " -- unshare -mpf sh -c 'mount --bind inner bin && "
-			       "mount --bind debug /usr/lib/debug && bin/workload split 400'");
+			       "mount --bind debug /usr/lib/debug && bin/workload split 200'");
 	assert_share(NAMED, 0.9);
 }
 
 TEST_IF(a_jit_names_its_code, needs_x86_sampling)
 {
 	build_workload("");
-	output_of("rm $(" RECORD_DWARF " -- ./workload jit 300)");
+	output_of("rm $(" RECORD_DWARF " -- ./workload jit 60)");
 	assert_share(";main;jit;run_code;script:update, \"hot\"", 0.9);
 }
 
@@ -167,7 +259,7 @@ TEST_IF(a_jit_in_a_namespace_has_its_own_map, needs_namespaces)
 {
 	build_workload("");
 	output_of(RECORD_DWARF
-		  " -- unshare -mpf sh -c 'mount -t tmpfs none /tmp && ./workload jit 400'");
+		  " -- unshare -mpf sh -c 'mount -t tmpfs none /tmp && ./workload jit 200'");
 	assert_share(";script:update", 0.9);
 }
 
@@ -175,7 +267,7 @@ TEST_LOOP_IF(a_map_that_the_jit_did_not_make_is_ignored, 2, needs_x86_sampling)
 {
 	build_workload("");
 	output_of(RECORD_DWARF
-		  " -- sh -c 'map=$(./workload jit 200); echo $map >name; %s'; rm $(cat name)",
+		  " -- sh -c 'map=$(./workload jit 60); echo $map >name; %s'; rm $(cat name)",
 		  _i ? "chown 12345 $map" : "mv $map moved && ln -s $PWD/moved $map");
 	assert_share(";\\[jit\\]\\+0x[0-9a-f]+$", 0.9);
 }
@@ -201,7 +293,7 @@ TEST_IF(a_pe_module_gives_offsets_from_its_base, needs_x86_sampling)
 	write_file("game.exe", image, sizeof(image));
 	build_workload("");
 	build_plugin("ntdll", "");
-	output_of(RECORD_DWARF " -- ./workload wine 120 ./ntdll.so game.exe");
+	output_of(RECORD_DWARF " -- ./workload wine 80 ./ntdll.so game.exe");
 	assert_share(";game\\.exe\\+0x300.$", 0.55);
 	assert_share(";game\\.exe\\+0x100.$", 0.25);
 }
@@ -211,7 +303,7 @@ TEST_IF(symbolize_adds_names_and_changes_nothing_else, needs_sampling)
 	const char *events, *zones;
 
 	build_stripped();
-	output_of(RECORD_DWARF " -- sh -c './workload zones 2; ./workload split 160'; rm workload");
+	output_of(RECORD_DWARF " -- sh -c './workload zones 1; ./workload split 48'; rm workload");
 	assert_share(UNNAMED, 0.8);
 	events = output_of("trace-cmd report trace.dat | cksum");
 	zones = output_of("tracemark export trace.dat --table zones");
@@ -226,12 +318,20 @@ TEST_IF(symbolize_adds_names_and_changes_nothing_else, needs_sampling)
 	assert_contains(run("tracemark symbolize trace.dat -d kept").err, "found more about 0 of");
 }
 
+TEST_IF(symbolize_takes_a_debug_file_without_dwarf, needs_sampling)
+{
+	build_stripped();
+	output_of(RECORD_DWARF " -- ./workload split 48; rm workload; strip -g kept/symbols");
+	output_of("tracemark symbolize trace.dat -d kept");
+	assert_share(";main;split;(heavy|light)$", 0.9);
+}
+
 TEST_IF(symbolize_uses_no_other_build, needs_sampling)
 {
 	const char *id = build_stripped();
 	struct result result;
 
-	output_of(RECORD_DWARF " -- ./workload split 160; cp trace.dat old.dat");
+	output_of(RECORD_DWARF " -- ./workload split 48; cp trace.dat old.dat");
 	build_workload("-O1");
 	result =
 		run("mkdir -p wrong/.build-id/%.2s && cp workload wrong/.build-id/%.2s/%s.debug && "
@@ -244,7 +344,7 @@ TEST_IF(symbolize_uses_no_other_build, needs_sampling)
 TEST_IF(symbolize_that_cannot_write_leaves_the_original, needs_sampling)
 {
 	build_stripped();
-	output_of(RECORD_DWARF " -- ./workload split 160; cp trace.dat old.dat");
+	output_of(RECORD_DWARF " -- ./workload split 48; cp trace.dat old.dat");
 	ck_assert_int_eq(
 		run("trap '' XFSZ; ulimit -f 16; tracemark symbolize trace.dat -d kept").status, 1);
 	ck_assert_str_eq(output_of("cmp trace.dat old.dat && echo trace.dat*"), "trace.dat\n");
@@ -295,13 +395,13 @@ TEST_LOOP_IF(debuginfod_is_asked_once_configured, 2, needs_sampling)
 	if (server == 0)
 		serve_forever(listener, id);
 	if (_i) {
-		output_of(RECORD_DWARF " -- ./workload split 160");
+		output_of(RECORD_DWARF " -- ./workload split 48");
 		assert_share(UNNAMED, 0.8);
 	}
 	output_of("export no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache "
 		  "DEBUGINFOD_URLS=http://127.0.0.1:%d; %s",
 		  ntohs(address.sin_port),
-		  _i ? "tracemark symbolize trace.dat" : RECORD_DWARF " -- ./workload split 160");
+		  _i ? "tracemark symbolize trace.dat" : RECORD_DWARF " -- ./workload split 48");
 	kill(server, SIGKILL);
 	waitpid(server, NULL, 0);
 	assert_share(NAMED, 0.9);

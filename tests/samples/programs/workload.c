@@ -117,7 +117,7 @@ static void stall(long ms)
 
 	zones(1);
 	kill(getppid(), SIGSTOP);
-	FOR_MS (200) {
+	FOR_MS (100) {
 		zones(1);
 		rounds++;
 	}
@@ -320,11 +320,14 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(long size);
 	} programs[] = {
-		{ "split", split },   { "timed", timed },     { "zones", zones },
-		{ "waits", waits },   { "family", family },   { "signals", signals },
-		{ "deep", deep },     { "kernel", kernel },   { "vdso", vdso },
-		{ "faults", faults }, { "plugins", plugins }, { "jit", jit },
-		{ "wine", wine },     { "paths", paths },     { "stall", stall },
+		{ "split", split },
+#ifndef ONLY_SPLIT /* which compiles in a third of the time */
+		{ "timed", timed },	{ "zones", zones },	{ "waits", waits },
+		{ "family", family },	{ "signals", signals }, { "deep", deep },
+		{ "kernel", kernel },	{ "vdso", vdso },	{ "faults", faults },
+		{ "plugins", plugins }, { "jit", jit },		{ "wine", wine },
+		{ "paths", paths },	{ "stall", stall },
+#endif
 	};
 
 	for (size_t i = 0; argc >= 3 && i < sizeof(programs) / sizeof(programs[0]); i++) {
