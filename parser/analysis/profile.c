@@ -125,12 +125,13 @@ static struct profile *profile_for(struct gathering *gathering, const struct sam
 	return profile;
 }
 
-/* Of `thread` and `zone`, one is NULL. */
+/* Of `thread` and `zone`, one is NULL, and `index` is the other's. */
 static struct sample_group *group_for(struct gathering *gathering, struct profile *profile,
-				      const struct thread *thread, const struct name *zone)
+				      const struct thread *thread, const struct name *zone,
+				      uint32_t index)
 {
 	struct sample_groups *groups = thread ? &profile->threads : &profile->zones;
-	const uint64_t key = thread ? thread->index : UINT64_C(1) << 32 | zone->index;
+	const uint64_t key = (uint64_t)!thread << 32 | index;
 	struct sample_group *group = map_get(&gathering->groups, profile->all->index, key);
 
 	if (group)
@@ -224,9 +225,14 @@ static void add_sample(struct gathering *gathering, const struct sample *sample,
 		add_stack(&gathering->profiles->unkept, &stack, gathering->error);
 	}
 	add_to_group(gathering, profile->all, sample);
-	add_to_group(gathering, group_for(gathering, profile, sample->thread, NULL), sample);
+	add_to_group(gathering,
+		     group_for(gathering, profile, sample->thread, NULL, sample->thread->index),
+		     sample);
 	for (size_t i = 0; i < zone_count; i++)
-		add_to_group(gathering, group_for(gathering, profile, NULL, zones[i].name), sample);
+		add_to_group(
+			gathering,
+			group_for(gathering, profile, NULL, zones[i].name, zones[i].name->index),
+			sample);
 }
 
 static void take_sample(struct sink *sink, const struct sample *sample)

@@ -240,7 +240,7 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 
 void evidence_destroy(struct evidence *evidence)
 {
-	for (size_t i = 0; i < evidence->sets.count; i++) {
+	for (size_t i = 0; evidence->sets.items && i < evidence->sets.count; i++) {
 		free(evidence->sets.items[i].frames.items);
 		free(evidence->sets.items[i].cases.items);
 	}
