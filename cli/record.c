@@ -97,7 +97,7 @@ static void announce_recording(const char *path)
 static void announce_instances(size_t count)
 {
 	cli_say("stopped the tracing that %zu killed recorder%s left behind; "
-		"'tracemark recover FILE' finishes what was drained",
+		"'tracemark recover FILE' finishes what was drained to disk",
 		count, count == 1 ? "" : "s");
 }
 

@@ -102,12 +102,12 @@ static bool list_spools(struct spool_list *list, const struct destination *desti
 	if (!folder)
 		return error_set_errno(error, "cannot read the folder of %s", destination->path);
 	for (const struct dirent *file; (file = readdir(folder));) {
-		struct spool_entry *entry =
-			spool_stem(file->d_name).length ? array_push(&list->entries, error) : NULL;
+		struct spool_entry *entry;
 		char head[PATH_MAX];
 
-		if (!entry)
+		if (!spool_stem(file->d_name).length || !array_extend(&list->entries, error))
 			continue;
+		entry = &list->entries.items[list->entries.count - 1];
 		snprintf(entry->name, sizeof(entry->name), "%s", file->d_name);
 		snprintf(head, sizeof(head), "%s/head", file->d_name);
 		entry->began = modified_at(fd, head);
