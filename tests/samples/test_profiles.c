@@ -4,6 +4,7 @@
 
 #include "recorder/dat_writer.h"
 #include "recorder/sample_log.h"
+#include "tests/install/speedscope.h"
 #include "tests/support/table.h"
 
 #define PAGE 4096
@@ -134,7 +135,23 @@ TEST(folded_stacks_are_one_line_each)
 	ck_assert_str_eq(output_of("tracemark export trace.dat --format folded --zone none"), "");
 	assert_contains(run("tracemark export trace.dat --format folded --event cycles").err,
 			"only of cpu-clock, wait");
+	assert_contains(run("tracemark export trace.dat --format folded --event wiat").err,
+			"did you mean 'wait'?");
 	ck_assert_int_eq(run("tracemark export trace.dat --event wait").status, 2);
+}
+
+TEST_IF(speedscope_takes_the_folded_stacks, needs_speedscope)
+{
+	write_trace();
+	output_of("tracemark export trace.dat -o cpu.folded");
+	ck_assert_str_eq(speedscope_calls("cpu.folded"),
+			 "cpu.folded|8;main;game+0x100000030|30\n"
+			 "cpu.folded|8;main|30\n"
+			 "cpu.folded|8|30\n"
+			 "cpu.folded|a,b;main;walk,\\n\";walk,\\n\"|60\n"
+			 "cpu.folded|a,b;main;walk,\\n\"|60\n"
+			 "cpu.folded|a,b;main|70\n"
+			 "cpu.folded|a,b|70\n");
 }
 
 TEST(recursion_counts_once_in_a_total)
