@@ -249,9 +249,8 @@ TEST_IF(threads_of_a_pid_namespace_have_the_kernels_ids, needs_recording)
 /* As in a container: a user who has no tracefs, in a PID namespace. */
 TEST_IF(batches_need_no_privilege_and_no_tracefs, needs_recording)
 {
-	const char *confined =
-		"unshare --pid --fork --mount-proc sh -c 'mount -t tmpfs none /sys && "
-		"exec setpriv --reuid 65534 --regid 65534 --clear-groups \"$@\"' sh";
+	const char *confined = "unshare --pid --fork --mount-proc sh -c 'umount --lazy /sys && "
+			       "exec setpriv --reuid 65534 --regid 65534 --clear-groups \"$@\"' sh";
 	struct result result;
 
 	output_of("chmod 777 . && cp " BATCHED " " BUILD_DIR "/tracemark .");
