@@ -7,8 +7,8 @@
  *		TRACEMARK_COUNT_CALLS();
  *
  * A thread's calls that are less than 3 ms apart make one run, of up to a second: a zone from the
- * first call to the last, with their number. The last runs are written when their thread ends, at
- * exit() and at dlclose(). On Windows these macros do nothing.
+ * first call to the last, with their number. It is written at a later counted call, when its thread
+ * ends, at exit() or at dlclose(). On Windows these macros do nothing.
  */
 #ifndef TRACEMARK_CALLS_H
 #define TRACEMARK_CALLS_H
@@ -54,13 +54,14 @@ extern int tracemark_flush_calls(void);
 
 #define TRACEMARK_RUN_GAP_NS 3000000u
 #define TRACEMARK_RUN_LIMIT_NS 1000000000u
+#define TRACEMARK_SWEEP_PERIOD_NS 50000000u
 #define TRACEMARK_RUN_SLOTS 256u
 
 struct tracemark_run {
 	const char *name; /* NULL in a free slot */
 	tracemark_run_writer *write;
 	uint64_t first, last;
-	uint32_t calls;
+	uint32_t calls; /* 0 once its end is written */
 };
 
 /* One thread's. Tables outlive their threads and serve new ones, so the list needs no lock. */
@@ -69,6 +70,7 @@ struct tracemark_runs {
 	long tid;     /* 0 while it serves no thread */
 	int is_taken; /* by its thread, or by one that flushes it */
 	uint32_t used;
+	uint64_t swept; /* when runs that had gone quiet were last ended */
 	struct tracemark_run slots[TRACEMARK_RUN_SLOTS];
 };
 
@@ -86,9 +88,9 @@ struct tracemark_counter {
 
 /* One of each for every executable or library. A new layout takes new symbols. */
 #define TRACEMARK_SHARED_AS(symbol) __asm__(symbol) __attribute__((weak, visibility("hidden")))
-extern struct tracemark_counting tracemark_all_runs TRACEMARK_SHARED_AS("tracemark_counting_1");
+extern struct tracemark_counting tracemark_all_runs TRACEMARK_SHARED_AS("tracemark_counting_2");
 extern __thread struct tracemark_counter
-	tracemark_my_runs TRACEMARK_SHARED_AS("tracemark_counter_1");
+	tracemark_my_runs TRACEMARK_SHARED_AS("tracemark_counter_2");
 struct tracemark_counting tracemark_all_runs = { PTHREAD_ONCE_INIT, NULL, 0, 0 };
 __thread struct tracemark_counter tracemark_my_runs;
 
@@ -120,13 +122,20 @@ static inline int tracemark_take_runs(struct tracemark_runs *table)
 	return 1;
 }
 
+static inline void tracemark_end_run(const struct tracemark_runs *table, struct tracemark_run *run)
+{
+	if (run->calls)
+		run->write(run, table->tid, "", 0);
+	run->calls = 0;
+}
+
 static inline void tracemark_end_runs(struct tracemark_runs *table)
 {
 	for (uint32_t i = 0; table->used && i < TRACEMARK_RUN_SLOTS; i++) {
 		struct tracemark_run *run = &table->slots[i];
 
 		if (run->name) {
-			run->write(run, table->tid, "", 0);
+			tracemark_end_run(table, run);
 			run->name = NULL;
 			table->used--;
 		}
@@ -245,25 +254,34 @@ static inline struct tracemark_run *tracemark_find_run(struct tracemark_runs *ta
 	return &table->slots[home];
 }
 
+/* Else the count of a function that is never called again would be lost if the program died. */
+static __attribute__((noinline, cold, unused)) void
+tracemark_end_quiet_runs(struct tracemark_runs *table, uint64_t now)
+{
+	table->swept = now;
+	for (uint32_t i = 0; i < TRACEMARK_RUN_SLOTS; i++)
+		if (now - table->slots[i].last >= TRACEMARK_RUN_GAP_NS)
+			tracemark_end_run(table, &table->slots[i]);
+}
+
 static inline void tracemark_add_call(struct tracemark_runs *table, const char *name,
 				      const char *file, int line, tracemark_run_writer *write)
 {
 	struct tracemark_run *run = tracemark_find_run(table, name);
 	const uint64_t now = tracemark_time_ns();
 
-	if (run->name && now - run->last < TRACEMARK_RUN_GAP_NS &&
+	if (now - table->swept >= TRACEMARK_SWEEP_PERIOD_NS)
+		tracemark_end_quiet_runs(table, now);
+	if (run->calls && now - run->last < TRACEMARK_RUN_GAP_NS &&
 	    now - run->first < TRACEMARK_RUN_LIMIT_NS) {
 		run->last = now;
 		run->calls++;
 		return;
 	}
-	if (run->name)
-		run->write(run, table->tid, "", 0);
-	else
-		table->used++;
+	tracemark_end_run(table, run);
+	table->used += !run->name;
 	run->name = name;
 	run->write = write;
-	run->calls = 0;
 	write(run, table->tid, file, line);
 	/* Read after the marker, so that the zone never ends later than its last call. */
 	run->first = run->last = tracemark_time_ns();

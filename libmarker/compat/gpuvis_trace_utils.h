@@ -15,6 +15,7 @@
 #define GPUVIS_TRACE_UTILS_DISABLE
 #endif
 
+#include <inttypes.h> /* for callers, who get it from gpuvis's header */
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -161,19 +162,19 @@ static inline int gpuvis_tracing_on(void)
 static inline int gpuvis_start_tracing(unsigned kb)
 {
 	(void)kb;
-	return -1;
+	return 0;
 }
 
 static inline int gpuvis_trigger_capture_and_keep_tracing(char *filename, size_t size)
 {
 	if (filename && size)
 		filename[0] = '\0';
-	return -1;
+	return 0;
 }
 
 static inline int gpuvis_stop_tracing(void)
 {
-	return -1;
+	return 0;
 }
 
 static inline uint64_t gpuvis_gettime_u64(void)
@@ -222,6 +223,9 @@ static inline void gpuvis_trace_blockf_vbegin(struct GpuvisTraceBlockf *block, c
 #include <fcntl.h>
 #include <limits.h>
 #include <spawn.h>
+#ifdef GPUVIS_TRACE_IMPLEMENTATION
+#include <stdbool.h> /* likewise for callers */
+#endif
 #include <stdio.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
@@ -693,6 +697,8 @@ static inline void gpuvis_trace_blockf_begin(struct GpuvisTraceBlockf *block, co
 
 static inline void gpuvis_trace_blockf_end(struct GpuvisTraceBlockf *block)
 {
+	if (block->m_block.m_str) /* the block may have been copied, as by a return */
+		block->m_block.m_str = block->m_buf;
 	gpuvis_trace_block_end(&block->m_block);
 }
 

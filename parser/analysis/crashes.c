@@ -32,7 +32,8 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 	struct crash *crash = zone->file || !zone->complete ? crash_of(sink, zone->thread) : NULL;
 	struct zone *kept;
 
-	if (!crash || zone->start > crash->death->time ||
+	/* A run of calls whose count is missing is no zone that the thread was inside. */
+	if (!crash || zone->calls || zone->start > crash->death->time ||
 	    (zone->end <= crash->death->time && (zone->complete || ended_earlier(crash, zone))))
 		return;
 	if (crash->open_zones.count >= (is_dying(crash, zone->thread) ? 2u : 1u) * MOST_OPEN_ZONES)

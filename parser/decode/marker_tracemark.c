@@ -32,7 +32,7 @@ bool marker_end_ctx(struct timeline *timeline, const struct zone_mark *mark, uin
 	       zone_end(timeline, mark, process_key(mark->thread, id));
 }
 
-/* " FILE:LINE" */
+/* " FILE:LINE", where line 0 is no place. */
 static void read_location(struct catalog *catalog, struct text location, struct zone_site *site,
 			  char **room)
 {
@@ -43,7 +43,7 @@ static void read_location(struct catalog *catalog, struct text location, struct 
 	while (colon > location.data && is_digit(colon[-1]))
 		colon--;
 	digits = text_between(colon--, text_end(location));
-	if (colon > location.data && *colon == ':' && text_take_u64(&digits, &line)) {
+	if (colon > location.data && *colon == ':' && text_take_u64(&digits, &line) && line) {
 		site->file = catalog_name(
 			catalog, marker_unescape(text_between(location.data + 1, colon), room));
 		site->line = (uint32_t)line;

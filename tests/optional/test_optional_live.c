@@ -205,6 +205,24 @@ IN_EACH_MODE(no_call_is_lost_or_counted_twice, needs_recording)
 	ck_assert_uint_lt(hot.rows, 100);
 }
 
+IN_EACH_MODE(a_run_that_ended_long_before_a_kill_keeps_its_count, needs_recording)
+{
+	json_t *crashes, *crash;
+	struct table zones;
+	size_t i, ours = 0;
+
+	run(RECORD " -b 4096 -v -e signal %s -- " WORKLOAD " killed", modes[_i]);
+	zones = table_of("zones");
+	ck_assert_int_eq(column_sum(named(zones, "hot"), "calls"), 500);
+	ck_assert_str_eq(columns_of(named(zones, "killed"), "calls complete"), "1|0\n");
+	crashes = json_at(report(), "crashes");
+	json_array_foreach (crashes, i, crash) {
+		ck_assert_uint_eq(json_array_size(json_at(crash, "open_zones")), 0);
+		ours += json_int_at(crash, "pid") == number(named(zones, "hot"), 0, "pid");
+	}
+	ck_assert_uint_eq(ours, 1);
+}
+
 IN_EACH_MODE(a_library_that_is_unloaded_writes_its_runs, needs_recording)
 {
 	output_of("echo 'void in_plugin(void) { TRACEMARK_COUNT_CALLS(); }' | cc -xc -shared -fPIC "
@@ -235,6 +253,7 @@ IN_EACH_MODE(a_gpuvis_program_is_recorded, needs_cxx)
 	check_gpuvis_zones(zones);
 	ck_assert_int_eq(number(named(zones, "struct 2"), 0, "depth"),
 			 number(named(zones, "100% block"), 0, "depth") + 3);
+	ck_assert_str_eq(columns_of(named(zones, "struct"), "file line"), "|\n");
 	ck_assert_uint_eq(named(zones, "guard").rows + named(zones, "guard 2").rows, 2);
 	ck_assert_int_eq(column_sum(named(zones, "hot"), "calls"), 1000);
 	ck_assert_str_eq(columns_of(table_of("messages"), "text"), "hello there\nlist 0\n");
@@ -263,4 +282,5 @@ TEST_IF(without_a_recorder_gpuvis_markers_go_to_the_top_level, needs_mounts)
 			     "init 1\non 0\nprintf -1\nbegin -1\n");
 	check_gpuvis_zones(export_table("trace.txt", "zones"));
 	assert_contains(read_file("trace.txt", NULL), ": hot calls:");
+	assert_contains(read_file("trace.txt", NULL), ": copied 1 (lduration=");
 }

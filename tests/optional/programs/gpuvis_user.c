@@ -43,6 +43,19 @@ static void blocks(void)
 	gpuvis_trace_block_end(&plain);
 }
 
+static void copied_block(void)
+{
+#ifndef __cplusplus
+	struct GpuvisTraceBlockf first, second;
+
+	gpuvis_trace_blockf_begin(&first, "copied %" PRIu64, UINT64_C(1));
+	second = first;
+	gpuvis_trace_blockf_begin(&first, "reused %d", 1);
+	gpuvis_trace_blockf_end(&first);
+	gpuvis_trace_blockf_end(&second);
+#endif
+}
+
 static void guards(void)
 {
 #ifdef __cplusplus
@@ -67,11 +80,17 @@ int main(void)
 	for (int i = 0; i < 5; i++)
 		with_lists(i, "list %d", i);
 	blocks();
+	copied_block();
 	guards();
 	for (int i = 0; i < 1000; i++)
 		hot();
 	gpuvis_trace_shutdown();
 
+#ifdef GPUVIS_TRACE_UTILS_DISABLE
+	if (gpuvis_start_tracing(0) ||
+	    gpuvis_trigger_capture_and_keep_tracing(path, sizeof(path)) || gpuvis_stop_tracing())
+		return 1;
+#endif
 	printf("folder %s\n", gpuvis_get_tracefs_dir());
 	if (gpuvis_get_tracefs_filename(path, sizeof(path), "trace"))
 		printf("file %s\n", path);

@@ -1,6 +1,7 @@
 /* Scenes with the optional headers, for the tests to record. The argument names one. */
 #include <dlfcn.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/wait.h>
 
@@ -281,6 +282,15 @@ static void calls(void)
 	sem_wait(&ready);
 }
 
+/* Nothing calls `hot` again before the end. */
+static void killed(void)
+{
+	hot(500);
+	usleep(60 * MS);
+	TRACEMARK_COUNT_CALLS();
+	raise(SIGKILL);
+}
+
 /* The thread ends after the library that it counted in has gone. */
 static void *count_in_plugin(void *path)
 {
@@ -302,7 +312,8 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = { { "locks", locks },   { "deadlock", deadlock }, { "crowd", crowd },
-		       { "memory", memory }, { "gpu", gpu },	       { "calls", calls } };
+		       { "memory", memory }, { "gpu", gpu },	       { "calls", calls },
+		       { "killed", killed } };
 	pthread_t thread;
 
 	sem_init(&ready, 0, 0);
