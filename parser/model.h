@@ -417,6 +417,7 @@ struct trace_facts {
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
 	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */
+	bool has_memory_markers;
 	ARRAY(struct event_kind *) kinds;
 	ARRAY(struct thread *) threads;
 	ARRAY(const struct name *) warnings;

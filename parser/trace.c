@@ -14,7 +14,7 @@ struct trace {
 	struct catalog catalog;
 };
 
-static bool open_container(struct trace *trace, const struct trace_options *options)
+static bool find_format(struct trace *trace, const struct trace_options *options)
 {
 	struct input *input = &trace->input;
 
@@ -22,26 +22,45 @@ static bool open_container(struct trace *trace, const struct trace_options *opti
 		return error_set_errno(trace->catalog.error, "cannot open it");
 	input->progress = options->progress;
 	trace->format = search_for_trace(input, options->member, &trace->catalog);
-	if (!trace->format)
-		return false;
+	return trace->format;
+}
+
+static bool survey(struct trace *trace, const struct trace_options *options)
+{
+	struct sink nothing = { 0 };
+
 	trace->catalog.facts.format = trace->format->name;
-	trace->reader = trace->format->open(input, &trace->catalog);
-	trace->pass_size = input->size;
-	if (trace->reader && trace->format->narrow)
+	trace->reader = trace->format->open(&trace->input, &trace->catalog);
+	trace->pass_size = trace->input.size;
+	/* A damaged wrapper has left its warning in the catalog, so that must not be redone. */
+	if (trace->reader && trace->format->narrow && !trace->input.is_damaged)
 		trace->pass_size = trace->format->narrow(trace->reader, options->from, options->to);
-	return trace->reader;
+	return trace->reader && trace_read(trace, &nothing, &KEEP_EVERYTHING);
+}
+
+/* What a pool holds, and whether a block is ever freed, depend on the rest of the file. */
+static bool widen_if_needed(struct trace *trace)
+{
+	struct error *error = trace->catalog.error;
+
+	if (!trace->catalog.facts.is_part || !trace->catalog.facts.has_memory_markers)
+		return true;
+	trace->format->close(trace->reader);
+	catalog_finish(&trace->catalog);
+	trace->catalog = (struct catalog){ 0 };
+	catalog_init(&trace->catalog, error);
+	return survey(trace, &WHOLE_TRACE);
 }
 
 struct trace *trace_open(const char *path, struct trace_options options, struct error *error)
 {
 	struct trace *trace = allocate(1, sizeof(*trace), error);
-	struct sink nothing = { 0 };
 
 	if (!trace)
 		return NULL;
 	catalog_init(&trace->catalog, error);
-	if (input_open(&trace->input, path, error) && open_container(trace, &options) &&
-	    trace_read(trace, &nothing, &KEEP_EVERYTHING)) {
+	if (input_open(&trace->input, path, error) && find_format(trace, &options) &&
+	    survey(trace, &options) && widen_if_needed(trace)) {
 		catalog_end_survey(&trace->catalog);
 		if (!error->failed)
 			return trace;

@@ -11,6 +11,7 @@
 /* Stated periods are off by up to a few percent. More than this is no drift. */
 #define MOST_DRIFT 0.1
 #define MOST_NOISE (20 * NS_PER_MS)
+#define MOST_LATENESS (100 * NS_PER_US)
 
 /* Rounds, and keeps what a damaged file leads to within the range of times. */
 static int64_t bounded(double value)
@@ -69,12 +70,27 @@ bool gpu_clock_agrees(const struct gpu_clock *clock, struct gpu_reading reading,
 	return fabs(counted - passed) <= fabs(passed) * MOST_DRIFT + MOST_NOISE;
 }
 
+/* A thread that is preempted between reading the counter and the clock gives such a reading. */
+static bool seems_late(const struct gpu_clock *clock, struct gpu_reading reading)
+{
+	const struct gpu_reading *last = newest(clock);
+	const double counted = (double)(int64_t)(reading.ticks - last->ticks);
+
+	return clock->count > 1 &&
+	       (double)(reading.time - last->time) >
+		       counted * period_between(clock->readings, last) + MOST_LATENESS;
+}
+
 bool gpu_clock_add(struct gpu_clock *clock, struct gpu_reading reading, struct gpu_counter counter)
 {
 	if (clock->count) {
 		if (reading.time - newest(clock)->time < LEAST_SPACING)
 			return false;
 		reading.ticks = unwrap(clock, reading.ticks, reading.time);
+		/* Two in a row mean that the counter has changed its pace. */
+		clock->has_doubted = !clock->has_doubted && seems_late(clock, reading);
+		if (clock->has_doubted)
+			return false;
 	}
 	if (clock->count == GPU_CLOCK_READINGS)
 		memmove(clock->readings, clock->readings + 1, --clock->count * sizeof(reading));

@@ -25,12 +25,13 @@ struct gpu_clock {
 	/* The oldest first. Their ticks count on past each wrap. */
 	struct gpu_reading readings[GPU_CLOCK_READINGS];
 	size_t count;
+	bool has_doubted; /* the latest reading seemed late */
 };
 
 /* False if the counter was reset, has stood still or is another. Then set `count` to 0. */
 bool gpu_clock_agrees(const struct gpu_clock *clock, struct gpu_reading reading,
 		      struct gpu_counter counter);
-/* Returns false for one too close to the last to tell a rate, which it leaves out. */
+/* Returns false for one that it leaves out: too close to the last to tell a rate, or late. */
 bool gpu_clock_add(struct gpu_clock *clock, struct gpu_reading reading, struct gpu_counter counter);
 
 /*

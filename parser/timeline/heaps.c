@@ -10,6 +10,8 @@ struct heap {
 	const struct name *plot;
 	int64_t in_use;
 	struct block *oldest, *newest;
+	struct heap *next_used; /* of its process */
+	bool is_used;		/* since its process last called exec */
 };
 
 struct heaps {
@@ -18,6 +20,7 @@ struct heaps {
 	ARRAY(struct heap *) list;
 	struct map by_name; /* within a process */
 	struct map blocks;  /* by pool and address */
+	struct map used;    /* by process: a list of its heaps */
 	struct arena arena;
 	struct pool spare_blocks;
 };
@@ -112,6 +115,17 @@ static void end_block(struct heaps *heaps, struct heap *heap, struct block *bloc
 	pool_give(&heaps->spare_blocks, block);
 }
 
+static void list_as_used(struct heaps *heaps, struct heap *heap)
+{
+	const uint64_t process = process_number(heap->pool.thread);
+
+	if (heap->is_used)
+		return;
+	heap->is_used = true;
+	heap->next_used = map_remove(&heaps->used, process, 0);
+	map_put(&heaps->used, process, 0, heap, heaps->timeline->error);
+}
+
 void heap_allocated(struct heaps *heaps, const struct heap_mark *mark)
 {
 	struct error *error = heaps->timeline->error;
@@ -138,6 +152,7 @@ void heap_allocated(struct heaps *heaps, const struct heap_mark *mark)
 	heap->newest = block;
 	map_put(&heaps->blocks, heap->pool.index, mark->address, block, error);
 	heap->in_use += block->row.size;
+	list_as_used(heaps, heap);
 	plot_use(heaps, heap, mark);
 }
 
@@ -166,6 +181,19 @@ void heap_emptied(struct heaps *heaps, const struct heap_mark *mark)
 	plot_use(heaps, heap, mark);
 }
 
+void heaps_cut_process(struct heaps *heaps, const struct thread *thread, int64_t time)
+{
+	for (struct heap *heap = map_remove(&heaps->used, process_number(thread), 0); heap;
+	     heap = heap->next_used) {
+		heap->is_used = false;
+		if (!heap->oldest)
+			continue;
+		while (heap->oldest)
+			end_block(heaps, heap, heap->oldest, NO_TIME, NULL);
+		plot_use(heaps, heap, &(struct heap_mark){ .time = time, .thread = thread });
+	}
+}
+
 void heaps_finish(struct heaps *heaps)
 {
 	struct timeline *timeline = heaps->timeline;
@@ -183,6 +211,7 @@ void heaps_finish(struct heaps *heaps)
 	free(heaps->list.items);
 	map_finish(&heaps->by_name);
 	map_finish(&heaps->blocks);
+	map_finish(&heaps->used);
 	arena_finish(&heaps->arena);
 	pool_finish(&heaps->spare_blocks);
 	free(heaps);

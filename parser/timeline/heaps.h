@@ -22,3 +22,5 @@ void heap_allocated(struct heaps *heaps, const struct heap_mark *mark);
 void heap_freed(struct heaps *heaps, const struct heap_mark *mark);
 /* Every block of the pool was freed at once. */
 void heap_emptied(struct heaps *heaps, const struct heap_mark *mark);
+/* The thread has called exec: its process's blocks were never freed, and are no longer in use. */
+void heaps_cut_process(struct heaps *heaps, const struct thread *thread, int64_t time);

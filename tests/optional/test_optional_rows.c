@@ -197,6 +197,46 @@ TEST(the_report_has_the_peak_and_what_was_never_freed)
 			 1000);
 }
 
+TEST(what_a_program_held_before_exec_is_no_longer_in_use)
+{
+	struct datgen *gen = plain_trace();
+
+	datgen_define(gen, "sched", "sched_process_exec", "s32 pid,s32 old_pid");
+	datgen_thread(gen, 1, 1, "game");
+	datgen_thread(gen, 3, 3, "other");
+	play(gen, "10 0 1 print a\t[tm a a 10 100 0 ]\n"
+		  "11 0 1 print b\t[tm a a 10 5 0 ]\n"
+		  "12 0 3 print a\t[tm a a 10 1 0 ]\n"
+		  "20 0 1 sched_process_exec 1|1\n"
+		  "30 0 1 print a\t[tm a a 10 60 0 ]\n"
+		  "31 0 1 print a\t[tm a a 20 10 0 ]\n"
+		  "40 0 1 sched_process_exec 1|1\n");
+	assert_rows("allocations", "dur_ns size complete", "|100|1\n|5|1\n|1|1\n|60|1\n|10|1\n");
+	assert_rows("counters", "ts_ns value",
+		    "10|100\n11|5\n12|1\n20|0\n20|0\n30|60\n31|70\n40|0\n");
+	ck_assert_int_eq(json_int_at(report(""), "memory_pools/0/peak_bytes"), 100);
+}
+
+/* Of 70 MB, only the part around a window would be read. */
+TEST(a_window_of_a_large_file_knows_of_earlier_blocks_and_later_frees)
+{
+	struct datgen *gen = plain_trace();
+	const char *padding = format("%0900d", 0);
+	json_t *root;
+
+	datgen_marker(gen, 1, 1, "heap\t[tm a a 10 1000 0 ]");
+	for (uint64_t time = MS / 10; time < 8000 * (uint64_t)MS; time += MS / 10) {
+		datgen_marker(gen, time, 1, "%s", padding);
+		if (time == 4005 * (uint64_t)MS)
+			datgen_marker(gen, time, 1, "heap\t[tm a a 20 24 0 ]");
+	}
+	datgen_marker(gen, 8000 * (uint64_t)MS, 1, "heap\t[tm a e]");
+	datgen_save(gen, TRACE);
+	root = report("--from 4s --to 4010ms");
+	ck_assert_int_eq(json_int_at(root, "memory_pools/0/peak_bytes"), 1024);
+	ck_assert_uint_eq(json_array_size(json_at(root, "leaks")), 0);
+}
+
 static void calibrate(struct datgen *gen, uint64_t time, uint64_t ticks, int period, int bits)
 {
 	datgen_marker(gen, time, 1,
@@ -267,6 +307,27 @@ TEST_LOOP(drift_and_wraps_cancel_over_a_long_run, ARRAY_SIZE(counter_widths))
 		if (llabs(number(zones, i, "start_ns") - (1001 + 20 * (int64_t)i) * MS) > 20 ||
 		    llabs(number(zones, i, "dur_ns") - 10 * MS) > 20)
 			ck_abort_msg("zone %zu is at %s", i, cell(zones, i, "start_ns"));
+}
+
+/* One reading is 4 ms late; or every reading from that one on, because the counter paused. */
+TEST_LOOP(a_late_calibration_stretches_no_zone_but_a_lasting_step_is_followed, 2)
+{
+	struct datgen *gen = plain_trace();
+	struct table zones;
+
+	for (uint64_t frame = 0, time = 1000 * MS; frame < 10; frame++, time += 60 * MS) {
+		const uint64_t behind = _i && frame >= 5 ? 4 * MS : 0;
+
+		calibrate(gen, time + (!_i && frame == 5 ? 4 * MS : 0), time - behind, 1, 64);
+		gpu_zone(gen, time + 30 * MS, "pass", time - behind + 10 * MS,
+			 time - behind + 20 * MS);
+	}
+	datgen_save(gen, TRACE);
+	zones = export_table(TRACE " --sort", "gpu_zones");
+	for (size_t i = _i ? 6 : 0; i < 10; i++) {
+		ck_assert_int_eq(number(zones, i, "start_ns"), (1010 + 60 * (int64_t)i) * MS);
+		ck_assert_int_eq(number(zones, i, "dur_ns"), 10 * MS);
+	}
 }
 
 TEST(a_counter_that_is_reset_starts_afresh)
