@@ -87,9 +87,9 @@ TEST_IF(an_overrun_is_a_gap_and_spoils_the_rows_that_it_touches, needs_recording
 
 TEST_IF(the_next_record_rescues_a_killed_one_and_recover_spares_its_file, needs_recording)
 {
-	struct result result =
-		after_a_kill("", SCENARIO " say first",
-			     "exec 8<&- && " RECORD " -b 64 -- " SCENARIO " say second");
+	struct result result = after_a_kill(
+		"", SCENARIO " say first",
+		"exec 8<&- && " RECORD " -b 64 --no-default-events -- " SCENARIO " say second");
 
 	assert_contains(result.err, "'tracemark recover trace.dat'");
 	output_of("test ! -e " INSTANCES "/$(cat name)");

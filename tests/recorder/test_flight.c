@@ -7,8 +7,6 @@
 #include "tests/recorder/flight.h"
 
 #define RING RECORD " -b 2048 --ring --after 20ms --cooldown 0"
-/* While others make instances, closing the marker file can hold a program's end up for long. */
-#define SLOW_EXIT " --after 1m"
 
 static const char *const marker_modes[] = { "--markers text", "--markers batch" };
 
@@ -64,10 +62,9 @@ TEST_LOOP_IF(a_hang_fires_once_and_before_its_end, 2 * ARRAY_SIZE(marker_modes),
 TEST_IF(ended_programs_slow_sets_and_other_names_trigger_nothing, needs_recording)
 {
 	const struct result result =
-		run(RING SLOW_EXIT
-		    " --no-default-events --trigger 'frame>200ms' --trigger 'zone:other>1ms' "
-		    "--trigger message:absent -- sh -c '" HITCHES
-		    " frames 5 hitch 5 say present slow-tick 300; sleep 0.4'");
+		run(RING " --no-default-events --trigger 'frame>200ms' --trigger 'zone:other>1ms' "
+			 "--trigger message:absent -- sh -c '" HITCHES
+			 " frames 5 hitch 5 say present slow-tick 300; sleep 0.4'");
 
 	ck_assert_int_eq(result.status, 0);
 	assert_contains(result.err, "no snapshot");
@@ -76,7 +73,7 @@ TEST_IF(ended_programs_slow_sets_and_other_names_trigger_nothing, needs_recordin
 
 TEST_IF(a_program_that_is_slow_to_quit_is_no_hitch, needs_recording)
 {
-	output_of(RING SLOW_EXIT " --trigger 'frame>50ms' -- " HITCHES " frames 1 idle 250");
+	output_of(RING " --after 1m --trigger 'frame>50ms' -- " HITCHES " frames 1 idle 250");
 	ck_assert_str_eq(snapshots(), "");
 }
 
@@ -202,8 +199,8 @@ TEST_IF(a_small_ring_says_what_it_lacked, needs_recording)
 TEST_IF(an_overrun_is_counted_in_the_snapshot_and_is_no_hitch, needs_recording)
 {
 	const struct result result =
-		run(RING SLOW_EXIT " -b 128 --trigger 'frame>150ms' -- " ON_ONE_CPU HITCHES
-				   " overrun 200 play 150 signal 10 play 10");
+		run(RING " -b 128 --trigger 'frame>150ms' -- " ON_ONE_CPU HITCHES
+			 " overrun 200 play 150 signal 10 play 10");
 
 	assert_contains(result.err, "events were lost (try -b ");
 	ck_assert_str_eq(trigger_kinds("trace-001.dat"), "signal\n");

@@ -191,5 +191,7 @@ int main(int argc, char **argv)
 				return 2;
 		steps[step].take(argv[i + 1]);
 	}
-	return 0;
+	/* exit() closes the marker file first, which waits while anyone makes an instance. */
+	fflush(stdout);
+	_exit(0);
 }
