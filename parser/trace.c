@@ -105,7 +105,7 @@ void trace_close(struct trace *trace)
 {
 	if (!trace)
 		return;
-	if (trace->reader)
+	if (trace->format && trace->reader)
 		trace->format->close(trace->reader);
 	catalog_finish(&trace->catalog);
 	input_close(&trace->input);

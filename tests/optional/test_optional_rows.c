@@ -189,6 +189,7 @@ TEST(the_report_has_the_peak_and_what_was_never_freed)
 	ck_assert_uint_eq(json_array_size(json_at(root, "leaks")), 2);
 	ck_assert_int_eq(json_int_at(root, "leaks/0/blocks"), 2);
 	ck_assert_str_eq(json_string_at(root, "leaks/0/location"), "a.c:5");
+	assert_contains(output_of("tracemark report " TRACE), "heap     3  other\n");
 
 	root = report("--pid 1 --from 25ns --to 35ns");
 	ck_assert_uint_eq(json_array_size(json_at(root, "memory_pools")), 1);
