@@ -22,6 +22,39 @@ static void write_zones(struct datgen *gen, uint64_t events)
 	}
 }
 
+#define WIDE_CPUS 256
+#define WIDE_THREADS 50000
+#define WIDE_NAMES 1000000
+
+/* The same mixture, where each thread keeps to one CPU and nearly every zone has a new name. */
+static void write_wide(struct datgen *gen, uint64_t events)
+{
+	static uint32_t depths[WIDE_THREADS], running[WIDE_CPUS];
+	uint64_t time = UINT64_C(5000000000000);
+	uint32_t names = 0;
+
+	for (uint32_t cpu = 0; cpu < WIDE_CPUS; cpu++)
+		running[cpu] = cpu;
+	for (uint64_t i = 0; i < events; i++) {
+		const uint32_t cpu = next_random(WIDE_CPUS), thread = running[cpu];
+
+		datgen_at(gen, time += 100 + next_random(4000), cpu, FIRST_TID + (int)thread);
+		if (next_random(2)) {
+			do
+				running[cpu] =
+					cpu + WIDE_CPUS * next_random(WIDE_THREADS / WIDE_CPUS + 1);
+			while (running[cpu] == thread || running[cpu] >= WIDE_THREADS);
+			datgen_switch(gen, time, cpu, FIRST_TID + (int)thread, (int)next_random(2),
+				      FIRST_TID + (int)running[cpu]);
+		} else if (next_random(6) >= depths[thread]) {
+			datgen_event(gen, "print", "job %u\t(begin_ctx=%u) [tm z src/game.c:100]",
+				     names++ % WIDE_NAMES, 4000000001u + depths[thread]++);
+		} else {
+			datgen_event(gen, "print", "(end_ctx=%u)", 4000000001u + --depths[thread]);
+		}
+	}
+}
+
 /* amdgpu's submit, run and done, for four processes on two rings. */
 static void write_jobs(struct datgen *gen, uint64_t jobs)
 {
@@ -61,16 +94,20 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*write)(struct datgen *gen, uint64_t events);
+		uint32_t cpus;
+		int threads;
 	} workloads[] = {
-		{ "zones", write_zones },
-		{ "jobs", write_jobs },
+		{ "zones", write_zones, CPUS, CPUS * THREADS_PER_CPU },
+		{ "jobs", write_jobs, CPUS, CPUS * THREADS_PER_CPU },
+		{ "wide", write_wide, WIDE_CPUS, WIDE_THREADS },
 	};
 
 	for (size_t i = 0; argc == 4 && i < sizeof(workloads) / sizeof(workloads[0]); i++) {
 		if (strcmp(argv[1], workloads[i].name) == 0) {
-			struct datgen *gen = datgen_create((struct datgen_shape){ .cpus = CPUS });
+			struct datgen *gen =
+				datgen_create((struct datgen_shape){ .cpus = workloads[i].cpus });
 
-			for (int tid = FIRST_TID; tid < FIRST_TID + CPUS * THREADS_PER_CPU; tid++)
+			for (int tid = FIRST_TID; tid < FIRST_TID + workloads[i].threads; tid++)
 				datgen_thread(gen, tid, FIRST_TID, "worker");
 			workloads[i].write(gen, strtoull(argv[2], NULL, 10));
 			datgen_save(gen, argv[3]);

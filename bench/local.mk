@@ -10,6 +10,11 @@ BENCHMARKS += bench-reading
 bench-reading: tracemark bench/generate
 	@$(srcdir)/bench/reading .
 
+BENCHMARKS += bench-scale
+EXTRA_DIST += bench/scale bench/tracecmd_loop.c
+bench-scale: tracemark bench/generate
+	@$(srcdir)/bench/scale .
+
 EXTRA_PROGRAMS += bench/generate-etl
 EXTRA_DIST += bench/etl
 bench_generate_etl_SOURCES = bench/generate_etl.c bench/workload.c $(ETLGEN_FILES)

@@ -39,3 +39,4 @@ include tests/annotations/local.mk
 include tests/samples/local.mk
 include tests/optional/local.mk
 include tests/fuzz/local.mk
+include tests/interface/local.mk

@@ -19,3 +19,9 @@ tests_run_tests_SOURCES += \
 	tests/parser/test_window.c \
 	tests/parser/test_wrapped.c \
 	tests/parser/test_zones.c
+
+check_PROGRAMS += tests/parser/programs/fail_allocation.so
+tests_parser_programs_fail_allocation_so_SOURCES = tests/parser/programs/fail_allocation.c
+tests_parser_programs_fail_allocation_so_CFLAGS = -Wall -fPIC
+tests_parser_programs_fail_allocation_so_LDFLAGS = -shared
+tests_parser_programs_fail_allocation_so_LDADD =

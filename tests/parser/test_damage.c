@@ -144,3 +144,41 @@ TEST(an_output_that_fills_leaves_the_older_file)
 	assert_contains(run("tracemark report whole.dat >/dev/full").err,
 			"No space left on device");
 }
+
+static const char *needs_plain_malloc(void)
+{
+	return IS_SANITIZED ? "the sanitizers have their own malloc" : NULL;
+}
+
+/* Either it fails and says so, or it does without and gives the same result. */
+TEST_LOOP_IF(a_failed_allocation_ends_cleanly, 5, needs_plain_malloc)
+{
+	static const char *const commands[] = {
+		"export " SOURCE_DIR "/tests/interface/recording.dat",
+		"report " SOURCE_DIR "/tests/interface/recording.dat",
+		"export --table zones --sort " SOURCE_DIR "/libmarker/examples/game.dat",
+		"frames --json " SOURCE_DIR "/libmarker/examples/game.dat",
+		"info packed",
+	};
+	const int growth = getenv("FAIL_EVERY_ALLOCATION") ? 1000000 : 16;
+	const char *expected;
+
+	write_markers("1 1 B|1|zone\n2 1 E\n");
+	output_of("tar -cJf packed " TRACE);
+	expected = output_of("tracemark %s", commands[_i]);
+	for (int count = 1;; count += 1 + count / growth) {
+		const struct result result =
+			run("FAIL_ALLOCATION=%d LD_PRELOAD=" BUILD_DIR
+			    "/tests/parser/programs/fail_allocation.so tracemark %s",
+			    count, commands[_i]);
+
+		ck_assert_msg(result.status == 1
+				      ? strstr(result.err, "memory") != NULL
+				      : result.status == 0 && !strcmp(result.out, expected),
+			      "allocation %d gave status %d: %s", count, result.status, result.err);
+		if (strstr(result.err, "no allocation failed")) {
+			ck_assert_int_gt(count, 20);
+			break;
+		}
+	}
+}

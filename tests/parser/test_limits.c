@@ -3,7 +3,7 @@
 #include "tests/parser/scene.h"
 
 /* The sanitizers reserve more address space than any cap allows. */
-#ifdef __SANITIZE_ADDRESS__
+#if IS_SANITIZED
 #define CAPS "ulimit -t 100; "
 #else
 #define CAPS "ulimit -t 20; ulimit -v 700000; "

@@ -1,0 +1,8 @@
+tests_run_tests_SOURCES += tests/interface/test_interface.c
+EXTRA_DIST += \
+	tests/interface/describe \
+	tests/interface/program.c \
+	tests/interface/record \
+	tests/interface/recording.dat \
+	tests/interface/released.txt \
+	tests/interface/tables
