@@ -73,3 +73,14 @@ void pool_finish(struct pool *pool)
 	arena_finish(&pool->arena);
 	pool->spare = NULL;
 }
+
+bool check_headroom(struct error *error)
+{
+	/* Below the size that malloc() maps apart, so that freeing keeps it in the heap. */
+	void *volatile room = malloc(100 * 1024);
+
+	if (!room)
+		return error_no_memory(error);
+	free(room);
+	return true;
+}

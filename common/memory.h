@@ -15,6 +15,9 @@
 /* Zeroed memory for free(), or NULL with the error set. */
 void *allocate(size_t count, size_t size, struct error *error);
 
+/* For libraries that crash where a small allocation fails: checks that there is room for many. */
+bool check_headroom(struct error *error);
+
 /* A growing array. It starts zeroed; free() its items. Growth moves them. */
 #define ARRAY(type)                                                   \
 	struct {                                                      \

@@ -144,9 +144,10 @@ static void parse(struct formats *formats, struct format *format, uint16_t id, s
 
 	buffer_init(&checked, error);
 	put_checked_format(&checked, format->source, id);
-	if (!error->failed)
-		tep_parse_format(formats->tep, &event, checked.start, buffer_text(&checked).length,
-				 "file");
+	if (!error->failed && check_headroom(error) &&
+	    tep_parse_format(formats->tep, &event, checked.start, buffer_text(&checked).length,
+			     "file") == TEP_ERRNO__MEM_ALLOC_FAILED)
+		error_no_memory(error);
 	buffer_finish(&checked);
 	if (!event)
 		return;

@@ -129,6 +129,7 @@ static void unpack_all(struct unpacker *unpacker)
 	int status;
 
 	while (search_spend(unpacker->search, TAR_HEADER_SIZE) &&
+	       check_headroom(search_error(unpacker->search)) &&
 	       (status = archive_read_next_header(unpacker->archive, &entry)) != ARCHIVE_EOF) {
 		/* A warning is about such things as a name that this locale cannot show. */
 		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
@@ -163,7 +164,7 @@ static void unwrap(struct search *search, const struct input *input)
 		return;
 	}
 	unpacker = allocate(1, sizeof(*unpacker), search_error(search));
-	archive = archive_read_new();
+	archive = check_headroom(search_error(search)) ? archive_read_new() : NULL;
 	if (unpacker && archive) {
 		unpacker->search = search;
 		unpacker->input = input;

@@ -24,4 +24,4 @@ check_PROGRAMS += tests/parser/programs/fail_allocation.so
 tests_parser_programs_fail_allocation_so_SOURCES = tests/parser/programs/fail_allocation.c
 tests_parser_programs_fail_allocation_so_CFLAGS = -Wall -fPIC
 tests_parser_programs_fail_allocation_so_LDFLAGS = -shared
-tests_parser_programs_fail_allocation_so_LDADD =
+tests_parser_programs_fail_allocation_so_LDADD = -ldl

@@ -182,3 +182,28 @@ TEST_LOOP_IF(a_failed_allocation_ends_cleanly, 5, needs_plain_malloc)
 		}
 	}
 }
+
+/* This reaches the libraries' allocations too, and threads that cannot start. */
+TEST_IF(a_cap_on_memory_ends_cleanly, needs_plain_malloc)
+{
+	const char *expected, *command = "tracemark report packed";
+	int refusals = 0;
+
+	output_of("tar -czf packed -C " SOURCE_DIR "/tests/interface recording.dat");
+	expected = output_of("%s", command);
+	for (int kib = 20000;; kib += refusals ? 150 : 500) {
+		const struct result result = run("ulimit -v %d; exec %s", kib, command);
+
+		if (result.status == 0) {
+			ck_assert_str_eq(result.out, expected);
+			break;
+		}
+		/* At first the libraries do not even load. */
+		if (refusals || result.status == 1) {
+			ck_assert_int_eq(result.status, 1);
+			assert_contains(result.err, "memory");
+			refusals++;
+		}
+	}
+	ck_assert_int_gt(refusals, 0);
+}
