@@ -9,6 +9,9 @@
 
 #define BATCH_INSTANCE "batches"
 #define BATCH_EVENT_ID 32002
+/* In the record that the parser makes of each batched zone. */
+#define BATCHED_SITE_OFFSET 8
+#define BATCHED_NUMBER_OFFSET 16
 #define BATCH_MOST_THREADS 256
 #define BATCH_LONGEST_TEXT 1023
 /* Room for the text of any site with any number. */

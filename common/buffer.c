@@ -69,6 +69,12 @@ void buffer_make_room(struct buffer *buffer)
 
 void buffer_put_slowly(struct buffer *buffer, struct text text)
 {
+	/* Copying so much would save no system call. */
+	if (buffer->fd >= 0 && text.length >= FLUSH_SIZE / 2) {
+		if (buffer_flush(buffer) && !write_all(buffer->fd, text.data, text.length))
+			error_set_errno(buffer->error, "cannot write %s", buffer->label);
+		return;
+	}
 	while (text.length) {
 		char *at = buffer_room(buffer);
 		const size_t part = MIN(text.length, (size_t)(buffer->end - at));

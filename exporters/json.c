@@ -21,42 +21,6 @@ static void escape_name(struct buffer *out, struct text name)
 		buffer_put_char(out, ' ');
 }
 
-static void put_zone(struct sink *sink, const struct zone *zone)
-{
-	struct json *json = json_of(sink);
-	struct json_thread *thread = json_thread(json, zone->thread);
-	const int64_t start = json_time(json, zone->start);
-	struct span span = { start + zone->start_order,
-			     json_time(json, zone->end) + zone->end_order };
-	struct buffer *out = json->out;
-	struct track *track;
-
-	if (!thread)
-		return;
-	span.end = MAX(span.end, span.start);
-	track = &thread->track;
-	if (zone->overlaps || !track_place(json, track, &span, start))
-		track = lanes_place(json, &thread->overflow, &span, start);
-	if (!track)
-		return;
-
-	json_open_slice(json, track, span);
-	buffer_put(out, cells_name(&json->cells, zone->name));
-	if (zone->notes) {
-		json_put_noted_zone_args(json, zone);
-	} else if (zone->file) {
-		buffer_put(out, TEXT("\",\"args\":{\"file\":\""));
-		buffer_put(out, cells_name(&json->cells, zone->file));
-		out->at = print_u64(print_text(buffer_room(out), TEXT("\",\"line\":")), zone->line);
-		if (zone->calls)
-			out->at = print_u64(print_text(out->at, TEXT(",\"calls\":")), zone->calls);
-		buffer_put(out, zone->complete ? TEXT("}}") : TEXT(",\"complete\":0}}"));
-	} else {
-		buffer_put(out,
-			   zone->complete ? TEXT("\"}") : TEXT("\",\"args\":{\"complete\":0}}"));
-	}
-}
-
 /* Tracy takes any instant with this word in its name for the boundary of a frame. */
 static bool mentions_frame(struct text text)
 {
@@ -177,7 +141,7 @@ static void write_json(const struct export_request *request)
 	const struct trace_facts *facts = trace_facts(request->trace);
 	struct json json = {
 		.sink = {
-			.zone = put_zone,
+			.zone = json_zone,
 			.message = put_message,
 			.counter = put_counter,
 			.frame_mark = json_frame_mark,

@@ -9,13 +9,15 @@
 /* Made-up processes and threads count from here, above every real id. */
 #define FIRST_MADE_UP_ID (INT32_C(1) << 30)
 
+#define TRACK_IDS_ROOM 48
+
 struct span {
 	int64_t start, end;
 };
 
 /* One row of a viewer, on which slices must nest or lie apart. */
 struct track {
-	struct text ids;	  /* "pid":1,"tid":2 */
+	struct text ids;	  /* "pid":1,"tid":2; TRACK_IDS_ROOM bytes may be read */
 	ARRAY(struct span) spans; /* its outermost slices so far, in order */
 };
 
@@ -44,8 +46,18 @@ struct json_rows {
 	ARRAY(struct json_row) rows;
 };
 
+/* What follows the times of every complete zone from one place in the source. */
+struct zone_ending {
+	const struct name *name, *file;
+	uint32_t line, length;
+	char text[128];
+};
+
+#define ZONE_ENDINGS 256
+
 struct json {
 	struct sink sink;
+	struct zone_ending endings[ZONE_ENDINGS];
 	struct buffer *out;
 	struct error *error;
 	struct filter filter;
@@ -93,14 +105,25 @@ static ALWAYS_INLINE void json_open_event(struct json *json, char phase, struct 
 	json->out->at = print_thousandths(print_text(at, TEXT(",\"ts\":")), (uint64_t)time);
 }
 
+/* Prints a slice up to its duration, in at most 128 bytes. */
+static ALWAYS_INLINE char *json_print_slice(struct json *json, char *at, const struct track *track,
+					    struct span span)
+{
+	*at = json->separator;
+	json->separator = ',';
+	at = print_text(at + 1, TEXT("\n{\"ph\":\"X\","));
+	memcpy(at, track->ids.data, TRACK_IDS_ROOM);
+	at = print_thousandths(print_text(at + track->ids.length, TEXT(",\"ts\":")),
+			       (uint64_t)span.start);
+	return print_thousandths(print_text(at, TEXT(",\"dur\":")),
+				 (uint64_t)(span.end - span.start));
+}
+
 /* Writes a slice up to the inside of its name. */
 static inline void json_open_slice(struct json *json, const struct track *track, struct span span)
 {
-	char *at;
+	char *at = json_print_slice(json, buffer_room(json->out), track, span);
 
-	json_open_event(json, 'X', track->ids, span.start);
-	at = print_text(buffer_room(json->out), TEXT(",\"dur\":"));
-	at = print_thousandths(at, (uint64_t)(span.end - span.start));
 	json->out->at = print_text(at, TEXT(",\"name\":\""));
 }
 
@@ -127,6 +150,10 @@ bool track_place(struct json *json, struct track *track, struct span *span, int6
 struct track *lanes_place(struct json *json, struct lanes *lanes, struct span *span,
 			  int64_t true_start);
 void lanes_finish(struct lanes *lanes);
+
+/* json_zones.c */
+
+void json_zone(struct sink *sink, const struct zone *zone);
 
 /* json_frames.c */
 

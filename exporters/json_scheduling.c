@@ -4,11 +4,15 @@
  */
 #include <inttypes.h>
 
+#include "common/pipeline.h"
 #include "common/units.h"
 #include "exporters/json.h"
 
 #define MAX_COMM_LENGTH 32
 #define IDLE UINT32_MAX
+#define LONGEST_LINE 384
+#define PART_ENTRIES 2048
+#define PART_SIZE (PART_ENTRIES * sizeof(struct entry))
 
 struct entry {
 	int64_t time;
@@ -148,12 +152,12 @@ static inline char *print_priority(char *at, int16_t priority)
 	return priority == 120 ? print_text(at, TEXT("120")) : print_i64(at, priority);
 }
 
-static void put_line(struct buffer *out, const struct entry *entry, const struct task_text *current,
-		     const struct task_text *other)
+static char *print_line(char *at, const struct entry *entry, const struct task_text *current,
+			const struct task_text *other)
 {
 	const uint32_t fraction = (uint32_t)((uint64_t)entry->time % NS_PER_S);
-	char *at = print_cpu(print_piece(buffer_room(out), &current->head), entry->cpu);
 
+	at = print_cpu(print_piece(at, &current->head), entry->cpu);
 	at = print_u64(print_text(at, TEXT("] ")), (uint64_t)entry->time / NS_PER_S);
 	at[0] = '.';
 	at[1] = (char)('0' + fraction / 100000000);
@@ -163,24 +167,91 @@ static void put_line(struct buffer *out, const struct entry *entry, const struct
 		at = print_text(print_priority(at, entry->other_priority), TEXT(" target_cpu="));
 		at = print_cpu(at, entry->target_cpu);
 	} else {
-		out->at = print_piece(print_text(at, TEXT(": sched_switch: prev_comm=")),
-				      &current->previous);
-		at = print_text(print_priority(buffer_room(out), entry->current_priority),
-				TEXT(" prev_state="));
+		at = print_piece(print_text(at, TEXT(": sched_switch: prev_comm=")),
+				 &current->previous);
+		at = print_text(print_priority(at, entry->current_priority), TEXT(" prev_state="));
 		*at = "?RRSDX??"[entry->end_state];
 		at = print_piece(print_text(at + 1, TEXT(" ==> next_comm=")), &other->next);
 		at = print_priority(at, entry->other_priority);
 	}
-	out->at = print_text(at, TEXT("\\n"));
+	return print_text(at, TEXT("\\n"));
+}
+
+/* The stash is printed in parts, of which a second thread takes every other. */
+struct printer {
+	const struct task_text *tasks; /* by thread, and then the idle one */
+	size_t idle;
+	struct stash stash; /* a view of the stash, with an error of its own */
+	struct error error;
+	struct stash_reader reader;
+	uint64_t size, next_part;
+} __attribute__((aligned(64)));
+
+static void printer_init(struct printer *printer, struct stash *stash, uint64_t first_part)
+{
+	printer->stash = *stash;
+	printer->stash.buffer.error = &printer->error;
+	printer->reader.stash = &printer->stash;
+	printer->size = stash_size(stash);
+	printer->next_part = first_part;
+}
+
+static bool print_part(void *context, struct batch *batch)
+{
+	struct printer *printer = context;
+	struct stash_reader *reader = &printer->reader;
+	char *at;
+
+	reader->offset = MIN(printer->next_part * PART_SIZE, printer->size);
+	reader->end = MIN(reader->offset + PART_SIZE, printer->size);
+	printer->next_part += 2;
+	if (!array_reserve(&batch->bytes, (size_t)PART_ENTRIES * LONGEST_LINE, &printer->error))
+		return false;
+	at = batch->bytes.items;
+	for (const struct entry *entry; (entry = stash_take(reader, sizeof(*entry)));)
+		at = print_line(at, entry, &printer->tasks[MIN(entry->current, printer->idle)],
+				&printer->tasks[MIN(entry->other, printer->idle)]);
+	batch->bytes.count = (size_t)(at - batch->bytes.items);
+	return printer->next_part * PART_SIZE < printer->size && !printer->error.failed;
+}
+
+static void put_lines(struct json *json, const struct task_text *tasks)
+{
+	struct printer ours = { tasks, .idle = json->threads.count }, theirs = ours;
+	struct batch part = { 0 };
+	struct pipeline pipeline;
+
+	/* Reading must not write. */
+	if (json->scheduling.written)
+		stash_spill(&json->scheduling);
+	printer_init(&ours, &json->scheduling, 0);
+	printer_init(&theirs, &json->scheduling, 1);
+	pipeline_start(&pipeline, print_part, &theirs, ours.size > 8 * PART_SIZE);
+	for (bool more = true; more && !json->error->failed;) {
+		const struct batch *next;
+
+		part.bytes.count = 0;
+		more = print_part(&ours, &part);
+		buffer_put_bytes(json->out, part.bytes.count ? part.bytes.items : "",
+				 part.bytes.count);
+		next = pipeline_next(&pipeline);
+		if (next && next->bytes.count)
+			buffer_put_bytes(json->out, next->bytes.items, next->bytes.count);
+	}
+	pipeline_finish(&pipeline);
+	error_pass_on(&ours.error, json->error);
+	error_pass_on(&theirs.error, json->error);
+	free(part.bytes.items);
+	free(ours.reader.window);
+	free(theirs.reader.window);
 }
 
 void json_put_scheduling(struct json *json)
 {
-	struct stash_reader reader = { .stash = &json->scheduling,
-				       .end = stash_size(&json->scheduling) };
 	const size_t idle = json->threads.count;
-	struct task_text *tasks =
-		reader.end ? allocate(idle + 1, sizeof(*tasks), json->error) : NULL;
+	struct task_text *tasks = stash_size(&json->scheduling)
+					  ? allocate(idle + 1, sizeof(*tasks), json->error)
+					  : NULL;
 
 	if (!tasks)
 		return;
@@ -190,10 +261,7 @@ void json_put_scheduling(struct json *json)
 			prepare_task(json, &tasks[i], json->threads.items[i].thread);
 
 	buffer_put(json->out, TEXT(",\n\"systemTraceEvents\":\"# tracer: nop\\n"));
-	for (const struct entry *entry; (entry = stash_take(&reader, sizeof(*entry)));)
-		put_line(json->out, entry, &tasks[MIN(entry->current, idle)],
-			 &tasks[MIN(entry->other, idle)]);
+	put_lines(json, tasks);
 	buffer_put_char(json->out, '"');
-	free(reader.window);
 	free(tasks);
 }

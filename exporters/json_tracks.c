@@ -13,9 +13,13 @@
 
 static struct text keep_ids(struct json *json, int32_t pid, int32_t tid)
 {
-	buffer_printf(&json->cells.draft, "\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, (uint32_t)pid,
-		      (uint32_t)tid);
-	return cells_keep(&json->cells);
+	static const char none[TRACK_IDS_ROOM];
+	char *ids = arena_allocate(&json->cells.arena, TRACK_IDS_ROOM, json->error), *at;
+
+	if (!ids)
+		return (struct text){ none, 0 };
+	at = print_u64(print_text(ids, TEXT("\"pid\":")), (uint32_t)pid);
+	return text_between(ids, print_u64(print_text(at, TEXT(",\"tid\":")), (uint32_t)tid));
 }
 
 static void put_label(struct json *json, struct text ids, const char *what, struct text label)
@@ -118,7 +122,8 @@ static bool remember(struct json *json, struct track *track, struct span span)
 	return true;
 }
 
-bool track_place(struct json *json, struct track *track, struct span *span, int64_t true_start)
+static __attribute__((noinline)) bool place_anywhere(struct json *json, struct track *track,
+						     struct span *span, int64_t true_start)
 {
 	const struct span *spans = track->spans.items;
 	const size_t count = track->spans.count,
@@ -134,6 +139,19 @@ bool track_place(struct json *json, struct track *track, struct span *span, int6
 	span->end = MAX(span->end, last_end);
 	track->spans.count = before;
 	return remember(json, track, *span);
+}
+
+bool track_place(struct json *json, struct track *track, struct span *span, int64_t true_start)
+{
+	const size_t count = track->spans.count;
+
+	/* Most slices simply follow the last. */
+	if (count && count < track->spans.capacity &&
+	    track->spans.items[count - 1].end < span->start) {
+		track->spans.items[track->spans.count++] = *span;
+		return true;
+	}
+	return place_anywhere(json, track, span, true_start);
 }
 
 struct track *lanes_place(struct json *json, struct lanes *lanes, struct span *span,

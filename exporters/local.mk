@@ -14,6 +14,7 @@ libcore_a_SOURCES += \
 	exporters/json_gpu.c \
 	exporters/json_scheduling.c \
 	exporters/json_tracks.c \
+	exporters/json_zones.c \
 	exporters/section_facts.c \
 	exporters/section_graphics.c \
 	exporters/section_profiles.c \

@@ -8,14 +8,16 @@
 #define GAP_ID 32005
 #define QUOTE(number) #number
 #define FORMAT(name, id, fields) "name: " name "\nID: " QUOTE(id) "\nformat:\n" fields
-#define NUMBER(name, offset) "\tfield:u64 " name ";\toffset:" #offset ";\tsize:8;\tsigned:0;\n"
+#define NUMBER(name, offset) \
+	"\tfield:u64 " name ";\toffset:" QUOTE(offset) ";\tsize:8;\tsigned:0;\n"
 #define NUMBERED_SIZE 24
 /* An entry has at least three bytes, and its record is at most this many times as large. */
 #define LARGEST_GROWTH (NUMBERED_SIZE / 3)
 
 static const char *const formats[] = {
 	FORMAT("batched_zone", ZONE_ID,
-	       "\tfield:u32 site;\toffset:8;\tsize:4;\tsigned:0;\n" NUMBER("number", 16)),
+	       "\tfield:u32 site;\toffset:8;\tsize:4;\tsigned:0;\n" NUMBER("number",
+									   BATCHED_NUMBER_OFFSET)),
 	FORMAT("batched_marker", TEXT_ID, "\tfield:char buf[];\toffset:8;\tsize:0;\tsigned:0;\n"),
 	FORMAT("batch_gap", GAP_ID, NUMBER("duration", 8) NUMBER("lost", 16)),
 };

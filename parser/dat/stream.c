@@ -60,7 +60,7 @@ static size_t read_plain(struct stream *stream)
 static size_t read_chunk(struct stream *stream)
 {
 	const struct dat_file *file = stream->file;
-	uint8_t header[8];
+	uint8_t header[8] = { 0 };
 	struct cursor sizes = cursor_over(header, sizeof(header), file->bytes.big_endian);
 	uint32_t packed_size = UINT32_MAX, size = 0;
 

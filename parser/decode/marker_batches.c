@@ -65,12 +65,12 @@ void decode_batched_zone(void *state, const struct event *event)
 {
 	struct marker_cache *cache = state;
 	const struct batch_sites *sites = cache->sites;
-	const uint32_t index = event_u32(event, SITE);
+	const uint64_t index = cursor_peek(&event->bytes, BATCHED_SITE_OFFSET, 8);
 
 	if (!sites || index >= sites->sites.count || event->printed ||
 	    !marker_apply_site(event->timeline, event->time, event->thread,
 			       &sites->sites.items[index].zone,
-			       cursor_peek(&event->bytes, event->fields[NUMBER].offset, 8)))
+			       cursor_peek(&event->bytes, BATCHED_NUMBER_OFFSET, 8)))
 		decode_slowly(cache, event);
 }
 

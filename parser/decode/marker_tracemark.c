@@ -134,8 +134,9 @@ struct zone_site marker_read_site(const struct marker *marker)
 	return read_site(marker, name, tag, room);
 }
 
-bool marker_apply_site(struct timeline *timeline, int64_t time, const struct thread *thread,
-		       const struct zone_site *site, uint64_t number)
+__attribute__((flatten)) bool marker_apply_site(struct timeline *timeline, int64_t time,
+						const struct thread *thread,
+						const struct zone_site *site, uint64_t number)
 {
 	const struct zone_mark mark = { time, thread, site->name, site->file, site->line };
 

@@ -215,6 +215,6 @@ bool timeline_keeps_zone_name(struct timeline *timeline, const struct name *name
 void timeline_deliver_zone(struct timeline *timeline, const struct zone *zone)
 {
 	if (timeline_keeps(timeline, zone->start, zone->end, zone->thread) &&
-	    timeline_keeps_zone_name(timeline, zone->name))
+	    (!timeline->filter.zone_pattern || matches_pattern(timeline, zone->name)))
 		timeline->sink->zone(timeline->sink, zone);
 }

@@ -117,7 +117,8 @@ static void settle_closed_zone(struct thread_zones *thread, struct open_zone *op
 	unlink_zone(thread, open);
 }
 
-static void release_announced(struct zones *zones, struct thread_zones *thread, int64_t time)
+static __attribute__((noinline)) void release_announced(struct zones *zones,
+							struct thread_zones *thread, int64_t time)
 {
 	while (thread->announced.count &&
 	       thread->announced.items[thread->announced.count - 1].end <= time) {
@@ -217,8 +218,8 @@ static struct open_zone *find_id(struct open_zone *open, uint64_t id)
 	return NULL;
 }
 
-void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
-	       uint64_t id)
+__attribute__((flatten)) void zone_push(struct timeline *timeline, const struct zone_mark *mark,
+					enum zone_stack stack, uint64_t id)
 {
 	struct zones *zones = timeline->zones;
 	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
@@ -243,8 +244,8 @@ void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zon
 	thread->stacks[stack] = open;
 }
 
-bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
-	      uint64_t id)
+__attribute__((flatten)) bool zone_pop(struct timeline *timeline, const struct zone_mark *mark,
+				       enum zone_stack stack, uint64_t id)
 {
 	struct zones *zones = timeline->zones;
 	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;

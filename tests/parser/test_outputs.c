@@ -204,8 +204,10 @@ TEST_IF(a_killed_export_leaves_no_file, needs_nameless_files)
 {
 	write_sample();
 	ck_assert_int_eq(
-		run("ulimit -c 0; ulimit -f 0; exec tracemark export " TRACE " -o out.json").status,
-		128 + SIGXFSZ);
+		run("exec strace -o /dev/null -e inject=write:signal=KILL tracemark export " TRACE
+		    " -o out.json")
+			.status,
+		128 + SIGKILL);
 	ck_assert_str_eq(output_of("ls"), TRACE "\n");
 }
 
@@ -223,5 +225,6 @@ TEST(our_own_json_is_not_taken_for_ftrace_text)
 
 	datgen_switch(gen, 100, 0, 5, 1, 6);
 	datgen_save(gen, TRACE);
-	assert_contains(run("tracemark export " TRACE " | tracemark report -").err, "not a trace");
+	assert_contains(run("tracemark export " TRACE " | tracemark report -").err,
+			"it is a Chrome JSON trace");
 }

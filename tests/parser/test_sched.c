@@ -1,4 +1,6 @@
 /* Stays on CPUs, thread states, and who each thread is. */
+#include <stdio.h>
+
 #include "tests/parser/scene.h"
 
 #define HARD_INTERRUPT 0x08
@@ -140,4 +142,27 @@ TEST(perfetto_gets_switches_as_ftrace_text)
 		"prev_state=R ==> next_comm=a_b__c_ next_pid=7 next_prio=-51\n"
 		"a_b__c_-7 (6) [001] 1.000000000: sched_switch: prev_comm=a_b__c_ prev_pid=7 prev_prio=-51 "
 		"prev_state=D ==> next_comm=t9 next_pid=9 next_prio=120\n");
+}
+
+/* So many are printed in parts, on two threads. */
+TEST(a_long_run_of_switches_stays_in_order_in_the_json)
+{
+	struct datgen *gen = plain_trace();
+	const int count = 40001;
+	const char *line;
+
+	for (int i = 0; i < count; i++)
+		datgen_switch(gen, 1000 * (uint64_t)i + 1, 0, 1 + i % 7, 1, 1 + (i + 1) % 7);
+	datgen_save(gen, TRACE);
+	line = json_string_at(export_json(TRACE), "systemTraceEvents");
+	for (int i = 0; i < count; i++) {
+		char expected[64];
+
+		line = strchr(line, '\n') + 1;
+		snprintf(expected, sizeof(expected), "t%d-%d [000] 0.%06d000: ", 1 + i % 7,
+			 1 + i % 7, i);
+		if (strncmp(line, expected, strlen(expected)) != 0)
+			ck_abort_msg("line %d is %.60s", i, line);
+	}
+	ck_assert_str_eq(strchr(line, '\n'), "\n");
 }
