@@ -2,14 +2,11 @@
  * tracemark.h: mark zones, frames and values in a C or C++ program, for `tracemark record`.
  * SPDX-License-Identifier: MIT
  *
- * Include it anywhere; there is nothing to define, link or initialise.
+ * Include it anywhere; there is nothing to define, link or initialise. In a function:
  *
- *	void frame(void)
- *	{
- *		TRACEMARK_ZONE("update");
- *		TRACEMARK_PRINTF("%d enemies", count);
- *		TRACEMARK_FRAME();
- *	}
+ *	TRACEMARK_ZONE("update");
+ *	TRACEMARK_PRINTF("%d enemies", count);
+ *	TRACEMARK_FRAME();
  *
  * While nothing records, a macro tests one word and does not evaluate its arguments. While
  * something does, it makes one write(), or with `--markers batch` adds to memory that they share.
@@ -89,7 +86,7 @@
 struct tracemark_page {
 	uint32_t magic, protocol;
 	uint32_t call;	 /* 0 while idle; each new value makes the program present the ticket */
-	char ticket[64]; /* "SOCKET/KEY", padded with NULs */
+	char ticket[64]; /* "SOCKET/KEY", padded with NULs; the keys of root begin with r */
 };
 
 /* One thread's batched markers. Positions count bytes. The recorder sets the last two numbers. */
@@ -184,6 +181,9 @@ TRACEMARK_API uint64_t tracemark_plot(const char *name, double value, const char
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
+#ifndef SO_PEERCRED /* hidden in strict C */
+#include <asm/socket.h>
+#endif
 
 #pragma GCC diagnostic push
 #define TRACEMARK_RESTORE_WARNINGS _Pragma("GCC diagnostic pop")
@@ -254,11 +254,8 @@ static inline int tracemark_holds(const struct tracemark_file *file)
 	       status.st_ino == file->inode;
 }
 
-/*
- * Replaces the file with `fd` or -1, at a number that a program that closed everything won't reach.
- * Only a regular file will do, as trace_marker is: a pipe could block, or raise SIGPIPE.
- */
-static inline int tracemark_keep(struct tracemark_file *file, int fd)
+/* Replaces the file with `fd` or -1, at a number that a program that closed all won't reach. */
+static inline void tracemark_keep(struct tracemark_file *file, int fd)
 {
 	const long limit = sysconf(_SC_OPEN_MAX), top = limit < 4096 ? limit : 4096;
 	struct stat status;
@@ -266,7 +263,7 @@ static inline int tracemark_keep(struct tracemark_file *file, int fd)
 
 	if (tracemark_holds(file))
 		tracemark_syscall(SYS_close, (long)file->fd);
-	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
+	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) { /* pipes can block */
 		for (int share = 16; high < 0 && share > 1; share /= 2)
 			high = fcntl(fd, 1030 /* F_DUPFD_CLOEXEC */, top - top / share);
 		file->device = status.st_dev;
@@ -275,22 +272,19 @@ static inline int tracemark_keep(struct tracemark_file *file, int fd)
 	if (fd >= 0)
 		close(fd);
 	TRACEMARK_STORE(file->fd, high);
-	return high >= 0;
 }
 
 /* A child keeps the marker file, but gets its own page and has no open zones. */
 static inline void tracemark_after_fork(void)
 {
-	struct tracemark_module *self = &tracemark_self;
-
-	self->first_page = *self->page;
-	if (self->page != &self->first_page)
-		munmap(self->page, TRACEMARK_PAGE_SIZE);
-	self->page = &self->first_page;
-	tracemark_keep(&self->memfd, -1);
-	self->page->call = 1;
-	self->answered = self->lock = 0;
-	self->epoch++;
+	tracemark_self.first_page = *tracemark_self.page;
+	if (tracemark_self.page != &tracemark_self.first_page)
+		munmap(tracemark_self.page, TRACEMARK_PAGE_SIZE);
+	tracemark_self.page = &tracemark_self.first_page;
+	tracemark_keep(&tracemark_self.memfd, -1);
+	tracemark_self.page->call = 1;
+	tracemark_self.answered = tracemark_self.lock = 0;
+	tracemark_self.epoch++;
 }
 
 /* At dlclose(). This runs at exit too, while threads may still read the page, so that stays. */
@@ -329,8 +323,7 @@ static inline void *tracemark_share(int fd, size_t size)
 static inline void tracemark_start(struct tracemark_module *self)
 {
 	const char *ticket = tracemark_getenv(TRACEMARK_TICKET_VARIABLE);
-	struct tracemark_page *first = &self->first_page;
-	void *page;
+	struct tracemark_page *first = &self->first_page, *page;
 
 	if (self->links == 1) { /* no child of a fork */
 		pthread_atfork(NULL, NULL, tracemark_after_fork);
@@ -339,15 +332,24 @@ static inline void tracemark_start(struct tracemark_module *self)
 		snprintf(first->ticket, sizeof(first->ticket), "%s", ticket ? ticket : "");
 	}
 	tracemark_keep(&self->memfd, TRACEMARK_MEMFD("tracemark"));
-	page = tracemark_share(self->memfd.fd, TRACEMARK_PAGE_SIZE);
+	page = (struct tracemark_page *)tracemark_share(self->memfd.fd, TRACEMARK_PAGE_SIZE);
 	if (page && write(self->memfd.fd, first, sizeof(*first)) > 0)
-		TRACEMARK_STORE(self->page, (struct tracemark_page *)page);
+		TRACEMARK_STORE(self->page, page);
 }
 
-/*
- * Sends the page, with that `call`, and `*fd` unless it is -1. Returns the mode that the recorder
- * grants, with any descriptor in `*fd`; 0 if that took too long; or -errno if nothing was sent.
- */
+/* Anyone may take an ended recorder's socket name. Root, in a container, shows as /proc's owner. */
+static inline int tracemark_trusts(int fd, const char *key)
+{
+	socklen_t peer[3], size = sizeof(peer); /* a struct ucred: pid, uid and gid */
+	struct stat proc;
+
+	errno = ECONNREFUSED;
+	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0 &&
+	       (peer[1] == geteuid() || peer[1] == 0 ||
+		(*key == 'r' && stat("/proc", &proc) == 0 && peer[1] == proc.st_uid));
+}
+
+/* Sends the page and any `*fd`. Gives the granted mode and `*fd`; 0 at a timeout; or -errno. */
 static inline int tracemark_ask(uint32_t call, int *fd, int patience_ms)
 {
 	struct tracemark_page page = *TRACEMARK_LOAD(tracemark_self.page);
@@ -371,8 +373,8 @@ static inline int tracemark_ask(uint32_t call, int *fd, int patience_ms)
 	message.msg_iovlen = 1;
 	message.msg_control = &rights;
 	message.msg_controllen = *fd < 0 ? 0 : CMSG_LEN(sizeof(int));
-	if (connect(peer.fd, (struct sockaddr *)&address, size) != 0 ||
-	    sendmsg(peer.fd, &message, MSG_NOSIGNAL) < 0)
+	if (!slash || connect(peer.fd, (struct sockaddr *)&address, size) != 0 ||
+	    !tracemark_trusts(peer.fd, slash + 1) || sendmsg(peer.fd, &message, MSG_NOSIGNAL) < 0)
 		mode = -errno;
 	/* In steps, so that signals neither end the wait nor prolong it. */
 	while (!mode && patience_ms > 0 && poll(&peer, 1, 10) <= 0)
@@ -392,12 +394,11 @@ static inline int tracemark_open_ftrace(void)
 {
 	const char *setting = tracemark_getenv("TRACEMARK_FTRACE");
 	const int flags = O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY;
-	int fd;
+	const int is_top = setting && strcmp(setting, "1") == 0;
+	const int fd = is_top ? open("/sys/kernel/tracing/trace_marker", flags) : -1;
+	const char *other = is_top ? "/sys/kernel/debug/tracing/trace_marker" : setting;
 
-	if (!setting || strcmp(setting, "1") != 0)
-		return setting && setting[0] == '/' ? open(setting, flags) : -1;
-	fd = open("/sys/kernel/tracing/trace_marker", flags);
-	return fd >= 0 ? fd : open("/sys/kernel/debug/tracing/trace_marker", flags);
+	return fd < 0 && other && other[0] == '/' ? open(other, flags) : fd;
 }
 
 /* Finds where markers go, in answer to `call`, or goes idle. The lock is held. */
@@ -408,10 +409,9 @@ static inline void tracemark_link(struct tracemark_module *self, uint32_t call)
 	if (self->answered || !tracemark_holds(&self->marker)) { /* else it is inherited */
 		mode = self->page->ticket[0] ? tracemark_ask(call, &fd, TRACEMARK_PATIENCE_MS) : 0;
 		self->uses_ftrace = mode <= 0;
-		if (tracemark_keep(&self->marker, self->uses_ftrace ? tracemark_open_ftrace() : fd))
-			mode = TRACEMARK_MODE_TEXT;
-		else if (mode <= TRACEMARK_MODE_TEXT)
-			mode = 0;
+		tracemark_keep(&self->marker, self->uses_ftrace ? tracemark_open_ftrace() : fd);
+		if (mode <= TRACEMARK_MODE_TEXT)
+			mode = self->marker.fd >= 0 ? TRACEMARK_MODE_TEXT : 0;
 	}
 	TRACEMARK_STORE(self->epoch, self->epoch + (!mode || call != self->answered));
 	TRACEMARK_STORE(self->mode, mode);
@@ -471,8 +471,7 @@ TRACEMARK_INLINE int tracemark_write(const char *marker, size_t length)
 {
 	const uint32_t link = TRACEMARK_LOAD(tracemark_self.links);
 	const int saved_errno = errno;
-	int tries = 0;
-	long count;
+	long count, tries = 0;
 
 	do
 		count = tracemark_syscall(SYS_write, (long)TRACEMARK_LOAD(tracemark_self.marker.fd),

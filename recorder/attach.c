@@ -113,9 +113,8 @@ static void admit_program(struct attach_server *server, int fd,
 			  const struct tracemark_page *request, int page_fd)
 {
 	const bool batches = server->batches && request->protocol >= FIRST_BATCHING_PROTOCOL;
-	const int marker_fd = batches || !server->instance->tracefs
-				      ? -1
-				      : instance_open(server->instance, "trace_marker", O_WRONLY);
+	const int marker_fd =
+		batches || !server->instance->tracefs ? -1 : instance_marker_file(server->instance);
 
 	if (!batches && marker_fd < 0)
 		return;
@@ -124,8 +123,6 @@ static void admit_program(struct attach_server *server, int fd,
 		take_facts(server, peer_of(fd), page_fd);
 	else if (errno == EPIPE) /* it has given up, and may even have ended */
 		page_call(page_fd, request->call);
-	if (marker_fd >= 0)
-		close(marker_fd);
 }
 
 /* A thread whose ring is not yet full only rings, and hangs up. */
@@ -265,7 +262,9 @@ struct attach_server *attach_server_create(struct instance *instance, struct bat
 					  error,	   .fd = -1 };
 	for (size_t i = 0; i < MAX_WAITING; i++)
 		server->waiting[i] = -1;
-	snprintf(server->ticket, sizeof(server->ticket), "tracemark-%s/%s", name, key);
+	/* Only under a key of root's does a program in a container believe a user from outside. */
+	snprintf(server->ticket, sizeof(server->ticket), "tracemark-%s/%s%s", name,
+		 geteuid() == 0 ? "r" : "", key);
 	snprintf(server->variable, sizeof(server->variable), TRACEMARK_TICKET_VARIABLE "=%s",
 		 server->ticket);
 	if (listen_on(server, error))
@@ -279,6 +278,8 @@ void attach_server_destroy(struct attach_server *server)
 	if (!server)
 		return;
 	if (server->fd >= 0) {
+		/* A child that is saving holds the socket too, and programs would wait for it. */
+		shutdown(server->fd, SHUT_RDWR);
 		server->is_rung = true;
 		serve(server);
 		close(server->fd);

@@ -30,6 +30,13 @@ int instance_open(const struct instance *instance, const char *file, int flags)
 	return openat(instance->lock_fd, file, flags | O_CLOEXEC);
 }
 
+int instance_marker_file(struct instance *instance)
+{
+	if (instance->marker_fd <= 0)
+		instance->marker_fd = instance_open(instance, "trace_marker", O_WRONLY);
+	return instance->marker_fd;
+}
+
 bool instance_write(struct instance *instance, const char *file, const char *value,
 		    struct error *error)
 {
@@ -225,6 +232,9 @@ bool instance_destroy(struct instance *instance)
 	if (!instance->tracefs)
 		return true;
 	instance_remove_probe(instance);
+	if (instance->marker_fd > 0)
+		close(instance->marker_fd);
+	instance->marker_fd = 0;
 	if (!instance->is_pooled)
 		is_done = tracefs_instance_destroy(instance->tracefs) == 0;
 	if ((instance->is_pooled || !is_done) && (instance->is_used || !is_retired(instance))) {

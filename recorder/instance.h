@@ -13,7 +13,8 @@
 /* Starts zeroed. */
 struct instance {
 	struct tracefs_instance *tracefs;
-	int lock_fd; /* the instance's folder, locked for as long as its recorder lives */
+	int lock_fd;   /* the instance's folder, locked for as long as its recorder lives */
+	int marker_fd; /* see instance_marker_file(); 0 until then */
 	char name[32], probe_system[32];
 	uint64_t buffer_kb;
 	bool is_pooled; /* made beforehand for the tracing group, and never removed */
@@ -59,6 +60,11 @@ bool instance_write(struct instance *instance, const char *file, const char *val
 char *instance_read(struct instance *instance, const char *file, struct error *error);
 /* Returns -1 with errno set on failure. */
 int instance_open(const struct instance *instance, const char *file, int flags);
+/*
+ * The one open trace_marker that all programs share, or -1. Its last close() waits for anyone who
+ * makes or sizes an instance, so we keep it until instance_destroy() and spare the programs that.
+ */
+int instance_marker_file(struct instance *instance);
 
 /* The text of a file that only tracefs's top folder has, for free(); or NULL if there is none. */
 char *read_top_level_file(const char *file);

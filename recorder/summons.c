@@ -11,6 +11,7 @@
 
 #include "common/file.h"
 #include "common/units.h"
+#include "recorder/control_protocol.h"
 #include "recorder/loop.h"
 #include "recorder/protocol.h"
 #include "recorder/threads.h"
@@ -81,18 +82,26 @@ static int open_page(int folder, const char *name)
 	return fd;
 }
 
-/* Binding tells that without a word to whoever listens, even if it is stopped. */
-static bool has_living_recorder(const struct tracemark_page *page)
+/* One that the page's program would not believe has only taken an ended recorder's name. */
+static bool has_living_recorder(const struct tracemark_page *page, int page_fd)
 {
 	struct sockaddr_un address;
 	const socklen_t size = ticket_address(page->ticket, &address);
-	const int fd = size ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0) : -1;
-	const bool is_bound =
-		fd >= 0 && bind(fd, (struct sockaddr *)&address, size) != 0 && errno == EADDRINUSE;
+	const int type = SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC;
+	const int fd = size ? socket(AF_UNIX, type, 0) : -1;
+	struct stat program;
+	struct ucred peer;
+	bool is_living;
 
-	if (fd >= 0)
-		close(fd);
-	return is_bound;
+	if (fd < 0)
+		return false;
+	if (connect(fd, (struct sockaddr *)&address, size) != 0)
+		is_living = errno == EAGAIN; /* it is stopped, and its queue is full */
+	else
+		is_living = control_peer(fd, &peer) && fstat(page_fd, &program) == 0 &&
+			    (peer.uid == 0 || peer.uid == program.st_uid);
+	close(fd);
+	return is_living;
 }
 
 static bool shares_our_network(pid_t pid)
@@ -134,7 +143,7 @@ static void summon_page(struct summons *summons, pid_t pid, int fd)
 	if (memcmp(page.ticket, summons->ticket, sizeof(page.ticket)) == 0) {
 		if (!page.call)
 			page_call(fd, page.call);
-	} else if (has_living_recorder(&page)) {
+	} else if (has_living_recorder(&page, fd)) {
 		report(summons, pid, PROGRAM_IS_TAKEN);
 	} else if (summons->scope.pid || page.ticket[0] ||
 		   !page.call) { /* else it marks for trace-cmd */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "recorder/protocol.h"
 #include "tests/recorder/live.h"
 #include "tests/support/table.h"
 
@@ -26,13 +27,18 @@
 
 static const char *const modes[] = { "text", "batch" };
 
-static char *play(const char *script)
+static char *play_here(const char *script)
 {
 	const char *whole = format(FUNCTIONS "%s\n", script);
 
-	ck_assert(unshare(CLONE_NEWNET) == 0);
 	write_file("script", whole, strlen(whole));
 	return output_of("cp " BATCHED " . && sh script");
+}
+
+static char *play(const char *script)
+{
+	ck_assert(unshare(CLONE_NEWNET) == 0);
+	return play_here(script);
 }
 
 static const char *messages_of(const char *file)
@@ -136,4 +142,44 @@ TEST_IF(a_command_that_loses_its_environment_is_found, needs_recording)
 	play("mkfifo in out\n" RECORD " -b 256 -- sh -c 'env -i ./batched obey <in >out; true' &\n"
 	     "exec 3>in 4<out; await recorded; tell bare; exec 3>&-; wait $!");
 	ck_assert_str_eq(messages_of("trace.dat"), "bare\n");
+}
+
+#define STRANGER 65532
+#define IN_CONTAINER \
+	"setpriv --reuid 65533 --regid 65533 --clear-groups unshare --user --map-current-user"
+
+static int listen_as_stranger(const char ticket[TICKET_SIZE])
+{
+	struct sockaddr_un address;
+	const socklen_t size = ticket_address(ticket, &address);
+	int fd;
+
+	ck_assert(unshare(CLONE_NEWNET) == 0);
+	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	ck_assert(seteuid(STRANGER) == 0 && bind(fd, (struct sockaddr *)&address, size) == 0 &&
+		  listen(fd, SOMAXCONN) == 0 && seteuid(0) == 0);
+	return fd;
+}
+
+TEST_LOOP_IF(a_stranger_with_an_ended_recorders_name_gets_nothing, 2, needs_recording)
+{
+	static const char tickets[][TICKET_SIZE] = { "tracemark-ended/r0", "tracemark-ended/0" };
+	const int listener = listen_as_stranger(tickets[_i]);
+	size_t visits = 0;
+	char byte;
+
+	play_here(format("start 'env TRACEMARK_RECORDER=%s %s'\n"
+			 "begin trace.dat -p $program; await recorded; tell ours; end $recorder",
+			 tickets[_i], _i ? IN_CONTAINER : ""));
+	for (int fd; (fd = accept(listener, NULL, NULL)) >= 0; close(fd), visits++)
+		ck_assert_int_eq(recv(fd, &byte, 1, MSG_DONTWAIT), 0);
+	ck_assert_uint_gt(visits, 0);
+	ck_assert_str_eq(messages_of("trace.dat"), "ours\n");
+}
+
+TEST_IF(a_program_does_not_hold_the_last_marker_file, needs_recording)
+{
+	ck_assert_str_eq(play("start; begin trace.dat -p $program; await recorded\n"
+			      "ls -l /proc/$recorder/fd | grep -c trace_marker; end $recorder"),
+			 "1\n");
 }
