@@ -75,6 +75,15 @@ static void on_new_thread(struct lookout_client *client, struct live *live, int3
 	live_name_thread(live, tid, (int32_t)thread.pid, text_of(thread.name));
 }
 
+static void on_open_zone(struct lookout_client *client, const struct lookout *lookout,
+			 const struct zone *zone, struct zone_place place)
+{
+	struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+
+	if (watch)
+		lasting_zones_take(&watch->zones, zone, place, watch->error);
+}
+
 static struct lookout *create_lookout(struct trigger_watch *watch)
 {
 	return lookout_create(watch->rules, buffer_text(&watch->front), &watch->client,
@@ -117,6 +126,8 @@ static void advance(struct watcher *watcher, int64_t time, int64_t horizon)
 	struct trigger_watch *watch = watch_of(watcher);
 
 	lookout_advance(watch->lookout, time);
+	watch->zones.latest_cut = time;
+	lasting_zones_forget(&watch->zones, horizon);
 	lasting_markers_forget(&watch->lasting, horizon);
 	if (watch->successor) {
 		lookout_advance(watch->successor, time);
@@ -133,6 +144,7 @@ static void advance(struct watcher *watcher, int64_t time, int64_t horizon)
 
 static void put_parts(struct watcher *watcher, int64_t from, struct buffer *out)
 {
+	lasting_zones_put_parts(&watch_of(watcher)->zones, from, out);
 	lasting_markers_put_parts(&watch_of(watcher)->lasting, from, out);
 }
 
@@ -142,7 +154,7 @@ void trigger_watch_init(struct trigger_watch *watch, const struct trigger_rules 
 		.watcher = { begin, take_page, take_marker, advance, put_parts,
 			     trigger_rules_longest_limit(rules) },
 		.client = { on_trigger, on_marker, on_thread_exit, on_last_frame, has_vanished,
-			    on_new_thread },
+			    on_new_thread, on_open_zone },
 		.rules = rules,
 	};
 }
@@ -151,6 +163,7 @@ void trigger_watch_finish(struct trigger_watch *watch)
 {
 	lookout_destroy(watch->successor);
 	lookout_destroy(watch->lookout);
+	lasting_zones_finish(&watch->zones);
 	lasting_markers_finish(&watch->lasting);
 	buffer_finish(&watch->front);
 }

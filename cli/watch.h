@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parser/analysis/lasting_markers.h"
+#include "parser/analysis/lasting_zones.h"
 #include "parser/analysis/lookout.h"
 #include "recorder/flight.h"
 
@@ -13,6 +14,7 @@ struct trigger_watch {
 	struct error *error;
 	struct buffer front;
 	struct lasting_markers lasting;
+	struct lasting_zones zones;
 
 	/*
 	 * A lookout's memory grows with the names and threads that it has seen. So a fresh one

@@ -23,6 +23,7 @@ enum part_tag {
 	PART_SITES = 24,
 	PART_TRIGGER = 32,
 	PART_EARLIER_MARKER = 33,
+	PART_EARLIER_ZONE = 34,
 };
 
 static inline void private_option_begin(struct buffer *out)

@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
 	parser/analysis/lasting_markers.c \
 	parser/analysis/lasting_markers.h \
+	parser/analysis/lasting_zones.c \
+	parser/analysis/lasting_zones.h \
 	parser/analysis/lookout.c \
 	parser/analysis/lookout.h \
 	parser/analysis/trigger_rules.c \

@@ -206,19 +206,13 @@ static _Noreturn void run_saver(struct flight *flight, struct recording recordin
 {
 	const struct flight_options *options = flight->options;
 	struct snapshot *snapshot = &flight->saver.snapshot;
-	struct buffer parts;
 	char readable[32];
 	int fd;
 
 	*error = (struct error){ 0 };
 	setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), SAVER_NICENESS));
-	buffer_init(&parts, error);
-	if (recording.parts.length)
-		buffer_put(&parts, recording.parts);
-	options->watcher->put_parts(options->watcher,
-				    ring_slice_at(&flight->ring, snapshot->from)->start, &parts);
-	recording.parts = buffer_text(&parts);
-	fd = snapshot_save(snapshot, &flight->ring, recording, flight->destination, error);
+	fd = snapshot_save(snapshot, &flight->ring, recording, options->watcher,
+			   flight->destination, error);
 	write_all(result_fd, snapshot, sizeof(*snapshot));
 	snprintf(readable, sizeof(readable), "/proc/self/fd/%d", fd);
 	options->report(options, snapshot, fd >= 0 ? readable : NULL);

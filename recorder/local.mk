@@ -69,5 +69,6 @@ libcore_a_SOURCES += \
 	recorder/token.h \
 	recorder/top_markers.c \
 	recorder/top_markers.h \
+	recorder/watcher.h \
 	recorder/workload.c \
 	recorder/workload.h

@@ -52,11 +52,16 @@ static void excerpt_finish(struct excerpt *excerpt)
 }
 
 static bool write_from(int fd, const struct slice *slice, struct recording recording,
-		       const struct destination *destination, struct recording_totals *totals,
-		       struct error *error)
+		       struct watcher *watcher, const struct destination *destination,
+		       struct recording_totals *totals, struct error *error)
 {
 	struct excerpt excerpt;
+	struct buffer parts;
 
+	buffer_init(&parts, error);
+	buffer_put(&parts, recording.parts);
+	watcher->put_parts(watcher, slice->start, &parts);
+	recording.parts = buffer_text(&parts);
 	if (excerpt_init(&excerpt, slice, recording.layout, error)) {
 		recording.streams = excerpt.streams;
 		recording.lost = excerpt.lost;
@@ -66,19 +71,20 @@ static bool write_from(int fd, const struct slice *slice, struct recording recor
 			destination_fail(destination, error);
 	}
 	excerpt_finish(&excerpt);
+	buffer_finish(&parts);
 	return !error->failed;
 }
 
 /* On a full disk the earlier half goes, again and again. */
 static bool write_what_fits(int fd, struct snapshot *snapshot, const struct ring *ring,
-			    const struct recording *recording,
+			    const struct recording *recording, struct watcher *watcher,
 			    const struct destination *destination, struct error *error)
 {
 	const struct slice *slice = ring_slice_at(ring, snapshot->from), *later;
 
 	if (ring->cramped_until > snapshot->from)
 		snapshot->missing = MAX(slice->start - snapshot->from, 0);
-	while (!write_from(fd, slice, *recording, destination, &snapshot->totals, error)) {
+	while (!write_from(fd, slice, *recording, watcher, destination, &snapshot->totals, error)) {
 		later = ring_slice_at(ring,
 				      slice->start + (ring->newest->start - slice->start) / 2);
 		slice = later == slice ? slice->next : later;
@@ -117,7 +123,8 @@ static bool give_number(struct snapshot *snapshot, const struct destination *des
 }
 
 int snapshot_save(struct snapshot *snapshot, const struct ring *ring, struct recording recording,
-		  const struct destination *destination, struct error *error)
+		  struct watcher *watcher, const struct destination *destination,
+		  struct error *error)
 {
 	char token[TOKEN_LENGTH + 1], name[64];
 	struct buffer parts;
@@ -133,8 +140,9 @@ int snapshot_save(struct snapshot *snapshot, const struct ring *ring, struct rec
 		snprintf(name, sizeof(name), ".tracemark-snapshot-%s", token);
 		fd = destination_create(destination, destination->folder_fd, name, error);
 	}
-	if (fd >= 0 && !(write_what_fits(fd, snapshot, ring, &recording, destination, error) &&
-			 give_number(snapshot, destination, name, error))) {
+	if (fd >= 0 &&
+	    !(write_what_fits(fd, snapshot, ring, &recording, watcher, destination, error) &&
+	      give_number(snapshot, destination, name, error))) {
 		unlinkat(destination->folder_fd, name, 0);
 		close(fd);
 		fd = -1;

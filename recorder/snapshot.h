@@ -5,6 +5,7 @@
 #include "recorder/destination.h"
 #include "recorder/ring.h"
 #include "recorder/save.h"
+#include "recorder/watcher.h"
 
 #define MOST_LISTED_TRIGGERS 32
 
@@ -29,4 +30,5 @@ struct snapshot {
  * still open; or -1.
  */
 int snapshot_save(struct snapshot *snapshot, const struct ring *ring, struct recording recording,
-		  const struct destination *destination, struct error *error);
+		  struct watcher *watcher, const struct destination *destination,
+		  struct error *error);

@@ -6,7 +6,6 @@
 
 #include "common/marker_text.h"
 #include "common/units.h"
-#include "parser/timeline/zones.h"
 
 /* Of one rule's messages or events, those closer than this add nothing to a snapshot. */
 #define SHORTEST_REPEAT (10 * NS_PER_MS)
@@ -326,7 +325,7 @@ static void choose_rows(struct lookout *lookout)
 	lookout->sink = (struct sink){
 		.marker = take_marker,
 		.record = take_record,
-		.zone = has[TRIGGER_ZONE] || cutter->zone ? take_zone : NULL,
+		.zone = take_zone,
 		.message = has[TRIGGER_MESSAGE] || cutter->message ? take_message : NULL,
 		.frame_mark = cutter->frame_mark ? pass_mark : NULL,
 		/* A desktop at rest does not flip, so flips count only if they are asked for. */
@@ -372,14 +371,16 @@ struct live *lookout_live(struct lookout *lookout)
 	return lookout->live;
 }
 
-static void visit_open_zone(void *context, const struct zone *zone)
+static void visit_open_zone(void *context, const struct zone *zone, struct zone_place place)
 {
 	struct lookout *lookout = context;
 
 	lookout->open_zones++;
-	if (is_alive(lookout, zone->thread) &&
-	    zone->start >= live_timeline(lookout->live)->lossless_since)
-		judge_zone(lookout, zone, lookout->now, false);
+	if (!is_alive(lookout, zone->thread) ||
+	    zone->start < live_timeline(lookout->live)->lossless_since)
+		return;
+	judge_zone(lookout, zone, lookout->now, false);
+	lookout->client->on_open_zone(lookout->client, lookout, zone, place);
 }
 
 void lookout_advance(struct lookout *lookout, int64_t time)

@@ -3,6 +3,7 @@
 
 #include "parser/analysis/trigger_rules.h"
 #include "parser/dat/live.h"
+#include "parser/timeline/zones.h"
 
 /* Record these two, or a program that ends will seem to hang. */
 #define EXIT_EVENT "sched:sched_process_exit"
@@ -26,6 +27,9 @@ struct lookout_client {
 	bool (*has_vanished)(struct lookout_client *client, int32_t tid);
 	/* At a thread's first marker. It may call live_name_thread(). */
 	void (*on_new_thread)(struct lookout_client *client, struct live *live, int32_t tid);
+	/* Each zone that is open at a lookout_advance(). */
+	void (*on_open_zone)(struct lookout_client *client, const struct lookout *lookout,
+			     const struct zone *zone, struct zone_place place);
 };
 
 /* `front` is as for live_open(). Borrows its arguments. */

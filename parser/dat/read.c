@@ -307,6 +307,8 @@ static void dat_read(void *reader, struct timeline *timeline)
 		read_snapshot_parts(timeline);
 		merge.skim = skim_page;
 		merge.skim_context = pass;
+	} else {
+		resume_earlier_zones(timeline);
 	}
 	pipeline_start(&pipeline, merge_produce, &merge, !merge.skim);
 	for (const struct batch *batch; !file->error->failed && (batch = pipeline_next(&pipeline));)

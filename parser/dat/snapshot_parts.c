@@ -34,6 +34,86 @@ static void read_earlier_marker(struct timeline *timeline, struct marker_cache *
 						thread_of(timeline->catalog, tid), text });
 }
 
+/* Its thread may be silent all through the snapshot, and then nothing else tells of that. */
+struct earlier_zone {
+	struct zone_place place;
+	int32_t tid, pid;
+	uint32_t line;
+	struct text name, file, thread_name;
+};
+
+void put_earlier_zone(struct buffer *out, const struct zone *zone, struct zone_place place)
+{
+	const struct thread *thread = zone->thread;
+	const uint32_t numbers[] = { place.stack, (uint32_t)thread->tid, (uint32_t)thread->pid,
+				     zone->line };
+	const struct name *names[] = { zone->name, zone->file, thread->name };
+	size_t size = sizeof(place.id) + sizeof(numbers);
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		size += sizeof(uint32_t) + (names[i] ? names[i]->length : 0);
+	part_begin(out, PART_EARLIER_ZONE, size);
+	buffer_put_bytes(out, &place.id, sizeof(place.id));
+	buffer_put_bytes(out, numbers, sizeof(numbers));
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const struct text text = names[i] ? name_text(names[i]) : TEXT("");
+
+		buffer_put_bytes(out, &(uint32_t){ (uint32_t)text.length }, sizeof(uint32_t));
+		buffer_put(out, text);
+	}
+}
+
+static bool read_earlier_zone(struct cursor part, struct earlier_zone *zone)
+{
+	uint32_t stack;
+
+	zone->place.id = cursor_u64(&part);
+	stack = cursor_u32(&part);
+	zone->place.stack = (enum zone_stack)stack;
+	zone->tid = (int32_t)cursor_u32(&part);
+	zone->pid = (int32_t)cursor_u32(&part);
+	zone->line = cursor_u32(&part);
+	zone->name = cursor_text(&part, cursor_u32(&part));
+	zone->file = cursor_text(&part, cursor_u32(&part));
+	zone->thread_name = cursor_text(&part, cursor_u32(&part));
+	return !part.overrun && stack < STACK_COUNT && zone->tid > 0;
+}
+
+static void list_thread_of_zone(struct catalog *catalog, struct cursor part)
+{
+	struct earlier_zone zone;
+
+	if (!read_earlier_zone(part, &zone))
+		catalog_warn(catalog, "a zone from before the snapshot is damaged");
+	else if (!thread_of(catalog, zone.tid)->name)
+		thread_listed(catalog, zone.tid, zone.pid > 0 ? zone.pid : NO_ID, zone.thread_name);
+}
+
+/* A part of a file may lack their ends. */
+void resume_earlier_zones(struct timeline *timeline)
+{
+	struct catalog *catalog = timeline->catalog;
+	struct cursor parts = catalog->private_parts, part;
+	struct earlier_zone zone;
+
+	if (catalog->facts.is_part || !catalog->facts.events)
+		return;
+	for (uint32_t tag; !timeline->error->failed && part_next(&parts, &tag, &part);) {
+		if (tag != PART_EARLIER_ZONE || !read_earlier_zone(part, &zone))
+			continue;
+
+		const struct zone_mark mark = {
+			.time = catalog->facts.start,
+			.thread = thread_of(catalog, zone.tid),
+			.name = catalog_name(catalog, zone.name),
+			.file = zone.file.length ? catalog_name(catalog, zone.file) : NULL,
+			.line = zone.line,
+		};
+
+		zone_resume(timeline, &mark, zone.place);
+	}
+}
+
 void read_snapshot_parts(struct timeline *timeline)
 {
 	struct cursor parts = timeline->catalog->private_parts, part;
@@ -42,6 +122,8 @@ void read_snapshot_parts(struct timeline *timeline)
 	for (uint32_t tag; part_next(&parts, &tag, &part);) {
 		if (tag == PART_TRIGGER)
 			read_trigger(timeline->catalog, part);
+		if (tag == PART_EARLIER_ZONE)
+			list_thread_of_zone(timeline->catalog, part);
 		if (tag == PART_EARLIER_MARKER &&
 		    (cache || (cache = allocate(1, sizeof(*cache), timeline->error))))
 			read_earlier_marker(timeline, cache, part);

@@ -18,6 +18,7 @@ struct open_zone {
 	uint64_t serial; /* counts the thread's zones */
 	enum on_repeat on_repeat;
 	bool stacked, asynchronous;
+	bool lacks_start;
 };
 
 struct thread_zones {
@@ -169,7 +170,7 @@ static struct open_zone *open_zone(struct zones *zones, struct thread_zones *thr
 	open->inner = NULL;
 	open->notes = NULL;
 	open->serial = ++thread->serial;
-	open->stacked = open->asynchronous = false;
+	open->stacked = open->asynchronous = open->lacks_start = false;
 	if (open->outer)
 		open->outer->inner = open;
 	return thread->innermost = open;
@@ -192,7 +193,8 @@ static void close_zone(struct zones *zones, struct open_zone *open, int64_t time
 	settle_closed_zone(thread, open);
 	open->zone.end = MAX(time, open->zone.start);
 	open->zone.end_order = next_edge(thread, time);
-	open->zone.complete = end_seen && open->zone.start >= zones->timeline->lossless_since;
+	open->zone.complete = end_seen && !open->lacks_start &&
+			      open->zone.start >= zones->timeline->lossless_since;
 	emit(zones, &open->zone);
 	release_zone(zones, open);
 }
@@ -244,8 +246,16 @@ __attribute__((flatten)) void zone_push(struct timeline *timeline, const struct 
 	thread->stacks[stack] = open;
 }
 
-__attribute__((flatten)) bool zone_pop(struct timeline *timeline, const struct zone_mark *mark,
-				       enum zone_stack stack, uint64_t id)
+__attribute__((flatten)) void zone_resume(struct timeline *timeline, const struct zone_mark *mark,
+					  struct zone_place place)
+{
+	zone_push(timeline, mark, place.stack, place.id);
+	if (timeline->zones && !timeline->error->failed)
+		timeline->zones->threads.items[mark->thread->index].innermost->lacks_start = true;
+}
+
+bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
+	      uint64_t id)
 {
 	struct zones *zones = timeline->zones;
 	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
@@ -487,7 +497,9 @@ void zones_cut_thread(struct timeline *timeline, const struct thread *thread, in
 }
 
 void zones_visit_open(struct timeline *timeline,
-		      void (*visit)(void *context, const struct zone *zone), void *context)
+		      void (*visit)(void *context, const struct zone *zone,
+				    struct zone_place place),
+		      void *context)
 {
 	const struct zones *zones = timeline->zones;
 	const struct open_zone *open;
@@ -496,11 +508,11 @@ void zones_visit_open(struct timeline *timeline,
 		return;
 	for (size_t at = 0; (open = map_next(&zones->keyed, &at));)
 		for (; open; open = open->below)
-			visit(context, &open->zone);
+			visit(context, &open->zone, (struct zone_place){ STACK_COUNT, 0 });
 	for (size_t i = 0; i < zones->threads.count; i++)
-		for (size_t stack = 0; stack < STACK_COUNT; stack++)
+		for (enum zone_stack stack = 0; stack < STACK_COUNT; stack++)
 			for (open = zones->threads.items[i].stacks[stack]; open; open = open->below)
-				visit(context, &open->zone);
+				visit(context, &open->zone, (struct zone_place){ stack, open->id });
 }
 
 void zones_finish(struct zones *zones)

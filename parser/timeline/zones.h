@@ -80,9 +80,19 @@ void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct 
 /* False if no zone is open under the key. The mark's name serves where the begin had none. */
 bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key);
 
+/* Where an open zone waits for its end. The stack is STACK_COUNT if it waits under a key. */
+struct zone_place {
+	enum zone_stack stack;
+	uint64_t id;
+};
+
 /* Shows each zone that has begun and not ended. */
 void zones_visit_open(struct timeline *timeline,
-		      void (*visit)(void *context, const struct zone *zone), void *context);
+		      void (*visit)(void *context, const struct zone *zone,
+				    struct zone_place place),
+		      void *context);
+/* Pushes a zone that was open already at the mark's time, and so will not be complete. */
+void zone_resume(struct timeline *timeline, const struct zone_mark *mark, struct zone_place place);
 
 /* A zone that states its own times, which may lie before or after the mark's. */
 void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t start,

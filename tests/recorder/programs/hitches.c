@@ -156,6 +156,28 @@ static void touch(const char *file)
 	close(creat(file, 0644));
 }
 
+/* Sleeps without any event, until a line comes through a new FIFO of that name. */
+static void wait_in(const char *fifo)
+{
+	TRACEMARK_ZONE("outer");
+	TRACEMARK_ZONE("blocked");
+	char text[256];
+	int fd;
+
+	mkfifo(fifo, 0600);
+	fd = open(fifo, O_RDWR);
+	snprintf(text, sizeof(text), "%s.reached", fifo);
+	touch(text);
+	if (read(fd, text, 1) == 1)
+		close(fd);
+}
+
+static void write_half(const char *text)
+{
+	if (write(STDOUT_FILENO, text, strlen(text) / 2) < 0)
+		exit(1);
+}
+
 static const struct {
 	const char *name;
 	void (*take)(const char *value);
@@ -176,6 +198,8 @@ static const struct {
 	{ "overrun", overrun },
 	{ "crash", crash },
 	{ "touch", touch },
+	{ "wait-in", wait_in },
+	{ "write-half", write_half },
 };
 
 int main(int argc, char **argv)
@@ -191,7 +215,5 @@ int main(int argc, char **argv)
 				return 2;
 		steps[step].take(argv[i + 1]);
 	}
-	/* exit() closes the marker file first, which waits while anyone makes an instance. */
-	fflush(stdout);
-	_exit(0);
+	return 0;
 }

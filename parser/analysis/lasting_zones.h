@@ -1,0 +1,30 @@
+/*
+ * Zones that stay open for long, such as one that hangs. A snapshot carries those that began before
+ * its pages, in parts of the private option.
+ */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/map.h"
+#include "parser/timeline/zones.h"
+
+/* Starts zeroed. */
+struct lasting_zones {
+	struct map by_start;
+	ARRAY(struct lasting_zone *) zones;
+	int64_t latest_cut; /* for the owner to set, once it has shown the zones open at that time
+			     */
+};
+
+void lasting_zones_finish(struct lasting_zones *lasting);
+
+/* Takes a zone that is open at the cut after `latest_cut`. */
+void lasting_zones_take(struct lasting_zones *lasting, const struct zone *zone,
+			struct zone_place place, struct error *error);
+/* Forgets those that no cut from `time` on will want. */
+void lasting_zones_forget(struct lasting_zones *lasting, int64_t time);
+/*
+ * Appends a part for each zone that was open at that cut and at the next. One that ended sooner may
+ * have its end in the pages before the cut, and would seem never to end.
+ */
+void lasting_zones_put_parts(const struct lasting_zones *lasting, int64_t cut, struct buffer *out);
