@@ -10,6 +10,8 @@ static void report(const struct recovery *recovery)
 	const struct recording_totals *totals = &recovery->assembly.totals;
 	const char *path = recovery->assembly.path.text;
 
+	if (recovery->was_ring)
+		cli_say("a flight recorder's ring ends with it; this is what the kernel held since");
 	if (!recovery->has_kernels_part)
 		cli_say("the instance was gone, and with it the last events");
 	if (*recovery->held_instance.text)

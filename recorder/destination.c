@@ -3,34 +3,97 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define ENDING ".dat"
+#define MOST_LINKS 40
 
 bool destination_fail(const struct destination *destination, struct error *error)
 {
 	return error_set_errno(error, "cannot write %s", destination->path);
 }
 
+/* Puts the link's target in place of its name, before the `rest` of `path`. Sets errno. */
+static bool expand_link(int link, uid_t author, struct user owner, char *path, const char *rest)
+{
+	char target[PATH_MAX];
+	const ssize_t length = readlinkat(link, "", target, sizeof(target));
+
+	errno = EPERM;
+	if (author != 0 && author != owner.uid)
+		return false;
+	errno = ENAMETOOLONG;
+	if (length < 0 || (size_t)length + strlen(rest) >= sizeof(target))
+		return false;
+	memmove(path + length, rest, strlen(rest) + 1);
+	memcpy(path, target, (size_t)length);
+	return true;
+}
+
+/* Follows only the links that root or the owner made. `path` ends in a slash, and is used up. */
+static int open_folder_for(struct user owner, char *path)
+{
+	int folder = open(*path == '/' ? "/" : ".", O_PATH | O_CLOEXEC), links = 0;
+
+	for (char *name = path; folder >= 0 && *(name += strspn(name, "/"));) {
+		char *slash = strchr(name, '/');
+		struct stat status;
+		int next;
+
+		*slash = '\0';
+		next = openat(folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		*slash = '/';
+		name = slash;
+		if (next >= 0 && fstat(next, &status) == 0 && S_ISLNK(status.st_mode)) {
+			const int link = next;
+
+			errno = ELOOP;
+			next = ++links <= MOST_LINKS &&
+					       expand_link(link, status.st_uid, owner, path, slash)
+				       ? openat(folder, *path == '/' ? "/" : ".",
+						O_PATH | O_CLOEXEC)
+				       : -1;
+			name = path;
+			close(link);
+		}
+		close(folder);
+		folder = next;
+	}
+	return folder;
+}
+
+static int open_folder(const char *path, const char *slash, struct user owner)
+{
+	char folder[PATH_MAX] = "./";
+
+	if (slash)
+		snprintf(folder, sizeof(folder), "%.*s", (int)(slash + 1 - path), path);
+	errno = ENAMETOOLONG;
+	if (slash && slash + 1 - path >= PATH_MAX)
+		return -1;
+	return geteuid() == 0 ? open_folder_for(owner, folder)
+			      : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 bool destination_open(struct destination *destination, const char *path, struct user owner,
 		      struct error *error)
 {
 	const char *slash = strrchr(path, '/');
-	char *folder = slash ? strndup(path, (size_t)(slash + 1 - path)) : strdup(".");
 
 	*destination = (struct destination){
 		.path = path,
-		.folder_fd = folder ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1,
+		.folder_fd = open_folder(path, slash, owner),
 		.owner = owner,
 	};
-	if (destination->folder_fd < 0)
-		destination_fail(destination, error);
-	else
+	if (destination->folder_fd >= 0)
 		destination->name = slash ? slash + 1 : path;
-	free(folder);
+	else if (errno == EPERM)
+		error_set(error, "cannot write %s: the way leads through another user's link",
+			  path);
+	else
+		destination_fail(destination, error);
 	return destination->name;
 }
 

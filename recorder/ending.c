@@ -86,6 +86,14 @@ bool ending_watch(struct ending *ending, pid_t pid, struct loop *loop, struct er
 	return watch_signals(ending, loop, error) && watch_process(ending, pid, loop, error);
 }
 
+void ending_take_late_request(struct ending *ending)
+{
+	sigset_t pending;
+
+	if (sigpending(&pending) == 0 && sigismember(&pending, SIGUSR1) == 1)
+		ending->wants_snapshot = true;
+}
+
 void ending_finish(struct ending *ending)
 {
 	if (ending->process_fd >= 0)

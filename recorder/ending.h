@@ -20,4 +20,6 @@ struct ending {
 void ending_init(struct ending *ending, struct workload *workload);
 /* Blocks the signals for good. `pid` is a process to wait for, or 0. */
 bool ending_watch(struct ending *ending, pid_t pid, struct loop *loop, struct error *error);
+/* Sets `wants_snapshot` for a SIGUSR1 that came along with the end. */
+void ending_take_late_request(struct ending *ending);
 void ending_finish(struct ending *ending);

@@ -30,7 +30,7 @@ struct recorder {
 	struct layout layout;
 	enum top_marker_way top_markers;
 	struct spool spool;		/* the pages go here, */
-	struct flight *flight;		/* or else here */
+	struct flight *flight;		/* or else here; the spool then only serves `recover` */
 	struct control_server *control; /* or NULL */
 	int64_t next_checkpoint;
 	struct page_sink *sink;
@@ -134,9 +134,8 @@ static bool prepare_spool(struct recorder *recorder, struct error *error)
 {
 	struct spool *spool = &recorder->spool;
 
-	if (!spool_create(spool, &recorder->destination, error) ||
-	    !spool_open_streams(spool, &recorder->layout, error) ||
-	    !recovery_prepare(spool, &recorder->instance, error))
+	if (!recovery_prepare(spool, &recorder->destination, &recorder->layout, &recorder->instance,
+			      error))
 		return false;
 	spool_add_ballast(spool);
 	recorder->sink = &spool->sink;
@@ -152,6 +151,11 @@ static bool prepare_flight(struct recorder *recorder, struct error *error)
 	if (!recorder->flight)
 		return false;
 	recorder->sink = flight_sink(recorder->flight);
+	if (recorder->instance.tracefs &&
+	    !(recovery_prepare(&recorder->spool, &recorder->destination, &recorder->layout,
+			       &recorder->instance, error) &&
+	      recovery_note_ring(&recorder->spool, error)))
+		return false;
 	if (options->name)
 		recorder->control = control_server_create(
 			options->name, recorder->flight, options->flight, &recorder->destination,
@@ -355,6 +359,8 @@ static void land(struct recorder *recorder, int64_t time, struct record_result *
 	const struct recording recording = recording_of(recorder);
 	const char *crash = workload_crash(&recorder->workload);
 
+	ending_take_late_request(&recorder->ending);
+	heed_snapshot_signal(recorder);
 	if (crash)
 		flight_trigger_now(recorder->flight, TRIGGER_CRASH, "the command died of SIG%s",
 				   crash);

@@ -42,10 +42,14 @@ static void put_boot_id(struct buffer *out)
 	buffer_finish(&id);
 }
 
-bool recovery_prepare(struct spool *spool, const struct instance *instance, struct error *error)
+bool recovery_prepare(struct spool *spool, const struct destination *destination,
+		      const struct layout *layout, const struct instance *instance,
+		      struct error *error)
 {
 	struct buffer text;
 
+	if (!spool_create(spool, destination, error) || !spool_open_streams(spool, layout, error))
+		return false;
 	buffer_init(&text, error);
 	buffer_printf(&text, "%u ", spool->layout->cpus);
 	put_boot_id(&text);
@@ -57,6 +61,11 @@ bool recovery_prepare(struct spool *spool, const struct instance *instance, stru
 	}
 	buffer_finish(&text);
 	return !error->failed;
+}
+
+bool recovery_note_ring(struct spool *spool, struct error *error)
+{
+	return spool_put(spool, "ring", TEXT(""), error);
 }
 
 void recovery_store_parts(struct spool *spool, struct text parts)
@@ -270,9 +279,13 @@ static void recover_one(const struct destination *destination, const struct spoo
 	struct remains remains;
 
 	if (remains_open(&remains, destination, entry->name, error) &&
-	    rescue(&remains, &recovery.held_instance, error))
-		save_remains(&remains, is_newest ? PLACE_OVER_OLDER : PLACE_AS_RECOVERED, &recovery,
-			     error);
+	    rescue(&remains, &recovery.held_instance, error)) {
+		recovery.was_ring = faccessat(remains.spool.folder_fd, "ring", F_OK, 0) == 0;
+		save_remains(&remains,
+			     is_newest && !recovery.was_ring ? PLACE_OVER_OLDER
+							     : PLACE_AS_RECOVERED,
+			     &recovery, error);
+	}
 	if (*recovery.assembly.path.text) {
 		spool_remove(&remains.spool);
 		report(&recovery);

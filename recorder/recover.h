@@ -3,8 +3,13 @@
 
 #include "recorder/assemble.h"
 
-/* Call it before tracing starts. */
-bool recovery_prepare(struct spool *spool, const struct instance *instance, struct error *error);
+/* Creates the spool, which borrows the destination and the layout. Call it before tracing starts.
+ */
+bool recovery_prepare(struct spool *spool, const struct destination *destination,
+		      const struct layout *layout, const struct instance *instance,
+		      struct error *error);
+/* The spool is a flight recorder's: it gets no pages, and its recovery replaces no file. */
+bool recovery_note_ring(struct spool *spool, struct error *error);
 /* Stores the private option's parts as they are so far. A failure costs only what they tell. */
 void recovery_store_parts(struct spool *spool, struct text parts);
 
@@ -18,6 +23,7 @@ struct recovery {
 	struct assembly assembly;
 	bool has_kernels_part; /* else the events that were not yet drained are gone */
 	bool has_samples;
+	bool was_ring;			/* so what had been drained was only in memory */
 	struct file_path held_instance; /* the name of one that a program still holds, or empty */
 };
 

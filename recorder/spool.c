@@ -71,7 +71,7 @@ static void cut_stream(struct spool *spool, uint32_t index)
 
 	spool->tails[index].is_cut = spool->is_partial = true;
 	if (stream->fd < 0)
-		stream->fd = open_stream(spool, index, O_CREAT);
+		stream->fd = open_stream(spool, index, O_CREAT | O_EXCL);
 	if (page && ftruncate(stream->fd, (off_t)stream->size) == 0) {
 		ring_page_put_header(page, 0, RING_PAGE_LOST, spool->layout->long_size);
 		if (pwrite(stream->fd, page, page_size, (off_t)stream->size) == page_size)
@@ -141,6 +141,21 @@ static bool open_folder(struct spool *spool, const struct destination *destinati
 	return spool->destination;
 }
 
+static bool is_empty(const struct spool *spool)
+{
+	const int fd = open_file(spool, ".", O_RDONLY | O_DIRECTORY);
+	DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
+	const struct dirent *entry;
+
+	if (!folder)
+		return false;
+	while ((entry = readdir(folder)) &&
+	       (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")))
+		continue;
+	closedir(folder);
+	return !entry;
+}
+
 bool spool_create(struct spool *spool, const struct destination *destination, struct error *error)
 {
 	char token[SPOOL_TOKEN_LENGTH + 1];
@@ -152,6 +167,14 @@ bool spool_create(struct spool *spool, const struct destination *destination, st
 	if (mkdirat(destination->folder_fd, spool->name, 0700) != 0 ||
 	    !open_folder(spool, destination))
 		return destination_fail(destination, error);
+	/* Whoever owns the outer folder may have swapped ours for one whose files we would delete.
+	 */
+	if (!is_empty(spool)) {
+		spool_close(spool);
+		return error_set(error, "cannot write %s: its spool was replaced",
+				 destination->path);
+	}
+	spool->is_new = true;
 	/*
 	 * Tells a live spool from an abandoned one, on the file systems that have locks. Another
 	 * recorder may be looking at it just now.
@@ -195,11 +218,11 @@ bool spool_open_streams(struct spool *spool, const struct layout *layout, struct
 		struct page_stream *stream = &spool->streams[i];
 		struct stat status;
 
-		stream->fd = open_stream(spool, i, 0);
+		stream->fd = spool->is_new ? -1 : open_stream(spool, i, 0);
 		if (stream->fd >= 0 && fstat(stream->fd, &status) == 0)
 			stream->size =
 				(uint64_t)(status.st_size - status.st_size % layout->page_size);
-		else if (errno != ENOENT)
+		else if (!spool->is_new && errno != ENOENT)
 			error_set_errno(error, "cannot read the pages in %s", spool->name);
 	}
 	return !error->failed;

@@ -27,6 +27,7 @@ struct spool {
 	int full_errno;
 	bool is_partial; /* some stream lacks its end */
 	bool has_tried_holes;
+	bool is_new; /* so it opens no file that it did not create */
 };
 
 /* These two borrow the destination. */

@@ -57,6 +57,39 @@ TEST_IF(recover_gives_what_was_drained_and_what_the_kernel_held, needs_recording
 	assert_contains(run("tracemark recover trace.dat").err, "nothing to recover");
 }
 
+TEST_IF(recover_gives_what_the_kernel_held_for_a_ring_and_replaces_nothing, needs_recording)
+{
+	const struct result result = after_a_kill(
+		"--ring", "kill -STOP $PPID; echo unread >" INSTANCES "/$(cat name)/trace_marker",
+		"echo old >trace.dat && touch -d yesterday trace.dat && "
+		"tracemark recover trace.dat");
+
+	ck_assert_int_eq(result.status, 0);
+	assert_contains(result.err, "ring ends with it");
+	ck_assert_uint_eq(count_messages("trace-recovered.dat", "unread"), 1);
+	ck_assert_str_eq(output_of("ls -d trace*; cat trace.dat"),
+			 "trace-recovered.dat\ntrace.dat\nold\n");
+	output_of("test -s name && test ! -e " INSTANCES "/$(cat name)");
+}
+
+TEST_IF(root_follows_no_strangers_link_to_the_outputs_folder, needs_recording)
+{
+	static const char *const refused[] = { "theirs", "own/../theirs/.", "$PWD/to-theirs" };
+
+	output_of("mkdir -p real/sub && echo old >real/trace.dat && ln -s real theirs && "
+		  "chown -h 65533 theirs && ln -s $PWD/real own && ln -s theirs to-theirs && "
+		  "ln -s loop loop");
+	for (size_t i = 0; i < sizeof(refused) / sizeof(*refused); i++)
+		assert_contains(run(RECORD " -o %s/trace.dat -- true", refused[i]).err,
+				"another user's link");
+	assert_contains(run(RECORD " -o loop/trace.dat -- true").err, "Too many levels");
+	assert_contains(run(RECORD " -o real/trace.dat/x -- true").err, "Not a directory");
+	ck_assert_str_eq(read_file("real/trace.dat", NULL), "old\n");
+	output_of("SUDO_UID=65533 SUDO_GID=65533 tracemark record -b 64 --no-default-events "
+		  "--no-top-markers -o own/../to-theirs//sub/trace.dat -- true");
+	ck_assert_str_eq(output_of("ls real/sub"), "trace.dat\n");
+}
+
 TEST_IF(recover_keeps_batched_zones_and_samples, needs_recording)
 {
 	const struct result result = after_a_kill(

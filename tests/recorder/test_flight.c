@@ -59,6 +59,34 @@ TEST_LOOP_IF(a_hang_fires_once_and_before_its_end, 2 * ARRAY_SIZE(marker_modes),
 	ck_assert_str_eq(columns_of(zones_named("trace-001.dat", "stuck"), "complete"), "0\n");
 }
 
+TEST_LOOP_IF(a_zone_that_hangs_from_before_a_snapshot_is_in_it, ARRAY_SIZE(marker_modes),
+	     needs_recording)
+{
+	const char script[] =
+		HITCHES " frames 3 hitch 120 wait-in gate &\n"
+			"await() { timeout 60 sh -c \"until [ -e $1 ]; do sleep 0.01; done\"; }\n"
+			"await gate.reached; sleep 0.5; kill -USR1 $PPID\n"
+			"await trace-001.dat; echo >gate; wait; kill -USR1 $PPID\n";
+	struct table zones;
+
+	write_file("script", script, strlen(script));
+	output_of(RING " %s --before 50ms -- sh script", marker_modes[_i]);
+	zones = export_table("trace-001.dat", "zones");
+	ck_assert_str_eq(columns_of(rows_where(zones, "name", "outer"), "thread depth complete"),
+			 "hitches|0|0\n");
+	ck_assert_str_eq(columns_of(rows_where(zones, "name", "blocked"), "thread depth complete"),
+			 "hitches|1|0\n");
+	/* Its end alone does not make it complete. A slow machine may have begun after that. */
+	ck_assert_int_eq(column_sum(zones_named("trace-002.dat", "blocked"), "complete"), 0);
+}
+
+TEST_IF(a_request_that_comes_with_the_end_is_not_lost, needs_recording)
+{
+	run(RING " -- sh -c 'kill -STOP $PPID; kill -USR1 $PPID; kill -HUP $PPID; "
+		 "kill -CONT $PPID; exec sleep 60'");
+	ck_assert_str_eq(trigger_kinds("trace-001.dat"), "signal\n");
+}
+
 TEST_IF(ended_programs_slow_sets_and_other_names_trigger_nothing, needs_recording)
 {
 	const struct result result =
