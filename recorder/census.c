@@ -19,6 +19,7 @@ struct naming {
 struct event_plan {
 	struct naming namings[NAMINGS_PER_EVENT];
 	const struct tep_format_field *marker_address, *marker_text;
+	const struct tep_format_field *write_size, *write_text; /* of the kprobe for markers */
 	uint32_t topics;
 };
 
@@ -28,6 +29,8 @@ struct walk {
 	struct tep_handle *tep;
 	ARRAY(struct event_plan) plans; /* by event id */
 	uint32_t latest_tid;
+	char *window;
+	bool window_has_changed;
 	struct error *error;
 };
 
@@ -85,6 +88,17 @@ static void plan_topics(struct walk *walk, const struct event_format *format)
 	}
 }
 
+static void plan_probe(struct walk *walk, const struct event_format *format)
+{
+	struct tep_event *event = parse_fields(walk, format->system, format->text);
+	struct event_plan *plan = plan_for(walk, event);
+
+	if (plan) {
+		plan->write_size = tep_find_field(event, "size");
+		plan->write_text = tep_find_field(event, "buf");
+	}
+}
+
 static void make_plans(struct walk *walk)
 {
 	const struct layout *layout = walk->layout;
@@ -102,6 +116,8 @@ static void make_plans(struct walk *walk)
 			plan_namings(walk, format);
 		if (format->topics)
 			plan_topics(walk, format);
+		if (text_starts_with(text_of(format->text), TEXT("name: " PROBE_EVENT "\n")))
+			plan_probe(walk, format);
 	}
 }
 
@@ -171,6 +187,18 @@ static void count_batch(struct walk *walk, struct cursor payload)
 	}
 }
 
+/* The probe reads on to a NUL, and what lies past the write is the writer's private memory. */
+static void blank_overread(struct walk *walk, const struct event_plan *plan, struct cursor payload)
+{
+	const struct text text = read_text(payload, plan->write_text);
+	const uint64_t size = read_number(payload, plan->write_size);
+
+	if (size < text.length && text.data[size]) {
+		memset(walk->window + (text.data - walk->window) + size, 0, text.length - size);
+		walk->window_has_changed = true;
+	}
+}
+
 static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 {
 	struct cursor common = payload;
@@ -191,6 +219,8 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 	if (!plan)
 		return;
 	walk->census->silent_topics &= ~plan->topics;
+	if (plan->write_size && plan->write_text)
+		blank_overread(walk, plan, payload);
 	if (plan->marker_address && !walk->census->marker_address)
 		walk->census->marker_address = read_number(payload, plan->marker_address);
 	if (plan->marker_text) {
@@ -215,32 +245,37 @@ static void count_pages(struct walk *walk, struct cursor pages)
 	}
 }
 
-static void count_stream(struct walk *walk, struct page_stream stream, char *window)
+static void count_stream(struct walk *walk, struct page_stream stream)
 {
+	char *window = walk->window;
 	const size_t window_size = (size_t)WINDOW_PAGES * walk->layout->page_size;
 
 	for (uint64_t at = 0; at < stream.size && !walk->error->failed; at += window_size) {
 		const ssize_t size =
 			read_at(stream.fd, window, (size_t)MIN(window_size, stream.size - at), at);
 
-		if (size < 0)
+		if (size < 0) {
 			error_set_errno(walk->error, "cannot read the recording back");
-		else
-			count_pages(walk, cursor_over(window, (size_t)size, HOST_IS_BIG_ENDIAN));
+			return;
+		}
+		walk->window_has_changed = false;
+		count_pages(walk, cursor_over(window, (size_t)size, HOST_IS_BIG_ENDIAN));
+		if (walk->window_has_changed && !write_at(stream.fd, window, (size_t)size, at))
+			error_set_errno(walk->error, "cannot trim the top-level markers");
 	}
 }
 
 bool census_take(struct census *census, const struct layout *layout,
 		 const struct page_stream *streams, struct error *error)
 {
-	struct walk walk = { census, layout, tep_alloc(), .error = error };
 	char *window = allocate(WINDOW_PAGES, layout->page_size, error);
+	struct walk walk = { census, layout, tep_alloc(), .window = window, .error = error };
 
 	if (walk.tep && window) {
 		tep_set_long_size(walk.tep, (int)layout->long_size);
 		make_plans(&walk);
 		for (uint32_t i = 0; i < STREAMS_PER_CPU * layout->cpus; i++)
-			count_stream(&walk, streams[i], window);
+			count_stream(&walk, streams[i]);
 	} else {
 		error_no_memory(error);
 	}

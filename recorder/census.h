@@ -15,6 +15,7 @@ struct census {
 	struct marked_stacks stacks;
 };
 
+/* Also blanks, in the streams, what the kprobe for top-level markers read past a write. */
 bool census_take(struct census *census, const struct layout *layout,
 		 const struct page_stream *streams, struct error *error);
 void census_finish(struct census *census);

@@ -14,11 +14,35 @@ static const char *output_kept(const char *name)
 TEST(top_level_markers_are_captured_and_still_reach_the_top)
 {
 	ck_assert_str_eq(columns_of(guest_table("top", "messages"), "thread text"),
-			 "bash|short\nhitches|own\n");
+			 "bash|short\nhitches|public\nhitches|own\n");
 	ck_assert_str_eq(columns_of(guest_table("top", "zones"), "name complete"),
 			 "a longer one first|1\n");
 	assert_contains(output_kept("top-theirs"), "tracing_mark_write: short");
 	assert_lacks(output_kept("top-theirs"), "own");
+}
+
+TEST(the_probe_keeps_nothing_from_past_a_write)
+{
+	ck_assert_int_eq(run("grep -qa public %s", guest_file("top.dat")).status, 0);
+	/* The command line, which the file holds too, has a space after that word. */
+	ck_assert_int_eq(run("grep -qaP 'secret\\x00' %s", guest_file("top.dat")).status, 1);
+}
+
+TEST(after_every_fault_and_one_more_record_tracefs_is_as_it_was)
+{
+	static const char *const signals[] = { "INT", "TERM", "HUP" };
+
+	for (size_t i = 0; i < sizeof(signals) / sizeof(*signals); i++)
+		ck_assert_str_eq(columns_of(guest_table(signals[i], "messages"), "text"),
+				 format("%s\n", signals[i]));
+	ck_assert_int_eq(guest_command("ring-kill").status, 137);
+	ck_assert_uint_gt(guest_table("killed-ring", "sched").rows, 0);
+	assert_contains(guest_command("full").err, "No space left on device");
+	assert_contains(guest_command("overrun").err, "lost (try -b ");
+	ck_assert_int_eq(guest_command("absent").status, 127);
+	output_kept("outlived");
+	output_kept("after-faults");
+	ck_assert_str_eq(output_kept("faults-after"), output_kept("faults-before"));
 }
 
 TEST(the_record_after_a_kill_says_so_and_leaves_tracefs_as_it_was)
