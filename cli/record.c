@@ -172,8 +172,9 @@ static int summarize_flight(const struct record_result *result)
 	return flight->failed && !result->command_status ? STATUS_FAILED : result->command_status;
 }
 
-static int record(const struct record_options *options, void (*on_start)(void))
+static int record(const struct record_request *request, void (*on_start)(void))
 {
+	const struct record_options *options = &request->options;
 	struct error error = { 0 };
 	struct recorder *recorder = recorder_create(options, &error);
 	struct record_result result;
@@ -210,6 +211,10 @@ static int record(const struct record_options *options, void (*on_start)(void))
 		return summarize_flight(&result);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
+	if (request->marks_presents && !result.file.totals.has_presents)
+		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
+			"left that to a process that was already running, or runs where LD_PRELOAD "
+			"does not reach, such as in a Flatpak");
 	print_summary(&result);
 	return result.command_status;
 }
@@ -221,7 +226,7 @@ int record_request_run(struct record_request *request, void (*on_start)(void))
 	request->options.listener = &listener;
 	if (strcmp(request->options.output, "-") == 0)
 		status = take_standard_output(&request->options, &request->output);
-	return status == GO_ON ? record(&request->options, on_start) : status;
+	return status == GO_ON ? record(request, on_start) : status;
 }
 
 static int run(int argc, char **argv)

@@ -165,6 +165,15 @@ static void note_author(struct walk *walk, uint32_t tid, uint32_t pid, struct te
 		recorded_thread_set_name(thread, name);
 }
 
+static void note_marker(struct walk *walk, struct text marker)
+{
+	struct text call;
+
+	marked_stacks_note(&walk->census->stacks, marker, walk->error);
+	if (text_take_until(&marker, '\t', &call) && text_starts_with(marker, TEXT("[tm P]")))
+		walk->census->has_presents = true;
+}
+
 static void count_batch(struct walk *walk, struct cursor payload)
 {
 	struct census *census = walk->census;
@@ -177,7 +186,7 @@ static void count_batch(struct walk *walk, struct cursor payload)
 
 		census->events += entry.kind != BATCH_THREAD;
 		if (entry.kind == BATCH_TEXT) {
-			marked_stacks_note(&census->stacks, entry.text, walk->error);
+			note_marker(walk, entry.text);
 		} else if (entry.kind == BATCH_LOSS) {
 			census->dropped_markers += entry.number;
 		} else if (entry.kind == BATCH_THREAD) {
@@ -226,8 +235,7 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 	if (plan->marker_text) {
 		struct cursor text = cursor_at(payload, (uint64_t)plan->marker_text->offset);
 
-		marked_stacks_note(&walk->census->stacks, cursor_text(&text, text.left),
-				   walk->error);
+		note_marker(walk, cursor_text(&text, text.left));
 	}
 	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid; i++)
 		note_name(walk, plan->namings[i], payload, time);

@@ -11,6 +11,7 @@ struct census {
 	uint64_t events, dropped_markers;
 	uint64_t marker_address; /* the kernel function that markers name as their source, or 0 */
 	uint32_t silent_topics;	 /* those with events enabled, of which none fired */
+	bool has_presents;
 	struct thread_table threads;
 	struct marked_stacks stacks;
 };

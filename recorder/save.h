@@ -10,6 +10,7 @@ struct recording_totals {
 	uint64_t dropped_markers; /* by threads whose batches had no room */
 	uint64_t bytes;
 	uint32_t silent_topics; /* see struct event_rule */
+	bool has_presents;
 };
 
 /* What a file is made of. All after the streams may be NULL or empty. */

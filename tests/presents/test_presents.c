@@ -51,6 +51,20 @@ TEST_IF(every_way_to_gl_is_marked_once, needs_recording)
 }
 END_TEST
 
+TEST_LOOP_IF(a_recording_without_presents_says_so, 2, needs_recording)
+{
+	struct result result = run(RECORD_PRESENTS " %s -- true", MARKER_MODE(_i));
+
+	ck_assert_int_eq(result.status, 0);
+	assert_contains(result.err, "no present was seen");
+	assert_lacks(run(RECORD " %s -b 512 -- true", MARKER_MODE(_i)).err, "present");
+	build_player("");
+	result = run(RECORD_PRESENTS " %s -- ./player", MARKER_MODE(_i));
+	ck_assert_int_eq(result.status, 0);
+	assert_lacks(result.err, "no present");
+}
+END_TEST
+
 TEST_IF(a_32_bit_program_under_a_64_bit_launcher_is_marked, needs_32_bits)
 {
 	struct result result;
