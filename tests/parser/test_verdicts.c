@@ -1,6 +1,7 @@
 /* The cause and the culprit of one scripted frame among usual ones. */
 #include <unistd.h>
 
+#include "parser/analysis/verdicts/sentence.h"
 #include "tests/parser/stage.h"
 
 static struct datgen *begin_scene(void)
@@ -455,4 +456,37 @@ TEST(hostile_names_stay_text)
 	ck_assert_str_eq(json_string_at(parse_json(output_of("tracemark frames --json " TRACE)),
 					"late_frames/0/culprit"),
 			 "=\"a\x1b[2J\\xff,b");
+}
+
+/* The verdict on 30 ms of work, whose samples are in the functions that the letters name. */
+static char *verdict_on_samples(const char *functions)
+{
+	struct error error = { 0 };
+	struct ledger ledger = { .error = &error };
+	struct names names = { 0 };
+	const struct frame_summary summary = { .budget = 16 * MS };
+	const struct frame frame = { .span.end = 30 * MS, .summary = &summary };
+	struct account *work = ledger_charge(
+		&ledger, &(struct reason){ .length = 1, .activity = DOING_WORK }, 30 * MS);
+	struct buffer text;
+	struct blame blame;
+	char *sentence;
+
+	for (const char *at = functions; *at; at++)
+		ledger_count_sample(&ledger, work,
+				    names_intern(&names, text_between(at, at + 1), &error));
+	buffer_init(&text, &error);
+	blame = blame_frame(&ledger, &(struct usual_frame){ 0 }, &frame);
+	verdict_spell(&blame, &(struct trace_facts){ 0 }, &text, &names);
+	sentence = format("%.*s", TEXT_ARGS(buffer_text(&text)));
+	buffer_finish(&text);
+	ledger_finish(&ledger);
+	names_finish(&names);
+	return sentence;
+}
+
+TEST(mostly_means_more_than_half_of_the_samples)
+{
+	ck_assert_str_eq(verdict_on_samples("abbbc"), "cpu 30.0 ms, mostly in function \"b\"");
+	ck_assert_str_eq(verdict_on_samples("abbcd"), "cpu 30.0 ms, partly in function \"b\"");
 }

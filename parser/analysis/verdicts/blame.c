@@ -152,6 +152,7 @@ static const struct account *worst_detail(const struct ledger *ledger, enum fram
 static bool find(const struct ledger *ledger, enum frame_cause cause, struct finding *finding)
 {
 	const struct account *worst = worst_detail(ledger, cause), *function = NULL;
+	int64_t added_samples = 0;
 
 	if (!worst)
 		return false;
@@ -163,14 +164,16 @@ static bool find(const struct ledger *ledger, enum frame_cause cause, struct fin
 		    culprit_identity(account) == culprit_identity(worst)) {
 			finding->time += account->amount;
 			finding->usual += account->usual;
-		} else if (account->parent == worst &&
-			   (!function || account->growth > function->growth)) {
-			function = account;
+		} else if (account->parent == worst) {
+			added_samples += account->growth;
+			if (!function || account->growth > function->growth)
+				function = account;
 		}
 	}
 	/* A wait has one stack however long it is, so there the count need not grow. */
 	if (function && (function->growth || worst->reason.activity > AWAITING_CPU))
 		finding->function = function->function;
+	finding->is_mostly_function = function && 2 * function->growth > added_samples;
 	return true;
 }
 

@@ -8,6 +8,7 @@ struct finding {
 	struct reason reason;
 	int64_t time, usual;
 	const struct name *function; /* or NULL */
+	bool is_mostly_function;     /* it has most of the samples that were added */
 };
 
 struct blame {

@@ -22,7 +22,7 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 	[AWAITING_OWN_JOB] = "waiting for the program's own GPU work, from ",
 	[AWAITING_OTHER_JOB] = "waiting behind the GPU work of ",
 	[UNSEEN_STATES] = "doing what the trace does not show",
-	[UNSEEN_LIFE] = "not seen yet, or gone already",
+	[UNSEEN_LIFE] = "not yet in the trace, or gone already",
 	[UNSEEN_THREAD] = "on no thread that the trace names",
 	[UNSEEN_WAKEUP] = "asleep, with no wakeup recorded",
 	[UNSEEN_INTERRUPT] = "asleep until an interrupt of unknown kind",
@@ -38,6 +38,7 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 
 static const char *const remedies[ACTIVITY_COUNT] = {
 	[UNSEEN_STATES] = "record switches and wakeups too, as 'sudo tracemark record' does",
+	[UNSEEN_LIFE] = "leave out a program's start and end with --from and --to",
 	[UNSEEN_THREAD] = "record with --presents, or choose a zone with --frames",
 	[UNSEEN_WAKEUP] = "record wakeups and interrupts too, as 'tracemark record' does",
 	[UNSEEN_INTERRUPT] = "record interrupts and timers too, as 'tracemark record' does",
@@ -124,7 +125,10 @@ static void put_finding(struct buffer *out, const struct finding *finding)
 		buffer_put(out, TEXT(", "));
 		put_activity(out, reason);
 	}
-	put_name(out, reason->activity < AWAITING_CPU ? ", mostly in function " : ", in a call of ",
+	put_name(out,
+		 reason->activity >= AWAITING_CPU ? ", in a call of "
+		 : finding->is_mostly_function	  ? ", mostly in function "
+						  : ", partly in function ",
 		 finding->function);
 }
 
