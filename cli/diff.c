@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/fail_if.h"
 #include "exporters/diff.h"
+#include "parser/analysis/peers.h"
 
 struct run_file {
 	const char *path;
@@ -119,7 +120,7 @@ static int compare(struct diff *diff)
 	struct buffer out;
 	bool passes;
 
-	change_prepare(&diff->changes, &error);
+	peers_prepare(&diff->changes, &error);
 	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &error);
 	write_diff(&diff->changes, diff->as_json, all ? SIZE_MAX : ROWS_ON_A_TERMINAL, &out);
 	buffer_flush(&out);

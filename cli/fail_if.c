@@ -48,7 +48,7 @@ static void say_figure(const struct limit_finding *finding)
 	const struct limit *limit = finding->limit;
 	const struct change *change = &finding->change;
 	const enum figure figure = limit->figure;
-	char what[1200];
+	char what[1200], peers[128] = "";
 
 	snprintf(what, sizeof(what), "%s: %s of %s \"%.512s\"", limit->text,
 		 figure_facts[figure].name, subject_kind_name(limit->kind),
@@ -57,14 +57,17 @@ static void say_figure(const struct limit_finding *finding)
 		cli_say("FAILED %s is %s", what, figure_label(figure, change->after).text);
 		return;
 	}
-	cli_say("%s %s went from %s to %s (%s, noise %s)%s",
+	if (finding->has_peers)
+		snprintf(peers, sizeof(peers), "; against other zones %s, noise %s",
+			 change_label(figure, &finding->among_peers).text,
+			 noise_label(figure, &finding->among_peers).text);
+	cli_say("%s %s went from %s to %s (%s, noise %s%s)%s",
 		finding->outcome == LIMIT_BROKEN ? "FAILED" : "passed", what,
 		figure_label(figure, change->before).text, figure_label(figure, change->after).text,
-		difference_label(figure, "+", change->after - change->before, change->before).text,
-		difference_label(figure, "", change->noise, change->before).text,
+		change_label(figure, change).text, noise_label(figure, change).text, peers,
 		finding->outcome != LIMIT_BROKEN ? ", which may be chance; more runs would tell"
-		: change->is_real		 ? ""
-						 : ", and its median bears that out");
+		: finding->rests_on_median	 ? ", and its median bears that out"
+						 : "");
 }
 
 static void say_finding(const void *measures_given, const struct limit_finding *finding)

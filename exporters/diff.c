@@ -18,7 +18,9 @@ struct label figure_label(enum figure figure, double value)
 	return label;
 }
 
-struct label difference_label(enum figure figure, const char *sign, double difference, double base)
+/* As a share of `base`, where that is more than nothing. */
+static struct label difference_label(enum figure figure, const char *sign, double difference,
+				     double base)
 {
 	struct label label;
 
@@ -33,13 +35,24 @@ struct label difference_label(enum figure figure, const char *sign, double diffe
 	return label;
 }
 
+struct label change_label(enum figure figure, const struct change *change)
+{
+	return difference_label(figure, "+", change->after - change->before, change->before);
+}
+
+struct label noise_label(enum figure figure, const struct change *change)
+{
+	return difference_label(figure, "", change->noise, change->before);
+}
+
 /* ---- Choosing and ranking ---- */
 
 struct row {
 	const struct subject *subject;
 	enum figure figure;
 	struct change change; /* of a subject that one side lacks, only the other's value */
-	bool matters;
+	struct change among_peers;
+	bool has_peers, matters;
 	double effect; /* on the time that a run spends in the subject itself */
 };
 
@@ -62,7 +75,8 @@ static struct row make_row(const struct subject *subject, enum figure figure, si
 
 	if (subject_compares(subject, figure)) {
 		row.change = change_of(subject, figure, trials);
-		row.matters = row.change.is_real;
+		row.has_peers = change_among_peers(subject, figure, trials, &row.among_peers);
+		row.matters = row.change.is_real || row.among_peers.is_real;
 	} else {
 		row.change.before = value_of(subject, SIDE_OLD, figure);
 		row.change.after = value_of(subject, SIDE_NEW, figure);
@@ -104,7 +118,7 @@ static struct row best_row(const struct measures *measures, const struct subject
 		const enum figure figure = other_figures[i];
 		const struct row row = make_row(subject, figure, trials);
 
-		if (row.change.is_real &&
+		if (row.matters && subject_compares(subject, figure) &&
 		    (figure != FIGURE_PER_FRAME || comes_in_most_frames(measures, subject)))
 			best = row;
 	}
@@ -160,7 +174,7 @@ static const char *verdict_of(const struct row *row)
 		return "added";
 	if (!subject_has(row->subject, SIDE_NEW, row->figure))
 		return "removed";
-	if (!row->change.is_real)
+	if (!row->matters)
 		return "noise";
 	return row->change.after > row->change.before ? "slower" : "faster";
 }
@@ -184,10 +198,28 @@ static void set_value(struct document *document, json_t *object, const struct ro
 			       : json_string(figure_label(row->figure, value).text));
 }
 
+static void set_change(struct document *document, json_t *object, const char *const keys[2],
+		       enum figure figure, const struct change *change, bool as_json)
+{
+	if (as_json) {
+		document_set(document, object, keys[0],
+			     change && change->before > 0
+				     ? json_real((change->after - change->before) / change->before)
+				     : json_null());
+		document_set(document, object, keys[1],
+			     change ? number_of(figure, change->noise) : json_null());
+	} else if (change) {
+		document_set(document, object, keys[0],
+			     json_string(change_label(figure, change).text));
+		document_set(document, object, keys[1],
+			     json_string(noise_label(figure, change).text));
+	}
+}
+
 static void add_row(struct document *document, json_t *table, const struct row *row, bool as_json)
 {
-	const struct change *change = &row->change;
-	const double difference = change->after - change->before;
+	static const char *const plain_keys[] = { "change", "noise" };
+	static const char *const peer_keys[] = { "relative_change", "relative_noise" };
 	const bool compares = subject_compares(row->subject, row->figure);
 	json_t *object = document_append(document, table, json_object());
 
@@ -198,22 +230,11 @@ static void add_row(struct document *document, json_t *table, const struct row *
 	document_set(document, object, "verdict", json_string(verdict_of(row)));
 	set_value(document, object, row, SIDE_OLD, as_json);
 	set_value(document, object, row, SIDE_NEW, as_json);
-	if (as_json) {
-		document_set(document, object, "change",
-			     compares && change->before > 0 ? json_real(difference / change->before)
-							    : json_null());
-		document_set(document, object, "noise",
-			     compares ? number_of(row->figure, change->noise) : json_null());
-	} else if (compares) {
-		document_set(
-			document, object, "change",
-			json_string(difference_label(row->figure, "+", difference, change->before)
-					    .text));
-		document_set(
-			document, object, "noise",
-			json_string(difference_label(row->figure, "", change->noise, change->before)
-					    .text));
-	}
+	set_change(document, object, plain_keys, row->figure, compares ? &row->change : NULL,
+		   as_json);
+	if (row->subject->kind == SUBJECT_ZONE)
+		set_change(document, object, peer_keys, row->figure,
+			   row->has_peers ? &row->among_peers : NULL, as_json);
 	if (row->subject->kind != SUBJECT_FRAMES)
 		document_set(document, object, "effect_ns",
 			     json_integer(llround(fmax(fmin(row->effect, 0x1p62), -0x1p62))));
@@ -256,6 +277,8 @@ void write_diff(const struct measures *measures, bool as_json, size_t most_rows,
 		{ "new", "new", COLUMN_LABEL, false },
 		{ "change", "change", COLUMN_LABEL, false },
 		{ "noise", "noise", COLUMN_LABEL, false },
+		{ "relative_change", "relative", COLUMN_LABEL, true },
+		{ "relative_noise", "noise", COLUMN_LABEL, true },
 		{ "effect_ns", "effect", COLUMN_TIME, true },
 		{ "device", "device", COLUMN_TEXT, true },
 		{ "name", "name", COLUMN_TEXT, false },

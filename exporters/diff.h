@@ -9,5 +9,6 @@ void write_diff(const struct measures *measures, bool as_json, size_t most_rows,
 
 /* "2.40 ms", "12.5%", "59.9". */
 struct label figure_label(enum figure figure, double value);
-/* A difference as a share of `base`, or in the figure's unit where that is 0. */
-struct label difference_label(enum figure figure, const char *sign, double difference, double base);
+/* "+20.0%" and "8.0%", or in the figure's unit where it was 0 before. */
+struct label change_label(enum figure figure, const struct change *change);
+struct label noise_label(enum figure figure, const struct change *change);

@@ -11,7 +11,9 @@ libcore_a_SOURCES += \
 	parser/analysis/limit.c \
 	parser/analysis/limit.h \
 	parser/analysis/measures.c \
-	parser/analysis/measures.h
+	parser/analysis/measures.h \
+	parser/analysis/peers.c \
+	parser/analysis/peers.h
 
 tracemark_SOURCES += \
 	cli/diff.c \

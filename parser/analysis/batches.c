@@ -130,6 +130,17 @@ bool batches_figure(struct batches *batches, enum figure figure, const struct ru
 	return true;
 }
 
+struct course batches_course(struct batches *batches, enum side side)
+{
+	struct course course = { .side = side };
+
+	for (enum paced_figure figure = 0; figure < PACED_FIGURES; figure++)
+		for (uint32_t i = 0; i < MAX_BATCHES; i++)
+			course.levels[figure][i] =
+				level_of(&batches->parts[i], paced_figures[figure]);
+	return course;
+}
+
 void batches_clear(struct batches *batches)
 {
 	distribution_finish(&batches->whole.lengths);

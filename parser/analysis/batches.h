@@ -6,8 +6,6 @@
 
 #include "parser/analysis/measures.h"
 
-#define MAX_BATCHES 10
-
 struct observation {
 	int64_t end, length;
 	int64_t own; /* a zone's self time; the part of a job within the filter */
@@ -42,5 +40,7 @@ bool batches_add(struct batches *batches, const struct observation *observation,
 /* Returns false if the run does not have that figure. */
 bool batches_figure(struct batches *batches, enum figure figure, const struct run_extent *extent,
 		    struct run_figure *result);
+/* There must be MAX_BATCHES. */
+struct course batches_course(struct batches *batches, enum side side);
 /* Frees them, and leaves them ready for another subject. */
 void batches_clear(struct batches *batches);

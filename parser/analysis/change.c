@@ -2,14 +2,16 @@
 
 #include <math.h>
 
-#include "parser/analysis/batches.h"
-
 #define RISK 0.05
 /* Writing a zone's markers takes about this long, and varies by as much. */
 #define LEAST_TIME_NOISE 500.0
 #define MAX_FREEDOM 100
-#define MAX_SHARED_SHIFT 0.10
-#define LEAST_WITNESSES 3
+/* The most that is put down to the machine's pace, between single runs. */
+#define MAX_SHARED_SHIFT 0.20
+/* The share by which a zone is taken to differ anyway between two runs at one pace. */
+#define PACED_DRIFT 0.06
+/* So much of a zone's change among its peers must be its own, or it may be they that changed. */
+#define OWN_SHARE 0.25
 
 /* The probability that |t| stays below sqrt(freedom) * tan(angle): a finite series. */
 static double student_within(uint32_t freedom, double angle)
@@ -77,50 +79,12 @@ static double measured_noise(const struct estimate *before, const struct estimat
 	       sqrt(a + b);
 }
 
-static int compare_shifts(const void *a, const void *b)
+/* What holds for a whole run, such as clock speed and memory layout, shows in no batch. */
+static double noise_with_drift(const struct estimate *before, const struct estimate *after,
+			       double drift, size_t trials)
 {
-	const double left = *(const double *)a, right = *(const double *)b;
-
-	return (left > right) - (left < right);
-}
-
-/* Whether a zone's own work is frequent and long enough to show how fast the CPU was. */
-static bool is_witness(const struct subject *subject)
-{
-	const struct estimate *before = subject->estimates[SIDE_OLD];
-
-	return subject_compares(subject, FIGURE_SELF) && before[FIGURE_COUNT].mean >= MAX_BATCHES &&
-	       before[FIGURE_SELF].mean > fmax(before[FIGURE_MEAN].mean / 2, 10 * LEAST_TIME_NOISE);
-}
-
-/* A slower CPU moves all zones alike. With several runs a side, their spread shows that. */
-void change_prepare(struct measures *measures, struct error *error)
-{
-	ARRAY(double) shifts = { 0 };
-	double shared = 0;
-
-	if (MIN(measures->sides[SIDE_OLD].runs, measures->sides[SIDE_NEW].runs) > 1)
-		return;
-	for (size_t i = 0; i < measures->subjects.count; i++) {
-		const struct subject *subject = measures->subjects.items[i];
-
-		if (is_witness(subject) && array_extend(&shifts, error))
-			shifts.items[shifts.count - 1] =
-				subject->estimates[SIDE_NEW][FIGURE_SELF].mean /
-					subject->estimates[SIDE_OLD][FIGURE_SELF].mean -
-				1;
-	}
-	if (shifts.count >= LEAST_WITNESSES) {
-		const size_t quarter = (shifts.count - 1) / 4;
-
-		array_sort(&shifts, compare_shifts);
-		shared = fmax(shifts.items[quarter], 0) +
-			 fmin(shifts.items[shifts.count - 1 - quarter], 0);
-	}
-	for (size_t i = 0; i < measures->subjects.count; i++)
-		if (measures->subjects.items[i]->kind != SUBJECT_GPU)
-			measures->subjects.items[i]->shared_shift = shared;
-	free(shifts.items);
+	return hypot(measured_noise(before, after, trials),
+		     drift * before->mean * sqrt((1.0 / before->runs + 1.0 / after->runs) / 2));
 }
 
 /*
@@ -141,17 +105,41 @@ struct change change_of(const struct subject *subject, enum figure figure, size_
 {
 	const struct estimate *before = &subject->estimates[SIDE_OLD][figure],
 			      *after = &subject->estimates[SIDE_NEW][figure];
-	/* What holds for a whole run, such as clock speed and memory layout, shows in no batch. */
-	const double drift = figure_facts[figure].drift * before->mean *
-			     sqrt((1.0 / before->runs + 1.0 / after->runs) / 2);
-	double noise = hypot(measured_noise(before, after, trials), drift) +
+	double noise = noise_with_drift(before, after, figure_facts[figure].drift, trials) +
 		       crowding_of(subject) * before->mean;
 
 	if (figure_facts[figure].unit == UNIT_TIME &&
 	    subject->shared_shift * (after->mean - before->mean) > 0)
-		noise += fmin(fabs(subject->shared_shift), MAX_SHARED_SHIFT) * before->mean;
+		noise += fmin(fabs(subject->shared_shift),
+			      MAX_SHARED_SHIFT / MIN(before->runs, after->runs)) *
+			 before->mean;
 	if (figure_facts[figure].unit == UNIT_TIME)
 		noise = fmax(noise, LEAST_TIME_NOISE);
 	return (struct change){ before->mean, after->mean, noise,
 				fabs(after->mean - before->mean) > noise };
+}
+
+bool change_among_peers(const struct subject *subject, enum figure figure, size_t trials,
+			struct change *change)
+{
+	const double base = subject->estimates[SIDE_OLD][figure].mean,
+		     plain = subject->estimates[SIDE_NEW][figure].mean - base;
+	const struct estimate *before, *after;
+	enum paced_figure paced = 0;
+	double scale, difference, noise;
+
+	while (paced < PACED_FIGURES && paced_figures[paced] != figure)
+		paced++;
+	if (paced == PACED_FIGURES || subject->paced[SIDE_OLD][paced].mean <= 0)
+		return false;
+	before = &subject->paced[SIDE_OLD][paced];
+	after = &subject->paced[SIDE_NEW][paced];
+	scale = base / before->mean;
+	difference = after->mean * scale - base;
+	noise = fmax(noise_with_drift(before, after, PACED_DRIFT, trials) * scale,
+		     LEAST_TIME_NOISE);
+	*change = (struct change){ base, base + difference, noise,
+				   fabs(difference) > noise && plain * difference > 0 &&
+					   fabs(plain) > OWN_SHARE * fabs(difference) };
+	return true;
 }

@@ -11,10 +11,14 @@ struct change {
 
 bool subject_has(const struct subject *subject, enum side side, enum figure figure);
 bool subject_compares(const struct subject *subject, enum figure figure);
-/* Call it once, after the last run and before change_of(). */
-void change_prepare(struct measures *measures, struct error *error);
 /* Both sides must have the figure. `trials` is how many comparisons share the risk of an alarm. */
 struct change change_of(const struct subject *subject, enum figure figure, size_t trials);
+/*
+ * The change that a zone would have shown, had the machine kept its pace. Returns false if
+ * peers_prepare() could not tell.
+ */
+bool change_among_peers(const struct subject *subject, enum figure figure, size_t trials,
+			struct change *change);
 
 /* What Student's t with so many degrees of freedom exceeds, either way, with that probability. */
 double student_limit(uint32_t freedom, double risk);

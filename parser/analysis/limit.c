@@ -148,28 +148,57 @@ static bool is_past(const struct limit *limit, struct change change)
 	return (change.after > bound) == limit->fails_above;
 }
 
+static bool is_surely_past(const struct limit *limit, struct change change)
+{
+	return change.is_real && is_past(limit, change);
+}
+
 /* A few preempted calls blur a mean, but not a median that is past the bound as well. */
 static bool median_agrees(const struct limit *limit, const struct subject *subject, size_t trials)
 {
-	const struct change median = change_of(subject, FIGURE_MEDIAN, trials);
+	struct change among_peers;
 
-	return limit->figure == FIGURE_MEAN && median.is_real && is_past(limit, median);
+	return limit->figure == FIGURE_MEAN &&
+	       (is_surely_past(limit, change_of(subject, FIGURE_MEDIAN, trials)) ||
+		(change_among_peers(subject, FIGURE_MEDIAN, trials, &among_peers) &&
+		 is_surely_past(limit, among_peers)));
+}
+
+/* Returns false if there is nothing to say. */
+static bool judge_change(struct limit_finding *finding, size_t trials)
+{
+	const struct limit *limit = finding->limit;
+	const struct subject *subject = finding->subject;
+	bool is_past_peers;
+
+	finding->change = change_of(subject, limit->figure, trials);
+	finding->has_peers =
+		change_among_peers(subject, limit->figure, trials, &finding->among_peers);
+	is_past_peers = finding->has_peers && is_past(limit, finding->among_peers) &&
+			(finding->change.after > finding->change.before) == limit->fails_above;
+	if (is_surely_past(limit, finding->change) ||
+	    (is_past_peers && finding->among_peers.is_real))
+		return true;
+	if (!is_past(limit, finding->change) && !is_past_peers)
+		return false;
+	finding->rests_on_median = median_agrees(limit, subject, trials);
+	if (!finding->rests_on_median)
+		finding->outcome = LIMIT_WITHIN_NOISE;
+	return true;
 }
 
 static bool check_subject(const struct limit *limit, const struct subject *subject, size_t trials,
 			  limit_visit *visit, const void *context)
 {
-	struct limit_finding finding = { .limit = limit, .subject = subject };
+	struct limit_finding finding = {
+		.limit = limit,
+		.subject = subject,
+		.change.after = subject->estimates[SIDE_NEW][limit->figure].mean,
+	};
 
-	if (limit->basis == LIMIT_ON_VALUE)
-		finding.change.after = subject->estimates[SIDE_NEW][limit->figure].mean;
-	else
-		finding.change = change_of(subject, limit->figure, trials);
-	if (!is_past(limit, finding.change))
+	if (limit->basis == LIMIT_ON_VALUE ? !is_past(limit, finding.change)
+					   : !judge_change(&finding, trials))
 		return true;
-	if (limit->basis != LIMIT_ON_VALUE && !finding.change.is_real &&
-	    !median_agrees(limit, subject, trials))
-		finding.outcome = LIMIT_WITHIN_NOISE;
 	visit(context, &finding);
 	return finding.outcome != LIMIT_BROKEN;
 }

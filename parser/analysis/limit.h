@@ -37,6 +37,8 @@ struct limit_finding {
 	const struct subject *subject; /* for the first two outcomes, */
 	struct change change;	       /* of which a limit on a value has only `after` */
 	enum side side;		       /* for the others */
+	struct change among_peers;
+	bool has_peers, rests_on_median;
 };
 
 typedef void limit_visit(const void *context, const struct limit_finding *finding);

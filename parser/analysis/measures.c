@@ -28,6 +28,12 @@ const struct figure_facts figure_facts[FIGURES] = {
 	[FIGURE_LATE_SHARE] = { "late", UNIT_SHARE, FRAMES, 0.25 },
 };
 
+const enum figure paced_figures[PACED_FIGURES] = {
+	[PACED_MEAN] = FIGURE_MEAN,
+	[PACED_MEDIAN] = FIGURE_MEDIAN,
+	[PACED_SELF] = FIGURE_SELF,
+};
+
 const char *subject_kind_name(enum subject_kind kind)
 {
 	static const char *const names[] = {
@@ -193,13 +199,13 @@ static void read_frames(struct run *run, const struct run_request *request)
 	frames_finish(&frames);
 }
 
-static void add_to_estimate(struct estimate *estimate, struct run_figure figure, uint32_t batches)
+void estimate_add(struct estimate *estimate, double value, double variance, uint32_t batches)
 {
-	const double deviation = figure.value - estimate->mean;
+	const double deviation = value - estimate->mean;
 
 	estimate->mean += deviation / ++estimate->runs;
-	estimate->squares += deviation * (figure.value - estimate->mean);
-	estimate->variance += figure.variance;
+	estimate->squares += deviation * (value - estimate->mean);
+	estimate->variance += variance;
 	estimate->batches = batches;
 }
 
@@ -216,8 +222,12 @@ static void take_sorted(void *context, const void *record, size_t size)
 	for (enum figure i = 0; i < FIGURES; i++)
 		if (figure_facts[i].kinds & KIND_BIT(subject->kind) &&
 		    batches_figure(&run->batches, i, &run->extent, &figure))
-			add_to_estimate(&subject->estimates[run->side][i], figure,
-					run->batches.count);
+			estimate_add(&subject->estimates[run->side][i], figure.value,
+				     figure.variance, run->batches.count);
+	if (subject->kind == SUBJECT_ZONE && run->batches.count == MAX_BATCHES &&
+	    array_extend(&subject->courses, run->error))
+		subject->courses.items[subject->courses.count - 1] =
+			batches_course(&run->batches, run->side);
 	batches_clear(&run->batches);
 	subject->pending = 0;
 }
@@ -271,6 +281,8 @@ bool measures_add_run(struct measures *measures, enum side side, const struct ru
 
 void measures_finish(struct measures *measures)
 {
+	for (size_t i = 0; i < measures->subjects.count; i++)
+		free(measures->subjects.items[i]->courses.items);
 	free(measures->subjects.items);
 	map_finish(&measures->subjects_by_name);
 	names_finish(&measures->names);

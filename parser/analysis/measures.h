@@ -63,6 +63,26 @@ struct estimate {
 	double variance; /* of each run's figure, as its own batches show it, summed */
 };
 
+void estimate_add(struct estimate *estimate, double value, double variance, uint32_t batches);
+
+#define MAX_BATCHES 10
+
+/* The figures by which a zone is also judged against the others; see peers.h. */
+enum paced_figure {
+	PACED_MEAN,
+	PACED_MEDIAN,
+	PACED_SELF,
+	PACED_FIGURES,
+};
+
+extern const enum figure paced_figures[PACED_FIGURES];
+
+/* Those figures in each batch of one run. */
+struct course {
+	enum side side;
+	double levels[PACED_FIGURES][MAX_BATCHES];
+};
+
 /* A set of frames, a zone name or a GPU queue. */
 struct subject {
 	enum subject_kind kind;
@@ -70,9 +90,13 @@ struct subject {
 	const struct name *device; /* or NULL */
 	bool is_main;		   /* the main set of frames, in the latest run that has any */
 	struct estimate estimates[SIDES][FIGURES];
-	double cpu_wait[SIDES]; /* in a mean frame of the main set, summed over the runs */
-	double shared_shift;	/* from change_prepare() */
-	uint64_t pending;	/* values of the run being read */
+	double cpu_wait[SIDES];	      /* in a mean frame of the main set, summed over the runs */
+	uint64_t pending;	      /* values of the run being read */
+	ARRAY(struct course) courses; /* of a zone, in the runs where it fills all batches */
+
+	/* From peers_prepare(): */
+	double shared_shift;
+	struct estimate paced[SIDES][PACED_FIGURES];
 };
 
 struct side_facts {

@@ -186,15 +186,55 @@ TEST(a_busier_machine_is_no_slower_program)
 }
 END_TEST
 
-TEST(a_small_shift_of_every_zone_may_be_the_cpus_speed)
+/* With a third zone that does its own work, there are enough to show the machine's pace. */
+static void write_paced_run(const char *path, int speed_percent, int physics_percent)
 {
-	write_pair((struct plan){ .extra_zone = "audio" },
-		   (struct plan){ .extra_zone = "audio", .speed_percent = 115 });
+	write_run(path, (struct plan){ .extra_zone = "audio",
+				       .speed_percent = speed_percent,
+				       .physics_percent = physics_percent });
+}
+
+TEST(a_shift_of_every_zone_must_be_large_or_confirmed)
+{
+	write_paced_run("old.dat", 100, 100);
+	write_paced_run("new.dat", 120, 100);
 	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.mean>+10%"), 0);
-	write_run("new.dat", (struct plan){ .extra_zone = "audio", .speed_percent = 120 });
+	ck_assert_int_eq(
+		status_of("diff --old old.dat old.dat old.dat --new new.dat new.dat new.dat",
+			  "zone:*.mean>+10%"),
+		3);
+	write_paced_run("new.dat", 130, 100);
 	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.mean>+10%"), 3);
-	write_run("new.dat", (struct plan){ .extra_zone = "audio", .physics_percent = 115 });
-	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.mean>+10%"), 3);
+}
+END_TEST
+
+TEST(a_slowdown_is_named_whatever_the_machines_pace)
+{
+	static const int speeds[] = { 90, 100, 115 };
+	json_t *diff;
+
+	write_paced_run("old.dat", 100, 100);
+	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++) {
+		struct result result;
+
+		write_paced_run("new.dat", speeds[i], 120);
+		result = run("tracemark diff old.dat new.dat --json --fail-if 'zone:*.self>+10%%'");
+		ck_assert_int_eq(result.status, 3);
+		ck_assert_uint_eq(count_of(result.err, "FAILED"), 1);
+		assert_contains(result.err, "against other zones +20.0%, noise 6.0%");
+		diff = parse_json(result.out);
+		ck_assert_str_eq(json_string_at(diff, "zones/0/name"), "physics");
+		ck_assert_str_eq(json_string_at(diff, "zones/0/verdict"), "slower");
+	}
+}
+END_TEST
+
+TEST(a_zone_is_not_slower_because_the_others_got_faster)
+{
+	write_paced_run("old.dat", 100, 100);
+	write_paced_run("new.dat", 70, 147);
+	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.mean>+10%"), 0);
+	assert_lacks(output_of("tracemark diff old.dat new.dat"), "slower");
 }
 END_TEST
 
@@ -350,18 +390,20 @@ TEST(mistakes_are_wrong_usage)
 }
 END_TEST
 
-/* Zones are short, follow the clock and are judged by medians, so that a busy machine does not
- * decide it. */
+/*
+ * Zones follow the clock and are judged by medians, so that a busy machine does not decide it. They
+ * are short, because a busy hypervisor interrupts most zones of 150 us, and batched, so that their
+ * markers are shorter still. Each batch of frames spans a whole cycle of the engine's load.
+ */
 TEST_IF(real_runs_pass_and_a_planted_slowdown_is_named, needs_recording)
 {
 	struct result result;
 
-	output_of("for run in 1 2 3 4 5; do for side in a=100 b=100 slow=120; do " RECORD
-		  " --no-default-events -b 512 -o ${side%%=*}$run.dat -- " ENGINE
-		  " 80 60000 ${side#*=} ns || exit; done; done");
-	output_of("tracemark diff --old a?.dat --new b?.dat --fail-if 'zone:*.median>+10%%'");
-	result = run(
-		"tracemark diff --old [ab]?.dat --new slow?.dat --fail-if 'zone:*.median>+10%%'");
+	output_of("for side in a=100 b=100 slow=120; do " RECORD
+		  " --no-default-events --markers batch -b 2048 -o ${side%%=*}.dat -- " ENGINE
+		  " 400 20000 ${side#*=} ns || exit; done");
+	output_of("tracemark diff a.dat b.dat --fail-if 'zone:*.median>+10%%'");
+	result = run("tracemark diff a.dat slow.dat --fail-if 'zone:*.median>+10%%'");
 	ck_assert_msg(result.status == 3, "%s", result.out);
 	assert_contains(result.err, "FAILED zone:*.median>+10%: median of zone \"physics\"");
 	assert_lacks(result.err, "FAILED zone:*.median>+10%: median of zone \"render\"");
