@@ -5,6 +5,8 @@
 #define RISK 0.05
 /* Writing a zone's markers takes about this long, and varies by as much. */
 #define LEAST_TIME_NOISE 500.0
+/* A parent's self time also holds its children's markers. */
+#define LEAST_PARENT_NOISE 5000.0
 #define MAX_FREEDOM 100
 /* The most that is put down to the machine's pace, between single runs. */
 #define MAX_SHARED_SHIFT 0.20
@@ -101,6 +103,16 @@ static double crowding_of(const struct subject *subject)
 	       fmax(before->mean, 1);
 }
 
+static double least_time_noise(const struct subject *subject, enum figure figure)
+{
+	const struct estimate *before = subject->estimates[SIDE_OLD];
+	const double in_children = before[FIGURE_MEAN].mean - before[FIGURE_SELF].mean;
+
+	if (figure != FIGURE_SELF)
+		return LEAST_TIME_NOISE;
+	return fmax(fmin(in_children / 100, LEAST_PARENT_NOISE), LEAST_TIME_NOISE);
+}
+
 struct change change_of(const struct subject *subject, enum figure figure, size_t trials)
 {
 	const struct estimate *before = &subject->estimates[SIDE_OLD][figure],
@@ -114,7 +126,7 @@ struct change change_of(const struct subject *subject, enum figure figure, size_
 			      MAX_SHARED_SHIFT / MIN(before->runs, after->runs)) *
 			 before->mean;
 	if (figure_facts[figure].unit == UNIT_TIME)
-		noise = fmax(noise, LEAST_TIME_NOISE);
+		noise = fmax(noise, least_time_noise(subject, figure));
 	return (struct change){ before->mean, after->mean, noise,
 				fabs(after->mean - before->mean) > noise };
 }
@@ -137,7 +149,7 @@ bool change_among_peers(const struct subject *subject, enum figure figure, size_
 	scale = base / before->mean;
 	difference = after->mean * scale - base;
 	noise = fmax(noise_with_drift(before, after, PACED_DRIFT, trials) * scale,
-		     LEAST_TIME_NOISE);
+		     least_time_noise(subject, figure));
 	*change = (struct change){ base, base + difference, noise,
 				   fabs(difference) > noise && plain * difference > 0 &&
 					   fabs(plain) > OWN_SHARE * fabs(difference) };

@@ -15,6 +15,7 @@ struct plan {
 	int wander_percent;  /* the load's step from one frame to the next; it decays slowly */
 	int ai_calls;	     /* in each frame; 1 if 0 */
 	int hitches;	     /* frames that take 30 ms more, outside all zones */
+	int update_us;	     /* its own time; 100 if 0 */
 	const char *extra_zone;
 	bool loses_events;
 };
@@ -49,7 +50,8 @@ static void write_run(const char *path, struct plan plan)
 		put_zone(gen, &time, "physics", 2000 * US * load * physics);
 		for (int call = 0; call < MAX(plan.ai_calls, 1); call++)
 			put_zone(gen, &time, "ai", 1000 * US * load);
-		datgen_marker(gen, time += 100 * US, 1, "E");
+		datgen_marker(gen, time += (uint64_t)(plan.update_us ? plan.update_us : 100) * US,
+			      1, "E");
 		if (plan.extra_zone)
 			put_zone(gen, &time, plan.extra_zone, 300 * US * load);
 		time += (frame % 20 == 10 && frame / 20 < plan.hitches ? 35000 : 5000) * US;
@@ -235,6 +237,16 @@ TEST(a_zone_is_not_slower_because_the_others_got_faster)
 	write_paced_run("new.dat", 70, 147);
 	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.mean>+10%"), 0);
 	assert_lacks(output_of("tracemark diff old.dat new.dat"), "slower");
+}
+END_TEST
+
+TEST(the_cost_of_childrens_markers_is_no_change_in_a_parent)
+{
+	write_pair((struct plan){ .extra_zone = "audio", .update_us = 4 },
+		   (struct plan){ .extra_zone = "audio", .update_us = 7 });
+	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.self>+10%"), 0);
+	write_run("new.dat", (struct plan){ .extra_zone = "audio", .update_us = 10 });
+	ck_assert_int_eq(status_of("diff old.dat new.dat", "zone:*.self>+10%"), 3);
 }
 END_TEST
 
