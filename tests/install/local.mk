@@ -13,5 +13,6 @@ EXTRA_DIST += \
 	tests/install/speedscope.js
 
 .PHONY: check-parser
-check-parser: tracemark$(EXEEXT) tests/run-tests$(EXEEXT)
+check-parser: tracemark$(EXEEXT) tests/run-tests$(EXEEXT) \
+		tests/parser/programs/fail_allocation.so$(EXEEXT)
 	@$(srcdir)/tests/install/check-parser

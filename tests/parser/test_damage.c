@@ -147,6 +147,8 @@ TEST(an_output_that_fills_leaves_the_older_file)
 
 static const char *needs_plain_malloc(void)
 {
+	if (getenv("EMULATOR"))
+		return "it would limit the emulator's memory";
 	return IS_SANITIZED ? "the sanitizers have their own malloc" : NULL;
 }
 
