@@ -267,6 +267,9 @@ struct attach_server *attach_server_create(struct instance *instance, struct bat
 		 geteuid() == 0 ? "r" : "", key);
 	snprintf(server->variable, sizeof(server->variable), TRACEMARK_TICKET_VARIABLE "=%s",
 		 server->ticket);
+	/* Opening may wait for other tracers, and better now than while a program waits for us. */
+	if (instance->tracefs && !batches)
+		instance_marker_file(instance);
 	if (listen_on(server, error))
 		return server;
 	attach_server_destroy(server);

@@ -10,18 +10,11 @@
 #include "common/file.h"
 #include "common/ring_page.h"
 #include "recorder/dat_writer.h"
+#include "recorder/demands.h"
 #include "symbols/files.h"
 
 /* Saving must not cause the next hitch. */
 #define SAVER_NICENESS 10
-#define NEVER (INT64_MAX / 2)
-
-/* The triggers that one snapshot will answer. */
-struct demand {
-	struct snapshot snapshot; /* its serial is 0 while there are none */
-	int64_t first, latest, first_urgent;
-	bool is_automatic;
-};
 
 /* The child that saves. It sends the snapshot back through a pipe, which ends when it does. */
 struct saver {
@@ -42,11 +35,10 @@ struct flight {
 	struct flight_observer *observer; /* or NULL */
 	struct ring ring;
 
-	struct demand current, next;
+	struct demands demands;
 	struct saver saver;
-	uint64_t serials, automatic; /* snapshots so far: all, and those that count for the limit */
 	uint32_t next_number;
-	int64_t began, cooldown_end;
+	int64_t began;
 	struct flight_status status;
 	uint64_t lost[]; /* by CPU, so far */
 };
@@ -98,60 +90,13 @@ bool flight_has_kernel_events(const struct flight *flight)
 	return flight->instance->tracefs;
 }
 
-/* Until then, further triggers join the demand. */
-static int64_t closing_time(const struct flight *flight, const struct demand *demand)
-{
-	const int64_t after = flight->options->after;
-
-	return MIN(demand->first_urgent + after, MAX(demand->first + after, flight->cooldown_end));
-}
-
-static bool is_due(const struct flight *flight, const struct demand *demand, int64_t time)
-{
-	return demand->snapshot.serial && time >= closing_time(flight, demand) &&
-	       time >= demand->latest + flight->options->after;
-}
-
-static bool open_demand(struct flight *flight, struct demand *demand, bool is_urgent)
-{
-	const struct flight_options *options = flight->options;
-
-	if (!is_urgent && flight->automatic == options->most_snapshots) {
-		if (flight->status.ignored++ == 0)
-			options->report_limit(options);
-		return false;
-	}
-	flight->automatic += !is_urgent;
-	*demand = (struct demand){
-		.snapshot = { .serial = ++flight->serials, .from = NEVER },
-		.first = NEVER,
-		.first_urgent = NEVER,
-		.is_automatic = !is_urgent,
-	};
-	return true;
-}
-
 uint64_t flight_trigger(struct flight *flight, const struct trigger *trigger)
 {
-	const bool is_urgent = trigger->kind >= TRIGGER_SIGNAL;
-	struct demand *demand = &flight->current;
-	struct snapshot *snapshot;
+	const uint64_t serial = demands_add(&flight->demands, trigger);
 
-	if (demand->snapshot.serial && trigger->time > closing_time(flight, demand))
-		demand = &flight->next;
-	snapshot = &demand->snapshot;
-	if (!snapshot->serial && !open_demand(flight, demand, is_urgent))
-		return 0;
-	if (snapshot->trigger_count < MOST_LISTED_TRIGGERS || is_urgent)
-		snapshot->triggers[MIN(snapshot->trigger_count, MOST_LISTED_TRIGGERS - 1)] =
-			*trigger;
-	snapshot->trigger_count++;
-	snapshot->from = MIN(snapshot->from, trigger->start - flight->options->before);
-	demand->first = MIN(demand->first, trigger->time);
-	demand->latest = MAX(demand->latest, trigger->time);
-	if (is_urgent)
-		demand->first_urgent = MIN(demand->first_urgent, trigger->time);
-	return snapshot->serial;
+	if (!serial && flight->status.ignored++ == 0)
+		flight->options->report_limit(flight->options);
+	return serial;
 }
 
 uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const char *format, ...)
@@ -166,39 +111,9 @@ uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const
 	return flight_trigger(flight, &trigger);
 }
 
-static void excuse_in(struct flight *flight, struct demand *demand, int64_t start, int64_t time)
-{
-	struct snapshot *snapshot = &demand->snapshot;
-	size_t kept = 0;
-
-	if (!snapshot->serial || snapshot->trigger_count > MOST_LISTED_TRIGGERS)
-		return;
-	for (size_t i = 0; i < snapshot->trigger_count; i++) {
-		const struct trigger trigger = snapshot->triggers[i];
-
-		if (trigger.kind != TRIGGER_FRAME || trigger.start != start ||
-		    time > trigger.time + flight->options->after)
-			snapshot->triggers[kept++] = trigger;
-	}
-	snapshot->trigger_count = kept;
-	if (!kept) {
-		snapshot->serial = 0;
-		flight->automatic -= demand->is_automatic;
-	}
-}
-
-static void promote_next(struct flight *flight)
-{
-	flight->current = flight->next;
-	flight->next.snapshot.serial = 0;
-}
-
 void flight_excuse_frame(struct flight *flight, int64_t start, int64_t time)
 {
-	excuse_in(flight, &flight->current, start, time);
-	excuse_in(flight, &flight->next, start, time);
-	if (!flight->current.snapshot.serial)
-		promote_next(flight);
+	demands_excuse_frame(&flight->demands, start, time);
 }
 
 static _Noreturn void run_saver(struct flight *flight, struct recording recording, int result_fd,
@@ -280,11 +195,9 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 	int result[2] = { -1, -1 };
 
 	*saver = (struct saver){ .watch = { hear_from_saver },
-				 .snapshot = flight->current.snapshot };
+				 .snapshot = demands_take(&flight->demands, time) };
 	saver->snapshot.number = flight->next_number;
 	saver->snapshot.buffer_kb = flight->instance->buffer_kb;
-	promote_next(flight);
-	flight->cooldown_end = time + flight->options->cooldown;
 
 	saver->pid = pipe2(result, O_CLOEXEC) == 0 ? fork() : -1;
 	if (saver->pid == 0)
@@ -305,13 +218,8 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 static int64_t horizon(const struct flight *flight, int64_t time)
 {
 	const struct flight_options *options = flight->options;
-	int64_t earliest = time - options->watcher->reach - options->before;
 
-	if (flight->current.snapshot.serial)
-		earliest = MIN(earliest, flight->current.snapshot.from);
-	if (flight->next.snapshot.serial)
-		earliest = MIN(earliest, flight->next.snapshot.from);
-	return earliest;
+	return MIN(time - options->watcher->reach - options->before, demands_earliest(&flight->demands));
 }
 
 static bool close_slice(struct flight *flight, int64_t time, struct error *error)
@@ -327,7 +235,7 @@ bool flight_advance(struct flight *flight, int64_t time, const struct recording 
 {
 	if (!close_slice(flight, time, error))
 		return false;
-	if (!flight->saver.pid && is_due(flight, &flight->current, time))
+	if (!flight->saver.pid && demands_is_due(&flight->demands, time))
 		start_saver(flight, time, recording, error);
 	ring_forget(&flight->ring, horizon(flight, time));
 	return !error->failed;
@@ -337,7 +245,7 @@ void flight_land(struct flight *flight, int64_t time, const struct recording *re
 		 struct error *error)
 {
 	close_slice(flight, time, error);
-	while (flight->saver.pid || flight->current.snapshot.serial) {
+	while (flight->saver.pid || demands_count(&flight->demands)) {
 		if (flight->saver.pid)
 			hear_from_saver(&flight->saver.watch, error);
 		else
@@ -353,9 +261,7 @@ void flight_get_status(const struct flight *flight, struct flight_status *status
 	status->running_ns = now - flight->began;
 	status->held_ns = now - flight->ring.oldest->start;
 	status->held_bytes = (uint64_t)flight->ring.pages * flight->ring.page_size;
-	status->waiting = (uint64_t) !!flight->current.snapshot.serial +
-			  !!flight->next.snapshot.serial +
-			  (flight->saver.pid && flight->saver.received < sizeof(struct snapshot));
+	status->waiting = demands_count(&flight->demands) + (flight->saver.pid && flight->saver.received < sizeof(struct snapshot));
 }
 
 struct flight *flight_create(const struct flight_options *options,
@@ -377,6 +283,7 @@ struct flight *flight_create(const struct flight_options *options,
 		loop,
 		.ring = { .page_size = layout->page_size,
 			  .most_pages = (size_t)(options->ring_bytes / layout->page_size) },
+		.demands = { .options = options },
 		.next_number = 1,
 		.began = monotonic_now(),
 	};

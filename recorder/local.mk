@@ -20,6 +20,8 @@ libcore_a_SOURCES += \
 	recorder/control_server.h \
 	recorder/dat_writer.c \
 	recorder/dat_writer.h \
+	recorder/demands.c \
+	recorder/demands.h \
 	recorder/destination.c \
 	recorder/destination.h \
 	recorder/drain.c \
@@ -32,6 +34,7 @@ libcore_a_SOURCES += \
 	recorder/flight.h \
 	recorder/instance.c \
 	recorder/instance.h \
+	recorder/instance_files.c \
 	recorder/layout.c \
 	recorder/layout.h \
 	recorder/loop.c \

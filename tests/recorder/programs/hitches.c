@@ -215,5 +215,7 @@ int main(int argc, char **argv)
 				return 2;
 		steps[step].take(argv[i + 1]);
 	}
-	return 0;
+	/* A sanitizer's work at exit() would look like a last frame that hangs. */
+	fflush(stdout);
+	_exit(0);
 }
