@@ -98,7 +98,8 @@ uint64_t demands_count(const struct demands *demands)
 
 int64_t demands_earliest(const struct demands *demands)
 {
-	const struct snapshot *current = &demands->current.snapshot, *next = &demands->next.snapshot;
+	const struct snapshot *current = &demands->current.snapshot,
+			      *next = &demands->next.snapshot;
 
 	return MIN(current->serial ? current->from : NEVER, next->serial ? next->from : NEVER);
 }

@@ -125,7 +125,7 @@ static _Noreturn void run_saver(struct flight *flight, struct recording recordin
 	int fd;
 
 	*error = (struct error){ 0 };
-	setpriority(PRIO_PROCESS, 0, MAX(getpriority(PRIO_PROCESS, 0), SAVER_NICENESS));
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + SAVER_NICENESS);
 	fd = snapshot_save(snapshot, &flight->ring, recording, options->watcher,
 			   flight->destination, error);
 	write_all(result_fd, snapshot, sizeof(*snapshot));
@@ -219,7 +219,8 @@ static int64_t horizon(const struct flight *flight, int64_t time)
 {
 	const struct flight_options *options = flight->options;
 
-	return MIN(time - options->watcher->reach - options->before, demands_earliest(&flight->demands));
+	return MIN(time - options->watcher->reach - options->before,
+		   demands_earliest(&flight->demands));
 }
 
 static bool close_slice(struct flight *flight, int64_t time, struct error *error)
@@ -261,7 +262,8 @@ void flight_get_status(const struct flight *flight, struct flight_status *status
 	status->running_ns = now - flight->began;
 	status->held_ns = now - flight->ring.oldest->start;
 	status->held_bytes = (uint64_t)flight->ring.pages * flight->ring.page_size;
-	status->waiting = demands_count(&flight->demands) + (flight->saver.pid && flight->saver.received < sizeof(struct snapshot));
+	status->waiting = demands_count(&flight->demands) +
+			  (flight->saver.pid && flight->saver.received < sizeof(struct snapshot));
 }
 
 struct flight *flight_create(const struct flight_options *options,

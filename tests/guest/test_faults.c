@@ -42,7 +42,7 @@ TEST(after_every_fault_and_one_more_record_tracefs_is_as_it_was)
 	ck_assert_int_eq(guest_command("absent").status, 127);
 	output_kept("outlived");
 	output_kept("after-faults");
-	ck_assert_str_eq(output_kept("faults-after"), output_kept("faults-before"));
+	ck_assert_str_eq(output_kept("faults-after"), output_kept("top-before"));
 }
 
 TEST(the_record_after_a_kill_says_so_and_leaves_tracefs_as_it_was)

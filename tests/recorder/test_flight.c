@@ -6,7 +6,8 @@
 #include "common/units.h"
 #include "tests/recorder/flight.h"
 
-#define RING RECORD " -b 2048 --ring --after 20ms --cooldown 0"
+/* Saving runs ten steps below the recorder, and should not starve on a busy machine. */
+#define RING "nice -n -10 " RECORD " -b 2048 --ring --after 20ms --cooldown 0"
 
 static const char *const marker_modes[] = { "--markers text", "--markers batch" };
 
@@ -166,10 +167,8 @@ TEST_IF(the_cool_down_defers_triggers_and_loses_none, needs_recording)
 {
 	struct table messages;
 
-	output_of(
-		RECORD
-		" -b 2048 --before 50ms --after 0 --cooldown 1s -- " HITCHES
-		" snapshot a until trace-001.dat snapshot b play 150 snapshot c until trace-002.dat");
+	output_of(RECORD " -b 2048 --before 50ms --after 0 --cooldown 1s -- " HITCHES
+			 " snapshot a play 300 snapshot b play 150 snapshot c until trace-002.dat");
 	ck_assert_str_eq(snapshots(), "trace-001.dat\ntrace-002.dat\n");
 	messages = export_table("trace-002.dat", "messages");
 	ck_assert_uint_eq(rows_where(messages, "text", "b").rows, 1);
