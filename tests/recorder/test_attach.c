@@ -71,8 +71,9 @@ TEST_IF(a_late_recorder_calls_through_the_page, needs_recording)
 
 TEST_IF(two_recorders_each_get_their_own_markers, needs_recording)
 {
-	output_of(RECORD " -b 512 -- sh -c '" SCENARIO " say before; " RECORD
-			 " -b 512 -o inner.dat -- " SCENARIO " say inner; " SCENARIO " say after'");
+	output_of(RECORD " -b 4096 -- sh -c '" SCENARIO " say before; " RECORD
+			 " -b 4096 -o inner.dat -- " SCENARIO " say inner; " SCENARIO
+			 " say after'");
 	ck_assert_str_eq(recorded_markers(), "before\t[tm m]\nafter\t[tm m]\n");
 	output_of("mv inner.dat trace.dat");
 	ck_assert_str_eq(recorded_markers(), "inner\t[tm m]\n");
@@ -101,5 +102,5 @@ TEST_IF(a_held_instance_is_shrunk_then_let_go_then_removed, needs_recording)
 	output_of("test $(cat %s/buffer_size_kb) -lt 200", instance);
 
 	output_of("touch go-on && " AWAIT("let-go"));
-	output_of(RECORD " -b 64 -- true && test ! -e %s", instance);
+	output_of(RECORD " -b 4096 -- true && test ! -e %s", instance);
 }

@@ -20,7 +20,7 @@ static const char *name(void)
 /* It follows the test's process, so that it ends even if the test fails. */
 static struct result start(const char *prefix, const char *options)
 {
-	return run("%s tracemark start --no-top-markers -b 512 --after 0 -p %d --name %s %s",
+	return run("%s tracemark start --no-top-markers -b 4096 --after 0 -p %d --name %s %s",
 		   prefix, getpid(), name(), options);
 }
 
@@ -163,7 +163,7 @@ TEST_IF(a_running_program_is_judged_and_lets_go_at_the_stop, needs_recording)
 			  " touch ready until go snapshot late until end >/dev/null & " AWAIT(
 				  "ready") "; echo -n $!");
 	const long pid = process_of(
-		run(AS_ROOT "tracemark start --no-top-markers -b 512 --after 0 -d 60s --name %s",
+		run(AS_ROOT "tracemark start --no-top-markers -b 4096 --after 0 -d 60s --name %s",
 		    name()));
 
 	output_of("touch go; " AWAIT("trace-001.dat") "; " AS_ROOT "tracemark stop --name %s",

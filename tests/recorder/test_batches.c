@@ -45,8 +45,8 @@ static char *timeless_tables(const char *file, const char *zone_columns)
 
 static void check_both_modes(const char *command, const char *zone_columns)
 {
-	output_of(RECORD " -b 512 --no-top-markers -o text.dat -- %s", command);
-	output_of(RECORD " -b 512 --no-top-markers --markers batch -- %s", command);
+	output_of(RECORD " -b 4096 --no-top-markers -o text.dat -- %s", command);
+	output_of(RECORD " -b 4096 --no-top-markers --markers batch -- %s", command);
 	ck_assert_str_eq(timeless_tables("trace.dat", zone_columns),
 			 timeless_tables("text.dat", zone_columns));
 	ck_assert_int_gt(info_number("events_by_name/tracemark:batched_zone"), 0);
@@ -238,7 +238,7 @@ TEST_IF(threads_of_a_pid_namespace_have_the_kernels_ids, needs_recording)
 {
 	struct table zones;
 
-	output_of(RECORD " -b 512 --markers batch -- unshare --pid --fork " BATCHED " flood 1 1");
+	output_of(RECORD " -b 4096 --markers batch -- unshare --pid --fork " BATCHED " flood 1 1");
 	zones = export_table("trace.dat", "zones");
 	ck_assert_str_eq(columns_of(zones, "thread process"), "worker|batched\n");
 	ck_assert_uint_gt(

@@ -137,7 +137,7 @@ TEST_IF(the_next_record_rescues_a_killed_one_and_recover_spares_its_file, needs_
 TEST_IF(recover_leaves_a_live_recording_alone, needs_recording)
 {
 	const struct result result = run(
-		RECORD " -b 64 -- sh -c 'tracemark recover trace.dat || " SCENARIO " say after'");
+		RECORD " -b 4096 -- sh -c 'tracemark recover trace.dat || " SCENARIO " say after'");
 
 	assert_contains(result.err, "still being recorded");
 	ck_assert_str_eq(recorded_markers(), "after\t[tm m]\n");
@@ -154,7 +154,7 @@ TEST_IF(recover_refuses_foreign_linked_and_damaged_spools, needs_recording)
 		{ "echo 99999999 >$spool/machine", "damaged" },
 	};
 
-	output_of(RECORD " -b 64 -o whole.dat -- sh -c 'cp -r whole.dat.spool-* kept'; "
+	output_of(RECORD " -b 4096 -o whole.dat -- sh -c 'cp -r whole.dat.spool-* kept'; "
 			 "rm kept/instance; head -c 8192 /dev/zero >secret");
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
 		const struct result result =
@@ -221,8 +221,8 @@ TEST_IF(a_limit_on_file_size_gives_what_fitted, needs_recording)
 
 TEST_IF(standard_output_gets_the_file_and_nothing_else, needs_recording)
 {
-	const char *record = "TMPDIR=$PWD/tmp " RECORD " -b 64 -o - -- sh -c 'echo noise; " SCENARIO
-			     " say piped'";
+	const char *record = "TMPDIR=$PWD/tmp " RECORD
+			     " -b 4096 -o - -- sh -c 'echo noise; " SCENARIO " say piped'";
 	const struct result result =
 		run("mkdir tmp; %s | tracemark export - --format csv --table messages", record);
 
@@ -252,10 +252,10 @@ TEST_IF(top_level_markers_are_captured_unless_declined, needs_top_level_markers)
 			      "echo -n from the top $PPID' 2>/dev/null";
 	const char *switches = "cd /sys/kernel/tracing; cat tracing_on trace_clock trace_options";
 	const char *before = output_of("%s", switches);
-	const char *text = output_of("tracemark record -b 64 -- %s", command);
+	const char *text = output_of("tracemark record -b 4096 -- %s", command);
 
 	ck_assert_uint_eq(count_messages("trace.dat", text), 1);
-	text = output_of("tracemark record -b 64 --no-top-markers -- %s", command);
+	text = output_of("tracemark record -b 4096 --no-top-markers -- %s", command);
 	ck_assert_uint_eq(count_messages("trace.dat", text), 0);
 	ck_assert_str_eq(output_of("%s", switches), before);
 }

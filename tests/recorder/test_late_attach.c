@@ -22,7 +22,8 @@
 	"await() { for i in $(seq 3000); do [ $(tell) = $1 ] && return; sleep 0.01; done; false; }\n" \
 	"await_said() { timeout 30 sh -c \"until grep -q '$1' $2; do sleep 0.01; done\"; }\n"         \
 	"begin() { file=$1; shift\n"                                                                  \
-	"  " RECORD " -b 256 --no-top-markers -o $file \"$@\" 2>$file.log 3>&- & recorder=$!; }\n"    \
+	"  " RECORD                                                                                   \
+	" -b 4096 --no-top-markers -o $file \"$@\" 2>$file.log 3>&- & recorder=$!; }\n"               \
 	"end() { kill $1; wait $1; }\n"
 
 static const char *const modes[] = { "text", "batch" };
@@ -84,7 +85,8 @@ TEST_LOOP_IF(a_program_leaves_a_killed_recorder_for_the_next, 2, needs_recording
 		"kill -KILL $recorder; wait $recorder || true; tell lost; cp $page old\n"
 		"begin second.dat -p $program --markers batch\n"
 		"timeout 30 sh -c \"while cmp -s old $page; do sleep 0.01; done\"; await recorded\n"
-		"tell found; end $recorder; tracemark recover first.dat; " RECORD " -b 64 -- true",
+		"tell found; end $recorder; tracemark recover first.dat; " RECORD
+		" -b 4096 -- true",
 		modes[_i]));
 	ck_assert_str_eq(messages_of("second.dat"), "found\n");
 }
@@ -120,7 +122,7 @@ TEST_IF(a_command_or_a_pid_leaves_other_programs_alone, needs_recording)
 {
 	const char *script = "start; sleep 30 3>&- & other=$!\n"
 			     "begin pid.dat -p $other -d 300ms\n" RECORD
-			     " -b 256 -- sh -c 'sleep 0.2; echo >&3; head -n1 <&4'\n"
+			     " -b 4096 -- sh -c 'sleep 0.2; echo >&3; head -n1 <&4'\n"
 			     "tell unheard; wait $recorder; kill $other";
 
 	ck_assert_str_eq(play(script), "idle\nidle\n");
@@ -129,7 +131,7 @@ TEST_IF(a_command_or_a_pid_leaves_other_programs_alone, needs_recording)
 
 TEST_IF(what_keeps_a_program_out_of_reach_is_said, needs_recording)
 {
-	play("start 'unshare --net'; " RECORD " -b 256 -p $program -d 10ms 2>network\n"
+	play("start 'unshare --net'; " RECORD " -b 4096 -p $program -d 10ms 2>network\n"
 	     "chmod 777 .; cp " BUILD_DIR "/tracemark .\n"
 	     "setpriv --reuid 65534 --regid 65534 --clear-groups ./tracemark record -o own.dat "
 	     "--markers batch -p $program -d 10ms 2>user");
@@ -139,7 +141,7 @@ TEST_IF(what_keeps_a_program_out_of_reach_is_said, needs_recording)
 
 TEST_IF(a_command_that_loses_its_environment_is_found, needs_recording)
 {
-	play("mkfifo in out\n" RECORD " -b 256 -- sh -c 'env -i ./batched obey <in >out; true' &\n"
+	play("mkfifo in out\n" RECORD " -b 4096 -- sh -c 'env -i ./batched obey <in >out; true' &\n"
 	     "exec 3>in 4<out; await recorded; tell bare; exec 3>&-; wait $!");
 	ck_assert_str_eq(messages_of("trace.dat"), "bare\n");
 }
