@@ -33,11 +33,8 @@ include symbols/local.mk
 include recorder/local.mk
 include parser/local.mk
 include exporters/local.mk
-include exporters/html/local.mk
-include exporters/regressions.mk
 include cli/local.mk
 include man/local.mk
 include packaging/local.mk
 include tests/local.mk
-include tests/install/local.mk
 include bench/local.mk

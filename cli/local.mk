@@ -10,10 +10,14 @@ tracemark_SOURCES += \
 	cli/control.c \
 	cli/default_events.c \
 	cli/default_events.h \
+	cli/diff.c \
 	cli/doctor.c \
 	cli/export.c \
+	cli/fail_if.c \
+	cli/fail_if.h \
 	cli/flight_request.c \
 	cli/flight_request.h \
+	cli/frames.c \
 	cli/help.c \
 	cli/help.h \
 	cli/info.c \
@@ -27,7 +31,11 @@ tracemark_SOURCES += \
 	cli/record_request.h \
 	cli/recover.c \
 	cli/report.c \
+	cli/snapshot_verdicts.c \
+	cli/snapshot_verdicts.h \
 	cli/start.c \
+	cli/summary.c \
+	cli/summary.h \
 	cli/symbolize.c \
 	cli/watch.c \
 	cli/watch.h

@@ -16,6 +16,9 @@ libcore_a_SOURCES += \
 	common/limits.h \
 	common/map.c \
 	common/map.h \
+	common/marked_stack.c \
+	common/marked_stack.h \
+	common/marker_text.h \
 	common/memory.c \
 	common/memory.h \
 	common/names.c \
@@ -39,7 +42,7 @@ libcore_a_SOURCES += \
 	common/trigger.h \
 	common/units.c \
 	common/units.h \
-	common/utf16.c \
-	common/utf16.h \
 	common/user.c \
-	common/user.h
+	common/user.h \
+	common/utf16.c \
+	common/utf16.h

@@ -3,23 +3,38 @@ libcore_a_SOURCES += \
 	exporters/cells.h \
 	exporters/csv.c \
 	exporters/csv.h \
+	exporters/csv_frames.c \
+	exporters/csv_optional.c \
 	exporters/csv_tables.c \
+	exporters/diff.c \
+	exporters/diff.h \
 	exporters/document.c \
 	exporters/document.h \
 	exporters/exporter.c \
 	exporters/exporter.h \
 	exporters/folded.c \
+	exporters/frames.c \
+	exporters/frames.h \
+	exporters/frames_summary.c \
 	exporters/json.c \
 	exporters/json.h \
+	exporters/json_frames.c \
 	exporters/json_gpu.c \
+	exporters/json_notes.c \
+	exporters/json_optional.c \
 	exporters/json_scheduling.c \
 	exporters/json_tracks.c \
 	exporters/json_zones.c \
+	exporters/section_annotations.c \
+	exporters/section_crashes.c \
 	exporters/section_facts.c \
 	exporters/section_graphics.c \
+	exporters/section_optional.c \
 	exporters/section_profiles.c \
 	exporters/section_statistics.c \
 	exporters/summary.c \
 	exporters/summary.h \
 	exporters/text.c \
 	exporters/text.h
+
+include exporters/html/local.mk

@@ -1,87 +1,17 @@
 libcore_a_SOURCES += \
-	parser/analysis/distribution.c \
-	parser/analysis/distribution.h \
-	parser/analysis/graphics.c \
-	parser/analysis/graphics.h \
-	parser/analysis/profile.c \
-	parser/analysis/profile.h \
-	parser/analysis/statistics.c \
-	parser/analysis/statistics.h \
-	parser/dat/batches.c \
-	parser/dat/batches.h \
-	parser/dat/compression.c \
-	parser/dat/compression.h \
-	parser/dat/container.c \
-	parser/dat/container.h \
-	parser/dat/describe.c \
-	parser/dat/describe.h \
-	parser/dat/formats.c \
-	parser/dat/formats.h \
-	parser/dat/merge.c \
-	parser/dat/merge.h \
-	parser/dat/printk.c \
-	parser/dat/printk.h \
-	parser/dat/read.c \
-	parser/dat/rewrite.c \
-	parser/dat/rewrite.h \
-	parser/dat/salvage.c \
-	parser/dat/salvage.h \
-	parser/dat/stream.c \
-	parser/dat/stream.h \
-	parser/dat/version6.c \
-	parser/dat/version7.c \
-	parser/dat/window.c \
-	parser/dat/window.h \
-	parser/decode/decoders.c \
-	parser/decode/decoders.h \
-	parser/decode/event.h \
-	parser/decode/marker_atrace.c \
-	parser/decode/marker_batches.c \
-	parser/decode/marker_batches.h \
-	parser/decode/marker_gpuvis.c \
-	parser/decode/marker_steamvr.c \
-	parser/decode/marker_tracemark.c \
-	parser/decode/markers.c \
-	parser/decode/markers.h \
-	parser/decode/samples.c \
-	parser/decode/sched.c \
-	parser/decode/tasks.c \
 	parser/input.c \
 	parser/input.h \
 	parser/model.c \
 	parser/model.h \
 	parser/progress.h \
-	parser/text/fields.c \
-	parser/text/fields.h \
-	parser/text/line.c \
-	parser/text/line.h \
-	parser/text/read.c \
-	parser/text/scan.c \
-	parser/text/scan.h \
-	parser/timeline/catalog.c \
-	parser/timeline/catalog.h \
-	parser/timeline/displays.c \
-	parser/timeline/displays.h \
-	parser/timeline/jobs.c \
-	parser/timeline/jobs.h \
-	parser/timeline/nesting.c \
-	parser/timeline/nesting.h \
-	parser/timeline/scheduler.c \
-	parser/timeline/scheduler.h \
-	parser/timeline/threads.c \
-	parser/timeline/threads.h \
-	parser/timeline/timeline.c \
-	parser/timeline/timeline.h \
-	parser/timeline/zones.c \
-	parser/timeline/zones.h \
 	parser/trace.c \
 	parser/trace.h
 
+include parser/analysis/local.mk
+include parser/dat/local.mk
+include parser/decode/local.mk
 include parser/etl/local.mk
 include parser/gpu/local.mk
-include parser/analysis/frames.mk
-
-include parser/annotations.mk
-include parser/live.mk
-include parser/optional.mk
+include parser/text/local.mk
+include parser/timeline/local.mk
 include parser/wrapped/local.mk

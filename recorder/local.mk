@@ -32,6 +32,8 @@ libcore_a_SOURCES += \
 	recorder/events.h \
 	recorder/flight.c \
 	recorder/flight.h \
+	recorder/host_facts.c \
+	recorder/host_facts.h \
 	recorder/instance.c \
 	recorder/instance.h \
 	recorder/instance_files.c \
@@ -39,6 +41,10 @@ libcore_a_SOURCES += \
 	recorder/layout.h \
 	recorder/loop.c \
 	recorder/loop.h \
+	recorder/marked_stacks.c \
+	recorder/marked_stacks.h \
+	recorder/marker_cost.c \
+	recorder/marker_cost.h \
 	recorder/pages.h \
 	recorder/perf_events.c \
 	recorder/perf_events.h \

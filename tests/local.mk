@@ -1,6 +1,9 @@
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
 TEST_CFLAGS = -std=c11 -pthread -Wall $(SANITIZERS)
 
+# Programs that use the header, for the tests to run.
+MARKED_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
+
 if HAVE_CHECK
 check_PROGRAMS += tests/run-tests
 TESTS = tests/run-tests
@@ -28,15 +31,16 @@ tests_run_tests_SOURCES = \
 	tests/support/test.c \
 	tests/support/test.h
 
-include tests/guest/local.mk
+include tests/annotations/local.mk
 include tests/etl/local.mk
+include tests/fuzz/local.mk
+include tests/guest/local.mk
+include tests/install/local.mk
+include tests/interface/local.mk
+include tests/optional/local.mk
 include tests/page/local.mk
 include tests/parser/local.mk
 include tests/presents/local.mk
 include tests/recorder/local.mk
 include tests/regressions/local.mk
-include tests/annotations/local.mk
 include tests/samples/local.mk
-include tests/optional/local.mk
-include tests/fuzz/local.mk
-include tests/interface/local.mk

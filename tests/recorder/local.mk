@@ -1,16 +1,17 @@
 tests_run_tests_SOURCES += \
+	tests/recorder/flight.h \
 	tests/recorder/live.c \
 	tests/recorder/live.h \
 	tests/recorder/test_attach.c \
+	tests/recorder/test_background.c \
 	tests/recorder/test_batches.c \
 	tests/recorder/test_end_to_end.c \
 	tests/recorder/test_faults.c \
+	tests/recorder/test_flight.c \
 	tests/recorder/test_header.c \
 	tests/recorder/test_late_attach.c \
+	tests/recorder/test_live_verdicts.c \
 	tests/recorder/test_record.c
-
-# Programs that use the header, for the tests to run.
-MARKED_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
 
 check_PROGRAMS += tests/recorder/programs/scenario tests/recorder/programs/plugin.so
 tests_recorder_programs_scenario_SOURCES = \
@@ -31,6 +32,14 @@ tests_recorder_programs_batched_SOURCES = tests/recorder/programs/batched.c
 tests_recorder_programs_batched_CPPFLAGS = $(MARKED_CPPFLAGS)
 tests_recorder_programs_batched_LDADD =
 
-EXTRA_DIST += tests/recorder/programs/every_macro.c
+check_PROGRAMS += tests/recorder/programs/hitches
+tests_recorder_programs_hitches_SOURCES = tests/recorder/programs/hitches.c
+tests_recorder_programs_hitches_CPPFLAGS = $(MARKED_CPPFLAGS)
+tests_recorder_programs_hitches_LDADD =
 
-include tests/recorder/flight.mk
+check_PROGRAMS += tests/recorder/programs/captures
+tests_recorder_programs_captures_SOURCES = tests/recorder/programs/captures.c
+tests_recorder_programs_captures_CPPFLAGS = $(MARKED_CPPFLAGS)
+tests_recorder_programs_captures_LDADD =
+
+EXTRA_DIST += tests/recorder/programs/every_macro.c

@@ -1,0 +1,46 @@
+libcore_a_SOURCES += \
+	parser/analysis/annotations.c \
+	parser/analysis/annotations.h \
+	parser/analysis/batches.c \
+	parser/analysis/batches.h \
+	parser/analysis/change.c \
+	parser/analysis/change.h \
+	parser/analysis/cpu_waits.c \
+	parser/analysis/cpu_waits.h \
+	parser/analysis/crashes.c \
+	parser/analysis/crashes.h \
+	parser/analysis/distribution.c \
+	parser/analysis/distribution.h \
+	parser/analysis/frame_budget.c \
+	parser/analysis/frame_budget.h \
+	parser/analysis/frame_source.c \
+	parser/analysis/frame_source.h \
+	parser/analysis/frame_store.h \
+	parser/analysis/frames.c \
+	parser/analysis/frames.h \
+	parser/analysis/graphics.c \
+	parser/analysis/graphics.h \
+	parser/analysis/groups.c \
+	parser/analysis/groups.h \
+	parser/analysis/lasting_markers.c \
+	parser/analysis/lasting_markers.h \
+	parser/analysis/lasting_zones.c \
+	parser/analysis/lasting_zones.h \
+	parser/analysis/limit.c \
+	parser/analysis/limit.h \
+	parser/analysis/lookout.c \
+	parser/analysis/lookout.h \
+	parser/analysis/measures.c \
+	parser/analysis/measures.h \
+	parser/analysis/optional.c \
+	parser/analysis/optional.h \
+	parser/analysis/peers.c \
+	parser/analysis/peers.h \
+	parser/analysis/profile.c \
+	parser/analysis/profile.h \
+	parser/analysis/statistics.c \
+	parser/analysis/statistics.h \
+	parser/analysis/trigger_rules.c \
+	parser/analysis/trigger_rules.h
+
+include parser/analysis/verdicts/local.mk

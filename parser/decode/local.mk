@@ -1,0 +1,23 @@
+libcore_a_SOURCES += \
+	parser/decode/decoders.c \
+	parser/decode/decoders.h \
+	parser/decode/event.h \
+	parser/decode/interrupts.c \
+	parser/decode/marker_atrace.c \
+	parser/decode/marker_batches.c \
+	parser/decode/marker_batches.h \
+	parser/decode/marker_gpuvis.c \
+	parser/decode/marker_notes.c \
+	parser/decode/marker_optional.c \
+	parser/decode/marker_stacks.c \
+	parser/decode/marker_steamvr.c \
+	parser/decode/marker_tracemark.c \
+	parser/decode/markers.c \
+	parser/decode/markers.h \
+	parser/decode/samples.c \
+	parser/decode/sched.c \
+	parser/decode/signals.c \
+	parser/decode/stack_text.c \
+	parser/decode/stack_text.h \
+	parser/decode/stalls.c \
+	parser/decode/tasks.c

@@ -1,0 +1,8 @@
+libcore_a_SOURCES += \
+	parser/text/fields.c \
+	parser/text/fields.h \
+	parser/text/line.c \
+	parser/text/line.h \
+	parser/text/read.c \
+	parser/text/scan.c \
+	parser/text/scan.h
