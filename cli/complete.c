@@ -5,7 +5,7 @@
 #include "cli/choices.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "parser/analysis/trigger_rules.h"
+#include "parser/flight/trigger_rules.h"
 #include "recorder/events.h"
 
 /* Lists in the form "a, b:NAME or c". What is in capitals is left to the user. */

@@ -22,14 +22,8 @@ libcore_a_SOURCES += \
 	parser/analysis/graphics.h \
 	parser/analysis/groups.c \
 	parser/analysis/groups.h \
-	parser/analysis/lasting_markers.c \
-	parser/analysis/lasting_markers.h \
-	parser/analysis/lasting_zones.c \
-	parser/analysis/lasting_zones.h \
 	parser/analysis/limit.c \
 	parser/analysis/limit.h \
-	parser/analysis/lookout.c \
-	parser/analysis/lookout.h \
 	parser/analysis/measures.c \
 	parser/analysis/measures.h \
 	parser/analysis/optional.c \
@@ -39,8 +33,6 @@ libcore_a_SOURCES += \
 	parser/analysis/profile.c \
 	parser/analysis/profile.h \
 	parser/analysis/statistics.c \
-	parser/analysis/statistics.h \
-	parser/analysis/trigger_rules.c \
-	parser/analysis/trigger_rules.h
+	parser/analysis/statistics.h
 
 include parser/analysis/verdicts/local.mk

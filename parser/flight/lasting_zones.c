@@ -1,4 +1,4 @@
-#include "parser/analysis/lasting_zones.h"
+#include "parser/flight/lasting_zones.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "parser/analysis/lasting_markers.h"
+#include "parser/flight/lasting_markers.h"
 
 #include "common/private_option.h"
 

@@ -1,4 +1,4 @@
-#include "parser/analysis/trigger_rules.h"
+#include "parser/flight/trigger_rules.h"
 
 #include "common/units.h"
 

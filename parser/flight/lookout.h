@@ -1,8 +1,8 @@
 /* Applies trigger rules to a recording while it is being made. */
 #pragma once
 
-#include "parser/analysis/trigger_rules.h"
 #include "parser/dat/live.h"
+#include "parser/flight/trigger_rules.h"
 #include "parser/timeline/zones.h"
 
 /* Record these two, or a program that ends will seem to hang. */

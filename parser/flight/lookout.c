@@ -1,4 +1,4 @@
-#include "parser/analysis/lookout.h"
+#include "parser/flight/lookout.h"
 
 #include <fnmatch.h>
 #include <stdarg.h>
