@@ -90,9 +90,3 @@ void csv_process(struct csv *csv, const struct thread *thread);
 void csv_end_row(struct csv *csv, int64_t start, uint64_t tie);
 
 bool csv_read_frames(struct csv *csv, const struct export_request *request);
-
-/* csv_optional.c */
-
-void csv_put_lock(struct sink *sink, const struct acquisition *lock);
-void csv_put_allocation(struct sink *sink, const struct allocation *block);
-void csv_put_gpu_zone(struct sink *sink, const struct gpu_zone *zone);

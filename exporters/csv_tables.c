@@ -1,4 +1,6 @@
 /* The columns of each table. They are a promise to users: add at the end, and remove nothing. */
+#include <inttypes.h>
+
 #include "exporters/csv.h"
 
 /* color, stack and lines. */
@@ -175,6 +177,76 @@ static void put_death(struct sink *sink, const struct death *death)
 	csv_end_row(csv, death->time, 0);
 }
 
+static void put_address(struct csv *csv, uint64_t address)
+{
+	buffer_printf(csv->row, "0x%" PRIx64 ",", address);
+}
+
+static void put_site(struct csv *csv, const struct site *site)
+{
+	csv_name(csv, site->zone);
+	csv_name(csv, site->file);
+	csv_number_if(csv, site->file, site->line);
+}
+
+static void put_lock(struct sink *sink, const struct acquisition *lock)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_time(csv, lock->start);
+	csv_time(csv, acquisition_wait(lock));
+	csv_time(csv, acquisition_hold(lock));
+	csv_thread(csv, lock->thread);
+	csv_name(csv, lock->name);
+	csv_number(csv, lock->shared);
+	csv_id(csv, lock->holder ? lock->holder->tid : NO_ID);
+	csv_process(csv, lock->thread);
+	put_address(csv, lock->address);
+	put_site(csv, &lock->site);
+	csv_name(csv, lock->holder ? lock->holder->name : NULL);
+	put_site(csv, &lock->holder_site);
+	csv_number(csv, lock->complete);
+	csv_end_row(csv, lock->start, 0);
+}
+
+static void put_allocation(struct sink *sink, const struct allocation *block)
+{
+	struct csv *csv = csv_of(sink);
+
+	csv_span(csv, block->start, block->end);
+	csv_id(csv, block->thread->pid);
+	csv_id(csv, block->thread->tid);
+	csv_name(csv, block->pool->name);
+	put_address(csv, block->address);
+	csv_number(csv, block->size);
+	csv_name(csv, block->thread->name);
+	csv_process(csv, block->thread);
+	put_site(csv, &block->site);
+	csv_id(csv, block->freer ? block->freer->tid : NO_ID);
+	csv_number(csv, block->complete);
+	csv_name(csv, block->stack.functions);
+	csv_name(csv, block->stack.lines);
+	csv_end_row(csv, block->start, 0);
+}
+
+static void put_gpu_zone(struct sink *sink, const struct gpu_zone *zone)
+{
+	struct csv *csv = csv_of(sink);
+	const bool placed = zone->start != NO_TIME;
+
+	csv_span(csv, zone->start, zone->end);
+	csv_time(csv, zone->self);
+	csv_thread(csv, zone->thread);
+	csv_name(csv, zone->queue->name);
+	csv_name(csv, zone->name);
+	csv_number_if(csv, placed, zone->depth);
+	csv_name(csv, zone->file);
+	csv_number_if(csv, zone->file, zone->line);
+	csv_number_if(csv, placed, zone->interpolated);
+	csv_process(csv, zone->thread);
+	csv_end_row(csv, placed ? zone->start : zone->reported, zone->depth);
+}
+
 static void put_gap(struct sink *sink, const struct gap *gap)
 {
 	struct csv *csv = csv_of(sink);
@@ -231,14 +303,14 @@ const struct csv_table csv_tables[] = {
 	{ "locks",
 	  "start_ns,wait_ns,hold_ns,pid,tid,thread,name,shared,holder_tid,process,address,zone,file,"
 	  "line,holder_thread,holder_zone,holder_file,holder_line,complete",
-	  .sink = { .lock = csv_put_lock } },
+	  .sink = { .lock = put_lock } },
 	{ "allocations",
 	  "start_ns,dur_ns,pid,tid,pool,address,size,thread,process,zone,file,line,free_tid,complete,"
 	  "stack,lines",
-	  .sink = { .allocation = csv_put_allocation, .needs_lines = true } },
+	  .sink = { .allocation = put_allocation, .needs_lines = true } },
 	{ "gpu_zones",
 	  "start_ns,dur_ns,self_ns,pid,tid,thread,queue,name,depth,file,line,interpolated,process",
-	  .sink = { .gpu_zone = csv_put_gpu_zone } },
+	  .sink = { .gpu_zone = put_gpu_zone } },
 	{ "gaps", "start_ns,dur_ns,cpu,lost,reason", .sink = { .gap = put_gap } },
 	{ "events", "ts_ns,cpu,pid,tid,thread,event,fields,process",
 	  .sink = { .record = put_record } },

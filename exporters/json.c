@@ -130,7 +130,8 @@ static void finish(struct json *json)
 	free(json->displays.rows.items);
 	lanes_finish(&json->gaps);
 	json_frames_finish(json);
-	json_finish_optional(json);
+	json_locks_finish(json);
+	json_gpu_zones_finish(json);
 	map_finish(&json->named_processes);
 	stash_finish(&json->scheduling);
 	cells_finish(&json->cells);

@@ -160,10 +160,13 @@ void json_zone(struct sink *sink, const struct zone *zone);
 void json_frame_mark(struct sink *sink, const struct frame_mark *mark);
 void json_frames_finish(struct json *json);
 
-/* json_notes.c. The first two go on from inside an event's name, and end the event. */
+/* json_arguments.c. These go on from inside an event's name, and end the event. */
 
 void json_put_noted_zone_args(struct json *json, const struct zone *zone);
 void json_put_noted_message_args(struct json *json, const struct message *message);
+
+/* json_deaths.c */
+
 void json_death(struct sink *sink, const struct death *death);
 
 /* json_gpu.c */
@@ -172,12 +175,16 @@ void json_job(struct sink *sink, const struct job *job);
 void json_vblank(struct sink *sink, const struct vblank *vblank);
 void json_flip(struct sink *sink, const struct flip *flip);
 
-/* json_optional.c */
+/* json_locks.c */
 
 void json_lock_wait(struct sink *sink, const struct acquisition *lock);
 void json_lock(struct sink *sink, const struct acquisition *lock);
+void json_locks_finish(struct json *json);
+
+/* json_gpu_zones.c */
+
 void json_gpu_zone(struct sink *sink, const struct gpu_zone *zone);
-void json_finish_optional(struct json *json);
+void json_gpu_zones_finish(struct json *json);
 
 /* json_scheduling.c */
 

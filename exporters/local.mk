@@ -4,7 +4,6 @@ libcore_a_SOURCES += \
 	exporters/csv.c \
 	exporters/csv.h \
 	exporters/csv_frames.c \
-	exporters/csv_optional.c \
 	exporters/csv_tables.c \
 	exporters/diff.c \
 	exporters/diff.h \
@@ -18,10 +17,14 @@ libcore_a_SOURCES += \
 	exporters/frames_summary.c \
 	exporters/json.c \
 	exporters/json.h \
+	exporters/json_arguments.c \
+	exporters/json_arguments.h \
+	exporters/json_deaths.c \
 	exporters/json_frames.c \
 	exporters/json_gpu.c \
-	exporters/json_notes.c \
-	exporters/json_optional.c \
+	exporters/json_gpu_zones.c \
+	exporters/json_lanes.h \
+	exporters/json_locks.c \
 	exporters/json_scheduling.c \
 	exporters/json_tracks.c \
 	exporters/json_zones.c \
@@ -29,8 +32,8 @@ libcore_a_SOURCES += \
 	exporters/section_crashes.c \
 	exporters/section_facts.c \
 	exporters/section_graphics.c \
-	exporters/section_optional.c \
 	exporters/section_profiles.c \
+	exporters/section_resources.c \
 	exporters/section_statistics.c \
 	exporters/summary.c \
 	exporters/summary.h \

@@ -10,7 +10,7 @@ static const struct section *const info_sections[] = {
 static const struct section *const report_sections[] = {
 	&overview_section,   &crashes_section,	   &frames_section,
 	&statistics_section, &annotations_section, &graphics_section,
-	&optional_section,   &profiles_section,	   NULL,
+	&resources_section,  &profiles_section,	   NULL,
 };
 
 static void write_sections(const struct export_request *request,

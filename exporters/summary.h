@@ -26,6 +26,6 @@ void section_print_table(const json_t *root, struct buffer *out, const char *key
 			 const struct column *columns);
 
 extern const struct section overview_section, events_section, statistics_section, profiles_section,
-	graphics_section, optional_section;
+	graphics_section, resources_section;
 extern const struct section stated_section, crashes_section, annotations_section;
 extern const struct section frames_section;

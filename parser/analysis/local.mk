@@ -26,12 +26,12 @@ libcore_a_SOURCES += \
 	parser/analysis/limit.h \
 	parser/analysis/measures.c \
 	parser/analysis/measures.h \
-	parser/analysis/optional.c \
-	parser/analysis/optional.h \
 	parser/analysis/peers.c \
 	parser/analysis/peers.h \
 	parser/analysis/profile.c \
 	parser/analysis/profile.h \
+	parser/analysis/resources.c \
+	parser/analysis/resources.h \
 	parser/analysis/statistics.c \
 	parser/analysis/statistics.h
 

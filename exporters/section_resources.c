@@ -3,7 +3,7 @@
 
 #include "common/escape.h"
 #include "exporters/summary.h"
-#include "parser/analysis/optional.h"
+#include "parser/analysis/resources.h"
 
 /* One row under construction. */
 struct row {
@@ -152,7 +152,7 @@ static const struct table {
 } tables[] = {
 	{ "locks",
 	  "Locks, by the waiting that they caused",
-	  offsetof(struct optional_totals, locks),
+	  offsetof(struct resource_totals, locks),
 	  add_lock,
 	  { { "wait_ns", "waited", COLUMN_TIME, false },
 	    { "max_wait_ns", "max", COLUMN_TIME, false },
@@ -166,7 +166,7 @@ static const struct table {
 	    { "process", "process", COLUMN_TEXT, true } } },
 	{ "lock_holders",
 	  "Who held them meanwhile",
-	  offsetof(struct optional_totals, holders),
+	  offsetof(struct resource_totals, holders),
 	  add_holder,
 	  { { "wait_ns", "waited", COLUMN_TIME, false },
 	    { "max_wait_ns", "max", COLUMN_TIME, false },
@@ -178,7 +178,7 @@ static const struct table {
 	    { "location", "taken at", COLUMN_TEXT, true } } },
 	{ "unfinished_waits",
 	  "Still waiting at the end",
-	  offsetof(struct optional_totals, stuck),
+	  offsetof(struct resource_totals, stuck),
 	  add_stuck,
 	  { { "wait_ns", "waited", COLUMN_TIME, false },
 	    { "tid", "tid", COLUMN_NUMBER, false },
@@ -190,7 +190,7 @@ static const struct table {
 	    { "holder_location", "taken at", COLUMN_TEXT, true } } },
 	{ "memory_pools",
 	  "Memory",
-	  offsetof(struct optional_totals, pools),
+	  offsetof(struct resource_totals, pools),
 	  add_pool,
 	  { { "peak_bytes", "peak", COLUMN_SIZE, false },
 	    { "peak_after_ns", "at", COLUMN_TIME, false },
@@ -203,7 +203,7 @@ static const struct table {
 	    { "process", "process", COLUMN_TEXT, true } } },
 	{ "leaks",
 	  "Never freed",
-	  offsetof(struct optional_totals, leaks),
+	  offsetof(struct resource_totals, leaks),
 	  add_leak,
 	  { { "bytes", "size", COLUMN_SIZE, false },
 	    { "blocks", "blocks", COLUMN_NUMBER, false },
@@ -215,7 +215,7 @@ static const struct table {
 	    { "stack", "stack", COLUMN_TEXT, true } } },
 	{ "gpu_zones",
 	  "GPU zones",
-	  offsetof(struct optional_totals, gpu_zones),
+	  offsetof(struct resource_totals, gpu_zones),
 	  add_gpu_zone,
 	  { { "count", "count", COLUMN_NUMBER, false },
 	    { "total_ns", "total", COLUMN_TIME, false },
@@ -229,7 +229,7 @@ static const struct table {
 	    { "name", "name", COLUMN_TEXT, false } } },
 	{ "calls",
 	  "Counted calls",
-	  offsetof(struct optional_totals, calls),
+	  offsetof(struct resource_totals, calls),
 	  add_calls,
 	  { { "calls", "calls", COLUMN_NUMBER, false },
 	    { "runs", "runs", COLUMN_NUMBER, false },
@@ -240,7 +240,7 @@ static const struct table {
 };
 
 static void add_table(const struct export_request *request, struct document *document,
-		      const struct table *table, const struct optional_totals *totals)
+		      const struct table *table, const struct resource_totals *totals)
 {
 	const struct groups *groups = (const void *)((const char *)totals + table->offset);
 	size_t count = groups->rows.count;
@@ -254,12 +254,12 @@ static void add_table(const struct export_request *request, struct document *doc
 
 static void build(const struct export_request *request, struct document *document)
 {
-	struct optional_totals totals;
+	struct resource_totals totals;
 
-	if (optional_totals_gather(&totals, request->trace, &request->filter, document->error))
+	if (resource_totals_gather(&totals, request->trace, &request->filter, document->error))
 		for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 			add_table(request, document, &tables[i], &totals);
-	optional_totals_finish(&totals);
+	resource_totals_finish(&totals);
 }
 
 static void print(const json_t *root, struct buffer *out)
@@ -268,4 +268,4 @@ static void print(const json_t *root, struct buffer *out)
 		section_print_table(root, out, tables[i].key, tables[i].title, tables[i].columns);
 }
 
-const struct section optional_section = { build, print };
+const struct section resources_section = { build, print };

@@ -1,8 +1,8 @@
-#include "parser/analysis/optional.h"
+#include "parser/analysis/resources.h"
 
-static struct optional_totals *totals_of(struct sink *sink)
+static struct resource_totals *totals_of(struct sink *sink)
 {
-	return container_of(sink, struct optional_totals, sink);
+	return container_of(sink, struct resource_totals, sink);
 }
 
 static void add_to(int64_t *sum, int64_t value)
@@ -10,7 +10,7 @@ static void add_to(int64_t *sum, int64_t value)
 	*sum = saturating_add(*sum, value);
 }
 
-static void blame_holder(struct optional_totals *totals, const struct acquisition *lock)
+static void blame_holder(struct resource_totals *totals, const struct acquisition *lock)
 {
 	const struct group_key key = { .owner = lock->holder ? lock->holder->index : UINT64_MAX,
 				       .name = lock->name,
@@ -25,7 +25,7 @@ static void blame_holder(struct optional_totals *totals, const struct acquisitio
 	}
 }
 
-static void add_stuck(struct optional_totals *totals, const struct acquisition *lock)
+static void add_stuck(struct resource_totals *totals, const struct acquisition *lock)
 {
 	const struct group_key key = { lock->thread->index, lock->name, NULL, lock->site };
 	struct stuck_wait *row =
@@ -40,7 +40,7 @@ static void add_stuck(struct optional_totals *totals, const struct acquisition *
 
 static void add_lock(struct sink *sink, const struct acquisition *lock)
 {
-	struct optional_totals *totals = totals_of(sink);
+	struct resource_totals *totals = totals_of(sink);
 	const struct group_key key = { .owner = process_number(lock->thread), .name = lock->name };
 	struct lock_totals *row =
 		groups_row(&totals->locks, key, lock->thread, sizeof(*row), totals->error);
@@ -64,7 +64,7 @@ static void add_lock(struct sink *sink, const struct acquisition *lock)
 	}
 }
 
-static struct pool_totals *pool_row(struct optional_totals *totals, const struct memory_pool *pool)
+static struct pool_totals *pool_row(struct resource_totals *totals, const struct memory_pool *pool)
 {
 	return groups_row(&totals->pools,
 			  (struct group_key){ .owner = pool->index, .name = pool->name },
@@ -73,7 +73,7 @@ static struct pool_totals *pool_row(struct optional_totals *totals, const struct
 
 static void add_allocation(struct sink *sink, const struct allocation *block)
 {
-	struct optional_totals *totals = totals_of(sink);
+	struct resource_totals *totals = totals_of(sink);
 	struct pool_totals *pool = pool_row(totals, block->pool);
 	struct leak_totals *leak;
 
@@ -108,7 +108,7 @@ static void add_pool(struct sink *sink, const struct memory_pool *pool)
 
 static void add_gpu_zone(struct sink *sink, const struct gpu_zone *zone)
 {
-	struct optional_totals *totals = totals_of(sink);
+	struct resource_totals *totals = totals_of(sink);
 	const struct group_key key = { .owner = zone->queue->index, .name = zone->name };
 	struct gpu_zone_totals *row =
 		groups_row(&totals->gpu_zones, key, zone->thread, sizeof(*row), totals->error);
@@ -127,7 +127,7 @@ static void add_gpu_zone(struct sink *sink, const struct gpu_zone *zone)
 
 static void add_calls(struct sink *sink, const struct zone *zone)
 {
-	struct optional_totals *totals = totals_of(sink);
+	struct resource_totals *totals = totals_of(sink);
 	struct call_totals *row =
 		zone->calls ? groups_row(&totals->calls, (struct group_key){ .name = zone->name },
 					 NULL, sizeof(*row), totals->error)
@@ -142,10 +142,10 @@ static void add_calls(struct sink *sink, const struct zone *zone)
 	}
 }
 
-bool optional_totals_gather(struct optional_totals *totals, struct trace *trace,
+bool resource_totals_gather(struct resource_totals *totals, struct trace *trace,
 			    const struct filter *filter, struct error *error)
 {
-	*totals = (struct optional_totals){
+	*totals = (struct resource_totals){
 		.sink = { .lock = add_lock,
 			  .allocation = add_allocation,
 			  .memory_pool = add_pool,
@@ -165,7 +165,7 @@ bool optional_totals_gather(struct optional_totals *totals, struct trace *trace,
 	return true;
 }
 
-void optional_totals_finish(struct optional_totals *totals)
+void resource_totals_finish(struct resource_totals *totals)
 {
 	for (size_t i = 0; i < totals->gpu_zones.rows.count; i++)
 		distribution_finish(

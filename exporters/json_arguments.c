@@ -1,8 +1,25 @@
-/* The JSON's arguments for what programs attach to their markers, and the deaths of processes. */
+#include "exporters/json_arguments.h"
+
 #include <inttypes.h>
 
 #include "common/escape.h"
-#include "exporters/json.h"
+
+void json_put_name(struct json *json, const char *key, const struct name *name)
+{
+	if (name) {
+		buffer_printf(json->out, ",\"%s\":\"", key);
+		buffer_put(json->out, cells_name(&json->cells, name));
+		buffer_put_char(json->out, '"');
+	}
+}
+
+void json_put_location(struct json *json, const char *file_key, const char *line_key,
+		       const struct name *file, uint32_t line)
+{
+	json_put_name(json, file_key, file);
+	if (file)
+		buffer_printf(json->out, ",\"%s\":%" PRIu32, line_key, line);
+}
 
 static void put_color_and_stack(struct json *json, bool has_color, uint32_t color,
 				const struct name *stack)
@@ -53,16 +70,4 @@ void json_put_noted_message_args(struct json *json, const struct message *messag
 	buffer_put(json->out, TEXT("\"text\":\""));
 	escape_json(json->out, message->text);
 	buffer_put(json->out, TEXT("\"}}"));
-}
-
-void json_death(struct sink *sink, const struct death *death)
-{
-	struct json *json = json_of(sink);
-	const struct json_thread *thread = json_thread(json, death->thread);
-
-	if (thread) {
-		json_open_event(json, 'i', thread->track.ids, json_time(json, death->time));
-		buffer_printf(json->out, ",\"s\":\"%c\",\"name\":\"died of %s\"}",
-			      death->knows_thread ? 't' : 'p', signal_name(death->signal).text);
-	}
 }

@@ -1,4 +1,4 @@
-/* Totals of locks, memory, programs' GPU zones and counted calls, from one pass. */
+/* What programs say that they used: totals of locks, memory, GPU time and calls, in one pass. */
 #pragma once
 
 #include "parser/analysis/distribution.h"
@@ -57,13 +57,13 @@ struct call_totals {
 	int64_t time, most_calls;
 };
 
-struct optional_totals {
+struct resource_totals {
 	struct sink sink;
 	struct error *error;
 	struct groups locks, holders, stuck, pools, leaks, gpu_zones, calls;
 };
 
-/* Reads the trace only if it has any of these. Call optional_totals_finish() even if it fails. */
-bool optional_totals_gather(struct optional_totals *totals, struct trace *trace,
+/* Reads the trace only if it has any of these. Call resource_totals_finish() even if it fails. */
+bool resource_totals_gather(struct resource_totals *totals, struct trace *trace,
 			    const struct filter *filter, struct error *error);
-void optional_totals_finish(struct optional_totals *totals);
+void resource_totals_finish(struct resource_totals *totals);

@@ -1,0 +1,29 @@
+/* What tracemark_locks.h writes: waits, acquisitions and releases. */
+#include "parser/decode/tag_arguments.h"
+#include "parser/timeline/locks.h"
+
+bool decode_lock_tag(const struct marker *marker, struct text text, struct text arguments)
+{
+	struct lock_mark mark = { .time = marker->time, .thread = marker->thread };
+	struct locks *locks = marker->timeline->locks;
+	const char verb = take_verb(&arguments);
+
+	if (!verb || !strchr("wWaAcqr", verb) || !take_hex(&arguments, &mark.address))
+		return false;
+	marker->timeline->catalog->facts.has_optional_markers = true;
+	if (!locks)
+		return true;
+
+	if (verb == 'r') {
+		lock_released(locks, &mark);
+	} else if (verb == 'q') {
+		lock_abandoned(locks, &mark);
+	} else {
+		mark.name = catalog_name(marker->timeline->catalog, text);
+		mark.site = read_site(marker, arguments);
+		mark.shared = verb == 'W' || verb == 'A';
+		mark.hides_wait = verb == 'c';
+		(verb == 'w' || verb == 'W' ? lock_awaited : lock_acquired)(locks, &mark);
+	}
+	return true;
+}

@@ -1,0 +1,34 @@
+/* What tracemark_memory.h writes: allocations, frees, and pools that are emptied. */
+#include "parser/decode/tag_arguments.h"
+#include "parser/timeline/heaps.h"
+
+bool decode_memory_tag(const struct marker *marker, struct text text, struct text arguments)
+{
+	struct heap_mark mark = { .time = marker->time, .thread = marker->thread };
+	struct heaps *heaps = marker->timeline->heaps;
+	const char verb = take_verb(&arguments);
+	uint64_t size = 0;
+
+	if (verb != 'e' && !((verb == 'a' || verb == 'f') && take_hex(&arguments, &mark.address)))
+		return false;
+	if (verb == 'a' &&
+	    !take_number(&arguments, &size, 0, mark.address ? INT64_MAX : UINT64_MAX))
+		return false;
+	marker->timeline->catalog->facts.has_optional_markers = true;
+	marker->timeline->catalog->facts.has_memory_markers = true;
+	mark.stack = marker_take_stack(marker); /* else the next message would */
+	if (!heaps)
+		return true;
+
+	mark.pool = catalog_name(marker->timeline->catalog, text);
+	if (verb == 'e') {
+		heap_emptied(heaps, &mark);
+	} else if (verb == 'f' && mark.address) {
+		heap_freed(heaps, &mark);
+	} else if (mark.address) { /* else the allocation failed */
+		mark.size = (int64_t)size;
+		mark.site = read_site(marker, arguments);
+		heap_allocated(heaps, &mark);
+	}
+	return true;
+}
