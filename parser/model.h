@@ -418,6 +418,7 @@ struct trace_facts {
 	uint64_t samples;
 	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */
 	bool has_memory_markers;
+	bool is_from_windows; /* so advice on recording must name its tools */
 	ARRAY(struct event_kind *) kinds;
 	ARRAY(struct thread *) threads;
 	ARRAY(const struct name *) warnings;

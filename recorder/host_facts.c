@@ -95,7 +95,7 @@ static void put_memory(struct facts *facts)
 		put_fact(facts, "memory", text_of(size_label(kib * 1024).text));
 }
 
-/* "card0: amdgpu, PCI 1002:163F", with the version of a driver that has its own. */
+/* "card0: DRIVER, PCI 1002:163F", with the version of a driver that has its own. */
 static void put_card(struct facts *facts, const char *folder)
 {
 	const struct text device = read_file(facts, folder, "device/uevent");

@@ -27,6 +27,21 @@ FOR_EACH_SET(DECLARE_SET)
 const struct decoder_set *const decoder_sets[] = { FOR_EACH_SET(LIST_SET) NULL };
 _Static_assert(ARRAY_SIZE(decoder_sets) <= MAX_DECODER_SETS, "raise MAX_DECODER_SETS");
 
+bool wants_jobs(const struct timeline *timeline)
+{
+	return timeline->jobs;
+}
+
+bool wants_zones(const struct timeline *timeline)
+{
+	return timeline->zones;
+}
+
+bool wants_stalls(const struct timeline *timeline)
+{
+	return timeline->sink->stall;
+}
+
 bool is_software_ring(struct text ring)
 {
 	for (size_t i = 0; decoder_sets[i]; i++)

@@ -3,7 +3,7 @@
 
 #include "parser/decode/event.h"
 
-#define MAX_DECODER_SETS 24
+#define MAX_DECODER_SETS 32
 
 enum decoder_topic {
 	TOPIC_NONE = 0,
@@ -26,13 +26,24 @@ struct decoder_set {
 	/* The recorder enables its decoders' events by default, and these "system:event" too. */
 	const char *also_recorded[6];
 	enum decoder_topic topic;
-	/* For `doctor`, which skips a set with no title. It looks for its first decoder's system.
-	 */
+	/* For `doctor`, which looks for the first decoder's system, if there is a title. */
 	const char *title, *remedy;
 	struct {
 		const char *event, *remedy;
 	} better_with;
 };
+
+/* For the `wanted` of a set or a decoder. */
+bool wants_zones(const struct timeline *timeline);
+bool wants_jobs(const struct timeline *timeline);
+bool wants_stalls(const struct timeline *timeline);
+
+/* Both of dma_fence's generations of one event. */
+#define FENCE_EVENT(suffix, ...)                                             \
+	{ .system = "dma_fence", .name = "dma_fence_" suffix, __VA_ARGS__ }, \
+	{                                                                    \
+		.system = "fence", .name = "fence_" suffix, __VA_ARGS__      \
+	}
 
 struct decoding {
 	struct timeline *timeline;

@@ -1,7 +1,6 @@
 /* Linux's interrupts, timers and completions, which say what a wakeup was for. */
 #include "parser/timeline/interrupts.h"
 #include "parser/decode/decoders.h"
-#include "parser/gpu/gpu.h"
 
 enum soft_interrupt {
 	SOFT_TIMER = 1,

@@ -268,6 +268,7 @@ static void *etl_open(const struct input *input, struct catalog *catalog)
 		return NULL;
 	reader->file.input = input;
 	reader->file.catalog = reader->types.catalog = catalog;
+	catalog->facts.is_from_windows = true;
 	for (size_t i = 0; i < ETL_SUBJECT_COUNT; i++)
 		reader->types.states[i] = allocate(1, etl_subjects[i]->state_size, catalog->error);
 	if (!catalog->error->failed && etl_file_load(&reader->file))

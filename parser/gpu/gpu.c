@@ -5,16 +5,6 @@
 
 #include "parser/timeline/zones.h"
 
-bool wants_jobs(const struct timeline *timeline)
-{
-	return timeline->jobs;
-}
-
-bool wants_zones(const struct timeline *timeline)
-{
-	return timeline->zones;
-}
-
 const struct name *name_printf(struct timeline *timeline, const char *format, ...)
 {
 	char name[256];
@@ -60,4 +50,11 @@ void gpu_wait_end(const struct event *event, uint32_t family)
 	const struct zone_mark mark = { .time = event->time, .thread = event->thread };
 
 	zone_end(event->timeline, &mark, wait_key(event, family));
+}
+
+void decode_buffer_move(void *state, const struct event *event)
+{
+	(void)state;
+	timeline_stall(event->timeline, &(struct stall){ event->time, event->time, event->thread,
+							 STALL_BUFFER_MOVE });
 }

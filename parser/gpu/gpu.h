@@ -9,10 +9,6 @@ static inline struct jobs *event_jobs(const struct event *event)
 	return event->timeline->jobs;
 }
 
-/* For the `wanted` of a set or a decoder. */
-bool wants_zones(const struct timeline *timeline);
-bool wants_jobs(const struct timeline *timeline);
-
 const struct name *name_printf(struct timeline *timeline, const char *format, ...) PRINTF_LIKE(2);
 
 /* Spares a driver the naming of a queue for each event. Starts zeroed; map_finish() it. */
@@ -45,10 +41,5 @@ void gpu_wait_end(const struct event *event, uint32_t family);
 
 /* Decodes an event whose first field is the GPU's clock in MHz. */
 void decode_gpu_frequency(void *state, const struct event *event);
-
-/* Both of dma_fence's generations of one event. */
-#define FENCE_EVENT(suffix, ...)                                             \
-	{ .system = "dma_fence", .name = "dma_fence_" suffix, __VA_ARGS__ }, \
-	{                                                                    \
-		.system = "fence", .name = "fence_" suffix, __VA_ARGS__      \
-	}
+/* Decodes an event that says that its thread moves a buffer, or evicts one. */
+void decode_buffer_move(void *state, const struct event *event);

@@ -2,9 +2,12 @@
 gpu_drivers = \
 	parser/gpu/drm_scheduler.c \
 	parser/gpu/amdgpu.c \
+	parser/gpu/amdgpu_memory.c \
 	parser/gpu/i915.c \
 	parser/gpu/i915_display.c \
+	parser/gpu/i915_memory.c \
 	parser/gpu/xe.c \
+	parser/gpu/xe_memory.c \
 	parser/gpu/msm.c \
 	parser/gpu/v3d.c \
 	parser/gpu/virtio_gpu.c

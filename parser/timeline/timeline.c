@@ -127,6 +127,12 @@ void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mar
 		timeline->sink->frame_mark(timeline->sink, mark);
 }
 
+void timeline_stall(struct timeline *timeline, const struct stall *stall)
+{
+	if (timeline_keeps(timeline, stall->start, stall->end, stall->thread))
+		timeline->sink->stall(timeline->sink, stall);
+}
+
 /* Most stacks of a long trace may be unique, and then interning them would follow its length. */
 #define MOST_STACK_BYTES (16 * 1024 * 1024)
 

@@ -90,7 +90,8 @@ static inline void timeline_note_time(struct timeline *timeline, int64_t time)
 void timeline_message(struct timeline *timeline, const struct message *message);
 void timeline_counter(struct timeline *timeline, const struct counter *counter);
 void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mark);
-/* Drops samples of the idle thread. The survey counts them, and looks at no stack. */
+void timeline_stall(struct timeline *timeline, const struct stall *stall);
+
 /* Starts zeroed; free its items. */
 struct lent_name {
 	ARRAY(uint8_t) bytes;
@@ -99,6 +100,7 @@ struct lent_name {
 /* Interns a sample's stack or lines. Once there are many, it lends them if the sink allows. */
 const struct name *timeline_stack_name(struct timeline *timeline, struct text text,
 				       struct lent_name *room);
+/* Drops samples of the idle thread. The survey counts them, and looks at no stack. */
 void timeline_sample(struct timeline *timeline, const struct sample *sample);
 /* Samples alone are missing, so no other row is the worse for it. */
 void timeline_sample_gap(struct timeline *timeline, const struct gap *gap);

@@ -134,14 +134,12 @@ static void put_finding(struct buffer *out, const struct finding *finding)
 
 static void put_remedy(struct buffer *out, enum activity activity, const struct trace_facts *facts)
 {
-	const bool is_windows = strcmp(facts->format, "etl") == 0;
-
 	if (activity == UNSEEN_CPU)
 		buffer_printf(out, "; this may be several frames, so use --from %" PRId64 "ms",
 			      (facts->all_cpus_from - facts->start) / NS_PER_MS + 1);
-	else if (is_windows && (activity == UNSEEN_STATES || activity == UNSEEN_WAKEUP))
+	else if (facts->is_from_windows && (activity == UNSEEN_STATES || activity == UNSEEN_WAKEUP))
 		buffer_put(out, TEXT("; record the kernel's CSwitch and ReadyThread events too"));
-	else if (is_windows && activity == UNSEEN_INTERRUPT)
+	else if (facts->is_from_windows && activity == UNSEEN_INTERRUPT)
 		buffer_put(out,
 			   TEXT("; look at that wait's stack in Windows Performance Analyzer"));
 	else if (remedies[activity])
