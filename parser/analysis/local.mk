@@ -18,6 +18,8 @@ libcore_a_SOURCES += \
 	parser/analysis/frame_store.h \
 	parser/analysis/frames.c \
 	parser/analysis/frames.h \
+	parser/analysis/functions.c \
+	parser/analysis/functions.h \
 	parser/analysis/graphics.c \
 	parser/analysis/graphics.h \
 	parser/analysis/groups.c \

@@ -2,28 +2,8 @@
 #pragma once
 
 #include "common/map.h"
+#include "parser/analysis/functions.h"
 #include "parser/trace.h"
-
-struct stack_total {
-	const struct name *stack; /* may be NULL */
-	size_t self_end;	  /* where in its text the frame ends that gets the self time */
-	int64_t weight;
-	uint64_t samples;
-};
-
-struct function_total {
-	const struct name *name;
-	int64_t self, total; /* a function that recurses counts once */
-	uint64_t self_samples;
-	const struct stack_total *latest; /* that `total` includes */
-};
-
-/* Starts zeroed, and serves one group after another. */
-struct function_totals {
-	ARRAY(struct function_total) rows;
-	ARRAY(uint32_t) row_by_name; /* one more than its place in `rows` */
-	struct names names;
-};
 
 struct sample_group {
 	uint32_t index;
@@ -54,8 +34,7 @@ struct profiles {
 
 enum profile_detail {
 	PROFILE_STACKS,	   /* by thread, with every distinct stack */
-	PROFILE_FUNCTIONS, /* by zone too; for function_totals_of(), as it may keep only some stacks
-			    */
+	PROFILE_FUNCTIONS, /* by zone too; it may keep few stacks, so use function_totals_of() */
 };
 
 /*
@@ -68,6 +47,3 @@ void profiles_finish(struct profiles *profiles);
 
 void function_totals_of(struct function_totals *totals, const struct sample_group *group,
 			struct error *error);
-/* Greatest first. */
-void function_totals_sort(struct function_totals *totals, bool by_total);
-void function_totals_finish(struct function_totals *totals);
