@@ -12,6 +12,9 @@ enum exit_status {
 	STATUS_RULE_FAILED = 3,
 };
 
+/* What the parsing functions return in place of an exit status, when all is well. */
+#define GO_ON (-1)
+
 struct command {
 	const char *name;
 	const char *summary;

@@ -9,6 +9,7 @@
 
 #include "cli/commands.h"
 #include "cli/default_events.h"
+#include "common/file.h"
 #include "recorder/perf_events.h"
 #include "recorder/threads.h"
 
@@ -61,8 +62,7 @@ static void check_top_markers(const struct instance *instance)
 		print_finding(title, "this kernel cannot copy them, and no kprobe can be added",
 			      geteuid() ? "record with sudo"
 					: "boot a kernel with CONFIG_KPROBE_EVENTS=y");
-	if (probes >= 0)
-		close(probes);
+	close_if_open(probes);
 }
 
 static const char *remedy_for_tracefs(const struct error *error)
@@ -98,8 +98,7 @@ static void check_processes(struct instance *instance)
 	else
 		print_finding("processes", "this PID namespace hides which process a thread is in",
 			      "record outside the container");
-	if (option >= 0)
-		close(option);
+	close_if_open(option);
 }
 
 /* The kernel shows zeros to those who may not see its addresses. */

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/units.h"
-#include "recorder/loop.h"
 
 #define FIRST_DELAY NS_PER_S
 #define PERIOD (200 * NS_PER_MS)

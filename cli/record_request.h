@@ -6,9 +6,6 @@
 #include "cli/flight_request.h"
 #include "recorder/recorder.h"
 
-/* What the parsing functions return in place of an exit status, when all is well. */
-#define GO_ON (-1)
-
 struct record_request {
 	const struct command *command;
 	struct record_options options;

@@ -6,8 +6,6 @@
 #include "parser/dat/rewrite.h"
 #include "symbols/resolve.h"
 
-#define GO_ON (-1)
-
 struct request {
 	const char *input, *output;
 	ARRAY(const char *) folders;

@@ -9,9 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/text.h"
-
 #define TEMPORARY_SUFFIX ".part-XXXXXX"
+
+void close_if_open(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
 
 bool write_all(int fd, const void *data, size_t size)
 {
@@ -47,6 +51,15 @@ ssize_t read_at(int fd, void *data, size_t size, uint64_t offset)
 			done += (size_t)count;
 	}
 	return (ssize_t)done;
+}
+
+struct text read_small_file(const char *path, char *storage, size_t size)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const ssize_t length = fd >= 0 ? read_at(fd, storage, size, 0) : 0;
+
+	close_if_open(fd);
+	return (struct text){ storage, length > 0 ? (size_t)length : 0 };
 }
 
 bool copy_to_end(int from, int to)

@@ -5,6 +5,10 @@
 #include <sys/types.h>
 
 #include "common/error.h"
+#include "common/text.h"
+
+/* Accepts -1. */
+void close_if_open(int fd);
 
 /* Returns false with errno set. */
 bool write_all(int fd, const void *data, size_t size);
@@ -12,6 +16,8 @@ bool write_all(int fd, const void *data, size_t size);
 bool write_at(int fd, const void *data, size_t size, uint64_t offset);
 /* Returns the bytes read, fewer than `size` only at the end of the file; or -1 with errno set. */
 ssize_t read_at(int fd, void *data, size_t size, uint64_t offset);
+/* The first `size` bytes of a file, such as one in /proc; empty if it cannot be read. */
+struct text read_small_file(const char *path, char *storage, size_t size);
 /* Copies from `from`'s position to its end. Returns false with errno set. */
 bool copy_to_end(int from, int to);
 

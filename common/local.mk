@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	common/batch.h \
 	common/buffer.c \
 	common/buffer.h \
+	common/clock.h \
 	common/cursor.h \
 	common/dat_layout.h \
 	common/digits.h \

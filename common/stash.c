@@ -30,8 +30,7 @@ void stash_spill(struct stash *stash)
 void stash_finish(struct stash *stash)
 {
 	buffer_finish(&stash->buffer);
-	if (stash->fd >= 0)
-		close(stash->fd);
+	close_if_open(stash->fd);
 	stash->fd = -1;
 }
 

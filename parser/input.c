@@ -65,8 +65,7 @@ void input_close(struct input *input)
 {
 	if (input->mapped)
 		munmap(input->mapped, input->bytes.left);
-	if (input->fd >= 0)
-		close(input->fd);
+	close_if_open(input->fd);
 	*input = (struct input){ .fd = -1 };
 }
 

@@ -460,6 +460,12 @@ static inline uint64_t process_number(const struct thread *thread)
 	return thread->leader ? thread->leader->index : UINT32_MAX;
 }
 
+/* The same, but each of those threads counts as a process of its own. */
+static inline uint32_t process_index(const struct thread *thread)
+{
+	return (thread->leader ? thread->leader : thread)->index;
+}
+
 /* Either is NO_TIME where it is unknown, or did not happen. */
 int64_t acquisition_wait(const struct acquisition *lock);
 int64_t acquisition_hold(const struct acquisition *lock);

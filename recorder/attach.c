@@ -9,6 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/memory.h"
 #include "recorder/protocol.h"
 #include "recorder/token.h"
@@ -155,8 +156,7 @@ static bool answer(struct attach_server *server, int fd)
 		admit_program(server, fd, &request, memfd);
 	else if (is_welcome)
 		batcher_add_ring(server->batcher, peer_of(fd), memfd);
-	if (memfd >= 0)
-		close(memfd);
+	close_if_open(memfd);
 	close(fd);
 	return true;
 }
@@ -288,8 +288,7 @@ void attach_server_destroy(struct attach_server *server)
 		close(server->fd);
 	}
 	for (size_t i = 0; i < MAX_WAITING; i++)
-		if (server->waiting[i] >= 0)
-			close(server->waiting[i]);
+		close_if_open(server->waiting[i]);
 	batcher_stop(server->batcher);
 	summons_finish(&server->summons);
 	free(server->stalled.items);

@@ -1,10 +1,7 @@
 #include "recorder/batch_clock.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "recorder/loop.h"
+#include "common/clock.h"
+#include "common/file.h"
 
 #define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 #define TRIES 4
@@ -22,15 +19,10 @@ static inline uint64_t read_counter(void)
 
 bool counter_is_safe(void)
 {
-	const int fd = open(CLOCK_SOURCE, O_RDONLY | O_CLOEXEC);
-	char name[8] = "";
+	char name[8];
 
-	if (fd < 0)
-		return false;
-	if (read(fd, name, sizeof(name) - 1) < 0)
-		name[0] = '\0';
-	close(fd);
-	return strcmp(name, "tsc\n") == 0 && read_counter();
+	return text_equals(read_small_file(CLOCK_SOURCE, name, sizeof(name)), TEXT("tsc\n")) &&
+	       read_counter();
 }
 
 /* The tightest of a few readings, because an interrupt may split any one. */

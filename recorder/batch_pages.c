@@ -49,8 +49,7 @@ bool batch_pages_init(struct batch_pages *pages, const struct layout *layout,
 void batch_pages_finish(struct batch_pages *pages)
 {
 	for (size_t i = 0; pages->layout && i < ARRAY_SIZE(pages->pipe); i++)
-		if (pages->pipe[i] >= 0)
-			close(pages->pipe[i]);
+		close_if_open(pages->pipe[i]);
 	free(pages->bytes);
 }
 

@@ -132,8 +132,7 @@ void batcher_watch(struct batcher *batcher, marker_watcher *watcher, void *conte
 
 void batcher_keep_sites(struct batcher *batcher, int fd)
 {
-	if (batcher->sites_fd >= 0)
-		close(batcher->sites_fd);
+	close_if_open(batcher->sites_fd);
 	batcher->sites_fd = fd;
 }
 

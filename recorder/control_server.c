@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "recorder/control_client.h"
 #include "recorder/token.h"
 
@@ -165,8 +166,7 @@ void control_server_destroy(struct control_server *server)
 	if (!server)
 		return;
 	flight_observe(server->flight, NULL);
-	if (server->fd >= 0)
-		close(server->fd);
+	close_if_open(server->fd);
 	for (struct client *client = server->clients; client < server->clients + MOST_CLIENTS;
 	     client++) {
 		if (client->awaits_end)

@@ -186,8 +186,7 @@ void drain_destroy(struct drain *drain)
 	if (!drain)
 		return;
 	for (uint32_t i = 0; i < drain->layout->cpus; i++)
-		if (drain->cpus[i].fd >= 0)
-			close(drain->cpus[i].fd);
+		close_if_open(drain->cpus[i].fd);
 	if (drain->pipe[0] >= 0) {
 		close(drain->pipe[0]);
 		close(drain->pipe[1]);

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/memory.h"
 
 static void on_signal(struct watch *watch, struct error *error)
@@ -96,8 +97,6 @@ void ending_take_late_request(struct ending *ending)
 
 void ending_finish(struct ending *ending)
 {
-	if (ending->process_fd >= 0)
-		close(ending->process_fd);
-	if (ending->signal_fd >= 0)
-		close(ending->signal_fd);
+	close_if_open(ending->process_fd);
+	close_if_open(ending->signal_fd);
 }

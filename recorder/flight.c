@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/ring_page.h"
 #include "recorder/dat_writer.h"
 #include "recorder/demands.h"
-#include "symbols/files.h"
 
 /* Saving must not cause the next hitch. */
 #define SAVER_NICENESS 10

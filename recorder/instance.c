@@ -10,6 +10,7 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "recorder/token.h"
@@ -57,8 +58,7 @@ static bool lock(struct instance *instance, struct tracefs_instance *tracefs)
 		instance->lock_fd = fd;
 		return true;
 	}
-	if (fd >= 0)
-		close(fd);
+	close_if_open(fd);
 	tracefs_instance_free(tracefs);
 	errno = cause;
 	return false;
@@ -338,8 +338,7 @@ static bool make_anew(struct instance *instance, struct error *error)
 	guard = lock_all_instances(LOCK_SH);
 	if (!lock(instance, tracefs_instance_create(name)))
 		error_set_errno(error, "cannot create an instance in %s", tracefs_tracing_dir());
-	if (guard >= 0)
-		close(guard);
+	close_if_open(guard);
 	return instance->tracefs;
 }
 

@@ -31,8 +31,7 @@ bool instance_write(struct instance *instance, const char *file, const char *val
 
 	if (!written)
 		error_set_errno(error, "cannot write '%s' to tracefs's %s", value, file);
-	if (fd >= 0)
-		close(fd);
+	close_if_open(fd);
 	return written;
 }
 
@@ -98,8 +97,7 @@ static bool write_probe_command(const char *command)
 	const bool written = fd >= 0 && write_all(fd, command, strlen(command));
 	const int cause = errno;
 
-	if (fd >= 0)
-		close(fd);
+	close_if_open(fd);
 	errno = cause;
 	return written;
 }

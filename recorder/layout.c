@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/dat_layout.h"
+#include "common/file.h"
 #include "common/text.h"
 
 /* Those of a 64-bit kernel with pages of 4 KiB. */
@@ -58,8 +59,7 @@ static bool count_cpus(struct layout *layout, struct instance *instance, struct 
 
 	if (!folder) {
 		error_set_errno(error, "cannot read tracefs's per_cpu");
-		if (fd >= 0)
-			close(fd);
+		close_if_open(fd);
 		return false;
 	}
 	while ((entry = readdir(folder))) {

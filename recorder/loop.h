@@ -22,6 +22,3 @@ bool loop_add(struct loop *loop, int fd, struct watch *watch, struct error *erro
 void loop_remove(struct loop *loop, int fd);
 /* Waits until `deadline` at most, and serves one watch if any is readable. */
 bool loop_step(struct loop *loop, int64_t deadline, struct error *error);
-
-/* Nanoseconds on the trace's clock. */
-int64_t monotonic_now(void);

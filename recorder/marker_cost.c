@@ -3,10 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "recorder/loop.h"
-#include "symbols/files.h"
 
 #define ROUNDS 15
 #define MARKERS_PER_ROUND 16

@@ -93,16 +93,6 @@ struct perf_event_attr perf_attributes(const struct sample_event *event,
 	return attributes;
 }
 
-static struct text read_small_file(const char *path, char *storage, size_t size)
-{
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	const ssize_t length = fd >= 0 ? read_at(fd, storage, size, 0) : 0;
-
-	if (fd >= 0)
-		close(fd);
-	return (struct text){ storage, (size_t)MAX(length, 0) };
-}
-
 static int64_t read_number(const char *path, int64_t otherwise)
 {
 	char storage[32];
@@ -181,8 +171,7 @@ bool perf_try(struct perf_event_attr *attributes, enum perf_scope scope)
 	const int fd = perf_open(perf_system_call, attributes, scope == SCOPE_SYSTEM ? -1 : 0,
 				 sched_getcpu());
 
-	if (fd >= 0)
-		close(fd);
+	close_if_open(fd);
 	return fd >= 0;
 }
 

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/units.h"
 #include "recorder/attach.h"
 #include "recorder/batch_pages.h"

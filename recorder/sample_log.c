@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <stdio.h>
 
-#include "recorder/loop.h"
+#include "common/clock.h"
 #include "symbols/files.h"
 #include "symbols/unwind.h"
 

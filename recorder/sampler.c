@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "recorder/instance.h"
 #include "symbols/unwind.h"
 

@@ -249,8 +249,7 @@ void spool_remove(struct spool *spool)
 void spool_close(struct spool *spool)
 {
 	for (uint32_t i = 0; i < stream_count(spool); i++)
-		if (spool->streams[i].fd >= 0)
-			close(spool->streams[i].fd);
+		close_if_open(spool->streams[i].fd);
 	if (spool->destination)
 		close(spool->folder_fd);
 	free(spool->streams);

@@ -9,10 +9,10 @@
 #include <sys/vfs.h>
 #include <time.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/units.h"
 #include "recorder/control_protocol.h"
-#include "recorder/loop.h"
 #include "recorder/protocol.h"
 #include "recorder/threads.h"
 
@@ -39,17 +39,6 @@ static void report(struct summons *summons, pid_t pid, enum program_obstacle obs
 	map_put(&summons->reported, (uint64_t)pid, 0, summons, &ignored);
 	read_thread_name((uint32_t)pid, name);
 	summons->listener(pid, name, obstacle);
-}
-
-/* `text` starts zeroed, and stays so if the file cannot be read. */
-static void read_small_file(const char *path, char *text, size_t size)
-{
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd >= 0) {
-		read_at(fd, text, size - 1, 0);
-		close(fd);
-	}
 }
 
 static bool links_to_page(int folder, const char *name)
@@ -121,7 +110,7 @@ static pid_t parent_of(pid_t pid)
 	const char *name_end;
 
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	read_small_file(path, line, sizeof(line));
+	read_small_file(path, line, sizeof(line) - 1);
 	name_end = strrchr(line, ')');
 	return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
 }
@@ -204,7 +193,7 @@ static pid_t newest_pid(void)
 	char line[128] = "";
 	const char *last;
 
-	read_small_file("/proc/loadavg", line, sizeof(line));
+	read_small_file("/proc/loadavg", line, sizeof(line) - 1);
 	last = strrchr(line, ' ');
 	return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
@@ -222,14 +211,6 @@ static void search_new(struct summons *summons)
 		pids[i] = i + 1 < SUMMONS_RECENT_LOOKS && pids[i] ? pids[i + 1] : newest;
 }
 
-static int64_t cpu_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
 void summons_look(struct summons *summons)
 {
 	const bool is_first = !summons->next_sweep;
@@ -243,12 +224,13 @@ void summons_look(struct summons *summons)
 		search_new(summons);
 	if (monotonic_now() < summons->next_sweep)
 		return;
-	start = cpu_time();
+	start = clock_now(CLOCK_THREAD_CPUTIME_ID);
 	if (summons->scope.pid)
 		search_process(summons, summons->scope.pid, lowest_fd);
 	else
 		search_all(summons, lowest_fd);
-	summons->next_sweep = monotonic_now() + (is_first ? 0 : (cpu_time() - start) * share);
+	summons->next_sweep = monotonic_now() +
+			      (is_first ? 0 : (clock_now(CLOCK_THREAD_CPUTIME_ID) - start) * share);
 }
 
 void summons_finish(struct summons *summons)

@@ -57,17 +57,10 @@ bool in_first_pid_namespace(void)
 
 static struct text read_proc(uint32_t tid, const char *file, char *storage, size_t size)
 {
-	ssize_t length = 0;
 	char path[64];
-	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%u/%s", tid, file);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		length = read_at(fd, storage, size, 0);
-		close(fd);
-	}
-	return (struct text){ storage, (size_t)MAX(length, 0) };
+	return read_small_file(path, storage, size);
 }
 
 static void take_process(struct recorded_thread *thread, struct text value)

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "common/buffer.h"
+#include "common/file.h"
 
 #define FILE_WORDS 24
 /* No real write has this size. */
@@ -67,8 +68,7 @@ static void make_trial_writes(const struct instance *instance)
 	for (size_t i = 0; i < TRIAL_COUNT; i++)
 		syscall(SYS_write, fds[i], NULL, (size_t)TRIAL_SIZE);
 	for (size_t i = 0; i < TRIAL_COUNT; i++)
-		if (fds[i] >= 0)
-			close(fds[i]);
+		close_if_open(fds[i]);
 }
 
 /* The trace has a line for each write, with " w0=0x... w1=0x...". */

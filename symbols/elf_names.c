@@ -8,11 +8,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/symbol_table.h"
 #include "common/user.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
-#include "symbols/files.h"
 #include "symbols/plt.h"
 #include "symbols/scopes.h"
 

@@ -69,12 +69,6 @@ void read_and_close(int fd, struct buffer *out)
 	close(fd);
 }
 
-void close_if_open(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
-
 struct text read_process_file(uint32_t pid, const char *file, struct buffer *storage)
 {
 	buffer_clear(storage);

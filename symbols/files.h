@@ -12,7 +12,5 @@ int open_regular(int folder, int flags, const char *format, ...) PRINTF_LIKE(3);
 int open_as_caller(const char *format, ...) PRINTF_LIKE(1);
 /* Appends all that the descriptor gives, and closes it. Accepts -1. */
 void read_and_close(int fd, struct buffer *out);
-/* Accepts -1. */
-void close_if_open(int fd);
 /* Replaces the buffer's text with that of /proc/PID/FILE; empty if the process is gone. */
 struct text read_process_file(uint32_t pid, const char *file, struct buffer *storage);

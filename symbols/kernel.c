@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/utsname.h>
 
+#include "common/file.h"
 #include "symbols/files.h"
 
 static struct text take_padded(struct cursor *notes, uint64_t size)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/symbol_table.h"
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"

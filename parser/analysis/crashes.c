@@ -1,10 +1,5 @@
 #include "parser/analysis/crashes.h"
 
-static uint32_t process_index(const struct thread *thread)
-{
-	return (thread->leader ? thread->leader : thread)->index;
-}
-
 static struct crash *crash_of(struct sink *sink, const struct thread *thread)
 {
 	const struct crashes *crashes = container_of(sink, struct crashes, sink);

@@ -10,18 +10,13 @@ struct markers {
 	struct map marks_frames;
 };
 
-static uint64_t process_of(const struct thread *thread)
-{
-	return (thread->leader ? thread->leader : thread)->index;
-}
-
 static void decode_text(struct markers *markers, struct etl_pass *pass,
 			const struct etl_record *record, struct text text)
 {
 	struct thread *thread = etl_thread(pass, record);
 
 	if (pass->catalog->surveying && text_find(text, TEXT("\t[tm f")))
-		map_put(&markers->marks_frames, process_of(thread), 0, markers,
+		map_put(&markers->marks_frames, process_index(thread), 0, markers,
 			pass->catalog->error);
 	marker_decode(
 		&(struct marker){ pass->timeline, &markers->cache, record->time, thread, text });
@@ -66,7 +61,7 @@ static void begin_present(struct markers *markers, struct etl_pass *pass,
 					.thread = etl_thread(pass, record),
 					.name = catalog_name(pass->catalog, name) };
 
-	if (is_frame && !map_get(&markers->marks_frames, process_of(mark.thread), 0))
+	if (is_frame && !map_get(&markers->marks_frames, process_index(mark.thread), 0))
 		timeline_frame_mark(
 			pass->timeline,
 			&(struct frame_mark){ mark.time, mark.thread, mark.name, FRAME_PRESENT });

@@ -263,8 +263,7 @@ void etl_merge_finish(struct etl_merge *merge)
 {
 	for (size_t i = 0; i < merge->heap.count; i++)
 		close_stream(merge, merge->heap.items[i].item);
-	if (merge->scratch_fd >= 0)
-		close(merge->scratch_fd);
+	close_if_open(merge->scratch_fd);
 	free(merge->heap.items);
 	free(merge->compressed.items);
 	free(merge->expanded.items);

@@ -15,11 +15,6 @@ void waits_init(struct waits *waits, const struct trace_facts *facts, wait_visit
 				 .vblank_period = NO_TIME };
 }
 
-static uint32_t process_index(const struct thread *thread)
-{
-	return (thread->leader ? thread->leader : thread)->index;
-}
-
 /* When the last job of the thread's process ended, if that was during the wait; else its start. */
 static int64_t gpu_busy_until(const struct waits *waits, const struct clue *wait)
 {
