@@ -1,11 +1,8 @@
 #include "recorder/batch_pages.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "common/dat_layout.h"
-#include "common/file.h"
 #include "common/ring_page.h"
 
 /* The introduction of a thread, and an entry without its text. */
@@ -23,23 +20,16 @@ bool batch_pages_describe(struct layout *layout, struct error *error)
 	char *text;
 
 	if (asprintf(&text, EVENT_FORMAT_HEAD "%s", "batch", BATCH_EVENT_ID, BATCH_FORMAT) < 0)
-		return error_no_memory(error);
-	if (!array_extend(&layout->formats, error)) {
-		free(text);
-		return false;
-	}
-	layout->formats.items[layout->formats.count - 1] =
-		(struct event_format){ .system = "tracemark", .text = text };
-	return true;
+		text = NULL;
+	return layout_add_own_format(layout, text, error);
 }
 
 bool batch_pages_init(struct batch_pages *pages, const struct layout *layout,
 		      struct page_sink *sink, struct error *error)
 {
-	*pages = (struct batch_pages){ layout, sink, error, .pipe = { -1, -1 } };
-	if (pipe2(pages->pipe, O_CLOEXEC | O_NONBLOCK) != 0)
-		return error_set_errno(error, "cannot create a pipe");
-	fcntl(pages->pipe[1], F_SETPIPE_SZ, layout->page_size);
+	*pages = (struct batch_pages){ .layout = layout };
+	if (!page_pipe_open(&pages->pipe, sink, layout->page_size, "markers", error))
+		return false;
 	pages->bytes = allocate(1, layout->page_size, error);
 	if (pages->bytes)
 		pages->end = pages->bytes + layout->page_size;
@@ -48,8 +38,7 @@ bool batch_pages_init(struct batch_pages *pages, const struct layout *layout,
 
 void batch_pages_finish(struct batch_pages *pages)
 {
-	for (size_t i = 0; pages->layout && i < ARRAY_SIZE(pages->pipe); i++)
-		close_if_open(pages->pipe[i]);
+	page_pipe_close(&pages->pipe);
 	free(pages->bytes);
 }
 
@@ -78,20 +67,12 @@ static void put_headers(struct batch_pages *pages)
 
 void batch_pages_flush(struct batch_pages *pages)
 {
-	const struct layout *layout = pages->layout;
-
 	if (!pages->at)
 		return;
 	put_headers(pages);
 	memset(pages->at, 0, (size_t)(pages->end - pages->at));
 	pages->at = NULL;
-	if (pages->error->failed)
-		return;
-	if (write_all(pages->pipe[1], pages->bytes, layout->page_size))
-		pages->sink->take(pages->sink, BATCH_STREAM(layout->cpus), pages->pipe[0],
-				  layout->page_size, pages->error);
-	else
-		error_set_errno(pages->error, "cannot pass on a page of markers");
+	page_pipe_pass(&pages->pipe, BATCH_STREAM(pages->layout->cpus), pages->bytes);
 }
 
 static inline uint8_t *put_varint(uint8_t *at, uint64_t value)

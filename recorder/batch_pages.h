@@ -3,7 +3,7 @@
 
 #include "common/batch.h"
 #include "recorder/layout.h"
-#include "recorder/pages.h"
+#include "recorder/page_pipe.h"
 #include "recorder/threads.h"
 
 /* A thread that has markers. Starts zeroed but for its ids and names. */
@@ -18,9 +18,7 @@ struct batch_author {
 /* Starts zeroed. */
 struct batch_pages {
 	const struct layout *layout;
-	struct page_sink *sink;
-	struct error *error;
-	int pipe[2];
+	struct page_pipe pipe;
 	uint8_t *bytes, *at, *end; /* `at` is NULL while no page is open */
 	uint64_t page;		   /* counts from 1 */
 	int64_t start, time;	   /* of the open page's first entry, and of the latest of all */

@@ -100,6 +100,18 @@ bool layout_read(struct layout *layout, struct instance *instance, const struct 
 	return layout->marker_format;
 }
 
+bool layout_add_own_format(struct layout *layout, char *text, struct error *error)
+{
+	struct event_format *format = text ? array_push(&layout->formats, error) : NULL;
+
+	if (!format) {
+		free(text);
+		return error_no_memory(error);
+	}
+	*format = (struct event_format){ .system = "tracemark", .text = text };
+	return true;
+}
+
 bool layout_invent(struct layout *layout, struct error *error)
 {
 	layout->cpus = (uint32_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);

@@ -24,6 +24,8 @@ bool layout_read(struct layout *layout, struct instance *instance, const struct 
 		 struct error *error);
 bool layout_add_format(struct layout *layout, struct instance *instance,
 		       const struct kernel_event *event, struct error *error);
+/* For an event that we write ourselves. Takes over `text`, which is NULL if memory ran out. */
+bool layout_add_own_format(struct layout *layout, char *text, struct error *error);
 /* For a recording that the kernel has no part in. */
 bool layout_invent(struct layout *layout, struct error *error);
 void layout_finish(struct layout *layout);

@@ -45,6 +45,8 @@ libcore_a_SOURCES += \
 	recorder/marked_stacks.h \
 	recorder/marker_cost.c \
 	recorder/marker_cost.h \
+	recorder/page_pipe.c \
+	recorder/page_pipe.h \
 	recorder/pages.h \
 	recorder/perf_events.c \
 	recorder/perf_events.h \

@@ -1,11 +1,8 @@
 #include "recorder/sample_pages.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "common/dat_layout.h"
-#include "common/file.h"
 #include "common/ring_page.h"
+#include "recorder/page_pipe.h"
 
 /* Far above the kernel's ids, yet within KernelShark's signed 16 bits. */
 #define SAMPLE_ID 32000
@@ -52,9 +49,8 @@ struct open_page {
 
 struct sample_pages {
 	const struct layout *layout;
-	struct page_sink *sink;
 	struct error *error;
-	int pipe[2];
+	struct page_pipe pipe;
 	struct open_page cpus[];
 };
 
@@ -66,14 +62,11 @@ struct sample_pages *sample_pages_create(const struct layout *layout, struct pag
 
 	if (!pages)
 		return NULL;
-	*pages = (struct sample_pages){ .layout = layout, .sink = sink, .error = error };
-	if (pipe2(pages->pipe, O_CLOEXEC | O_NONBLOCK) != 0) {
-		error_set_errno(error, "cannot create a pipe");
-		free(pages);
-		return NULL;
-	}
-	fcntl(pages->pipe[1], F_SETPIPE_SZ, layout->page_size);
-	return pages;
+	*pages = (struct sample_pages){ .layout = layout, .error = error };
+	if (page_pipe_open(&pages->pipe, sink, layout->page_size, "samples", error))
+		return pages;
+	free(pages);
+	return NULL;
 }
 
 void sample_pages_destroy(struct sample_pages *pages)
@@ -82,8 +75,7 @@ void sample_pages_destroy(struct sample_pages *pages)
 		return;
 	for (uint32_t cpu = 0; cpu < pages->layout->cpus; cpu++)
 		free(pages->cpus[cpu].bytes);
-	close(pages->pipe[0]);
-	close(pages->pipe[1]);
+	page_pipe_close(&pages->pipe);
 	free(pages);
 }
 
@@ -99,20 +91,14 @@ static void hand_over(struct sample_pages *pages, uint32_t cpu)
 	const uint64_t wide = page->used - header_size(layout);
 	const uint32_t narrow = (uint32_t)wide;
 
-	if (!page->used || pages->error->failed) {
-		page->used = 0;
+	if (!page->used)
 		return;
-	}
 	memcpy(page->bytes + sizeof(uint64_t),
 	       layout->long_size == sizeof(wide) ? (const void *)&wide : &narrow,
 	       layout->long_size);
 	memset(page->bytes + page->used, 0, layout->page_size - page->used);
 	page->used = 0;
-	if (write_all(pages->pipe[1], page->bytes, layout->page_size))
-		pages->sink->take(pages->sink, layout->cpus + cpu, pages->pipe[0],
-				  layout->page_size, pages->error);
-	else
-		error_set_errno(pages->error, "cannot pass on a page of samples");
+	page_pipe_pass(&pages->pipe, layout->cpus + cpu, page->bytes);
 }
 
 void sample_pages_flush(struct sample_pages *pages)
@@ -183,15 +169,7 @@ void sample_pages_add_gap(struct sample_pages *pages, uint32_t cpu, int64_t star
 
 static void add_format(struct layout *layout, struct buffer *text)
 {
-	char *copy = strndup(text->start, buffer_text(text).length);
-
-	if (copy && array_extend(&layout->formats, text->error)) {
-		layout->formats.items[layout->formats.count - 1] =
-			(struct event_format){ .system = "tracemark", .text = copy };
-	} else {
-		error_no_memory(text->error);
-		free(copy);
-	}
+	layout_add_own_format(layout, strndup(text->start, buffer_text(text).length), text->error);
 	buffer_clear(text);
 }
 
