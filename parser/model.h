@@ -317,8 +317,7 @@ struct sample {
 	const struct name *event;
 	int64_t weight;		  /* in the event's unit: ns for a clock or a wait */
 	const struct name *stack; /* root first, joined by ';' */
-	/* These may be NULL. `lines` is FILE:LINE for each frame, for a sink that has
-	 * `needs_lines`. */
+	/* These may be NULL. `lines` is as in struct call_stack. */
 	const struct name *lines, *module;
 	size_t user_length; /* of the part of `stack` that stands before the kernel's; or 0 */
 	bool truncated;	    /* the stack lacks its outer frames */

@@ -6,8 +6,7 @@
 
 #include "common/error.h"
 
-/* Each CPU has a stream of the kernel's events; then each has one of samples, and one of batches.
- */
+/* Each CPU has a stream of the kernel's events; then each one of samples, and one of batches. */
 #define STREAMS_PER_CPU 3
 /* Batches come from no CPU in particular, so only the first of theirs is used. */
 #define BATCH_STREAM(cpus) (2 * (cpus))

@@ -193,7 +193,8 @@ const struct sample_event *perf_choose_clock(const struct sample_options *option
 	return NULL;
 }
 
-bool perf_lacks_event(int errnum)
+/* Whether errno says that this machine cannot sample the event at all. */
+static bool perf_lacks_event(int errnum)
 {
 	return errnum == ENOENT || errnum == EOPNOTSUPP || errnum == ENXIO || errnum == EINVAL;
 }

@@ -61,7 +61,5 @@ const struct sample_event *perf_choose_clock(const struct sample_options *option
 /* Sets the error for perf_open()'s errno, and says how to mend it. Always false. */
 bool perf_explain_failure(const struct sample_event *event, const struct sample_options *options,
 			  enum perf_scope scope, struct error *error);
-/* Whether errno says that this machine cannot sample the event at all. */
-bool perf_lacks_event(int errnum);
 /* Fails if the rate is more than the kernel allows. */
 bool perf_check_rate(uint32_t rate, struct error *error);

@@ -1,5 +1,4 @@
-/* Totals of what programs attach to their markers: plots, zones' values, colours and call stacks.
- */
+/* Totals of what programs attach to their markers: plots, values, colours and call stacks. */
 #pragma once
 
 #include "common/map.h"

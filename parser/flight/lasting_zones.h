@@ -12,8 +12,7 @@
 struct lasting_zones {
 	struct map by_start;
 	ARRAY(struct lasting_zone *) zones;
-	int64_t latest_cut; /* for the owner to set, once it has shown the zones open at that time
-			     */
+	int64_t latest_cut; /* the owner sets it, once it has shown the zones open then */
 };
 
 void lasting_zones_finish(struct lasting_zones *lasting);
