@@ -44,6 +44,7 @@ _Static_assert(sizeof(struct gap_record) == 24, "the format below gives these of
 struct open_page {
 	uint8_t *bytes; /* NULL until the CPU has a record */
 	size_t used;	/* 0 if there is no record in it */
+	uint64_t start; /* of its first record */
 	uint64_t time;	/* of the CPU's latest record */
 };
 
@@ -88,14 +89,11 @@ static void hand_over(struct sample_pages *pages, uint32_t cpu)
 {
 	const struct layout *layout = pages->layout;
 	struct open_page *page = &pages->cpus[cpu];
-	const uint64_t wide = page->used - header_size(layout);
-	const uint32_t narrow = (uint32_t)wide;
 
 	if (!page->used)
 		return;
-	memcpy(page->bytes + sizeof(uint64_t),
-	       layout->long_size == sizeof(wide) ? (const void *)&wide : &narrow,
-	       layout->long_size);
+	ring_page_put_header(page->bytes, page->start, (uint32_t)(page->used - header_size(layout)),
+			     layout->long_size);
 	memset(page->bytes + page->used, 0, layout->page_size - page->used);
 	page->used = 0;
 	page_pipe_pass(&pages->pipe, layout->cpus + cpu, page->bytes);
@@ -134,7 +132,7 @@ static void add_record(struct sample_pages *pages, uint32_t cpu, int64_t when, c
 	if (page->used + 3 * sizeof(uint32_t) + size > layout->page_size)
 		hand_over(pages, cpu);
 	if (!page->used) {
-		put_bytes(page, &time, sizeof(time));
+		page->start = time;
 		page->used = header_size(layout);
 		delta = 0;
 	} else if (delta >> RING_DELTA_BITS) {
