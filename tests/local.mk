@@ -44,3 +44,4 @@ include tests/presents/local.mk
 include tests/recorder/local.mk
 include tests/regressions/local.mk
 include tests/samples/local.mk
+include tests/docs/local.mk
