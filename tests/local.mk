@@ -32,6 +32,7 @@ tests_run_tests_SOURCES = \
 	tests/support/test.h
 
 include tests/annotations/local.mk
+include tests/docs/local.mk
 include tests/etl/local.mk
 include tests/fuzz/local.mk
 include tests/guest/local.mk
@@ -44,4 +45,3 @@ include tests/presents/local.mk
 include tests/recorder/local.mk
 include tests/regressions/local.mk
 include tests/samples/local.mk
-include tests/docs/local.mk
