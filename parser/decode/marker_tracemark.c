@@ -5,6 +5,8 @@
 /* Nested zones count from just above this id, which itself means "the innermost". */
 #define INNERMOST_ID UINT64_C(4000000000)
 
+static tag_decoder decode_counter_tag;
+
 /* The kinds of marker that other files decode, by their letter. */
 static tag_decoder *const tag_decoders[UINT8_MAX + 1] = {
 	['c'] = decode_counter_tag,	['n'] = decode_zone_name_tag,
@@ -50,7 +52,7 @@ static void read_location(struct catalog *catalog, struct text location, struct 
 	}
 }
 
-bool decode_counter_tag(const struct marker *marker, struct text text, struct text arguments)
+static bool decode_counter_tag(const struct marker *marker, struct text text, struct text arguments)
 {
 	const char *colon = memrchr(text.data, ':', text.length);
 

@@ -62,7 +62,6 @@ bool marker_apply_site(struct timeline *timeline, int64_t time, const struct thr
  */
 typedef bool tag_decoder(const struct marker *marker, struct text text, struct text arguments);
 
-tag_decoder decode_counter_tag;
 tag_decoder decode_lock_tag, decode_memory_tag, decode_gpu_tag, decode_calls_tag;
 
 tag_decoder decode_zone_name_tag, decode_zone_text_tag, decode_zone_value_tag,
