@@ -3,12 +3,12 @@
 
 #include "cli/cli.h"
 
-#define FOR_EACH_COMMAND(X)                                                                      \
-	X(record)                                                                                \
-	X(recover)                                                                               \
-	X(start)                                                                                 \
-	X(snapshot) X(status) X(stop) X(info) X(report) X(frames) X(diff) X(export) X(symbolize) \
-		X(doctor)
+#define FOR_EACH_COMMAND(X) \
+	X(record)           \
+	X(recover)          \
+	X(start)            \
+	X(snapshot)         \
+	X(status) X(stop) X(info) X(report) X(frames) X(diff) X(export) X(symbolize) X(doctor)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;
 FOR_EACH_COMMAND(DECLARE_COMMAND)

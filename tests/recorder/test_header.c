@@ -56,22 +56,21 @@ static void check_every_macro(const char *compiler)
 	assert_contains(markers, "[tm z a.c:8]\ninner");
 	assert_contains(markers, "[tm x a.c:13]\n");
 	assert_contains(markers, "[tm d a.c:15]\n");
-	assert_contains(simplified(markers_of("./a.out version")),
-			"worker 2\t[tm T]\n"
-			"2.0\t[tm i version]\n"
-			"audio\t[tm B]\n"
-			"on\t(begin_ctx=#3) [tm z]\n"
-			"level 2\t[tm n]\n"
-			"a\\tb\t[tm t]\n"
-			"\t[tm v -9223372036854775808]\n"
-			"\t[tm k 00ff80]\n"
-			"red alert\t[tm M ff0000]\n"
-			"heap: 2\t[tm c bytes]\n"
-			"load: 0.5\t[tm c %]\n"
-			"audio\t[tm E]\n"
-			"physics\t[tm F]\n"
-			"hitch 2\t[tm S]\n"
-			"(end_ctx=#3)\n(end_ctx=#2)\n");
+	assert_contains(simplified(markers_of("./a.out version")), "worker 2\t[tm T]\n"
+								   "2.0\t[tm i version]\n"
+								   "audio\t[tm B]\n"
+								   "on\t(begin_ctx=#3) [tm z]\n"
+								   "level 2\t[tm n]\n"
+								   "a\\tb\t[tm t]\n"
+								   "\t[tm v -9223372036854775808]\n"
+								   "\t[tm k 00ff80]\n"
+								   "red alert\t[tm M ff0000]\n"
+								   "heap: 2\t[tm c bytes]\n"
+								   "load: 0.5\t[tm c %]\n"
+								   "audio\t[tm E]\n"
+								   "physics\t[tm F]\n"
+								   "hitch 2\t[tm S]\n"
+								   "(end_ctx=#3)\n(end_ctx=#2)\n");
 
 	output_of("%s " WARNINGS " " HEADER_FLAGS " -DTRACEMARK_DISABLE -c a.c", compiler);
 	assert_lacks(output_of("nm a.o"), "tracemark");
