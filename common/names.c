@@ -27,9 +27,13 @@ static bool grow(struct names *names, struct error *error)
 		return false;
 	for (size_t i = 0; i < names->capacity; i++) {
 		const struct name_slot slot = names->slots[i];
+		size_t at = (size_t)slot.hash;
 
-		if (slot.name)
-			*find_slot(&grown, slot.hash, name_text(slot.name)) = slot;
+		if (!slot.name)
+			continue;
+		while (grown.slots[at & (grown.capacity - 1)].name)
+			at++;
+		grown.slots[at & (grown.capacity - 1)] = slot;
 	}
 	free(names->slots);
 	*names = grown;

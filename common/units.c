@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/digits.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -29,29 +30,45 @@ bool parse_duration(const char *string, int64_t *ns)
 	return false;
 }
 
-static struct label scaled_label(double value, const char *const units[4])
+/* With integers alone, since a long table spends most of its time here. Halves round up. */
+static struct label scaled_label(bool negative, uint64_t value, const char *const units[4])
 {
-	struct label label;
-	size_t unit = 0;
-	int decimals;
+	struct label label = { "-" };
+	char *at = label.text + negative;
+	uint64_t step = 1, digits;
+	uint32_t power = 0, unit, decimals;
 
-	for (; unit < 3 && (value >= 999.5 || value <= -999.5); unit++)
-		value /= 1000;
-	decimals = unit == 0 || value * value >= 99.95 * 99.95 ? 0
-		   : value * value >= 9.995 * 9.995	       ? 1
-							       : 2;
-	snprintf(label.text, sizeof(label.text), "%.*f %s", decimals, value, units[unit]);
+	/* `digits` counts steps of 10 to the `power`. The greatest unit takes what is left. */
+	for (; power < 9 && value >= 1000 * step - step / 2; power++)
+		step *= 10;
+	digits = value / step + (value % step >= (step + 1) / 2);
+	unit = (power + 2) / 3;
+	decimals = 3 * unit - power;
+
+	at = print_u64(at, digits);
+	if (decimals) {
+		for (uint32_t i = 0; i < decimals; i++, at--)
+			at[0] = at[-1];
+		*at = '.';
+		at += decimals + 1;
+	}
+	*at++ = ' ';
+	*print_text(at, text_of(units[unit])) = '\0';
 	return label;
 }
 
 struct label duration_label(int64_t ns)
 {
-	return scaled_label((double)ns, (const char *const[]){ "ns", "us", "ms", "s" });
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+
+	return scaled_label(ns < 0, ns < 0 ? 0 - (uint64_t)ns : (uint64_t)ns, units);
 }
 
 struct label size_label(uint64_t bytes)
 {
-	return scaled_label((double)bytes, (const char *const[]){ "B", "kB", "MB", "GB" });
+	static const char *const units[] = { "B", "kB", "MB", "GB" };
+
+	return scaled_label(false, bytes, units);
 }
 
 struct label color_label(uint32_t rgb)

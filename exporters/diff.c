@@ -3,18 +3,34 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "common/digits.h"
 #include "exporters/text.h"
+
+static int64_t whole_ns(double ns)
+{
+	return llround(fmax(fmin(ns, 0x1p62), -0x1p62));
+}
+
+/* With one decimal. printf would take most of a long table's time. */
+static struct label percent_label(const char *sign, double share)
+{
+	const uint64_t tenths = (uint64_t)llround(fmin(1000 * share, 0x1p62));
+	struct label label;
+	char *at = print_u64(print_text(label.text, text_of(sign)), tenths / 10);
+
+	memcpy(at, (const char[]){ '.', (char)('0' + tenths % 10), '%', '\0' }, 4);
+	return label;
+}
 
 struct label figure_label(enum figure figure, double value)
 {
 	struct label label;
 
 	if (figure_facts[figure].unit == UNIT_TIME)
-		return duration_label(llround(fmax(fmin(value, 0x1p62), -0x1p62)));
+		return duration_label(whole_ns(value));
 	if (figure_facts[figure].unit == UNIT_SHARE)
-		snprintf(label.text, sizeof(label.text), "%.1f%%", 100 * value);
-	else
-		snprintf(label.text, sizeof(label.text), "%.*f", value != floor(value), value);
+		return percent_label(value < 0 ? "-" : "", fabs(value));
+	snprintf(label.text, sizeof(label.text), "%.*f", value != floor(value), value);
 	return label;
 }
 
@@ -27,11 +43,9 @@ static struct label difference_label(enum figure figure, const char *sign, doubl
 	if (difference < 0)
 		sign = "-";
 	if (base > 0)
-		snprintf(label.text, sizeof(label.text), "%s%.1f%%", sign,
-			 100 * fabs(difference) / base);
-	else
-		snprintf(label.text, sizeof(label.text), "%s%.28s", sign,
-			 figure_label(figure, fabs(difference)).text);
+		return percent_label(sign, fabs(difference) / base);
+	snprintf(label.text, sizeof(label.text), "%s%.28s", sign,
+		 figure_label(figure, fabs(difference)).text);
 	return label;
 }
 
@@ -48,11 +62,12 @@ struct label noise_label(enum figure figure, const struct change *change)
 /* ---- Choosing and ranking ---- */
 
 struct row {
-	const struct subject *subject;
+	enum subject_kind kind;
 	enum figure figure;
+	const struct name *name, *device;
 	struct change change; /* of a subject that one side lacks, only the other's value */
 	struct change among_peers;
-	bool has_peers, matters;
+	bool is_in[SIDES], has_peers, matters;
 	double effect; /* on the time that a run spends in the subject itself */
 };
 
@@ -71,8 +86,10 @@ static double value_of(const struct subject *subject, enum side side, enum figur
 
 static struct row make_row(const struct subject *subject, enum figure figure, size_t trials)
 {
-	struct row row = { subject, figure, .matters = true };
+	struct row row = { subject->kind, figure, subject->name, subject->device, .matters = true };
 
+	for (enum side side = 0; side < SIDES; side++)
+		row.is_in[side] = subject_has(subject, side, figure);
 	if (subject_compares(subject, figure)) {
 		row.change = change_of(subject, figure, trials);
 		row.has_peers = change_among_peers(subject, figure, trials, &row.among_peers);
@@ -93,9 +110,8 @@ static bool comes_in_most_frames(const struct measures *measures, const struct s
 }
 
 /* A parent grows with its child, but its self time does not, so the child ranks first. */
-static double effect_of(const struct row *row)
+static double effect_of(const struct subject *subject, const struct row *row)
 {
-	const struct subject *subject = row->subject;
 	const enum figure own = subject->kind == SUBJECT_ZONE ? FIGURE_SELF : FIGURE_MEAN;
 	const double before = value_of(subject, SIDE_OLD, own),
 		     after = value_of(subject, SIDE_NEW, own);
@@ -122,7 +138,7 @@ static struct row best_row(const struct measures *measures, const struct subject
 		    (figure != FIGURE_PER_FRAME || comes_in_most_frames(measures, subject)))
 			best = row;
 	}
-	best.effect = effect_of(&best);
+	best.effect = effect_of(subject, &best);
 	return best;
 }
 
@@ -137,7 +153,7 @@ static int compare_rows(const void *a, const void *b)
 		return left->effect > 0 ? -1 : 1;
 	if (fabs(left->effect) != fabs(right->effect))
 		return fabs(left->effect) > fabs(right->effect) ? -1 : 1;
-	return strcmp(left->subject->name->data, right->subject->name->data);
+	return strcmp(left->name->data, right->name->data);
 }
 
 static row_list rows_of(const struct measures *measures, enum subject_kind kind,
@@ -170,9 +186,9 @@ static row_list rows_of(const struct measures *measures, enum subject_kind kind,
 
 static const char *verdict_of(const struct row *row)
 {
-	if (!subject_has(row->subject, SIDE_OLD, row->figure))
+	if (!row->is_in[SIDE_OLD])
 		return "added";
-	if (!subject_has(row->subject, SIDE_NEW, row->figure))
+	if (!row->is_in[SIDE_NEW])
 		return "removed";
 	if (!row->matters)
 		return "noise";
@@ -181,63 +197,104 @@ static const char *verdict_of(const struct row *row)
 
 /* ---- Writing ---- */
 
-static json_t *number_of(enum figure figure, double value)
+static const struct column columns[] = {
+	{ "verdict", "verdict", COLUMN_TEXT, false },
+	{ "figure", "figure", COLUMN_TEXT, false },
+	{ "old", "old", COLUMN_LABEL, false },
+	{ "new", "new", COLUMN_LABEL, false },
+	{ "change", "change", COLUMN_LABEL, false },
+	{ "noise", "noise", COLUMN_LABEL, false },
+	{ "relative_change", "relative", COLUMN_LABEL, true },
+	{ "relative_noise", "noise", COLUMN_LABEL, true },
+	{ "effect_ns", "effect", COLUMN_TIME, true },
+	{ "device", "device", COLUMN_TEXT, true },
+	{ "name", "name", COLUMN_TEXT, false },
+	{ 0 },
+};
+
+/* JSON gets numbers, and text gets labels. */
+struct listing {
+	row_list rows;
+	bool as_json;
+	struct label labels[MAX_COLUMNS]; /* of the row being written */
+	size_t labels_used;
+};
+
+static const struct value null_value = { .type = VALUE_NULL },
+			  absent_value = { .type = VALUE_ABSENT };
+
+static struct value label_value(struct listing *listing, struct label label)
 {
-	return figure_facts[figure].unit == UNIT_TIME ? json_integer(llround(fmin(value, 0x1p62)))
-						      : json_real(value);
+	listing->labels[listing->labels_used] = label;
+	return text_value(text_of(listing->labels[listing->labels_used++].text));
 }
 
-static void set_value(struct document *document, json_t *object, const struct row *row,
-		      enum side side, bool as_json)
+static struct value number_value(enum figure figure, double number)
 {
-	const double value = side == SIDE_OLD ? row->change.before : row->change.after;
-
-	document_set(document, object, side == SIDE_OLD ? "old" : "new",
-		     !subject_has(row->subject, side, row->figure) ? json_null()
-		     : as_json					   ? number_of(row->figure, value)
-			       : json_string(figure_label(row->figure, value).text));
+	return figure_facts[figure].unit == UNIT_TIME ? integer_value(whole_ns(number))
+						      : real_value(number);
 }
 
-static void set_change(struct document *document, json_t *object, const char *const keys[2],
-		       enum figure figure, const struct change *change, bool as_json)
+static struct value side_value(struct listing *listing, const struct row *row, enum side side)
 {
-	if (as_json) {
-		document_set(document, object, keys[0],
-			     change && change->before > 0
-				     ? json_real((change->after - change->before) / change->before)
-				     : json_null());
-		document_set(document, object, keys[1],
-			     change ? number_of(figure, change->noise) : json_null());
-	} else if (change) {
-		document_set(document, object, keys[0],
-			     json_string(change_label(figure, change).text));
-		document_set(document, object, keys[1],
-			     json_string(noise_label(figure, change).text));
+	const double number = side == SIDE_OLD ? row->change.before : row->change.after;
+
+	if (!row->is_in[side])
+		return null_value;
+	return listing->as_json ? number_value(row->figure, number)
+				: label_value(listing, figure_label(row->figure, number));
+}
+
+/* Fills a change and its noise. `change` may be NULL. */
+static void fill_change(struct listing *listing, enum figure figure, const struct change *change,
+			struct value values[2])
+{
+	if (!change) {
+		values[0] = values[1] = null_value;
+	} else if (listing->as_json) {
+		values[0] = change->before > 0
+				    ? real_value((change->after - change->before) / change->before)
+				    : null_value;
+		values[1] = number_value(figure, change->noise);
+	} else {
+		values[0] = label_value(listing, change_label(figure, change));
+		values[1] = label_value(listing, noise_label(figure, change));
 	}
 }
 
-static void add_row(struct document *document, json_t *table, const struct row *row, bool as_json)
+static void fill_row(const struct table *table, size_t index, struct value *values)
 {
-	static const char *const plain_keys[] = { "change", "noise" };
-	static const char *const peer_keys[] = { "relative_change", "relative_noise" };
-	const bool compares = subject_compares(row->subject, row->figure);
-	json_t *object = document_append(document, table, json_object());
+	struct listing *listing = table->rows;
+	const struct row *row = &listing->rows.items[index];
+	const bool compares = row->is_in[SIDE_OLD] && row->is_in[SIDE_NEW];
 
-	document_set(document, object, "name", document_name(row->subject->name));
-	if (row->subject->kind == SUBJECT_GPU)
-		document_set(document, object, "device", document_name(row->subject->device));
-	document_set(document, object, "figure", json_string(figure_facts[row->figure].name));
-	document_set(document, object, "verdict", json_string(verdict_of(row)));
-	set_value(document, object, row, SIDE_OLD, as_json);
-	set_value(document, object, row, SIDE_NEW, as_json);
-	set_change(document, object, plain_keys, row->figure, compares ? &row->change : NULL,
-		   as_json);
-	if (row->subject->kind == SUBJECT_ZONE)
-		set_change(document, object, peer_keys, row->figure,
-			   row->has_peers ? &row->among_peers : NULL, as_json);
-	if (row->subject->kind != SUBJECT_FRAMES)
-		document_set(document, object, "effect_ns",
-			     json_integer(llround(fmax(fmin(row->effect, 0x1p62), -0x1p62))));
+	listing->labels_used = 0;
+	values[0] = text_value(text_of(verdict_of(row)));
+	values[1] = text_value(text_of(figure_facts[row->figure].name));
+	values[2] = side_value(listing, row, SIDE_OLD);
+	values[3] = side_value(listing, row, SIDE_NEW);
+	fill_change(listing, row->figure, compares ? &row->change : NULL, &values[4]);
+	fill_change(listing, row->figure, row->has_peers ? &row->among_peers : NULL, &values[6]);
+	if (row->kind != SUBJECT_ZONE)
+		values[6] = values[7] = absent_value;
+	values[8] =
+		row->kind == SUBJECT_FRAMES ? absent_value : integer_value(whole_ns(row->effect));
+	values[9] = row->kind == SUBJECT_GPU ? name_value(row->device) : absent_value;
+	values[10] = name_value(row->name);
+}
+
+static void put_json_heading(const struct measures *measures, struct buffer *out)
+{
+	struct document document = document_create(out->error);
+
+	for (enum side side = 0; side < SIDES; side++)
+		document_set(&document, document.root, side == SIDE_OLD ? "old" : "new",
+			     json_pack("{sisIsb}", "runs", (int)measures->sides[side].runs,
+				       "frames", (json_int_t)measures->sides[side].frames,
+				       "has_gaps", measures->sides[side].run_with_gaps != NULL));
+	buffer_put_char(out, '{');
+	document_put_members(&document, out);
+	document_finish(&document);
 }
 
 static void put_heading(const struct measures *measures, struct buffer *out)
@@ -270,52 +327,27 @@ void write_diff(const struct measures *measures, bool as_json, size_t most_rows,
 {
 	static const char *const keys[] = { "frames", "zones", "gpu" };
 	static const char *const titles[] = { "Frames", "Zones", "GPU queues" };
-	static const struct column columns[] = {
-		{ "verdict", "verdict", COLUMN_TEXT, false },
-		{ "figure", "figure", COLUMN_TEXT, false },
-		{ "old", "old", COLUMN_LABEL, false },
-		{ "new", "new", COLUMN_LABEL, false },
-		{ "change", "change", COLUMN_LABEL, false },
-		{ "noise", "noise", COLUMN_LABEL, false },
-		{ "relative_change", "relative", COLUMN_LABEL, true },
-		{ "relative_noise", "noise", COLUMN_LABEL, true },
-		{ "effect_ns", "effect", COLUMN_TIME, true },
-		{ "device", "device", COLUMN_TEXT, true },
-		{ "name", "name", COLUMN_TEXT, false },
-		{ 0 },
-	};
-	struct document document = document_create(out->error);
 	size_t changes = 0;
 
-	if (!as_json)
-		put_heading(measures, out);
-	for (enum side side = 0; side < SIDES; side++)
-		document_set(&document, document.root, side == SIDE_OLD ? "old" : "new",
-			     json_pack("{sisIsb}", "runs", (int)measures->sides[side].runs,
-				       "frames", (json_int_t)measures->sides[side].frames,
-				       "has_gaps", measures->sides[side].run_with_gaps != NULL));
+	(as_json ? put_json_heading : put_heading)(measures, out);
 	for (enum subject_kind kind = 0; kind < SUBJECT_KIND_COUNT; kind++) {
-		const row_list rows = rows_of(measures, kind, out->error);
-		const size_t shown = MIN(rows.count, most_rows);
-		json_t *table = document_set(&document, document.root, keys[kind], json_array());
+		struct listing listing = { rows_of(measures, kind, out->error),
+					   .as_json = as_json };
+		struct table table = { keys[kind], titles[kind], columns, listing.rows.count,
+				       0,	   fill_row,	 &listing };
 
-		for (size_t i = 0; i < shown; i++) {
-			add_row(&document, table, &rows.items[i], as_json);
-			changes += rows.items[i].matters;
-		}
-		if (!as_json)
-			text_put_table(out,
-				       kind == SUBJECT_ZONE && measures->has_discounted
-					       ? "Zones (without their waits for a CPU)"
-					       : titles[kind],
-				       columns, table, rows.count - shown);
-		free(rows.items);
+		if (kind == SUBJECT_ZONE && measures->has_discounted)
+			table.title = "Zones (without their waits for a CPU)";
+		table_limit(&table, most_rows);
+		for (size_t i = 0; i < table.count; i++)
+			changes += listing.rows.items[i].matters;
+		if (as_json)
+			buffer_put_char(out, ',');
+		(as_json ? table_put_json : table_put_text)(&table, out);
+		free(listing.rows.items);
 	}
-	if (!as_json) {
+	if (as_json)
+		buffer_put(out, TEXT("\n}\n"));
+	else
 		put_closing(measures, changes, out);
-	} else if (!out->error->failed) {
-		document_put_json(&document, out, JSON_INDENT(2));
-		buffer_put_char(out, '\n');
-	}
-	document_finish(&document);
 }

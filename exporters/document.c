@@ -79,3 +79,14 @@ void document_put_json(const struct document *document, struct buffer *out, size
 			       flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6)) != 0)
 		error_no_memory(document->error);
 }
+
+void document_put_members(const struct document *document, struct buffer *out)
+{
+	struct buffer members;
+
+	buffer_init(&members, out->error);
+	document_put_json(document, &members, JSON_INDENT(2) | JSON_EMBED);
+	if (!out->error->failed && members.at > members.start)
+		buffer_put(out, text_between(members.start, members.at - strlen("\n")));
+	buffer_finish(&members);
+}

@@ -26,3 +26,5 @@ json_t *document_time(int64_t ns);
 void document_set_thread(struct document *document, json_t *object, const struct thread *thread);
 
 void document_put_json(const struct document *document, struct buffer *out, size_t flags);
+/* Writes the members alone, indented as a top-level object's, with no comma after the last. */
+void document_put_members(const struct document *document, struct buffer *out);

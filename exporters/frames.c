@@ -153,18 +153,15 @@ static void put_object(void *context, const struct frame *frame)
 
 static void put_json(struct listing *listing, struct frames *frames, struct document *summary)
 {
-	struct buffer *out = listing->request->out, members;
+	struct buffer *out = listing->request->out;
 
 	buffer_put(out, TEXT("{\n  \"late_frames\": ["));
 	list_frames(listing, frames, SIZE_MAX, put_object);
 	buffer_put(out, listing->has_rows ? TEXT("\n  ],") : TEXT("],"));
 
 	frames_add_summary(summary, frames);
-	buffer_init(&members, out->error);
-	document_put_json(summary, &members, JSON_INDENT(2) | JSON_EMBED);
-	buffer_put(out, buffer_text(&members));
-	buffer_put(out, TEXT("}\n"));
-	buffer_finish(&members);
+	document_put_members(summary, out);
+	buffer_put(out, TEXT("\n}\n"));
 }
 
 void write_frames(const struct export_request *request, struct frames *frames, bool as_json)
@@ -226,4 +223,4 @@ static void print_section(const json_t *root, struct buffer *out)
 		       json_object_get(root, "worst_frames"), 0);
 }
 
-const struct section frames_section = { build_section, print_section };
+const struct section frames_section = { .build = build_section, .print = print_section };

@@ -37,6 +37,8 @@ libcore_a_SOURCES += \
 	exporters/section_statistics.c \
 	exporters/summary.c \
 	exporters/summary.h \
+	exporters/table.c \
+	exporters/table.h \
 	exporters/text.c \
 	exporters/text.h
 

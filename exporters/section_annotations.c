@@ -107,4 +107,4 @@ static void print(const json_t *root, struct buffer *out)
 		section_print_table(root, out, tables[i].key, tables[i].title, tables[i].columns);
 }
 
-const struct section annotations_section = { build, print };
+const struct section annotations_section = { .build = build, .print = print };

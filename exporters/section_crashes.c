@@ -112,4 +112,4 @@ static void print(const json_t *root, struct buffer *out)
 	}
 }
 
-const struct section crashes_section = { build, print };
+const struct section crashes_section = { .build = build, .print = print };

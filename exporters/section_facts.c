@@ -86,7 +86,7 @@ static void print_overview(const json_t *root, struct buffer *out)
 	print_triggers(root, out);
 }
 
-const struct section overview_section = { build_overview, print_overview };
+const struct section overview_section = { .build = build_overview, .print = print_overview };
 
 static void build_stated(const struct export_request *request, struct document *document)
 {
@@ -134,7 +134,7 @@ static void print_stated(const json_t *root, struct buffer *out)
 	section_print_table(root, out, "program_facts", "What programs say of themselves", columns);
 }
 
-const struct section stated_section = { build_stated, print_stated };
+const struct section stated_section = { .build = build_stated, .print = print_stated };
 
 static int compare_kinds(const void *a, const void *b)
 {
@@ -180,4 +180,4 @@ static void print_events(const json_t *root, struct buffer *out)
 	}
 }
 
-const struct section events_section = { build_events, print_events };
+const struct section events_section = { .build = build_events, .print = print_events };

@@ -192,4 +192,4 @@ static void print(const json_t *root, struct buffer *out)
 	section_print_table(root, out, "displays", "Displays", display_columns);
 }
 
-const struct section graphics_section = { build, print };
+const struct section graphics_section = { .build = build, .print = print };

@@ -189,4 +189,4 @@ static void print(const json_t *root, struct buffer *out)
 	buffer_finish(&title);
 }
 
-const struct section profiles_section = { build, print };
+const struct section profiles_section = { .build = build, .print = print };

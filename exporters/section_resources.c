@@ -144,7 +144,7 @@ static void add_calls(const struct row *row, void *totals)
 	set_count(row, "incomplete", calls->incomplete);
 }
 
-static const struct table {
+static const struct totals_table {
 	const char *key, *title;
 	size_t offset; /* of its groups among the totals */
 	void (*add)(const struct row *row, void *totals);
@@ -240,7 +240,7 @@ static const struct table {
 };
 
 static void add_table(const struct export_request *request, struct document *document,
-		      const struct table *table, const struct resource_totals *totals)
+		      const struct totals_table *table, const struct resource_totals *totals)
 {
 	const struct groups *groups = (const void *)((const char *)totals + table->offset);
 	size_t count = groups->rows.count;
@@ -268,4 +268,4 @@ static void print(const json_t *root, struct buffer *out)
 		section_print_table(root, out, tables[i].key, tables[i].title, tables[i].columns);
 }
 
-const struct section resources_section = { build, print };
+const struct section resources_section = { .build = build, .print = print };

@@ -2,98 +2,103 @@
 #include "exporters/summary.h"
 #include "parser/analysis/statistics.h"
 
-void section_set_durations(struct document *document, json_t *row, struct distribution *durations,
-			   int64_t self)
+#define DURATION_COLUMNS 7
+
+static const struct column zone_columns[] = {
+	{ "count", "count", COLUMN_NUMBER, false },
+	{ "total_ns", "total", COLUMN_TIME, false },
+	{ "self_ns", "self", COLUMN_TIME, false },
+	{ "mean_ns", "mean", COLUMN_TIME, false },
+	{ "median_ns", "median", COLUMN_TIME, false },
+	{ "p99_ns", "p99", COLUMN_TIME, false },
+	{ "max_ns", "max", COLUMN_TIME, false },
+	{ "incomplete", "incomplete", COLUMN_NUMBER, true },
+	{ "name", "name", COLUMN_TEXT, false },
+	{ 0 },
+};
+
+static const struct column thread_columns[] = {
+	{ "running_ns", "running", COLUMN_TIME, false },
+	{ "runnable_ns", "runnable", COLUMN_TIME, false },
+	{ "asleep_ns", "asleep", COLUMN_TIME, false },
+	{ "uninterruptible_ns", NULL, COLUMN_TIME, false },
+	{ "zones", "zones", COLUMN_NUMBER, true },
+	{ "tid", "tid", COLUMN_NUMBER, false },
+	{ "thread", "thread", COLUMN_TEXT, false },
+	{ "pid", "pid", COLUMN_NUMBER, true },
+	{ "process", "process", COLUMN_TEXT, true },
+	{ 0 },
+};
+
+/* Returns what follows the DURATION_COLUMNS that it fills. */
+static struct value *fill_durations(struct value *values, struct distribution *durations,
+				    int64_t self)
 {
 	const bool any = durations->count;
 
-	document_set(document, row, "count", json_integer((json_int_t)durations->count));
-	document_set(document, row, "total_ns", json_integer(durations->total));
-	document_set(document, row, "self_ns", json_integer(self));
-	document_set(document, row, "mean_ns",
-		     document_time(any ? durations->total / (int64_t)durations->count : NO_TIME));
-	document_set(document, row, "median_ns",
-		     document_time(any ? distribution_percentile(durations, 50) : NO_TIME));
-	document_set(document, row, "p99_ns",
-		     document_time(any ? distribution_percentile(durations, 99) : NO_TIME));
-	document_set(document, row, "max_ns", document_time(any ? durations->greatest : NO_TIME));
+	*values++ = integer_value((int64_t)durations->count);
+	*values++ = integer_value(durations->total);
+	*values++ = integer_value(self);
+	*values++ = time_value(any ? durations->total / (int64_t)durations->count : NO_TIME);
+	*values++ = time_value(any ? distribution_percentile(durations, 50) : NO_TIME);
+	*values++ = time_value(any ? distribution_percentile(durations, 99) : NO_TIME);
+	*values++ = time_value(any ? durations->greatest : NO_TIME);
+	return values;
 }
 
-static void add_zone(struct document *document, json_t *row, struct zone_statistics *zone)
+void section_set_durations(struct document *document, json_t *row, struct distribution *durations,
+			   int64_t self)
 {
-	document_set(document, row, "name", document_name(zone->name));
-	section_set_durations(document, row, &zone->durations, zone->self);
-	document_set(document, row, "incomplete", json_integer((json_int_t)zone->incomplete));
+	struct value values[DURATION_COLUMNS];
+
+	fill_durations(values, durations, self);
+	for (size_t i = 0; i < DURATION_COLUMNS; i++)
+		document_set(document, row, zone_columns[i].key, value_to_json(&values[i]));
 }
 
-static void add_thread(struct document *document, json_t *row,
-		       const struct thread_statistics *thread)
+static void fill_zone(const struct table *table, size_t row, struct value *values)
 {
-	const int64_t *time_in = thread->time_in;
+	struct zone_statistics *zone = (struct zone_statistics *)table->rows + row;
+
+	values = fill_durations(values, &zone->durations, zone->self);
+	*values++ = integer_value((int64_t)zone->incomplete);
+	*values = name_value(zone->name);
+}
+
+static void fill_thread(const struct table *table, size_t row, struct value *values)
+{
+	const struct thread_statistics *entry = (struct thread_statistics *)table->rows + row;
+	const struct thread *thread = entry->thread;
+	const int64_t *time_in = entry->time_in;
 	const int64_t asleep =
 		saturating_add(time_in[STATE_SLEEPING], time_in[STATE_UNINTERRUPTIBLE]);
 	const bool watched = time_in[STATE_RUNNING] || time_in[STATE_RUNNABLE] || asleep;
 
-	document_set_thread(document, row, thread->thread);
-	document_set(document, row, "running_ns",
-		     document_time(watched ? time_in[STATE_RUNNING] : NO_TIME));
-	document_set(document, row, "runnable_ns",
-		     document_time(watched ? time_in[STATE_RUNNABLE] : NO_TIME));
-	document_set(document, row, "asleep_ns", document_time(watched ? asleep : NO_TIME));
-	document_set(document, row, "uninterruptible_ns",
-		     document_time(watched ? time_in[STATE_UNINTERRUPTIBLE] : NO_TIME));
-	document_set(document, row, "zones", json_integer((json_int_t)thread->zones));
+	*values++ = time_value(watched ? time_in[STATE_RUNNING] : NO_TIME);
+	*values++ = time_value(watched ? time_in[STATE_RUNNABLE] : NO_TIME);
+	*values++ = time_value(watched ? asleep : NO_TIME);
+	*values++ = time_value(watched ? time_in[STATE_UNINTERRUPTIBLE] : NO_TIME);
+	*values++ = integer_value((int64_t)entry->zones);
+	*values++ = integer_value(thread->tid);
+	*values++ = name_value(thread->name);
+	*values++ = thread->pid == NO_ID ? (struct value){ .type = VALUE_NULL }
+					 : integer_value(thread->pid);
+	*values = name_value(process_name(thread));
 }
 
-static void build(const struct export_request *request, struct document *document)
+static void list_tables(const struct export_request *request, table_visit *visit, void *context)
 {
 	struct statistics statistics;
 
-	if (statistics_gather(&statistics, request->trace, &request->filter, document->error)) {
-		size_t count = statistics.zones.count;
-		json_t *rows = section_add_table(request, document, "zones", &count);
-
-		for (size_t i = 0; i < count; i++)
-			add_zone(document, document_append(document, rows, json_object()),
-				 &statistics.zones.items[i]);
-
-		count = statistics.threads.count;
-		rows = section_add_table(request, document, "threads", &count);
-		for (size_t i = 0; i < count; i++)
-			add_thread(document, document_append(document, rows, json_object()),
-				   &statistics.threads.items[i]);
+	if (statistics_gather(&statistics, request->trace, &request->filter, request->out->error)) {
+		visit(context,
+		      &(struct table){ "zones", "Zones", zone_columns, statistics.zones.count, 0,
+				       fill_zone, statistics.zones.items });
+		visit(context, &(struct table){ "threads", "Threads", thread_columns,
+						statistics.threads.count, 0, fill_thread,
+						statistics.threads.items });
 	}
 	statistics_finish(&statistics);
 }
 
-static void print(const json_t *root, struct buffer *out)
-{
-	static const struct column zone_columns[] = {
-		{ "count", "count", COLUMN_NUMBER, false },
-		{ "total_ns", "total", COLUMN_TIME, false },
-		{ "self_ns", "self", COLUMN_TIME, false },
-		{ "mean_ns", "mean", COLUMN_TIME, false },
-		{ "median_ns", "median", COLUMN_TIME, false },
-		{ "p99_ns", "p99", COLUMN_TIME, false },
-		{ "max_ns", "max", COLUMN_TIME, false },
-		{ "incomplete", "incomplete", COLUMN_NUMBER, true },
-		{ "name", "name", COLUMN_TEXT, false },
-		{ 0 },
-	};
-	static const struct column thread_columns[] = {
-		{ "running_ns", "running", COLUMN_TIME, false },
-		{ "runnable_ns", "runnable", COLUMN_TIME, false },
-		{ "asleep_ns", "asleep", COLUMN_TIME, false },
-		{ "zones", "zones", COLUMN_NUMBER, true },
-		{ "tid", "tid", COLUMN_NUMBER, false },
-		{ "thread", "thread", COLUMN_TEXT, false },
-		{ "pid", "pid", COLUMN_NUMBER, true },
-		{ "process", "process", COLUMN_TEXT, true },
-		{ 0 },
-	};
-
-	section_print_table(root, out, "zones", "Zones", zone_columns);
-	section_print_table(root, out, "threads", "Threads", thread_columns);
-}
-
-const struct section statistics_section = { build, print };
+const struct section statistics_section = { .list_tables = list_tables };

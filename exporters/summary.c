@@ -13,20 +13,76 @@ static const struct section *const report_sections[] = {
 	&resources_section,  &profiles_section,	   NULL,
 };
 
+struct writing {
+	const struct export_request *request;
+	struct document *document; /* takes the tables, where they are not written at once */
+	bool as_json;
+	char separator; /* before the next member */
+};
+
+static void put_separator(struct writing *writing)
+{
+	buffer_put_char(writing->request->out, writing->separator);
+	writing->separator = ',';
+}
+
+static void take_table(void *context, struct table *table)
+{
+	struct writing *writing = context;
+
+	if (writing->document) {
+		json_t *rows = section_add_table(writing->request, writing->document, table->key,
+						 &table->count);
+
+		table_add_rows(table, writing->document, rows);
+	} else if (writing->as_json) {
+		put_separator(writing);
+		table_put_json(table, writing->request->out);
+	} else {
+		table_limit(table, writing->request->most_rows);
+		table_put_text(table, writing->request->out);
+	}
+}
+
+void section_build(const struct section *section, const struct export_request *request,
+		   struct document *document)
+{
+	if (section->build)
+		section->build(request, document);
+	else
+		section->list_tables(request, take_table,
+				     &(struct writing){ request, .document = document });
+}
+
+static void write_built_section(struct writing *writing, const struct section *section)
+{
+	struct buffer *out = writing->request->out;
+	struct document document = document_create(out->error);
+
+	if (document.root)
+		section->build(writing->request, &document);
+	if (!out->error->failed && !writing->as_json) {
+		section->print(document.root, out);
+	} else if (!out->error->failed && json_object_size(document.root)) {
+		put_separator(writing);
+		document_put_members(&document, out);
+	}
+	document_finish(&document);
+}
+
 static void write_sections(const struct export_request *request,
 			   const struct section *const *sections, bool as_json)
 {
-	struct document document = document_create(request->out->error);
+	struct writing writing = { request, .as_json = as_json, .separator = '{' };
 
-	for (size_t i = 0; sections[i] && !document.error->failed; i++)
-		sections[i]->build(request, &document);
-	for (size_t i = 0; sections[i] && !document.error->failed && !as_json; i++)
-		sections[i]->print(document.root, request->out);
-	if (as_json && !document.error->failed) {
-		document_put_json(&document, request->out, JSON_INDENT(2));
-		buffer_put_char(request->out, '\n');
+	for (size_t i = 0; sections[i] && !request->out->error->failed; i++) {
+		if (sections[i]->build)
+			write_built_section(&writing, sections[i]);
+		else
+			sections[i]->list_tables(request, take_table, &writing);
 	}
-	document_finish(&document);
+	if (as_json)
+		buffer_put(request->out, TEXT("\n}\n"));
 }
 
 void write_info(const struct export_request *request, bool as_json)

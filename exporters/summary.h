@@ -5,11 +5,20 @@
 #include "exporters/text.h"
 #include "parser/analysis/distribution.h"
 
+typedef void table_visit(void *context, struct table *table);
+
+/* Has either the first two, or the last if its rows may be very many. */
 struct section {
 	/* Adds members to the document's root. */
 	void (*build)(const struct export_request *request, struct document *document);
 	void (*print)(const json_t *root, struct buffer *out);
+	void (*list_tables)(const struct export_request *request, table_visit *visit,
+			    void *context);
 };
+
+/* Adds the members of any kind of section. */
+void section_build(const struct section *section, const struct export_request *request,
+		   struct document *document);
 
 void write_info(const struct export_request *request, bool as_json);
 void write_report(const struct export_request *request, bool as_json);

@@ -53,9 +53,9 @@ static void add_report(struct page *page)
 	json_t *table;
 
 	request.most_rows = MAX_TABLE_ROWS;
-	overview_section.build(&request, &report);
-	statistics_section.build(&request, &report);
-	graphics_section.build(&request, &report);
+	section_build(&overview_section, &request, &report);
+	section_build(&statistics_section, &request, &report);
+	section_build(&graphics_section, &request, &report);
 	json_object_foreach (report.root, key, table) {
 		size_t omitted = (size_t)json_integer_value(
 			json_object_get(json_object_get(report.root, "omitted"), key));

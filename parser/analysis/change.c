@@ -40,6 +40,20 @@ double student_limit(uint32_t freedom, double risk)
 	return sqrt(freedom) * tan(high);
 }
 
+/* Every row of a comparison asks, with the same risk. */
+static double remembered_limit(uint32_t freedom, double risk)
+{
+	static _Thread_local struct {
+		double risk, limit;
+	} known[MAX_FREEDOM + 1];
+
+	if (known[freedom].risk != risk) {
+		known[freedom].risk = risk;
+		known[freedom].limit = student_limit(freedom, risk);
+	}
+	return known[freedom].limit;
+}
+
 bool subject_has(const struct subject *subject, enum side side, enum figure figure)
 {
 	return subject->estimates[side][figure].runs;
@@ -76,8 +90,8 @@ static double measured_noise(const struct estimate *before, const struct estimat
 	if (a + b <= 0)
 		return 0;
 	freedom = pow(a + b, 2) / (a * a / freedom_of(before) + b * b / freedom_of(after));
-	return student_limit((uint32_t)fmin(fmax(round(freedom), 1), MAX_FREEDOM),
-			     RISK / (double)MAX(trials, 1)) *
+	return remembered_limit((uint32_t)fmin(fmax(round(freedom), 1), MAX_FREEDOM),
+				RISK / (double)MAX(trials, 1)) *
 	       sqrt(a + b);
 }
 
