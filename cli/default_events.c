@@ -29,8 +29,9 @@ static bool add_decoder(struct rule_list *list, const struct event_decoder *deco
 static enum decoder_topic topic_of(const struct decoder_set *set,
 				   const struct event_decoder *decoder)
 {
-	return set->topic && strcmp(decoder->system, set->decoders[0].system) == 0 ? set->topic
-										   : TOPIC_NONE;
+	const char *own = set->decoders[0].system;
+
+	return own && strcmp(decoder->system, own) == 0 ? set->topic : TOPIC_NONE;
 }
 
 /* Events that were renamed stand under each of their names; a kernel has only one. */
