@@ -54,6 +54,19 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t size, struc
 		 ? ((array)->count = (size_t)(index) + 1, &(array)->items[index]) \
 		 : NULL)
 
+static inline void prefetch_bytes(const void *bytes, size_t size)
+{
+	for (size_t at = 0; at < size; at += 64)
+		__builtin_prefetch((const char *)bytes + at);
+	__builtin_prefetch((const char *)bytes + size - 1);
+}
+
+/* Starts to fetch an item, if there is one. */
+#define array_prefetch(array, index)                                               \
+	((index) < (array)->count                                                  \
+		 ? prefetch_bytes(&(array)->items[index], sizeof(*(array)->items)) \
+		 : (void)0)
+
 /* Many small objects that are freed together. Starts zeroed. */
 struct arena {
 	struct arena_block *newest;

@@ -156,6 +156,7 @@ static void write_json(const struct export_request *request)
 			.flip = json_flip,
 			.death = json_death,
 			.gap = put_gap,
+			.prefetch = json_prefetch,
 		},
 		.out = request->out,
 		.error = request->out->error,

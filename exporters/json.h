@@ -132,6 +132,7 @@ static inline void json_open_slice(struct json *json, const struct track *track,
 int32_t json_add_process(struct json *json, struct text label);
 struct track json_add_track(struct json *json, int32_t pid, struct text label);
 struct json_thread *json_add_thread(struct json *json, const struct thread *thread);
+void json_prefetch(struct sink *sink, const struct thread *const *threads, size_t count);
 
 /* NULL if memory runs out. The address lasts until the next call. */
 static inline struct json_thread *json_thread(struct json *json, const struct thread *thread)

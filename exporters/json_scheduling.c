@@ -11,6 +11,7 @@
 #define MAX_COMM_LENGTH 32
 #define IDLE UINT32_MAX
 #define LONGEST_LINE 384
+#define PREFETCH_ENTRIES 16
 #define PART_ENTRIES 2048
 #define PART_SIZE (PART_ENTRIES * sizeof(struct entry))
 
@@ -196,10 +197,17 @@ static void printer_init(struct printer *printer, struct stash *stash, uint64_t 
 	printer->next_part = first_part;
 }
 
+static inline const struct task_text *task_at(const struct printer *printer, uint32_t index)
+{
+	return &printer->tasks[MIN(index, printer->idle)];
+}
+
 static bool print_part(void *context, struct batch *batch)
 {
 	struct printer *printer = context;
 	struct stash_reader *reader = &printer->reader;
+	const struct entry *entries;
+	size_t count;
 	char *at;
 
 	reader->offset = MIN(printer->next_part * PART_SIZE, printer->size);
@@ -208,9 +216,17 @@ static bool print_part(void *context, struct batch *batch)
 	if (!array_reserve(&batch->bytes, (size_t)PART_ENTRIES * LONGEST_LINE, &printer->error))
 		return false;
 	at = batch->bytes.items;
-	for (const struct entry *entry; (entry = stash_take(reader, sizeof(*entry)));)
-		at = print_line(at, entry, &printer->tasks[MIN(entry->current, printer->idle)],
-				&printer->tasks[MIN(entry->other, printer->idle)]);
+	count = (size_t)(reader->end - reader->offset) / sizeof(*entries);
+	entries = count ? stash_take(reader, count * sizeof(*entries)) : NULL;
+	for (size_t i = 0; entries && i < count; i++) {
+		const struct entry *near = &entries[MIN(i + PREFETCH_ENTRIES, count - 1)];
+
+		__builtin_prefetch(&task_at(printer, near->current)->head);
+		__builtin_prefetch(&task_at(printer, near->current)->previous);
+		__builtin_prefetch(&task_at(printer, near->other)->next);
+		at = print_line(at, &entries[i], task_at(printer, entries[i].current),
+				task_at(printer, entries[i].other));
+	}
 	batch->bytes.count = (size_t)(at - batch->bytes.items);
 	return printer->next_part * PART_SIZE < printer->size && !printer->error.failed;
 }

@@ -79,6 +79,22 @@ struct json_thread *json_add_thread(struct json *json, const struct thread *thre
 	return entry;
 }
 
+void json_prefetch(struct sink *sink, const struct thread *const *threads, size_t count)
+{
+	const struct json *json = json_of(sink);
+
+	for (size_t i = 0; i < count; i++)
+		array_prefetch(&json->threads, threads[i]->index);
+	for (size_t i = 0; i < count; i++) {
+		if (threads[i]->index < json->threads.count) {
+			const struct track *track = &json->threads.items[threads[i]->index].track;
+
+			__builtin_prefetch(track->ids.data);
+			array_prefetch(&track->spans, track->spans.count - 1);
+		}
+	}
+}
+
 /* How many of the track's spans lie before the slice, and not inside it. */
 static size_t count_before(const struct track *track, int64_t start, int64_t true_start)
 {

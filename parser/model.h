@@ -395,6 +395,8 @@ struct sink {
 	void (*death)(struct sink *sink, const struct death *death);
 	void (*gap)(struct sink *sink, const struct gap *gap);
 	void (*record)(struct sink *sink, const struct record *record);
+	/* A hint that rows of these threads are near; see timeline/prefetch.h. */
+	void (*prefetch)(struct sink *sink, const struct thread *const *threads, size_t count);
 	/* Zones get their depth and self time, and so come after all other rows. */
 	bool needs_nesting;
 	bool needs_lines;

@@ -47,6 +47,14 @@ static void add_stretch(struct sink *sink, const struct stretch *stretch)
 			saturating_add(entry->time_in[stretch->state], length);
 }
 
+static void prefetch(struct sink *sink, const struct thread *const *threads, size_t count)
+{
+	const struct statistics *statistics = container_of(sink, struct statistics, sink);
+
+	for (size_t i = 0; i < count; i++)
+		array_prefetch(&statistics->threads, threads[i]->index);
+}
+
 static int compare_zones(const void *a, const void *b)
 {
 	const struct zone_statistics *left = a, *right = b;
@@ -73,7 +81,10 @@ bool statistics_gather(struct statistics *statistics, struct trace *trace,
 	size_t kept = 0;
 
 	*statistics = (struct statistics){
-		.sink = { .zone = add_zone, .stretch = add_stretch, .needs_nesting = true },
+		.sink = { .zone = add_zone,
+			  .stretch = add_stretch,
+			  .prefetch = prefetch,
+			  .needs_nesting = true },
 		.filter = *filter,
 		.error = error,
 	};

@@ -109,6 +109,10 @@ static struct contender merge_plainly(struct merge *merge, struct batch *batch, 
 			break;
 		next[first.stream] = record + 1;
 		at += put(at, first.stream, first.time, record->data, record->size, RECORD_SLACK);
+		/* With hundreds of CPUs, the hardware cannot follow each one's records. */
+		__builtin_prefetch(record[1].data);
+		__builtin_prefetch(record[1].data + RECORD_SLACK - 1);
+		__builtin_prefetch(record + 3);
 		first.time = record[1].time;
 		first = replay(tree, leaves, first);
 	}

@@ -10,6 +10,7 @@
 #include "parser/dat/snapshot_parts.h"
 #include "parser/dat/window.h"
 #include "parser/decode/decoders.h"
+#include "parser/timeline/prefetch.h"
 
 #define FLAG_HARD_INTERRUPT 0x48 /* or NMI */
 #define FLAG_SOFT_INTERRUPT 0x10
@@ -30,6 +31,7 @@ struct event_type {
 	struct event_kind *kind; /* NULL until the id first appears */
 	const struct format *format;
 	struct binding *bindings;
+	const struct field *incoming; /* see `incoming_field`; or NULL */
 	/* Where it first appeared. A second instance with the same event would double every row. */
 	uint32_t buffer;
 };
@@ -89,6 +91,8 @@ static void bind_type(struct pass *pass, struct event_type *type, uint16_t id)
 		bound = bind_fields(format, match.decoder, &binding);
 		if (bound && (*last = arena_allocate(&pass->arena, sizeof(binding), file->error))) {
 			**last = binding;
+			if (match.decoder->incoming_field)
+				type->incoming = &(*last)->fields[match.decoder->incoming_field];
 			last = &(*last)->next;
 		}
 	}
@@ -118,6 +122,47 @@ static enum wake_source record_context(const struct cursor *record)
 	if (flags & FLAG_HARD_INTERRUPT)
 		return WAKE_HARD_INTERRUPT;
 	return flags & FLAG_SOFT_INTERRUPT ? WAKE_SOFT_INTERRUPT : WAKE_THREAD;
+}
+
+/* Sets `*tid`, and returns 1, if the record brings a thread onto its CPU. */
+static inline size_t note_incoming(const struct pass *pass, const uint8_t *data, size_t size,
+				   int32_t *tid)
+{
+	const struct cursor record = cursor_over(data, size, pass->event.bytes.big_endian);
+	const uint16_t id = record_id(&record);
+	const struct field *field = id < pass->types.count ? pass->types.items[id].incoming : NULL;
+
+	if (field)
+		*tid = (int32_t)field_number(field, &record);
+	return field != NULL;
+}
+
+static void prefetch_for_page(const struct pass *pass, const struct stream *stream)
+{
+	const struct stream_record *records = stream->records.items;
+	int32_t tids[PREFETCH_GROUP];
+	size_t count = 0;
+
+	for (size_t i = 0; i < stream->records.count && count < PREFETCH_GROUP; i++)
+		count += note_incoming(pass, records[i].data, records[i].size, &tids[count]);
+	prefetch_threads(pass->event.timeline, tids, count);
+}
+
+/* Returns where the records that it did not look at begin. */
+static size_t prefetch_for_batch(const struct pass *pass, const struct batch *batch, size_t at)
+{
+	int32_t tids[PREFETCH_GROUP];
+	size_t count = 0;
+
+	while (at < batch->bytes.count && count < PREFETCH_GROUP) {
+		const struct merged *merged = (const void *)(batch->bytes.items + at);
+
+		__builtin_prefetch(batch->bytes.items + at + PREFETCH_DISTANCE);
+		at += merged_size(merged->size);
+		count += note_incoming(pass, merged->data, merged->size, &tids[count]);
+	}
+	prefetch_threads(pass->event.timeline, tids, count);
+	return at;
 }
 
 static inline bool skim_record(struct pass *pass, const struct stream_record *record,
@@ -152,6 +197,8 @@ static void skim_page(void *context, struct stream *stream)
 	struct event event = pass->event;
 	size_t kept = 1;
 
+	if (prefetching_pays(pass->file->catalog))
+		prefetch_for_page(pass, stream);
 	event.cpu = stream->extent->cpu;
 	for (size_t i = 1; i < count; i++)
 		if (i + 1 == count || !skim_record(pass, &records[i], &event))
@@ -220,10 +267,13 @@ void dat_pass_take(struct pass *pass, const struct batch *batch)
 {
 	const bool lists_records = timeline_lists_records(pass->event.timeline);
 	const struct error *error = pass->file->error;
+	size_t prefetched = prefetching_pays(pass->file->catalog) ? 0 : SIZE_MAX;
 
 	for (size_t at = 0; at < batch->bytes.count && !error->failed;) {
 		const struct merged *merged = (const void *)(batch->bytes.items + at);
 
+		if (at >= prefetched)
+			prefetched = prefetch_for_batch(pass, batch, at);
 		__builtin_prefetch(batch->bytes.items + at + PREFETCH_DISTANCE);
 		at += merged_size(merged->size);
 		if (merged->time == NO_TIME)

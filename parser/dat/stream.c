@@ -6,7 +6,7 @@
 #include "parser/dat/batches.h"
 
 /* All windows together, so that they stay in the cache; but each holds at least a page. */
-#define WINDOWS_SIZE (8 * 1024 * 1024)
+#define WINDOWS_SIZE (2 * 1024 * 1024)
 #define MAX_WINDOW_SIZE (64 * 1024)
 /* trace-cmd packs ten pages into a chunk. This leaves room, yet bounds the memory. */
 #define MAX_CHUNKS_SIZE (1024 * 1024 * 1024)

@@ -199,6 +199,7 @@ static const struct event_decoder decoders[] = {
 		.fields = { "prev_comm", "prev_pid", "prev_prio", "prev_state", "next_comm", "next_pid", "next_prio" },
 		.decode = decode_switch,
 		.skim = skim_switch,
+		.incoming_field = NEXT_PID,
 		.layouts = {
 			"prev_comm={*prev_comm} prev_pid={prev_pid} prev_prio={prev_prio} "
 			"prev_state={*prev_state} ==> next_comm={*next_comm} next_pid={next_pid} "

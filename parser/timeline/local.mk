@@ -19,6 +19,8 @@ libcore_a_SOURCES += \
 	parser/timeline/locks.h \
 	parser/timeline/nesting.c \
 	parser/timeline/nesting.h \
+	parser/timeline/prefetch.c \
+	parser/timeline/prefetch.h \
 	parser/timeline/scheduler.c \
 	parser/timeline/scheduler.h \
 	parser/timeline/threads.c \

@@ -50,6 +50,13 @@ static inline struct task *task_of(struct scheduler *scheduler, const struct thr
 	return array_at(&scheduler->tasks, thread->index, scheduler->timeline->error);
 }
 
+void scheduler_prefetch(const struct scheduler *scheduler, const struct thread *const *threads,
+			size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		array_prefetch(&scheduler->tasks, threads[i]->index);
+}
+
 static void end_stay(struct scheduler *scheduler, struct stay *stay, int64_t end,
 		     enum thread_state end_state, bool complete)
 {

@@ -11,3 +11,5 @@ void scheduler_switch(struct scheduler *scheduler, const struct context_switch *
 /* A second report of the same wakeup is harmless. */
 void scheduler_wakeup(struct scheduler *scheduler, const struct wakeup *wakeup);
 void scheduler_gap(struct scheduler *scheduler, const struct gap *gap);
+void scheduler_prefetch(const struct scheduler *scheduler, const struct thread *const *threads,
+			size_t count);

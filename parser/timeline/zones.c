@@ -276,6 +276,20 @@ static struct open_zone *innermost_of(const struct zones *zones, const struct th
 	return thread->innermost ? thread->innermost : thread->stacks[STACK_NUMBERED];
 }
 
+void zones_prefetch(const struct zones *zones, const struct thread *const *threads, size_t count)
+{
+	const struct open_zone *open;
+
+	for (size_t i = 0; i < count; i++)
+		array_prefetch(&zones->threads, threads[i]->index);
+	for (size_t i = 0; i < count; i++)
+		if ((open = innermost_of(zones, threads[i])))
+			prefetch_bytes(open, sizeof(*open));
+	for (size_t i = 0; i < count; i++)
+		if ((open = innermost_of(zones, threads[i])))
+			__builtin_prefetch(open->zone.name);
+}
+
 bool zone_rename(struct timeline *timeline, const struct zone_mark *mark)
 {
 	struct open_zone *open =

@@ -52,6 +52,7 @@ enum on_repeat {
 struct zones *zones_create(struct timeline *timeline);
 /* Hands over what the trace's end cuts off, and frees the zones. */
 void zones_finish(struct zones *zones);
+void zones_prefetch(const struct zones *zones, const struct thread *const *threads, size_t count);
 
 void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
 	       uint64_t id);
