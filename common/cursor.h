@@ -30,7 +30,8 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t size)
 		cursor->left = 0;
 		return NULL;
 	}
-	cursor->at += size;
+	if (size) /* an empty cursor may be at NULL */
+		cursor->at += size;
 	cursor->left -= (size_t)size;
 	return start;
 }

@@ -28,7 +28,8 @@ static void check_json(const struct buffer *out)
 		return;
 	document = json_loadb(out->start, buffer_text(out).length,
 			      JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &fault);
-	if (!document) {
+	/* A NUL in a key is good JSON, which jansson cannot hold. */
+	if (!document && json_error_code(&fault) != json_error_null_byte_in_key) {
 		fprintf(stderr, "the JSON is malformed: %s\n", fault.text);
 		abort();
 	}
