@@ -298,8 +298,11 @@ static bool configure(struct instance *instance, uint64_t buffer_kb, struct erro
 
 bool tracefs_reach(struct error *error)
 {
-	const char *folder = tracefs_tracing_dir();
+	static const char
+		*folder; /* libtracefs leaks its answer if asked again about a closed one */
 
+	if (!folder)
+		folder = tracefs_tracing_dir();
 	if (!folder) {
 		errno = geteuid() == 0 ? ENODEV : EPERM;
 		return error_set_errno(error, "tracefs is not mounted, and cannot be");

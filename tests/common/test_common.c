@@ -108,5 +108,13 @@ TEST(durations_need_a_unit)
 	ck_assert(!parse_duration("1sec", &ns) && !parse_duration("9999999999h", &ns));
 	ck_assert_str_eq(duration_label(16666667).text, "16.7 ms");
 	ck_assert_str_eq(duration_label(999999).text, "1.00 ms");
+	ck_assert_str_eq(duration_label(0).text, "0 ns");
+	ck_assert_str_eq(duration_label(999).text, "999 ns");
+	ck_assert_str_eq(duration_label(9994).text, "9.99 us");
+	ck_assert_str_eq(duration_label(9995).text, "10.0 us");
+	ck_assert_str_eq(duration_label(-999499).text, "-999 us");
+	ck_assert_str_eq(duration_label(1234 * NS_PER_S).text, "1234 s");
+	ck_assert_str_eq(duration_label(INT64_MIN).text, "-9223372037 s");
 	ck_assert_str_eq(size_label(12).text, "12 B");
+	ck_assert_str_eq(size_label(UINT64_MAX).text, "18446744074 GB");
 }

@@ -167,7 +167,7 @@ const scenes = {
 		await assertText(readout, /^all threads: .* 100\.0%$/);
 		await press(page, "ArrowDown", "Enter");
 		await assertText(readout, /^engine: /);
-		await page.getByLabel("Find").fill("WORK");
+		await page.getByRole("searchbox", { name: "Find" }).fill("WORK");
 		await assertText(readout, /^Matches: .* [5-9]\d\.\d%$|100\.0%$/);
 		await page.locator(".flame .match").first().click();
 		await assertText(page.locator(".flame :focus"), /^work/);

@@ -39,6 +39,39 @@ TEST(threads)
 	assert_refused("more than 2000000 threads");
 }
 
+/* With this many threads the reader looks ahead, which must change no row. */
+TEST(a_crowd_of_threads_keeps_its_zones_and_switches)
+{
+	const int cpus = 100, threads = 6000, first = 1000;
+	struct datgen *gen = datgen_create((struct datgen_shape){ .cpus = cpus });
+	struct table zones;
+
+	for (int i = 0; i < threads; i++)
+		datgen_thread(gen, first + i, first, "worker");
+	for (int step = 0; step < 2 * threads; step++) {
+		const int i = step % threads;
+		const uint64_t time = 1000000 + 1000 * (uint64_t)step;
+
+		datgen_at(gen, time, i % cpus, first + i);
+		if (step < threads)
+			datgen_event(gen, "print", "job %d\t(begin_ctx=4000000001) [tm z]", i);
+		else
+			datgen_event(gen, "print", "(end_ctx=4000000001)");
+		datgen_switch(gen, time + 1, i % cpus, first + i, 1, first + (i + cpus) % threads);
+	}
+	datgen_save(gen, TRACE);
+
+	zones = export_table(TRACE, "zones");
+	ck_assert_int_eq(column_sum(zones, "complete"), threads);
+	ck_assert_int_eq(column_sum(zones, "dur_ns"), INT64_C(1000) * threads * threads);
+	ck_assert_uint_eq(count_of(output_of("tracemark export " TRACE), "sched_switch:"),
+			  2 * threads);
+	ck_assert_uint_eq(count_of(output_of("tracemark report " TRACE), "6.00 ms  job "), threads);
+	ck_assert_str_eq(json_string_at(parse_json(output_of("tracemark report --json " TRACE)),
+					"zones/5999/name"),
+			 "job 999");
+}
+
 TEST(open_zones)
 {
 	write_lines(MAX_OPEN_ZONES + 1, "a-1 [0] %d: 0: B|1|z");

@@ -1,5 +1,6 @@
 #include <net/if.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,6 +69,7 @@ int main(void)
 		return EXIT_FAILURE;
 	setenv("PATH", format("%s:%s", wrappers ? wrappers : BUILD_DIR, getenv("PATH")), 1);
 	unsetenv("DEBUGINFOD_URLS");
+	signal(SIGHUP, SIG_DFL); /* under nohup, the recorder would ignore it */
 	leave_the_network();
 
 	for (const struct registration *entry = tests; entry < tests + test_count; entry++) {
