@@ -111,7 +111,8 @@ static void list_unnamed(const struct stack_tables *tables)
 		const struct stack_module *module = &tables->modules.items[i];
 
 		if (counts[i] && module->build_id)
-			cli_say("%zu addresses have no name in %s, build id %s", counts[i],
+			cli_say("%zu %s no name in %s, build id %s", counts[i],
+				counts[i] == 1 ? "address has" : "addresses have",
 				stack_tables_text(tables, module->path).data,
 				stack_tables_text(tables, module->build_id).data);
 	}

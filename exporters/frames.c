@@ -130,9 +130,11 @@ static void put_line(void *context, const struct frame *frame)
 {
 	struct listing *listing = context;
 
-	if (is_listed(listing, frame))
-		put_late_frame(listing->request->out, listing->frames, frame,
-			       trace_facts(listing->request->trace)->start);
+	if (!is_listed(listing, frame))
+		return;
+	put_late_frame(listing->request->out, listing->frames, frame,
+		       trace_facts(listing->request->trace)->start);
+	listing->has_rows = true;
 }
 
 static void put_object(void *context, const struct frame *frame)
@@ -180,7 +182,7 @@ void write_frames(const struct export_request *request, struct frames *frames, b
 				      "and %" PRIu64 " shorter ones, which --all lists\n", omitted);
 		frames_add_summary(&summary, frames);
 		if (!request->out->error->failed)
-			frames_print_summary(summary.root, request->out);
+			frames_print_summary(summary.root, request->out, listing.has_rows);
 	}
 	document_finish(&summary);
 }
@@ -218,7 +220,7 @@ static void print_section(const json_t *root, struct buffer *out)
 		{ 0 },
 	};
 
-	frames_print_summary(root, out);
+	frames_print_summary(root, out, true);
 	text_put_table(out, "The longest late frames; 'tracemark frames' lists all", columns,
 		       json_object_get(root, "worst_frames"), 0);
 }

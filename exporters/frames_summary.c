@@ -164,12 +164,12 @@ static void print_set(const json_t *set, struct buffer *out)
 	buffer_put_char(out, '\n');
 }
 
-void frames_print_summary(const json_t *root, struct buffer *out)
+void frames_print_summary(const json_t *root, struct buffer *out, bool follows_text)
 {
 	const json_t *sets = json_object_get(root, "frame_sets");
 
 	for (size_t i = 0; i < json_array_size(sets); i++) {
-		buffer_put(out, TEXT("\nFrames"));
+		buffer_put(out, i || follows_text ? TEXT("\nFrames") : TEXT("Frames"));
 		if (json_array_size(sets) > 1)
 			buffer_printf(out, " of set %zu,", i + 1);
 		put_member(out, " from ", root, "frame_source", COLUMN_TEXT);

@@ -19,7 +19,7 @@ install-data-local:
 
 doc_DATA = README.md LICENSE
 examplesdir = $(docdir)/libmarker/examples
-examples_DATA = libmarker/examples/game.c libmarker/examples/game.dat
+examples_DATA = libmarker/examples/game.c libmarker/examples/game.dat libmarker/examples/vulkan.c
 
 .PHONY: uninstall-data-extras bundle
 uninstall-local: uninstall-data-extras

@@ -1,4 +1,4 @@
-/* A second of a pretend game at 60 frames a second, which uses every macro of tracemark.h. */
+/* A second of a pretend game at 60 frames a second, which uses the common macros of tracemark.h. */
 #define _GNU_SOURCE 1
 
 #include <pthread.h>

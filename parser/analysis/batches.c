@@ -7,8 +7,8 @@
 /* The standard error, as a share, that is assumed for a value that comes once in a run. */
 #define LONE_ERROR 0.15
 
-static void add_to_batch(struct batch *batch, const struct observation *observation, int64_t start,
-			 struct error *error)
+static void add_to_batch(struct value_batch *batch, const struct observation *observation,
+			 int64_t start, struct error *error)
 {
 	if (!batch->lengths.count)
 		batch->start = start;
@@ -40,7 +40,7 @@ static uint32_t percent_of(enum figure figure)
 }
 
 /* The figure, or for those that grow with the run's length, a rate that varies as they do. */
-static double level_of(struct batch *batch, enum figure figure)
+static double level_of(struct value_batch *batch, enum figure figure)
 {
 	struct distribution *lengths = &batch->lengths;
 	const double count = (double)lengths->count, total = (double)lengths->total;

@@ -12,7 +12,7 @@ struct observation {
 	bool late;
 };
 
-struct batch {
+struct value_batch {
 	struct distribution lengths;
 	int64_t start, end;
 	double own;
@@ -21,7 +21,7 @@ struct batch {
 
 /* Starts zeroed. */
 struct batches {
-	struct batch whole, parts[MAX_BATCHES];
+	struct value_batch whole, parts[MAX_BATCHES];
 	uint32_t count;
 };
 

@@ -24,14 +24,3 @@ char *recorded_markers(void)
 	return simplified(output_of("trace-cmd report trace.dat | "
 				    "LC_ALL=C sed -n 's/^.* print: *tracing_mark_write: //p'"));
 }
-
-size_t count_of(const char *text, const char *part)
-{
-	const size_t length = strlen(part);
-	size_t count = 0;
-
-	/* Not strstr(), which under ASan measures all the rest of the text at each call. */
-	for (; *text; text++)
-		count += *text == *part && strncmp(text, part, length) == 0;
-	return count;
-}

@@ -23,4 +23,3 @@ const char *needs_recording(void);
 char *simplified(const char *markers);
 /* The simplified markers of trace.dat, as trace-cmd reads them. */
 char *recorded_markers(void);
-size_t count_of(const char *text, const char *part);

@@ -129,3 +129,14 @@ const char *needs_trace_cmd(void)
 {
 	return have_program("trace-cmd") ? NULL : "trace-cmd is not installed";
 }
+
+size_t count_of(const char *text, const char *part)
+{
+	const size_t length = strlen(part);
+	size_t count = 0;
+
+	/* Not strstr(), which under ASan measures all the rest of the text at each call. */
+	for (; *text; text++)
+		count += *text == *part && strncmp(text, part, length) == 0;
+	return count;
+}

@@ -62,3 +62,4 @@ struct result run(const char *format, ...) __attribute__((format(printf, 1, 2)))
 char *output_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool have_program(const char *name);
 const char *needs_trace_cmd(void);
+size_t count_of(const char *text, const char *part);
