@@ -1,6 +1,7 @@
 #include "parser/dat/merge.h"
 
 #define ENDED INT64_MAX
+#define USUAL_PAGE_SIZE 4096
 
 struct contender {
 	int64_t time;
@@ -127,7 +128,7 @@ bool merge_produce(void *context, struct batch *batch)
 	const size_t batch_size = merge->skim ? 1024 : PIPELINE_BATCH_SIZE;
 	struct contender first;
 
-	if (merge->error.failed || !reserve(merge, batch, 0))
+	if (merge->error.failed || !reserve(merge, batch, USUAL_PAGE_SIZE))
 		return false;
 	first = merge->tree[1];
 	for (size_t i = 0; !merge->started && i < merge->count; i++)

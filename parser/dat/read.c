@@ -16,6 +16,7 @@
 #define FLAG_SOFT_INTERRUPT 0x10
 /* A batch comes from another CPU's cache. */
 #define PREFETCH_DISTANCE 1024
+#define TYPES_IN_GROUP 256
 
 struct binding {
 	struct binding *next;
@@ -40,12 +41,32 @@ struct pass {
 	struct dat_file *file;
 	struct decoding decoding;
 	struct describer describer;
-	ARRAY(struct event_type) types;
+	struct event_type
+		*types[TYPES_IN_GROUP]; /* by each byte of the id, since ids lie far apart */
 	struct arena arena;
 
 	struct event event;
 	const struct format *format;
 };
+
+/* NULL, or one with no kind, if the id has not appeared. */
+static inline struct event_type *find_type(const struct pass *pass, uint16_t id)
+{
+	struct event_type *group = pass->types[id / TYPES_IN_GROUP];
+
+	return group ? &group[id % TYPES_IN_GROUP] : NULL;
+}
+
+/* NULL if memory runs out. */
+static inline struct event_type *type_of(struct pass *pass, uint16_t id)
+{
+	struct event_type **group = &pass->types[id / TYPES_IN_GROUP];
+
+	if (__builtin_expect(!*group, 0))
+		*group = arena_allocate(&pass->arena, TYPES_IN_GROUP * sizeof(**group),
+					pass->file->error);
+	return find_type(pass, id);
+}
 
 static bool bind_fields(const struct format *format, const struct event_decoder *decoder,
 			struct binding *binding)
@@ -129,8 +150,8 @@ static inline size_t note_incoming(const struct pass *pass, const uint8_t *data,
 				   int32_t *tid)
 {
 	const struct cursor record = cursor_over(data, size, pass->event.bytes.big_endian);
-	const uint16_t id = record_id(&record);
-	const struct field *field = id < pass->types.count ? pass->types.items[id].incoming : NULL;
+	const struct event_type *type = find_type(pass, record_id(&record));
+	const struct field *field = type ? type->incoming : NULL;
 
 	if (field)
 		*tid = (int32_t)field_number(field, &record);
@@ -170,8 +191,7 @@ static inline bool skim_record(struct pass *pass, const struct stream_record *re
 {
 	const struct cursor header =
 		cursor_over(record->data, RECORD_HEADER_SIZE, event->bytes.big_endian);
-	const uint16_t id = record_id(&header);
-	const struct event_type *type = id < pass->types.count ? &pass->types.items[id] : NULL;
+	const struct event_type *type = find_type(pass, record_id(&header));
 
 	event->thread = thread_if_familiar(pass->file->catalog, record_tid(&header));
 	if (!type || !type->kind || !event->thread)
@@ -214,7 +234,7 @@ static inline void dispatch(struct pass *pass, const struct merged *merged, bool
 	const struct cursor header =
 		cursor_over(merged->data, RECORD_HEADER_SIZE, event->bytes.big_endian);
 	const uint16_t id = record_id(&header);
-	struct event_type *type = array_at(&pass->types, id, pass->file->error);
+	struct event_type *type = type_of(pass, id);
 
 	if (!type)
 		return;
@@ -325,7 +345,7 @@ struct pass *dat_pass_create(struct dat_file *file, struct timeline *timeline)
 
 const struct event_kind *dat_pass_undecoded_kind(struct pass *pass, uint16_t id)
 {
-	struct event_type *type = array_at(&pass->types, id, pass->file->error);
+	struct event_type *type = type_of(pass, id);
 
 	if (type && !type->kind)
 		bind_type(pass, type, id);
@@ -339,7 +359,6 @@ void dat_pass_destroy(struct pass *pass)
 	decoding_finish(&pass->decoding);
 	describer_finish(&pass->describer);
 	arena_finish(&pass->arena);
-	free(pass->types.items);
 	free(pass);
 }
 
