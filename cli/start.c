@@ -31,6 +31,17 @@ static int run_child(struct record_request *request, int ready_fd)
 	return record_request_run(request, leave_caller);
 }
 
+/* Otherwise the recorder's own files would get those numbers, and leave_caller() replace them. */
+static void fill_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close_if_open(fd);
+}
+
 /* Until it records, the child speaks for itself. */
 static int start(struct record_request *request)
 {
@@ -38,6 +49,7 @@ static int start(struct record_request *request)
 	pid_t child;
 	char byte;
 
+	fill_standard_descriptors();
 	signal(SIGCHLD, SIG_DFL);
 	child = pipe(ready) == 0 ? fork() : -1;
 	if (child < 0) {

@@ -78,6 +78,14 @@ TEST_IF(start_tells_why_it_could_not, needs_recording)
 	ck_assert_int_eq(run("tracemark stop now").status, 2);
 }
 
+TEST_IF(start_works_for_a_caller_without_standard_descriptors, needs_recording)
+{
+	ck_assert_int_eq(start(AS_ROOT, "-e no_such_event <&- 2>&-").status, 1);
+	ck_assert_int_eq(start(AS_ROOT, "<&- >&- 2>&-").status, 0);
+	assert_contains(output_of(AS_ROOT "tracemark snapshot --name %s", name()), "trace-001.dat");
+	output_of(AS_ROOT "tracemark stop --name %s", name());
+}
+
 /* Goes past the command's own search, and speaks to this test's recorder. */
 static bool is_answered(uid_t user)
 {
