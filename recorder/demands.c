@@ -18,6 +18,15 @@ bool demands_is_due(const struct demands *demands, int64_t time)
 	       time >= demand->latest + demands->options->after;
 }
 
+void demands_heed_ring(struct demands *demands, const struct ring *ring, int64_t time)
+{
+	const struct demand *demand = &demands->current;
+
+	if (demand->snapshot.serial && ring->cramped_until > demand->snapshot.from &&
+	    time - demand->first > demand->first - ring->oldest->start)
+		demands->cooldown_end = MIN(demands->cooldown_end, time);
+}
+
 static bool open_demand(struct demands *demands, struct demand *demand, bool is_urgent)
 {
 	if (!is_urgent && demands->automatic == demands->options->most_snapshots)

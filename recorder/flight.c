@@ -236,6 +236,7 @@ bool flight_advance(struct flight *flight, int64_t time, const struct recording 
 {
 	if (!close_slice(flight, time, error))
 		return false;
+	demands_heed_ring(&flight->demands, &flight->ring, time);
 	if (!flight->saver.pid && demands_is_due(&flight->demands, time))
 		start_saver(flight, time, recording, error);
 	ring_forget(&flight->ring, horizon(flight, time));

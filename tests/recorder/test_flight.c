@@ -177,6 +177,15 @@ TEST_IF(the_cool_down_defers_triggers_and_loses_none, needs_recording)
 		json_int_at(triggers_of("trace-001.dat"), "0/time_ns") + NS_PER_S);
 }
 
+TEST_IF(a_cool_down_that_outlasts_the_ring_loses_no_trigger, needs_recording)
+{
+	output_of(RING " --no-default-events --ring-size 1 --before 50ms --cooldown 1h -- " HITCHES
+		       " snapshot a until trace-001.dat snapshot b play 3000");
+	ck_assert_str_eq(snapshots(), "trace-001.dat\ntrace-002.dat\n");
+	ck_assert_uint_eq(rows_where(export_table("trace-002.dat", "messages"), "text", "b").rows,
+			  1);
+}
+
 TEST_IF(a_hitch_during_a_save_gets_the_next_snapshot, needs_recording)
 {
 	/* The saver cannot end while its message finds the pipe full. */
