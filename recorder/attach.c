@@ -281,7 +281,7 @@ void attach_server_destroy(struct attach_server *server)
 	if (!server)
 		return;
 	if (server->fd >= 0) {
-		/* A child that is saving holds the socket too, and programs would wait for it. */
+		/* Programs that come from now on are refused, and those that have come answered. */
 		shutdown(server->fd, SHUT_RDWR);
 		server->is_rung = true;
 		serve(server);

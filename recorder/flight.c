@@ -1,9 +1,11 @@
 #include "recorder/flight.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,6 +118,23 @@ void flight_excuse_frame(struct flight *flight, int64_t start, int64_t time)
 	demands_excuse_frame(&flight->demands, start, time);
 }
 
+/* A program waits for the recorder to hang up, or to be gone, and our copies would hide both. */
+static void close_sockets(void)
+{
+	DIR *folder = opendir("/proc/self/fd");
+	struct stat status;
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		const int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (fd > STDERR_FILENO && fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode))
+			close(fd);
+	}
+	closedir(folder);
+}
+
 static _Noreturn void run_saver(struct flight *flight, struct recording recording, int result_fd,
 				struct error *error)
 {
@@ -125,6 +144,7 @@ static _Noreturn void run_saver(struct flight *flight, struct recording recordin
 	int fd;
 
 	*error = (struct error){ 0 };
+	close_sockets();
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + SAVER_NICENESS);
 	fd = snapshot_save(snapshot, &flight->ring, recording, options->watcher,
 			   flight->destination, error);

@@ -1,9 +1,11 @@
 /* `record --ring`, its triggers and its limits, on the real kernel. */
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
 #include "common/units.h"
+#include "recorder/protocol.h"
 #include "tests/recorder/flight.h"
 
 /* Saving runs ten steps below the recorder, and should not starve on a busy machine. */
@@ -199,6 +201,30 @@ TEST_IF(a_hitch_during_a_save_gets_the_next_snapshot, needs_recording)
 	assert_contains(json_string_at(triggers_of("trace-002.dat"), "0/reason"), ": b,");
 	ck_assert_uint_eq(rows_where(export_table("trace-002.dat", "messages"), "text", "b").rows,
 			  1);
+}
+
+TEST_IF(a_save_keeps_no_program_waiting_for_a_hang_up, needs_recording)
+{
+	struct pollfd peer = { socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), POLLIN, 0 };
+	char ticket[TICKET_SIZE] = "";
+	struct sockaddr_un address;
+	socklen_t size;
+	bool has_hung_up;
+
+	output_of(
+		"mkfifo log && exec 7<>log; dd if=/dev/zero of=log oflag=nonblock bs=1k 2>&-; (" RING
+		" -- timeout 60 sh -c 'printenv TRACEMARK_RECORDER >ticket; exec " HITCHES
+		" touch ready until go snapshot a until end'; touch ended) >&7 2>&7 & " AWAIT(
+			"ready"));
+	snprintf(ticket, sizeof(ticket), "%s", read_file("ticket", NULL));
+	size = ticket_address(ticket, &address);
+	/* It is accepted before the save, and speaks while the saver finds its pipe full. */
+	has_hung_up = connect(peer.fd, (struct sockaddr *)&address, size) == 0 &&
+		      run("touch go; " AWAIT("trace-001.dat")).status == 0 &&
+		      send(peer.fd, "", 1, MSG_NOSIGNAL) == 1 && poll(&peer, 1, 10000) == 1;
+	close(peer.fd);
+	output_of("touch end; dd if=log bs=64k count=1 >/dev/null 2>&1; " AWAIT("ended"));
+	ck_assert(has_hung_up);
 }
 
 TEST_IF(the_limit_holds_programs_back_and_no_file_is_overwritten, needs_recording)
