@@ -84,6 +84,15 @@ static void on_open_zone(struct lookout_client *client, const struct lookout *lo
 		lasting_zones_take(&watch->zones, zone, place, watch->error);
 }
 
+static void on_dump(struct lookout_client *client, const struct lookout *lookout, int64_t start,
+		    int64_t time)
+{
+	const struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+
+	if (watch)
+		flight_note_dump(watch->flight, start, time);
+}
+
 static struct lookout *create_lookout(struct trigger_watch *watch)
 {
 	return lookout_create(watch->rules, buffer_text(&watch->front), &watch->client,
@@ -154,7 +163,7 @@ void trigger_watch_init(struct trigger_watch *watch, const struct trigger_rules 
 		.watcher = { begin, take_page, take_marker, advance, put_parts,
 			     trigger_rules_longest_limit(rules) },
 		.client = { on_trigger, on_marker, on_thread_exit, on_last_frame, has_vanished,
-			    on_new_thread, on_open_zone },
+			    on_new_thread, on_open_zone, on_dump },
 		.rules = rules,
 	};
 }

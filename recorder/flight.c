@@ -12,11 +12,14 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/ring_page.h"
+#include "common/units.h"
 #include "recorder/dat_writer.h"
 #include "recorder/demands.h"
 
 /* Saving must not cause the next hitch. */
 #define SAVER_NICENESS 10
+/* From the end of a core dump to that of the launcher which passes its status on. */
+#define LAUNCHER_PATIENCE (5 * NS_PER_S)
 
 /* The child that saves. It sends the snapshot back through a pipe, which ends when it does. */
 struct saver {
@@ -41,6 +44,7 @@ struct flight {
 	struct saver saver;
 	uint32_t next_number;
 	int64_t began;
+	int64_t fault_time, fault_expiry; /* of the latest core dump, which may take many seconds */
 	struct flight_status status;
 	uint64_t lost[]; /* by CPU, so far */
 };
@@ -101,12 +105,26 @@ uint64_t flight_trigger(struct flight *flight, const struct trigger *trigger)
 	return serial;
 }
 
+void flight_note_dump(struct flight *flight, int64_t start, int64_t time)
+{
+	flight->fault_time = start;
+	flight->fault_expiry = time + LAUNCHER_PATIENCE;
+}
+
+/* When the fault may have been, if we learn of a crash at `time`. */
+static int64_t crash_start(const struct flight *flight, int64_t time)
+{
+	return time < flight->fault_expiry ? flight->fault_time : time;
+}
+
 uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const char *format, ...)
 {
 	const int64_t now = monotonic_now();
 	struct trigger trigger = { now, now, kind, "" };
 	va_list args;
 
+	if (kind == TRIGGER_CRASH)
+		trigger.start = crash_start(flight, now);
 	va_start(args, format);
 	vsnprintf(trigger.reason, sizeof(trigger.reason), format, args);
 	va_end(args);
@@ -238,9 +256,9 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 static int64_t horizon(const struct flight *flight, int64_t time)
 {
 	const struct flight_options *options = flight->options;
+	const int64_t start = MIN(time - options->watcher->reach, crash_start(flight, time));
 
-	return MIN(time - options->watcher->reach - options->before,
-		   demands_earliest(&flight->demands));
+	return MIN(start - options->before, demands_earliest(&flight->demands));
 }
 
 static bool close_slice(struct flight *flight, int64_t time, struct error *error)

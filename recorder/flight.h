@@ -53,6 +53,8 @@ uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const
  * `after` of its trigger, the program was only quitting, and the trigger is taken back.
  */
 void flight_excuse_frame(struct flight *flight, int64_t start, int64_t time);
+/* A process has been dying of a fault from `start` to `time`. The command's crash may follow. */
+void flight_note_dump(struct flight *flight, int64_t start, int64_t time);
 /* A marker_watcher, for batched markers. */
 void flight_take_marker(void *flight, int64_t time, uint32_t pid, uint32_t tid, struct text text);
 /* If not, it records batched markers alone. */

@@ -10,11 +10,15 @@
 /* Of one rule's messages or events, those closer than this add nothing to a snapshot. */
 #define SHORTEST_REPEAT (10 * NS_PER_MS)
 #define LONGEST_QUOTE 120
+#define SIGNAL_EVENT "signal:signal_deliver"
+/* In case the event of its end was lost. */
+#define LONGEST_DUMP (600 * NS_PER_S)
 
 /* What a zone's name or an event's kind means to us: a bit for each rule, and then these. */
 #define MEANS_FRAME (UINT64_C(1) << MOST_TRIGGER_RULES)
 #define MEANS_EXIT (MEANS_FRAME << 1)
-#define MEANING_IS_KNOWN (MEANS_FRAME << 2)
+#define MEANS_SIGNAL (MEANS_FRAME << 2)
+#define MEANING_IS_KNOWN (MEANS_FRAME << 3)
 
 struct lookout {
 	struct sink sink;
@@ -32,6 +36,8 @@ struct lookout {
 	int64_t shortest_limit;
 	int64_t now;
 	size_t open_zones;
+	const struct thread *dumper; /* which is writing a core dump; or NULL */
+	int64_t dump_start;
 };
 
 static struct lookout *lookout_of(struct sink *sink)
@@ -250,6 +256,31 @@ static void take_exit(struct lookout *lookout, const struct record *record)
 	lookout->client->on_exit(lookout->client, lookout, record->thread, record->time);
 }
 
+static void take_signal(struct lookout *lookout, const struct record *record)
+{
+	struct buffer fields;
+	struct text rest;
+	uint64_t signal;
+
+	buffer_init(&fields, lookout->error);
+	record->describe(record->source, &fields);
+	rest = buffer_text(&fields);
+	if (text_take(&rest, TEXT("sig=")) && text_take_u64(&rest, &signal) &&
+	    signal_dumps_core((uint32_t)signal) && text_find(rest, TEXT(" sa_handler=0 "))) {
+		if (!lookout->dumper)
+			lookout->dump_start = record->time;
+		lookout->dumper = record->thread;
+	}
+	buffer_finish(&fields);
+}
+
+static void tell_of_dump(struct lookout *lookout, int64_t time, bool has_ended)
+{
+	lookout->client->on_dump(lookout->client, lookout, lookout->dump_start, time);
+	if (has_ended)
+		lookout->dumper = NULL;
+}
+
 static uint64_t event_meaning(struct lookout *lookout, const struct name *name)
 {
 	uint64_t *meaning =
@@ -259,6 +290,8 @@ static uint64_t event_meaning(struct lookout *lookout, const struct name *name)
 		*meaning = rules_matching(lookout, TRIGGER_EVENT, name);
 		if (matches(EXIT_EVENT, name) || matches(EXEC_EVENT, name))
 			*meaning |= MEANS_EXIT;
+		if (matches(SIGNAL_EVENT, name))
+			*meaning |= MEANS_SIGNAL;
 	}
 	return meaning ? *meaning & ~MEANING_IS_KNOWN : 0;
 }
@@ -282,6 +315,10 @@ static void take_record(struct sink *sink, const struct record *record)
 			     (struct trigger){ record->time, record->time, TRIGGER_EVENT, "" },
 			     record->thread, "%s: %s on CPU %u", lookout->rules->rules[i].spelling,
 			     name->data, record->cpu);
+	if (meaning & MEANS_SIGNAL)
+		take_signal(lookout, record);
+	if (meaning & MEANS_EXIT && lookout->dumper && lookout->dumper == record->thread)
+		tell_of_dump(lookout, record->time, true);
 	if (meaning & MEANS_EXIT)
 		take_exit(lookout, record);
 }
@@ -388,6 +425,8 @@ void lookout_advance(struct lookout *lookout, int64_t time)
 	const struct frame_cutter *cutter = &lookout->cutter;
 
 	live_advance(lookout->live, time);
+	if (lookout->dumper)
+		tell_of_dump(lookout, time, time - lookout->dump_start > LONGEST_DUMP);
 	lookout->now = time;
 	lookout->open_zones = 0;
 	zones_visit_open(live_timeline(lookout->live), visit_open_zone, lookout);

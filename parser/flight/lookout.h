@@ -30,6 +30,9 @@ struct lookout_client {
 	/* Each zone that is open at a lookout_advance(). */
 	void (*on_open_zone)(struct lookout_client *client, const struct lookout *lookout,
 			     const struct zone *zone, struct zone_place place);
+	/* A process has been dying of a fault from `start` to `time`. Comes until it is gone. */
+	void (*on_dump)(struct lookout_client *client, const struct lookout *lookout, int64_t start,
+			int64_t time);
 };
 
 /* `front` is as for live_open(). Borrows its arguments. */

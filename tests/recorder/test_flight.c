@@ -138,6 +138,17 @@ TEST_IF(every_kind_of_trigger_is_named_in_its_file, needs_recording)
 	ck_assert_uint_eq(zones_named("trace-002.dat", "load level").rows, 1);
 }
 
+TEST_IF(a_crash_that_is_learnt_of_late_has_the_time_before_its_fault, needs_recording)
+{
+	ck_assert_int_eq(run(RING " --before 50ms -- sh -c '" HITCHES
+				  " say early play 400 say late crash 11; sleep 0.7; exit 139'")
+				 .status,
+			 139);
+	ck_assert_str_eq(trigger_kinds("trace-001.dat"), "crash\n");
+	ck_assert_uint_eq(zones_named("trace-001.dat", "doomed").rows, 1);
+	ck_assert_str_eq(columns_of(export_table("trace-001.dat", "messages"), "text"), "late\n");
+}
+
 TEST_IF(frames_can_come_from_another_source, needs_recording)
 {
 	output_of(RING " --trigger 'frame>100ms' --frames set:autosave -- " HITCHES
