@@ -7,12 +7,24 @@
 #include "bench/workload.h"
 #include "tests/support/datgen.h"
 
+#define EVENTS_IN_FRAME 8000
+
+/* About 60 frames a second, on one thread, of which one in 19 takes twice as long. */
+static void mark_frame(struct datgen *gen, uint64_t event, uint64_t time)
+{
+	if (event % EVENTS_IN_FRAME == 0 && event / EVENTS_IN_FRAME % 20 != 19) {
+		datgen_at(gen, time, 0, FIRST_TID);
+		datgen_event(gen, "print", "frame\t[tm f]");
+	}
+}
+
 static void write_zones(struct datgen *gen, uint64_t events)
 {
 	struct zone_workload work = { .time = UINT64_C(5000000000000) };
 
 	for (uint64_t i = 0; i < events; i++) {
 		zone_workload_step(&work);
+		mark_frame(gen, i, work.time);
 		datgen_at(gen, work.time, work.cpu, work.tid);
 		if (work.next_tid)
 			datgen_switch(gen, work.time, work.cpu, work.tid, work.sleeps,
@@ -38,6 +50,7 @@ static void write_wide(struct datgen *gen, uint64_t events)
 	for (uint64_t i = 0; i < events; i++) {
 		const uint32_t cpu = next_random(WIDE_CPUS), thread = running[cpu];
 
+		mark_frame(gen, i, time);
 		datgen_at(gen, time += 100 + next_random(4000), cpu, FIRST_TID + (int)thread);
 		if (next_random(2)) {
 			do
