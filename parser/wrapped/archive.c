@@ -2,6 +2,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdio.h>
 
 #include "parser/wrapped/wrapper.h"
@@ -142,6 +143,18 @@ static void unpack_all(struct unpacker *unpacker)
 	}
 }
 
+/* libarchive gives names in the thread's locale, and none that this cannot hold. */
+static void unpack_all_in_utf8(struct unpacker *unpacker)
+{
+	const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	const locale_t before = uselocale(utf8);
+
+	unpack_all(unpacker);
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+}
+
 /* Where libarchive lacks a filter's library, it would run a program instead. */
 static void support_filters(struct archive *archive)
 {
@@ -175,7 +188,7 @@ static void unwrap(struct search *search, const struct input *input)
 		archive_read_support_format_raw(archive);
 		archive_read_set_seek_callback(archive, seek);
 		if (archive_read_open(archive, unpacker, NULL, read_block, NULL) == ARCHIVE_OK)
-			unpack_all(unpacker);
+			unpack_all_in_utf8(unpacker);
 		else
 			note_failure(unpacker);
 	} else {

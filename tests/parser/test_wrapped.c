@@ -87,6 +87,16 @@ TEST(several_traces_are_listed_and_one_is_picked)
 	assert_refused("none.zip", "not a trace: it holds no");
 }
 
+TEST(a_zip_s_names_need_not_be_ascii)
+{
+	write_dat();
+	write_text(20);
+	output_of("cp " TRACE " fr\u00fch && cp " TEXT_TRACE " sp\u00e4t && "
+		  "LC_ALL=C.UTF-8 zip -q both.zip fr\u00fch sp\u00e4t");
+	assert_refused("both.zip", "'fr\u00fch', 'sp\u00e4t'");
+	assert_same_export("both.zip --member sp\u00e4t", TEXT_TRACE);
+}
+
 TEST(nothing_is_unpacked_under_the_archive_s_names)
 {
 	write_dat();
