@@ -63,6 +63,15 @@ static struct identity identify(struct cursor head)
 	return (struct identity){ .format = text_format.recognise(head) ? &text_format : NULL };
 }
 
+/* "@2" is the second trace, for those that have one name between them, or none. */
+static bool names_next_place(const struct search *search, struct text wanted)
+{
+	uint64_t place;
+
+	return text_take(&wanted, TEXT("@")) && text_take_u64(&wanted, &place) && !wanted.length &&
+	       place == search->traces + 1;
+}
+
 static enum rank rank_of(const struct search *search, const struct input_format *format,
 			 struct cursor head)
 {
@@ -73,7 +82,7 @@ static enum rank rank_of(const struct search *search, const struct input_format 
 		return format->is_doubtful && format->is_doubtful(head) ? RANK_POSSIBLE
 									: RANK_LIKELY;
 	wanted = text_of(search->member);
-	if (text_equals(name, wanted))
+	if (text_equals(name, wanted) || names_next_place(search, wanted))
 		return RANK_LIKELY;
 	for (struct text rest = name; text_take_until(&rest, '/', &folder);)
 		if (text_equals(rest, wanted))
@@ -86,7 +95,7 @@ static bool count_trace(struct search *search, enum rank rank)
 {
 	const struct text name = buffer_text(&search->name);
 
-	if (buffer_text(&search->list).length + name.length > LONGEST_LIST)
+	if (search->unlisted || buffer_text(&search->list).length + name.length > LONGEST_LIST)
 		search->unlisted++;
 	else
 		buffer_printf(&search->list, "%s'%.*s'",
@@ -232,8 +241,10 @@ static void explain(struct search *search)
 	if (search->unlisted)
 		snprintf(more, sizeof(more), " and %zu more", search->unlisted);
 	if (search->best_count > 1)
-		error_set(search->error, "it holds %zu traces, so choose one with --member: %.*s%s",
-			  search->traces, TEXT_ARGS(list), more);
+		error_set(
+			search->error,
+			"it holds %zu traces, so choose one with --member: %.*s%s (@1 is the first)",
+			search->traces, TEXT_ARGS(list), more);
 	else if (search->traces && text_equals(list, TEXT("''")))
 		error_set(search->error, "it is one trace with no members, so leave out --member");
 	else if (search->traces)

@@ -97,6 +97,18 @@ TEST(a_zip_s_names_need_not_be_ascii)
 	assert_same_export("both.zip --member sp\u00e4t", TEXT_TRACE);
 }
 
+TEST(traces_of_one_name_are_picked_by_their_place)
+{
+	write_dat();
+	write_text(20);
+	output_of("cp " TRACE " a && tar -cf both.tar a && cp " TEXT_TRACE
+		  " a && tar -rf both.tar a");
+	assert_refused("both.tar --member a", "'a', 'a' (@1 is the first)");
+	assert_same_export("both.tar --member @1", TRACE);
+	assert_same_export("both.tar --member @2", TEXT_TRACE);
+	assert_refused("both.tar --member @3", "no trace named '@3'");
+}
+
 TEST(nothing_is_unpacked_under_the_archive_s_names)
 {
 	write_dat();
