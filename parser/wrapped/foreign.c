@@ -85,11 +85,18 @@ const char *describe_foreign(struct cursor head)
 	static const char perf[] =
 		"a perf.data file, which 'perf report' reads; 'tracemark record --sample' takes samples too";
 	static const char tracy[] = "a Tracy capture, which only Tracy reads";
+	static const char packed[] = "a 7-Zip or RAR archive, which has to be unpacked first";
 	static const struct {
 		const char *magic, *description;
 	} magics[] = {
-		{ "PERFILE2", perf }, { "2ELIFREP", perf }, { "PERFFILE", perf },
-		{ "tr\xfdP", tracy }, { "tlZ\4", tracy },   { "tZst", tracy },
+		{ "PERFILE2", perf },
+		{ "2ELIFREP", perf },
+		{ "PERFFILE", perf },
+		{ "tr\xfdP", tracy },
+		{ "tlZ\4", tracy },
+		{ "tZst", tracy },
+		{ "7z\xbc\xaf\x27\x1c", packed },
+		{ "Rar!\x1a\x07", packed },
 	};
 	const struct text text = { (const char *)head.at, head.left };
 

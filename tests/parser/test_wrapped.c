@@ -181,6 +181,9 @@ TEST(other_tools_files_are_named)
 	output_of("tracemark export " TRACE " -o ours.json && echo ' [ {\"ph\": \"X\"}]' >array");
 	assert_refused("perf", "it is a perf.data file");
 	assert_refused("perf.gz", "it holds a perf.data file");
+	output_of("printf '7z\\274\\257\\047\\034\\0\\4' >7z && printf 'Rar!\\032\\7\\1\\0' >rar");
+	assert_refused("7z", "it is a 7-Zip or RAR archive");
+	assert_refused("rar", "it is a 7-Zip or RAR archive");
 	assert_refused("tracy", "it is a Tracy capture");
 	assert_refused("perfetto", "it is a Perfetto trace");
 	assert_refused("ours.json", "it is a Chrome JSON trace");
