@@ -117,7 +117,9 @@ void reading_write(struct reading *reading, const char *path, export_writer *wri
 	struct error *error = &reading->error;
 	struct output_file file = { 0 };
 
-	if (!path)
+	if (!path && trace_is_file(reading->request.trace, "/dev/stdout"))
+		error_set(error, "standard output is closed, or is the trace being read");
+	else if (!path)
 		write_to(reading, STDOUT_FILENO, "standard output", write);
 	else if (trace_is_file(reading->request.trace, path))
 		error_set(error, "%s is the trace being read; choose another output", path);

@@ -149,6 +149,15 @@ TEST(a_failed_export_harms_nothing)
 	assert_contains(run("tracemark report " TRACE " >/dev/full").err, "No space left");
 }
 
+TEST(standard_output_may_not_be_the_trace)
+{
+	write_sample();
+	output_of("cp " TRACE " copy");
+	assert_contains(run("tracemark export " TRACE " >>" TRACE).err, "the trace being read");
+	ck_assert_int_eq(run("tracemark export " TRACE " 1<>" TRACE).status, 1);
+	output_of("cmp " TRACE " copy");
+}
+
 TEST(an_empty_trace_has_empty_outputs)
 {
 	datgen_save(plain_trace(), TRACE);
