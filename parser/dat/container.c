@@ -218,7 +218,8 @@ static bool separate_extents(struct dat_file *file)
 	for (size_t i = 0; i < count; i++)
 		order[i] = &file->extents.items[i];
 	qsort(order, count, size, compare_offsets);
-	for (size_t i = 0; i + 1 < count; i++) {
+	/* What begins past the file's end shares no page, and must stay a gap. */
+	for (size_t i = 0; i + 1 < count && order[i + 1]->offset < file->input->size; i++) {
 		if (order[i]->size > order[i + 1]->offset - order[i]->offset) {
 			order[i]->size = order[i + 1]->offset - order[i]->offset;
 			catalog_warn(file->catalog,

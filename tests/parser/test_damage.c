@@ -76,6 +76,23 @@ TEST_LOOP_IF(trace_cmd_s_version_7_cut_anywhere_gives_what_is_left, 2, needs_tra
 	assert_contains(rows_of(TRACE, "gaps", "cpu reason"), "3|cut\n");
 }
 
+TEST_IF(every_cpu_past_the_cut_has_a_gap, needs_trace_cmd)
+{
+	struct result result;
+	size_t size;
+
+	write_three_cpus((struct datgen_shape){ 0 });
+	output_of("trace-cmd convert --file-version 7 --compression none -i whole.dat -o 7.dat");
+	read_file("7.dat", &size);
+	cut_to("7.dat", size / 4 / 4096 * 4096);
+	result = run("tracemark export " TRACE " --table gaps");
+	assert_lacks(result.err, "overlap");
+	for (int cpu = 0; cpu <= CPUS; cpu++)
+		ck_assert_uint_eq(count_of(columns_of(parse_csv(result.out), "cpu reason"),
+					   format("%d|cut\n", cpu)),
+				  cpu != 1);
+}
+
 TEST(strict_refuses_a_damaged_file_and_writes_nothing)
 {
 	static const char *const commands[] = { "info", "report", "frames", "export -o out.json",
