@@ -254,7 +254,7 @@ static void end_survey(struct pass *pass)
 	/* The kernel and trace-cmd end every line. */
 	reader->is_damaged |=
 		pass->events && pass->last_unreadable == pass->lines &&
-		!is_space((char)cursor_at(reader->input->bytes, reader->input->size - 1).at[0]);
+		!memchr("\r\n", cursor_at(reader->input->bytes, reader->input->size - 1).at[0], 2);
 	if (pass->unreadable)
 		catalog_warn(pass->timeline->catalog,
 			     "%" PRIu64 " line%s could not be read; the first is line %" PRIu64,

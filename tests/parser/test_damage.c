@@ -127,6 +127,8 @@ TEST(damaged_text_has_a_gap_but_a_marker_of_two_lines_has_none)
 	write_file(TRACE, lines, strlen(lines));
 	assert_rows("gaps", "reason", "damaged\n");
 	assert_rows("messages", "text", "first\nsecond\n");
+	write_file(TRACE, lines, strlen(lines) - strlen("[00"));
+	assert_rows("gaps", "reason", "damaged\n");
 }
 
 TEST(a_closed_pipe_ends_the_export_quietly)
