@@ -26,7 +26,7 @@ static int add_file(struct diff *diff, const char *path, enum side side)
 	if (!file)
 		return cli_fail(&diff->options.error);
 	*file = (struct run_file){ path, side };
-	return KEEP_GOING;
+	return GO_ON;
 }
 
 static int assign_sides(struct diff *diff)
@@ -43,7 +43,7 @@ static int assign_sides(struct diff *diff)
 			&diff_command,
 			"name two traces, or several with --old FILE... --new FILE...");
 	}
-	return KEEP_GOING;
+	return GO_ON;
 }
 
 static int parse_options(struct diff *diff, int argc, char **argv)
@@ -68,10 +68,9 @@ static int parse_options(struct diff *diff, int argc, char **argv)
 		{ 0 },
 	};
 	enum side side = SIDES;
-	int status = KEEP_GOING, option;
+	int status = GO_ON, option;
 
-	while (status == KEEP_GOING &&
-	       (option = getopt_long(argc, argv, "-:h", options, NULL)) != -1) {
+	while (status == GO_ON && (option = getopt_long(argc, argv, "-:h", options, NULL)) != -1) {
 		if (option == OPTION_OLD || option == OPTION_NEW)
 			side = option == OPTION_OLD ? SIDE_OLD : SIDE_NEW;
 		if (option == FILE_NAME || option == OPTION_OLD || option == OPTION_NEW)
@@ -87,9 +86,9 @@ static int parse_options(struct diff *diff, int argc, char **argv)
 		else
 			status = reading_option(&diff->options, option, argv);
 	}
-	while (status == KEEP_GOING && optind < argc)
+	while (status == GO_ON && optind < argc)
 		status = add_file(diff, argv[optind++], side);
-	return status == KEEP_GOING ? assign_sides(diff) : status;
+	return status == GO_ON ? assign_sides(diff) : status;
 }
 
 static int measure(struct diff *diff, const struct run_file *file)
@@ -100,7 +99,7 @@ static int measure(struct diff *diff, const struct run_file *file)
 				   &request->frames, ALL_KINDS, !diff->uses_wall_time };
 	int status = reading_open_path(&reading, file->path);
 
-	if (status != KEEP_GOING)
+	if (status != GO_ON)
 		return status;
 	reading.label = file->path;
 	run.trace = request->trace;
@@ -110,7 +109,7 @@ static int measure(struct diff *diff, const struct run_file *file)
 	if (run.kinds && file->side == SIDE_NEW && !reading.error.failed)
 		measures_add_run(&diff->values, SIDE_NEW, &run, &reading.error);
 	status = reading_close(&reading);
-	return status == STATUS_DONE ? KEEP_GOING : status;
+	return status == STATUS_DONE ? GO_ON : status;
 }
 
 static int compare(struct diff *diff)
@@ -138,10 +137,10 @@ static int run(int argc, char **argv)
 	status = parse_options(&diff, argc, argv);
 	/* The old side first, so that the new one says which set of frames is the main one. */
 	for (enum side side = 0; side < SIDES; side++)
-		for (size_t i = 0; status == KEEP_GOING && i < diff.files.count; i++)
+		for (size_t i = 0; status == GO_ON && i < diff.files.count; i++)
 			if (diff.files.items[i].side == side)
 				status = measure(&diff, &diff.files.items[i]);
-	if (status == KEEP_GOING)
+	if (status == GO_ON)
 		status = compare(&diff);
 	measures_finish(&diff.changes);
 	measures_finish(&diff.values);

@@ -49,7 +49,7 @@ static int check_table(const char *wanted)
 {
 	for (size_t i = 0; csv_table_name(i); i++)
 		if (strcmp(csv_table_name(i), wanted) == 0)
-			return KEEP_GOING;
+			return GO_ON;
 	return choices_refuse(&table_choices, &export_command, text_of(wanted));
 }
 
@@ -74,7 +74,7 @@ static int choose_exporter(struct export *export, const char *format)
 			"--table, --sort and a folder as output go with --format csv");
 	if (request->event && export->exporter != &folded_exporter)
 		return cli_usage_error(&export_command, "--event goes with --format folded");
-	return request->table ? check_table(request->table) : KEEP_GOING;
+	return request->table ? check_table(request->table) : GO_ON;
 }
 
 static int parse_options(struct export *export, int argc, char **argv)
@@ -108,7 +108,7 @@ static int parse_options(struct export *export, int argc, char **argv)
 			export->reading.request.event = optarg;
 		else if (option == 'o')
 			export->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
-		else if ((status = reading_option(&export->reading, option, argv)) != KEEP_GOING)
+		else if ((status = reading_option(&export->reading, option, argv)) != GO_ON)
 			return status;
 	}
 	return choose_exporter(export, format);
@@ -122,9 +122,9 @@ static int run(int argc, char **argv)
 	reading_init(&export.reading, &export_command);
 	status = parse_options(&export, argc, argv);
 	export.reading.hides_progress = !export.output && isatty(STDOUT_FILENO);
-	if (status == KEEP_GOING)
+	if (status == GO_ON)
 		status = reading_open(&export.reading, argc, argv);
-	if (status != KEEP_GOING)
+	if (status != GO_ON)
 		return status;
 
 	if (names_folder(export.output)) {

@@ -20,7 +20,7 @@ int fail_if_add(struct fail_if *rules, const struct command *command, const char
 	rules->limits[rules->count++] = limit;
 	if (limit.basis == LIMIT_ON_VALUE)
 		rules->value_kinds |= limit_kinds(&limit);
-	return KEEP_GOING;
+	return GO_ON;
 }
 
 static void say_lack(const struct limit_finding *finding, const struct measures *measures)

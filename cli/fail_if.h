@@ -17,7 +17,7 @@ struct fail_if {
 	uint32_t value_kinds; /* that rules on values need measured */
 };
 
-/* Returns KEEP_GOING, or the status to exit with. */
+/* Returns GO_ON, or the status to exit with. */
 int fail_if_add(struct fail_if *rules, const struct command *command, const char *rule,
 		bool has_old_side);
 /* These two say what fails, and return whether all pass. */

@@ -22,7 +22,7 @@ int reading_option(struct reading *reading, int option, char *const *argv)
 	case OPTION_FROM:
 	case OPTION_TO:
 		if (parse_duration(optarg, option == OPTION_FROM ? &filter->from : &filter->to))
-			return KEEP_GOING;
+			return GO_ON;
 		return cli_usage_error(reading->command,
 				       "'%s' is not a time such as 16.7ms, 250us or 2s", optarg);
 	case OPTION_PID:
@@ -31,28 +31,28 @@ int reading_option(struct reading *reading, int option, char *const *argv)
 			return cli_usage_error(reading->command, "'%s' is not a process id",
 					       optarg);
 		filter->pid = (int32_t)pid;
-		return KEEP_GOING;
+		return GO_ON;
 	case OPTION_ZONE:
 		filter->zone_pattern = optarg;
-		return KEEP_GOING;
+		return GO_ON;
 	case OPTION_MEMBER:
 		reading->member = optarg;
-		return KEEP_GOING;
+		return GO_ON;
 	case OPTION_STRICT:
 		reading->is_strict = true;
-		return KEEP_GOING;
+		return GO_ON;
 	case OPTION_WHOLE_FILE:
 		reading->reads_whole_file = true;
-		return KEEP_GOING;
+		return GO_ON;
 	case OPTION_FRAMES:
 		if (frame_source_parse(optarg, &frames->source))
-			return KEEP_GOING;
+			return GO_ON;
 		return cli_usage_error(reading->command, "'%s' is not " FRAME_SOURCE_SYNTAX,
 				       optarg);
 	case OPTION_BUDGET:
 		if (parse_duration(optarg, &frames->budget) && frames->budget > 0 &&
 		    frames->budget <= TIME_LIMIT)
-			return KEEP_GOING;
+			return GO_ON;
 		return cli_usage_error(reading->command, "'%s' is not a budget such as 16.7ms",
 				       optarg);
 	default:
@@ -96,7 +96,7 @@ int reading_open_path(struct reading *reading, const char *path)
 		filter->from = start + MIN(filter->from, TIME_LIMIT);
 	if (filter->to != INT64_MAX)
 		filter->to = start + MIN(filter->to, TIME_LIMIT);
-	return KEEP_GOING;
+	return GO_ON;
 }
 
 static bool write_to(struct reading *reading, int fd, const char *label, export_writer *write)

@@ -48,7 +48,6 @@ enum reading_option {
 	"  --budget TIME           for one frame; by default the display's period where\n" \
 	"                          frames follow it, else their median\n"
 
-#define KEEP_GOING (-1)
 #define ROWS_ON_A_TERMINAL 25
 
 struct reading {
@@ -61,7 +60,7 @@ struct reading {
 };
 
 void reading_init(struct reading *reading, const struct command *command);
-/* These three return KEEP_GOING, or the status to exit with. */
+/* These three return GO_ON, or the status to exit with. */
 int reading_option(struct reading *reading, int option, char *const *argv);
 /* Opens the one argument that getopt_long() left. */
 int reading_open(struct reading *reading, int argc, char *const *argv);

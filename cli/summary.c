@@ -27,10 +27,9 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 		{ 0 },
 	};
 	const struct command *command = summary->command;
-	int status = KEEP_GOING, option;
+	int status = GO_ON, option;
 
-	while (status == KEEP_GOING &&
-	       (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+	while (status == GO_ON && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
 		if (option == OPTION_JSON)
 			run->as_json = true;
 		else if (option == OPTION_ALL)
@@ -46,7 +45,7 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 		else
 			status = reading_option(&run->reading, option, argv);
 	}
-	if (status == KEEP_GOING && run->as_json && run->page && strcmp(run->page, "-") == 0)
+	if (status == GO_ON && run->as_json && run->page && strcmp(run->page, "-") == 0)
 		return cli_usage_error(command, "--json and --html - would share standard output");
 	return status;
 }
@@ -74,9 +73,9 @@ int run_summary(const struct summary_command *summary, int argc, char **argv)
 	reading_init(&run.reading, summary->command);
 	run.reading.reads_whole_file = summary->ignores_filters;
 	status = parse_options(summary, &run, argc, argv);
-	if (status == KEEP_GOING)
+	if (status == GO_ON)
 		status = reading_open(&run.reading, argc, argv);
-	if (status != KEEP_GOING)
+	if (status != GO_ON)
 		return status;
 
 	if (run.page)
