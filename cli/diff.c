@@ -103,7 +103,8 @@ static int measure(struct diff *diff, const struct run_file *file)
 		return status;
 	reading.label = file->path;
 	run.trace = request->trace;
-	measures_add_run(&diff->changes, file->side, &run, &reading.error);
+	if (reading_may_print(&reading))
+		measures_add_run(&diff->changes, file->side, &run, &reading.error);
 	run.kinds = diff->rules.value_kinds;
 	run.discounts_cpu_waits = false;
 	if (run.kinds && file->side == SIDE_NEW && !reading.error.failed)

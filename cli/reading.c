@@ -99,6 +99,13 @@ int reading_open_path(struct reading *reading, const char *path)
 	return GO_ON;
 }
 
+bool reading_may_print(struct reading *reading)
+{
+	if (trace_is_file(reading->request.trace, "/dev/stdout"))
+		error_set(&reading->error, "standard output is closed, or is the trace being read");
+	return !reading->error.failed;
+}
+
 static bool write_to(struct reading *reading, int fd, const char *label, export_writer *write)
 {
 	struct buffer out;
@@ -117,11 +124,12 @@ void reading_write(struct reading *reading, const char *path, export_writer *wri
 	struct error *error = &reading->error;
 	struct output_file file = { 0 };
 
-	if (!path && trace_is_file(reading->request.trace, "/dev/stdout"))
-		error_set(error, "standard output is closed, or is the trace being read");
-	else if (!path)
-		write_to(reading, STDOUT_FILENO, "standard output", write);
-	else if (trace_is_file(reading->request.trace, path))
+	if (!path) {
+		if (reading_may_print(reading))
+			write_to(reading, STDOUT_FILENO, "standard output", write);
+		return;
+	}
+	if (trace_is_file(reading->request.trace, path))
 		error_set(error, "%s is the trace being read; choose another output", path);
 	else if (output_file_open(&file, path, error) && write_to(reading, file.fd, path, write))
 		output_file_commit(&file, error);

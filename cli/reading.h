@@ -65,6 +65,8 @@ int reading_option(struct reading *reading, int option, char *const *argv);
 /* Opens the one argument that getopt_long() left. */
 int reading_open(struct reading *reading, int argc, char *const *argv);
 int reading_open_path(struct reading *reading, const char *path);
+/* False if anything has failed, or now fails because standard output is the trace. */
+bool reading_may_print(struct reading *reading);
 /* To a file that appears only when complete, or for NULL to standard output. */
 void reading_write(struct reading *reading, const char *path, export_writer *write);
 /* Prints the warnings and any error, closes the trace, and returns the exit status. */

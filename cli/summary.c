@@ -81,7 +81,7 @@ int run_summary(const struct summary_command *summary, int argc, char **argv)
 	if (run.page)
 		reading_write(&run.reading, strcmp(run.page, "-") == 0 ? NULL : run.page,
 			      summary->write_html);
-	if ((!run.page || run.as_json) && !run.reading.error.failed)
+	if ((!run.page || run.as_json) && reading_may_print(&run.reading))
 		print(summary, &run);
 	passes = fail_if_check_trace(&run.rules, &run.reading);
 	status = reading_close(&run.reading);

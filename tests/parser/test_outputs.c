@@ -149,12 +149,15 @@ TEST(a_failed_export_harms_nothing)
 	assert_contains(run("tracemark report " TRACE " >/dev/full").err, "No space left");
 }
 
-TEST(standard_output_may_not_be_the_trace)
+TEST_LOOP(standard_output_may_not_be_the_trace, 5)
 {
+	static const char *const commands[] = { "export", "info", "report", "frames", "diff copy" };
+
 	write_sample();
 	output_of("cp " TRACE " copy");
-	assert_contains(run("tracemark export " TRACE " >>" TRACE).err, "the trace being read");
-	ck_assert_int_eq(run("tracemark export " TRACE " 1<>" TRACE).status, 1);
+	assert_contains(run("tracemark %s " TRACE " >>" TRACE, commands[_i]).err,
+			"the trace being read");
+	ck_assert_int_eq(run("tracemark %s " TRACE " 1<>" TRACE, commands[_i]).status, 1);
 	output_of("cmp " TRACE " copy");
 }
 
