@@ -17,6 +17,7 @@
 /* A batch comes from another CPU's cache. */
 #define PREFETCH_DISTANCE 1024
 #define TYPES_IN_GROUP 256
+#define SKIM_GROUP 64 /* the bits of a mask */
 
 struct binding {
 	struct binding *next;
@@ -186,15 +187,14 @@ static size_t prefetch_for_batch(const struct pass *pass, const struct batch *ba
 	return at;
 }
 
-static inline bool skim_record(struct pass *pass, const struct stream_record *record,
-			       struct event *event)
+static inline bool skim_record(const struct catalog *catalog, const struct event_type *type,
+			       const struct stream_record *record, struct event *event)
 {
 	const struct cursor header =
 		cursor_over(record->data, RECORD_HEADER_SIZE, event->bytes.big_endian);
-	const struct event_type *type = find_type(pass, record_id(&header));
 
-	event->thread = thread_if_familiar(pass->file->catalog, record_tid(&header));
-	if (!type || !type->kind || !event->thread)
+	event->thread = thread_if_familiar(catalog, record_tid(&header));
+	if (!event->thread)
 		return false;
 	event->time = record->time;
 	event->bytes.at = record->data;
@@ -204,8 +204,42 @@ static inline bool skim_record(struct pass *pass, const struct stream_record *re
 		if (!binding->skim || !binding->skim(binding->state, event))
 			return false;
 	}
-	type->kind->count++;
 	return true;
+}
+
+/*
+ * Returns a bit for each record that must still be decoded. It takes one type at a time, because
+ * the CPU cannot predict which type comes next.
+ */
+static uint64_t skim_group(struct pass *pass, const struct stream_record *records, size_t count,
+			   struct event *event)
+{
+	uint64_t left = UINT64_MAX >> (SKIM_GROUP - count), needed = left;
+	uint16_t ids[SKIM_GROUP];
+
+	for (size_t i = 0; i < count; i++) {
+		const struct cursor header =
+			cursor_over(records[i].data, RECORD_HEADER_SIZE, event->bytes.big_endian);
+
+		ids[i] = record_id(&header);
+	}
+	while (left) {
+		const uint16_t id = ids[__builtin_ctzll(left)];
+		const struct event_type *type = find_type(pass, id);
+		uint64_t same = 0;
+
+		for (size_t i = count; i-- > 0;)
+			same = 2 * same + (ids[i] == id);
+		left ^= same;
+		for (; same && type && type->kind; same &= same - 1) {
+			if (skim_record(pass->file->catalog, type, &records[__builtin_ctzll(same)],
+					event)) {
+				needed ^= same & -same;
+				type->kind->count++;
+			}
+		}
+	}
+	return needed;
 }
 
 /* The survey has only to count most records, and counting needs no merge. */
@@ -213,18 +247,24 @@ static void skim_page(void *context, struct stream *stream)
 {
 	struct pass *pass = context;
 	struct stream_record *records = stream->records.items;
-	const size_t count = stream->records.count;
+	const size_t last = stream->records.count - 1;
 	struct event event = pass->event;
 	size_t kept = 1;
 
 	if (prefetching_pays(pass->file->catalog))
 		prefetch_for_page(pass, stream);
 	event.cpu = stream->extent->cpu;
-	for (size_t i = 1; i < count; i++)
-		if (i + 1 == count || !skim_record(pass, &records[i], &event))
-			records[kept++] = records[i];
+	for (size_t at = 1; at < last; at += SKIM_GROUP) {
+		uint64_t needed =
+			skim_group(pass, records + at, MIN(last - at, SKIM_GROUP), &event);
+
+		for (; needed; needed &= needed - 1)
+			records[kept++] = records[at + (size_t)__builtin_ctzll(needed)];
+	}
+	if (last)
+		records[kept++] = records[last];
 	stream->records.count = kept;
-	pass->file->catalog->facts.events += count - kept;
+	pass->file->catalog->facts.events += last + 1 - kept;
 }
 
 static inline void dispatch(struct pass *pass, const struct merged *merged, bool lists_records)
