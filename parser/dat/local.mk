@@ -13,6 +13,7 @@ libcore_a_SOURCES += \
 	parser/dat/live.h \
 	parser/dat/merge.c \
 	parser/dat/merge.h \
+	parser/dat/pass.c \
 	parser/dat/pass.h \
 	parser/dat/printk.c \
 	parser/dat/printk.h \
