@@ -3,6 +3,8 @@ libcore_a_SOURCES += \
 	parser/text/fields.h \
 	parser/text/line.c \
 	parser/text/line.h \
+	parser/text/line_ends.c \
+	parser/text/line_ends.h \
 	parser/text/read.c \
 	parser/text/scan.c \
 	parser/text/scan.h

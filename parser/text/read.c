@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "parser/text/fields.h"
+#include "parser/text/line_ends.h"
 #include "parser/text/scan.h"
 
 #define BYTE_ORDER_MARK TEXT("\xef\xbb\xbf")
@@ -281,13 +282,6 @@ static struct text head_of(struct cursor bytes)
 	return cursor_text(&bytes, MIN(bytes.left, SCAN_TEXT_SIZE));
 }
 
-/* Some terminals' logs end their lines with a carriage return alone. */
-static char line_end_in(struct text head)
-{
-	return !memchr(head.data, '\n', head.length) && memchr(head.data, '\r', head.length) ? '\r'
-											     : '\n';
-}
-
 static struct scan start_scan(const struct input *input)
 {
 	const struct text head = head_of(input->bytes);
@@ -295,7 +289,7 @@ static struct scan start_scan(const struct input *input)
 	return (struct scan){
 		.input = input,
 		.offset = text_starts_with(head, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0,
-		.line_end = line_end_in(head),
+		.ends_at_returns = lines_end_at_returns(head),
 	};
 }
 
@@ -328,11 +322,11 @@ static void text_read(void *state, struct timeline *timeline)
 static bool text_recognise(struct cursor bytes)
 {
 	struct text head = head_of(bytes), text;
-	const char line_end = line_end_in(head);
+	const bool at_returns = lines_end_at_returns(head);
 	struct line line;
 
 	text_take(&head, BYTE_ORDER_MARK);
-	while (text_take_until(&head, line_end, &text) || text_take_line(&head, &text))
+	while (take_any_line(&head, at_returns, &text))
 		if (line_parse(text, &line) || text_starts_with(text, TEXT("# tracer:")) ||
 		    text_starts_with(text, TEXT("cpus=")))
 			return true;
@@ -343,11 +337,11 @@ static bool text_recognise(struct cursor bytes)
 static bool is_doubtful(struct cursor bytes)
 {
 	struct text head = head_of(bytes), text;
-	const char line_end = line_end_in(head);
+	const bool at_returns = lines_end_at_returns(head);
 	size_t events = 0, others = 0;
 	struct line line;
 
-	while (text_take_until(&head, line_end, &text)) {
+	while (take_ended_line(&head, at_returns, &text)) {
 		if (line_parse(text, &line))
 			events++;
 		else if (!line_is_filler(text))

@@ -1,5 +1,7 @@
 #include "parser/text/scan.h"
 
+#include "parser/text/line_ends.h"
+
 #define LINES_IN_BATCH 4096
 
 bool scan_produce(void *context, struct batch *batch)
@@ -21,7 +23,7 @@ bool scan_produce(void *context, struct batch *batch)
 	for (rest = (struct text){ batch->bytes.items, size };
 	     rest.length && count < LINES_IN_BATCH;) {
 		const bool continues = scan->in_long_line,
-			   whole = text_take_until(&rest, scan->line_end, &text);
+			   whole = take_ended_line(&rest, scan->ends_at_returns, &text);
 
 		if (!whole && !reaches_end && rest.length < size)
 			break;

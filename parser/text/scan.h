@@ -27,7 +27,7 @@ static inline const struct scanned_line *scanned_lines(const struct batch *batch
 struct scan {
 	const struct input *input;
 	uint64_t offset;
-	char line_end;
+	bool ends_at_returns;
 	struct error error;
 	bool in_long_line;
 } __attribute__((aligned(64)));

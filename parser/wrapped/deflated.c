@@ -85,23 +85,55 @@ void unwrap_deflated(struct search *search, const struct input *input, uint64_t 
 	free(inflater);
 }
 
-/* Where the stream begins, or 0. */
-static uint64_t atrace_offset(struct cursor bytes)
+/* The line ending between atrace's heading and its stream; empty if this is no such file. */
+static struct text atrace_ending(struct cursor bytes)
 {
 	const struct text head = cursor_text(&bytes, MIN(bytes.left, LONGEST_HEADING));
-	const char *heading = text_find(head, TEXT("TRACE:\n\x78\x9c"));
+	const char *heading = text_find(head, TEXT("TRACE:"));
+	const struct text ending =
+		heading ? text_between(heading + strlen("TRACE:"), text_end(head)) : TEXT("");
+	struct text rest = ending;
 
-	return heading ? (uint64_t)(heading - head.data) + strlen("TRACE:\n") : 0;
+	while (text_take(&rest, TEXT("\r")))
+		continue;
+	return text_starts_with(rest, TEXT("\n\x78\x9c")) ? text_between(ending.data, rest.data + 1)
+							  : TEXT("");
 }
 
 static bool recognise(struct cursor head)
 {
-	return atrace_offset(head);
+	return atrace_ending(head).length;
+}
+
+/* A terminal on the way, as with `adb shell`, has made each line feed `ending`, in the stream too.
+ */
+static void restore_feeds(struct search *search, const struct input *input, struct text ending)
+{
+	struct text rest = { (const char *)input->bytes.at, input->bytes.left };
+	struct unwrapped result;
+
+	if (!unwrapped_begin(&result, search, TEXT("")))
+		return;
+	for (const char *found;
+	     !search_error(search)->failed && (found = text_find(rest, ending));) {
+		buffer_put(&result.out, text_between(rest.data, found));
+		buffer_put_char(&result.out, '\n');
+		rest = text_between(found + ending.length, text_end(rest));
+	}
+	buffer_put(&result.out, rest);
+	input_forget(input);
+	unwrapped_end(&result, true);
 }
 
 static void unwrap(struct search *search, const struct input *input)
 {
-	unwrap_deflated(search, input, atrace_offset(input->bytes));
+	const struct text ending = atrace_ending(input->bytes);
+
+	if (ending.length > 1)
+		restore_feeds(search, input, ending);
+	else
+		unwrap_deflated(search, input,
+				(uint64_t)(text_end(ending) - (const char *)input->bytes.at));
 }
 
 const struct wrapper atrace_wrapper = { recognise, unwrap };

@@ -4,30 +4,49 @@
  */
 #include <strings.h>
 
+#include "parser/text/line.h"
+#include "parser/text/line_ends.h"
 #include "parser/wrapped/wrapper.h"
 
+#define LONGEST_HEADING 4096
 #define FORGET_PERIOD (4 * 1024 * 1024)
 
 struct page {
 	const struct input *input;
 	struct text rest;
+	bool ends_at_returns;
 	size_t since_forgetting;
 };
 
+static bool opens_with(struct text line, const char *tag)
+{
+	line = text_trim(line);
+	return line.length >= strlen(tag) && strncasecmp(line.data, tag, strlen(tag)) == 0;
+}
+
+static bool opens_element(struct text line)
+{
+	return opens_with(line, "<script ") && text_find(line, TEXT("class=\"trace-data\""));
+}
+
+/* Comments or a heading may come first, but no event: then this is a marker's text. */
 static bool recognise(struct cursor head)
 {
-	struct text text = cursor_text(&head, MIN(head.left, 1024));
+	struct text text = cursor_text(&head, MIN(head.left, LONGEST_HEADING)), line;
+	const bool at_returns = lines_end_at_returns(text);
+	struct line event;
 
 	text_take(&text, TEXT("\xef\xbb\xbf"));
-	text = text_trim(text);
-	return text.length >= 16 &&
-	       (strncasecmp(text.data, "<!DOCTYPE html", 14) == 0 ||
-		strncasecmp(text.data, "<html", 5) == 0 || strncasecmp(text.data, "<!--", 4) == 0);
+	while (take_any_line(&text, at_returns, &line) && !line_parse(line, &event))
+		if (opens_with(line, "<!DOCTYPE html") || opens_with(line, "<html") ||
+		    opens_element(line))
+			return true;
+	return false;
 }
 
 static bool next_line(struct page *page, struct text *line)
 {
-	if (!text_take_line(&page->rest, line))
+	if (!take_any_line(&page->rest, page->ends_at_returns, line))
 		return false;
 	page->since_forgetting += line->length + 1;
 	if (page->since_forgetting >= FORGET_PERIOD) {
@@ -54,6 +73,8 @@ static bool drop_ending(struct text *text, struct text ending)
 static bool copy_element(struct page *page, struct buffer *out)
 {
 	for (struct text line; !out->error->failed && next_line(page, &line);) {
+		if (opens_with(line, "</script>"))
+			return true;
 		if (drop_ending(&line, TEXT("</script>"))) {
 			buffer_put(out, line);
 			return true;
@@ -84,15 +105,16 @@ static bool copy_string(struct page *page, struct buffer *out)
 
 static void unwrap(struct search *search, const struct input *input)
 {
-	struct page page = { input, { (const char *)input->bytes.at, input->bytes.left }, 0 };
+	const struct text all = { (const char *)input->bytes.at, input->bytes.left };
+	const struct text head = { all.data, MIN(all.length, HEAD_SIZE) };
+	struct page page = { input, all, lines_end_at_returns(head), 0 };
 
 	for (struct text line; next_line(&page, &line);) {
 		const bool is_string =
 			text_equals(text_trim(line), TEXT("var linuxPerfData = \"\\"));
 		struct unwrapped block;
 
-		if (!is_string && !(text_starts_with(text_trim(line), TEXT("<script ")) &&
-				    text_find(line, TEXT("class=\"trace-data\""))))
+		if (!is_string && !opens_element(line))
 			continue;
 		if (!unwrapped_begin(&block, search, TEXT("")))
 			return;

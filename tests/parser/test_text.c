@@ -68,6 +68,20 @@ TEST(lines_may_end_in_spaces_or_a_carriage_return)
 	assert_rows("zones", "name complete", "zone|1\n");
 }
 
+TEST(most_lines_decide_whether_a_return_ends_one)
+{
+	write_text("# tracer: nop\r a-1 [000] 1.5: 0: B|1|zone\r a-1 [000] 2.0: 0: E\r\n");
+	assert_rows("zones", "name complete", "zone|1\n");
+	write_text("# tracer: nop\n a-1 [000] 1.5: 0: B|1|a\rb\n a-1 [000] 2.0: 0: E\n");
+	assert_rows("zones", "name complete", "a\rb|1\n");
+}
+
+TEST(a_marker_s_html_does_not_make_a_page)
+{
+	write_text(" a-1 [000] 1.5: 0: got\n<html>\n");
+	assert_rows("messages", "text", "got\n");
+}
+
 TEST(losses_in_the_kernel_s_words)
 {
 	write_text("# entries-in-buffer/entries-written: 4/10   #P:2\n"

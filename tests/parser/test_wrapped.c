@@ -122,6 +122,11 @@ TEST(nothing_is_unpacked_under_the_archive_s_names)
 	assert_refused("work/two.tar", "'../\\x1b[2Jescaped'");
 }
 
+#define ATRACE_Z                                                                    \
+	"printf 'capturing trace... done\\nTRACE:\\n\\170\\234'; gzip <" TEXT_TRACE \
+	" | tail -c +11 | head -c -8; cat adler"
+#define ELEMENT "echo '<script class=\"trace-data\">'; cat " TEXT_TRACE "; echo '</script></body>'"
+
 static const char *const savings[] = {
 	"sed 's/$/\\r/' " TEXT_TRACE,
 	"printf '\\357\\273\\277'; cat " TEXT_TRACE,
@@ -130,8 +135,14 @@ static const char *const savings[] = {
 	"iconv -f UTF-8 -t UTF-16LE " TEXT_TRACE " | gzip",
 	"echo; echo; sed G " TEXT_TRACE,
 	"echo '[bug 12] Stutter on my laptop'; echo '$ sudo cat trace'; echo; cat " TEXT_TRACE,
-	"printf 'capturing trace... done\\nTRACE:\\n\\170\\234'; gzip <" TEXT_TRACE
-	" | tail -c +11 | head -c -8; cat adler",
+	"echo '<!-- from my laptop -->'; cat " TEXT_TRACE,
+	"echo heading; tail -n +3 " TEXT_TRACE " | tr '\\n' '\\r'",
+	ATRACE_Z,
+	"(" ATRACE_Z ") | LC_ALL=C sed -z 's/\\n/\\r\\n/g'",
+	"(" ATRACE_Z ") | LC_ALL=C sed -z 's/\\n/\\r\\r\\n/g'",
+	"echo '<!-- BEGIN TRACE -->'; " ELEMENT,
+	"echo '<?xml version=\"1.0\"?>'; echo '<html>'; seq 40000; " ELEMENT,
+	"(echo '<html>'; " ELEMENT ") | tr '\\n' '\\r'",
 	"echo '<!DOCTYPE html>'; echo '<script>var s = \" x-1 [000] 1.0: print: B|1|viewer\";</script>'; "
 	"tag='  <script class=\"trace-data\" type=\"application/text\">'; "
 	"echo \"$tag\"; echo 'PROCESS DUMP'; echo '  </script>'; "
