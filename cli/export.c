@@ -14,26 +14,46 @@ struct export
 	const char *output; /* NULL for standard output */
 };
 
-/* One file for the table that was asked for, or for each. */
+static void write_table(struct export *export, const char *table, struct output_file *file)
+{
+	char *path;
+
+	if (asprintf(&path, "%s/%s.csv", export->output, table) < 0) {
+		error_no_memory(&export->reading.error);
+		return;
+	}
+	export->reading.request.table = table;
+	reading_write_file(&export->reading, file, path, export->exporter->write);
+	free(path);
+}
+
+/*
+ * One file for the table that was asked for, or for each. None appears until all are complete, lest
+ * a failure leave the tables of two traces together.
+ */
 static void write_folder(struct export *export)
 {
 	struct error *error = &export->reading.error;
 	const char *only = export->reading.request.table, *table;
-	char *path;
+	ARRAY(struct output_file) files = { 0 };
 
 	if (mkdir(export->output, 0777) != 0 && errno != EEXIST)
 		error_set_errno(error, "cannot create %s", export->output);
 	for (size_t i = 0; !error->failed && (table = csv_table_name(i)); i++) {
-		if (only && strcmp(only, table) != 0)
-			continue;
-		if (asprintf(&path, "%s/%s.csv", export->output, table) < 0) {
-			error_no_memory(error);
-			return;
+		struct output_file *file =
+			!only || strcmp(only, table) == 0 ? array_push(&files, error) : NULL;
+
+		if (file) {
+			*file = (struct output_file){ 0 };
+			write_table(export, table, file);
 		}
-		export->reading.request.table = table;
-		reading_write(&export->reading, path, export->exporter->write);
-		free(path);
 	}
+	for (size_t i = 0; i < files.count; i++) {
+		if (!error->failed)
+			output_file_commit(&files.items[i], error);
+		output_file_finish(&files.items[i]);
+	}
+	free(files.items);
 }
 
 static bool names_folder(const char *path)

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cli/progress.h"
-#include "common/file.h"
 #include "common/units.h"
 
 void reading_init(struct reading *reading, const struct command *command)
@@ -119,20 +118,24 @@ static bool write_to(struct reading *reading, int fd, const char *label, export_
 	return !reading->error.failed;
 }
 
+bool reading_write_file(struct reading *reading, struct output_file *file, const char *path,
+			export_writer *write)
+{
+	if (trace_is_file(reading->request.trace, path))
+		return error_set(&reading->error,
+				 "%s is the trace being read; choose another output", path);
+	return output_file_open(file, path, &reading->error) &&
+	       write_to(reading, file->fd, path, write);
+}
+
 void reading_write(struct reading *reading, const char *path, export_writer *write)
 {
-	struct error *error = &reading->error;
 	struct output_file file = { 0 };
 
-	if (!path) {
-		if (reading_may_print(reading))
-			write_to(reading, STDOUT_FILENO, "standard output", write);
-		return;
-	}
-	if (trace_is_file(reading->request.trace, path))
-		error_set(error, "%s is the trace being read; choose another output", path);
-	else if (output_file_open(&file, path, error) && write_to(reading, file.fd, path, write))
-		output_file_commit(&file, error);
+	if (!path && reading_may_print(reading))
+		write_to(reading, STDOUT_FILENO, "standard output", write);
+	else if (path && reading_write_file(reading, &file, path, write))
+		output_file_commit(&file, &reading->error);
 	output_file_finish(&file);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "common/file.h"
 #include "exporters/exporter.h"
 
 enum reading_option {
@@ -69,5 +70,8 @@ int reading_open_path(struct reading *reading, const char *path);
 bool reading_may_print(struct reading *reading);
 /* To a file that appears only when complete, or for NULL to standard output. */
 void reading_write(struct reading *reading, const char *path, export_writer *write);
+/* The same, but the caller commits `file`, which starts zeroed, and finishes it. */
+bool reading_write_file(struct reading *reading, struct output_file *file, const char *path,
+			export_writer *write);
 /* Prints the warnings and any error, closes the trace, and returns the exit status. */
 int reading_close(struct reading *reading);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #define TEMPORARY_SUFFIX ".part-XXXXXX"
+#define MOST_LINKS 40
 
 void close_if_open(int fd)
 {
@@ -77,9 +79,9 @@ bool copy_to_end(int from, int to)
 }
 
 /* Creates PREFIXSUFFIX, whose last six characters are XXXXXX. `*path` is the caller's to free. */
-static int create_unique(const char *prefix, const char *suffix, char **path)
+static int create_unique(struct text prefix, const char *suffix, char **path)
 {
-	if (asprintf(path, "%s%s", prefix, suffix) < 0) {
+	if (asprintf(path, "%.*s%s", TEXT_ARGS(prefix), suffix) < 0) {
 		*path = NULL;
 		return -1;
 	}
@@ -99,7 +101,7 @@ int scratch_open(struct error *error)
 {
 	const char *folder = scratch_folder();
 	char *path;
-	const int fd = create_unique(folder, "/tracemark-XXXXXX", &path);
+	const int fd = create_unique(text_of(folder), "/tracemark-XXXXXX", &path);
 
 	if (fd < 0)
 		error_set_errno(error,
@@ -151,10 +153,30 @@ static int open_nameless(const char *path)
 	return -1;
 }
 
+/* The length of all before a path's last name. */
+static size_t folder_length(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+/* A name near the greatest length gives up its end to the suffix, between characters. */
+static int create_temporary(struct output_file *file)
+{
+	const size_t folder = folder_length(file->path);
+	size_t length = strnlen(file->path, folder + NAME_MAX - strlen(TEMPORARY_SUFFIX));
+
+	while (length > folder && (file->path[length] & 0xc0) == 0x80)
+		length--;
+	return create_unique((struct text){ file->path, length }, TEMPORARY_SUFFIX,
+			     &file->temporary_path);
+}
+
 /* linkat() replaces nothing, so the file takes a temporary name first. */
 static bool give_temporary_name(struct output_file *file)
 {
-	const int holder = create_unique(file->path, TEMPORARY_SUFFIX, &file->temporary_path);
+	const int holder = create_temporary(file);
 
 	if (holder >= 0) {
 		close(holder);
@@ -178,22 +200,40 @@ static bool names_descriptor(const char *path)
 	       text_starts_with(text, TEXT("/proc/self/fd/"));
 }
 
+/* Where symbolic links lead, even if nothing is there yet. NULL, with errno set, on failure. */
+static char *follow_links(const char *path)
+{
+	char *now = strdup(path), target[PATH_MAX];
+
+	for (size_t i = 0; now && i < MOST_LINKS; i++) {
+		const ssize_t length = readlink(now, target, sizeof(target));
+		char *next;
+
+		if (length <= 0)
+			break;
+		if (asprintf(&next, "%.*s%.*s", *target == '/' ? 0 : (int)folder_length(now), now,
+			     (int)length, target) < 0)
+			next = NULL;
+		free(now);
+		now = next;
+	}
+	return now;
+}
+
 bool output_file_open(struct output_file *file, const char *path, struct error *error)
 {
 	struct stat old;
 	const bool exists = stat(path, &old) == 0;
 	const bool in_place = exists && (!S_ISREG(old.st_mode) || names_descriptor(path));
 
-	/* Resolving the path keeps a symbolic link, and replaces the file behind it. */
-	*file = (struct output_file){
-		.fd = -1,
-		.path = exists && !in_place ? realpath(path, NULL) : strdup(path),
-		.in_place = in_place,
-	};
+	*file = (struct output_file){ .fd = -1, .in_place = in_place };
+	/* A symbolic link is kept, and the file behind it is replaced. */
+	if (exists || (errno == ENOENT && *path))
+		file->path = in_place ? strdup(path) : follow_links(path);
 	if (file->path && in_place)
 		file->fd = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(old.st_mode) ? O_APPEND : 0));
 	else if (file->path && (file->fd = open_nameless(file->path)) < 0)
-		file->fd = create_unique(file->path, TEMPORARY_SUFFIX, &file->temporary_path);
+		file->fd = create_temporary(file);
 	if (file->fd < 0)
 		return error_set_errno(error, "cannot write %s", path);
 	if (!in_place)

@@ -149,6 +149,37 @@ TEST(a_failed_export_harms_nothing)
 	assert_contains(run("tracemark report " TRACE " >/dev/full").err, "No space left");
 }
 
+TEST(a_failed_export_replaces_no_table_of_a_folder)
+{
+	struct result result;
+
+	write_sample();
+	result = run("mkdir all; echo old >all/zones.csv; ln -s /dev/full all/events.csv; "
+		     "tracemark export " TRACE " -o all");
+	ck_assert_int_eq(result.status, 1);
+	assert_contains(result.err, "all/events.csv: No space left");
+	ck_assert_str_eq(output_of("ls all; cat all/zones.csv"), "events.csv\nzones.csv\nold\n");
+}
+
+TEST(an_output_may_have_the_longest_name)
+{
+	write_sample();
+	ck_assert_str_eq(output_of("tracemark export " TRACE " -o ./%0255d; cat 0*", 0),
+			 output_of("tracemark export " TRACE));
+	assert_contains(run("tracemark export " TRACE " -o %0256d", 0).err, "name too long");
+}
+
+TEST(an_output_s_links_are_kept_even_if_they_lead_to_nothing_yet)
+{
+	write_sample();
+	output_of("mkdir runs; ln -s runs/last latest; ln -s 42.json runs/last; ln -s loop loop");
+	for (int i = 0; i < 2; i++)
+		ck_assert_str_eq(output_of("tracemark export " TRACE " -o latest && "
+					   "test -L latest -a -L runs/last && cat runs/42.json"),
+				 output_of("tracemark export " TRACE));
+	ck_assert_int_eq(run("tracemark export " TRACE " -o loop").status, 1);
+}
+
 TEST_LOOP(standard_output_may_not_be_the_trace, 5)
 {
 	static const char *const commands[] = { "export", "info", "report", "frames", "diff copy" };
