@@ -50,17 +50,22 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 	return status;
 }
 
+/* A terminal gets it all at the end, since the progress of a later pass would erase a half line. */
 static void print(const struct summary_command *summary, struct summary_run *run)
 {
 	struct export_request request = run->reading.request;
-	const bool all = run->shows_all || run->as_json || !isatty(STDOUT_FILENO);
-	struct buffer out;
+	const bool is_terminal = isatty(STDOUT_FILENO);
+	struct buffer out, held;
 
 	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &run->reading.error);
-	request.out = &out;
-	request.most_rows = all ? SIZE_MAX : ROWS_ON_A_TERMINAL;
+	buffer_init(&held, &run->reading.error);
+	request.out = is_terminal ? &held : &out;
+	request.most_rows =
+		run->shows_all || run->as_json || !is_terminal ? SIZE_MAX : ROWS_ON_A_TERMINAL;
 	summary->write(&request, run->as_json);
+	buffer_put(&out, buffer_text(&held));
 	buffer_flush(&out);
+	buffer_finish(&held);
 	buffer_finish(&out);
 }
 

@@ -114,6 +114,22 @@ static struct cursor head_of(const struct input *input)
 	return cursor_slice(&bytes, MIN(bytes.left, HEAD_SIZE));
 }
 
+/* The progress of the wrapper around this one goes on afterwards. */
+static void unwrap(struct search *search, const struct wrapper *wrapper, const struct input *input)
+{
+	struct progress *progress = search->progress;
+	const struct progress outer = progress ? *progress : (struct progress){ 0 };
+
+	search->was_wrapped = true;
+	progress_begin(progress, input->size);
+	search->depth++;
+	wrapper->unwrap(search, input);
+	search->depth--;
+	progress_end(progress);
+	if (progress)
+		*progress = outer;
+}
+
 /* Takes over the input. */
 static void explore(struct search *search, struct input *input)
 {
@@ -132,12 +148,7 @@ static void explore(struct search *search, struct input *input)
 	if (identity.wrapper && search->depth == MAX_WRAPPINGS) {
 		error_set(search->error, "it is packed more than %d times over", MAX_WRAPPINGS);
 	} else if (identity.wrapper) {
-		search->was_wrapped = true;
-		progress_begin(search->progress, input->size);
-		search->depth++;
-		identity.wrapper->unwrap(search, input);
-		search->depth--;
-		progress_end(search->progress);
+		unwrap(search, identity.wrapper, input);
 	} else if (!search->foreign) {
 		search->foreign = identity.foreign;
 	}
