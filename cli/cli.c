@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/choices.h"
 #include "cli/help.h"
 #include "common/escape.h"
 #include "common/suggest.h"
@@ -52,7 +53,17 @@ int cli_usage_error(const struct command *command, const char *format, ...)
 	return STATUS_USAGE;
 }
 
-/* Dashes do not count, so that -json finds --json. */
+static bool takes_choice(const struct help_option *option, const char *word)
+{
+	const struct choices *choices = choices_within(option->description);
+
+	for (size_t i = 0; choices && choices->name(i); i++)
+		if (strcmp(choices->name(i), word) == 0)
+			return true;
+	return false;
+}
+
+/* Dashes do not count, so that -json finds --json. --csv finds --format csv. */
 static int refuse_option(const struct command *command, struct text shown, const char *word)
 {
 	struct suggestion suggestion = { 0 };
@@ -61,8 +72,13 @@ static int refuse_option(const struct command *command, struct text shown, const
 	word += strspn(word, "-");
 	snprintf(name, sizeof(name), "--%.*s", (int)strcspn(word, "="), word);
 	suggestion.typed = text_of(name);
-	for (struct help_options all = help_options_of(command); help_options_next(&all);)
+	for (struct help_options all = help_options_of(command); help_options_next(&all);) {
+		if (takes_choice(&all.option, word))
+			return cli_usage_error(command,
+					       "unknown option %.*s (did you mean '%.*s %s'?)",
+					       TEXT_ARGS(shown), TEXT_ARGS(all.option.name), word);
 		suggestion_consider(&suggestion, all.option.name);
+	}
 	suggestion_consider(&suggestion, TEXT("--help"));
 	return cli_usage_error(command, "unknown option %.*s%s", TEXT_ARGS(shown), suggestion.hint);
 }

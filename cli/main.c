@@ -28,9 +28,15 @@ static int refuse_command(const char *word)
 
 	for (const struct command *const *command = commands; *command; command++)
 		suggestion_consider(&suggestion, text_of((*command)->name));
+	suggestion_consider(&suggestion, TEXT("help"));
 	suggestion_consider(&suggestion, TEXT("--help"));
 	suggestion_consider(&suggestion, TEXT("--version"));
 	return cli_usage_error(NULL, "unknown command '%s'%s", word, suggestion.hint);
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
 }
 
 /* `topic` may be NULL. */
@@ -38,7 +44,7 @@ static int help(const char *topic)
 {
 	const struct command *command = topic ? command_named(topic) : NULL;
 
-	if (topic && !command)
+	if (topic && !command && !asks_for_help(topic))
 		return refuse_command(topic);
 	if (command)
 		help_print(command);
@@ -55,7 +61,7 @@ static int dispatch(int argc, char **argv)
 		print_help(stderr);
 		return STATUS_USAGE;
 	}
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+	if (asks_for_help(argv[1]))
 		return help(argv[2]);
 	if (!strcmp(argv[1], "--complete")) {
 		print_completions(argc - 2, argv + 2);

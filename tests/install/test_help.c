@@ -63,7 +63,10 @@ TEST(mistyped_words_get_suggestions)
 		{ "recrod", "record" },
 		{ "help exprot", "export" },
 		{ "--verison", "--version" },
+		{ "hlep", "help" },
 		{ "frobnicate", NULL },
+		{ "export x --json", "--format json" },
+		{ "export x --sched", "--table sched" },
 		{ "export x --tabel zones", "--table" },
 		{ "export x --formt=csv", "--format" },
 		{ "info -json x", "--json" },
@@ -101,6 +104,13 @@ TEST(every_command_has_a_usage_line_and_examples)
 			  "! grep -q '{[a-z ]*}' help && tracemark help $c | cmp -s help || "
 			  "echo $c; done"),
 		"");
+}
+END_TEST
+
+TEST(help_about_help_lists_the_commands)
+{
+	ck_assert_str_eq(output_of("tracemark help --help"), output_of("tracemark --help"));
+	ck_assert_str_eq(output_of("tracemark help help"), output_of("tracemark --help"));
 }
 END_TEST
 
