@@ -1,10 +1,12 @@
 #include "exporters/document.h"
 
+#include <float.h>
+
 #include "common/escape.h"
 
 struct document document_create(struct error *error)
 {
-	const struct document document = { json_object(), error };
+	const struct document document = { .root = json_object(), .error = error };
 
 	if (!document.root)
 		error_no_memory(error);
@@ -74,9 +76,11 @@ static int put_part(const char *part, size_t size, void *out)
 
 void document_put_json(const struct document *document, struct buffer *out, size_t flags)
 {
+	const int digits = document->keeps_digits ? DBL_DIG : 6;
+
 	/* As ASCII, so that no control code in a name can reach a terminal. */
 	if (json_dump_callback(document->root, put_part, out,
-			       flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6)) != 0)
+			       flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(digits)) != 0)
 		error_no_memory(document->error);
 }
 

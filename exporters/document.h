@@ -8,6 +8,7 @@
 struct document {
 	json_t *root; /* an object */
 	struct error *error;
+	bool keeps_digits; /* its reals are a program's own values; shares need only six */
 };
 
 struct document document_create(struct error *error);

@@ -84,6 +84,7 @@ static void build(const struct export_request *request, struct document *documen
 	struct annotations annotations;
 	size_t first = 0, end = 0;
 
+	document->keeps_digits = true;
 	annotations_gather(&annotations, request->trace, &request->filter, document->error);
 	for (size_t kind = 0; kind < ARRAY_SIZE(tables) && !document->error->failed;
 	     kind++, first = end) {

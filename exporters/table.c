@@ -53,7 +53,7 @@ static void put_value(struct buffer *out, const struct value *value)
 	} else if (value->type == VALUE_NULL) {
 		buffer_put(out, TEXT("null"));
 	} else {
-		struct document alone = { value_to_json(value), out->error };
+		struct document alone = { .root = value_to_json(value), .error = out->error };
 
 		document_put_json(&alone, out, JSON_ENCODE_ANY);
 		document_finish(&alone);

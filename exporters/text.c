@@ -1,5 +1,7 @@
 #include "exporters/text.h"
 
+#include <math.h>
+
 #include "common/escape.h"
 #include "common/units.h"
 
@@ -12,6 +14,14 @@ static double number_of(const struct value *value)
 	return value->type == VALUE_REAL ? value->real : (double)value->integer;
 }
 
+/* Two decimals would make 0.00 of a small value, and hundreds of digits of a great one. */
+static void put_real(struct buffer *out, double real)
+{
+	const bool is_extreme = real != 0 && (fabs(real) < 0.1 || fabs(real) >= 0x1p53);
+
+	buffer_printf(out, is_extreme ? "%.3g" : "%.2f", real);
+}
+
 static void put_value(struct buffer *out, enum column_kind kind, const struct value *value)
 {
 	if (value->type == VALUE_NULL || value->type == VALUE_ABSENT)
@@ -21,7 +31,7 @@ static void put_value(struct buffer *out, enum column_kind kind, const struct va
 	else if (kind == COLUMN_PERCENT)
 		buffer_printf(out, "%.1f%%", 100 * number_of(value));
 	else if (kind == COLUMN_REAL || value->type == VALUE_REAL)
-		buffer_printf(out, "%.2f", number_of(value));
+		put_real(out, number_of(value));
 	else if (kind == COLUMN_TIME)
 		buffer_put(out, text_of(duration_label(value->integer).text));
 	else if (kind == COLUMN_SIZE)

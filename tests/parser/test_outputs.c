@@ -101,6 +101,18 @@ TEST(the_text_report)
 			"      1  1.00 us  1.00 us  1.00 us  1.00 us  1.00 us  1.00 us  physics\n");
 }
 
+TEST(the_report_keeps_a_plot_s_digits)
+{
+	const char *report;
+
+	write_markers("1 1 C|1|a|1234567.25\n2 1 C|1|b|0.00125\n3 1 C|1|c|1e300\n");
+	assert_contains(output_of("tracemark report --json " TRACE), "\"last\": 1234567.25,");
+	report = output_of("tracemark report " TRACE);
+	assert_contains(report, " 1234567.25    1  a\n");
+	assert_contains(report, " 0.00125    1  b\n");
+	assert_contains(report, " 1e+300    1  c\n");
+}
+
 TEST(filters_keep_whole_rows_and_true_depths)
 {
 	write_sample();
