@@ -147,6 +147,9 @@ static int run(int argc, char **argv)
 	if (status != GO_ON)
 		return status;
 
+	if (export.exporter == &folded_exporter &&
+	    !trace_facts(export.reading.request.trace)->samples)
+		cli_say("there are no stack samples to fold; 'tracemark record --sample' takes them");
 	if (names_folder(export.output)) {
 		write_folder(&export);
 	} else {

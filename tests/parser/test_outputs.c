@@ -138,6 +138,21 @@ TEST(the_output_s_name_chooses_the_format)
 			 "ts_ns,pid,name,value,unit\n9500,3,fps,60,\n");
 }
 
+TEST(folding_a_trace_without_samples_says_why_nothing_comes)
+{
+	struct result result;
+
+	write_sample();
+	result = run("tracemark export " TRACE " --format folded --event wait");
+	ck_assert_int_eq(result.status, 0);
+	ck_assert_str_eq(result.out, "");
+	assert_contains(result.err, "no stack samples");
+	ck_assert_str_eq(
+		run("tracemark export " SOURCE_DIR "/tests/interface/recording.dat --format folded")
+			.err,
+		"");
+}
+
 TEST(a_pipe_can_be_the_input)
 {
 	write_sample();
