@@ -33,6 +33,25 @@ TEST(cpus)
 	assert_refused("the limit is 8192 CPUs");
 }
 
+TEST_LOOP(buffer_instances, 2)
+{
+	for (int count = 1024; count <= 1025; count++) {
+		struct datgen *gen =
+			datgen_create((struct datgen_shape){ .version = 6 + _i, .cpus = 1 });
+
+		for (int i = 1; i < count; i++) {
+			datgen_buffer(gen, format("b%d", i));
+			datgen_marker(gen, (uint64_t)i, 1, "hello");
+		}
+		datgen_save(gen, TRACE);
+		if (count == 1024)
+			ck_assert_str_eq(
+				output_of("tracemark export " TRACE " --table messages | wc -l"),
+				"1024\n");
+	}
+	assert_refused("more than 1024 buffer instances");
+}
+
 TEST(threads)
 {
 	write_lines(MAX_THREADS + 1, "a-%d [0] 1.0: e:");

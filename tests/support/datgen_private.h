@@ -5,7 +5,7 @@
 
 #define DATGEN_MAX_EVENTS 64
 #define DATGEN_MAX_FIELDS 16
-#define DATGEN_MAX_BUFFERS 4
+#define DATGEN_MAX_BUFFERS 1025
 
 struct bytes {
 	uint8_t *data;
