@@ -6,7 +6,7 @@ bool lines_end_at_returns(struct text head)
 	size_t feeds = 0, returns = 0;
 
 	for (size_t i = 0; i < head.length; i++) {
-		const char next = i + 1 < head.length ? head.data[i + 1] : '\0';
+		const int next = i + 1 < head.length ? (uint8_t)head.data[i + 1] : 0;
 
 		feeds += head.data[i] == '\n';
 		returns += head.data[i] == '\r' && next != '\n' && next != '\r';

@@ -239,6 +239,13 @@ static int compare_losses(const void *a, const void *b)
 	return (left->after_event > right->after_event) - (left->after_event < right->after_event);
 }
 
+static bool ends_its_last_line(const struct input *input)
+{
+	const uint8_t last = cursor_at(input->bytes, input->size - 1).at[0];
+
+	return last == '\n' || last == '\r';
+}
+
 static void end_survey(struct pass *pass)
 {
 	struct reader *reader = pass->reader;
@@ -253,9 +260,8 @@ static void end_survey(struct pass *pass)
 	report_losses(pass);
 	array_sort(&reader->losses, compare_losses);
 	/* The kernel and trace-cmd end every line. */
-	reader->is_damaged |=
-		pass->events && pass->last_unreadable == pass->lines &&
-		!memchr("\r\n", cursor_at(reader->input->bytes, reader->input->size - 1).at[0], 2);
+	reader->is_damaged |= pass->events && pass->last_unreadable == pass->lines &&
+			      !ends_its_last_line(reader->input);
 	if (pass->unreadable)
 		catalog_warn(pass->timeline->catalog,
 			     "%" PRIu64 " line%s could not be read; the first is line %" PRIu64,
