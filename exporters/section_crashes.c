@@ -92,6 +92,7 @@ static void print(const json_t *root, struct buffer *out)
 		{ "text", "text", COLUMN_TEXT, false },
 		{ 0 },
 	};
+	const size_t omitted = section_omitted(root, "crashes");
 	const json_t *crash;
 	size_t i;
 
@@ -110,6 +111,9 @@ static void print(const json_t *root, struct buffer *out)
 		text_put_table(out, "Its last messages", message_columns,
 			       json_object_get(crash, "last_messages"), 0);
 	}
+	if (omitted)
+		buffer_printf(out, "\nand %zu more crash%s, which --all lists\n", omitted,
+			      omitted == 1 ? "" : "es");
 }
 
 const struct section crashes_section = { .build = build, .print = print };

@@ -110,11 +110,13 @@ json_t *section_add_table(const struct export_request *request, struct document 
 	return document_set(document, document->root, key, json_array());
 }
 
+size_t section_omitted(const json_t *root, const char *key)
+{
+	return (size_t)json_integer_value(json_object_get(json_object_get(root, "omitted"), key));
+}
+
 void section_print_table(const json_t *root, struct buffer *out, const char *key, const char *title,
 			 const struct column *columns)
 {
-	const json_t *omitted = json_object_get(json_object_get(root, "omitted"), key);
-
-	text_put_table(out, title, columns, json_object_get(root, key),
-		       (size_t)json_integer_value(omitted));
+	text_put_table(out, title, columns, json_object_get(root, key), section_omitted(root, key));
 }

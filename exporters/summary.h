@@ -28,6 +28,8 @@ void write_report(const struct export_request *request, bool as_json);
 /* Adds an empty array for `*count` rows, and lowers that to what the request allows. */
 json_t *section_add_table(const struct export_request *request, struct document *document,
 			  const char *key, size_t *count);
+/* How many rows that left out. */
+size_t section_omitted(const json_t *root, const char *key);
 /* Sets count, total_ns, self_ns, mean_ns, median_ns, p99_ns and max_ns. */
 void section_set_durations(struct document *document, json_t *row, struct distribution *durations,
 			   int64_t self);

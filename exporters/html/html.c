@@ -57,8 +57,7 @@ static void add_report(struct page *page)
 	section_build(&statistics_section, &request, &report);
 	section_build(&graphics_section, &request, &report);
 	json_object_foreach (report.root, key, table) {
-		size_t omitted = (size_t)json_integer_value(
-			json_object_get(json_object_get(report.root, "omitted"), key));
+		size_t omitted = section_omitted(report.root, key);
 
 		for (; json_array_size(table) > MAX_TABLE_ROWS; omitted++)
 			json_array_remove(table, json_array_size(table) - 1);

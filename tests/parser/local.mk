@@ -12,9 +12,9 @@ tests_run_tests_SOURCES += \
 	tests/parser/test_limits.c \
 	tests/parser/test_markers.c \
 	tests/parser/test_outputs.c \
-	tests/parser/test_progress.c \
 	tests/parser/test_real_traces.c \
 	tests/parser/test_sched.c \
+	tests/parser/test_terminal.c \
 	tests/parser/test_text.c \
 	tests/parser/test_verdicts.c \
 	tests/parser/test_window.c \

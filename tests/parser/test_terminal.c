@@ -1,4 +1,4 @@
-/* What long work shows on a terminal. A late input makes short work long. */
+/* What a terminal gets: progress, and long tables cut short. A late input makes short work long. */
 #include <fcntl.h>
 #include <stdlib.h>
 
@@ -45,6 +45,23 @@ TEST(progress_stays_out_of_a_log)
 {
 	write_zones(6000);
 	ck_assert_str_eq(run(LATE_REPORT).err, "");
+}
+
+TEST_IF(a_terminal_is_told_of_the_rows_that_it_does_not_get, needs_script)
+{
+	const char *screen;
+
+	output_of("for i in $(seq 28); do t=\"a-$i [0] $i.0:\"; "
+		  "echo \"$t signal_deliver: sig=11 errno=0 code=1 sa_handler=0 sa_flags=0\"; "
+		  "echo \"$t 0: C|$i|plot|1\"; done >%s",
+		  TRACE);
+	screen = output_of("script -qc 'tracemark report " TRACE "' /dev/null </dev/null");
+	ck_assert_uint_eq(count_of(screen, "died of SIGSEGV"), 25);
+	assert_contains(screen, "\nand 3 more crashes, which --all lists");
+	assert_contains(strstr(screen, "\nPlots"), "  and 3 more, which --all lists");
+	assert_lacks(
+		output_of("script -qc 'tracemark report --all " TRACE "' /dev/null </dev/null"),
+		"--all");
 }
 
 static uint64_t outer_size, outer_done;
