@@ -349,6 +349,19 @@ static inline int tracemark_trusts(int fd, const char *key)
 		(*key == 'r' && stat("/proc", &proc) == 0 && peer[1] == proc.st_uid));
 }
 
+TRACEMARK_INLINE uint64_t tracemark_now(int may_count)
+{
+	long now[2];
+
+#if defined(__x86_64__) || defined(__i386__)
+	if (may_count && TRACEMARK_LOAD(tracemark_self.mode) == TRACEMARK_MODE_COUNTER)
+		return __builtin_ia32_rdtsc();
+#endif
+	(void)may_count;
+	tracemark_clock_gettime(1 /* CLOCK_MONOTONIC */, now);
+	return (uint64_t)now[0] * 1000000000 + (uint64_t)now[1];
+}
+
 /* Sends the page and any `*fd`. Gives the granted mode and `*fd`; 0 at a timeout; or -errno. */
 static inline int tracemark_ask(uint32_t call, int *fd, int patience_ms)
 {
@@ -357,6 +370,7 @@ static inline int tracemark_ask(uint32_t call, int *fd, int patience_ms)
 	const socklen_t size = slash ? (socklen_t)(slash - page.ticket) + 3 : 3; /* family, NUL */
 	const int type = SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC;
 	struct pollfd peer = { slash ? socket(AF_UNIX, type, 0) : -1, POLLIN, 0 };
+	const uint64_t deadline = tracemark_now(0) + (uint64_t)patience_ms * 1000000;
 	struct sockaddr_un address = { AF_UNIX, "" };
 	struct {
 		size_t length; /* a cmsghdr, whose flexible array C++ would not let us embed */
@@ -376,9 +390,8 @@ static inline int tracemark_ask(uint32_t call, int *fd, int patience_ms)
 	if (!slash || connect(peer.fd, (struct sockaddr *)&address, size) != 0 ||
 	    !tracemark_trusts(peer.fd, slash + 1) || sendmsg(peer.fd, &message, MSG_NOSIGNAL) < 0)
 		mode = -errno;
-	/* In steps, so that signals neither end the wait nor prolong it. */
-	while (!mode && patience_ms > 0 && poll(&peer, 1, 10) <= 0)
-		patience_ms -= 10;
+	while (!mode && tracemark_now(0) < deadline && poll(&peer, 1, 10) <= 0)
+		continue; /* signals must neither end the wait nor prolong it */
 	/* A recorder that answers after this sees an error, and calls through the page. */
 	shutdown(peer.fd, SHUT_RD);
 	rights.fd = -1;
@@ -643,18 +656,6 @@ static __attribute__((noinline, cold, unused)) int tracemark_tend(struct tracema
 	return ring && !ring->misses;
 }
 
-TRACEMARK_INLINE uint64_t tracemark_now(void)
-{
-	long now[2];
-
-#if defined(__x86_64__) || defined(__i386__)
-	if (TRACEMARK_LOAD(tracemark_self.mode) == TRACEMARK_MODE_COUNTER)
-		return __builtin_ia32_rdtsc();
-#endif
-	tracemark_clock_gettime(1 /* CLOCK_MONOTONIC */, now);
-	return (uint64_t)now[0] * 1000000000 + (uint64_t)now[1];
-}
-
 TRACEMARK_INLINE uint64_t tracemark_hash(uint64_t hash, int line, const char *name)
 {
 	const size_t length = line < 0 ? 0 : strlen(name);
@@ -696,7 +697,7 @@ TRACEMARK_INLINE int tracemark_batch(struct tracemark_thread *thread, enum trace
 			ring->sites[site] = hash;
 			length = tracemark_put((char *)&entry[2], kind, file, line, number, text);
 		}
-		entry[0] = tracemark_now() << 16 | site | (length ? TRACEMARK_HAS_TEXT : 0);
+		entry[0] = tracemark_now(1) << 16 | site | (length ? TRACEMARK_HAS_TEXT : 0);
 		entry[1] = length ? length : number;
 		TRACEMARK_STORE(ring->head, head + 16 + (uint32_t)(length + 7) / 8 * 8);
 		ring->is_due = (head ^ ring->head) >= TRACEMARK_STRIDE;

@@ -196,6 +196,12 @@ TEST(what_a_signal_handler_cannot_batch_is_counted)
 			 strtoll(counts, NULL, 10));
 }
 
+TEST(signals_do_not_shorten_the_wait_for_room)
+{
+	output_of(RECORD_BATCHES " -- " BATCHED " hail 30000");
+	ck_assert_int_eq(info_number("events_by_name/tracemark:batched_zone"), 2 + 60000);
+}
+
 TEST_LOOP(noise_in_a_ring_harms_no_other_thread, 4)
 {
 	output_of(RECORD_BATCHES " -- " BATCHED " scribble %d", 100 + _i);

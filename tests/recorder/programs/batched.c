@@ -219,6 +219,24 @@ static void interrupt(void)
 	printf("%ld %d\n", zones, interruptions);
 }
 
+/* ZONES: marked under a hail of signals, while the recorder is stopped for a tenth of a second. */
+static void hail(void)
+{
+	const pid_t recorder = getppid();
+
+	mark_zones("first", 1);
+	kill(recorder, SIGSTOP);
+	if (fork() == 0) {
+		usleep(100000);
+		_exit(kill(recorder, SIGCONT));
+	}
+	signal(SIGALRM, on_alarm);
+	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, NULL);
+	mark_zones("calm", number_argument(0));
+	signal(SIGALRM, SIG_IGN);
+	wait(NULL);
+}
+
 /* SEED: fills its rings with noise, and then has a well-behaved thread. */
 static void scribble(void)
 {
@@ -272,7 +290,7 @@ int main(int argc, char **argv)
 		{ "orphan", orphan },	    { "bracket", bracket },
 		{ "rename", rename_zones }, { "hand_over", hand_over },
 		{ "interrupt", interrupt }, { "scribble", scribble },
-		{ "obey", obey },
+		{ "obey", obey },	    { "hail", hail },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(scenarios) / sizeof(scenarios[0]); i++) {
