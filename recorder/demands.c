@@ -21,8 +21,12 @@ bool demands_is_due(const struct demands *demands, int64_t time)
 void demands_heed_ring(struct demands *demands, const struct ring *ring, int64_t time)
 {
 	const struct demand *demand = &demands->current;
+	/* Waiting until it is full is too late: one slice may hold the trigger and all before it.
+	 */
+	const bool lacks_room = ring->cramped_until > demand->snapshot.from ||
+				ring->pages > ring->most_pages / 4 * 3;
 
-	if (demand->snapshot.serial && ring->cramped_until > demand->snapshot.from &&
+	if (demand->snapshot.serial && lacks_room &&
 	    time - demand->first > demand->first - ring->oldest->start)
 		demands->cooldown_end = MIN(demands->cooldown_end, time);
 }

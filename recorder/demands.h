@@ -27,7 +27,7 @@ uint64_t demands_count(const struct demands *demands);
 /* The earliest time that any of them wants; far ahead if there are none. */
 int64_t demands_earliest(const struct demands *demands);
 bool demands_is_due(const struct demands *demands, int64_t time);
-/* Ends the cool-down if the first's trigger is in the older half of a ring that has no room. */
+/* Ends the cool-down if the first's trigger is in the older half of a nearly full ring. */
 void demands_heed_ring(struct demands *demands, const struct ring *ring, int64_t time);
 /* Removes the first, and begins the cool-down. */
 struct snapshot demands_take(struct demands *demands, int64_t time);

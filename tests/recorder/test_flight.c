@@ -192,8 +192,9 @@ TEST_IF(the_cool_down_defers_triggers_and_loses_none, needs_recording)
 
 TEST_IF(a_cool_down_that_outlasts_the_ring_loses_no_trigger, needs_recording)
 {
-	output_of(RING " --no-default-events --ring-size 1 --before 50ms --cooldown 1h -- " HITCHES
-		       " snapshot a until trace-001.dat snapshot b play 3000");
+	/* The trigger and the time before it are in one slice, which the ring drops at once. */
+	output_of(RING " --no-default-events --ring-size 1 --before 1ms --cooldown 1h -- " HITCHES
+		       " snapshot a until trace-001.dat play 30 snapshot b play 3000");
 	ck_assert_str_eq(snapshots(), "trace-001.dat\ntrace-002.dat\n");
 	ck_assert_uint_eq(rows_where(export_table("trace-002.dat", "messages"), "text", "b").rows,
 			  1);
