@@ -59,6 +59,13 @@ static regex_t compile(const char *pattern)
 	return expression;
 }
 
+static char *find_interrupt(char *stack)
+{
+	char *from_device = strstr(stack, ";asm_common_interrupt");
+
+	return from_device ? from_device : strstr(stack, ";asm_sysvec_");
+}
+
 static double share_among(const char *pattern, bool only_work)
 {
 	char *rest = output_of("tracemark export trace.dat --format folded");
@@ -68,7 +75,7 @@ static double share_among(const char *pattern, bool only_work)
 	double matching = 0, all = 0;
 
 	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
-		char *space = strrchr(line, ' '), *interrupt = strstr(line, ";asm_sysvec_");
+		char *space = strrchr(line, ' '), *interrupt = find_interrupt(line);
 		const double weight = strtod(space, NULL);
 
 		*(only_work && interrupt ? interrupt : space) = '\0';

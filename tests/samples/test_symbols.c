@@ -251,7 +251,7 @@ TEST_IF(a_namespace_has_its_own_files, needs_namespaces)
 TEST_IF(a_jit_names_its_code, needs_x86_sampling)
 {
 	build_workload("");
-	output_of("rm $(" RECORD_DWARF " -- ./workload jit 60)");
+	output_of("rm $(" RECORD_DWARF " -- ./workload jit 200)");
 	assert_share(";main;jit;run_code;script:update, \"hot\"", 0.9);
 }
 
@@ -267,7 +267,7 @@ TEST_LOOP_IF(a_map_that_the_jit_did_not_make_is_ignored, 2, needs_x86_sampling)
 {
 	build_workload("");
 	output_of(RECORD_DWARF
-		  " -- sh -c 'map=$(./workload jit 60); echo $map >name; %s'; rm $(cat name)",
+		  " -- sh -c 'map=$(./workload jit 200); echo $map >name; %s'; rm $(cat name)",
 		  _i ? "chown 12345 $map" : "mv $map moved && ln -s $PWD/moved $map");
 	assert_share(";\\[jit\\]\\+0x[0-9a-f]+$", 0.9);
 }
