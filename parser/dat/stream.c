@@ -184,7 +184,7 @@ bool stream_next_page(struct stream *stream, struct stream_loss *loss)
 				      .end = TIME_LIMIT };
 	for (stream->records.count = 0; stream->records.count == 0;
 	     stream->damage_follows = !load_page(stream, loss)) {
-		if (stream->damage_follows)
+		if (stream->damage_follows && !stream->error->failed)
 			loss->reason = LOSS_DAMAGE;
 		if (stream->error->failed ||
 		    (stream->offset == stream->end && !stream->pages.left)) {

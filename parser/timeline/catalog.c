@@ -144,7 +144,8 @@ void catalog_warn(struct catalog *catalog, const char *format, ...)
 	char message[512];
 	va_list args;
 
-	if (catalog->facts.warnings.count >= MAX_WARNINGS)
+	/* What looks wrong after a failure is only its effect. */
+	if (catalog->error->failed || catalog->facts.warnings.count >= MAX_WARNINGS)
 		return;
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);

@@ -197,6 +197,7 @@ TEST_LOOP_IF(a_failed_allocation_ends_cleanly, 5, needs_plain_malloc)
 				      ? strstr(result.err, "memory") != NULL
 				      : result.status == 0 && !strcmp(result.out, expected),
 			      "allocation %d gave status %d: %s", count, result.status, result.err);
+		ck_assert_msg(!strstr(result.err, "damaged"), "%s", result.err);
 		if (strstr(result.err, "no allocation failed")) {
 			ck_assert_int_gt(count, 20);
 			break;
