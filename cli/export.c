@@ -73,12 +73,29 @@ static int check_table(const char *wanted)
 	return choices_refuse(&table_choices, &export_command, text_of(wanted));
 }
 
+/* JSON is the default, but not under a name that promises something else. */
+static int check_ending(const char *ending)
+{
+	static const char *const packed[] = { ".gz", ".xz", ".zst", ".bz2", ".zip" };
+
+	if (strcasecmp(ending, ".html") == 0)
+		return cli_usage_error(&export_command, "a page comes from 'report --html'");
+	for (size_t i = 0; i < ARRAY_SIZE(packed); i++)
+		if (strcasecmp(ending, packed[i]) == 0)
+			return cli_usage_error(
+				&export_command,
+				"export does not compress; pipe it into gzip or the like");
+	return GO_ON;
+}
+
 static int choose_exporter(struct export *export, const char *format)
 {
 	const struct export_request *request = &export->reading.request;
 	const char *ending = export->output ? strrchr(export->output, '.') : NULL;
 	const bool tabular = request->table || request->sort || names_folder(export->output);
 
+	if (!format && ending && !names_folder(export->output) && check_ending(ending) != GO_ON)
+		return STATUS_USAGE;
 	if (format)
 		export->exporter = exporter_named(format);
 	else if (!ending || names_folder(export->output) ||

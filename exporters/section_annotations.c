@@ -69,7 +69,8 @@ static void add_row(struct document *document, json_t *row, const struct annotat
 		return;
 	}
 	document_set(document, row, "min", number(entry->least));
-	document_set(document, row, "mean", number(entry->sum / (double)entry->count));
+	document_set(document, row, "mean",
+		     number((double)(entry->sum / (long double)entry->count)));
 	document_set(document, row, "max", number(entry->greatest));
 	if (entry->kind == ANNOTATION_PLOT) {
 		document_set(document, row, "last", number(entry->last));

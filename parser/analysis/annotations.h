@@ -18,7 +18,8 @@ struct annotation {
 	const struct name *detail; /* a plot's unit, or the stack */
 	uint32_t color;
 	uint64_t count;
-	double least, greatest, sum, last;
+	double least, greatest, last;
+	long double sum;
 };
 
 struct annotations {

@@ -113,6 +113,21 @@ TEST(the_report_keeps_a_plot_s_digits)
 	assert_contains(report, " 1e+300    1  c\n");
 }
 
+TEST(a_plot_s_mean_outlives_a_sum_too_great_for_a_double)
+{
+	write_markers("1 1 C|1|a|1.5e308\n2 1 C|1|a|1.5e308\n");
+	assert_contains(output_of("tracemark report --json " TRACE), "\"mean\": 1.5e308,");
+}
+
+TEST(an_output_s_name_must_not_promise_another_format)
+{
+	write_sample();
+	assert_contains(run("tracemark export " TRACE " -o a.html").err, "report --html");
+	assert_contains(run("tracemark export " TRACE " -o a.json.gz").err, "does not compress");
+	output_of("test ! -e a.html -a ! -e a.json.gz && tracemark export " TRACE
+		  " --format json -o a.gz");
+}
+
 TEST(filters_keep_whole_rows_and_true_depths)
 {
 	write_sample();
