@@ -52,6 +52,21 @@ TEST_LOOP(buffer_instances, 2)
 	assert_refused("more than 1024 buffer instances");
 }
 
+TEST(unpacked_headers)
+{
+	size_t size;
+	char *bytes, *frame;
+
+	datgen_save(datgen_create((struct datgen_shape){ .version = 7, .compression = "zstd" }),
+		    TRACE);
+	bytes = read_file(TRACE, &size);
+	frame = memmem(bytes, size, "\x28\xb5\x2f\xfd", 4);
+	ck_assert_ptr_nonnull(frame);
+	frame[-1] = 0x10; /* the top byte of the section's unpacked size */
+	write_file(TRACE, bytes, size);
+	assert_refused("its headers unpack to more than 256 MiB");
+}
+
 TEST(threads)
 {
 	write_lines(MAX_THREADS + 1, "a-%d [0] 1.0: e:");
