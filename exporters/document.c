@@ -76,7 +76,7 @@ static int put_part(const char *part, size_t size, void *out)
 
 void document_put_json(const struct document *document, struct buffer *out, size_t flags)
 {
-	const int digits = document->keeps_digits ? DBL_DIG : 6;
+	const size_t digits = document->keeps_digits ? DBL_DIG : 6;
 
 	/* As ASCII, so that no control code in a name can reach a terminal. */
 	if (json_dump_callback(document->root, put_part, out,
