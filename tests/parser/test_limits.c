@@ -2,16 +2,12 @@
 #include "common/limits.h"
 #include "tests/parser/scene.h"
 
-/* The sanitizers reserve more address space than any cap allows. */
-#if IS_SANITIZED
-#define CAPS "ulimit -t 100; "
-#else
-#define CAPS "ulimit -t 20; ulimit -v 700000; "
-#endif
-
 static void assert_refused(const char *reason)
 {
-	const struct result result = run(CAPS "tracemark export " TRACE " -o /dev/null");
+	/* Sanitizers and emulators reserve more address space than the cap allows. */
+	const char *caps = IS_SANITIZED || getenv("EMULATOR") ? "ulimit -t 100"
+							      : "ulimit -t 20; ulimit -v 700000";
+	const struct result result = run("%s; tracemark export " TRACE " -o /dev/null", caps);
 
 	assert_contains(result.err, reason);
 	ck_assert_int_eq(result.status, 1);
