@@ -198,7 +198,7 @@ extern char *tracemark_getenv(const char *name) __asm__("secure_getenv");
 extern int tracemark_clock_gettime(int clock, long *time) __asm__("clock_gettime");
 extern void *tracemark_newlocale(int mask, const char *name, void *base) __asm__("newlocale");
 extern void *tracemark_uselocale(void *locale) __asm__("uselocale");
-/* Before glibc 2.34, only a program that has threads links these. */
+/* Before glibc 2.34, only a program that has threads links these. NOLINTNEXTLINE */
 #define TRACEMARK_WEAK(our, name) static __typeof__(name) our __attribute__((weakref(#name)))
 TRACEMARK_WEAK(tracemark_create_key, pthread_key_create);
 TRACEMARK_WEAK(tracemark_delete_key, pthread_key_delete);
@@ -594,7 +594,7 @@ static inline size_t tracemark_put(char *start, enum tracemark_kind kind, const 
 
 		at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - length, text);
 		if (kind == TRACEMARK_IS_REAL)
-			at += snprintf(at, 32, ": %s", (const char *)(uintptr_t)number);
+			at += snprintf(at, 32, ": %s", (char *)(uintptr_t)number); /* NOLINT */
 		else if (kind < TRACEMARK_IS_REAL)
 			at = tracemark_put_number(TRACEMARK_PUT(at, ": -") - !is_negative,
 						  is_negative ? -number : number);

@@ -54,13 +54,13 @@ struct event_decoder {
 	 * somewhat out of order. Returning true says that `decode` would learn nothing more.
 	 */
 	bool (*skim)(void *state, const struct event *event);
-	/* Which of `fields`, if not the first, names a thread that comes onto the CPU. A hint. */
-	uint8_t incoming_field;
 	/* How it is printed, where name=value will not do. In "{*comm}:{pid}" the star takes any
 	 * text, the other only a number. */
 	const char *layouts[EVENT_MAX_LAYOUTS];
 	/* Narrows its set's `wanted`. */
 	bool (*wanted)(const struct timeline *timeline);
+	/* Which of `fields`, if not the first, names a thread that comes onto the CPU. A hint. */
+	uint8_t incoming_field;
 	bool not_recorded; /* by default */
 };
 

@@ -5,6 +5,7 @@
 
 static const struct dat_extent *batches;
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's prototype */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	const struct dat_file *file = &fuzz_recording()->file;

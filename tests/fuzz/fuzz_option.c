@@ -1,6 +1,7 @@
 /* The parts of our private option, in a recording whose samples and batches refer to them. */
 #include "tests/fuzz/harness.h"
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's prototype */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	const struct cursor parts = fuzz_recording()->catalog.private_parts;

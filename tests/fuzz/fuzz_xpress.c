@@ -3,6 +3,7 @@
 #include "tests/etl/etlgen.h"
 #include "tests/fuzz/harness.h"
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's prototype */
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	static uint8_t plain[70000], packed[80000];

@@ -56,6 +56,14 @@ static void leave_the_network(void)
 	}
 }
 
+static bool clear_away_files(void)
+{
+	const char *command =
+		getenv("KEEP_TEST_FILES") ? "mv %s \"$KEEP_TEST_FILES\"" : "rm -rf %s";
+
+	return system(format(command, root)) == 0; /* NOLINT(cert-env33-c) */
+}
+
 int main(void)
 {
 	const char *only = getenv("CK_RUN_SUITE"), *file = "";
@@ -104,9 +112,7 @@ int main(void)
 	printf("%d passed, %d failed, %d skipped\n", total - failed, failed, skipped);
 	if (failed)
 		printf("The tests' files are in %s\n", root);
-	else if (system(format(getenv("KEEP_TEST_FILES") ? "mv %s \"$KEEP_TEST_FILES\""
-							 : "rm -rf %s",
-			       root)) != 0) /* NOLINT(cert-env33-c) */
+	else if (!clear_away_files())
 		return EXIT_FAILURE;
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
