@@ -91,14 +91,20 @@ static bool is_fresh(const struct note *note, struct cpu_moment now)
 	       now.time - note->at.time <= NOTE_LIFE;
 }
 
+/* A flip signals a fence too, in its vblank's handler, which is no work of the GPU. */
+static bool follows_vblank(const struct cpu *cpu, const struct handler *handler,
+			   struct cpu_moment at)
+{
+	return cpu->note.reason == REASON_DISPLAY && is_fresh(&cpu->note, at) &&
+	       (!handler || handler->reason == REASON_DISPLAY);
+}
+
 void interrupts_note(struct interrupts *interrupts, struct cpu_moment at, enum wake_reason reason)
 {
 	struct cpu *cpu = cpu_at(interrupts, at.cpu);
 	struct handler *handler = cpu ? open_handler(cpu, at.context) : NULL;
 
-	/* A flip signals a fence too, which is no work of the GPU. */
-	if (!cpu || (reason == REASON_FENCE && cpu->note.reason == REASON_DISPLAY &&
-		     is_fresh(&cpu->note, at)))
+	if (!cpu || (reason == REASON_FENCE && follows_vblank(cpu, handler, at)))
 		return;
 	cpu->note = (struct note){ at, reason };
 	if (handler) {

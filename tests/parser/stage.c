@@ -160,7 +160,13 @@ static void wake_by_interrupt(const char *wakeup, enum waker waker)
 							   : "1|device");
 	if (waker == BY_DISK)
 		write_event(0, flags, "block_rq_complete", "1");
-	if (waker == BY_FENCE)
+	if (waker == BY_FLIP || waker == BY_FENCE_AFTER_VBLANK)
+		stage_vblank();
+	if (waker == BY_FENCE_AFTER_VBLANK) {
+		write_event(0, flags, "irq_handler_exit", "1");
+		write_event(0, flags, "irq_handler_entry", "2|device");
+	}
+	if (waker == BY_FENCE || waker == BY_FLIP || waker == BY_FENCE_AFTER_VBLANK)
 		write_event(0, flags, "dma_fence_signaled", "amdgpu|gfx|0|1");
 	if (waker == BY_VBLANK) {
 		stage_vblank();

@@ -30,6 +30,8 @@ enum waker {
 	BY_NETWORK = -5,
 	BY_BARE_INTERRUPT = -6, /* only the wakeup's flags show it */
 	BY_FENCE = -7,
+	BY_FLIP = -8,		    /* a vblank, and then the flip's fence */
+	BY_FENCE_AFTER_VBLANK = -9, /* in the interrupt that follows the vblank's */
 };
 
 /* The time that the calls below write at. */

@@ -364,6 +364,17 @@ TEST_LOOP(the_gpu_s_time_goes_to_whose_job_grew, 3)
 	assert_verdict("gpu-queue|other", "gpu_ns", 15);
 }
 
+TEST_LOOP(a_fence_is_a_flip_s_only_in_the_vblank_s_own_handler, 2)
+{
+	begin_scene();
+	stage_wait(GAME, "present", ASLEEP, 30 * MS, _i ? BY_FLIP : BY_FENCE_AFTER_VBLANK);
+	end_scene();
+	if (_i)
+		assert_contains(assert_verdict("sleep|present", "sleep_ns", 30), "display");
+	else
+		assert_contains(assert_verdict("gpu|", "gpu_ns", 30), "fence");
+}
+
 TEST(flips_are_judged_on_the_thread_that_they_wake)
 {
 	write_gpu_frames(4, 11, BY_VBLANK);
