@@ -7,7 +7,6 @@ static int run(int argc, char **argv)
 	static const struct summary_command summary = {
 		.command = &info_command,
 		.write = write_info,
-		.ignores_filters = true,
 	};
 
 	return run_summary(&summary, argc, argv);

@@ -41,7 +41,6 @@ int reading_option(struct reading *reading, int option, char *const *argv)
 		reading->is_strict = true;
 		return GO_ON;
 	case OPTION_WHOLE_FILE:
-		reading->reads_whole_file = true;
 		return GO_ON;
 	case OPTION_FRAMES:
 		if (frame_source_parse(optarg, &frames->source))
@@ -72,7 +71,7 @@ int reading_open(struct reading *reading, int argc, char *const *argv)
 int reading_open_path(struct reading *reading, const char *path)
 {
 	struct filter *filter = &reading->request.filter;
-	struct trace_options options = WHOLE_TRACE;
+	struct trace_options options = { 0 };
 	int64_t start;
 
 	if (filter->from > filter->to)
@@ -81,16 +80,12 @@ int reading_open_path(struct reading *reading, const char *path)
 	reading->request.path = path;
 	options.member = reading->member;
 	options.progress = reading->hides_progress ? NULL : terminal_progress();
-	if (!reading->reads_whole_file) {
-		options.from = filter->from;
-		options.to = filter->to;
-	}
 	reading->request.trace = trace_open(path, options, &reading->error);
 	if (!reading->request.trace)
 		return cli_fail(&reading->error);
 	if (reading->is_strict && trace_facts(reading->request.trace)->warnings.count)
 		return reading_close(reading);
-	start = MAX(trace_facts(reading->request.trace)->file_start, 0);
+	start = MAX(trace_facts(reading->request.trace)->start, 0);
 	if (filter->from != INT64_MIN)
 		filter->from = start + MIN(filter->from, TIME_LIMIT);
 	if (filter->to != INT64_MAX)

@@ -39,7 +39,7 @@ enum reading_option {
 #define READING_HELP                                                                       \
 	"  --from TIME, --to TIME  only what touches this part, counted from the start;\n" \
 	"                          a time is 250us, 16.7ms or 2s\n"                        \
-	"  --whole-file            read all of a large file, not only around that part\n"  \
+	"  --whole-file            read all of the file, which is also the default\n"      \
 	"  --pid PID               only this process\n"                                    \
 	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n" INPUT_HELP
 
@@ -55,7 +55,7 @@ struct reading {
 	const struct command *command;
 	struct export_request request;
 	const char *member;
-	bool is_strict, reads_whole_file, hides_progress;
+	bool is_strict, hides_progress;
 	struct error error;
 	const char *label; /* of the trace, for its warnings where there are several; or NULL */
 };

@@ -68,7 +68,7 @@ static void judge_triggers(struct trace *trace, struct frame_source source, stru
 void say_snapshot_verdicts(const char *path, struct frame_source source)
 {
 	struct error error = { 0 };
-	struct trace *trace = trace_open(path, WHOLE_TRACE, &error);
+	struct trace *trace = trace_open(path, (struct trace_options){ 0 }, &error);
 
 	if (trace)
 		judge_triggers(trace, source, &error);

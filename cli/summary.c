@@ -76,7 +76,6 @@ int run_summary(const struct summary_command *summary, int argc, char **argv)
 	int status;
 
 	reading_init(&run.reading, summary->command);
-	run.reading.reads_whole_file = summary->ignores_filters;
 	status = parse_options(summary, &run, argc, argv);
 	if (status == GO_ON)
 		status = reading_open(&run.reading, argc, argv);

@@ -50,7 +50,7 @@ static void build_overview(const struct export_request *request, struct document
 	document_set(document, root, "events", json_integer((json_int_t)facts->events));
 	document_set(document, root, "lost_events", json_integer((json_int_t)facts->lost_events));
 	build_triggers(facts, document);
-	document_set(document, root, "whole_file", json_boolean(!facts->is_part));
+	document_set(document, root, "whole_file", json_true());
 	warnings = document_set(document, root, "warnings", json_array());
 	for (size_t i = 0; i < facts->warnings.count; i++)
 		document_append(document, warnings, document_name(facts->warnings.items[i]));
@@ -80,8 +80,6 @@ static void print_overview(const json_t *root, struct buffer *out)
 			buffer_put(out, TEXT(", "));
 		text_put_value(out, lines[i].kind, value);
 	}
-	if (json_is_false(json_object_get(root, "whole_file")))
-		buffer_put(out, TEXT("\n(of the part around --from and --to)"));
 	buffer_put_char(out, '\n');
 	print_triggers(root, out);
 }

@@ -39,12 +39,8 @@ struct input_format {
 	void (*read)(void *reader, struct timeline *timeline);
 	void (*close)(void *reader);
 
-	/* These may be NULL. */
-	/* Whether a file that it recognises may well be something else, such as a note. */
+	/* Whether a file that it recognises may well be something else, such as a note; or NULL. */
 	bool (*is_doubtful)(struct cursor head);
-	/* Before the survey: no pass will want rows outside these times, counted from the start.
-	 * Returns the bytes that a pass will read. */
-	uint64_t (*narrow)(void *reader, int64_t from, int64_t to);
 };
 
 extern const struct input_format dat_format;

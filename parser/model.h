@@ -412,14 +412,10 @@ struct trace_facts {
 	int64_t start, end;    /* the first and last record; NO_TIME if there is none */
 	int64_t all_cpus_from; /* the latest of the CPUs' first records */
 	int64_t earliest;      /* a zone that states its length may begin before the first record */
-	/* If only a part of the file is read, all else here is about that part. */
-	bool is_part;
-	int64_t file_start;
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
 	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */
-	bool has_memory_markers;
-	bool is_from_windows; /* so advice on recording must name its tools */
+	bool is_from_windows;	   /* so advice on recording must name its tools */
 	ARRAY(struct event_kind *) kinds;
 	ARRAY(struct thread *) threads;
 	ARRAY(const struct name *) warnings;

@@ -8,7 +8,6 @@
 struct trace {
 	struct stat origin; /* of the file that was named, which may be an archive */
 	struct input input;
-	uint64_t pass_size;
 	const struct input_format *format;
 	void *reader;
 	struct catalog catalog;
@@ -25,31 +24,13 @@ static bool find_format(struct trace *trace, const struct trace_options *options
 	return trace->format;
 }
 
-static bool survey(struct trace *trace, const struct trace_options *options)
+static bool survey(struct trace *trace)
 {
 	struct sink nothing = { 0 };
 
 	trace->catalog.facts.format = trace->format->name;
 	trace->reader = trace->format->open(&trace->input, &trace->catalog);
-	trace->pass_size = trace->input.size;
-	/* A damaged wrapper has left its warning in the catalog, so that must not be redone. */
-	if (trace->reader && trace->format->narrow && !trace->input.is_damaged)
-		trace->pass_size = trace->format->narrow(trace->reader, options->from, options->to);
 	return trace->reader && trace_read(trace, &nothing, &KEEP_EVERYTHING);
-}
-
-/* What a pool holds, and whether a block is ever freed, depend on the rest of the file. */
-static bool widen_if_needed(struct trace *trace)
-{
-	struct error *error = trace->catalog.error;
-
-	if (!trace->catalog.facts.is_part || !trace->catalog.facts.has_memory_markers)
-		return true;
-	trace->format->close(trace->reader);
-	catalog_finish(&trace->catalog);
-	trace->catalog = (struct catalog){ 0 };
-	catalog_init(&trace->catalog, error);
-	return survey(trace, &WHOLE_TRACE);
 }
 
 struct trace *trace_open(const char *path, struct trace_options options, struct error *error)
@@ -60,7 +41,7 @@ struct trace *trace_open(const char *path, struct trace_options options, struct 
 		return NULL;
 	catalog_init(&trace->catalog, error);
 	if (input_open(&trace->input, path, error) && find_format(trace, &options) &&
-	    survey(trace, &options) && widen_if_needed(trace)) {
+	    survey(trace)) {
 		catalog_end_survey(&trace->catalog);
 		if (!error->failed)
 			return trace;
@@ -82,7 +63,7 @@ bool trace_read(struct trace *trace, struct sink *sink, const struct filter *fil
 
 	if (progress)
 		progress->pass++;
-	progress_begin(progress, trace->pass_size);
+	progress_begin(progress, trace->input.size);
 	timeline_init(&timeline, &trace->catalog, sink, filter);
 	if (!timeline.error->failed)
 		trace->format->read(trace->reader, &timeline);

@@ -6,14 +6,11 @@
 
 struct trace;
 
+/* Zeroed, it reads a file that holds one trace, quietly. */
 struct trace_options {
-	const char *member; /* of an archive, or NULL */
-	/* Counted from the first record. Of a large file, only the part around them may be read. */
-	int64_t from, to;
+	const char *member;	   /* of an archive, or NULL */
 	struct progress *progress; /* or NULL */
 };
-
-#define WHOLE_TRACE ((struct trace_options){ .from = INT64_MIN, .to = INT64_MAX })
 
 /*
  * Opens a file, or standard input for "-", and surveys it in a first pass. Returns NULL on

@@ -203,7 +203,7 @@ void write_html(const struct export_request *request)
 	struct error *error = request->out->error;
 	struct page page = { .request = request,
 			     .document = document_create(error),
-			     .origin = facts->events ? facts->file_start : 0 };
+			     .origin = facts->events ? facts->start : 0 };
 
 	add_heading(&page);
 	for (size_t i = 0; i < ARRAY_SIZE(parts) && !error->failed; i++)

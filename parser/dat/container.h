@@ -32,7 +32,6 @@ struct dat_file {
 	enum compression compression;
 	uint32_t clock_multiplier, clock_shift; /* from cycles to ns, unless 0 */
 
-	int64_t read_from, read_to; /* if only a part is read, the times of its records */
 	bool has_lost_index;
 
 	ARRAY(const struct name *) buffers; /* the top one's name is empty */

@@ -29,6 +29,4 @@ libcore_a_SOURCES += \
 	parser/dat/stream.c \
 	parser/dat/stream.h \
 	parser/dat/version6.c \
-	parser/dat/version7.c \
-	parser/dat/window.c \
-	parser/dat/window.h
+	parser/dat/version7.c

@@ -6,7 +6,6 @@
 #include "parser/dat/pass.h"
 #include "parser/dat/recorded_facts.h"
 #include "parser/dat/snapshot_parts.h"
-#include "parser/dat/window.h"
 #include "parser/timeline/timeline.h"
 
 /* A full page has no room to count what was lost before it, and dropped events leave no mark. */
@@ -62,7 +61,7 @@ static void dat_read(void *reader, struct timeline *timeline)
 	error_pass_on(&merge.error, file->error);
 	if (file->has_lost_index)
 		timeline_gap(timeline, (struct gap){ NO_TIME, NO_TIME, NO_ID, 0, "cut" });
-	if (!file->error->failed && !file->catalog->facts.is_part)
+	if (!file->error->failed)
 		report_unplaced_losses(file, merge.streams, timeline);
 	merge_finish(&merge);
 	dat_pass_destroy(pass);
@@ -96,22 +95,10 @@ static void *dat_open(const struct input *input, struct catalog *catalog)
 	return NULL;
 }
 
-static uint64_t narrow(void *reader, int64_t from, int64_t to)
-{
-	struct dat_file *file = reader;
-	uint64_t size = 0;
-
-	dat_narrow(file, from, to);
-	for (size_t i = 0; i < file->extents.count; i++)
-		size += MIN(file->extents.items[i].size, file->input->size);
-	return size;
-}
-
 const struct input_format dat_format = {
 	.name = "dat",
 	.recognise = dat_recognise,
 	.open = dat_open,
 	.read = dat_read,
 	.close = dat_close,
-	.narrow = narrow,
 };

@@ -89,14 +89,13 @@ static void list_thread_of_zone(struct catalog *catalog, struct cursor part)
 		thread_listed(catalog, zone.tid, zone.pid > 0 ? zone.pid : NO_ID, zone.thread_name);
 }
 
-/* A part of a file may lack their ends. */
 void resume_earlier_zones(struct timeline *timeline)
 {
 	struct catalog *catalog = timeline->catalog;
 	struct cursor parts = catalog->private_parts, part;
 	struct earlier_zone zone;
 
-	if (catalog->facts.is_part || !catalog->facts.events)
+	if (!catalog->facts.events)
 		return;
 	for (uint32_t tag; !timeline->error->failed && part_next(&parts, &tag, &part);) {
 		if (tag != PART_EARLIER_ZONE || !read_earlier_zone(part, &zone))

@@ -113,16 +113,6 @@ static void convert_cycles(struct stream *stream)
 	}
 }
 
-static void keep_records_between(struct stream *stream, int64_t from, int64_t to)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < stream->records.count; i++)
-		if (stream->records.items[i].time >= from && stream->records.items[i].time <= to)
-			stream->records.items[kept++] = stream->records.items[i];
-	stream->records.count = kept;
-}
-
 /* Lists the page's records up to any damage, and returns whether there was none. */
 static bool list_records(struct stream *stream, struct ring_page page)
 {
@@ -144,8 +134,6 @@ static bool list_records(struct stream *stream, struct ring_page page)
 		whole &= batches_unpack(stream);
 	if (stream->file->clock_multiplier)
 		convert_cycles(stream);
-	if (stream->file->catalog->facts.is_part)
-		keep_records_between(stream, stream->file->read_from, stream->file->read_to);
 	return whole && !page.records.overrun;
 }
 
@@ -164,8 +152,7 @@ static bool load_page(struct stream *stream, struct stream_loss *loss)
 			return false;
 	}
 	page = open_page(stream);
-	if (page.follows_loss && !page.records.overrun &&
-	    (int64_t)page.time >= stream->file->read_from) {
+	if (page.follows_loss && !page.records.overrun) {
 		const uint64_t lost = MIN(page.lost, UINT64_C(1) << 40);
 
 		loss->reason = MAX(loss->reason, LOSS_OVERRUN);

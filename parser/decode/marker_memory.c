@@ -15,7 +15,6 @@ bool decode_memory_tag(const struct marker *marker, struct text text, struct tex
 	    !take_number(&arguments, &size, 0, mark.address ? INT64_MAX : UINT64_MAX))
 		return false;
 	marker->timeline->catalog->facts.has_optional_markers = true;
-	marker->timeline->catalog->facts.has_memory_markers = true;
 	mark.stack = marker_take_stack(marker); /* else the next message would */
 	if (!heaps)
 		return true;

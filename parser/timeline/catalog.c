@@ -34,8 +34,6 @@ void catalog_end_survey(struct catalog *catalog)
 
 	if (facts->events == 0)
 		facts->start = NO_TIME;
-	if (!facts->is_part)
-		facts->file_start = facts->start;
 	facts->earliest = MIN(facts->earliest, facts->start);
 	facts->cpus = MAX(facts->cpus, (uint32_t)catalog->cpu_starts.count);
 	facts->all_cpus_from = facts->start;

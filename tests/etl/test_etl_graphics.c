@@ -161,7 +161,7 @@ static const char *flips_and_frames(void)
 {
 	struct sink sink = { .flip = note_flip, .frame_mark = note_frame };
 	struct error error = { 0 };
-	struct trace *trace = trace_open("a.etl", WHOLE_TRACE, &error);
+	struct trace *trace = trace_open("a.etl", (struct trace_options){ 0 }, &error);
 
 	ck_assert_msg(trace && trace_read(trace, &sink, &KEEP_EVERYTHING), "%s", error.message);
 	trace_close(trace);

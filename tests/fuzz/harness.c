@@ -64,7 +64,7 @@ void fuzz_read(size_t choice)
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
-	request.trace = trace_open(path, WHOLE_TRACE, &error);
+	request.trace = trace_open(path, (struct trace_options){ 0 }, &error);
 	if (!request.trace)
 		return;
 	buffer_init(&out, &error);

@@ -283,7 +283,7 @@ TEST_LOOP(random_damage_gives_rows_or_an_error, sizeof(shapes) / sizeof(shapes[0
 		for (uint64_t n = 1 + random_below(&seed, 12); n; n--)
 			bytes[random_below(&seed, size)] = (char)random_below(&seed, 256);
 		write_file(TRACE, bytes, round % 5 ? size : random_below(&seed, size));
-		trace = trace_open(TRACE, WHOLE_TRACE, &error);
+		trace = trace_open(TRACE, (struct trace_options){ 0 }, &error);
 		ck_assert_msg(trace ? trace_read(trace, &sink, &KEEP_EVERYTHING)
 				    : strstr(error.message, TRACE ": ") != NULL,
 			      "round %d: %s", round, error.message);

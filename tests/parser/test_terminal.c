@@ -75,7 +75,7 @@ static void note_progress(struct progress *progress)
 TEST(an_archive_s_progress_goes_on_after_a_packed_member)
 {
 	struct progress progress = { .changed = note_progress };
-	struct trace_options options = WHOLE_TRACE;
+	struct trace_options options = { 0 };
 	struct error error = { 0 };
 	size_t size;
 
