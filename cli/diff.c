@@ -102,6 +102,7 @@ static int measure(struct diff *diff, const struct run_file *file)
 	if (status != GO_ON)
 		return status;
 	reading.label = file->path;
+	reading.request.frames.unfinished_beyond = diff->rules.longest_frame;
 	run.trace = request->trace;
 	if (reading_may_print(&reading))
 		measures_add_run(&diff->changes, file->side, &run, &reading.error);

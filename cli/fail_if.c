@@ -20,6 +20,10 @@ int fail_if_add(struct fail_if *rules, const struct command *command, const char
 	rules->limits[rules->count++] = limit;
 	if (limit.basis == LIMIT_ON_VALUE)
 		rules->value_kinds |= limit_kinds(&limit);
+	if (limit.basis == LIMIT_ON_VALUE && limit.kind == SUBJECT_FRAMES &&
+	    limit.figure == FIGURE_MAX &&
+	    (!rules->longest_frame || limit.bound < (double)rules->longest_frame))
+		rules->longest_frame = MAX((int64_t)limit.bound - 1, 1);
 	return GO_ON;
 }
 
@@ -48,26 +52,30 @@ static void say_figure(const struct limit_finding *finding)
 	const struct limit *limit = finding->limit;
 	const struct change *change = &finding->change;
 	const enum figure figure = limit->figure;
+	const struct subject *subject = finding->subject;
+	const struct text process = name_text(subject->process);
+	const char *least = subject->has_unfinished[SIDE_NEW] ? "; one had not ended" : "";
 	char what[1200], peers[128] = "";
 
-	snprintf(what, sizeof(what), "%s: %s of %s \"%.512s\"", limit->text,
-		 figure_facts[figure].name, subject_kind_name(limit->kind),
-		 finding->subject->name->data);
+	snprintf(what, sizeof(what), "%s: %s of %s \"%.512s\"%s%.*s", limit->text,
+		 figure_facts[figure].name, subject_kind_name(limit->kind), subject->name->data,
+		 process.length ? " of " : "", TEXT_ARGS(process));
 	if (limit->basis == LIMIT_ON_VALUE) {
-		cli_say("FAILED %s is %s", what, figure_label(figure, change->after).text);
+		cli_say("FAILED %s is %s%s", what, figure_label(figure, change->after).text, least);
 		return;
 	}
 	if (finding->has_peers)
 		snprintf(peers, sizeof(peers), "; against other zones %s, noise %s",
 			 change_label(figure, &finding->among_peers).text,
 			 noise_label(figure, &finding->among_peers).text);
-	cli_say("%s %s went from %s to %s (%s, noise %s%s)%s",
+	cli_say("%s %s went from %s to %s (%s, noise %s%s)%s%s",
 		finding->outcome == LIMIT_BROKEN ? "FAILED" : "passed", what,
 		figure_label(figure, change->before).text, figure_label(figure, change->after).text,
 		change_label(figure, change).text, noise_label(figure, change).text, peers,
 		finding->outcome != LIMIT_BROKEN ? ", which may be chance; more runs would tell"
 		: finding->rests_on_median	 ? ", and its median bears that out"
-						 : "");
+						 : "",
+		least);
 }
 
 static void say_finding(const void *measures_given, const struct limit_finding *finding)

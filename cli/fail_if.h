@@ -14,7 +14,8 @@
 struct fail_if {
 	struct limit limits[MAX_LIMITS];
 	size_t count;
-	uint32_t value_kinds; /* that rules on values need measured */
+	uint32_t value_kinds;  /* that rules on values need measured */
+	int64_t longest_frame; /* that no rule on a maximum objects to; or 0 */
 };
 
 /* Returns GO_ON, or the status to exit with. */

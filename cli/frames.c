@@ -6,7 +6,9 @@ static void explain_absence(const struct frames *frames, struct error *error)
 {
 	const struct frame_source *source = &frames->source;
 
-	if (source->kind == SOURCE_AUTO && !source->name)
+	if (frames->exist)
+		cli_say("the trace has frames, but none in what --from, --to or --pid chose");
+	else if (source->kind == SOURCE_AUTO && !source->name)
 		cli_say("no frames found: mark them with TRACEMARK_FRAME(), record with --presents, "
 			"or name a zone or message with --frames");
 	else if (source->kind == SOURCE_AUTO)
@@ -37,6 +39,7 @@ static int run(int argc, char **argv)
 	static const struct summary_command summary = {
 		.command = &frames_command,
 		.write = write_verdicts,
+		.ignores_zones = true,
 		.takes_rules = true,
 	};
 

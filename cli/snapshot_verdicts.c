@@ -27,14 +27,13 @@ static void say_verdict(void *context, const struct frame *frame)
 		return;
 	buffer_clear(&reading->line);
 	put_late_frame(&reading->line, &reading->frames, frame, facts->start);
-	cli_say("%.*s%s", TEXT_ARGS(text_trim(buffer_text(&reading->line))),
-		frame->span.is_unfinished ? "; it had not ended yet" : "");
+	cli_say("%.*s", TEXT_ARGS(text_trim(buffer_text(&reading->line))));
 }
 
 static void judge_triggers(struct trace *trace, struct frame_source source, struct error *error)
 {
 	struct snapshot_reading reading = { .facts = trace_facts(trace) };
-	const struct frame_options options = { .source = source, .takes_unfinished = true };
+	struct frame_options options = { .source = source };
 	struct filter filter = { INT64_MAX, INT64_MIN, NO_ID, NULL };
 	int64_t shortest = INT64_MAX;
 
@@ -50,17 +49,11 @@ static void judge_triggers(struct trace *trace, struct frame_source source, stru
 	if (shortest == INT64_MAX)
 		return;
 
+	/* What the user's rule calls slow gets a verdict, whatever the usual jitter. */
+	options.late_beyond = MAX(shortest - 1, 1);
 	buffer_init(&reading.line, error);
-	if (frames_find(&reading.frames, trace, &filter, &options, error)) {
-		/* What the user's rule calls slow gets a verdict, whatever the usual jitter. */
-		for (size_t i = 0; i < reading.frames.summaries.count; i++) {
-			struct frame_summary *summary = &reading.frames.summaries.items[i];
-
-			summary->late_after = MIN(summary->late_after, shortest - 1);
-			summary->budget = MIN(summary->budget, summary->late_after);
-		}
+	if (frames_find(&reading.frames, trace, &filter, &options, error))
 		frames_judge(&reading.frames, say_verdict, &reading);
-	}
 	frames_finish(&reading.frames);
 	buffer_finish(&reading.line);
 }

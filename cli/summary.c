@@ -45,6 +45,11 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 		else
 			status = reading_option(&run->reading, option, argv);
 	}
+	if (status == GO_ON && summary->ignores_zones && run->reading.request.filter.zone_pattern &&
+	    !(run->rules.value_kinds & KIND_BIT(SUBJECT_ZONE)))
+		return cli_usage_error(
+			command,
+			"--zone selects no frames; --frames zone:NAME makes frames of a zone");
 	if (status == GO_ON && run->as_json && run->page && strcmp(run->page, "-") == 0)
 		return cli_usage_error(command, "--json and --html - would share standard output");
 	return status;
@@ -77,6 +82,7 @@ int run_summary(const struct summary_command *summary, int argc, char **argv)
 
 	reading_init(&run.reading, summary->command);
 	status = parse_options(summary, &run, argc, argv);
+	run.reading.request.frames.unfinished_beyond = run.rules.longest_frame;
 	if (status == GO_ON)
 		status = reading_open(&run.reading, argc, argv);
 	if (status != GO_ON)

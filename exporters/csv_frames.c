@@ -18,11 +18,12 @@ static void put_frame(void *context, const struct frame *frame)
 	csv_text(csv, verdict ? verdict->culprit : TEXT(""));
 	csv_process(csv, span->thread);
 	csv_number(csv, frame->summary->budget);
-	csv_number(csv, span->complete);
+	csv_number(csv, frame_is_complete(span));
 	csv_text(csv, verdict ? verdict->zone : TEXT(""));
 	csv_text(csv, verdict ? verdict->function : TEXT(""));
 	csv_text(csv, verdict ? verdict->lock : TEXT(""));
 	csv_text(csv, verdict ? verdict->sentence : TEXT(""));
+	csv_time(csv, span->set->surface ? span->set->surface : NO_TIME);
 	csv_end_row(csv, span->start, frame->summary->place);
 }
 

@@ -88,7 +88,7 @@ static void put_stretch(struct sink *sink, const struct stretch *stretch)
 	csv_thread(csv, stretch->thread);
 	csv_word(csv, thread_state_name(stretch->state));
 	csv_id(csv, stretch->waker ? stretch->waker->tid : NO_ID);
-	csv_number(csv, stretch->complete);
+	csv_number(csv, stretch->flaw == FLAW_NONE);
 	csv_process(csv, stretch->thread);
 	csv_word(csv, wake_source_name(stretch->wake_source));
 	csv_end_row(csv, stretch->start, 0);
@@ -298,7 +298,8 @@ const struct csv_table csv_tables[] = {
 	{ "crashes", "ts_ns,pid,tid,thread,signal,process", .sink = { .death = put_death } },
 	{ "frames",
 	  "start_ns,dur_ns,pid,tid,thread,set,index,late,running_ns,runnable_ns,blocked_ns,sleep_ns,"
-	  "io_ns,gpu_ns,unknown_ns,cause,culprit,process,budget_ns,complete,zone,function,lock,verdict",
+	  "io_ns,gpu_ns,unknown_ns,cause,culprit,process,budget_ns,complete,zone,function,lock,verdict,"
+	  "surface",
 	  .read = csv_read_frames },
 	{ "locks",
 	  "start_ns,wait_ns,hold_ns,pid,tid,thread,name,shared,holder_tid,process,address,zone,file,"

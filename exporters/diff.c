@@ -208,6 +208,7 @@ static const struct column columns[] = {
 	{ "relative_noise", "noise", COLUMN_LABEL, true },
 	{ "effect_ns", "effect", COLUMN_TIME, true },
 	{ "device", "device", COLUMN_TEXT, true },
+	{ "owner", "owner", COLUMN_TEXT, true },
 	{ "name", "name", COLUMN_TEXT, false },
 	{ 0 },
 };
@@ -280,7 +281,8 @@ static void fill_row(const struct table *table, size_t index, struct value *valu
 	values[8] =
 		row->kind == SUBJECT_FRAMES ? absent_value : integer_value(whole_ns(row->effect));
 	values[9] = row->kind == SUBJECT_GPU ? name_value(row->device) : absent_value;
-	values[10] = name_value(row->name);
+	values[10] = row->kind == SUBJECT_FRAMES ? name_value(row->device) : absent_value;
+	values[11] = name_value(row->name);
 }
 
 static void put_json_heading(const struct measures *measures, struct buffer *out)

@@ -28,7 +28,7 @@ struct listing {
 static struct heap_entry rank_of(const struct frame *frame)
 {
 	return (struct heap_entry){ frame->span.end - frame->span.start,
-				    hash_pair(frame->span.index, frame->summary->place), NULL };
+				    hash_pair(frame->span.index, frame->span.set->index), NULL };
 }
 
 static void rank_frame(void *context, const struct frame *frame)
@@ -88,12 +88,17 @@ void put_late_frame(struct buffer *out, const struct frames *frames, const struc
 		buffer_printf(out, " in set %zu, ", frame->summary->place + 1);
 		escape_terminal(out, span->set->name);
 	}
-	buffer_put(out, TEXT("]\n"));
+	buffer_put(out, span->is_unfinished ? TEXT("; it had not ended]\n") : TEXT("]\n"));
 }
 
 static json_t *text_or_null(struct text text)
 {
 	return text.length ? document_text(text) : json_null();
+}
+
+json_t *surface_or_null(const struct frame_set *set)
+{
+	return set->surface ? json_integer(set->surface) : json_null();
 }
 
 static void fill_row(struct document *document, json_t *row, const struct frame *frame)
@@ -107,7 +112,9 @@ static void fill_row(struct document *document, json_t *row, const struct frame 
 	document_set(document, row, "start_ns", json_integer(frame->span.start));
 	document_set(document, row, "dur_ns", json_integer(frame->span.end - frame->span.start));
 	document_set(document, row, "budget_ns", json_integer(frame->summary->budget));
+	document_set(document, row, "complete", json_boolean(frame_is_complete(&frame->span)));
 	document_set_thread(document, row, frame->span.thread);
+	document_set(document, row, "surface", surface_or_null(frame->span.set));
 	for (enum frame_part part = 0; part < FRAME_PART_COUNT; part++) {
 		snprintf(key, sizeof(key), "%s_ns", frame_part_name(part));
 		document_set(document, row, key, json_integer(frame->parts[part]));

@@ -14,3 +14,4 @@ void put_late_frame(struct buffer *out, const struct frames *frames, const struc
 /* Adds "frame_source" and "frame_sets", once the frames are judged. */
 void frames_add_summary(struct document *document, const struct frames *frames);
 void frames_print_summary(const json_t *root, struct buffer *out, bool follows_text);
+json_t *surface_or_null(const struct frame_set *set);

@@ -42,9 +42,14 @@ static void add_set(struct document *document, json_t *row, const struct frame_s
 
 	document_set(document, row, "set", document_text(summary->set->name));
 	document_set_thread(document, row, summary->set->thread);
+	document_set(document, row, "source", json_string(source_kind_name(summary->set->kind)));
+	document_set(document, row, "surface", surface_or_null(summary->set));
+	document_set(document, row, "main", json_boolean(summary->is_main));
 	document_set(document, row, "metric", json_string(metric_name(summary->set)));
 	document_set(document, row, "frames", json_integer((json_int_t)summary->count));
-	document_set(document, row, "incomplete", json_integer((json_int_t)summary->incomplete));
+	document_set(document, row, "incomplete",
+		     json_integer((json_int_t)(summary->unjudged + summary->unfinished)));
+	document_set(document, row, "unjudged", json_integer((json_int_t)summary->unjudged));
 	document_set(document, row, "budget_ns", json_integer(summary->budget));
 	document_set(document, row, "budget_from",
 		     json_string(budget_origin_name(summary->budget_origin)));
@@ -74,8 +79,9 @@ void frames_add_summary(struct document *document, const struct frames *frames)
 	json_t *sets;
 
 	document_set(document, document->root, "frame_source",
-		     frames->summaries.count ? json_string(source_kind_name(frames->source.kind))
-					     : json_null());
+		     frames->summaries.count
+			     ? json_string(source_kind_name(frames->summaries.items[0].set->kind))
+			     : json_null());
 	sets = document_set(document, document->root, "frame_sets", json_array());
 	for (size_t i = 0; i < frames->summaries.count; i++)
 		add_set(document, document_append(document, sets, json_object()),
@@ -100,11 +106,12 @@ static const char *budget_phrase(const json_t *set)
 		[BUDGET_GIVEN] = ", as given",
 		[BUDGET_DISPLAY] = ", from the display's period",
 		[BUDGET_MEDIAN] = ", from the median",
+		[BUDGET_ASSUMED] = ", assumed, since no two frames come in a row",
 	};
 	const char *name = json_string_value(json_object_get(set, "budget_from"));
 	enum budget_origin origin = BUDGET_GIVEN;
 
-	while (origin < BUDGET_MEDIAN && strcmp(name, budget_origin_name(origin)) != 0)
+	while (origin < BUDGET_ASSUMED && strcmp(name, budget_origin_name(origin)) != 0)
 		origin++;
 	return phrases[origin];
 }
@@ -113,6 +120,7 @@ static void print_lateness(const json_t *set, struct buffer *out)
 {
 	const json_t *causes = json_object_get(set, "late_by_cause"),
 		     *recurring = json_object_get(set, "recurring");
+	const json_int_t unjudged = json_integer_value(json_object_get(set, "unjudged"));
 	const char *separator = ": ";
 
 	put_member(out, "\n  Late        ", set, "late", COLUMN_NUMBER);
@@ -124,10 +132,14 @@ static void print_lateness(const json_t *set, struct buffer *out)
 			separator = ", ";
 		}
 	}
-	if (json_integer_value(json_object_get(set, "incomplete"))) {
-		put_member(out, "\n  Incomplete  ", set, "incomplete", COLUMN_NUMBER);
-		buffer_put(out, TEXT(" lost events, and are left out of the times"));
+	if (unjudged) {
+		put_member(out, "\n  Not judged  ", set, "unjudged", COLUMN_NUMBER);
+		buffer_put(out, TEXT(", for which some events were not recorded"));
 	}
+	if (json_integer_value(json_object_get(set, "incomplete")) > unjudged)
+		buffer_put(
+			out,
+			TEXT("\n  Unfinished  the last, which counts with the time that it had taken"));
 	for (size_t i = 0; i < json_array_size(recurring); i++) {
 		const json_t *recurrence = json_array_get(recurring, i);
 
@@ -144,6 +156,8 @@ static void print_set(const json_t *set, struct buffer *out)
 
 	put_member(out, " \"", set, "set", COLUMN_TEXT);
 	buffer_put_char(out, '"');
+	if (json_integer_value(json_object_get(set, "surface")) > 1)
+		put_member(out, ", surface ", set, "surface", COLUMN_NUMBER);
 	put_member(out, ", thread ", set, "tid", COLUMN_NUMBER);
 	put_member(out, " ", set, "thread", COLUMN_TEXT);
 	put_member(out, ", process ", set, "pid", COLUMN_NUMBER);
@@ -172,7 +186,7 @@ void frames_print_summary(const json_t *root, struct buffer *out, bool follows_t
 		buffer_put(out, i || follows_text ? TEXT("\nFrames") : TEXT("Frames"));
 		if (json_array_size(sets) > 1)
 			buffer_printf(out, " of set %zu,", i + 1);
-		put_member(out, " from ", root, "frame_source", COLUMN_TEXT);
+		put_member(out, " from ", json_array_get(sets, i), "source", COLUMN_TEXT);
 		print_set(json_array_get(sets, i), out);
 	}
 }

@@ -111,10 +111,7 @@ static void add_display(struct document *document, json_t *rows, struct display_
 
 static void build(const struct export_request *request, struct document *document)
 {
-	const struct trace_facts *facts = trace_facts(request->trace);
-	const int64_t span = facts->events ? MIN(facts->end, request->filter.to) -
-						     MAX(facts->start, request->filter.from)
-					   : 0;
+	const int64_t span = recorded_span(trace_facts(request->trace), &request->filter);
 	struct graphics graphics;
 	json_t *displays;
 

@@ -128,7 +128,8 @@ static void add_gpu_zone(const struct row *row, void *totals)
 	set(row, "name", document_name(zone->group.name));
 	set(row, "queue", document_name(zone->queue));
 	set_process(row, zone->group.thread);
-	section_set_durations(row->document, row->object, &zone->durations, zone->self);
+	section_set_durations(row->document, row->object, &zone->durations, zone->group.rank,
+			      zone->self);
 	set_count(row, "uncalibrated", zone->uncalibrated);
 }
 

@@ -13,6 +13,7 @@ static const struct column zone_columns[] = {
 	{ "p99_ns", "p99", COLUMN_TIME, false },
 	{ "max_ns", "max", COLUMN_TIME, false },
 	{ "incomplete", "incomplete", COLUMN_NUMBER, true },
+	{ "unfinished", "unfinished", COLUMN_NUMBER, true },
 	{ "name", "name", COLUMN_TEXT, false },
 	{ 0 },
 };
@@ -32,12 +33,12 @@ static const struct column thread_columns[] = {
 
 /* Returns what follows the DURATION_COLUMNS that it fills. */
 static struct value *fill_durations(struct value *values, struct distribution *durations,
-				    int64_t self)
+				    int64_t total, int64_t self)
 {
 	const bool any = durations->count;
 
 	*values++ = integer_value((int64_t)durations->count);
-	*values++ = integer_value(durations->total);
+	*values++ = integer_value(total);
 	*values++ = integer_value(self);
 	*values++ = time_value(any ? durations->total / (int64_t)durations->count : NO_TIME);
 	*values++ = time_value(any ? distribution_percentile(durations, 50) : NO_TIME);
@@ -47,11 +48,11 @@ static struct value *fill_durations(struct value *values, struct distribution *d
 }
 
 void section_set_durations(struct document *document, json_t *row, struct distribution *durations,
-			   int64_t self)
+			   int64_t total, int64_t self)
 {
 	struct value values[DURATION_COLUMNS];
 
-	fill_durations(values, durations, self);
+	fill_durations(values, durations, total, self);
 	for (size_t i = 0; i < DURATION_COLUMNS; i++)
 		document_set(document, row, zone_columns[i].key, value_to_json(&values[i]));
 }
@@ -59,9 +60,12 @@ void section_set_durations(struct document *document, json_t *row, struct distri
 static void fill_zone(const struct table *table, size_t row, struct value *values)
 {
 	struct zone_statistics *zone = (struct zone_statistics *)table->rows + row;
+	struct value *const count = values;
 
-	values = fill_durations(values, &zone->durations, zone->self);
+	values = fill_durations(values, &zone->durations, zone->total, zone->self);
+	*count = integer_value((int64_t)(zone->durations.count - zone->unfinished));
 	*values++ = integer_value((int64_t)zone->incomplete);
+	*values++ = integer_value((int64_t)zone->unfinished);
 	*values = name_value(zone->name);
 }
 

@@ -32,7 +32,7 @@ json_t *section_add_table(const struct export_request *request, struct document 
 size_t section_omitted(const json_t *root, const char *key);
 /* Sets count, total_ns, self_ns, mean_ns, median_ns, p99_ns and max_ns. */
 void section_set_durations(struct document *document, json_t *row, struct distribution *durations,
-			   int64_t self);
+			   int64_t total, int64_t self);
 void section_print_table(const json_t *root, struct buffer *out, const char *key, const char *title,
 			 const struct column *columns);
 

@@ -66,6 +66,55 @@ int64_t job_ring_wait(const struct job *job)
 	return wait_between(job->run, job->start);
 }
 
+static int64_t unrecorded_before(const struct trace_facts *facts, int64_t time)
+{
+	const struct unrecorded_time *times = facts->unrecorded.items;
+	size_t low = 0, high = facts->unrecorded.count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (times[middle].start < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low--)
+		return 0;
+	return times[low].before + MIN(time, times[low].end) - times[low].start;
+}
+
+int64_t recorded_time(const struct trace_facts *facts, const struct filter *filter, int64_t start,
+		      int64_t end)
+{
+	start = MAX(start, filter->from);
+	end = MIN(end, filter->to);
+	if (end <= start)
+		return 0;
+	return end - start - (unrecorded_before(facts, end) - unrecorded_before(facts, start));
+}
+
+int64_t recorded_span(const struct trace_facts *facts, const struct filter *filter)
+{
+	return facts->events ? recorded_time(facts, filter, facts->start, facts->end) : 0;
+}
+
+int64_t unfinished_until(const struct trace_facts *facts, const struct thread *thread,
+			 int64_t start)
+{
+	if (thread->left >= start && (thread->killed == NO_TIME || thread->left < thread->killed))
+		return NO_TIME;
+	return thread->killed == NO_TIME ? facts->end : MAX(thread->killed, start);
+}
+
+int64_t unfinished_zone_length(const struct zone *zone)
+{
+	const int64_t killed = zone->thread->killed;
+
+	return (killed == NO_TIME ? zone->end : MIN(MAX(killed, zone->start), zone->end)) -
+	       zone->start;
+}
+
 bool filter_keeps_death(const struct filter *filter, const struct death *death)
 {
 	return death->time >= filter->from && death->time <= filter->to &&

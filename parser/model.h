@@ -17,11 +17,17 @@
 
 /* One life of a thread id: an id that is used again is another thread. */
 struct thread {
-	uint32_t index;		     /* counts from 0, for arrays that hold something per thread */
-	int32_t tid;		     /* 0 is every CPU's idle thread */
-	int32_t pid;		     /* or NO_ID */
-	const struct name *name;     /* the last that it had, or NULL */
-	const struct thread *leader; /* whose name is the process's, or NULL */
+	uint32_t index;		      /* counts from 0, for arrays that hold something per thread */
+	int32_t tid;		      /* 0 is every CPU's idle thread */
+	int32_t pid;		      /* or NO_ID */
+	const struct name *name;      /* the last that it had, or NULL */
+	const struct thread *leader;  /* whose name is the process's, or NULL */
+	const struct thread *creator; /* or NULL */
+	/* Each of these may be NO_TIME. */
+	int64_t left;	   /* its latest exit or exec */
+	int64_t killed;	   /* when a signal ended its process */
+	int64_t last_seen; /* the latest record that it wrote; for a leader, that its process wrote
+			    */
 };
 
 /* Root first, joined by ';'. Both are NULL where there is none. */
@@ -52,7 +58,11 @@ struct zone {
 	bool is_gpu_wait;   /* the kernel's own, around a wait for a fence */
 	bool states_length; /* it was one marker, not two */
 	bool overlaps;	    /* it does not nest with its thread's zones: no parent, no children */
-	uint32_t calls;	    /* in a run of counted calls; else 0 */
+	bool is_unfinished; /* it was still going on when the trace ended or its process was killed
+			     */
+	bool in_atrace_zone;
+	bool is_recursive; /* it lies in a zone of its own name; only with `needs_nesting` */
+	uint32_t calls;	   /* in a run of counted calls; else 0 */
 	/* These two are set only for a sink that has `needs_nesting`. */
 	uint32_t depth;
 	int64_t self;
@@ -93,6 +103,7 @@ struct frame_mark {
 	const struct thread *thread;
 	const struct name *set; /* for a present, the call */
 	enum frame_edge edge;
+	uint32_t surface; /* counts a process's swap chains and drawables from 1; 0 if unknown */
 };
 
 /* Where in a program something happened. Either part may be NULL. */
@@ -160,6 +171,7 @@ struct gpu_zone {
 	const struct name *file; /* or NULL */
 	uint32_t line, depth;
 	bool interpolated; /* calibrations lie before and after it */
+	bool is_recursive; /* it lies in a zone of its own name */
 };
 
 enum thread_state {
@@ -207,6 +219,7 @@ struct wakeup {
 	const struct thread *current; /* on the CPU; an interrupt is not its doing */
 	int32_t priority;
 	enum wake_source source;
+	bool is_birth;
 	/* These are set only for a sink that has `needs_wake_reasons`. */
 	enum wake_reason reason;
 	bool wakes_helper; /* one of the kernel's own threads */
@@ -222,6 +235,15 @@ struct stay {
 	bool complete;
 };
 
+/* Why a stretch is not complete. */
+enum stretch_flaw {
+	FLAW_NONE,
+	FLAW_START,  /* it began before the trace */
+	FLAW_END,    /* it went on past the trace's end */
+	FLAW_GAP,    /* lost events may hide other states */
+	FLAW_SWITCH, /* the trace lacks the switch that put its thread on the CPU */
+};
+
 /* A stretch that a thread spent in one state. */
 struct stretch {
 	int64_t start, end;
@@ -232,7 +254,13 @@ struct stretch {
 	const struct thread *waker;   /* NULL if an interrupt is known to have done it */
 	enum wake_reason wake_reason; /* only for a sink that has `needs_wake_reasons` */
 	uint32_t cpu;		      /* that it ran on, or waited for */
-	bool complete;
+	enum stretch_flaw flaw;
+};
+
+/* A thread slept outside all zones. In a trace without switches: it was outside all zones. */
+struct idle_time {
+	int64_t start, end;
+	const struct thread *thread;
 };
 
 enum stall_kind {
@@ -338,6 +366,15 @@ static inline bool gap_is_of_samples(const struct gap *gap)
 	return text_starts_with(text_of(gap->reason), TEXT("samples-"));
 }
 
+/* A CPU's records begin later than the others', and the file does not say that events were lost. */
+#define GAP_LATE_START "late-start"
+
+/* Time in which some CPU was not recorded. */
+struct unrecorded_time {
+	int64_t start, end;
+	int64_t before; /* how much of it the earlier ones hold */
+};
+
 /* A process died of a signal. */
 struct death {
 	int64_t time;
@@ -387,6 +424,7 @@ struct sink {
 	void (*wakeup)(struct sink *sink, const struct wakeup *wakeup);
 	void (*stay)(struct sink *sink, const struct stay *stay);
 	void (*stretch)(struct sink *sink, const struct stretch *stretch);
+	void (*idle)(struct sink *sink, const struct idle_time *idle);
 	void (*stall)(struct sink *sink, const struct stall *stall);
 	void (*job)(struct sink *sink, const struct job *job);
 	void (*vblank)(struct sink *sink, const struct vblank *vblank);
@@ -409,13 +447,16 @@ struct trace_facts {
 	const char *format;
 	const struct name *detail, *clock, *host; /* each may be NULL */
 	uint32_t cpus;
-	int64_t start, end;    /* the first and last record; NO_TIME if there is none */
-	int64_t all_cpus_from; /* the latest of the CPUs' first records */
-	int64_t earliest;      /* a zone that states its length may begin before the first record */
+	int64_t start, end; /* the first and last record; NO_TIME if there is none */
+	int64_t earliest;   /* a zone that states its length may begin before the first record */
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
 	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */
 	bool is_from_windows;	   /* so advice on recording must name its tools */
+	bool has_switches;
+	bool shows_exits; /* else a program that has exited looks like one that is silent */
+	const struct thread *command;		  /* the process that was recorded, or NULL */
+	ARRAY(struct unrecorded_time) unrecorded; /* in order, and apart */
 	ARRAY(struct event_kind *) kinds;
 	ARRAY(struct thread *) threads;
 	ARRAY(const struct name *) warnings;
@@ -444,6 +485,22 @@ static inline const struct name *process_name(const struct thread *thread)
 {
 	return thread->leader ? thread->leader->name : NULL;
 }
+
+/* How much of the time from `start` to `end` lies within the filter, and was recorded on all CPUs.
+ */
+int64_t recorded_time(const struct trace_facts *facts, const struct filter *filter, int64_t start,
+		      int64_t end);
+/* The same for all of the trace. */
+int64_t recorded_span(const struct trace_facts *facts, const struct filter *filter);
+
+/*
+ * For something that a thread began at `start` and never ended: until when it went on. NO_TIME if
+ * the thread gave it up by an orderly exit or an exec.
+ */
+int64_t unfinished_until(const struct trace_facts *facts, const struct thread *thread,
+			 int64_t start);
+/* Leaves out what it took the process to die, such as a core dump. */
+int64_t unfinished_zone_length(const struct zone *zone);
 
 bool filter_keeps_death(const struct filter *filter, const struct death *death);
 

@@ -46,28 +46,47 @@ static void *wrap_by_name(const char *name, void *target);
 #define LOOK_UP_PARAMETERS (const char *wanted)
 #define LOOK_UP_ARGUMENTS (wanted)
 
-static void end_at_return(const uint64_t *zone)
+#define BEGIN_PRESENT(name, surface)                                             \
+	__attribute__((cleanup(present_end))) struct present present = {         \
+		.call = (name), .surfaces = { (uintptr_t)(surface) }, .count = 1 \
+	};                                                                       \
+	present_begin(&present, API_GL)
+
+static uint32_t egl_result(struct present *present, uint32_t succeeded)
 {
-	present_end(*zone);
+	present->failed = !succeeded;
+	return succeeded;
 }
 
-#define PRESENT(name, call)                                                   \
-	__attribute__((cleanup(end_at_return), unused)) const uint64_t zone = \
-		present_begin(API_GL, name);                                  \
-	return call
+static int64_t glx_result(struct present *present, int64_t swap_count)
+{
+	present->failed = swap_count < 0;
+	return swap_count;
+}
+
+/* glXSwapBuffers has no result, and the X server reports its errors later. */
+#define GLX_PRESENT(name, call)        \
+	BEGIN_PRESENT(name, drawable); \
+	call
+#define GLX_PRESENT_AT(name, call)     \
+	BEGIN_PRESENT(name, drawable); \
+	return glx_result(&present, call)
+#define EGL_PRESENT(name, call)       \
+	BEGIN_PRESENT(name, surface); \
+	return egl_result(&present, call)
 #define LOOK_UP(name, call) return wrap_by_name(wanted, call)
 
 /* The name, the result's type, the shape and the wrapper's body. */
-#define FOR_EACH_SYMBOL(X)                                \
-	X(glXSwapBuffers, void, GLX_SWAP, PRESENT)        \
-	X(eglSwapBuffers, uint32_t, EGL_SWAP, PRESENT)    \
-	X(glXGetProcAddress, void *, LOOK_UP, LOOK_UP)    \
-	X(glXGetProcAddressARB, void *, LOOK_UP, LOOK_UP) \
+#define FOR_EACH_SYMBOL(X)                                 \
+	X(glXSwapBuffers, void, GLX_SWAP, GLX_PRESENT)     \
+	X(eglSwapBuffers, uint32_t, EGL_SWAP, EGL_PRESENT) \
+	X(glXGetProcAddress, void *, LOOK_UP, LOOK_UP)     \
+	X(glXGetProcAddressARB, void *, LOOK_UP, LOOK_UP)  \
 	X(eglGetProcAddress, void *, LOOK_UP, LOOK_UP)
-#define FOR_EACH_EXTENSION(X)                                         \
-	X(glXSwapBuffersMscOML, int64_t, GLX_SWAP_AT, PRESENT)        \
-	X(eglSwapBuffersWithDamageKHR, uint32_t, EGL_DAMAGE, PRESENT) \
-	X(eglSwapBuffersWithDamageEXT, uint32_t, EGL_DAMAGE, PRESENT)
+#define FOR_EACH_EXTENSION(X)                                             \
+	X(glXSwapBuffersMscOML, int64_t, GLX_SWAP_AT, GLX_PRESENT_AT)     \
+	X(eglSwapBuffersWithDamageKHR, uint32_t, EGL_DAMAGE, EGL_PRESENT) \
+	X(eglSwapBuffersWithDamageEXT, uint32_t, EGL_DAMAGE, EGL_PRESENT)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 #define DEFINE_WRAPPER(slot, name, type, parameters, arguments, body)                   \

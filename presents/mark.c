@@ -1,7 +1,8 @@
 #include "presents/mark.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -26,24 +27,47 @@ static int kernel_fstat(int fd, struct stat *status)
 #define constructor(priority) unused
 #include "libmarker/tracemark.h"
 
+#define LIST_SIZE (MOST_SURFACES * sizeof(" 18446744073709551615"))
+
 /* Wrappers of one API call each other: libGL's calls libGLX's, and an overlay's calls either. */
 static __thread uint32_t depth;
 /* A GL that is built on Vulkan, such as zink, presents each frame again from another thread. */
 static bool presents_with_gl;
 
-uint64_t present_begin(enum graphics_api api, const char *call)
+/* The surfaces whose bits are set, each after a space. */
+static const char *list_surfaces(char list[static LIST_SIZE], const struct present *present,
+				 uint32_t bits)
 {
+	int length = 0;
+
+	*list = '\0';
+	for (uint32_t i = 0; i < present->count; i++)
+		if (bits >> i & 1)
+			length += snprintf(list + length, LIST_SIZE - (size_t)length, " %" PRIu64,
+					   present->surfaces[i]);
+	return list;
+}
+
+void present_begin(struct present *present, enum graphics_api api)
+{
+	char list[LIST_SIZE];
+
 	if (api == API_GL)
 		__atomic_store_n(&presents_with_gl, true, __ATOMIC_RELAXED);
 	if (depth++ || !tracemark_active())
-		return 0;
-	if (api == API_GL || !__atomic_load_n(&presents_with_gl, __ATOMIC_RELAXED))
-		TRACEMARK_TAG(call, "P");
-	return TRACEMARK_MARK(SCOPE, 0, call);
+		return;
+	present->is_frame = api == API_GL || !__atomic_load_n(&presents_with_gl, __ATOMIC_RELAXED);
+	if (present->is_frame)
+		TRACEMARK_TAG(present->call, "P%s", list_surfaces(list, present, UINT32_MAX));
+	present->zone = TRACEMARK_MARK(SCOPE, 0, present->call);
 }
 
-void present_end(uint64_t zone)
+void present_end(const struct present *present)
 {
+	char list[LIST_SIZE];
+
 	depth--;
-	tracemark_leave(&zone);
+	tracemark_leave(&present->zone);
+	if (present->is_frame)
+		TRACEMARK_TAG(present->call, "R%s", list_surfaces(list, present, present->failed));
 }

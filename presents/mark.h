@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -13,6 +14,20 @@ enum graphics_api {
 	API_VULKAN,
 };
 
-/* Brackets a call that presents. Pass what the first returns to the second. */
-uint64_t present_begin(enum graphics_api api, const char *call);
-void present_end(uint64_t zone);
+/* A call that presents to more surfaces than this makes frames of the first ones. */
+#define MOST_SURFACES 16
+
+/* One call that presents. */
+struct present {
+	const char *call;
+	uint64_t surfaces[MOST_SURFACES]; /* any numbers that tell the process's windows apart */
+	uint32_t count;
+	uint32_t failed; /* a bit for each surface; set it before present_end() */
+
+	uint64_t zone;
+	bool is_frame;
+};
+
+/* These bracket the call. */
+void present_begin(struct present *present, enum graphics_api api);
+void present_end(const struct present *present);

@@ -23,10 +23,21 @@ struct link {
 	PFN_vkDestroyInstance destroy_instance;
 	PFN_vkGetDeviceProcAddr get_device_address;
 	PFN_vkDestroyDevice destroy_device;
+	PFN_vkCreateSwapchainKHR create_swapchain;
+	PFN_vkDestroySwapchainKHR destroy_swapchain;
 	PFN_vkQueuePresentKHR present;
 };
 
+/* A window keeps its surface when a resize replaces its swap chain, and so its frames go on. */
+struct swapchain {
+	struct swapchain *older;
+	const void *key; /* of its device */
+	VkSwapchainKHR handle;
+	VkSurfaceKHR surface;
+};
+
 static struct link *newest;
+static struct swapchain *newest_swapchain;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* An instance shares this with its physical devices, and a device with its queues. */
@@ -127,6 +138,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu,
 	}
 	link->get_device_address = next;
 	link->destroy_device = (PFN_vkDestroyDevice)next(*device, "vkDestroyDevice");
+	link->create_swapchain = (PFN_vkCreateSwapchainKHR)next(*device, "vkCreateSwapchainKHR");
+	link->destroy_swapchain = (PFN_vkDestroySwapchainKHR)next(*device, "vkDestroySwapchainKHR");
 	link->present = (PFN_vkQueuePresentKHR)next(*device, "vkQueuePresentKHR");
 	add_link(link, *device);
 	return result;
@@ -146,12 +159,79 @@ static VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice device,
 		find_link(device, true).destroy_device(device, allocator);
 }
 
-static VKAPI_ATTR VkResult VKAPI_CALL present(VkQueue queue, const VkPresentInfoKHR *info)
+/* Call it with the lock. What it points to is NULL if there is none. */
+static struct swapchain **find_swapchain(const void *key, VkSwapchainKHR handle)
 {
-	const uint64_t zone = present_begin(API_VULKAN, "vkQueuePresentKHR");
-	const VkResult result = find_link(queue, false).present(queue, info);
+	struct swapchain **place = &newest_swapchain;
 
-	present_end(zone);
+	while (*place && ((*place)->key != key || (*place)->handle != handle))
+		place = &(*place)->older;
+	return place;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL create_swapchain(VkDevice device,
+						       const VkSwapchainCreateInfoKHR *info,
+						       const VkAllocationCallbacks *allocator,
+						       VkSwapchainKHR *handle)
+{
+	const VkResult result =
+		find_link(device, false).create_swapchain(device, info, allocator, handle);
+	struct swapchain *swapchain = result == VK_SUCCESS ? malloc(sizeof(*swapchain)) : NULL;
+
+	if (swapchain) {
+		pthread_mutex_lock(&lock);
+		*swapchain = (struct swapchain){ newest_swapchain, key_of(device), *handle,
+						 info->surface };
+		newest_swapchain = swapchain;
+		pthread_mutex_unlock(&lock);
+	}
+	return result;
+}
+
+static VKAPI_ATTR void VKAPI_CALL destroy_swapchain(VkDevice device, VkSwapchainKHR handle,
+						    const VkAllocationCallbacks *allocator)
+{
+	struct swapchain **place, *swapchain;
+
+	pthread_mutex_lock(&lock);
+	place = find_swapchain(key_of(device), handle);
+	swapchain = *place;
+	if (swapchain)
+		*place = swapchain->older;
+	pthread_mutex_unlock(&lock);
+	free(swapchain);
+	find_link(device, false).destroy_swapchain(device, handle, allocator);
+}
+
+static uint64_t surface_of(VkQueue queue, VkSwapchainKHR handle)
+{
+	const struct swapchain *swapchain;
+	uint64_t surface;
+
+	pthread_mutex_lock(&lock);
+	swapchain = *find_swapchain(key_of(queue), handle);
+	surface = swapchain ? (uint64_t)swapchain->surface : (uint64_t)handle;
+	pthread_mutex_unlock(&lock);
+	return surface;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL present(VkQueue queue, const VkPresentInfoKHR *given)
+{
+	struct present marks = { .call = "vkQueuePresentKHR" };
+	VkResult results[MOST_SURFACES] = { VK_SUCCESS }, result;
+	VkPresentInfoKHR info = *given;
+
+	for (; marks.count < info.swapchainCount && marks.count < MOST_SURFACES; marks.count++)
+		marks.surfaces[marks.count] = surface_of(queue, info.pSwapchains[marks.count]);
+	if (!info.pResults && info.swapchainCount > 1 && info.swapchainCount <= MOST_SURFACES)
+		info.pResults = results;
+
+	present_begin(&marks, API_VULKAN);
+	result = find_link(queue, false).present(queue, &info);
+	for (uint32_t i = 0; result < VK_SUCCESS && i < marks.count; i++)
+		if (marks.count == 1 || !info.pResults || info.pResults[i] < VK_SUCCESS)
+			marks.failed |= UINT32_C(1) << i;
+	present_end(&marks);
 	return result;
 }
 
@@ -164,6 +244,10 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_address(VkDevice devi
 		return (PFN_vkVoidFunction)get_device_address;
 	if (strcmp(name, "vkDestroyDevice") == 0)
 		return (PFN_vkVoidFunction)destroy_device;
+	if (strcmp(name, "vkCreateSwapchainKHR") == 0 && link.create_swapchain)
+		return (PFN_vkVoidFunction)create_swapchain;
+	if (strcmp(name, "vkDestroySwapchainKHR") == 0 && link.destroy_swapchain)
+		return (PFN_vkVoidFunction)destroy_swapchain;
 	if (strcmp(name, "vkQueuePresentKHR") == 0 && link.present)
 		return (PFN_vkVoidFunction)present;
 	return link.get_device_address(device, name);

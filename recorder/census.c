@@ -170,7 +170,7 @@ static void note_marker(struct walk *walk, struct text marker)
 	struct text call;
 
 	marked_stacks_note(&walk->census->stacks, marker, walk->error);
-	if (text_take_until(&marker, '\t', &call) && text_starts_with(marker, TEXT("[tm P]")))
+	if (text_take_until(&marker, '\t', &call) && text_starts_with(marker, TEXT("[tm P")))
 		walk->census->has_presents = true;
 }
 

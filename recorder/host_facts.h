@@ -6,11 +6,19 @@
 #include "common/buffer.h"
 #include "recorder/workload.h"
 
+/* The command, or the process of --pid. This is also the layout of its part. */
+struct followed_process {
+	int64_t stopped; /* when the recording ended; 0 in a snapshot */
+	uint32_t pid;	 /* or 0 */
+	uint32_t has_ended;
+};
+
 struct run_facts {
 	char *const *command;	/* or NULL */
 	time_t started;		/* on the wall clock */
 	int64_t marker_cost_ns; /* or 0 */
 	struct command_death death;
+	struct followed_process followed;
 };
 
 /* Appends parts of the private option. Whatever this machine does not tell is left out. */

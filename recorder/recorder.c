@@ -372,11 +372,19 @@ static void land(struct recorder *recorder, int64_t time, struct record_result *
 static void record_and_save(struct recorder *recorder, struct record_result *result,
 			    struct error *error)
 {
+	const struct record_options *options = recorder->options;
+	struct followed_process *followed = &recorder->facts.followed;
 	int64_t end;
 
+	/* In a PID namespace of our own, the trace has another id for it. */
+	if (!recorder->drain || in_first_pid_namespace())
+	followed->pid = (uint32_t)(options->command ? recorder->workload.pid : options->pid);
 	record_until_end(recorder, error);
 	recorder->facts.death = recorder->workload.death;
-	end = monotonic_now();
+	end = followed->stopped = monotonic_now();
+	followed->has_ended = options->command
+				      ? !recorder->workload.pid
+				      : recorder->ending.is_due && !recorder->ending.was_signalled;
 	stop_tracing(recorder, error);
 	if (recorder->flight)
 		land(recorder, end, result, error);

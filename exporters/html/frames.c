@@ -40,7 +40,7 @@ static void plot_frame(struct builder *builder, const struct frame *frame)
 
 	if (!plot->pending++)
 		plot->start = frame->span.start;
-	if (frame->span.complete)
+	if (!frame->span.lacks_events)
 		plot->longest = MAX(plot->longest, frame->span.end - frame->span.start);
 	if (plot->pending == plot->stride)
 		end_point(builder, plot);
@@ -57,6 +57,7 @@ static json_t *describe_late(struct page *page, const struct frame *frame)
 	document_set(document, object, "index", json_integer((json_int_t)span->index));
 	document_set(document, object, "start", json_integer(span->start - page->origin));
 	document_set(document, object, "length", json_integer(span->end - span->start));
+	document_set(document, object, "is_unfinished", json_boolean(span->is_unfinished));
 	document_set(document, object, "cause", json_string(frame_cause_name(verdict->cause)));
 	document_set(document, object, "culprit", document_text(verdict->culprit));
 	document_set(document, object, "sentence", document_text(verdict->sentence));
@@ -107,8 +108,9 @@ static void start_set(struct builder *builder, json_t *set, const struct frame_s
 	document_set(
 		document, set, "process",
 		document_name(summary->set->thread ? process_name(summary->set->thread) : NULL));
+	document_set(document, set, "surface", json_integer(summary->set->surface));
 	document_set(document, set, "count", json_integer((json_int_t)summary->count));
-	document_set(document, set, "incomplete", json_integer((json_int_t)summary->incomplete));
+	document_set(document, set, "unjudged", json_integer((json_int_t)summary->unjudged));
 	document_set(document, set, "budget", json_integer(summary->budget));
 	document_set(document, set, "budget_origin",
 		     json_string(budget_origin_name(summary->budget_origin)));
@@ -189,6 +191,7 @@ void page_add_frames(struct page *page)
 		const struct frame_summary *summaries = frames.summaries.items;
 		const size_t count = MIN(frames.summaries.count, MAX_SETS);
 
+		document_set(document, document->root, "has_frames", json_boolean(frames.exist));
 		for (size_t i = 0; i < count; i++)
 			start_set(&builder, document_append(document, sets, json_object()),
 				  &summaries[i]);

@@ -10,6 +10,12 @@
 #define SURE_TIMELINES 150
 #define ROWS_IN_OTHERS 200
 #define ROWS_FOR_A_HEADING 3
+/*
+ * A program that forgets to end its zones has thousands that reach across all windows. After this
+ * many rows that reach across more than a few, the rest go only into their first few.
+ */
+#define MOST_WIDE_ROWS 256
+#define FEW_WINDOWS 16
 
 enum track_kind {
 	TRACK_STATES,
@@ -40,6 +46,8 @@ struct collector {
 	struct sink sink;
 	struct window *windows; /* by their starts */
 	size_t count;
+	ARRAY(bool) is_shown; /* by thread */
+	uint64_t wide_rows;
 	struct error *error;
 };
 
@@ -64,25 +72,40 @@ static void offer_to(struct collector *collector, struct window *window, const s
 		*kept = *row;
 }
 
-/* A row with a thread goes only to the moments that involve it. */
-static void offer(struct sink *sink, struct row row, const struct thread *thread)
+/* The first window that may reach `time`. */
+static size_t first_window(const struct collector *collector, int64_t time)
 {
-	struct collector *collector = container_of(sink, struct collector, sink);
 	size_t low = 0, high = collector->count;
 
 	while (low < high) {
 		const size_t middle = (low + high) / 2;
 
-		if (collector->windows[middle].moment->from <= row.end)
+		if (collector->windows[middle].reach < time)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	while (low-- > 0 && collector->windows[low].reach >= row.start) {
-		struct window *window = &collector->windows[low];
+	return low;
+}
 
-		if (window->moment->to >= row.start &&
-		    (!thread || find_thread(window->moment, thread, &row.owner)))
+/* A row with a thread goes only to the moments that involve it. */
+static void offer(struct sink *sink, struct row row, const struct thread *thread)
+{
+	struct collector *collector = container_of(sink, struct collector, sink);
+	struct window *const end = collector->windows + collector->count;
+	size_t taken = 0;
+
+	if (thread && !(thread->index < collector->is_shown.count &&
+			collector->is_shown.items[thread->index]))
+		return;
+	for (struct window *window = collector->windows + first_window(collector, row.start);
+	     window != end && window->moment->from <= row.end; window++) {
+		if (window->moment->to < row.start)
+			continue;
+		if (row.kind != TRACK_STATES && thread && window->moment->from > row.start &&
+		    ++taken == FEW_WINDOWS && ++collector->wide_rows > MOST_WIDE_ROWS)
+			return;
+		if (!thread || find_thread(window->moment, thread, &row.owner))
 			offer_to(collector, window, &row);
 	}
 }
@@ -263,6 +286,17 @@ static void close_windows(struct page *page, struct window *windows, size_t coun
 		page_omit(page, "The %" PRIu64 " shortest items of crowded timelines.", omitted);
 }
 
+static void show_threads(struct collector *collector, const struct moment *moment)
+{
+	for (size_t i = 0; i < moment->thread_count; i++) {
+		bool *is_shown =
+			array_at(&collector->is_shown, moment->threads[i]->index, collector->error);
+
+		if (is_shown)
+			*is_shown = true;
+	}
+}
+
 void page_add_timelines(struct page *page, const struct moment *moments, size_t count)
 {
 	struct error *error = page->document.error;
@@ -281,7 +315,15 @@ void page_add_timelines(struct page *page, const struct moment *moments, size_t 
 	if (!collector.windows)
 		return;
 	open_windows(collector.windows, moments, count);
+	for (size_t i = 0; i < count; i++)
+		show_threads(&collector, &moments[i]);
 	trace_read(page->request->trace, &collector.sink, &KEEP_EVERYTHING);
 	close_windows(page, collector.windows, count);
+	if (collector.wide_rows > MOST_WIDE_ROWS)
+		page_omit(page,
+			  "%" PRIu64
+			  " zones that last across many late frames, except at their start.",
+			  collector.wide_rows - MOST_WIDE_ROWS);
+	free(collector.is_shown.items);
 	free(collector.windows);
 }

@@ -14,6 +14,7 @@ static void add_to_batch(struct value_batch *batch, const struct observation *ob
 		batch->start = start;
 	batch->end = observation->end;
 	batch->own += (double)observation->own;
+	batch->total += observation->is_recursive ? 0 : (double)observation->length;
 	batch->late += observation->late;
 	distribution_add(&batch->lengths, observation->length, error);
 }
@@ -57,7 +58,7 @@ static double level_of(struct value_batch *batch, enum figure figure)
 		return elapsed / count;
 	case FIGURE_PER_FRAME:
 	case FIGURE_BUSY:
-		return total / elapsed;
+		return batch->total / elapsed;
 	case FIGURE_FPS:
 		return NS_PER_S * count / fmax(total, 1);
 	case FIGURE_LOW:
@@ -115,13 +116,13 @@ bool batches_figure(struct batches *batches, enum figure figure, const struct ru
 	    (figure == FIGURE_BUSY && extent->span <= 0))
 		return false;
 	if (figure == FIGURE_TOTAL)
-		value = (double)lengths->total;
+		value = batches->whole.total;
 	else if (figure == FIGURE_COUNT)
 		value = (double)lengths->count;
 	else if (figure == FIGURE_LATE)
 		value = (double)batches->whole.late;
 	else if (figure == FIGURE_PER_FRAME)
-		value = (double)lengths->total / (double)extent->frames;
+		value = batches->whole.total / (double)extent->frames;
 	else if (figure == FIGURE_BUSY)
 		value = batches->whole.own / (double)extent->span;
 	scale = figure == FIGURE_LATE ? (double)lengths->count : level > 0 ? value / level : 1;

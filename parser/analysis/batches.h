@@ -10,12 +10,13 @@ struct observation {
 	int64_t end, length;
 	int64_t own; /* a zone's self time; the part of a job within the filter */
 	bool late;
+	bool is_recursive;
 };
 
 struct value_batch {
 	struct distribution lengths;
 	int64_t start, end;
-	double own;
+	double own, total; /* in the second, recursion counts once */
 	uint64_t late;
 };
 

@@ -131,7 +131,15 @@ struct change change_of(const struct subject *subject, enum figure figure, size_
 {
 	const struct estimate *before = &subject->estimates[SIDE_OLD][figure],
 			      *after = &subject->estimates[SIDE_NEW][figure];
-	double noise = noise_with_drift(before, after, figure_facts[figure].drift, trials) +
+	/* A hang is no chance, so it must not widen the noise that it is held against. */
+	const bool has_hung =
+		subject->has_unfinished[SIDE_NEW] && !subject->has_unfinished[SIDE_OLD];
+	/* What never finished took an unknown time, so nothing can be said to be longer than it. */
+	const bool is_open =
+		!subject->has_finished[after->mean > before->mean ? SIDE_OLD : SIDE_NEW] &&
+		subject->kind != SUBJECT_GPU;
+	double noise = noise_with_drift(before, has_hung ? before : after,
+					figure_facts[figure].drift, trials) +
 		       crowding_of(subject) * before->mean;
 
 	if (figure_facts[figure].unit == UNIT_TIME &&
@@ -142,7 +150,7 @@ struct change change_of(const struct subject *subject, enum figure figure, size_
 	if (figure_facts[figure].unit == UNIT_TIME)
 		noise = fmax(noise, least_time_noise(subject, figure));
 	return (struct change){ before->mean, after->mean, noise,
-				fabs(after->mean - before->mean) > noise };
+				!is_open && fabs(after->mean - before->mean) > noise };
 }
 
 bool change_among_peers(const struct subject *subject, enum figure figure, size_t trials,

@@ -28,8 +28,8 @@ void cpu_waits_init(struct cpu_waits *waits, net_zone_visit *visit, void *contex
 
 void cpu_waits_add_zone(struct cpu_waits *waits, const struct zone *zone, void *subject)
 {
-	const struct span span = { { subject, zone->end, zone->end - zone->start, zone->self,
-				     false },
+	const struct span span = { { subject, zone->end, zone->end - zone->start, zone->self, false,
+				     zone->is_recursive },
 				   zone->thread->index };
 
 	sorter_add(&waits->sorter, zone->start, zone->depth, &span, sizeof(span));
@@ -37,10 +37,10 @@ void cpu_waits_add_zone(struct cpu_waits *waits, const struct zone *zone, void *
 
 void cpu_waits_add_stretch(struct cpu_waits *waits, const struct stretch *stretch)
 {
-	const struct span span = { { NULL, stretch->end, stretch->end - stretch->start, 0, false },
+	const struct span span = { { .end = stretch->end, .length = stretch->end - stretch->start },
 				   stretch->thread->index };
 
-	if (stretch->state == STATE_RUNNABLE && stretch->complete)
+	if (stretch->state == STATE_RUNNABLE && stretch->flaw == FLAW_NONE)
 		sorter_add(&waits->sorter, stretch->start, UINT64_MAX, &span, sizeof(span));
 }
 

@@ -7,7 +7,7 @@
 struct net_zone {
 	void *subject;
 	int64_t end, length, self;
-	bool has_waited;
+	bool has_waited, is_recursive;
 };
 
 typedef void net_zone_visit(void *context, const struct net_zone *zone);

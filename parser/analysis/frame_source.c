@@ -4,10 +4,12 @@
 
 #include "common/units.h"
 
+/* What is known of a name, as bits. */
 enum name_match {
-	NAME_UNTRIED,
-	NAME_MATCHES,
-	NAME_DIFFERS,
+	NAME_TRIED = 1,
+	NAME_MATCHES = 2,
+	NAME_ON_DEMAND = 4,
+	NAME_OF_SWAP = 8,
 };
 
 static const struct {
@@ -27,6 +29,14 @@ static const char *const well_known_zones[] = {
 	"\\[Compositor] Begin Present(*",
 	"Choreographer#doFrame*",
 	"eglSwapBuffers*",
+};
+
+/* Android runs these only when something has changed. */
+static const char *const on_demand_zones[] = {
+	"Choreographer#doFrame*",
+	"performTraversals",
+	"DrawFrame*",
+	"onMessageReceived",
 };
 
 bool frame_source_parse(const char *string, struct frame_source *source)
@@ -68,24 +78,39 @@ static bool takes(const struct frame_source *source, enum source_kind kind)
 	return kind != SOURCE_SPAN;
 }
 
-static bool matches(const struct frame_source *source, const struct name *name)
+static bool matches_any(const char *const *patterns, size_t count, const struct name *name)
 {
-	if (source->name)
-		return strcmp(source->name, name->data) == 0 ||
-		       fnmatch(source->name, name->data, 0) == 0;
-	for (size_t i = 0; i < ARRAY_SIZE(well_known_zones); i++)
-		if (fnmatch(well_known_zones[i], name->data, 0) == 0)
+	for (size_t i = 0; i < count; i++)
+		if (fnmatch(patterns[i], name->data, 0) == 0)
 			return true;
 	return false;
 }
 
-static bool is_match(struct frame_cutter *cutter, const struct name *name)
+static uint8_t try_name(const struct frame_source *source, const struct name *name)
+{
+	if (source->name ? strcmp(source->name, name->data) != 0 &&
+				   fnmatch(source->name, name->data, 0) != 0
+			 : !matches_any(well_known_zones, ARRAY_SIZE(well_known_zones), name))
+		return NAME_TRIED;
+	if (matches_any(on_demand_zones, ARRAY_SIZE(on_demand_zones), name))
+		return NAME_TRIED | NAME_MATCHES | NAME_ON_DEMAND;
+	if (text_starts_with(name_text(name), TEXT("eglSwapBuffers")))
+		return NAME_TRIED | NAME_MATCHES | NAME_OF_SWAP;
+	return NAME_TRIED | NAME_MATCHES;
+}
+
+static uint8_t match_of(struct frame_cutter *cutter, const struct name *name)
 {
 	uint8_t *match = array_at(&cutter->name_matches, name->index, cutter->error);
 
-	if (match && *match == NAME_UNTRIED)
-		*match = matches(&cutter->source, name) ? NAME_MATCHES : NAME_DIFFERS;
-	return match && *match == NAME_MATCHES;
+	if (match && !*match)
+		*match = try_name(&cutter->source, name);
+	return match ? *match : 0;
+}
+
+static bool is_match(struct frame_cutter *cutter, const struct name *name)
+{
+	return match_of(cutter, name) & NAME_MATCHES;
 }
 
 static bool takes_name(struct frame_cutter *cutter, const struct name *name)
@@ -93,19 +118,23 @@ static bool takes_name(struct frame_cutter *cutter, const struct name *name)
 	return !cutter->source.name || is_match(cutter, name);
 }
 
-/* A thread whose process is unknown stands for itself. */
-static uint64_t process_key(const struct thread *thread)
+static uint64_t set_key(enum source_kind kind, uint64_t detail)
 {
-	return thread->pid == NO_ID ? (uint64_t)1 << 32 | thread->index : (uint32_t)thread->pid;
+	return (uint64_t)kind << 40 | detail;
 }
 
-/* The zones or messages that match make one set for each owner, whatever their names. */
+/*
+ * The zones or messages that match make one set for each owner, whatever their names. So do the
+ * presents to one surface.
+ */
 static struct frame_set *find_set(struct frame_cutter *cutter, enum source_kind kind,
-				  const struct name *name, uint64_t owner)
+				  const struct name *name, uint64_t owner, uint32_t surface)
 {
 	const bool by_name =
 		kind == SOURCE_MARKS || kind == SOURCE_PRESENTS || kind == SOURCE_FLIPS;
-	const uint64_t key = (uint64_t)kind << 32 | (by_name ? name->index : 0);
+	const uint64_t key = set_key(kind, surface   ? (uint64_t)1 << 32 | surface
+					   : by_name ? name->index
+						     : 0);
 	struct frame_set *set = map_get(&cutter->sets_by_key, key, owner);
 
 	if (set)
@@ -120,25 +149,42 @@ static struct frame_set *find_set(struct frame_cutter *cutter, enum source_kind 
 							: text_of(cutter->source.name),
 		.open_since = NO_TIME,
 		.last_end = NO_TIME,
+		.is_on_demand = kind == SOURCE_FLIPS,
+		.surface = surface,
 	};
 	cutter->sets.items[set->index] = set;
 	map_put(&cutter->sets_by_key, key, owner, set, cutter->error);
 	return set;
 }
 
+static void visit_frame(struct frame_cutter *cutter, struct frame_set *set, int64_t time,
+			bool is_unfinished)
+{
+	const struct frame_span span = {
+		.start = set->open_since,
+		.end = time,
+		.set = set,
+		.thread = set->thread,
+		.index = set->count,
+		.idle = set->idle,
+		.lacks_events = set->open_since < cutter->lossless_since,
+		.is_unfinished = is_unfinished,
+	};
+
+	set->open_since = NO_TIME;
+	set->idle.total = 0;
+	if (span.start == NO_TIME || span.start > time || span.start < set->last_end)
+		return;
+	set->last_end = time;
+	set->count += !is_unfinished;
+	cutter->visit(cutter, &span);
+}
+
 static void end_frame(struct frame_cutter *cutter, struct frame_set *set, int64_t time,
 		      const struct thread *thread)
 {
-	const int64_t start = set->open_since;
-
-	set->open_since = NO_TIME;
 	set->thread = thread;
-	if (start == NO_TIME || start > time || start < set->last_end)
-		return;
-	set->last_end = time;
-	cutter->visit(cutter,
-		      &(struct frame_span){ start, time, set, thread, set->count++,
-					    start >= cutter->lossless_since, cutter->is_flushing });
+	visit_frame(cutter, set, time, false);
 }
 
 static void cut(struct frame_cutter *cutter, struct frame_set *set, int64_t time,
@@ -158,7 +204,7 @@ static void take_mark(struct sink *sink, const struct frame_mark *mark)
 
 	if (!takes(&cutter->source, kind) || !takes_name(cutter, mark->set))
 		return;
-	set = find_set(cutter, kind, mark->set, process_key(mark->thread));
+	set = find_set(cutter, kind, mark->set, process_key(mark->thread), mark->surface);
 	if (!set)
 		return;
 	if (mark->edge == FRAME_BEGIN) {
@@ -175,28 +221,45 @@ static void take_mark(struct sink *sink, const struct frame_mark *mark)
 static void take_zone(struct sink *sink, const struct zone *zone)
 {
 	struct frame_cutter *cutter = cutter_of(sink);
-	struct frame_set *set;
+	const uint8_t match = match_of(cutter, zone->name);
+	struct frame_set *set = match & NAME_MATCHES ? find_set(cutter, SOURCE_ZONE, zone->name,
+								zone->thread->index, 0)
+						     : NULL;
 
-	if (is_match(cutter, zone->name)) {
-		set = find_set(cutter, SOURCE_ZONE, zone->name, zone->thread->index);
-		cut(cutter, set, zone->start, zone->thread);
-	}
+	if (!set)
+		return;
+	/* A swap inside Android's own zones is the system's drawing, and not a game's loop. */
+	set->is_on_demand |=
+		match & NAME_ON_DEMAND || (match & NAME_OF_SWAP && zone->in_atrace_zone);
+	cut(cutter, set, zone->start, zone->thread);
+}
+
+static void take_idle(struct sink *sink, const struct idle_time *idle)
+{
+	struct frame_set *set = map_get(&cutter_of(sink)->sets_by_key, set_key(SOURCE_ZONE, 0),
+					idle->thread->index);
+
+	if (set && set->is_on_demand && idle->start >= set->open_since)
+		frame_idle_add(&set->idle, idle->start, idle->end);
 }
 
 static void take_span(struct sink *sink, const struct zone *zone)
 {
 	struct frame_cutter *cutter = cutter_of(sink);
 	struct frame_set *set =
-		zone->complete && is_match(cutter, zone->name)
-			? find_set(cutter, SOURCE_SPAN, zone->name, zone->thread->index)
+		(zone->complete || zone->is_unfinished) && is_match(cutter, zone->name)
+			? find_set(cutter, SOURCE_SPAN, zone->name, zone->thread->index, 0)
 			: NULL;
 
 	/* Of zones inside one another, the innermost is the frame. */
-	if (set) {
-		set->has_pauses = true;
-		set->open_since = zone->start;
-		end_frame(cutter, set, zone->end, zone->thread);
-	}
+	if (!set)
+		return;
+	set->has_pauses = true;
+	set->open_since = zone->start;
+	set->thread = zone->thread;
+	visit_frame(cutter, set,
+		    zone->complete ? zone->end : zone->start + unfinished_zone_length(zone),
+		    zone->is_unfinished);
 }
 
 static void take_message(struct sink *sink, const struct message *message)
@@ -204,7 +267,7 @@ static void take_message(struct sink *sink, const struct message *message)
 	struct frame_cutter *cutter = cutter_of(sink);
 
 	if (text_find(message->text, text_of(cutter->source.name)))
-		cut(cutter, find_set(cutter, SOURCE_MESSAGE, NULL, process_key(message->thread)),
+		cut(cutter, find_set(cutter, SOURCE_MESSAGE, NULL, process_key(message->thread), 0),
 		    message->time, message->thread);
 }
 
@@ -212,12 +275,28 @@ static void take_flip(struct sink *sink, const struct flip *flip)
 {
 	struct frame_cutter *cutter = cutter_of(sink);
 	struct frame_set *set = takes_name(cutter, flip->display->name)
-					? find_set(cutter, SOURCE_FLIPS, flip->display->name, 0)
+					? find_set(cutter, SOURCE_FLIPS, flip->display->name, 0, 0)
 					: NULL;
+	const struct thread *thread = flip->requester || !set ? flip->requester : set->thread;
 
-	if (set)
-		cut(cutter, set, flip->time, flip->requester ? flip->requester : set->thread);
 	cutter->unclaimed_flip = flip->requester ? NULL : set;
+	if (!set)
+		return;
+	if (set->open_since != NO_TIME)
+		set->idle = flip_work_idle(&cutter->flip_work, set->open_since, flip, thread);
+	cut(cutter, set, flip->time, thread);
+	if (thread)
+		flip_work_add_flipper(&cutter->flip_work, thread);
+}
+
+static void take_stretch(struct sink *sink, const struct stretch *stretch)
+{
+	flip_work_add_stretch(&cutter_of(sink)->flip_work, stretch);
+}
+
+static void take_job(struct sink *sink, const struct job *job)
+{
+	flip_work_add_job(&cutter_of(sink)->flip_work, job);
 }
 
 /* Most drivers do not say whose flip it is, but its interrupt goes on to wake that thread. */
@@ -250,11 +329,14 @@ void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		.visit = visit,
 		.error = error,
 		.lossless_since = NO_TIME,
+		.flip_work.error = error,
 	};
 	if (takes(&source, SOURCE_MARKS) || takes(&source, SOURCE_PRESENTS))
 		cutter->sink.frame_mark = take_mark;
 	if (takes(&source, SOURCE_ZONE))
 		cutter->sink.zone = take_zone;
+	if (takes(&source, SOURCE_ZONE) && source.finds_idle)
+		cutter->sink.idle = take_idle;
 	if (takes(&source, SOURCE_SPAN))
 		cutter->sink.zone = take_span;
 	if (takes(&source, SOURCE_MESSAGE))
@@ -263,21 +345,22 @@ void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		cutter->sink.flip = take_flip;
 	if (source.kind == SOURCE_FLIPS) {
 		cutter->sink.wakeup = take_wakeup;
+		cutter->sink.stretch = take_stretch;
+		cutter->sink.job = take_job;
 		cutter->sink.needs_wake_reasons = true;
 	}
 }
 
-void frame_cutter_flush(struct frame_cutter *cutter, int64_t time)
+void frame_cutter_flush(struct frame_cutter *cutter, struct frame_set *set, int64_t time)
 {
-	cutter->is_flushing = true;
-	for (size_t i = 0; i < cutter->sets.count; i++)
-		end_frame(cutter, cutter->sets.items[i], time, cutter->sets.items[i]->thread);
+	visit_frame(cutter, set, time, true);
 }
 
 void frame_cutter_finish(struct frame_cutter *cutter)
 {
 	free(cutter->sets.items);
 	free(cutter->name_matches.items);
+	flip_work_finish(&cutter->flip_work);
 	map_finish(&cutter->sets_by_key);
 	arena_finish(&cutter->arena);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/map.h"
-#include "parser/model.h"
+#include "parser/analysis/frame_idle.h"
 
 /* Where several kinds have frames, the earliest here is the best. */
 enum source_kind {
@@ -20,6 +20,7 @@ enum source_kind {
 struct frame_source {
 	enum source_kind kind;
 	bool tries_zones; /* SOURCE_AUTO takes well-known zones too */
+	bool finds_idle;  /* of sets that are drawn on demand, which is dear */
 	const char *name; /* borrowed; NULL takes every set, call or display, or well-known zones */
 };
 
@@ -40,6 +41,9 @@ struct frame_set {
 	int64_t last_end;	     /* of the latest finished one, or NO_TIME */
 	uint64_t count;		     /* of finished frames */
 	bool has_pauses;	     /* its frames have their own begin and end */
+	bool is_on_demand;	     /* it has frames only while there is something to draw */
+	uint32_t surface;	     /* as in struct frame_mark */
+	struct frame_idle idle;	     /* in the frame under way */
 };
 
 struct frame_span {
@@ -47,9 +51,21 @@ struct frame_span {
 	const struct frame_set *set;
 	const struct thread *thread; /* that ended it, or NULL */
 	uint64_t index;		     /* in its set, from 0 */
-	bool complete;		     /* if not, events were lost and it may be several frames */
-	bool is_unfinished;	     /* the trace ended first */
+	struct frame_idle idle;
+	bool lacks_events;  /* part of it was not recorded, so it may be several frames */
+	bool is_unfinished; /* the trace ended first, or its process was killed */
 };
+
+static inline bool frame_is_complete(const struct frame_span *span)
+{
+	return !span->lacks_events && !span->is_unfinished;
+}
+
+/* Tells processes apart. A thread whose process is unknown stands for itself. */
+static inline uint64_t process_key(const struct thread *thread)
+{
+	return thread->pid == NO_ID ? (uint64_t)1 << 32 | thread->index : (uint32_t)thread->pid;
+}
 
 struct frame_cutter;
 typedef void frame_span_visit(struct frame_cutter *cutter, const struct frame_span *span);
@@ -63,8 +79,8 @@ struct frame_cutter {
 	frame_span_visit *visit;
 	struct error *error;
 	int64_t lossless_since;
-	bool is_flushing;
 	struct frame_set *unclaimed_flip;
+	struct flip_work flip_work;
 	struct map sets_by_key;
 	ARRAY(uint8_t) name_matches;
 	struct arena arena;
@@ -73,7 +89,7 @@ struct frame_cutter {
 /* `visit` gets each frame as it ends. Memory follows the number of sets, not of frames. */
 void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		       frame_span_visit *visit, struct error *error);
-/* Visits the frames that are under way, as unfinished ones that end at `time`. */
-void frame_cutter_flush(struct frame_cutter *cutter, int64_t time);
+/* Visits the set's frame under way, as an unfinished one that ends at `time`. */
+void frame_cutter_flush(struct frame_cutter *cutter, struct frame_set *set, int64_t time);
 /* Accepts a zeroed cutter. */
 void frame_cutter_finish(struct frame_cutter *cutter);

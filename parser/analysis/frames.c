@@ -1,5 +1,8 @@
 /* The first pass: chooses the source, sets the frames aside and summarises their lengths. */
-#include "parser/analysis/frame_budget.h"
+#include "parser/analysis/frame_store.h"
+
+/* With more idle time than this, a frame says nothing of its set's pace. */
+#define MOST_IDLE_WHEN_PACED (50 * NS_PER_MS)
 
 const char *frame_part_name(enum frame_part part)
 {
@@ -32,29 +35,45 @@ const char *budget_origin_name(enum budget_origin origin)
 		[BUDGET_GIVEN] = "given",
 		[BUDGET_DISPLAY] = "display",
 		[BUDGET_MEDIAN] = "median",
+		[BUDGET_ASSUMED] = "assumed",
 	};
 
 	return names[origin];
+}
+
+static int64_t length_of(const struct frame_span *span)
+{
+	return MIN(span->end - span->start, TIME_LIMIT);
 }
 
 static void store_frame(struct frame_cutter *cutter, const struct frame_span *span)
 {
 	struct frame_store *store = container_of(cutter, struct frame_store, cutter);
 	struct set_facts *set = array_at(&store->sets, span->set->index, store->error);
-	const int64_t length = MIN(span->end - span->start, TIME_LIMIT);
-	const bool selected = span->start <= store->filter.to && span->end >= store->filter.from;
 
-	if (!set || !filter_keeps_thread(&store->filter, span->thread))
+	if (!set)
 		return;
-	*(struct stored_frame *)stash_claim(&store->stash, sizeof(struct stored_frame)) =
-		(struct stored_frame){ *span, selected };
-	set->draft.set = span->set;
-	set->draft.count += selected;
-	set->draft.incomplete += selected && !span->complete;
-	if (span->complete && !span->is_unfinished)
-		distribution_add(&set->all, length, store->error);
-	if (span->complete && !span->is_unfinished && selected)
-		distribution_add(&set->draft.durations, length, store->error);
+	*(struct frame_span *)stash_claim(&store->stash, sizeof(*span)) = *span;
+	set->set = span->set;
+	if (span->is_unfinished || span->idle.total > MOST_IDLE_WHEN_PACED)
+		return;
+	if (!span->lacks_events)
+		distribution_add(&set->lengths, length_of(span), store->error);
+	else if (!set->lengths.count)
+		distribution_add(&set->doubtful, length_of(span), store->error);
+}
+
+static void note_open_zone(struct sink *sink, const struct zone *zone)
+{
+	struct frame_store *store = container_of(sink, struct frame_store, cutter.sink);
+	bool *has_open = zone->is_unfinished ? array_at(&store->has_open_zone, zone->thread->index,
+							store->error)
+					     : NULL;
+
+	if (has_open)
+		*has_open = true;
+	if (store->cut_at_zone)
+		store->cut_at_zone(sink, zone);
 }
 
 static void store_period(struct sink *sink, const struct vblank *vblank)
@@ -72,74 +91,66 @@ static void free_store(struct frame_store *store)
 	if (!store)
 		return;
 	for (size_t i = 0; i < store->sets.count; i++) {
-		distribution_finish(&store->sets.items[i].all);
-		distribution_finish(&store->sets.items[i].draft.durations);
+		distribution_finish(&store->sets.items[i].lengths);
+		distribution_finish(&store->sets.items[i].doubtful);
 	}
 	for (size_t i = 0; i < store->periods.count; i++)
 		distribution_finish(&store->periods.items[i]);
 	free(store->sets.items);
+	free(store->used.items);
 	free(store->periods.items);
+	free(store->has_open_zone.items);
 	frame_cutter_finish(&store->cutter);
 	stash_finish(&store->stash);
 	names_finish(&store->names);
 	free(store);
 }
 
-static struct frame_store *read_source(struct trace *trace, const struct filter *filter,
-				       struct frame_source source, struct error *error)
+static struct frame_store *read_source(struct trace *trace, struct frame_source source,
+				       struct error *error)
 {
 	struct frame_store *store = allocate(1, sizeof(*store), error);
+	struct sink *sink;
 
 	if (!store)
 		return NULL;
-	*store = (struct frame_store){ .trace = trace, .filter = *filter, .error = error };
+	*store = (struct frame_store){ .trace = trace, .error = error };
 	stash_init(&store->stash, error);
 	frame_cutter_init(&store->cutter, source, store_frame, error);
-	store->cutter.sink.vblank = store_period;
-	trace_read(trace, &store->cutter.sink, &KEEP_EVERYTHING);
+	sink = &store->cutter.sink;
+	sink->vblank = store_period;
+	if (!trace_facts(trace)->shows_exits) {
+		store->cut_at_zone = sink->zone;
+		sink->zone = note_open_zone;
+	}
+	if (trace_read(trace, sink, &KEEP_EVERYTHING)) {
+		frame_store_unfinished(store);
+		frame_sets_choose(store);
+	}
 	return store;
 }
 
-/* SOURCE_KIND_COUNT if there are no frames. */
-static enum source_kind best_kind(const struct frame_store *store)
-{
-	enum source_kind best = SOURCE_KIND_COUNT;
-
-	for (size_t i = 0; store && i < store->sets.count; i++)
-		if (store->sets.items[i].draft.count)
-			best = MIN(best, store->sets.items[i].draft.set->kind);
-	return best;
-}
-
-static struct frame_store *read_best_source(struct trace *trace, const struct filter *filter,
-					    struct frame_source source, struct error *error)
+/* Idle time, and whose a flip is, are dear to learn. So that waits until a set needs it. */
+static struct frame_store *read_frames(struct trace *trace, struct frame_source source,
+				       struct error *error)
 {
 	struct frame_store *store;
 
 	source.tries_zones = true;
-	store = read_source(trace, filter, source, error);
-	if (source.kind != SOURCE_AUTO || best_kind(store) != SOURCE_FLIPS || error->failed)
+	store = read_source(trace, source, error);
+	if (error->failed || source.kind == SOURCE_FLIPS)
 		return store;
-	/* Only when they are asked for do flips learn whom they wake, which is dear. */
+	for (size_t i = 0; i < store->used.count; i++) {
+		const struct frame_set *set = store->used.items[i]->set;
+
+		source.finds_idle |= set->is_on_demand;
+		if (set->kind == SOURCE_FLIPS)
+			source.kind = SOURCE_FLIPS;
+	}
+	if (!source.finds_idle)
+		return store;
 	free_store(store);
-	source.kind = SOURCE_FLIPS;
-	return read_source(trace, filter, source, error);
-}
-
-static bool is_main_set(const struct frame_set *set)
-{
-	return set->kind == SOURCE_MARKS && text_equals(set->name, TEXT(MAIN_FRAME_SET));
-}
-
-static int compare_summaries(const void *a, const void *b)
-{
-	const struct frame_summary *left = a, *right = b;
-
-	if (is_main_set(left->set) != is_main_set(right->set))
-		return is_main_set(left->set) ? -1 : 1;
-	if (left->count != right->count)
-		return left->count > right->count ? -1 : 1;
-	return left->set->index < right->set->index ? -1 : 1;
+	return read_source(trace, source, error);
 }
 
 static void set_percentiles(struct frame_summary *summary)
@@ -154,41 +165,80 @@ static void set_percentiles(struct frame_summary *summary)
 	summary->slowest_percent = any ? distribution_mean_of_greatest(durations, 1) : NO_TIME;
 }
 
+static void summarise(struct frame_store *store)
+{
+	struct frame_reader reader = frame_reader_open(store, 0, UINT64_MAX);
+
+	for (struct frame frame; frame_reader_next(&reader, &frame);) {
+		struct frame_summary *summary = store->sets.items[frame.span.set->index].summary;
+
+		if (!reader.selected)
+			continue;
+		summary->count++;
+		summary->unjudged += frame.span.lacks_events;
+		summary->unfinished += frame.span.is_unfinished;
+		if (!frame.span.lacks_events)
+			distribution_add(&summary->durations, length_of(&frame.span), store->error);
+	}
+	frame_reader_close(&reader);
+}
+
+/* Of the processes that the filter keeps, the main ones are those nearest to the command. */
+static void open_summaries(struct frames *frames)
+{
+	struct frame_store *store = frames->store;
+	uint32_t nearest = 0;
+
+	for (size_t i = 0; i < store->used.count; i++) {
+		struct set_facts *set = store->used.items[i];
+
+		frame_budget_set(store, set);
+		if (filter_keeps_thread(&store->filter, set->set->thread))
+			nearest = MAX(nearest, set->nearness);
+		set->summary = &frames->summaries.items[i];
+		*set->summary = (struct frame_summary){
+			.set = set->set,
+			.is_main = set->leads_process && set->nearness == nearest,
+			.budget = set->budget,
+			.budget_origin = set->budget_origin,
+			.late_after = set->late_after,
+		};
+	}
+}
+
+static void keep_selected_summaries(struct frames *frames)
+{
+	for (size_t i = 0; i < frames->store->used.count; i++) {
+		struct set_facts *set = frames->store->used.items[i];
+		const struct frame_summary summary = *set->summary;
+
+		set->summary = NULL;
+		if (!summary.count)
+			continue;
+		set->summary = &frames->summaries.items[frames->summaries.count];
+		*set->summary = summary;
+		set->summary->place = frames->summaries.count++;
+		if (!frames->store->error->failed)
+			set_percentiles(set->summary);
+	}
+}
+
 bool frames_find(struct frames *frames, struct trace *trace, const struct filter *filter,
 		 const struct frame_options *options, struct error *error)
 {
-	struct frame_store *store = read_best_source(trace, filter, options->source, error);
-	enum source_kind kind;
+	struct frame_store *store = read_frames(trace, options->source, error);
 
-	if (store && options->takes_unfinished)
-		frame_cutter_flush(&store->cutter, trace_facts(trace)->end);
-	kind = best_kind(store);
 	*frames = (struct frames){ .source = options->source, .store = store };
-	if (error->failed || kind == SOURCE_KIND_COUNT)
-		return !error->failed;
-	frames->source.kind = kind;
-
-	for (size_t i = 0; i < store->sets.count; i++) {
-		struct frame_summary *draft = &store->sets.items[i].draft;
-
-		if (!draft->count || draft->set->kind != kind)
-			continue;
-		if (!array_extend(&frames->summaries, error))
-			return false;
-		frames->summaries.items[frames->summaries.count - 1] = *draft;
-		*draft = (struct frame_summary){ 0 };
-	}
-	array_sort(&frames->summaries, compare_summaries);
-	for (size_t i = 0; i < frames->summaries.count; i++) {
-		struct frame_summary *summary = &frames->summaries.items[i];
-		struct set_facts *set = &store->sets.items[summary->set->index];
-
-		summary->place = i;
-		set->summary = summary;
-		set_percentiles(summary);
-		frame_budget_set(store, set, options->budget);
-	}
-	return true;
+	if (error->failed || !array_reserve(&frames->summaries, store->used.count, error))
+		return false;
+	store->filter = *filter;
+	store->options = *options;
+	for (size_t i = 0; i < store->used.count; i++)
+		frames->exist |= store->used.items[i]->set->count > 0;
+	open_summaries(frames);
+	summarise(store);
+	keep_selected_summaries(frames);
+	return !error->failed;
 }
 
 struct frame_reader frame_reader_open(struct frame_store *store, uint64_t from, uint64_t to)
@@ -200,27 +250,64 @@ struct frame_reader frame_reader_open(struct frame_store *store, uint64_t from, 
 	};
 }
 
+/* Keeps the work before or after the idle time, whichever is longer, and at least one budget. */
+static void leave_out_idle(struct frame_span *span, int64_t budget)
+{
+	const int64_t before = span->idle.from - span->start, after = span->end - span->idle.until;
+
+	if (after > before) {
+		span->start = span->end - MAX(after, budget);
+	} else {
+		span->end = span->start + MAX(before, budget);
+		span->is_unfinished = false;
+	}
+}
+
+static bool fired_trigger(const struct trace_facts *facts, const struct frame_span *span)
+{
+	for (size_t i = 0; i < facts->triggers.count; i++)
+		if (facts->triggers.items[i].kind == TRIGGER_FRAME &&
+		    facts->triggers.items[i].start == span->start)
+			return true;
+	return false;
+}
+
+/* A frame that never ended counts only once it is known to be too long. */
+static bool is_past_bound(const struct frame_store *store, const struct frame *frame)
+{
+	const int64_t bound = store->options.unfinished_beyond;
+
+	return frame->late || (bound && length_of(&frame->span) > bound) ||
+	       fired_trigger(trace_facts(store->trace), &frame->span);
+}
+
 bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
 {
 	const struct frame_store *store = reader->store;
-	const struct stored_frame *stored;
+	struct frame_span *span = &frame->span;
+	const struct frame_span *stored;
 
 	while (!store->error->failed && (stored = stash_take(&reader->stash, sizeof(*stored)))) {
-		const struct frame_summary *summary =
-			store->sets.items[stored->span.set->index].summary;
-		const int64_t length = stored->span.end - stored->span.start;
+		const struct set_facts *set = &store->sets.items[stored->set->index];
 
 		reader->position += sizeof(*stored);
-		if (summary) {
-			*frame = (struct frame){ stored->span, summary,
-						 .parts[PART_UNKNOWN] = length,
-						 .late = length > summary->late_after };
-			/* Whose flips they are is learnt only after the first. */
-			if (!frame->span.thread)
-				frame->span.thread = summary->set->thread;
-			reader->selected = stored->selected;
-			return true;
-		}
+		if (!set->is_used)
+			continue;
+		*frame = (struct frame){ .span = *stored, .summary = set->summary };
+		if (!span->lacks_events && length_of(span) > set->late_after &&
+		    span->idle.total >= set->budget)
+			leave_out_idle(span, set->budget);
+		frame->parts[PART_UNKNOWN] = span->end - span->start;
+		frame->late = !span->lacks_events && length_of(span) > set->late_after;
+		if (stored->is_unfinished && !is_past_bound(store, frame))
+			continue;
+		/* Whose flips they are is learnt only after the first. */
+		if (!span->thread)
+			span->thread = span->set->thread;
+		reader->selected = span->start <= store->filter.to &&
+				   span->end >= store->filter.from &&
+				   filter_keeps_thread(&store->filter, span->thread);
+		return true;
 	}
 	return false;
 }

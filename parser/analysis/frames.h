@@ -34,6 +34,7 @@ enum budget_origin {
 	BUDGET_GIVEN,
 	BUDGET_DISPLAY,
 	BUDGET_MEDIAN,
+	BUDGET_ASSUMED,
 };
 
 #define MAX_VERDICT_THREADS 10
@@ -42,7 +43,9 @@ enum budget_origin {
 struct frame_options {
 	struct frame_source source;
 	int64_t budget;
-	bool takes_unfinished; /* the frames under way at the trace's end, for a hang */
+	int64_t late_beyond;	   /* a longer frame is late, whatever the budget; or 0 */
+	int64_t unfinished_beyond; /* a longer unfinished frame counts, even if it is not late; or 0
+				    */
 };
 
 struct verdict {
@@ -74,12 +77,14 @@ struct recurrence {
 struct frame_summary {
 	const struct frame_set *set;
 	size_t place; /* in `summaries` */
+	bool is_main; /* a rule that names no set is about it */
 	int64_t budget;
 	enum budget_origin budget_origin;
-	int64_t late_after;	       /* a longer frame is late: the budget, and ordinary jitter */
-	uint64_t count, incomplete;    /* `count` includes the incomplete */
-	struct distribution durations; /* of the complete ones */
-	int64_t median, p95, p99, worst; /* NO_TIME if none is complete */
+	int64_t late_after; /* a longer frame is late: the budget, and ordinary jitter */
+	uint64_t count;
+	uint64_t unjudged, unfinished;	 /* of those; the first lack events */
+	struct distribution durations;	 /* of all but the unjudged */
+	int64_t median, p95, p99, worst; /* NO_TIME if there are none */
 	int64_t slowest_percent;	 /* their mean length, whose inverse is the "1% low" */
 
 	/* These are final only when frames_judge() has returned. */
@@ -96,9 +101,9 @@ struct frame {
 };
 
 struct frames {
-	/* What was used; if there are no frames, what was asked for. */
-	struct frame_source source;
-	/* One for each set that has frames, the main one first. */
+	struct frame_source source; /* that was asked for */
+	bool exist;		    /* the whole trace has some */
+	/* One for each set that has frames within the filter, the main one first. */
 	ARRAY(struct frame_summary) summaries;
 	struct frame_store *store; /* private */
 };
@@ -108,7 +113,7 @@ typedef void frame_visit(void *context, const struct frame *frame);
 
 /*
  * Finds the frames, and sets the budgets and percentiles. The filter selects frames by time and
- * process, and hides no evidence. Call frames_finish() even if it fails. `frames` must not move.
+ * process, and changes none. Call frames_finish() even if it fails. `frames` must not move.
  */
 bool frames_find(struct frames *frames, struct trace *trace, const struct filter *filter,
 		 const struct frame_options *options, struct error *error);
@@ -119,7 +124,7 @@ bool frames_judge(struct frames *frames, frame_visit *visit, void *context);
 /* Accepts zeroed frames. */
 void frames_finish(struct frames *frames);
 
-/* As in the frames table: "running", "gpu-queue"; and "given", "display" or "median". */
+/* As in the frames table: "running", "gpu-queue"; and "given", "display" and so on. */
 const char *frame_part_name(enum frame_part part);
 const char *frame_cause_name(enum frame_cause cause);
 const char *budget_origin_name(enum budget_origin origin);

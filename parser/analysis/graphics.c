@@ -50,7 +50,7 @@ static void add_job(struct sink *sink, const struct job *job)
 	if (job->status == JOB_INCOMPLETE || !(owner = owner_entry(graphics, job)))
 		return;
 
-	time = MIN(job->end, graphics->filter.to) - MAX(job->start, graphics->filter.from);
+	time = recorded_time(graphics->facts, &graphics->filter, job->start, job->end);
 	if (queue->executions.count == 0 || queue->timing == TIMING_MEASURED ||
 	    job->timing == TIMING_ESTIMATED)
 		queue->timing = job->timing;
@@ -93,7 +93,9 @@ static void add_flip(struct sink *sink, const struct flip *flip)
 
 	if (!display)
 		return;
-	if (display->flips++ && flip->time - display->last_flip <= IDLE_NS)
+	if (display->flips++ && flip->time - display->last_flip <= IDLE_NS &&
+	    recorded_time(graphics_of(sink)->facts, &KEEP_EVERYTHING, display->last_flip,
+			  flip->time) == flip->time - display->last_flip)
 		display->missed += MAX(display->refreshes_since_flip, 1) - 1;
 	display->last_flip = flip->time;
 	display->refreshes_since_flip = 0;
@@ -114,6 +116,7 @@ bool graphics_gather(struct graphics *graphics, struct trace *trace, const struc
 {
 	*graphics = (struct graphics){
 		.sink = { .job = add_job, .vblank = add_vblank, .flip = add_flip },
+		.facts = trace_facts(trace),
 		.filter = *filter,
 		.error = error,
 	};

@@ -8,7 +8,7 @@
 struct queue_statistics {
 	struct gpu_queue queue; /* its name is NULL if it had no rows */
 	uint64_t jobs, preemptions, incomplete;
-	int64_t time;		/* that jobs held it, within the filter's times */
+	int64_t time;		/* that jobs held it, within the filter's recorded time */
 	enum job_timing timing; /* the worst of its rows */
 	struct distribution executions, software_waits, ring_waits;
 };
@@ -33,6 +33,7 @@ struct display_statistics {
 
 struct graphics {
 	struct sink sink;
+	const struct trace_facts *facts;
 	struct filter filter;
 	struct error *error;
 	ARRAY(struct queue_statistics) queues;	 /* by the queue's index */

@@ -12,10 +12,13 @@ libcore_a_SOURCES += \
 	parser/analysis/distribution.c \
 	parser/analysis/distribution.h \
 	parser/analysis/frame_budget.c \
-	parser/analysis/frame_budget.h \
+	parser/analysis/frame_idle.c \
+	parser/analysis/frame_idle.h \
+	parser/analysis/frame_sets.c \
 	parser/analysis/frame_source.c \
 	parser/analysis/frame_source.h \
 	parser/analysis/frame_store.h \
+	parser/analysis/frame_unfinished.c \
 	parser/analysis/frames.c \
 	parser/analysis/frames.h \
 	parser/analysis/functions.c \

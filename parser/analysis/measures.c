@@ -1,8 +1,11 @@
 #include "parser/analysis/measures.h"
 
+#include <stdio.h>
+
 #include "common/sorter.h"
 #include "parser/analysis/batches.h"
 #include "parser/analysis/cpu_waits.h"
+#include "parser/analysis/statistics.h"
 
 #define SORT_MEMORY (16 * 1024 * 1024)
 
@@ -47,6 +50,11 @@ const char *subject_kind_name(enum subject_kind kind)
 
 typedef ARRAY(struct subject *) subject_table;
 
+struct sorted_value {
+	struct subject *subject;
+	struct observation observation;
+};
+
 /* Values are sorted by subject and time, so that only one subject's batches are in memory. */
 struct run {
 	struct sink sink;
@@ -54,28 +62,24 @@ struct run {
 	enum side side;
 	struct error *error;
 	struct sorter sorter;
-	subject_table zones, queues, sets; /* by the trace's own indexes */
+	subject_table zones, queues, sets;     /* by the trace's own indexes */
+	ARRAY(struct sorted_value) unfinished; /* zones */
 	struct cpu_waits waits;
 	const struct thread *frame_thread; /* of the main set, or NULL */
 	struct batches batches;
 	struct run_extent extent;
+	const struct trace_facts *facts;
 	const struct filter *filter;
 	bool has_gaps;
 };
 
-struct sorted_value {
-	struct subject *subject;
-	struct observation observation;
-};
-
 static struct subject *find_subject(struct run *run, enum subject_kind kind, struct text text,
-				    const struct name *device_name)
+				    struct text device_name)
 {
 	struct measures *measures = run->measures;
 	const struct name *name = names_intern(&measures->names, text, run->error);
 	const struct name *device =
-		device_name ? names_intern(&measures->names, name_text(device_name), run->error)
-			    : NULL;
+		device_name.length ? names_intern(&measures->names, device_name, run->error) : NULL;
 	const uint64_t key = (device ? device->index + UINT64_C(1) : 0) * SUBJECT_KIND_COUNT + kind;
 	struct subject *subject = map_get(&measures->subjects_by_name, name->index, key), **slot;
 
@@ -104,18 +108,42 @@ static void observe(struct run *run, struct subject *subject, struct observation
 static void add_zone(struct sink *sink, const struct zone *zone)
 {
 	struct run *run = container_of(sink, struct run, sink);
-	struct subject **subject = array_at(&run->zones, zone->name->index, run->error);
+	struct subject **slot = array_at(&run->zones, zone->name->index, run->error), *subject;
+	const struct zone_length lengths = length_of_zone(zone);
+	const struct observation observation = { zone->end, lengths.length, lengths.self, false,
+						 zone->is_recursive };
 
-	if (!subject || !zone->complete)
+	if (!slot || !(zone->complete || zone->is_unfinished))
 		return;
-	if (!*subject)
-		*subject = find_subject(run, SUBJECT_ZONE, name_text(zone->name), NULL);
-	if (*subject && run->sink.stretch && !zone->overlaps)
-		cpu_waits_add_zone(&run->waits, zone, *subject);
+	if (!*slot && (*slot = find_subject(run, SUBJECT_ZONE, name_text(zone->name), TEXT(""))))
+		(*slot)->longest = 0;
+	if (!(subject = *slot))
+		return;
+	if (zone->is_unfinished) {
+		if (array_extend(&run->unfinished, run->error))
+			run->unfinished.items[run->unfinished.count - 1] =
+				(struct sorted_value){ subject, observation };
+		return;
+	}
+	subject->longest = MAX(subject->longest, observation.length);
+	subject->has_finished[run->side] = true;
+	if (run->sink.stretch && !zone->overlaps)
+		cpu_waits_add_zone(&run->waits, zone, subject);
 	else
-		observe(run, *subject,
-			(struct observation){ zone->end, zone->end - zone->start, zone->self,
-					      false });
+		observe(run, subject, observation);
+}
+
+/* As in the report, one counts once it has outlasted all complete zones of its name. */
+static void add_unfinished_zones(struct run *run)
+{
+	for (size_t i = 0; i < run->unfinished.count; i++) {
+		const struct sorted_value *value = &run->unfinished.items[i];
+
+		if (value->observation.length > value->subject->longest) {
+			value->subject->has_unfinished[run->side] = true;
+			observe(run, value->subject, value->observation);
+		}
+	}
 }
 
 static void add_stretch(struct sink *sink, const struct stretch *stretch)
@@ -129,7 +157,8 @@ static void add_net_zone(void *context, const struct net_zone *zone)
 
 	run->measures->has_discounted |= zone->has_waited;
 	observe(run, zone->subject,
-		(struct observation){ zone->end, zone->length, zone->self, false });
+		(struct observation){ zone->end, zone->length, zone->self, false,
+				      zone->is_recursive });
 }
 
 static void add_job(struct sink *sink, const struct job *job)
@@ -141,48 +170,79 @@ static void add_job(struct sink *sink, const struct job *job)
 		return;
 	if (!*subject)
 		*subject = find_subject(run, SUBJECT_GPU, name_text(job->queue->name),
-					job->queue->device);
+					name_text(job->queue->device));
 	observe(run, *subject,
-		(struct observation){ job->end, job->end - job->start,
-				      MIN(job->end, run->filter->to) -
-					      MAX(job->start, run->filter->from),
-				      false });
+		(struct observation){
+			.end = job->end,
+			.length = job->end - job->start,
+			.own = recorded_time(run->facts, run->filter, job->start, job->end) });
 }
 
 static void add_gap(struct sink *sink, const struct gap *gap)
 {
-	container_of(sink, struct run, sink)->has_gaps |= !gap_is_of_samples(gap);
+	container_of(sink, struct run, sink)->has_gaps |=
+		!gap_is_of_samples(gap) && strcmp(gap->reason, GAP_LATE_START) != 0;
 }
 
 static void add_frame(void *context, const struct frame *frame)
 {
 	struct run *run = context;
 	const struct frame_span *span = &frame->span;
+	struct subject *subject = run->sets.items[frame->summary->place];
 
-	if (span->complete)
-		observe(run, run->sets.items[frame->summary->place],
-			(struct observation){ span->end, span->end - span->start, 0, frame->late });
+	if (!subject || span->lacks_events)
+		return;
+	(span->is_unfinished ? subject->has_unfinished : subject->has_finished)[run->side] = true;
+	observe(run, subject,
+		(struct observation){
+			.end = span->end, .length = span->end - span->start, .late = frame->late });
 }
 
-/* Process ids change between runs, so of sets that share a name only the fullest is measured. */
+/*
+ * Process ids change between runs, and so may a program's name. So the first set of a name goes by
+ * that alone, and the others also by their process's name and by their place among its sets.
+ */
+static struct subject *subject_of_set(struct run *run, const struct frame_set *set,
+				      struct map *repeats)
+{
+	const struct text process = name_text(set->thread ? process_name(set->thread) : NULL);
+	struct subject *first = find_subject(run, SUBJECT_FRAMES, set->name, TEXT(""));
+	const struct name *owner = names_intern(&run->measures->names, process, run->error);
+	uint32_t *count;
+	char label[128];
+
+	if (!first)
+		return NULL;
+	if (!map_get(repeats, (uintptr_t)first, 0)) {
+		map_put(repeats, (uintptr_t)first, 0, first, run->error);
+		first->process = owner;
+		return first;
+	}
+	count = map_get(repeats, (uintptr_t)first, (uintptr_t)owner);
+	if (!count && !(count = arena_allocate(&run->measures->arena, sizeof(*count), run->error)))
+		return NULL;
+	map_put(repeats, (uintptr_t)first, (uintptr_t)owner, count, run->error);
+	snprintf(label, sizeof(label), "%.*s #%u", (int)MIN(process.length, 100), process.data,
+		 ++*count + (owner == first->process));
+	first = find_subject(run, SUBJECT_FRAMES, set->name, text_of(label));
+	if (first)
+		first->process = owner;
+	return first;
+}
+
 static void name_sets(struct run *run, const struct frames *frames)
 {
-	struct subject *const *subjects = run->measures->subjects.items;
+	struct map repeats = { 0 };
 
 	for (size_t i = 0; frames->summaries.count && i < run->measures->subjects.count; i++)
-		subjects[i]->is_main = false;
+		run->measures->subjects.items[i]->is_main = false;
 	for (size_t i = 0; i < frames->summaries.count && array_extend(&run->sets, run->error);
 	     i++) {
-		struct subject *subject = find_subject(run, SUBJECT_FRAMES,
-						       frames->summaries.items[i].set->name, NULL);
-
-		for (size_t earlier = 0; earlier < i; earlier++)
-			if (run->sets.items[earlier] == subject)
-				subject = NULL;
-		run->sets.items[i] = subject;
-		if (subject && i == 0)
-			subject->is_main = true;
+		run->sets.items[i] = subject_of_set(run, frames->summaries.items[i].set, &repeats);
+		if (run->sets.items[i])
+			run->sets.items[i]->is_main = frames->summaries.items[i].is_main;
 	}
+	map_finish(&repeats);
 }
 
 static void read_frames(struct run *run, const struct run_request *request)
@@ -247,17 +307,18 @@ bool measures_add_run(struct measures *measures, enum side side, const struct ru
 		.measures = measures,
 		.side = side,
 		.error = error,
+		.extent.span = recorded_span(facts, filter),
+		.facts = facts,
 		.filter = filter,
 	};
 
-	if (facts->events)
-		run.extent.span = MIN(facts->end, filter->to) - MAX(facts->start, filter->from);
 	sorter_init(&run.sorter, SORT_MEMORY, error);
 	cpu_waits_init(&run.waits, add_net_zone, &run, error);
 	if (request->kinds & FRAMES)
 		read_frames(&run, request);
 	if (!error->failed && (run.sink.zone || run.sink.job || run.sink.gap))
 		trace_read(request->trace, &run.sink, filter);
+	add_unfinished_zones(&run);
 	cpu_waits_drain(&run.waits);
 	sorter_drain(&run.sorter, take_sorted, &run);
 	if (run.extent.frames)
@@ -273,6 +334,7 @@ bool measures_add_run(struct measures *measures, enum side side, const struct ru
 	batches_clear(&run.batches);
 	sorter_finish(&run.sorter);
 	cpu_waits_finish(&run.waits);
+	free(run.unfinished.items);
 	free(run.zones.items);
 	free(run.queues.items);
 	free(run.sets.items);

@@ -87,11 +87,14 @@ struct course {
 struct subject {
 	enum subject_kind kind;
 	const struct name *name;
-	const struct name *device; /* or NULL */
-	bool is_main;		   /* the main set of frames, in the latest run that has any */
+	const struct name *device;  /* or NULL; for frames, tells sets of one name apart */
+	const struct name *process; /* of a set of frames, or NULL */
+	bool is_main;		    /* a main set of frames, in the latest run that has any */
+	bool has_finished[SIDES], has_unfinished[SIDES]; /* the second gives lower bounds */
 	struct estimate estimates[SIDES][FIGURES];
 	double cpu_wait[SIDES];	      /* in a mean frame of the main set, summed over the runs */
 	uint64_t pending;	      /* values of the run being read */
+	int64_t longest;	      /* of its complete zones in that run */
 	ARRAY(struct course) courses; /* of a zone, in the runs where it fills all batches */
 
 	/* From peers_prepare(): */

@@ -122,7 +122,8 @@ static void add_gpu_zone(struct sink *sink, const struct gpu_zone *zone)
 	}
 	distribution_add(&row->durations, zone->end - zone->start, totals->error);
 	add_to(&row->self, zone->self);
-	row->group.rank = row->durations.total;
+	if (!zone->is_recursive)
+		add_to(&row->group.rank, zone->end - zone->start);
 }
 
 static void add_calls(struct sink *sink, const struct zone *zone)

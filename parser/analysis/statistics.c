@@ -13,6 +13,24 @@ static struct thread_statistics *thread_entry(struct statistics *statistics,
 	return entry;
 }
 
+struct zone_length length_of_zone(const struct zone *zone)
+{
+	const int64_t whole = zone->end - zone->start;
+	const int64_t length = zone->is_unfinished ? unfinished_zone_length(zone) : whole;
+
+	return (struct zone_length){ zone->name, length, MIN(zone->self, length),
+				     zone->is_recursive };
+}
+
+static void add_length(struct statistics *statistics, struct zone_statistics *entry,
+		       struct zone_length zone)
+{
+	distribution_add(&entry->durations, zone.length, statistics->error);
+	entry->self = saturating_add(entry->self, zone.self);
+	if (!zone.is_recursive)
+		entry->total = saturating_add(entry->total, zone.length);
+}
+
 static void add_zone(struct sink *sink, const struct zone *zone)
 {
 	struct statistics *statistics = container_of(sink, struct statistics, sink);
@@ -27,11 +45,30 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 	entry = &statistics->zones.items[*place - 1];
 	entry->name = zone->name;
 	thread->zones++;
+	entry->incomplete += !zone->complete;
 	if (zone->complete) {
-		distribution_add(&entry->durations, zone->end - zone->start, statistics->error);
-		entry->self = saturating_add(entry->self, zone->self);
-	} else {
-		entry->incomplete++;
+		add_length(statistics, entry, length_of_zone(zone));
+		entry->longest_complete = entry->durations.greatest;
+	} else if (zone->is_unfinished &&
+		   array_extend(&statistics->unfinished, statistics->error)) {
+		statistics->unfinished.items[statistics->unfinished.count - 1] =
+			length_of_zone(zone);
+	}
+}
+
+/* A shorter one says nothing new, and would only pull the figures down. */
+static void add_unfinished(struct statistics *statistics)
+{
+	for (size_t i = 0; i < statistics->unfinished.count; i++) {
+		const struct zone_length *zone = &statistics->unfinished.items[i];
+		struct zone_statistics *entry =
+			&statistics->zones
+				 .items[statistics->zone_by_name.items[zone->name->index] - 1];
+
+		if (zone->length > entry->longest_complete) {
+			add_length(statistics, entry, *zone);
+			entry->unfinished++;
+		}
 	}
 }
 
@@ -39,8 +76,8 @@ static void add_stretch(struct sink *sink, const struct stretch *stretch)
 {
 	struct statistics *statistics = container_of(sink, struct statistics, sink);
 	struct thread_statistics *entry = thread_entry(statistics, stretch->thread);
-	const int64_t length = MIN(stretch->end, statistics->filter.to) -
-			       MAX(stretch->start, statistics->filter.from);
+	const int64_t length =
+		recorded_time(statistics->facts, &statistics->filter, stretch->start, stretch->end);
 
 	if (entry)
 		entry->time_in[stretch->state] =
@@ -59,8 +96,8 @@ static int compare_zones(const void *a, const void *b)
 {
 	const struct zone_statistics *left = a, *right = b;
 
-	if (left->durations.total != right->durations.total)
-		return left->durations.total > right->durations.total ? -1 : 1;
+	if (left->total != right->total)
+		return left->total > right->total ? -1 : 1;
 	return strcmp(left->name->data, right->name->data);
 }
 
@@ -85,12 +122,14 @@ bool statistics_gather(struct statistics *statistics, struct trace *trace,
 			  .stretch = add_stretch,
 			  .prefetch = prefetch,
 			  .needs_nesting = true },
+		.facts = trace_facts(trace),
 		.filter = *filter,
 		.error = error,
 	};
 	if (!trace_read(trace, &statistics->sink, filter))
 		return false;
 
+	add_unfinished(statistics);
 	for (size_t i = 0; i < statistics->threads.count; i++)
 		if (statistics->threads.items[i].thread)
 			statistics->threads.items[kept++] = statistics->threads.items[i];
@@ -105,6 +144,7 @@ void statistics_finish(struct statistics *statistics)
 	for (size_t i = 0; i < statistics->zones.count; i++)
 		distribution_finish(&statistics->zones.items[i].durations);
 	free(statistics->zones.items);
+	free(statistics->unfinished.items);
 	free(statistics->threads.items);
 	free(statistics->zone_by_name.items);
 }

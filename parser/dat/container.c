@@ -102,8 +102,9 @@ static void read_statistics(struct dat_file *file, struct text text)
 			text_take_u64(&line, &loss->overrun);
 		} else if (loss && text_take(&line, TEXT("dropped events: "))) {
 			text_take_u64(&line, &loss->dropped);
-		} else if (loss && (text_take(&line, TEXT("entries: ")) ||
-				    text_take(&line, TEXT("read events: ")))) {
+		} else if (loss && text_take(&line, TEXT("read events: "))) {
+			loss->has_events |= text_take_u64(&line, &loss->read) && loss->read;
+		} else if (loss && text_take(&line, TEXT("entries: "))) {
 			loss->has_events |= text_take_u64(&line, &value) && value;
 		}
 	}

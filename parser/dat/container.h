@@ -18,6 +18,7 @@ struct dat_loss {
 	const struct name *buffer;
 	uint32_t cpu;
 	uint64_t overrun, dropped;
+	uint64_t read; /* the events that readers took */
 	bool has_events;
 };
 

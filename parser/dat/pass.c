@@ -6,6 +6,7 @@
 #include "parser/dat/describe.h"
 #include "parser/decode/decoders.h"
 #include "parser/timeline/prefetch.h"
+#include "parser/timeline/unrecorded.h"
 
 #define FLAG_HARD_INTERRUPT 0x48 /* or NMI */
 #define FLAG_SOFT_INTERRUPT 0x10
@@ -191,6 +192,7 @@ static inline bool skim_record(const struct catalog *catalog, const struct event
 	event->thread = thread_if_familiar(catalog, record_tid(&header));
 	if (!event->thread)
 		return false;
+	event->thread->last_seen = MAX(event->thread->last_seen, record->time);
 	event->time = record->time;
 	event->bytes.at = record->data;
 	event->bytes.left = record->size;
@@ -247,6 +249,8 @@ void dat_pass_skim(void *context, struct stream *stream)
 
 	if (prefetching_pays(pass->file->catalog))
 		prefetch_for_page(pass, stream);
+	for (size_t i = 0; i <= last; i++)
+		unrecorded_note_record(&stream->pace, records[i].time);
 	event.cpu = stream->extent->cpu;
 	for (size_t at = 1; at < last; at += SKIM_GROUP) {
 		uint64_t needed =

@@ -7,6 +7,19 @@
 #include "parser/dat/recorded_facts.h"
 #include "parser/dat/snapshot_parts.h"
 #include "parser/timeline/timeline.h"
+#include "parser/timeline/unrecorded.h"
+
+/* A copy of a wrapped buffer may have no flag on its first page, and only its statistics tell. */
+static void find_late_start(struct catalog *catalog, const struct dat_loss *loss,
+			    const struct stream *stream)
+{
+	if (stream->has_marked_loss || !stream->pace.records)
+		return;
+	if (loss->overrun)
+		unrecorded_add_start(catalog, loss->cpu, stream->pace.first);
+	else if (loss->read > stream->pace.records && !catalog->private_parts.left)
+		unrecorded_suspect_start(catalog, loss->cpu, &stream->pace);
+}
 
 /* A full page has no room to count what was lost before it, and dropped events leave no mark. */
 static void report_unplaced_losses(const struct dat_file *file, const struct stream *streams,
@@ -26,6 +39,9 @@ static void report_unplaced_losses(const struct dat_file *file, const struct str
 			map_get(&by_place, loss->buffer->index, loss->cpu);
 		const uint64_t placed = extent ? streams[extent - file->extents.items].lost : 0;
 
+		if (extent && file->catalog->surveying)
+			find_late_start(file->catalog, loss,
+					&streams[extent - file->extents.items]);
 		if (loss->overrun > placed)
 			timeline_gap(timeline, (struct gap){ NO_TIME, NO_TIME, (int32_t)loss->cpu,
 							     loss->overrun - placed, "overrun" });

@@ -158,6 +158,7 @@ static bool load_page(struct stream *stream, struct stream_loss *loss)
 		loss->reason = MAX(loss->reason, LOSS_OVERRUN);
 		loss->lost += lost;
 		stream->lost += lost;
+		stream->has_marked_loss = true;
 	}
 	return list_records(stream, page);
 }

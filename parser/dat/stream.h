@@ -32,6 +32,7 @@ struct stream_loss {
 struct stream {
 	ARRAY(struct stream_record) records; /* of the current page */
 	uint64_t lost;			     /* as far as its pages have counted */
+	struct cpu_pace pace;		     /* in the survey */
 
 	const struct dat_file *file;
 	const struct dat_extent *extent;
@@ -39,7 +40,7 @@ struct stream {
 	uint64_t offset, end; /* of what is not read yet */
 	struct cursor pages;  /* what is left in the window */
 	ARRAY(uint8_t) window, packed, unpacked;
-	bool cut, damage_follows;
+	bool cut, damage_follows, has_marked_loss;
 };
 
 void stream_init(struct stream *stream, const struct dat_file *file,

@@ -1,11 +1,12 @@
 /* What tracemark.h writes: TEXT, a tab, perhaps one of gpuvis's keys, and "[tm KIND ...]". */
 #include "common/marker_text.h"
 #include "parser/decode/markers.h"
+#include "parser/timeline/presents.h"
 
 /* Nested zones count from just above this id, which itself means "the innermost". */
 #define INNERMOST_ID UINT64_C(4000000000)
 
-static tag_decoder decode_counter_tag;
+static tag_decoder decode_counter_tag, decode_present_tag, decode_presented_tag;
 
 /* The kinds of marker that other files decode, by their letter. */
 static tag_decoder *const tag_decoders[UINT8_MAX + 1] = {
@@ -15,7 +16,8 @@ static tag_decoder *const tag_decoders[UINT8_MAX + 1] = {
 	['T'] = decode_thread_name_tag, ['i'] = decode_info_tag,
 	['s'] = decode_stack_tag,	['l'] = decode_lock_tag,
 	['a'] = decode_memory_tag,	['g'] = decode_gpu_tag,
-	['h'] = decode_calls_tag,
+	['h'] = decode_calls_tag,	['P'] = decode_present_tag,
+	['R'] = decode_presented_tag,
 };
 
 /* Without process ids, as in trace-cmd's files, all threads count as one process. */
@@ -65,9 +67,44 @@ static void mark_frame(const struct marker *marker, struct text set, enum frame_
 	struct timeline *timeline = marker->timeline;
 
 	if (timeline->sink->frame_mark)
-		timeline_frame_mark(timeline, &(struct frame_mark){
-						      marker->time, marker->thread,
-						      catalog_name(timeline->catalog, set), edge });
+		timeline_frame_mark(timeline,
+				    &(struct frame_mark){ marker->time, marker->thread,
+							  catalog_name(timeline->catalog, set),
+							  edge, 0 });
+}
+
+static bool take_handle(struct text *arguments, uint64_t *handle)
+{
+	text_take(arguments, TEXT(" "));
+	return text_take_u64(arguments, handle);
+}
+
+/* The arguments are the surfaces. Without any, no result follows. */
+static bool decode_present_tag(const struct marker *marker, struct text call, struct text arguments)
+{
+	struct timeline *timeline = marker->timeline;
+	uint64_t handle;
+
+	if (!arguments.length)
+		mark_frame(marker, call, FRAME_PRESENT);
+	while (timeline->presents && take_handle(&arguments, &handle))
+		present_begins(timeline,
+			       &(struct frame_mark){ marker->time, marker->thread,
+						     catalog_name(timeline->catalog, call),
+						     FRAME_PRESENT, 0 },
+			       handle);
+	return true;
+}
+
+/* The arguments are the surfaces that it failed for. */
+static bool decode_presented_tag(const struct marker *marker, struct text call,
+				 struct text arguments)
+{
+	(void)call;
+	for (uint64_t handle; take_handle(&arguments, &handle);)
+		present_fails(marker->timeline, marker->thread, handle);
+	present_returns(marker->timeline, marker->thread, false);
+	return true;
 }
 
 /* Zones differ in the start of their name, in their line, or in the depth that ends their id. */
@@ -177,8 +214,8 @@ static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
 			marker_message(marker, text);
 	} else if (kind == 'f') {
 		mark_frame(marker, TEXT(MAIN_FRAME_SET), FRAME_BOUNDARY);
-	} else if (kind == 'F' || kind == 'P') {
-		mark_frame(marker, text, kind == 'F' ? FRAME_BOUNDARY : FRAME_PRESENT);
+	} else if (kind == 'F') {
+		mark_frame(marker, text, FRAME_BOUNDARY);
 	} else if (kind == 'B' || kind == 'E') {
 		mark_frame(marker, text, kind == 'B' ? FRAME_BEGIN : FRAME_END);
 	} else {

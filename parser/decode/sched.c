@@ -88,6 +88,7 @@ static bool skim_switch(void *state, const struct event *event)
 
 	(void)state;
 	return next && next->name && event->thread->name &&
+	       !(event_u64(event, PREV_STATE) & TASK_ANY_DEAD) &&
 	       (event->thread->tid == 0 ||
 		field_holds(&event->fields[PREV_COMM], &event->bytes, event->thread->name));
 }
@@ -109,6 +110,9 @@ static void decode_switch(void *state, const struct event *event)
 
 	if (!event->timeline->scheduler) {
 		learn_names(event);
+		if (previous_state(event) == STATE_DEAD)
+			thread_leaves(event->timeline->catalog, event_thread(event, PREV_PID),
+				      event->time);
 		return;
 	}
 	change.time = event->time;
@@ -145,12 +149,11 @@ static bool is_kernel_helper(const struct thread *thread)
 	return false;
 }
 
-static void decode_wakeup(void *state, const struct event *event)
+static inline void wake(const struct event *event, bool is_birth)
 {
 	struct timeline *timeline = event->timeline;
 	struct thread *woken = event_thread(event, WOKEN_PID);
 
-	(void)state;
 	if (timeline->scheduler) {
 		struct wakeup wakeup = {
 			.time = event->time,
@@ -160,6 +163,7 @@ static void decode_wakeup(void *state, const struct event *event)
 			.current = event->thread,
 			.priority = event_i32(event, WOKEN_PRIO),
 			.source = event->context,
+			.is_birth = is_birth,
 		};
 
 		wakeup.wakes_helper = timeline->interrupts && is_kernel_helper(woken);
@@ -170,6 +174,18 @@ static void decode_wakeup(void *state, const struct event *event)
 	} else if (!woken->name) {
 		thread_set_name(timeline->catalog, woken, event_text(event, WOKEN_COMM));
 	}
+}
+
+static void decode_wakeup(void *state, const struct event *event)
+{
+	(void)state;
+	wake(event, false);
+}
+
+static void decode_first_wakeup(void *state, const struct event *event)
+{
+	(void)state;
+	wake(event, true);
 }
 
 static bool skim_wakeup(void *state, const struct event *event)
@@ -186,10 +202,10 @@ static bool wanted(const struct timeline *timeline)
 	return timeline->catalog->surveying || timeline->scheduler;
 }
 
-#define WAKEUP(event_name)                                                                     \
-	.system = "sched", .name = (event_name), .decode = decode_wakeup, .skim = skim_wakeup, \
-	.fields = { "comm", "pid", "prio?", "target_cpu?" },                                   \
-	.layouts = { "comm={*comm} pid={pid} prio={prio} target_cpu={target_cpu}",             \
+#define WAKEUP(event_name, decoder)                                                        \
+	.system = "sched", .name = (event_name), .decode = (decoder), .skim = skim_wakeup, \
+	.fields = { "comm", "pid", "prio?", "target_cpu?" },                               \
+	.layouts = { "comm={*comm} pid={pid} prio={prio} target_cpu={target_cpu}",         \
 		     "{*comm}:{pid} [{prio}]{*} CPU:{target_cpu}" }
 
 static const struct event_decoder decoders[] = {
@@ -211,9 +227,9 @@ static const struct event_decoder decoders[] = {
 			"next_prio={next_prio}{*}",
 		},
 	},
-	{ WAKEUP("sched_waking") },
-	{ WAKEUP("sched_wakeup_new") },
-	{ WAKEUP("sched_wakeup"), .not_recorded = true },
+	{ WAKEUP("sched_waking", decode_wakeup) },
+	{ WAKEUP("sched_wakeup_new", decode_first_wakeup) },
+	{ WAKEUP("sched_wakeup", decode_wakeup), .not_recorded = true },
 	{ 0 },
 };
 

@@ -18,6 +18,8 @@ static struct thread *begin_life(const struct event *event, int32_t tid, struct 
 	struct thread *child = thread_born(timeline->catalog, tid);
 
 	thread_set_name(timeline->catalog, child, name);
+	if (timeline->catalog->surveying && child != event->thread)
+		child->creator = event->thread;
 	if (timeline->scheduler) {
 		const struct wakeup first = { .time = event->time,
 					      .cpu = event->cpu,
@@ -25,7 +27,8 @@ static struct thread *begin_life(const struct event *event, int32_t tid, struct 
 					      .thread = child,
 					      .current = event->thread,
 					      .priority = 120,
-					      .source = WAKE_THREAD };
+					      .source = WAKE_THREAD,
+					      .is_birth = true };
 
 		scheduler_wakeup(timeline->scheduler, &first);
 	}
@@ -67,8 +70,9 @@ static void decode_name(void *state, const struct event *event)
 			event_text(event, COMM));
 }
 
-static void cut_thread(const struct event *event, const struct thread *thread)
+static void cut_thread(const struct event *event, struct thread *thread)
 {
+	thread_leaves(event->timeline->catalog, thread, event->time);
 	zones_cut_thread(event->timeline, thread, event->time);
 	if (event->timeline->locks)
 		locks_cut_thread(event->timeline->locks, thread, event->time);

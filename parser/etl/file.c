@@ -15,7 +15,9 @@
 #define ALGORITHM_XPRESS_HUFFMAN 4
 
 #define MODE_CIRCULAR 0x0002
+#define MODE_IN_MEMORY 0x0400
 #define MODE_SIZE_IN_KIB 0x2000
+#define MODE_MERGED 0x10000
 
 #define FLAG_LOSS 0x06 /* of events or of buffers */
 #define FLAG_WIDE_CPU 0x20
@@ -130,6 +132,8 @@ static bool read_logfile_header(struct etl_file *file)
 	mode = cursor_peek(&front, 32, 4);
 	if (mode & MODE_CIRCULAR)
 		file->ring_size = cursor_peek(&front, 28, 4) << (mode & MODE_SIZE_IN_KIB ? 10 : 20);
+	file->is_from_memory = mode & MODE_IN_MEMORY;
+	file->is_merged = mode & MODE_MERGED;
 	file->origin = header.ticks;
 	set_clock(file, cursor_peek(&back, 24, 4), cursor_peek(&back, 8, 8),
 		  cursor_peek(&front, 52, 4));

@@ -35,6 +35,7 @@ struct etl_file {
 	uint64_t rate;	     /* ticks in a second */
 	int64_t ns_per_tick; /* 0 unless that is a whole number */
 	bool uses_counter;   /* the clock is the performance counter, as in some payloads */
+	bool is_from_memory, is_merged;
 	ARRAY(struct etl_buffer) buffers; /* by start */
 	ARRAY(struct gap) unplaced;	  /* losses of unknown time */
 	ARRAY(struct gap) overwritten;	  /* each CPU's beginning, in a file that wrapped */

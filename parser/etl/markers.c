@@ -1,8 +1,10 @@
 /* What programs say of themselves: marker text, and their calls of Present. */
 #include "parser/decode/markers.h"
 #include "parser/etl/fields.h"
+#include "parser/timeline/presents.h"
 
 #define PRESENT_IS_TEST 1
+#define RESULT_IS_FAILURE 0x80000000
 
 struct markers {
 	struct marker_cache cache;
@@ -60,11 +62,15 @@ static void begin_present(struct markers *markers, struct etl_pass *pass,
 	const struct zone_mark mark = { .time = record->time,
 					.thread = etl_thread(pass, record),
 					.name = catalog_name(pass->catalog, name) };
+	struct cursor payload = etl_payload(record);
 
 	if (is_frame && !map_get(&markers->marks_frames, process_index(mark.thread), 0))
-		timeline_frame_mark(
-			pass->timeline,
-			&(struct frame_mark){ mark.time, mark.thread, mark.name, FRAME_PRESENT });
+		present_begins(pass->timeline,
+			       &(struct frame_mark){ .time = mark.time,
+						     .thread = mark.thread,
+						     .set = mark.name,
+						     .edge = FRAME_PRESENT },
+			       etl_pointer(&payload, record));
 	zone_begin(pass->timeline, &mark, present_key(record, mark.thread), REPEAT_REPLACES, false);
 }
 
@@ -85,8 +91,10 @@ static void decode_d3d9_start(void *state, struct etl_pass *pass, const struct e
 static void decode_stop(void *state, struct etl_pass *pass, const struct etl_record *record)
 {
 	const struct zone_mark mark = { .time = record->time, .thread = etl_thread(pass, record) };
+	struct cursor payload = etl_payload(record);
 
 	(void)state;
+	present_returns(pass->timeline, mark.thread, cursor_u32(&payload) & RESULT_IS_FAILURE);
 	zone_end(pass->timeline, &mark, present_key(record, mark.thread));
 }
 

@@ -3,10 +3,13 @@
 #include "parser/etl/fields.h"
 #include "parser/etl/merge.h"
 #include "parser/etl/types.h"
+#include "parser/timeline/unrecorded.h"
 
 /* A batch comes from another CPU's cache. */
 #define PREFETCH_DISTANCE 1024
 #define CACHE_LINE 64
+/* Providers that are switched on at a session's start have logged something by then. */
+#define LONGEST_START (250 * NS_PER_MS)
 
 struct reader {
 	struct etl_file file;
@@ -26,7 +29,8 @@ struct reading {
 	struct reader *reader;
 	struct etl_pass pass;
 	uint32_t needs;
-	int64_t catch_up_time; /* of the earliest event that a subject holds back */
+	int64_t catch_up_time;	      /* of the earliest event that a subject holds back */
+	ARRAY(struct cpu_pace) paces; /* in the survey */
 	struct source source;
 };
 
@@ -90,21 +94,45 @@ static bool survey_record(void *context, const struct etl_header *header, struct
 	struct reading *reading = context;
 	const struct catalog *catalog = reading->pass.catalog;
 	const struct etl_type *type = etl_find_type(&reading->reader->types, header, record);
+	struct cpu_pace *pace = array_at(&reading->paces, record->cpu, catalog->error);
 
-	if (!type)
+	if (!type || !pace)
 		return false;
 	record->type = type;
+	/* The file's own header, and what a merge adds beside it, are at time 0. */
+	if (record->time > 0)
+		unrecorded_note_record(pace, record->time);
 	timeline_record(
 		reading->pass.timeline,
 		&(struct record){ .time = record->time, .cpu = record->cpu, .kind = type->kind });
 	if (record->tid > 0) {
-		const struct thread *thread = thread_if_familiar(catalog, record->tid);
+		struct thread *thread = thread_if_familiar(catalog, record->tid);
 
 		if (!thread || (thread->pid == NO_ID && record->pid > 0))
 			return true;
+		thread->last_seen = MAX(thread->last_seen, record->time);
 	}
 	return is_needed(type, reading->needs) &&
 	       !(type->decoder->skim && type->decoder->skim(catalog, record));
+}
+
+/*
+ * A session in memory overwrites its oldest buffers, and does not count them. Merging drops the
+ * mode that says so, but such a file's records begin long after its header.
+ */
+static void find_late_starts(struct reading *reading)
+{
+	const struct etl_file *file = reading->pass.file;
+	const struct cpu_pace *paces = reading->paces.items;
+	size_t prompt = 0;
+
+	for (size_t cpu = 0; cpu < reading->paces.count; cpu++)
+		prompt += paces[cpu].records && paces[cpu].first < LONGEST_START;
+	if (file->overwritten.count || !(file->is_from_memory || (file->is_merged && prompt <= 1)))
+		return;
+	for (uint32_t cpu = 0; cpu < reading->paces.count; cpu++)
+		if (file->is_from_memory || paces[cpu].first >= LONGEST_START)
+			unrecorded_suspect_start(reading->pass.catalog, cpu, &paces[cpu]);
 }
 
 static void survey(struct reading *reading)
@@ -122,6 +150,10 @@ static void survey(struct reading *reading)
 	if (merge->out_of_order)
 		catalog_warn(catalog,
 			     "too many buffers overlap in time, so some events are out of order");
+	catalog->facts.has_switches = catalog_has_event(catalog, "CSwitch") ||
+				      catalog_has_event(catalog, "CompactCSwitch");
+	find_late_starts(reading);
+	free(reading->paces.items);
 	reading->reader->types.frozen = true;
 }
 

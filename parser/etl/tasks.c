@@ -5,6 +5,7 @@
 #include "parser/etl/fields.h"
 
 #define OPCODE_START 1
+#define OPCODE_END 2
 
 static struct thread *task_of(struct etl_pass *pass, const struct etl_record *record, int32_t id)
 {
@@ -41,6 +42,11 @@ static void learn_thread(struct etl_pass *pass, const struct etl_record *record,
 	if (!pass->catalog->surveying)
 		return;
 	thread_set_pid(pass->catalog, thread, pid);
+	pass->catalog->facts.shows_exits = true;
+	if (record->opcode == OPCODE_START && record->tid > 0 && record->tid != tid)
+		thread->creator = thread_of(pass->catalog, record->tid);
+	if (record->opcode == OPCODE_END)
+		thread_leaves(pass->catalog, thread, record->time);
 	buffer_clear(&pass->scratch);
 	put_utf16(&pass->scratch, &name);
 	thread_set_name(pass->catalog, thread, buffer_text(&pass->scratch));

@@ -6,6 +6,7 @@
 
 #include "common/marker_text.h"
 #include "common/units.h"
+#include "parser/timeline/presents.h"
 
 /* Of one rule's messages or events, those closer than this add nothing to a snapshot. */
 #define SHORTEST_REPEAT (10 * NS_PER_MS)
@@ -68,6 +69,7 @@ struct lapse {
 	int64_t start, end;
 	const struct thread *thread;
 	bool has_ended;
+	const char *what; /* goes before the name */
 };
 
 static void judge(struct lookout *lookout, size_t index, const struct lapse *lapse)
@@ -87,16 +89,19 @@ static void judge(struct lookout *lookout, size_t index, const struct lapse *lap
 			return;
 	}
 	fire(lookout, (struct trigger){ lapse->start, lapse->end, rule->kind, "" }, lapse->thread,
-	     "%s: %.*s %s %s", rule->spelling, (int)MIN(lapse->name.length, LONGEST_QUOTE),
-	     lapse->name.data, lapse->has_ended ? "took" : "had not ended after",
+	     "%s: %s%.*s %s %s", rule->spelling, lapse->what,
+	     (int)MIN(lapse->name.length, LONGEST_QUOTE), lapse->name.data,
+	     lapse->has_ended ? "took" : "had not ended after",
 	     duration_label(lapse->end - lapse->start).text);
 }
 
-static void judge_frame(struct lookout *lookout, const struct lapse *lapse)
+/* A set is named after a call, a zone or a display, but it is the frame that is slow. */
+static void judge_frame(struct lookout *lookout, struct lapse lapse)
 {
+	lapse.what = text_equals(lapse.name, TEXT(MAIN_FRAME_SET)) ? "" : "a frame of ";
 	for (size_t i = 0; i < lookout->rules->count; i++)
 		if (lookout->rules->rules[i].kind == TRIGGER_FRAME)
-			judge(lookout, i, lapse);
+			judge(lookout, i, &lapse);
 }
 
 static bool matches(const char *pattern, const struct name *name)
@@ -120,8 +125,8 @@ static uint64_t rules_matching(const struct lookout *lookout, enum trigger_kind 
 static void judge_zone(struct lookout *lookout, const struct zone *zone, int64_t end,
 		       bool has_ended)
 {
-	const struct lapse lapse = { name_text(zone->name), zone->start, end, zone->thread,
-				     has_ended };
+	const struct lapse lapse = { name_text(zone->name), zone->start, end,
+				     zone->thread,	    has_ended,	 "" };
 	uint64_t *meaning;
 
 	if (end - zone->start <= lookout->shortest_limit ||
@@ -137,7 +142,7 @@ static void judge_zone(struct lookout *lookout, const struct zone *zone, int64_t
 			judge(lookout, i, &lapse);
 	/* The cutter hears of a zone only at its end. */
 	if (*meaning & MEANS_FRAME && !has_ended)
-		judge_frame(lookout, &lapse);
+		judge_frame(lookout, lapse);
 }
 
 static void take_zone(struct sink *sink, const struct zone *zone)
@@ -176,9 +181,9 @@ static void take_frame(struct frame_cutter *cutter, const struct frame_span *spa
 {
 	struct lookout *lookout = container_of(cutter, struct lookout, cutter);
 
-	if (is_judged(lookout, span->set) && span->complete)
-		judge_frame(lookout, &(struct lapse){ span->set->name, span->start, span->end,
-						      span->thread, true });
+	if (is_judged(lookout, span->set) && !span->lacks_events)
+		judge_frame(lookout, (struct lapse){ span->set->name, span->start, span->end,
+						     span->thread, true, "" });
 }
 
 static bool is_quiet(struct lookout *lookout, size_t rule, int64_t time)
@@ -425,6 +430,8 @@ void lookout_advance(struct lookout *lookout, int64_t time)
 	const struct frame_cutter *cutter = &lookout->cutter;
 
 	live_advance(lookout->live, time);
+	if (live_timeline(lookout->live)->presents)
+		presents_release(live_timeline(lookout->live)->presents);
 	if (lookout->dumper)
 		tell_of_dump(lookout, time, time - lookout->dump_start > LONGEST_DUMP);
 	lookout->now = time;
@@ -435,8 +442,8 @@ void lookout_advance(struct lookout *lookout, int64_t time)
 
 		if (set->open_since != NO_TIME && set->open_since >= cutter->lossless_since &&
 		    set->kind != SOURCE_ZONE && is_judged(lookout, set))
-			judge_frame(lookout, &(struct lapse){ set->name, set->open_since, time,
-							      set->thread, false });
+			judge_frame(lookout, (struct lapse){ set->name, set->open_since, time,
+							     set->thread, false, "" });
 	}
 }
 

@@ -209,6 +209,19 @@ static void note_unreadable(struct pass *pass, struct text text)
 			  cpu, MAX_CPUS);
 }
 
+/* If any buffer has wrapped, the kernel prints this above each CPU's first line but the first. */
+static bool is_late_start(const struct pass *pass, struct text text, uint32_t *cpu)
+{
+	uint64_t number;
+
+	if (!text_take(&text, TEXT("##### CPU ")) || !text_take_u64(&text, &number) ||
+	    !text_take(&text, TEXT(" buffer started")) || number >= MAX_CPUS)
+		return false;
+	*cpu = (uint32_t)number;
+	return *cpu >= pass->cpus.count ||
+	       (!pass->cpus.items[*cpu].last_event && !pass->cpus.items[*cpu].open_loss);
+}
+
 static void survey_other(struct pass *pass, struct text text)
 {
 	struct trace_facts *facts = &pass->timeline->catalog->facts;
@@ -219,6 +232,8 @@ static void survey_other(struct pass *pass, struct text text)
 
 	if (line_parse_loss(text, &cpu, &number))
 		note_loss(pass, cpu, number);
+	else if (is_late_start(pass, text, &cpu))
+		note_loss(pass, cpu, 0);
 	else if (!line_is_filler(text))
 		note_unreadable(pass, text);
 

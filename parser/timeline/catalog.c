@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "parser/timeline/threads.h"
+#include "parser/timeline/unrecorded.h"
 
 #define MAX_WARNINGS 32
 #define MAX_FACTS 1024
@@ -16,6 +17,7 @@ void catalog_init(struct catalog *catalog, struct error *error)
 		(struct trace_facts){ .start = INT64_MAX, .end = NO_TIME, .earliest = INT64_MAX };
 	catalog->error = error;
 	catalog->surveying = true;
+	catalog->all_cpus_from = NO_TIME;
 	threads_init(catalog);
 }
 
@@ -36,9 +38,8 @@ void catalog_end_survey(struct catalog *catalog)
 		facts->start = NO_TIME;
 	facts->earliest = MIN(facts->earliest, facts->start);
 	facts->cpus = MAX(facts->cpus, (uint32_t)catalog->cpu_starts.count);
-	facts->all_cpus_from = facts->start;
-	for (size_t i = 0; i < catalog->cpu_starts.count; i++)
-		facts->all_cpus_from = MAX(facts->all_cpus_from, catalog->cpu_starts.items[i]);
+	facts->has_switches |= catalog_has_event(catalog, "sched_switch");
+	facts->shows_exits |= catalog_shows_linux_exits(catalog);
 	if (facts->lost_events)
 		catalog_warn(catalog,
 			     "%" PRIu64
@@ -47,6 +48,8 @@ void catalog_end_survey(struct catalog *catalog)
 	else if (facts->gaps)
 		catalog_warn(catalog, "events are missing; the gaps table says where");
 	array_sort(&facts->deaths, compare_deaths);
+	threads_end_survey(catalog);
+	unrecorded_end_survey(catalog);
 	catalog->surveying = false;
 }
 
@@ -58,7 +61,9 @@ void catalog_finish(struct catalog *catalog)
 	free(catalog->facts.triggers.items);
 	free(catalog->facts.stated.items);
 	free(catalog->facts.deaths.items);
+	free(catalog->facts.unrecorded.items);
 	free(catalog->cpu_starts.items);
+	free(catalog->late_starts.items);
 	map_finish(&catalog->kinds);
 	map_finish(&catalog->lives);
 	arena_finish(&catalog->arena);
@@ -97,6 +102,12 @@ bool catalog_has_event(const struct catalog *catalog, const char *event)
 			return true;
 	}
 	return false;
+}
+
+bool catalog_shows_linux_exits(const struct catalog *catalog)
+{
+	return catalog_has_event(catalog, "sched_switch") ||
+	       catalog_has_event(catalog, "sched_process_exit");
 }
 
 static bool same_process(const struct thread *a, const struct thread *b)

@@ -11,6 +11,12 @@
 
 #define THREAD_CACHE_SIZE 65536
 
+/* How steadily one CPU's records come. Starts zeroed. */
+struct cpu_pace {
+	uint64_t records;
+	int64_t first, last, longest_pause;
+};
+
 struct catalog {
 	struct trace_facts facts;
 	struct error *error;
@@ -22,7 +28,9 @@ struct catalog {
 	struct map lives; /* by tid: the life that the pass has reached */
 	uint64_t births;  /* so far in this pass */
 	struct thread *cache[THREAD_CACHE_SIZE];
-	ARRAY(int64_t) cpu_starts;   /* each CPU's first record */
+	ARRAY(int64_t) cpu_starts; /* each CPU's first record */
+	ARRAY(struct gap) late_starts;
+	int64_t all_cpus_from;	     /* the latest of their ends, or NO_TIME */
 	struct cursor private_parts; /* of the option that our recorder writes; else empty */
 
 	/* Handed out when memory runs out, so that callers need no check. */
@@ -44,6 +52,7 @@ static inline const struct name *catalog_name(struct catalog *catalog, struct te
 struct event_kind *catalog_kind(struct catalog *catalog, struct text system, struct text event);
 /* Whether the survey met this event, in any system. */
 bool catalog_has_event(const struct catalog *catalog, const char *event);
+bool catalog_shows_linux_exits(const struct catalog *catalog);
 /* Replaces what the thread's process said under that key. NULL stands for the host. */
 void catalog_set_fact(struct catalog *catalog, const struct thread *thread, struct text key,
 		      struct text value);

@@ -162,6 +162,8 @@ static void nest(void *context, const void *record, size_t size)
 		parent->self -= zone.end - MAX(zone.start, covered_until);
 	zone.depth = (uint32_t)queue->open.count;
 	zone.self = zone.end - zone.start;
+	for (size_t up = 1; up <= MIN(zone.depth, LONGEST_RECURSION) && !zone.is_recursive; up++)
+		zone.is_recursive = queue->open.items[zone.depth - up].name == zone.name;
 	if (array_extend(&queue->open, zones->timeline->error))
 		queue->open.items[zone.depth] = zone;
 }

@@ -21,11 +21,15 @@ libcore_a_SOURCES += \
 	parser/timeline/nesting.h \
 	parser/timeline/prefetch.c \
 	parser/timeline/prefetch.h \
+	parser/timeline/presents.c \
+	parser/timeline/presents.h \
 	parser/timeline/scheduler.c \
 	parser/timeline/scheduler.h \
 	parser/timeline/threads.c \
 	parser/timeline/threads.h \
 	parser/timeline/timeline.c \
 	parser/timeline/timeline.h \
+	parser/timeline/unrecorded.c \
+	parser/timeline/unrecorded.h \
 	parser/timeline/zones.c \
 	parser/timeline/zones.h

@@ -13,6 +13,8 @@ struct level {
 	int64_t start;
 	uint16_t start_order;
 	bool states_length;
+	const struct name *name; /* NULL if its length is unknown */
+	uint64_t names;		 /* name_bit() of this level and of those above it */
 	/* Forwards: the time that this depth's zones have covered since their parent began. */
 	int64_t covered, covered_until;
 };
@@ -92,6 +94,22 @@ static bool contains(const struct level *parent, const struct zone *zone)
 	       zone->start_order >= parent->start_order;
 }
 
+static uint64_t name_bit(const struct name *name)
+{
+	return UINT64_C(1) << name->index % 64;
+}
+
+static bool has_ancestor_named(const struct thread_levels *thread, const struct name *name)
+{
+	for (size_t up = 1; up <= MIN(thread->depth, LONGEST_RECURSION); up++) {
+		const struct level *level = &thread->levels.items[thread->depth - up];
+
+		if (level->name == name || !(level->names & name_bit(name)))
+			return level->name == name;
+	}
+	return false;
+}
+
 static void find_depth(struct thread_levels *thread, struct zone *zone, struct error *error)
 {
 	struct level *level;
@@ -108,8 +126,15 @@ static void find_depth(struct thread_levels *thread, struct zone *zone, struct e
 	}
 	level = array_at(&thread->levels, thread->depth, error);
 	if (level) {
-		*level = (struct level){ zone->start, zone->start_order, zone->states_length, 0,
-					 NO_TIME };
+		*level = (struct level){
+			.start = zone->start,
+			.start_order = zone->start_order,
+			.states_length = zone->states_length,
+			.name = zone->complete || zone->is_unfinished ? zone->name : NULL,
+			.names = name_bit(zone->name) | (thread->depth ? level[-1].names : 0),
+			.covered_until = NO_TIME,
+		};
+		zone->is_recursive = has_ancestor_named(thread, zone->name);
 		zone->depth = (uint32_t)thread->depth++;
 	}
 }

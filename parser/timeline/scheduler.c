@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/units.h"
+#include "parser/timeline/zones.h"
 
 /*
  * A wakeup can be logged just before the switch that puts its thread to sleep, while the two
@@ -73,20 +74,27 @@ static void end_stay(struct scheduler *scheduler, struct stay *stay, int64_t end
 }
 
 static void end_stretch(struct scheduler *scheduler, struct stretch *stretch, int64_t end,
-			bool complete)
+			enum stretch_flaw flaw)
 {
 	struct timeline *timeline = scheduler->timeline;
+	const struct sink *sink = timeline->sink;
 
-	if (timeline->sink->stretch && stretch->state != STATE_UNKNOWN &&
-	    stretch->state != STATE_DEAD) {
-		stretch->end = MAX(end, stretch->start);
+	stretch->end = MAX(end, stretch->start);
+	if (sink->stretch && stretch->state != STATE_UNKNOWN && stretch->state != STATE_DEAD) {
 		/* A gap on any CPU may hide a wakeup or a stay; a stay's own CPU reports its gaps.
 		 */
-		stretch->complete = complete && (stretch->state == STATE_RUNNING ||
-						 stretch->start >= timeline->lossless_since);
+		if (stretch->state != STATE_RUNNING &&
+		    stretch->start <
+			    MAX(timeline->lossless_since, timeline->catalog->all_cpus_from))
+			flaw = FLAW_GAP;
+		stretch->flaw = flaw;
 		if (timeline_keeps(timeline, stretch->start, stretch->end, stretch->thread))
-			timeline->sink->stretch(timeline->sink, stretch);
+			sink->stretch(timeline->sink, stretch);
 	}
+	if (sink->idle && stretch->state == STATE_SLEEPING &&
+	    !zone_innermost_name(timeline, stretch->thread))
+		timeline_idle(timeline,
+			      &(struct idle_time){ stretch->start, stretch->end, stretch->thread });
 	stretch->state = STATE_UNKNOWN;
 }
 
@@ -119,6 +127,7 @@ static void switch_out(struct scheduler *scheduler, struct cpu *cpu,
 {
 	const bool expected = cpu->stay.thread && cpu->stay.thread == change->previous;
 	struct task *task;
+	enum stretch_flaw flaw = expected ? FLAW_NONE : FLAW_SWITCH;
 	int64_t since = NO_TIME;
 
 	if (cpu->stay.thread && !expected) {
@@ -130,6 +139,7 @@ static void switch_out(struct scheduler *scheduler, struct cpu *cpu,
 		end_stay(scheduler, &cpu->stay, NO_TIME, STATE_UNKNOWN, false);
 	} else if (!expected && (since = watched_since(scheduler, change->cpu)) != NO_TIME) {
 		since = MIN(since, change->time);
+		flaw = cpu->had_gap ? FLAW_GAP : FLAW_START;
 		cpu->stay = (struct stay){ .start = since,
 					   .thread = change->previous,
 					   .cpu = change->cpu,
@@ -144,11 +154,11 @@ static void switch_out(struct scheduler *scheduler, struct cpu *cpu,
 		if (since != NO_TIME && task->stretch.thread)
 			since = MAX(since, task->stretch.start);
 		end_stretch(scheduler, &task->stretch, since == NO_TIME ? change->time : since,
-			    false);
+			    flaw == FLAW_GAP ? FLAW_GAP : FLAW_SWITCH);
 		if (since != NO_TIME)
 			begin_stretch(task, change->previous, STATE_RUNNING, since, change->cpu);
 	}
-	end_stretch(scheduler, &task->stretch, change->time, expected);
+	end_stretch(scheduler, &task->stretch, change->time, flaw);
 	begin_stretch(task, change->previous, change->previous_state, change->time, change->cpu);
 	task->stretch.wake_reason = change->waits_for;
 	task->preempted = change->previous_state == STATE_RUNNABLE;
@@ -176,7 +186,8 @@ static void switch_in(struct scheduler *scheduler, struct cpu *cpu,
 	/* A wakeup names the CPU where the thread last ran, not the one that it is queued on. */
 	if (!task->preempted)
 		task->stretch.cpu = change->cpu;
-	end_stretch(scheduler, &task->stretch, change->time, task->stretch.state != STATE_RUNNING);
+	end_stretch(scheduler, &task->stretch, change->time,
+		    task->stretch.state == STATE_RUNNING ? FLAW_SWITCH : FLAW_NONE);
 	begin_stretch(task, change->next, STATE_RUNNING, change->time, change->cpu);
 }
 
@@ -193,7 +204,7 @@ void scheduler_switch(struct scheduler *scheduler, const struct context_switch *
 {
 	struct timeline *timeline = scheduler->timeline;
 
-	if (timeline->sink->stay || timeline->sink->stretch) {
+	if (timeline->sink->stay || timeline->sink->stretch || timeline->sink->idle) {
 		struct cpu *cpu = array_at(&scheduler->cpus, change->cpu, timeline->error);
 
 		if (!cpu)
@@ -230,13 +241,22 @@ void scheduler_wakeup(struct scheduler *scheduler, const struct wakeup *wakeup)
 		task->early_reason = wakeup->reason;
 		task->early_waker = waker;
 	} else {
+		const struct trace_facts *facts = &timeline->catalog->facts;
+		const bool slept_from_start = !task->stretch.thread && facts->has_switches &&
+					      !wakeup->is_birth && !wakeup->thread->creator &&
+					      wakeup->thread != wakeup->current;
+
+		if (slept_from_start)
+			begin_stretch(task, wakeup->thread, STATE_SLEEPING, facts->start,
+				      wakeup->target_cpu);
 		task->stretch.wake_source = wakeup->source;
 		task->stretch.waker = waker;
 		/* Another thread can cut a timed sleep short. */
 		if (wakeup->reason != REASON_NONE ||
 		    (waker && task->stretch.wake_reason == REASON_TIMER))
 			task->stretch.wake_reason = wakeup->reason;
-		end_stretch(scheduler, &task->stretch, wakeup->time, true);
+		end_stretch(scheduler, &task->stretch, wakeup->time,
+			    slept_from_start ? FLAW_START : FLAW_NONE);
 		begin_stretch(task, wakeup->thread, STATE_RUNNABLE, wakeup->time,
 			      wakeup->target_cpu);
 		task->stretch.wake_source = wakeup->source;
@@ -255,7 +275,7 @@ void scheduler_gap(struct scheduler *scheduler, const struct gap *gap)
 	if (!cpu)
 		return;
 	if (task && task->stretch.state == STATE_RUNNING)
-		end_stretch(scheduler, &task->stretch, gap->start, false);
+		end_stretch(scheduler, &task->stretch, gap->start, FLAW_GAP);
 	end_stay(scheduler, &cpu->stay, gap->start, STATE_UNKNOWN, false);
 	cpu->had_gap = true;
 	cpu->gap_end = gap->end;
@@ -269,7 +289,7 @@ void scheduler_finish(struct scheduler *scheduler)
 		end_stay(scheduler, &scheduler->cpus.items[i].stay, end, STATE_UNKNOWN, false);
 	/* Without switches, every thread that was ever woken would seem runnable to the end. */
 	for (size_t i = 0; i < scheduler->tasks.count && scheduler->has_switches; i++)
-		end_stretch(scheduler, &scheduler->tasks.items[i].stretch, end, false);
+		end_stretch(scheduler, &scheduler->tasks.items[i].stretch, end, FLAW_END);
 	free(scheduler->cpus.items);
 	free(scheduler->tasks.items);
 	free(scheduler);

@@ -31,6 +31,9 @@ static struct thread_life *add_life(struct catalog *catalog, int32_t tid)
 		.index = (uint32_t)(catalog->facts.threads.count - 1),
 		.tid = tid,
 		.pid = NO_ID,
+		.left = NO_TIME,
+		.killed = NO_TIME,
+		.last_seen = NO_TIME,
 	};
 	life->first = life;
 	*slot = &life->thread;
@@ -154,4 +157,26 @@ int32_t thread_claim_pid(struct catalog *catalog, struct thread *thread, int32_t
 		life_of(thread)->pid_is_claimed = true;
 	}
 	return pid > 0 && life_of(thread)->pid_is_claimed ? pid : thread->pid;
+}
+
+void thread_leaves(const struct catalog *catalog, struct thread *thread, int64_t time)
+{
+	if (catalog->surveying)
+		thread->left = MAX(thread->left, time);
+}
+
+void threads_end_survey(struct catalog *catalog)
+{
+	const struct trace_facts *facts = &catalog->facts;
+	struct thread *const *threads = facts->threads.items;
+
+	for (size_t i = 0; i < facts->deaths.count; i++)
+		threads[process_index(facts->deaths.items[i].thread)]->killed =
+			facts->deaths.items[i].time;
+	for (size_t i = 0; i < facts->threads.count; i++) {
+		struct thread *process = threads[process_index(threads[i])];
+
+		threads[i]->killed = process->killed;
+		process->last_seen = MAX(process->last_seen, threads[i]->last_seen);
+	}
 }

@@ -57,3 +57,8 @@ void thread_set_pid(struct catalog *catalog, struct thread *thread, int32_t pid)
 /* Returns the process that a marker naming `pid` is about: the kernel's word wins, if it gave one.
  */
 int32_t thread_claim_pid(struct catalog *catalog, struct thread *thread, int32_t pid);
+
+/* It exits, or calls exec. */
+void thread_leaves(const struct catalog *catalog, struct thread *thread, int64_t time);
+/* Tells each thread what is known of its process. */
+void threads_end_survey(struct catalog *catalog);

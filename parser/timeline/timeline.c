@@ -11,7 +11,9 @@
 #include "parser/timeline/jobs.h"
 #include "parser/timeline/locks.h"
 #include "parser/timeline/nesting.h"
+#include "parser/timeline/presents.h"
 #include "parser/timeline/scheduler.h"
+#include "parser/timeline/unrecorded.h"
 #include "parser/timeline/zones.h"
 
 enum pattern_verdict {
@@ -42,11 +44,11 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 		timeline->call_runs = call_runs_create(timeline);
 	/* Half a pair is a message, and a site names its zone, so those need the pairing too. */
 	if (sink->zone || sink->message || timeline->locks || sink->allocation ||
-	    sink->memory_pool || sink->gpu_zone)
+	    sink->memory_pool || sink->gpu_zone || sink->idle)
 		timeline->zones = zones_create(timeline);
 	if (sink->zone && sink->needs_nesting)
 		timeline->nesting = nesting_create(timeline);
-	if (sink->context_switch || sink->wakeup || sink->stay || sink->stretch)
+	if (sink->context_switch || sink->wakeup || sink->stay || sink->stretch || sink->idle)
 		timeline->scheduler = scheduler_create(timeline);
 	if (sink->needs_wake_reasons)
 		timeline->interrupts = interrupts_create(timeline);
@@ -54,6 +56,15 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 		timeline->jobs = jobs_create(timeline);
 	if (sink->vblank || sink->flip)
 		timeline->displays = displays_create(timeline);
+	if (sink->frame_mark)
+		timeline->presents = presents_create(timeline);
+
+	for (size_t i = 0; sink->gap && i < catalog->late_starts.count; i++) {
+		const struct gap *gap = &catalog->late_starts.items[i];
+
+		if (timeline_keeps_time(timeline, gap->start, gap->end))
+			sink->gap(sink, gap);
+	}
 }
 
 static void deliver_deaths(struct timeline *timeline)
@@ -69,6 +80,8 @@ void timeline_finish(struct timeline *timeline)
 {
 	if (timeline->sink->death)
 		deliver_deaths(timeline);
+	if (timeline->presents)
+		presents_finish(timeline->presents);
 	if (timeline->locks)
 		locks_finish(timeline->locks);
 	if (timeline->heaps)
@@ -127,6 +140,12 @@ void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mar
 		timeline->sink->frame_mark(timeline->sink, mark);
 }
 
+void timeline_idle(struct timeline *timeline, const struct idle_time *idle)
+{
+	if (timeline_keeps(timeline, idle->start, idle->end, idle->thread))
+		timeline->sink->idle(timeline->sink, idle);
+}
+
 void timeline_stall(struct timeline *timeline, const struct stall *stall)
 {
 	if (timeline_keeps(timeline, stall->start, stall->end, stall->thread))
@@ -181,6 +200,7 @@ void timeline_gap(struct timeline *timeline, struct gap gap)
 
 	if (timeline->catalog->surveying) {
 		facts->gaps++;
+		unrecorded_add_gap(timeline->catalog, &gap);
 		facts->lost_events += MIN(gap.lost, INT64_MAX - facts->lost_events);
 		return;
 	}

@@ -6,6 +6,10 @@
 
 #include "parser/timeline/threads.h"
 
+/* A zone's name is sought among this many of its ancestors, so that no input takes quadratic time.
+ */
+#define LONGEST_RECURSION 256
+
 struct timeline {
 	struct catalog *catalog;
 	struct sink *sink;
@@ -25,6 +29,7 @@ struct timeline {
 	struct heaps *heaps;
 	struct gpu_zones *gpu_zones;
 	struct call_runs *call_runs;
+	struct presents *presents;
 
 	ARRAY(uint8_t) pattern_verdicts; /* by name */
 };
@@ -68,6 +73,9 @@ static inline void timeline_record(struct timeline *timeline, const struct recor
 		catalog->facts.events++;
 		catalog->facts.start = MIN(catalog->facts.start, record->time);
 		catalog->facts.end = MAX(catalog->facts.end, record->time);
+		if (record->thread)
+			catalog->facts.threads.items[record->thread->index]->last_seen =
+				MAX(record->thread->last_seen, record->time);
 		if (record->cpu < catalog->cpu_starts.count
 			    ? catalog->cpu_starts.items[record->cpu] == NO_TIME
 			    : record->cpu != NO_CPU)
@@ -90,6 +98,7 @@ static inline void timeline_note_time(struct timeline *timeline, int64_t time)
 void timeline_message(struct timeline *timeline, const struct message *message);
 void timeline_counter(struct timeline *timeline, const struct counter *counter);
 void timeline_frame_mark(struct timeline *timeline, const struct frame_mark *mark);
+void timeline_idle(struct timeline *timeline, const struct idle_time *idle);
 void timeline_stall(struct timeline *timeline, const struct stall *stall);
 
 /* Starts zeroed; free its items. */

@@ -184,6 +184,16 @@ static inline void release_zone(struct zones *zones, struct open_zone *open)
 	pool_give(&zones->pool, open);
 }
 
+/* For a zone that was cut off: whether it went on for as long as it could be watched. */
+static bool is_unfinished(const struct timeline *timeline, const struct zone *zone)
+{
+	const struct catalog *catalog = timeline->catalog;
+	const int64_t until = unfinished_until(&catalog->facts, zone->thread, zone->start);
+
+	return until != NO_TIME && zone->end >= until &&
+	       zone->start >= MAX(timeline->lossless_since, catalog->all_cpus_from);
+}
+
 static void close_zone(struct zones *zones, struct open_zone *open, int64_t time, bool end_seen)
 {
 	struct thread_zones *thread = thread_at(zones, open->zone.thread, time);
@@ -195,6 +205,8 @@ static void close_zone(struct zones *zones, struct open_zone *open, int64_t time
 	open->zone.end_order = next_edge(thread, time);
 	open->zone.complete = end_seen && !open->lacks_start &&
 			      open->zone.start >= zones->timeline->lossless_since;
+	if (__builtin_expect(!end_seen, 0))
+		open->zone.is_unfinished = is_unfinished(zones->timeline, &open->zone);
 	emit(zones, &open->zone);
 	release_zone(zones, open);
 }
@@ -220,6 +232,16 @@ static struct open_zone *find_id(struct open_zone *open, uint64_t id)
 	return NULL;
 }
 
+/* Without switches, the time between a thread's zones is all that shows when it was idle. */
+static __attribute__((noinline)) void note_idle(struct timeline *timeline,
+						const struct thread_zones *thread,
+						const struct thread *owner, int64_t time)
+{
+	if (!timeline->catalog->facts.has_switches && thread->serial &&
+	    !zone_innermost_name(timeline, owner))
+		timeline_idle(timeline, &(struct idle_time){ thread->edge_time, time, owner });
+}
+
 __attribute__((flatten)) void zone_push(struct timeline *timeline, const struct zone_mark *mark,
 					enum zone_stack stack, uint64_t id)
 {
@@ -230,6 +252,8 @@ __attribute__((flatten)) void zone_push(struct timeline *timeline, const struct 
 	timeline_note_time(timeline, mark->time);
 	if (!thread)
 		return;
+	if (timeline->sink->idle)
+		note_idle(timeline, thread, mark->thread, mark->time);
 
 	/* An id that comes again after a gap means that the gap took the earlier zone's end. */
 	if (stack == STACK_NUMBERED && timeline->lossless_since != NO_TIME) {
@@ -242,6 +266,7 @@ __attribute__((flatten)) void zone_push(struct timeline *timeline, const struct 
 		return;
 	open->id = id;
 	open->stacked = true;
+	open->zone.in_atrace_zone = thread->stacks[STACK_PLAIN];
 	open->below = thread->stacks[stack];
 	thread->stacks[stack] = open;
 }
@@ -544,6 +569,8 @@ void zones_finish(struct zones *zones)
 	for (size_t i = 0; i < zones->threads.count; i++) {
 		struct thread_zones *thread = &zones->threads.items[i];
 
+		if (zones->timeline->sink->idle)
+			note_idle(zones->timeline, thread, facts->threads.items[i], facts->end);
 		cut_stacks(zones, thread, facts->end);
 		for (struct open_zone *open = thread->innermost; open; open = open->outer)
 			free(open->notes); /* left by a failure */

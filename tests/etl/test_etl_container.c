@@ -318,3 +318,29 @@ TEST(xpress_reads_every_form_of_length)
 	ck_assert_uint_lt(xpress_expand(cursor_over(packed, packed_size - 1, false), back, size),
 			  size);
 }
+
+/* CPU 0 begins at 1 s, or at once in a session that has not wrapped; CPU 1 begins at 2 s. */
+TEST_LOOP(a_file_from_memory_is_judged_from_when_all_cpus_begin, 4)
+{
+	static const struct {
+		uint32_t mode;
+		uint64_t first_ms;
+		const char *gaps;
+	} cases[] = {
+		{ 0x400, 1000, "1000000000|0|late-start\n2000000000|1|late-start\n" },
+		{ 0x10000, 1000, "1000000000|0|late-start\n2000000000|1|late-start\n" },
+		{ 0x10000, 10, "" },
+		{ 0, 1000, "" },
+	};
+	struct etlgen *gen = create_etl(.cpus = 3, .mode = cases[_i].mode);
+
+	for (uint64_t ms = cases[_i].first_ms; ms < 3000; ms += 10) {
+		for (uint32_t cpu = 0; cpu < 3; cpu++) {
+			etlgen_at(gen, ms * 1000000, cpu, 100, 101);
+			if (cpu == 0 || (cpu == 1 ? ms >= 2000 : ms < 100))
+				etlgen_marker(gen, "tick");
+		}
+	}
+	etlgen_finish(gen);
+	assert_rows("gaps", "dur_ns cpu reason", cases[_i].gaps);
+}

@@ -253,3 +253,17 @@ TEST(presents_are_zones_and_frames_unless_the_program_marks_its_own)
 	ck_assert_str_eq(flips_and_frames(),
 			 "frame 10 by 101\nframe 20 by 101\nframe 35 by 301\nframe 50 by 201\n");
 }
+
+TEST(each_swap_chain_has_its_frames_and_a_failed_present_is_none)
+{
+	static const uint32_t calls[][2] = { { 1, 0 }, { 2, 0 }, { 1, 0x887a000a }, { 2, 0 }, { 1, 0 } };
+	struct etlgen *gen = create_etl(0);
+
+	for (uint64_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		etlgen_at(gen, 10 + 10 * i, 0, 100, 101);
+		etlgen_event(gen, DXGI, 42, "p=%u|4=0|4=1", calls[i][0]);
+		etlgen_event(gen, DXGI, 43, "4=%u", calls[i][1]);
+	}
+	etlgen_finish(gen);
+	assert_rows("frames", "start_ns dur_ns surface", "10|40|1\n20|20|2\n");
+}

@@ -9,6 +9,8 @@ tests_run_tests_SOURCES += \
 	tests/parser/test_frame_sets.c \
 	tests/parser/test_frames.c \
 	tests/parser/test_gpu.c \
+	tests/parser/test_hangs.c \
+	tests/parser/test_idle.c \
 	tests/parser/test_limits.c \
 	tests/parser/test_markers.c \
 	tests/parser/test_outputs.c \
@@ -16,6 +18,7 @@ tests_run_tests_SOURCES += \
 	tests/parser/test_sched.c \
 	tests/parser/test_terminal.c \
 	tests/parser/test_text.c \
+	tests/parser/test_unrecorded.c \
 	tests/parser/test_verdicts.c \
 	tests/parser/test_window.c \
 	tests/parser/test_wrapped.c \

@@ -393,10 +393,26 @@ TEST(lost_events_accuse_nobody)
 	stage_time += 100 * MS;
 	stage_end(GAME);
 	end_scene();
-	assert_contains(assert_verdict("unknown|", "unknown_ns", 100), "larger buffer");
+	ck_assert_uint_eq(late_frames(TRACE).rows, 0);
 	set = json_at(parse_json(output_of("tracemark frames --json " TRACE)), "frame_sets/0");
 	ck_assert_int_eq(json_int_at(set, "incomplete"), 1);
 	ck_assert_int_lt(json_int_at(set, "max_ns"), 17 * MS);
+}
+
+TEST(a_switch_that_the_kernel_left_out_is_no_lost_event)
+{
+	struct datgen *gen = begin_scene();
+	const char *verdict;
+
+	stage_sleep(GAME, ASLEEP);
+	stage_make_ready(GAME, BY_TIMER);
+	stage_time += 30 * MS;
+	datgen_switch(gen, stage_time++, 0, GAME, ASLEEP, 0);
+	stage_wake(GAME, BY_TIMER);
+	end_scene();
+	verdict = assert_verdict("unknown|", "unknown_ns", 30);
+	assert_contains(verdict, "the switch that would tell is not in the trace");
+	assert_lacks(verdict, "buffer");
 }
 
 TEST(markers_alone_name_the_zone_but_no_cause)
@@ -447,14 +463,13 @@ static const char *needs_real_trace(void)
 /* Three of its four CPUs begin late, so its long frames are only runs of unseen ones. */
 TEST_IF(frames_on_unrecorded_cpus_accuse_nobody, needs_real_trace)
 {
-	struct table late;
+	json_t *report;
 
 	output_of("xz -dc " STEAMVR " >" TRACE);
-	late = late_frames(TRACE);
-	ck_assert_uint_eq(rows_where(late, "cause", "unknown").rows, 12);
-	ck_assert_uint_eq(late.rows, 12);
-	assert_contains(cell(late, 0, "verdict"), "--from 1173ms");
-	ck_assert_uint_eq(late_frames(TRACE " --from 1173ms").rows, 0);
+	ck_assert_uint_eq(late_frames(TRACE).rows, 0);
+	report = parse_json(output_of("tracemark report --json --strict --fail-if 'late>0' " TRACE));
+	ck_assert_int_eq(json_int_at(report, "frame_sets/0/unjudged"), 35);
+	ck_assert_double_eq_tol(json_number_value(json_at(report, "gpu_queues/0/busy_share")), 0.49, 0.01);
 }
 
 TEST(hostile_names_stay_text)

@@ -8,7 +8,8 @@
  * @property {number[]} points A start and a length for each, in microseconds.
  * @property {number} stride How many frames a point stands for.
  * @property {number} count
- * @property {number} incomplete
+ * @property {number} surface
+ * @property {number} unjudged
  * @property {number} late
  * @property {number} budget
  * @property {string} budget_origin
@@ -39,6 +40,7 @@
  * @property {number} index
  * @property {number} start
  * @property {number} length
+ * @property {boolean} is_unfinished
  * @property {string} cause
  * @property {string} culprit
  * @property {string} sentence
@@ -83,6 +85,7 @@
  * @property {string[]} left_out
  * @property {number} [text_limit] Longer texts were cut to this many bytes.
  * @property {Report} report
+ * @property {boolean} has_frames In the whole trace.
  * @property {FrameSet[]} sets
  * @property {LateFrame[]} late The worst first.
  * @property {{queue: string, device: ?string, percents: number[]}[]} gpu_use

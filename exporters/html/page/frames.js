@@ -11,7 +11,8 @@ import { restOfSentence, verdictDetails, verdictHeading } from "./verdict.js";
 
 /** @param {FrameSet} set */
 function setTitle(set) {
-	return `${set.source} "${set.name}"${set.process ? ` of ${set.process}` : ""}`;
+	const surface = set.surface > 1 ? `, surface ${set.surface}` : "";
+	return `${set.source} "${set.name}"${set.process ? ` of ${set.process}` : ""}${surface}`;
 }
 
 /** @param {FrameSet} set */
@@ -43,13 +44,14 @@ function frameNotes(set, isLog) {
 		given: "as given",
 		display: "the display's period",
 		median: "from the median",
+		assumed: "assumed",
 	};
 	const notes = [
 		`Frames come from ${setTitle(set)}.`,
 		`The dashed budget is ${timeLabel(set.budget)}, ${origins[set.budget_origin]};`,
 		`a frame is late after ${timeLabel(set.late_after)}.`,
 		isLog ? "The scale is logarithmic." : "",
-		set.incomplete ? `${countLabel(set.incomplete)} frames lost events and are not drawn.` : "",
+		set.unjudged ? `${countLabel(set.unjudged)} frames were not wholly recorded.` : "",
 		...set.recurrences.map(
 			({ period, count, culprit }) =>
 				`${count} hitches recur every ${timeLabel(period)}${culprit && `: ${culprit}`}.`,
@@ -139,8 +141,10 @@ export function framesSection() {
 		html(
 			"p",
 			{},
-			"No frames were found. Mark them with TRACEMARK_FRAME(), record with --presents, " +
-				"or name a zone or message with --frames.",
+			data.has_frames
+				? "The trace has frames, but none in what --from, --to or --pid chose."
+				: "No frames were found. Mark them with TRACEMARK_FRAME(), record with --presents, " +
+						"or name a zone or message with --frames.",
 		),
 	);
 	show(0);

@@ -67,11 +67,12 @@ function timelineParts(frame, set) {
  */
 export function verdictHeading(frame, set) {
 	const facts = `at ${momentLabel(frame.start)}, budget ${timeLabel(set.budget)}`;
+	const took = frame.is_unfinished ? "had not ended after" : "took";
 	return [
 		html(
 			"h3",
 			{},
-			`Frame ${frame.index} took ${timeLabel(frame.length)} `,
+			`Frame ${frame.index} ${took} ${timeLabel(frame.length)} `,
 			html("span", { class: "quiet" }, facts),
 		),
 		html(

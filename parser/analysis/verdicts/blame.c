@@ -187,18 +187,7 @@ static enum frame_cause greatest(const int64_t growth[CAUSE_COUNT])
 	return best;
 }
 
-/* Such a frame may well be several, whose edges were on a CPU that was not yet recorded. */
-static bool may_be_several(const struct ledger *ledger, int64_t length, int64_t budget)
-{
-	const int64_t count = budget ? (length + budget / 2) / budget : 0;
-	bool has_unseen_cpu = false;
-
-	for (size_t i = 0; i < ledger->accounts.count; i++)
-		has_unseen_cpu |= ledger->accounts.items[i]->reason.activity == UNSEEN_CPU;
-	return has_unseen_cpu && count > 1 && llabs(length - count * budget) <= budget / 20;
-}
-
-struct blame blame_nobody(const struct frame_span *frame, enum activity why)
+static struct blame blame_nobody(const struct frame_span *frame, enum activity why)
 {
 	return (struct blame){ .main = {
 				       CAUSE_UNKNOWN,
@@ -217,8 +206,6 @@ struct blame blame_frame(struct ledger *ledger, const struct usual_frame *usual,
 	int64_t growth[CAUSE_COUNT] = { 0 }, guilt[CAUSE_COUNT] = { 0 }, most;
 	enum frame_cause cause;
 
-	if (may_be_several(ledger, length, budget))
-		return blame_nobody(&frame->span, UNSEEN_CPU);
 	usual_frame_compare(usual, ledger);
 	if (blame.is_usual) {
 		set_growth_from_nothing(ledger, budget);

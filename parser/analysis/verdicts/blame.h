@@ -23,4 +23,3 @@ const struct thread *reason_culprit(const struct reason *reason);
 /* The ledger must hold that frame. */
 struct blame blame_frame(struct ledger *ledger, const struct usual_frame *usual,
 			 const struct frame *frame);
-struct blame blame_nobody(const struct frame_span *frame, enum activity why);

@@ -2,23 +2,11 @@
 
 #include "common/units.h"
 
-#define SORT_MEMORY (8 * 1024 * 1024)
 /* A buffer move's event has no end, so this much of what follows it is taken for its cost. */
 #define BUFFER_MOVE_LENGTH NS_PER_MS
 
 struct thread_sets {
 	ARRAY(size_t) sets;
-};
-
-/* In the sorter. One that opens a case is only the number. */
-struct filed_clue {
-	int64_t number;
-	struct clue clue;
-};
-
-struct drain {
-	evidence_visit *visit;
-	void *context;
 };
 
 static struct evidence *evidence_of(struct sink *sink)
@@ -61,29 +49,10 @@ static inline bool may_touch_case(const struct evidence *evidence, int64_t start
 		       evidence->cases_before[bucket_of(evidence, start)];
 }
 
-/* Files the clue under every case that it touches from `from` on. */
-static void file_clue(struct evidence *evidence, const struct clue *clue, int64_t from)
-{
-	struct filed_clue filed = { .clue = *clue };
-
-	for (size_t i = 0; i < evidence->sets.count; i++) {
-		struct set_evidence *set = &evidence->sets.items[i];
-		size_t at = set->cases.count
-				    ? first_to_reach(set->cases.items, sizeof(*set->cases.items),
-						     set->cases.count, &set->case_hint, from)
-				    : 0;
-
-		for (; at < set->cases.count && set->cases.items[at].start <= clue->end; at++) {
-			filed.number = set->cases.items[at].number;
-			sorter_add(&evidence->sorter, filed.number, 0, &filed, sizeof(filed));
-		}
-	}
-}
-
 static inline void offer_clue(struct evidence *evidence, const struct clue *clue)
 {
 	if (may_touch_case(evidence, clue->start, clue->end))
-		file_clue(evidence, clue, clue->start);
+		clue_index_add(&evidence->clues, clue);
 }
 
 static void add_part(struct set_evidence *set, const struct thread *thread, enum frame_part part,
@@ -116,9 +85,6 @@ static void take_activity(struct waits *waits, const struct clue *stretch, int64
 						? &evidence->thread_sets.items[thread->index]
 						: NULL;
 	const size_t sets = own ? own->sets.count : 0;
-	/* A thread that sleeps on past a frame's end woke nobody in it. */
-	const int64_t from =
-		sets || stretch->activity <= AWAITING_CPU ? stretch->start : stretch->end;
 
 	for (size_t i = 0; i < sets && !is_unseen(stretch->activity); i++) {
 		struct set_evidence *set = &evidence->sets.items[own->sets.items[i]];
@@ -127,8 +93,13 @@ static void take_activity(struct waits *waits, const struct clue *stretch, int64
 			add_part(set, thread, PART_GPU, stretch->start, gpu_until);
 		add_part(set, thread, parts[stretch->activity], gpu_until, stretch->end);
 	}
-	if (may_touch_case(evidence, from, stretch->end))
-		file_clue(evidence, stretch, from);
+	offer_clue(evidence, stretch);
+	if (stretch->activity == DOING_WORK) {
+		struct clue stay = *stretch;
+
+		stay.kind = CLUE_STAY;
+		offer_clue(evidence, &stay);
+	}
 }
 
 static void take_stretch(struct sink *sink, const struct stretch *stretch)
@@ -206,7 +177,7 @@ static void take_sample(struct sink *sink, const struct sample *sample)
 	if (name_text(sample->stack).length && may_touch_case(evidence, clue.start, clue.end)) {
 		clue.name =
 			names_intern(evidence->names, innermost_function(sample), evidence->error);
-		file_clue(evidence, &clue, clue.start);
+		clue_index_add(&evidence->clues, &clue);
 	}
 }
 
@@ -229,7 +200,7 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 	evidence->names = names;
 	evidence->first_time = INT64_MAX;
 	evidence->last_time = INT64_MIN;
-	sorter_init(&evidence->sorter, SORT_MEMORY, error);
+	clue_index_init(&evidence->clues, error);
 	if (array_reserve(&evidence->sets, sets, error)) {
 		evidence->sets.count = sets;
 		return evidence;
@@ -240,15 +211,14 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 
 void evidence_destroy(struct evidence *evidence)
 {
-	for (size_t i = 0; evidence->sets.items && i < evidence->sets.count; i++) {
+	for (size_t i = 0; evidence->sets.items && i < evidence->sets.count; i++)
 		free(evidence->sets.items[i].frames.items);
-		free(evidence->sets.items[i].cases.items);
-	}
 	for (size_t i = 0; i < evidence->thread_sets.count; i++)
 		free(evidence->thread_sets.items[i].sets.items);
 	free(evidence->sets.items);
 	free(evidence->thread_sets.items);
-	sorter_finish(&evidence->sorter);
+	free(evidence->cases.items);
+	clue_index_finish(&evidence->clues);
 	free(evidence);
 }
 
@@ -270,52 +240,40 @@ void evidence_add_frame(struct evidence *evidence, size_t set, const struct fram
 		own->sets.items[own->sets.count - 1] = set;
 }
 
-void evidence_add_case(struct evidence *evidence, size_t set, struct frame_case wanted)
+void evidence_add_case(struct evidence *evidence, const struct frame_span *frame)
 {
-	struct frame_case *added = array_push(&evidence->sets.items[set].cases, evidence->error);
+	struct frame_case *added = array_push(&evidence->cases, evidence->error);
 
 	if (added)
-		*added = wanted;
-	evidence->first_time = MIN(evidence->first_time, wanted.start);
-	evidence->last_time = MAX(evidence->last_time, wanted.end);
-	sorter_add(&evidence->sorter, wanted.number, 0, &wanted.number, sizeof(wanted.number));
+		*added = (struct frame_case){ frame->start, frame->end };
+	evidence->first_time = MIN(evidence->first_time, frame->start);
+	evidence->last_time = MAX(evidence->last_time, frame->end);
 }
 
 static void fill_buckets(struct evidence *evidence)
 {
-	uint32_t *before = evidence->cases_before;
+	uint32_t *before = evidence->cases_before, open = 0;
 
 	if (evidence->first_time > evidence->last_time)
 		return;
-	while (bucket_of(evidence, evidence->last_time) >= TIME_BUCKETS)
+	while (bucket_of(evidence, evidence->last_time) >= TIME_BUCKETS - 1)
 		evidence->bucket_shift++;
-	for (size_t i = 0; i < evidence->sets.count; i++) {
-		const struct set_evidence *set = &evidence->sets.items[i];
-
-		for (size_t at = 0; at < set->cases.count; at++)
-			for (size_t bucket = bucket_of(evidence, set->cases.items[at].start);
-			     bucket <= bucket_of(evidence, set->cases.items[at].end); bucket++)
-				before[bucket + 1] = 1;
+	/* First each place holds how many more cases its bucket has than the one before. */
+	for (size_t i = 0; i < evidence->cases.count; i++) {
+		before[bucket_of(evidence, evidence->cases.items[i].start) + 1]++;
+		before[bucket_of(evidence, evidence->cases.items[i].end) + 2]--;
 	}
-	for (size_t bucket = 0; bucket < TIME_BUCKETS; bucket++)
-		before[bucket + 1] += before[bucket];
+	for (size_t bucket = 0; bucket < TIME_BUCKETS; bucket++) {
+		open += before[bucket + 1];
+		before[bucket + 1] = before[bucket] + (open != 0);
+	}
 }
 
-static void visit_filed(void *context, const void *record, size_t size)
-{
-	const struct drain *drain = context;
-
-	drain->visit(drain->context, *(const int64_t *)record,
-		     size == sizeof(struct filed_clue) ? &((const struct filed_clue *)record)->clue
-						       : NULL);
-}
-
-void evidence_gather(struct evidence *evidence, struct trace *trace, evidence_visit *visit,
-		     void *context)
+void evidence_gather(struct evidence *evidence, struct trace *trace)
 {
 	fill_buckets(evidence);
-	waits_init(&evidence->waits, trace_facts(trace), take_activity, evidence->error);
+	waits_init(&evidence->waits, take_activity, evidence->error);
 	trace_read(trace, &evidence->sink, &KEEP_EVERYTHING);
 	waits_finish(&evidence->waits);
-	sorter_drain(&evidence->sorter, visit_filed, &(struct drain){ visit, context });
+	clue_index_seal(&evidence->clues);
 }

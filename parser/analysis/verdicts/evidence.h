@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/sorter.h"
+#include "parser/analysis/verdicts/clue_index.h"
 #include "parser/analysis/verdicts/waits.h"
 
 #define TIME_BUCKETS 65536
@@ -15,16 +15,14 @@ struct frame_parts {
 	int64_t parts[PART_UNKNOWN];
 };
 
-/* A frame whose clues are wanted. Cases are handed over in the order of their numbers. */
+/* A frame whose clues are wanted. */
 struct frame_case {
 	int64_t start, end;
-	int64_t number;
 };
 
 struct set_evidence {
 	ARRAY(struct frame_parts) frames;
-	ARRAY(struct frame_case) cases;
-	size_t frame_hint, case_hint; /* where the last search ended */
+	size_t frame_hint; /* where the last search ended */
 };
 
 struct evidence {
@@ -32,7 +30,8 @@ struct evidence {
 	struct error *error;
 	struct names *names;
 	struct waits waits;
-	struct sorter sorter;
+	struct clue_index clues;
+	ARRAY(struct frame_case) cases;
 	ARRAY(struct set_evidence) sets;       /* by their summary's place */
 	ARRAY(struct thread_sets) thread_sets; /* by thread: where it has frames */
 	/* How many buckets before each touch a case, so that most rows are dropped at a glance. */
@@ -41,16 +40,12 @@ struct evidence {
 	int bucket_shift;
 };
 
-/* A clue of the case with that number, or NULL to open the case. Both last for the call. */
-typedef void evidence_visit(void *context, int64_t number, const struct clue *clue);
-
 /* Functions' names go into `names`. NULL on failure. */
 struct evidence *evidence_create(size_t sets, struct names *names, struct error *error);
 void evidence_destroy(struct evidence *evidence);
 
-/* Each set's frames, and its cases, must be added in order. */
+/* Each set's frames must be added in order. */
 void evidence_add_frame(struct evidence *evidence, size_t set, const struct frame_span *frame);
-void evidence_add_case(struct evidence *evidence, size_t set, struct frame_case wanted);
-/* Reads the trace, and then visits the cases. */
-void evidence_gather(struct evidence *evidence, struct trace *trace, evidence_visit *visit,
-		     void *context);
+void evidence_add_case(struct evidence *evidence, const struct frame_span *frame);
+/* Reads the trace, and fills the frames' parts and `clues`. */
+void evidence_gather(struct evidence *evidence, struct trace *trace);

@@ -7,7 +7,6 @@
 
 /* Each batch costs a pass over the trace, and about 100 bytes a frame. */
 #define BATCH_FRAMES (512 * 1024)
-#define NO_CASE INT64_MAX
 
 struct set_state {
 	struct usual_frame usual;
@@ -17,12 +16,6 @@ struct set_state {
 	size_t visited;
 };
 
-struct usual_case {
-	struct frame_span span;
-	size_t set;
-};
-
-/* A late frame's case has its offset in the stash for a number; usual ones count from INT64_MIN. */
 struct judge {
 	struct frames *frames;
 	struct frame_store *store;
@@ -32,9 +25,7 @@ struct judge {
 	struct set_state *sets; /* by their summary's place */
 
 	struct evidence *evidence;
-	struct frame_reader unvisited;
-	ARRAY(struct usual_case) usual_cases;
-	int64_t open_case;
+	ARRAY(struct frame_span) usual_cases;
 	struct scene scene;
 	struct ledger ledger;
 	struct buffer sentence;
@@ -45,7 +36,7 @@ static bool is_usual(const struct frame_store *store, const struct frame *frame)
 	const struct set_facts *set = &store->sets.items[frame->span.set->index];
 	const int64_t length = frame->span.end - frame->span.start;
 
-	return frame->span.complete && !frame->span.is_unfinished && length >= set->usual_from &&
+	return frame_is_complete(&frame->span) && length >= set->usual_from &&
 	       length <= set->usual_to;
 }
 
@@ -61,6 +52,8 @@ static uint64_t measure_batch(struct judge *judge, uint64_t from, bool *has_sele
 	}
 	for (size_t count = 0; count < BATCH_FRAMES && frame_reader_next(&reader, &frame);
 	     count++) {
+		if (!frame.summary)
+			continue;
 		evidence_add_frame(judge->evidence, frame.summary->place, &frame.span);
 		judge->sets[frame.summary->place].usual_count += is_usual(judge->store, &frame);
 		*has_selected |= reader.selected;
@@ -85,42 +78,44 @@ static void open_cases(struct judge *judge, uint64_t from, uint64_t to)
 
 	judge->usual_cases.count = 0;
 	for (size_t i = 0; i < judge->frames->summaries.count; i++)
-		if (judge->sets[i].usual_count)
-			usual_frame_finish(&judge->sets[i].usual);
+		usual_frame_finish(&judge->sets[i].usual);
 	while (frame_reader_next(&reader, &frame)) {
-		const size_t set = frame.summary->place;
-		struct frame_case wanted = { frame.span.start, frame.span.end,
-					     (int64_t)reader.position };
-		struct usual_case *usual;
-
 		if (frame.late && reader.selected)
-			evidence_add_case(judge->evidence, set, wanted);
-		if (!is_usual(judge->store, &frame) || !is_in_sample(&judge->sets[set]))
-			continue;
-		wanted.number = INT64_MIN + (int64_t)judge->usual_cases.count;
-		if ((usual = array_push(&judge->usual_cases, judge->error))) {
-			*usual = (struct usual_case){ frame.span, set };
-			evidence_add_case(judge->evidence, set, wanted);
+			evidence_add_case(judge->evidence, &frame.span);
+		if (frame.summary && is_usual(judge->store, &frame) &&
+		    is_in_sample(&judge->sets[frame.summary->place]) &&
+		    array_extend(&judge->usual_cases, judge->error)) {
+			judge->usual_cases.items[judge->usual_cases.count - 1] = frame.span;
+			evidence_add_case(judge->evidence, &frame.span);
 		}
 	}
 	frame_reader_close(&reader);
 }
 
-static void charge_scene(struct judge *judge, const struct frame_span *span)
+static void charge_frame(struct judge *judge, const struct frame_span *span)
 {
+	scene_open(&judge->scene, &judge->evidence->clues, span->start, span->end);
 	ledger_clear(&judge->ledger);
 	path_charge(&judge->ledger, &judge->scene, span->thread, span->start, span->end);
 }
 
-static struct verdict judge_scene(struct judge *judge, const struct frame *frame)
+static void learn_usual_frames(struct judge *judge)
 {
-	struct blame blame = blame_nobody(&frame->span, UNSEEN_EVENTS);
+	for (size_t i = 0; i < judge->usual_cases.count && !judge->error->failed; i++) {
+		const struct frame_span *span = &judge->usual_cases.items[i];
+		const size_t set = judge->store->sets.items[span->set->index].summary->place;
 
-	if (frame->span.complete) {
-		charge_scene(judge, &frame->span);
-		blame = blame_frame(&judge->ledger, &judge->sets[frame->summary->place].usual,
-				    frame);
+		charge_frame(judge, span);
+		usual_frame_learn(&judge->sets[set].usual, &judge->ledger, span->end - span->start);
 	}
+}
+
+static struct verdict judge_frame(struct judge *judge, const struct frame *frame)
+{
+	struct blame blame;
+
+	charge_frame(judge, &frame->span);
+	blame = blame_frame(&judge->ledger, &judge->sets[frame->summary->place].usual, frame);
 	return verdict_spell(&blame, trace_facts(judge->store->trace), &judge->sentence,
 			     &judge->store->names);
 }
@@ -138,21 +133,22 @@ static void set_parts(struct judge *judge, struct frame *frame)
 	}
 }
 
-/* Up to and including the next late one, whose clues the scene must hold. */
-static void visit_frames(struct judge *judge)
+static void visit_frames(struct judge *judge, uint64_t from, uint64_t to)
 {
+	struct frame_reader reader = frame_reader_open(judge->store, from, to);
 	struct frame frame;
 
-	while (frame_reader_next(&judge->unvisited, &frame)) {
+	while (frame_reader_next(&reader, &frame)) {
 		struct frame_summary *summary =
-			&judge->frames->summaries.items[frame.summary->place];
+			judge->store->sets.items[frame.span.set->index].summary;
 		struct verdict verdict;
 
-		set_parts(judge, &frame);
-		if (!judge->unvisited.selected)
+		if (summary)
+			set_parts(judge, &frame);
+		if (!summary || !reader.selected)
 			continue;
 		if (frame.late) {
-			verdict = judge_scene(judge, &frame);
+			verdict = judge_frame(judge, &frame);
 			frame.verdict = &verdict;
 			summary->late++;
 			summary->late_by_cause[verdict.cause]++;
@@ -160,37 +156,8 @@ static void visit_frames(struct judge *judge)
 		}
 		if (judge->visit)
 			judge->visit(judge->context, &frame);
-		if (frame.late)
-			return;
 	}
-}
-
-static void close_case(struct judge *judge)
-{
-	if (judge->open_case < 0) {
-		const struct usual_case *usual =
-			&judge->usual_cases.items[judge->open_case - INT64_MIN];
-
-		charge_scene(judge, &usual->span);
-		usual_frame_learn(&judge->sets[usual->set].usual, &judge->ledger,
-				  usual->span.end - usual->span.start);
-	} else if (judge->open_case != NO_CASE) {
-		visit_frames(judge);
-	}
-	judge->open_case = NO_CASE;
-	scene_clear(&judge->scene);
-}
-
-static void take_clue(void *context, int64_t number, const struct clue *clue)
-{
-	struct judge *judge = context;
-
-	if (clue) {
-		scene_add(&judge->scene, clue);
-	} else {
-		close_case(judge);
-		judge->open_case = number;
-	}
+	frame_reader_close(&reader);
 }
 
 /* Returns where the next batch begins. */
@@ -206,11 +173,9 @@ static uint64_t judge_batch(struct judge *judge, uint64_t from)
 	to = measure_batch(judge, from, &has_selected);
 	if (has_selected) {
 		open_cases(judge, from, to);
-		judge->unvisited = frame_reader_open(judge->store, from, to);
-		evidence_gather(judge->evidence, judge->store->trace, take_clue, judge);
-		close_case(judge);
-		visit_frames(judge);
-		frame_reader_close(&judge->unvisited);
+		evidence_gather(judge->evidence, judge->store->trace);
+		learn_usual_frames(judge);
+		visit_frames(judge, from, to);
 	}
 	evidence_destroy(judge->evidence);
 	return to;
@@ -224,7 +189,6 @@ bool frames_judge(struct frames *frames, frame_visit *visit, void *context)
 			       error,
 			       visit,
 			       context,
-			       .open_case = NO_CASE,
 			       .scene.error = error,
 			       .ledger.error = error };
 

@@ -2,6 +2,8 @@ libcore_a_SOURCES += \
 	parser/analysis/verdicts/blame.c \
 	parser/analysis/verdicts/blame.h \
 	parser/analysis/verdicts/clue.h \
+	parser/analysis/verdicts/clue_index.c \
+	parser/analysis/verdicts/clue_index.h \
 	parser/analysis/verdicts/evidence.c \
 	parser/analysis/verdicts/evidence.h \
 	parser/analysis/verdicts/judge.c \

@@ -236,10 +236,13 @@ void path_charge(struct ledger *ledger, struct scene *scene, const struct thread
 	struct walk walk = { ledger, scene, { .chain = { thread }, .length = 1 } };
 	const struct period period = { start, end };
 
-	if (scene->overflowed)
-		charge(&walk, UNSEEN_TOO_LONG, NULL, period);
-	else if (!thread)
-		charge(&walk, UNSEEN_THREAD, NULL, period);
-	else
+	if (thread)
 		charge_thread(&walk, period);
+	else
+		charge(&walk, UNSEEN_THREAD, NULL, period);
+	if (scene->overflowed) {
+		ledger_clear(ledger);
+		walk.reason = (struct reason){ .chain = { thread }, .length = 1 };
+		charge(&walk, UNSEEN_TOO_LONG, NULL, period);
+	}
 }

@@ -28,25 +28,27 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 	[UNSEEN_INTERRUPT] = "asleep until an interrupt of unknown kind",
 	[UNSEEN_DEVICE] = "asleep until the interrupt of a device that is no disk",
 	[UNSEEN_CONTEXT] = "asleep until a thread or an interrupt woke it",
-	[UNSEEN_CPU] = "partly out of sight, because some CPUs' records begin later",
+	[UNSEEN_SWITCH] =
+		"running or waiting to run, but the switch that would tell is not in the trace",
 	[UNSEEN_HOLDER] = "ready to run while its CPU was idle",
-	[UNSEEN_EVENTS] = "hidden by lost events",
+	[UNSEEN_EVENTS] = "in a state that began before events were lost",
 	[UNSEEN_END] = "still asleep when the trace ended",
+	[UNSEEN_DEATH] = "still asleep when its process was killed",
 	[UNSEEN_TOO_LONG] = "with more events than one verdict can hold",
 	[UNSEEN_GROWTH] = "with no one part longer than usual",
 };
 
 static const char *const remedies[ACTIVITY_COUNT] = {
 	[UNSEEN_STATES] = "record switches and wakeups too, as 'sudo tracemark record' does",
-	[UNSEEN_LIFE] = "leave out a program's start and end with --from and --to",
+	[UNSEEN_SWITCH] = "no events were lost there, so the kernel or a filter left it out",
 	[UNSEEN_THREAD] = "record with --presents, or choose a zone with --frames",
 	[UNSEEN_WAKEUP] = "record wakeups and interrupts too, as 'tracemark record' does",
 	[UNSEEN_INTERRUPT] = "record interrupts and timers too, as 'tracemark record' does",
 	[UNSEEN_DEVICE] = "record that driver's events, or wait stacks, to see which",
 	[UNSEEN_CONTEXT] = "read the binary trace, or text with the column of interrupt flags",
 	[UNSEEN_HOLDER] = "look for a CPU quota, a slow wake from idle, or a busy hypervisor",
-	[UNSEEN_EVENTS] = "this may be several frames, so record with a larger buffer (-b)",
-	[UNSEEN_END] = "record for longer (--after) to see what wakes it",
+	[UNSEEN_EVENTS] = "record with a larger buffer (-b)",
+	[UNSEEN_END] = "if that is no deadlock, a longer recording shows what wakes it",
 	[UNSEEN_GROWTH] = "try a larger --budget",
 	[UNSEEN_TOO_LONG] = "choose shorter frames with --frames",
 };
@@ -134,10 +136,7 @@ static void put_finding(struct buffer *out, const struct finding *finding)
 
 static void put_remedy(struct buffer *out, enum activity activity, const struct trace_facts *facts)
 {
-	if (activity == UNSEEN_CPU)
-		buffer_printf(out, "; this may be several frames, so use --from %" PRId64 "ms",
-			      (facts->all_cpus_from - facts->start) / NS_PER_MS + 1);
-	else if (facts->is_from_windows && (activity == UNSEEN_STATES || activity == UNSEEN_WAKEUP))
+	if (facts->is_from_windows && (activity == UNSEEN_STATES || activity == UNSEEN_WAKEUP))
 		buffer_put(out, TEXT("; record the kernel's CSwitch and ReadyThread events too"));
 	else if (facts->is_from_windows && activity == UNSEEN_INTERRUPT)
 		buffer_put(out,

@@ -4,15 +4,12 @@
 
 /* A wait that nothing explains, and that ends this near a vblank or a job's end, was for that. */
 #define NEAR (250 * NS_PER_US)
+/* A fatal signal wakes a thread about this near to the time that its process's death is given. */
+#define NEAR_DEATH (10 * NS_PER_MS)
 
-void waits_init(struct waits *waits, const struct trace_facts *facts, wait_visit *visit,
-		struct error *error)
+void waits_init(struct waits *waits, wait_visit *visit, struct error *error)
 {
-	*waits = (struct waits){ .visit = visit,
-				 .error = error,
-				 .all_cpus_from = facts->all_cpus_from,
-				 .trace_end = facts->end,
-				 .vblank_period = NO_TIME };
+	*waits = (struct waits){ .visit = visit, .error = error, .vblank_period = NO_TIME };
 }
 
 /* When the last job of the thread's process ended, if that was during the wait; else its start. */
@@ -72,7 +69,18 @@ static void reconsider(struct waits *waits, int64_t time)
 	}
 }
 
-static enum activity wait_activity(const struct waits *waits, const struct stretch *stretch)
+static bool was_ended_by_death(const struct stretch *sleep)
+{
+	const int64_t killed = sleep->thread->killed;
+
+	if (killed == NO_TIME || sleep->start > killed)
+		return false;
+	return sleep->end >= killed - (sleep->waker && !in_one_process(sleep->waker, sleep->thread)
+					       ? NEAR_DEATH
+					       : 0);
+}
+
+static enum activity wait_activity(const struct stretch *stretch)
 {
 	static const uint8_t by_reason[] = {
 		[REASON_TIMER] = AWAITING_TIMER,     [REASON_DISK] = AWAITING_DISK,
@@ -80,15 +88,17 @@ static enum activity wait_activity(const struct waits *waits, const struct stret
 		[REASON_DISPLAY] = AWAITING_DISPLAY, [REASON_DEVICE] = UNSEEN_DEVICE,
 	};
 
-	if (!stretch->complete)
-		return stretch->end == waits->trace_end ? UNSEEN_END : UNSEEN_EVENTS;
+	if (was_ended_by_death(stretch))
+		return UNSEEN_DEATH;
+	if (stretch->flaw == FLAW_END)
+		return UNSEEN_END;
 	if (stretch->wake_reason != REASON_NONE)
 		return by_reason[stretch->wake_reason];
 	if (stretch->waker)
 		return stretch->wake_source == WAKE_THREAD ? AWAITING_THREAD : UNSEEN_CONTEXT;
 	if (stretch->wake_source != WAKE_UNKNOWN)
 		return UNSEEN_INTERRUPT;
-	return stretch->start < waits->all_cpus_from ? UNSEEN_CPU : UNSEEN_WAKEUP;
+	return UNSEEN_WAKEUP;
 }
 
 void waits_add_stretch(struct waits *waits, const struct stretch *stretch)
@@ -98,15 +108,18 @@ void waits_add_stretch(struct waits *waits, const struct stretch *stretch)
 			     .thread = stretch->thread,
 			     .other = stretch->waker,
 			     .place = stretch->cpu,
-			     .kind = CLUE_STRETCH,
-			     .activity = DOING_WORK };
+			     .kind = CLUE_STRETCH };
 
-	if (stretch->state == STATE_RUNNABLE)
-		clue.activity = stretch->complete || stretch->end == waits->trace_end
-					? AWAITING_CPU
-					: UNSEEN_EVENTS;
-	else if (stretch->state != STATE_RUNNING)
-		clue.activity = (uint8_t)wait_activity(waits, stretch);
+	if (stretch->state == STATE_RUNNING)
+		clue.activity = DOING_WORK;
+	else if (stretch->flaw == FLAW_GAP)
+		clue.activity = UNSEEN_EVENTS;
+	else if (stretch->flaw == FLAW_SWITCH)
+		clue.activity = UNSEEN_SWITCH;
+	else if (stretch->state == STATE_RUNNABLE)
+		clue.activity = AWAITING_CPU;
+	else
+		clue.activity = (uint8_t)wait_activity(stretch);
 
 	if (clue.activity == AWAITING_DISPLAY) {
 		waits->visit(waits, &clue, gpu_busy_until(waits, &clue));

@@ -13,15 +13,13 @@ typedef void wait_visit(struct waits *waits, const struct clue *stretch, int64_t
 struct waits {
 	wait_visit *visit;
 	struct error *error;
-	int64_t all_cpus_from, trace_end;
 	int64_t vblank_time, vblank_period;
 	ARRAY(int64_t) job_ends; /* the latest, by the index of a process's leader */
 	struct clue held[HELD_WAITS];
 	size_t held_from, held_until;
 };
 
-void waits_init(struct waits *waits, const struct trace_facts *facts, wait_visit *visit,
-		struct error *error);
+void waits_init(struct waits *waits, wait_visit *visit, struct error *error);
 /* Visits those that are still held. */
 void waits_finish(struct waits *waits);
 
