@@ -14,11 +14,14 @@
 /* Option ids. In version 7, a section has the id of the option that points to it. */
 enum dat_option {
 	DAT_OPTION_DONE = 0,
+	DAT_OPTION_DATE = 1,
 	DAT_OPTION_CPU_STATS = 2,
 	DAT_OPTION_BUFFER = 3,
 	DAT_OPTION_CLOCK = 4,
 	DAT_OPTION_UNAME = 5,
+	DAT_OPTION_OFFSET = 7,
 	DAT_OPTION_CPU_COUNT = 8, /* early gpuvis files hold DAT_OPTION_TGIDS's text here */
+	DAT_OPTION_TIME_SHIFT = 12,
 	DAT_OPTION_TSC_TO_NS = 14,
 	DAT_OPTION_HEADER_INFO = 16,
 	DAT_OPTION_FTRACE_EVENTS = 17,

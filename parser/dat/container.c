@@ -136,6 +136,7 @@ void dat_read_option(struct dat_file *file, uint16_t id, struct cursor option)
 {
 	const struct text text = { (const char *)option.at,
 				   strnlen((const char *)option.at, option.left) };
+	struct dat_clock *clock = &file->clock;
 
 	if (id == DAT_OPTION_CPU_COUNT && option.left == 4) {
 		const uint32_t cpus = cursor_u32(&option);
@@ -151,11 +152,13 @@ void dat_read_option(struct dat_file *file, uint16_t id, struct cursor option)
 		file->catalog->facts.host = catalog_name(file->catalog, text_trim(text));
 	} else if (id == DAT_OPTION_PRIVATE) {
 		read_private_option(file, option);
-	} else if (id == DAT_OPTION_TSC_TO_NS) {
-		file->clock_multiplier = cursor_u32(&option);
-		file->clock_shift = cursor_u32(&option);
-		if (option.overrun || file->clock_shift > 32)
-			file->clock_multiplier = 0;
+	} else if ((id == DAT_OPTION_DATE && !dat_clock_add_offset(clock, text, NS_PER_US)) ||
+		   (id == DAT_OPTION_OFFSET && !dat_clock_add_offset(clock, text, 1)) ||
+		   (id == DAT_OPTION_TSC_TO_NS && !dat_clock_set_rate(clock, option)) ||
+		   (id == DAT_OPTION_TIME_SHIFT &&
+		    !dat_clock_set_corrections(clock, option, file->error))) {
+		catalog_warn(file->catalog,
+			     "an option that converts its times is damaged, and is not applied");
 	}
 }
 
@@ -235,7 +238,7 @@ static void check_clock(struct dat_file *file)
 	static const char *const tick_clocks[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
 	const struct name *clock = file->catalog->facts.clock;
 
-	for (size_t i = 0; clock && !file->clock_multiplier && i < ARRAY_SIZE(tick_clocks); i++)
+	for (size_t i = 0; clock && !file->clock.multiplier && i < ARRAY_SIZE(tick_clocks); i++)
 		if (strcmp(clock->data, tick_clocks[i]) == 0)
 			catalog_warn(
 				file->catalog,
@@ -265,12 +268,14 @@ bool dat_file_load(struct dat_file *file)
 			  "it is a trace-cmd file of version '%.*s', and only 6 and 7 are known",
 			  (int)MIN(version.length, 16), version.data);
 	check_clock(file);
+	file->catalog->clock_offset = file->clock.cpus.count ? NO_TIME : file->clock.offset;
 	return !file->error->failed && separate_extents(file);
 }
 
 void dat_file_finish(struct dat_file *file)
 {
 	formats_finish(&file->formats);
+	dat_clock_finish(&file->clock);
 	for (size_t i = 0; i < file->unpacked.count; i++)
 		free(file->unpacked.items[i]);
 	free(file->unpacked.items);

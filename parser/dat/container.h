@@ -1,6 +1,7 @@
 /* The headers of a trace-cmd .dat file, version 6 or 7: everything but the events. */
 #pragma once
 
+#include "parser/dat/clock.h"
 #include "parser/dat/compression.h"
 #include "parser/dat/formats.h"
 #include "parser/input.h"
@@ -30,7 +31,7 @@ struct dat_file {
 	uint32_t page_size;
 	size_t long_size; /* the kernel's */
 	enum compression compression;
-	uint32_t clock_multiplier, clock_shift; /* from cycles to ns, unless 0 */
+	struct dat_clock clock;
 
 	bool has_lost_index;
 

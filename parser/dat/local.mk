@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
 	parser/dat/batches.c \
 	parser/dat/batches.h \
+	parser/dat/clock.c \
+	parser/dat/clock.h \
 	parser/dat/compression.c \
 	parser/dat/compression.h \
 	parser/dat/container.c \

@@ -10,6 +10,18 @@
 #define MAX_WINDOW_SIZE (64 * 1024)
 /* trace-cmd packs ten pages into a chunk. This leaves room, yet bounds the memory. */
 #define MAX_CHUNKS_SIZE (1024 * 1024 * 1024)
+#define CHUNK_COUNT_SIZE 4
+
+/*
+ * Compressed data opens with a count of its chunks. The size in the file's index includes that
+ * count from trace-cmd 3.2 on, and nothing says which version wrote it. So the stream may run that
+ * much past its size, and it ends where no more than that is left after a chunk.
+ */
+static void end_after_last_chunk(struct stream *stream)
+{
+	if (stream->end - stream->offset <= CHUNK_COUNT_SIZE)
+		stream->offset = stream->end;
+}
 
 void stream_init(struct stream *stream, const struct dat_file *file,
 		 const struct dat_extent *extent, struct error *error)
@@ -20,8 +32,11 @@ void stream_init(struct stream *stream, const struct dat_file *file,
 	stream->offset = MIN(extent->offset, file_size);
 	stream->end = stream->offset + MIN(extent->size, file_size - stream->offset);
 	stream->cut = stream->end - stream->offset < extent->size;
-	if (extent->compressed)
-		stream->offset = MIN(stream->offset + 4, stream->end);
+	if (extent->compressed) {
+		stream->end = MIN(stream->end + CHUNK_COUNT_SIZE, file_size);
+		stream->offset = MIN(stream->offset + CHUNK_COUNT_SIZE, stream->end);
+		end_after_last_chunk(stream);
+	}
 }
 
 void stream_finish(struct stream *stream)
@@ -99,18 +114,13 @@ static struct ring_page open_page(struct stream *stream)
 	return page;
 }
 
-static void convert_cycles(struct stream *stream)
+static void convert_times(struct stream *stream)
 {
-	const uint64_t multiplier = stream->file->clock_multiplier,
-		       shift = stream->file->clock_shift;
+	struct stream_record *records = stream->records.items;
 
-	for (size_t i = 0; i < stream->records.count; i++) {
-		const uint64_t cycles = (uint64_t)stream->records.items[i].time;
-		const uint64_t time = ((cycles >> 32) * multiplier << (32 - shift)) +
-				      ((cycles & UINT32_MAX) * multiplier >> shift);
-
-		stream->records.items[i].time = (int64_t)MIN(time, (uint64_t)TIME_LIMIT - 1);
-	}
+	for (size_t i = 0; i < stream->records.count; i++)
+		records[i].time =
+			dat_clock_time(&stream->file->clock, stream->extent->cpu, records[i].time);
 }
 
 /* Lists the page's records up to any damage, and returns whether there was none. */
@@ -132,8 +142,8 @@ static bool list_records(struct stream *stream, struct ring_page page)
 	stream->records.count = (size_t)(record - stream->records.items);
 	if (stream->extent->cpu == NO_CPU)
 		whole &= batches_unpack(stream);
-	if (stream->file->clock_multiplier)
-		convert_cycles(stream);
+	if (dat_clock_changes_times(&stream->file->clock))
+		convert_times(stream);
 	return whole && !page.records.overrun;
 }
 
@@ -146,6 +156,8 @@ static bool load_page(struct stream *stream, struct stream_loss *loss)
 		const size_t size =
 			stream->extent->compressed ? read_chunk(stream) : read_plain(stream);
 
+		if (stream->extent->compressed)
+			end_after_last_chunk(stream);
 		stream->pages =
 			cursor_over(stream->window.items, size, stream->file->bytes.big_endian);
 		if (size == 0)

@@ -83,9 +83,6 @@ static bool read_buffer(struct loader *loader, struct cursor option)
 		extent.size = cursor_u64(&option);
 		if (option.overrun)
 			return dat_cut_short(file, "CPU table");
-		/* The recorded size leaves out the count of chunks that opens the data. */
-		if (extent.compressed && extent.size && extent.size < UINT64_MAX - 4)
-			extent.size += 4;
 		if (!dat_add_extent(file, extent))
 			return false;
 	}

@@ -18,6 +18,7 @@ static const struct datgen_shape shapes[] = {
 	{ .cpus = 3, .version = 7 },
 	{ .cpus = 3, .version = 7, .compression = "zstd", .page_size = 8192 },
 	{ .cpus = 3, .version = 7, .compression = "zstd", .big_endian = true },
+	{ .cpus = 3, .version = 7, .compression = "zstd", .sizes_hold_count = true },
 	{ .cpus = 3, .version = 7, .compression = "zlib", .long_size = 4, .page_size = 512 },
 };
 
@@ -154,16 +155,123 @@ TEST(option_8_may_hold_process_ids_and_unknown_options_are_skipped)
 	assert_rows("messages", "pid tid thread process", "4|5||leader\n");
 }
 
+static struct datgen *native_trace(void)
+{
+	return datgen_create((struct datgen_shape){
+		.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, .cpus = 3 });
+}
+
 TEST(cycles_become_nanoseconds)
 {
 	const uint32_t conversion[4] = { 3, 2 };
-	struct datgen *gen = datgen_create(
-		(struct datgen_shape){ .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ });
+	struct datgen *gen = native_trace();
 
 	datgen_option(gen, 14, conversion, sizeof(conversion));
 	datgen_marker(gen, 400000000000, 5, "hello");
 	datgen_save(gen, TRACE);
 	assert_rows("messages", "ts_ns", "300000000000\n");
+}
+
+TEST_LOOP(offsets_move_every_time, 4)
+{
+	static const struct {
+		const char *date, *offset;
+		int64_t shift;
+	} cases[] = {
+		{ "0", "7000", 7000 },
+		{ "0", "-500000000", -500000000 },
+		{ "0x60a24181e4000", "0", INT64_C(1700000000000000000) },
+		{ "-0x10", "0x20", -15968 },
+	};
+	const int64_t shift = cases[_i].shift;
+	struct datgen *gen = plain_trace();
+
+	datgen_option(gen, 1, cases[_i].date, strlen(cases[_i].date) + 1);
+	datgen_option(gen, 7, cases[_i].offset, strlen(cases[_i].offset) + 1);
+	datgen_define(gen, "drm", "drm_vblank_event", "s32 crtc,u32 seq,s64 time,u8 high_prec");
+	play(gen, "1000000000 0 5 print B|5|a\n1000000300 0 5 print E\n"
+		  "2000000500 1 0 drm_vblank_event 0|1|2000000000|1\n");
+	assert_rows("zones", "start_ns dur_ns", format("%" PRId64 "|300\n", 1000000000 + shift));
+	assert_rows("vblanks", "ts_ns hardware_time",
+		    format("%" PRId64 "|1\n", 2000000000 + shift));
+	assert_same_as_text("events", "ts_ns cpu");
+}
+
+/* CPU 0 has four corrections, out of order; CPU 1 has one, and CPU 2 none. */
+static void add_time_shift(struct datgen *gen, uint32_t flags, size_t bytes_cut)
+{
+	const struct __attribute__((packed)) {
+		uint64_t host_trace;
+		uint32_t flags, cpus, first_count;
+		int64_t first[3][4];
+		uint32_t second_count;
+		int64_t second[3], scale_shifts[5];
+	} option = {
+		1,
+		flags,
+		2,
+		4,
+		{ { 3000, 1000, 2000, 4000 }, { 50400, 50000, 50100, 50400 }, { 1, 4, 1, 1 } },
+		1,
+		{ 1000, 70000, 1 },
+		{ 0, 2, 0, 0, 0 },
+	};
+
+	datgen_option(gen, 12, &option, sizeof(option) - bytes_cut);
+}
+
+#define GUEST_EVENTS                                                                                \
+	"100 2 5 print a\n1500 0 5 print b\n2000 0 5 print c\n2500 0 5 print d\n9000 0 5 print e\n" \
+	"9000 1 5 print f\n"
+
+TEST_LOOP(a_guest_s_times_become_its_host_s, 2)
+{
+	struct datgen *gen = native_trace();
+
+	add_time_shift(gen, (uint32_t)_i, 0);
+	datgen_option(gen, 7, "1", 2);
+	play(gen, GUEST_EVENTS);
+	assert_rows("messages", "ts_ns",
+		    _i ? "101\n51551\n52101\n52751\n59401\n79001\n"
+		       : "101\n51501\n52101\n52601\n59401\n79001\n");
+	assert_same_as_text("messages", "ts_ns text");
+}
+
+TEST_LOOP(a_damaged_time_option_is_reported_and_not_applied, 3)
+{
+	struct datgen *gen = native_trace();
+
+	if (_i == 0)
+		add_time_shift(gen, 0, 45);
+	else
+		datgen_option(gen, 1, _i == 1 ? "yesterday, at noon" : "0x7fffffffffffffff", 19);
+	play(gen, GUEST_EVENTS);
+	assert_rows("messages", "ts_ns", "100\n1500\n2000\n2500\n9000\n9000\n");
+	assert_contains(run("tracemark info " TRACE).err, "converts its times is damaged");
+}
+
+/* With pages this small, some CPU's data ends right where the next one's begins. */
+TEST_LOOP(compressed_data_may_end_anywhere_in_a_page, 2)
+{
+	for (int events = 1; events < 200; events++) {
+		struct error error = { 0 };
+		struct datgen *gen = datgen_create((struct datgen_shape){ .version = 7,
+									  .compression = "zlib",
+									  .page_size = 96,
+									  .sizes_hold_count = _i });
+		struct trace *trace;
+
+		for (int i = 0; i < events; i++) {
+			datgen_at(gen, 100 + (uint64_t)i, (uint32_t)i % 2, 1);
+			datgen_event(gen, "print", "%d", i * i * 7919);
+		}
+		datgen_save(gen, TRACE);
+		trace = trace_open(TRACE, (struct trace_options){ 0 }, &error);
+		ck_assert_msg(trace, "%s", error.message);
+		ck_assert_uint_eq(trace_facts(trace)->events, (uint64_t)events);
+		ck_assert_uint_eq(trace_facts(trace)->warnings.count, 0);
+		trace_close(trace);
+	}
 }
 
 TEST(a_cut_file_gives_what_is_left)

@@ -14,7 +14,8 @@ struct datgen_shape {
 	int version;
 	uint32_t long_size, page_size, cpus;
 	bool big_endian;
-	bool absolute_times; /* long pauses are written as time stamps, not as extensions */
+	bool absolute_times;   /* long pauses are written as time stamps, not as extensions */
+	bool sizes_hold_count; /* of chunks, as from trace-cmd 3.2 on */
 };
 
 struct datgen;

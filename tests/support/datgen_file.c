@@ -213,7 +213,7 @@ static size_t put_cpu_data(struct bytes *out, const struct datgen *gen, const st
 	for (size_t at = 0; at < pages->size; at += chunk)
 		put_compressed(out, gen, pages->data + at,
 			       pages->size - at < chunk ? pages->size - at : chunk);
-	return out->size - start - 4;
+	return out->size - start - (gen->shape.sizes_hold_count ? 0 : 4);
 }
 
 static void put_buffer(struct bytes *out, struct datgen *gen, size_t buffer)
