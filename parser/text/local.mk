@@ -5,6 +5,8 @@ libcore_a_SOURCES += \
 	parser/text/line.h \
 	parser/text/line_ends.c \
 	parser/text/line_ends.h \
+	parser/text/process_dump.c \
+	parser/text/process_dump.h \
 	parser/text/read.c \
 	parser/text/scan.c \
 	parser/text/scan.h

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/file.h"
+#include "parser/text/process_dump.h"
 #include "parser/wrapped/foreign.h"
 #include "parser/wrapped/wrapper.h"
 
@@ -34,6 +35,8 @@ struct search {
 	size_t best_count;
 	struct input best;
 	const struct input_format *best_format;
+	size_t best_place;	    /* among the traces, from 1 */
+	struct buffer process_dump; /* that came with it */
 
 	const char *foreign; /* the first file that is another tool's trace */
 	bool was_wrapped;
@@ -143,6 +146,9 @@ static void explore(struct search *search, struct input *input)
 		search->best = *input;
 		search->best.is_damaged = search->is_damaged;
 		search->best_format = identity.format;
+		search->best_place = search->traces;
+		buffer_finish(&search->process_dump);
+		buffer_init(&search->process_dump, search->error);
 		return;
 	}
 	if (identity.wrapper && search->depth == MAX_WRAPPINGS) {
@@ -210,6 +216,16 @@ void search_note_damage(struct search *search, const char *what)
 {
 	if (!*search->damage)
 		strncat(search->damage, what, sizeof(search->damage) - 1);
+}
+
+size_t search_choice(const struct search *search)
+{
+	return search->best_place;
+}
+
+struct buffer *search_process_dump(struct search *search)
+{
+	return &search->process_dump;
 }
 
 bool unwrapped_begin(struct unwrapped *unwrapped, struct search *search, struct text name)
@@ -287,12 +303,16 @@ const struct input_format *search_for_trace(struct input *input, const char *mem
 
 	buffer_init(&search.name, search.error);
 	buffer_init(&search.list, search.error);
+	buffer_init(&search.process_dump, search.error);
 	explore(&search, input);
 	*input = search.best;
 	if (search.best_count != 1)
 		explain(&search);
 	else if (*search.damage)
 		catalog_warn(catalog, "the packed file is cut short or damaged: %s", search.damage);
+	if (!search.error->failed)
+		process_dump_read(catalog, buffer_text(&search.process_dump));
+	buffer_finish(&search.process_dump);
 	buffer_finish(&search.list);
 	buffer_finish(&search.name);
 	return search.error->failed ? NULL : search.best_format;

@@ -6,9 +6,11 @@
 
 #include "parser/text/line.h"
 #include "parser/text/line_ends.h"
+#include "parser/text/process_dump.h"
 #include "parser/wrapped/wrapper.h"
 
 #define LONGEST_HEADING 4096
+#define LONGEST_PROCESS_DUMP (16 * 1024 * 1024)
 #define FORGET_PERIOD (4 * 1024 * 1024)
 
 struct page {
@@ -103,11 +105,21 @@ static bool copy_string(struct page *page, struct buffer *out)
 	return false;
 }
 
+static bool holds_process_dump(struct page element)
+{
+	struct text line = { 0 };
+
+	while (!line.length && next_line(&element, &line))
+		continue;
+	return text_equals(text_trim(line), PROCESS_DUMP_HEADING);
+}
+
 static void unwrap(struct search *search, const struct input *input)
 {
 	const struct text all = { (const char *)input->bytes.at, input->bytes.left };
 	const struct text head = { all.data, MIN(all.length, HEAD_SIZE) };
-	struct page page = { input, all, lines_end_at_returns(head), 0 };
+	struct page page = { input, all, lines_end_at_returns(head), 0 }, dump = { 0 };
+	const size_t earlier_choice = search_choice(search);
 
 	for (struct text line; next_line(&page, &line);) {
 		const bool is_string =
@@ -116,12 +128,20 @@ static void unwrap(struct search *search, const struct input *input)
 
 		if (!is_string && !opens_element(line))
 			continue;
+		if (!is_string && holds_process_dump(page)) {
+			dump = page;
+			continue;
+		}
 		if (!unwrapped_begin(&block, search, TEXT("")))
 			return;
 		block.is_damaged = !(is_string ? copy_string : copy_element)(&page, &block.out);
 		if (block.is_damaged)
 			search_note_damage(search, "the page ends too soon");
 		unwrapped_end(&block, true);
+	}
+	if (dump.input && search_choice(search) != earlier_choice) {
+		dump.rest.length = MIN(dump.rest.length, LONGEST_PROCESS_DUMP);
+		copy_element(&dump, search_process_dump(search));
 	}
 }
 

@@ -33,6 +33,11 @@ bool search_spend(struct search *search, uint64_t size);
 /* Some of a wrapper is unreadable, but perhaps not the trace. */
 void search_note_damage(struct search *search, const char *what);
 
+/* Changes whenever the search prefers a new trace. */
+size_t search_choice(const struct search *search);
+/* Where to put a process dump that belongs to the preferred trace. */
+struct buffer *search_process_dump(struct search *search);
+
 /* `unwrapped` must not be moved afterwards. If this fails there is nothing to end. */
 bool unwrapped_begin(struct unwrapped *unwrapped, struct search *search, struct text name);
 /* Searches what was written, unless `is_wanted` is false. */

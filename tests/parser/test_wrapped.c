@@ -168,6 +168,56 @@ TEST_LOOP(text_reads_the_same_however_it_was_saved, sizeof(savings) / sizeof(*sa
 	assert_same_export("saved", TEXT_TRACE);
 }
 
+static void write_page(const char *path, const char *dump, bool dump_is_first)
+{
+	const char *const tag = "<script class=\"trace-data\" type=\"application/text\">\n";
+	const char *names = format("%sPROCESS DUMP\n%s  </script>\n", tag, dump);
+	const char *events = format(
+		"%s# tracer: nop\n"
+		" main-3 [000] 1.0: task_newtask: pid=7 comm=main clone_flags=0 oom_score_adj=0\n"
+		" <...>-8 [000] 1.1: tracing_mark_write: a\n"
+		" le.launcher-7 [000] 1.2: tracing_mark_write: b\n"
+		" <...>-2 [000] 1.3: tracing_mark_write: c\n</script>\n",
+		tag);
+	const char *page = format("<!DOCTYPE html>\n%s%s", dump_is_first ? names : events,
+				  dump_is_first ? events : names);
+
+	write_file(path, page, strlen(page));
+}
+
+#define DUMP                                                                                   \
+	"USER PID PPID VSZ RSS WCHAN PC S NAME COMM\nroot 2 0 0 0 kthreadd 0 S [kthreadd] 2\n" \
+	"u0_a1 7 3 900 25 0 0 S com.example.launcher app_process64\nroot 99999999999 x\n"      \
+	"USER PID TID CMD\nroot 2 2 kthreadd\nu0_a1 7 7 le.launcher\nu0_a1 7 8 Jit thread pool\n"
+
+TEST_LOOP(a_page_s_process_dump_names_processes_and_threads, 2)
+{
+	write_page(TRACE, DUMP, _i);
+	assert_rows("messages", "pid tid thread process",
+		    "7|8|Jit thread pool|com.example.launcher\n"
+		    "7|7|com.example.launcher|com.example.launcher\n2|2|kthreadd|kthreadd\n");
+}
+
+TEST(an_old_process_dump_s_threads_are_not_taken_for_processes)
+{
+	write_page(
+		TRACE,
+		"USER PID PPID VSIZE RSS WCHAN PC NAME\nu0_a1 7 3 900 25 ffffffff 0 S com.example\n"
+		"USER PID PPID VSIZE RSS WCHAN PC NAME\nu0_a1 8 7 900 25 ffffffff 0 S Binder_1\n",
+		true);
+	assert_rows("messages", "pid tid process", "|8|\n7|7|com.example\n|2|\n");
+}
+
+TEST(a_process_dump_names_only_its_own_page_s_processes)
+{
+	write_page("a.html", DUMP, true);
+	write_page("b.html", "", true);
+	output_of("tar -cf both.tar a.html b.html && tar -cf back.tar b.html a.html");
+	assert_same_export("both.tar --member a.html", "a.html");
+	assert_same_export("both.tar --member b.html", "b.html");
+	assert_same_export("back.tar --member b.html", "b.html");
+}
+
 TEST(the_latency_format_is_read)
 {
 	static const char text[] =
