@@ -17,6 +17,7 @@
 	X(sample) \
 	X(frequency) \
 	X(vblank) \
+	X(vsync_counter) \
 	X(fence) \
 	FOR_EACH_DRIVER(X)
 /* clang-format on */
@@ -127,4 +128,16 @@ uint64_t printed_number(struct text text)
 		return text_take_i64(&text, &negative) ? (uint64_t)negative
 						       : text_starts_with(text, TEXT("true"));
 	return value;
+}
+
+/* The kernel pads its hexadecimal to 8 or 16 digits. No kernel address is that short in decimal. */
+uint64_t printed_pointer(struct text text)
+{
+	struct text rest = text;
+	uint64_t address = 0;
+
+	if (text.length != 8 && text.length != 16 && text_take_u64(&rest, &address) && !rest.length)
+		return address;
+	text_take(&text, TEXT("0x"));
+	return text_take_hex(&text, &address) ? address : 0;
 }

@@ -104,6 +104,8 @@ static ALWAYS_INLINE uint64_t field_number(const struct field *field, const stru
 
 /* Decimal, 0x hexadecimal, "true" or "false"; anything else is 0. */
 uint64_t printed_number(struct text text);
+/* An address, as the kernel, trace-cmd or Perfetto prints it; anything else is 0. */
+uint64_t printed_pointer(struct text text);
 
 static inline bool event_has(const struct event *event, size_t field)
 {
@@ -137,18 +139,9 @@ static ALWAYS_INLINE int32_t event_i32(const struct event *event, size_t field)
 	return (int32_t)event_u64(event, field);
 }
 
-/* An address, which the kernel prints in hexadecimal with no prefix. */
 static inline uint64_t event_pointer(const struct event *event, size_t field)
 {
-	struct text printed;
-	uint64_t address = 0;
-
-	if (!event->printed)
-		return event_u64(event, field);
-	printed = event_text(event, field);
-	text_take(&printed, TEXT("0x"));
-	text_take_hex(&printed, &address);
-	return address;
+	return event->printed ? printed_pointer(event_text(event, field)) : event_u64(event, field);
 }
 
 static ALWAYS_INLINE struct thread *event_thread(const struct event *event, size_t field)

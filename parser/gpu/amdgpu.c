@@ -1,15 +1,26 @@
 /* AMD's amdgpu. A job is done when its finished fence signals. */
 #include <inttypes.h>
 
+#include "parser/gpu/contexts.h"
 #include "parser/gpu/scheduled.h"
 
 #define AMDGPU JOB_FAMILY('a', 'm', 'd')
 #define BY_ADDRESS JOB_FAMILY('a', 'm', 'a')
+/* Both fences signal in one interrupt. */
+#define LONGEST_COMPLETION_NS (100 * NS_PER_US)
+
+/* A ring's own fence has signalled, and that of the job which it ends is about to. */
+struct completion {
+	struct queue *ring; /* or NULL */
+	int64_t time;
+};
 
 struct amdgpu {
 	struct contexts contexts;
 	struct map hardware_rings; /* by their fence context */
 	struct map names_taken;	   /* by a hardware ring */
+	struct map devices; /* by a job's fence context: a ring of a second GPU that ran it */
+	ARRAY(struct completion) completions; /* by CPU */
 };
 
 enum {
@@ -32,11 +43,18 @@ static void decode_job(struct amdgpu *amdgpu, const struct event *event, bool is
 						   : finished_fence_key(context, seqno);
 	job = is_submit ? scheduled_submit(event, &identity, event->thread)
 			: scheduled_run(event, &identity);
-	if (!job || job_has_key(job, SLOT_FENCE))
+	if (!job)
 		return;
-	job_set_ids(job, context, seqno);
-	job_add_key(event_jobs(event), job, fence_key(AMDGPU, context, seqno));
-	contexts_note(&amdgpu->contexts, event, (uint32_t)context, seqno, job->queue);
+	if (!job_has_key(job, SLOT_FENCE)) {
+		struct queue *ring = map_get(&amdgpu->devices, (uint32_t)context, 0);
+
+		job_set_ids(job, context, seqno);
+		job_add_key(event_jobs(event), job, fence_key(AMDGPU, context, seqno));
+		if (ring)
+			job_suggest_queue(event_jobs(event), job, ring);
+	}
+	if (!is_submit)
+		contexts_note_run(&amdgpu->contexts, event, (uint32_t)context, seqno, job->queue);
 }
 
 static void decode_submit(void *state, const struct event *event)
@@ -58,6 +76,7 @@ static void note_hardware_fence(struct amdgpu *amdgpu, const struct event *event
 	const uint32_t context = event_u32(event, CONTEXT);
 	struct queue *queue = map_get(&amdgpu->hardware_rings, context, 0);
 	struct timeline *timeline = event->timeline;
+	struct completion *completion = array_at(&amdgpu->completions, event->cpu, timeline->error);
 
 	if (!queue) {
 		queue = ring_queue(event, NULL, TIMELINE);
@@ -69,6 +88,23 @@ static void note_hardware_fence(struct amdgpu *amdgpu, const struct event *event
 		map_put(&amdgpu->hardware_rings, context, 0, queue, timeline->error);
 	}
 	jobs_note_interrupt(timeline->jobs, event->cpu, queue);
+	if (completion)
+		*completion = (struct completion){ queue, event->time };
+}
+
+/* The ring whose own fence has just signalled, if this is the fence that follows; or NULL. */
+static struct queue *take_completion(struct amdgpu *amdgpu, const struct event *event)
+{
+	struct completion *completion = event->cpu < amdgpu->completions.count
+						? &amdgpu->completions.items[event->cpu]
+						: NULL;
+	struct queue *ring = completion ? completion->ring : NULL;
+
+	if (!ring || event->time - completion->time > LONGEST_COMPLETION_NS ||
+	    !text_equals(event_text(event, TIMELINE), name_text(ring->public.name)))
+		return NULL;
+	completion->ring = NULL;
+	return ring;
 }
 
 static void decode_signal(void *state, const struct event *event)
@@ -76,11 +112,20 @@ static void decode_signal(void *state, const struct event *event)
 	struct amdgpu *amdgpu = state;
 	const uint32_t context = event_u32(event, CONTEXT), seqno = event_u32(event, SEQNO);
 	struct open_job *job = job_find(event_jobs(event), fence_key(AMDGPU, context, seqno));
+	struct queue *ring;
 
+	if (!job && text_equals(event_text(event, DRIVER), TEXT("amdgpu"))) {
+		note_hardware_fence(amdgpu, event);
+		return;
+	}
+	ring = take_completion(amdgpu, event);
+	if (ring && ring->public.device)
+		map_put(&amdgpu->devices, context, 0, ring, event->timeline->error);
 	if (job)
 		job_done_on_cpu(event_jobs(event), job, event->time, event->cpu);
-	else if (text_equals(event_text(event, DRIVER), TEXT("amdgpu")))
-		note_hardware_fence(amdgpu, event);
+	else if (ring && ring->last_end < amdgpu->completions.items[event->cpu].time &&
+		 !contexts_queue(&amdgpu->contexts, context))
+		queue_unseen_end(ring, event->time);
 	else
 		contexts_note_end(&amdgpu->contexts, event, context, seqno);
 }
@@ -140,9 +185,13 @@ static void finish(void *state)
 	contexts_finish(&amdgpu->contexts);
 	map_finish(&amdgpu->hardware_rings);
 	map_finish(&amdgpu->names_taken);
+	map_finish(&amdgpu->devices);
+	free(amdgpu->completions.items);
 }
 
-#define FIELDS .fields = { "timeline", "context", "seqno", "sched_job_id|sched_job?" }
+#define FIELDS                                                                   \
+	.fields = { "timeline", "context", "seqno", "sched_job_id|sched_job?" }, \
+	.layouts = { "timeline={*timeline}, fence={context}:{seqno}, {*}" }
 #define OLD_FIELDS .fields = { "fence", "ring_name" }
 
 static const struct event_decoder decoders[] = {

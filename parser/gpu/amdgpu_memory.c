@@ -2,16 +2,18 @@
 #include "parser/gpu/gpu.h"
 
 enum amdgpu_placement {
+	AMDGPU_FREED = -1,
 	AMDGPU_GTT = 1,
 	AMDGPU_VRAM = 2,
 };
 
-/* A new buffer "moves" from system memory to its first place, which copies nothing. */
+/* A new buffer "moves" from system memory, and a freed one to nowhere. Neither is copied. */
 static void decode_move(void *state, const struct event *event)
 {
-	const uint32_t from = event_u32(event, 0), to = event_u32(event, 1);
+	const int32_t from = event_i32(event, 0), to = event_i32(event, 1);
 
-	if (from == AMDGPU_VRAM || (from == AMDGPU_GTT && to == AMDGPU_VRAM))
+	if ((from == AMDGPU_VRAM && to != AMDGPU_FREED) ||
+	    (from == AMDGPU_GTT && to == AMDGPU_VRAM))
 		decode_buffer_move(state, event);
 }
 

@@ -79,6 +79,14 @@ const struct name *crtcs_find(const struct crtcs *crtcs, const struct event *eve
 			    crtc && crtc->is_shared && nearest_count(crtc, event->time, seq) == 1);
 }
 
+const struct name *crtcs_shared_name(const struct crtcs *crtcs, const struct event *event,
+				     int32_t number)
+{
+	const struct crtc *crtc = map_get(&crtcs->by_number, (uint32_t)number, 0);
+
+	return crtc && crtc->is_shared ? display_name(event, number, false) : NULL;
+}
+
 void crtcs_finish(struct crtcs *crtcs)
 {
 	map_finish(&crtcs->by_number);

@@ -18,4 +18,7 @@ const struct name *crtcs_count(struct crtcs *crtcs, const struct event *event, i
 /* The display whose count is at `seq`, or about to be. */
 const struct name *crtcs_find(const struct crtcs *crtcs, const struct event *event, int32_t number,
 			      uint32_t seq);
+/* The first device's display of this number if a second device has one too, or else NULL. */
+const struct name *crtcs_shared_name(const struct crtcs *crtcs, const struct event *event,
+				     int32_t number);
 void crtcs_finish(struct crtcs *crtcs);

@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "parser/gpu/gpu.h"
+#include "parser/gpu/contexts.h"
 
 #define I915 JOB_FAMILY('i', '9', '5')
 #define LOW_LEVEL_ADVICE \
@@ -25,6 +25,7 @@ struct interrupts {
 
 struct i915 {
 	struct map engines;
+	struct contexts contexts;
 	struct arena arena;
 	bool surveyed, has_queue_events, has_low_level;
 	bool runs_in_order; /* under GuC, firmware picks the order, and there is no `out` */
@@ -117,6 +118,17 @@ static struct open_job *known_request(const struct event *event)
 	return job_find(event_jobs(event), request_key(event));
 }
 
+/* In old kernels one ctx numbers each ring's requests apart. */
+static uint64_t context_of(const struct event *event)
+{
+	return event_u32(event, CTX) | (uint64_t)event_u32(event, RING) << 32;
+}
+
+static void note_run(struct i915 *i915, const struct event *event, const struct open_job *job)
+{
+	contexts_note_run(&i915->contexts, event, context_of(event), job->row.seqno, job->queue);
+}
+
 static void decode_queue(void *state, const struct event *event)
 {
 	struct open_job *job = open_request(state, event);
@@ -141,6 +153,7 @@ static void decode_add(void *state, const struct event *event)
 	} else if (!i915->has_low_level) {
 		job->queue->public.advice = LOW_LEVEL_ADVICE;
 		job_estimate_run(job, event->time);
+		note_run(i915, event, job);
 	}
 }
 
@@ -153,6 +166,7 @@ static void decode_in(void *state, const struct event *event)
 	job->tag = event_u32(event, GLOBAL);
 	job_move(job, queue_of(state, event));
 	job_run(job, event->time);
+	note_run(state, event, job);
 }
 
 static void end_stay(const struct event *event, struct open_job *job, int64_t time, bool completed)
@@ -199,11 +213,14 @@ static void end_with_predecessors(const struct i915 *i915, const struct event *e
 
 static void decode_out(void *state, const struct event *event)
 {
+	struct i915 *i915 = state;
 	struct open_job *job = known_request(event);
 
 	if (job)
-		end_with_predecessors(state, event, job,
+		end_with_predecessors(i915, event, job,
 				      !event_has(event, COMPLETED) || event_u32(event, COMPLETED));
+	else if (!contexts_saw_run(&i915->contexts, context_of(event), event_u32(event, SEQNO)))
+		queue_unseen_end(queue_of(i915, event), event->time);
 }
 
 enum {
@@ -213,12 +230,15 @@ enum {
 
 static void decode_signal(void *state, const struct event *event)
 {
-	struct open_job *job =
-		job_find(event_jobs(event), fence_key(I915, event_u64(event, FENCE_CONTEXT),
-						      event_u64(event, FENCE_SEQNO)));
+	struct i915 *i915 = state;
+	const uint32_t context = event_u32(event, FENCE_CONTEXT),
+		       seqno = event_u32(event, FENCE_SEQNO);
+	struct open_job *job = job_find(event_jobs(event), fence_key(I915, context, seqno));
 
 	if (job)
-		end_with_predecessors(state, event, job, true);
+		end_with_predecessors(i915, event, job, true);
+	else if (!i915->runs_in_order) /* or else its `out` says so, and more promptly */
+		contexts_note_end(&i915->contexts, event, context, seqno);
 }
 
 static void decode_notify(void *state, const struct event *event)
@@ -295,6 +315,7 @@ static void finish(void *state)
 	struct i915 *i915 = state;
 
 	map_finish(&i915->engines);
+	contexts_finish(&i915->contexts);
 	arena_finish(&i915->arena);
 }
 

@@ -14,15 +14,20 @@ gpu_drivers = \
 
 libcore_a_SOURCES += \
 	$(gpu_drivers) \
+	parser/gpu/contexts.c \
+	parser/gpu/contexts.h \
 	parser/gpu/crtcs.c \
 	parser/gpu/crtcs.h \
 	parser/gpu/fences.c \
+	parser/gpu/flips.c \
+	parser/gpu/flips.h \
 	parser/gpu/frequency.c \
 	parser/gpu/gpu.c \
 	parser/gpu/gpu.h \
 	parser/gpu/scheduled.c \
 	parser/gpu/scheduled.h \
-	parser/gpu/vblank.c
+	parser/gpu/vblank.c \
+	parser/gpu/vsync_counter.c
 
 parser/gpu/drivers.h: Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \

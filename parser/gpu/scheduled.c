@@ -2,11 +2,6 @@
 
 #include <inttypes.h>
 
-struct context {
-	struct queue *queue;
-	uint32_t first_seqno, last_seqno;
-};
-
 static struct open_job *find_shared(struct jobs *jobs, const struct job_identity *identity)
 {
 	struct job_key key = identity->shared;
@@ -92,38 +87,4 @@ struct queue *ring_queue(const struct event *event, const struct name *device, s
 		name_printf(event->timeline, "ring 0x%" PRIx64, event_pointer(event, ring_field)));
 	queue->is_placeholder = true;
 	return queue;
-}
-
-void contexts_note(struct contexts *contexts, const struct event *event, uint64_t context,
-		   uint64_t seqno, struct queue *queue)
-{
-	struct error *error = event->timeline->error;
-	struct context *known = map_get(&contexts->by_number, context, 0);
-
-	if (!known) {
-		known = arena_allocate(&contexts->arena, sizeof(*known), error);
-		if (!known || !map_put(&contexts->by_number, context, 0, known, error))
-			return;
-		known->first_seqno = known->last_seqno = (uint32_t)seqno;
-	}
-	known->queue = queue;
-	if (seqno_after((uint32_t)seqno, known->last_seqno))
-		known->last_seqno = (uint32_t)seqno;
-}
-
-void contexts_note_end(const struct contexts *contexts, const struct event *event, uint64_t context,
-		       uint64_t seqno)
-{
-	const struct context *known = map_get(&contexts->by_number, context, 0);
-
-	/* One within the range was seen, and the other family has just ended it. */
-	if (known && (seqno_after(known->first_seqno, (uint32_t)seqno) ||
-		      seqno_after((uint32_t)seqno, known->last_seqno)))
-		queue_unseen_end(known->queue, event->time);
-}
-
-void contexts_finish(struct contexts *contexts)
-{
-	map_finish(&contexts->by_number);
-	arena_finish(&contexts->arena);
 }

@@ -38,16 +38,3 @@ struct open_job *scheduled_run(const struct event *event, const struct job_ident
 
 /* The queue for a ring field, which holds its name or, in old kernels, the name's address. */
 struct queue *ring_queue(const struct event *event, const struct name *device, size_t ring_field);
-
-/* Which ring each fence context feeds, to place the ends of jobs that we never saw. Starts zeroed.
- */
-struct contexts {
-	struct map by_number;
-	struct arena arena;
-};
-
-void contexts_note(struct contexts *contexts, const struct event *event, uint64_t context,
-		   uint64_t seqno, struct queue *queue);
-void contexts_note_end(const struct contexts *contexts, const struct event *event, uint64_t context,
-		       uint64_t seqno);
-void contexts_finish(struct contexts *contexts);

@@ -1,6 +1,7 @@
 /* drm's vblanks and page flips. */
 #include "common/units.h"
 #include "parser/gpu/crtcs.h"
+#include "parser/gpu/flips.h"
 #include "parser/timeline/displays.h"
 
 /* A driver's timestamp further than this from its record is not about that vblank. */
@@ -17,6 +18,7 @@ struct vblanks {
 	struct map requested; /* the vblanks that clients asked to hear of, by file, CRTC and seq */
 	struct pool requests;
 	struct crtcs crtcs;
+	struct flips flips;
 };
 
 enum {
@@ -31,19 +33,21 @@ static void decode_vblank(void *state, const struct event *event)
 {
 	struct vblanks *vblanks = state;
 	const uint32_t seq = event_u32(event, SEQ);
-	const struct name *clock = event->timeline->catalog->facts.clock;
-	const uint64_t time = event_u64(event, TIME);
+	const int32_t crtc = event_i32(event, CRTC);
+	const struct name *display = crtcs_count(&vblanks->crtcs, event, crtc, seq);
 	/* `time` is always on CLOCK_MONOTONIC, whichever clock the records use. */
-	const bool trusted = text_equals(name_text(clock), TEXT("mono")) &&
-			     event_u32(event, HIGH_PRECISION) && time &&
-			     time - (uint64_t)event->time + PLAUSIBLE_NS <= 2 * PLAUSIBLE_NS;
+	const int64_t time =
+		catalog_monotonic_time(event->timeline->catalog, event_u64(event, TIME));
+	const bool trusted = time != NO_TIME && event_u32(event, HIGH_PRECISION) &&
+			     event_u64(event, TIME) && llabs(time - event->time) <= PLAUSIBLE_NS;
 
 	if (trusted)
-		timeline_note_time(event->timeline, (int64_t)time);
+		timeline_note_time(event->timeline, time);
+	flips_note_vblank(&vblanks->flips, event, display,
+			  crtcs_shared_name(&vblanks->crtcs, event, crtc), seq);
 	if (event->timeline->displays)
-		display_vblank(event->timeline->displays,
-			       crtcs_count(&vblanks->crtcs, event, event_i32(event, CRTC), seq),
-			       trusted ? (int64_t)time : event->time, seq, trusted);
+		display_vblank(event->timeline->displays, display, trusted ? time : event->time,
+			       seq, trusted);
 }
 
 static uint64_t request_key(const struct event *event, uint32_t seq)
@@ -76,28 +80,29 @@ static bool answer_request(struct vblanks *vblanks, uint64_t client, uint64_t ke
 	return request;
 }
 
-/* A flip shows only as an event that is delivered without having been asked for. */
+/* A flip shows only as an event that is delivered without having been announced. */
 static void decode_delivered(void *state, const struct event *event)
 {
 	struct vblanks *vblanks = state;
 	const uint32_t seq = event_u32(event, SEQ);
+	const struct delivery delivery = {
+		.display = crtcs_find(&vblanks->crtcs, event, event_i32(event, CRTC), seq),
+		.client = event_pointer(event, CLIENT),
+		.is_kernels_own = event_has(event, CLIENT) && !event_pointer(event, CLIENT),
+		.seq = seq,
+	};
 
-	for (uint32_t late = 0; late <= MAX_LATE_VBLANKS; late++)
-		if (answer_request(vblanks, event_pointer(event, CLIENT),
-				   request_key(event, seq - late)))
+	for (uint32_t late = 0; vblanks->requested.count && late <= MAX_LATE_VBLANKS; late++) {
+		if (answer_request(vblanks, delivery.client, request_key(event, seq - late))) {
+			flips_note_announced_wait(&vblanks->flips, event, delivery.display,
+						  delivery.client);
 			return;
-	/* Drivers without vblanks give every flip the number 0. */
-	display_flip(event->timeline->displays,
-		     crtcs_find(&vblanks->crtcs, event, event_i32(event, CRTC), seq), event->time,
-		     seq ? &seq : NULL);
+		}
+	}
+	flips_note_delivery(&vblanks->flips, event, &delivery);
 }
 
-static bool wants_displays(const struct timeline *timeline)
-{
-	return timeline->displays;
-}
-
-/* The survey must learn of a driver's timestamp that lies before the first record. */
+/* The survey learns what flips look like, and of a driver's time before the first record. */
 static bool wanted(const struct timeline *timeline)
 {
 	return timeline->displays || timeline->catalog->surveying;
@@ -110,6 +115,7 @@ static void finish(void *state)
 	map_finish(&vblanks->requested);
 	pool_finish(&vblanks->requests);
 	crtcs_finish(&vblanks->crtcs);
+	flips_finish(&vblanks->flips);
 }
 
 static const struct event_decoder decoders[] = {
@@ -120,12 +126,10 @@ static const struct event_decoder decoders[] = {
 	{ .system = "drm",
 	  .name = "drm_vblank_event_queued",
 	  .decode = decode_queued,
-	  .wanted = wants_displays,
 	  .fields = { "crtc", "seq", "file?" } },
 	{ .system = "drm",
 	  .name = "drm_vblank_event_delivered",
 	  .decode = decode_delivered,
-	  .wanted = wants_displays,
 	  .fields = { "crtc", "seq", "file?" } },
 	{ 0 },
 };

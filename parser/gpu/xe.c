@@ -12,7 +12,8 @@ enum {
 	FENCE,
 	GUC_ID,
 	LRC_SEQNO,
-	DEVICE
+	DEVICE,
+	GT
 };
 
 static struct job_key hardware_fence_key(const struct event *event)
@@ -26,12 +27,16 @@ static struct job_identity identify(const struct event *event)
 		event_has(event, DEVICE)
 			? catalog_name(event->timeline->catalog, event_text(event, DEVICE))
 			: NULL;
-	const uint32_t guc_id = event_u32(event, GUC_ID);
+	/* Each GT of a device numbers its own queues. */
+	const uint32_t guc_id = event_u32(event, GUC_ID), gt = event_u32(event, GT);
+	const struct name *name =
+		gt ? name_printf(event->timeline, "GT %" PRIu32 " queue %" PRIu32, gt, guc_id)
+		   : name_printf(event->timeline, "queue %" PRIu32, guc_id);
 	const struct job_identity identity = {
-		.own = { SLOT_DRIVER, XE, device ? device->index : UINT64_MAX,
+		.own = { SLOT_DRIVER, XE,
+			 (uint64_t)gt << 32 | (device ? device->index : UINT32_MAX),
 			 (uint64_t)guc_id << 32 | event_u32(event, LRC_SEQNO) },
-		.queue = jobs_queue(event_jobs(event), device,
-				    name_printf(event->timeline, "queue %" PRIu32, guc_id)),
+		.queue = jobs_queue(event_jobs(event), device, name),
 	};
 
 	identity.queue->public.is_software = identity.queue->is_placeholder = true;
@@ -83,7 +88,7 @@ static bool names_software_ring(struct text ring)
 	return false;
 }
 
-#define FIELDS .fields = { "fence", "guc_id", "lrc_seqno|seqno", "dev?" }
+#define FIELDS .fields = { "fence", "guc_id", "lrc_seqno|seqno", "dev?", "gt_id|gt?" }
 
 static const struct event_decoder decoders[] = {
 	{ .system = "xe", .name = "xe_sched_job_exec", .decode = decode_exec, FIELDS },

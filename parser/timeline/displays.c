@@ -9,6 +9,7 @@ struct screen {
 	uint32_t seq;
 	int64_t request_time;
 	const struct thread *requester;
+	bool has_commit;
 };
 
 struct displays {
@@ -46,10 +47,15 @@ static struct screen *screen_named(struct displays *displays, const struct name 
 	return screen;
 }
 
+static void deliver_vblank(struct timeline *timeline, const struct vblank *vblank)
+{
+	if (timeline->sink->vblank && timeline_keeps_time(timeline, vblank->time, vblank->time))
+		timeline->sink->vblank(timeline->sink, vblank);
+}
+
 void display_vblank(struct displays *displays, const struct name *name, int64_t time, uint32_t seq,
 		    bool from_hardware)
 {
-	struct timeline *timeline = displays->timeline;
 	struct screen *screen = screen_named(displays, name);
 	struct vblank vblank = {
 		.time = time, .seq = seq, .from_hardware = from_hardware, .period = NO_TIME
@@ -66,8 +72,38 @@ void display_vblank(struct displays *displays, const struct name *name, int64_t 
 	}
 	screen->vblank_time = time;
 	screen->seq = seq;
-	if (timeline->sink->vblank && timeline_keeps_time(timeline, time, time))
-		timeline->sink->vblank(timeline->sink, &vblank);
+	deliver_vblank(displays->timeline, &vblank);
+}
+
+void display_unnumbered_vblank(struct displays *displays, const struct name *name, int64_t time,
+			       uint32_t ordinal, int64_t period)
+{
+	const struct screen *screen = screen_named(displays, name);
+
+	if (screen)
+		deliver_vblank(displays->timeline, &(struct vblank){ .time = time,
+								     .display = &screen->display,
+								     .seq = ordinal,
+								     .refreshes = period != NO_TIME,
+								     .period = period });
+}
+
+void display_commit(struct displays *displays, const struct name *name)
+{
+	struct screen *screen = screen_named(displays, name);
+
+	if (screen)
+		screen->has_commit = true;
+}
+
+bool display_take_commit(struct displays *displays, const struct name *name)
+{
+	struct screen *screen = map_get(&displays->screens, name->index, 0);
+	const bool had_commit = screen && screen->has_commit;
+
+	if (screen)
+		screen->has_commit = false;
+	return had_commit;
 }
 
 void display_request_flip(struct displays *displays, const struct name *name, int64_t time,

@@ -12,6 +12,12 @@ void displays_finish(struct displays *displays);
 
 void display_vblank(struct displays *displays, const struct name *name, int64_t time, uint32_t seq,
 		    bool from_hardware);
+/* For a source that does not count refreshes, and so says itself what `period` is, or NO_TIME. */
+void display_unnumbered_vblank(struct displays *displays, const struct name *name, int64_t time,
+			       uint32_t ordinal, int64_t period);
+/* A new picture waits for the display's next vblank. Taking says whether one did, and clears it. */
+void display_commit(struct displays *displays, const struct name *name);
+bool display_take_commit(struct displays *displays, const struct name *name);
 /* Remembered for the display's next flip. */
 void display_request_flip(struct displays *displays, const struct name *name, int64_t time,
 			  const struct thread *thread);

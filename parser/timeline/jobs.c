@@ -282,12 +282,17 @@ void jobs_note_interrupt(struct jobs *jobs, uint32_t cpu, struct queue *queue)
 		*latest = queue;
 }
 
+struct queue *jobs_queue_on_cpu(const struct jobs *jobs, struct queue *queue, uint32_t cpu)
+{
+	struct queue *latest = cpu < jobs->interrupts.count ? jobs->interrupts.items[cpu] : NULL;
+
+	return latest && !queue->public.device && latest->public.name == queue->public.name ? latest
+											    : queue;
+}
+
 void job_done_on_cpu(struct jobs *jobs, struct open_job *job, int64_t time, uint32_t cpu)
 {
-	struct queue *queue = cpu < jobs->interrupts.count ? jobs->interrupts.items[cpu] : NULL;
-
-	if (queue && !job->queue->public.device && queue->public.name == job->queue->public.name)
-		job_move(job, queue);
+	job_move(job, jobs_queue_on_cpu(jobs, job->queue, cpu));
 	job_done(jobs, job, time);
 }
 

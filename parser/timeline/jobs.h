@@ -101,5 +101,7 @@ void job_abandon(struct jobs *jobs, struct open_job *job);
 
 /* Where two devices name a queue alike, the interrupt that ends a job can tell which it was on. */
 void jobs_note_interrupt(struct jobs *jobs, uint32_t cpu, struct queue *queue);
-/* job_done(), on the queue of the CPU's latest interrupt if that has the same name. */
+/* The queue of the CPU's latest interrupt if that has the same name, or else `queue`. */
+struct queue *jobs_queue_on_cpu(const struct jobs *jobs, struct queue *queue, uint32_t cpu);
+/* job_done(), on that queue. */
 void job_done_on_cpu(struct jobs *jobs, struct open_job *job, int64_t time, uint32_t cpu);

@@ -404,3 +404,138 @@ TEST(virtio_6_1_pairs_by_fence_or_in_turn)
 		"gpu", "tid start_ns dur_ns queue timing status",
 		"5|100|50|control|estimated|done\n6|||control|estimated|incomplete\n7|150|50|control|estimated|done\n8|200|30|control|estimated|done\n");
 }
+
+/* Each line is an event's name and its printed fields. They come 1 µs apart, from 1 µs on. */
+static void write_printed(const char *lines)
+{
+	const char *text = "";
+	int time = 0;
+
+	for (char *rest = keep(strdup(lines)), *line; (line = strsep(&rest, "\n")) && *line;)
+		text = format("%s game-5 [000] 0.%06d: %s\n", text, ++time, line);
+	write_file(TRACE, text, strlen(text));
+}
+
+TEST(amdgpu_prints_its_fence_as_one_field_from_6_17)
+{
+	write_printed(
+		"amdgpu_cs_ioctl: timeline=gfx_0.0.0, fence=41:7, ring_name=gfx_0.0.0, num_ibs=1\n"
+		"amdgpu_sched_run_job: timeline=gfx_0.0.0, fence=41:7, ring_name=gfx_0.0.0, num_ibs=1\n"
+		"dma_fence_signaled: driver=drm_sched timeline=gfx_0.0.0 context=41 seqno=7\n");
+	assert_rows("gpu", TIMES " context", "2000|1000|gfx_0.0.0|7|5|1000|2000|done|41\n");
+}
+
+TEST_LOOP(addresses_may_be_printed_in_any_notation, 5)
+{
+	static const char *const pairs[][2] = {
+		{ "18446612682194607168", "18446612682194607552" }, { "3221225472", "3221225856" },
+		{ "0000000012345678", "0000000012345679" },	    { "c1234560", "c1234570" },
+		{ "0xffff888000000040", "0xffff888000000080" },
+	};
+	const char *first = pairs[_i][0], *second = pairs[_i][1];
+
+	write_printed(
+		format("drm_run_job: fence=%s id=1 name=gfx\ndrm_run_job: fence=%s id=2 name=gfx\n"
+		       "drm_sched_process_job: fence=%s\ndrm_sched_process_job: fence=%s\n",
+		       first, second, first, second));
+	assert_rows("gpu", "start_ns dur_ns seqno", "1000|2000|1\n3000|1000|2\n");
+}
+
+static const char *const rings_of_clients[] = { "nouveau_sched", "panthor-queue", "pvr-queue",
+						"asahi_sched",	 "msm-vm-bind",	  "panthor-vm-bind",
+						"ccs2" };
+
+TEST_LOOP(each_client_s_scheduler_is_a_software_queue,
+	  2 * sizeof(rings_of_clients) / sizeof(rings_of_clients[0]))
+{
+	const char *ring = rings_of_clients[_i / 2];
+	json_t *report;
+
+	if (_i % 2)
+		play(with_new_scheduler(),
+		     format("100 0 9 drm_sched_job_run %s|0|0|card0|41|1|1\n110 0 9 drm_sched_job_run %s|0|0|card0|43|1|2\n"
+			    "200 0 0 drm_sched_job_done 43|1\n300 0 0 drm_sched_job_done 41|1\n",
+			    ring, ring));
+	else
+		play(with_old_scheduler("str"),
+		     format("100 0 9 drm_run_job 0xe1|0xa0|%s|1\n110 0 9 drm_run_job 0xe2|0xb0|%s|1\n"
+			    "200 0 0 drm_sched_process_job 0xb0\n300 0 0 drm_sched_process_job 0xa0\n",
+			    ring, ring));
+	assert_rows("gpu", "start_ns dur_ns queue timing",
+		    format("100|200|%s|estimated\n110|90|%s #2|estimated\n", ring, ring));
+	assert_same_as_text("gpu", TIMES);
+	report = parse_json(output_of("tracemark report --json " TRACE));
+	ck_assert_uint_eq(json_array_size(json_at(report, "gpu_queues")), 0);
+	ck_assert_uint_eq(json_array_size(json_at(report, "software_queues")), 2);
+}
+
+TEST_LOOP(xe_s_two_gts_may_use_one_guc_id, 2)
+{
+	struct datgen *gen = and_xe(plain_trace());
+
+	/* The field is printed under a shorter name. */
+	datgen_define(
+		gen, "xe", "xe_sched_job_run",
+		format("str dev,u32 lrc_seqno,u8 %s,u16 guc_id,ptr fence", _i ? "gt" : "gt_id"));
+	play(gen,
+	     "100 0 9 xe_sched_job_run gpu0|1|0|2|0xf0\n110 0 9 xe_sched_job_run gpu0|1|1|2|0xf1\n"
+	     "200 0 0 xe_hw_fence_signal gpu0|1|1|0xf1\n300 0 0 xe_hw_fence_signal gpu0|1|1|0xf0\n");
+	assert_rows("gpu", "start_ns dur_ns queue", "100|200|queue 2\n110|90|GT 1 queue 2\n");
+	assert_same_as_text("gpu", TIMES);
+}
+
+/* In each, a job is handed over at 100 and done at 350, behind one that shows only its end at 300.
+ */
+static const char *const unseen_jobs[] = {
+	/* Its seqno lies between two that were seen. */
+	"10 0 9 amdgpu_sched_run_job 1|gfx|11|6|gfx|1\n20 0 0 dma_fence_signaled drm_sched|gfx|11|6\n"
+	"100 0 9 amdgpu_sched_run_job 3|gfx|11|8|gfx|1\n300 0 0 dma_fence_signaled drm_sched|gfx|11|7\n"
+	"350 0 0 dma_fence_signaled drm_sched|gfx|11|8\n",
+	/* Its context is another one, but the ring's own fence tells it from a job's start. */
+	"100 0 9 amdgpu_sched_run_job 3|gfx|11|8|gfx|1\n"
+	"299 0 0 dma_fence_signaled amdgpu|gfx|1|70\n300 0 0 dma_fence_signaled drm_sched|gfx|21|3\n"
+	"320 0 9 dma_fence_signaled drm_sched|gfx|30|1\n350 0 0 dma_fence_signaled drm_sched|gfx|11|8\n",
+	/* The scheduler's event names no ring, but the fence after it does. */
+	"100 0 9 drm_run_job 0|0xa0|js0|2\n"
+	"300 0 0 drm_sched_process_job 0xb0\n301 0 0 dma_fence_signaled drm_sched|js0|21|3\n"
+	"320 0 0 drm_sched_process_job 0xc0\n321 0 0 dma_fence_signaled drm_sched|js1|23|3\n"
+	"350 0 0 drm_sched_process_job 0xa0\n",
+	"100 0 9 drm_sched_job_run js0|0|0|card0|11|8|1\n"
+	"300 0 0 drm_sched_job_done 21|3\n301 0 0 dma_fence_signaled drm_sched|js0|21|3\n"
+	"350 0 0 drm_sched_job_done 11|8\n",
+	/* The scheduler does not know the later job either, but the driver does. */
+	"1 0 9 drm_run_job 0|0xa0|gfx|1\n2 0 0 drm_sched_process_job 0xa0\n"
+	"100 1 8 amdgpu_sched_run_job 3|gfx|11|8|gfx|1\n"
+	"300 0 0 drm_sched_process_job 0xb0\n300 0 0 dma_fence_signaled drm_sched|gfx|21|3\n"
+	"349 0 0 drm_sched_process_job 0xc0\n350 0 0 dma_fence_signaled drm_sched|gfx|11|8\n",
+	"100 0 5 i915_request_in 0|7|0|0|1\n300 0 0 i915_request_out 0|8|0|0|4|1\n"
+	"350 0 0 i915_request_out 0|7|0|0|1|1\n",
+	"100 0 5 i915_request_add 0|7|0|0|2\n300 0 0 dma_fence_signaled card0|signaled|7|1\n"
+	"350 0 0 dma_fence_signaled card0|signaled|7|2\n",
+};
+
+TEST_LOOP(any_sign_of_an_unseen_job_s_end_frees_its_ring,
+	  sizeof(unseen_jobs) / sizeof(unseen_jobs[0]))
+{
+	const char *script = unseen_jobs[_i];
+	struct table jobs;
+
+	play(strstr(script, "i915") ? with_i915("i915_request_", I915_6_1)
+	     : strstr(script, "drm_sched_job_run")
+		     ? with_new_scheduler()
+		     : and_amdgpu(with_old_scheduler("str"), AMDGPU_6_1),
+	     script);
+	jobs = export_table(TRACE, "gpu");
+	ck_assert_int_eq(number(jobs, jobs.rows - 1, "start_ns"), 300);
+	ck_assert_int_eq(number(jobs, jobs.rows - 1, "dur_ns"), 50);
+}
+
+TEST(an_incomplete_job_is_on_the_gpu_that_ran_its_context)
+{
+	play(and_amdgpu(with_fences(), AMDGPU_6_1),
+	     "10 0 0 dma_fence_signaled amdgpu|gfx|1|5\n100 0 9 amdgpu_sched_run_job 1|gfx|21|1|gfx|1\n"
+	     "199 0 0 dma_fence_signaled amdgpu|gfx|150|5\n200 0 0 dma_fence_signaled drm_sched|gfx|21|1\n"
+	     "300 0 9 amdgpu_sched_run_job 2|gfx|21|2|gfx|1\n");
+	assert_rows("gpu", "status device",
+		    "done|fence context 150\nincomplete|fence context 150\n");
+}
