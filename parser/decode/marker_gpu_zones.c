@@ -11,12 +11,11 @@
  */
 static int64_t time_on_trace(const struct marker *marker, uint64_t then, uint64_t now)
 {
-	const int64_t delay = marker->time - (int64_t)now;
+	const int64_t written = catalog_monotonic_time(marker->timeline->catalog, now);
+	const bool is_same_clock = written != NO_TIME && marker->time - written > -NS_PER_MS &&
+				   marker->time - written < NS_PER_S;
 
-	if (text_equals(name_text(marker->timeline->catalog->facts.clock), TEXT("mono")) &&
-	    delay > -NS_PER_MS && delay < NS_PER_S)
-		return (int64_t)then;
-	return (int64_t)then + delay;
+	return (int64_t)then - (int64_t)now + (is_same_clock ? written : marker->time);
 }
 
 static bool decode_calibration(const struct marker *marker, struct text queue, struct text rest)

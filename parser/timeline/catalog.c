@@ -61,8 +61,18 @@ void catalog_finish(struct catalog *catalog)
 	free(catalog->cpu_starts.items);
 	map_finish(&catalog->kinds);
 	map_finish(&catalog->lives);
+	map_finish(&catalog->findings);
 	arena_finish(&catalog->arena);
 	names_finish(&catalog->names);
+}
+
+int64_t catalog_monotonic_time(const struct catalog *catalog, uint64_t reading)
+{
+	if (!text_equals(name_text(catalog->facts.clock), TEXT("mono")) ||
+	    catalog->clock_offset == NO_TIME || reading >= (uint64_t)TIME_LIMIT ||
+	    (int64_t)reading + catalog->clock_offset >= TIME_LIMIT)
+		return NO_TIME;
+	return (int64_t)reading + catalog->clock_offset;
 }
 
 struct event_kind *catalog_kind(struct catalog *catalog, struct text system, struct text event)

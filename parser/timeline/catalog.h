@@ -24,6 +24,10 @@ struct catalog {
 	struct thread *cache[THREAD_CACHE_SIZE];
 	ARRAY(int64_t) cpu_starts;   /* each CPU's first record */
 	struct cursor private_parts; /* of the option that our recorder writes; else empty */
+	/* What the file adds to its records' times; NO_TIME if that varies. */
+	int64_t clock_offset;
+	struct map
+		findings; /* what decoders learn in the survey, by their own keys; in the arena */
 
 	/* Handed out when memory runs out, so that callers need no check. */
 	struct thread *spare_thread;
@@ -39,6 +43,9 @@ static inline const struct name *catalog_name(struct catalog *catalog, struct te
 {
 	return names_intern(&catalog->names, text, catalog->error);
 }
+
+/* The trace's time for a reading of CLOCK_MONOTONIC; NO_TIME if the records use another clock. */
+int64_t catalog_monotonic_time(const struct catalog *catalog, uint64_t reading);
 
 /* `system` may be empty. */
 struct event_kind *catalog_kind(struct catalog *catalog, struct text system, struct text event);

@@ -77,12 +77,13 @@ struct thread *threads_find(struct catalog *catalog, int32_t tid)
 	return catalog->cache[(uint32_t)tid % THREAD_CACHE_SIZE] = &life->thread;
 }
 
-void thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, struct text name)
+struct thread *thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, struct text name)
 {
 	struct thread *thread = &current_life(catalog, tid)->thread;
 
 	thread_set_name(catalog, thread, name);
 	thread_set_pid(catalog, thread, pid);
+	return thread;
 }
 
 struct thread *thread_born(struct catalog *catalog, int32_t tid)

@@ -35,7 +35,7 @@ static inline struct thread *thread_of(struct catalog *catalog, int32_t tid)
 }
 
 /* From a table in the file's headers. `name` may be empty and `pid` NO_ID. Records override it. */
-void thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, struct text name);
+struct thread *thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, struct text name);
 /* A new thread has this id from now on. */
 struct thread *thread_born(struct catalog *catalog, int32_t tid);
 

@@ -319,13 +319,13 @@ TEST_LOOP(reclaim_and_compaction_are_memory, 2)
 			_i ? "compacting" : "reclaiming");
 }
 
-TEST_LOOP(a_buffer_move_is_memory_unless_the_buffer_is_new, 2)
+TEST_LOOP(a_buffer_move_is_memory_unless_the_buffer_is_new_or_freed, 3)
 {
 	begin_scene();
-	stage_event(GAME, "amdgpu_bo_move", _i ? "2|1" : "0|2");
+	stage_event(GAME, "amdgpu_bo_move", _i == 1 ? "2|1" : _i ? "2|-1" : "0|2");
 	stage_wait(GAME, "upload", ASLEEP, 30 * MS, BY_FENCE);
 	end_scene();
-	assert_verdict(_i ? "memory|upload" : "gpu|", "gpu_ns", 30);
+	assert_verdict(_i == 1 ? "memory|upload" : "gpu|", "gpu_ns", 30);
 }
 
 /* Frame 10's job takes `own` ms after one of OTHER's that takes `foreign`; others take 4. */
