@@ -32,6 +32,10 @@ struct catalog {
 	ARRAY(struct gap) late_starts;
 	int64_t all_cpus_from;	     /* the latest of their ends, or NO_TIME */
 	struct cursor private_parts; /* of the option that our recorder writes; else empty */
+	/* What the file adds to its records' times; NO_TIME if that varies. */
+	int64_t clock_offset;
+	struct map
+		findings; /* what decoders learn in the survey, by their own keys; in the arena */
 
 	/* Handed out when memory runs out, so that callers need no check. */
 	struct thread *spare_thread;
@@ -47,6 +51,9 @@ static inline const struct name *catalog_name(struct catalog *catalog, struct te
 {
 	return names_intern(&catalog->names, text, catalog->error);
 }
+
+/* The trace's time for a reading of CLOCK_MONOTONIC; NO_TIME if the records use another clock. */
+int64_t catalog_monotonic_time(const struct catalog *catalog, uint64_t reading);
 
 /* `system` may be empty. */
 struct event_kind *catalog_kind(struct catalog *catalog, struct text system, struct text event);
