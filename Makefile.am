@@ -23,7 +23,7 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = LICENSE README.md docs scripts
+EXTRA_DIST = CHANGELOG.md LICENSE README.md docs scripts
 EXTRA_DIST += .htmlvalidate.json .npmrc eslint.config.js package.json package-lock.json tsconfig.json
 
 include common/local.mk

@@ -17,7 +17,7 @@ install-data-local:
 	chmod 644 "$(DESTDIR)$(pkgconfigdir)/tracemark.pc"
 	$(INSTALL_DATA) $(srcdir)/docs/*.* "$(DESTDIR)$(docdir)/docs"
 
-doc_DATA = README.md LICENSE
+doc_DATA = CHANGELOG.md README.md LICENSE
 examplesdir = $(docdir)/libmarker/examples
 examples_DATA = libmarker/examples/game.c libmarker/examples/game.dat libmarker/examples/vulkan.c
 

@@ -378,7 +378,8 @@ static void record_and_save(struct recorder *recorder, struct record_result *res
 
 	/* In a PID namespace of our own, the trace has another id for it. */
 	if (!recorder->drain || in_first_pid_namespace())
-	followed->pid = (uint32_t)(options->command ? recorder->workload.pid : options->pid);
+		followed->pid =
+			(uint32_t)(options->command ? recorder->workload.pid : options->pid);
 	record_until_end(recorder, error);
 	recorder->facts.death = recorder->workload.death;
 	end = followed->stopped = monotonic_now();

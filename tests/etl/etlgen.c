@@ -255,8 +255,8 @@ static void write_logfile_header(struct etlgen *gen)
 		"4=%u|4=%u|w=generated|w=a.etl",
 		shape->buffer_size, shape->build, shape->cpus,
 		shape->ring ? (shape->ring + 1) * shape->buffer_size / 1024 : 0,
-		shape->ring ? MODE_CIRCULAR_IN_KIB : 1u, shape->pointer_size, shape->events_lost,
-		megahertz, frequency, shape->clock, shape->buffers_lost);
+		(shape->ring ? MODE_CIRCULAR_IN_KIB : 1u) | shape->mode, shape->pointer_size,
+		shape->events_lost, megahertz, frequency, shape->clock, shape->buffers_lost);
 	etlgen_flush(gen, 0, 0);
 }
 

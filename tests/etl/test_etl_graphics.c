@@ -256,7 +256,9 @@ TEST(presents_are_zones_and_frames_unless_the_program_marks_its_own)
 
 TEST(each_swap_chain_has_its_frames_and_a_failed_present_is_none)
 {
-	static const uint32_t calls[][2] = { { 1, 0 }, { 2, 0 }, { 1, 0x887a000a }, { 2, 0 }, { 1, 0 } };
+	static const uint32_t calls[][2] = {
+		{ 1, 0 }, { 2, 0 }, { 1, 0x887a000a }, { 2, 0 }, { 1, 0 }
+	};
 	struct etlgen *gen = create_etl(0);
 
 	for (uint64_t i = 0; i < ARRAY_SIZE(calls); i++) {

@@ -55,7 +55,8 @@ TEST(each_surface_has_a_set_and_a_failed_present_is_no_frame)
 		      "200 1 present\t[tm P 70 90]\n205 1 present\t[tm R 70]\n"
 		      "300 1 present with damage\t[tm P 70]\n305 1 present with damage\t[tm R]\n"
 		      "400 1 present\t[tm P 90]\n");
-	assert_rows("frames", "start_ns dur_ns surface index", "100|100|2|0\n100|200|1|0\n200|200|2|1\n");
+	assert_rows("frames", "start_ns dur_ns surface index",
+		    "100|100|2|0\n100|200|1|0\n200|200|2|1\n");
 	assert_rows("messages", "text", "");
 }
 
@@ -72,7 +73,7 @@ static void write_two_programs(uint32_t command)
 	} option = { "tracemark", 1, 18, 16, 0, command, 0 };
 
 	if (command)
-		datgen_option(gen, DAT_OPTION_TRACEMARK, &option, sizeof(option));
+		datgen_option(gen, DAT_OPTION_PRIVATE, &option, sizeof(option));
 	datgen_thread(gen, 1, 1, "overlay");
 	datgen_thread(gen, 5, 5, "launcher");
 	datgen_at(gen, 0, 0, 5);
@@ -105,5 +106,6 @@ TEST(a_rule_on_a_name_covers_every_set_of_that_name)
 {
 	write_markers("0 1 frame\t[tm f]\n10 1 frame\t[tm f]\n20 1 frame\t[tm f]\n"
 		      "30 3 frame\t[tm f]\n900 3 frame\t[tm f]\n");
-	ck_assert_int_eq(run("tracemark frames --fail-if 'frames:frame.max>100ns' " TRACE).status, 3);
+	ck_assert_int_eq(run("tracemark frames --fail-if 'frames:frame.max>100ns' " TRACE).status,
+			 3);
 }

@@ -34,7 +34,8 @@ static void write_every_source(void)
 TEST_LOOP(each_source_cuts_its_own_frames, 9)
 {
 	static const char *const cases[][3] = {
-		{ "", "marks", "100|100|1|frame|0\n120|5|2|audio|0\n130|130|3|glXSwapBuffers|0\n170|7|2|audio|1\n" },
+		{ "", "marks",
+		  "100|100|1|frame|0\n120|5|2|audio|0\n130|130|3|glXSwapBuffers|0\n170|7|2|audio|1\n" },
 		{ "--frames set:audio", "marks", "120|5|2|audio|0\n170|7|2|audio|1\n" },
 		{ "--frames set:frame", "marks", "100|100|1|frame|0\n" },
 		{ "--frames presents", "presents",

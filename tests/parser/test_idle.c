@@ -82,8 +82,9 @@ static void write_swaps(bool in_zone)
 	for (uint64_t i = 0; i < 20; i++) {
 		const unsigned long long at = (i + (i >= 10 ? 100 : 0)) * PERIOD + 10;
 
-		script = format("%s%llu 1 %s\n%llu 1 B|1|eglSwapBuffers\n%llu 1 E\n%llu 1 %s\n", script,
-				at, in_zone ? "B|1|draw" : "-", at + 1, at + 2, at + 3, in_zone ? "E" : "-");
+		script = format("%s%llu 1 %s\n%llu 1 B|1|eglSwapBuffers\n%llu 1 E\n%llu 1 %s\n",
+				script, at, in_zone ? "B|1|draw" : "-", at + 1, at + 2, at + 3,
+				in_zone ? "E" : "-");
 	}
 	write_markers(script);
 }
@@ -108,7 +109,8 @@ TEST(frames_that_never_come_in_a_row_have_an_assumed_budget)
 	}
 	stage_close();
 	ck_assert_int_eq(only_late_ms("--frames 'zone:Choreographer*'"), 80);
-	set = parse_json(output_of("tracemark frames --json --frames 'zone:Choreographer*' " TRACE));
+	set = parse_json(
+		output_of("tracemark frames --json --frames 'zone:Choreographer*' " TRACE));
 	ck_assert_str_eq(json_string_at(set, "frame_sets/0/budget_from"), "assumed");
 }
 
@@ -126,7 +128,7 @@ static void composite(uint64_t client_rests, uint64_t client_works)
 	stage_time += MS;
 	stage_sleep(GAME, ASLEEP);
 	stage_time += PERIOD - (stage_time - start) % PERIOD;
-	stage_wake(GAME, BY_FLIP);
+	stage_wake(GAME, BY_VBLANK);
 }
 
 TEST_LOOP(a_compositor_is_late_only_while_a_client_works, 4)
@@ -137,7 +139,9 @@ TEST_LOOP(a_compositor_is_late_only_while_a_client_works, 4)
 
 	stage_open();
 	for (int i = 0; i < 41; i++)
-		composite((uint64_t)(i == 20 ? cases[_i][0] : 1) * MS, (uint64_t)(i == 20 ? cases[_i][1] : 3) * MS);
+		composite((uint64_t)(i == 20 ? cases[_i][0] : 1) * MS,
+			  (uint64_t)(i == 20 ? cases[_i][1] : 3) * MS);
 	stage_close();
+	ck_assert_uint_eq(export_table(TRACE " --frames flips", "frames").rows, 40);
 	ck_assert_int_eq(only_late_ms("--frames flips"), cases[_i][2]);
 }

@@ -4,8 +4,8 @@
 #define CPU_STATISTICS 2
 
 enum late_cpu {
-	FLAGGED,     /* its first page says that events were lost */
-	COUNTED,     /* only its statistics do */
+	FLAGGED,      /* its first page says that events were lost */
+	COUNTED,      /* only its statistics do */
 	CUT_SILENTLY, /* they count more events than the file has */
 	IDLE,
 };
@@ -39,7 +39,7 @@ static int64_t asleep_time(json_t *report, int tid)
 	json_t *thread;
 	size_t i;
 
-	json_array_foreach(json_at(report, "threads"), i, thread) {
+	json_array_foreach (json_at(report, "threads"), i, thread) {
 		if (json_int_at(thread, "tid") == tid)
 			return json_int_at(thread, "asleep_ns");
 	}
@@ -58,7 +58,8 @@ TEST_LOOP(frames_before_a_wrapped_cpu_begins_are_not_judged, 4)
 	ck_assert_int_eq(json_int_at(report, "frame_sets/0/unjudged"), is_idle ? 0 : 41);
 	ck_assert_int_eq(json_int_at(report, "frame_sets/0/max_ns"), (is_idle ? 100 : 10) * MS);
 	ck_assert_int_eq(asleep_time(report, 1), (is_idle ? 900 : 400) * MS);
-	ck_assert_uint_eq(rows_where(export_table(TRACE, "gaps"), "dur_ns", "500000000").rows, !is_idle);
+	ck_assert_uint_eq(rows_where(export_table(TRACE, "gaps"), "dur_ns", "500000000").rows,
+			  !is_idle);
 }
 
 TEST(the_kernel_s_text_says_where_a_buffer_started)
@@ -72,7 +73,8 @@ TEST(the_kernel_s_text_says_where_a_buffer_started)
 
 	write_file(TRACE, text, strlen(text));
 	assert_rows("gaps", "start_ns dur_ns cpu", "1000000000|110000000|1\n");
-	assert_rows("frames", "late complete budget_ns", "0|0|10000000\n0|0|10000000\n0|1|10000000\n");
+	assert_rows("frames", "late complete budget_ns",
+		    "0|0|10000000\n0|0|10000000\n0|1|10000000\n");
 }
 
 TEST(frames_that_all_lie_in_a_gap_have_a_budget_and_are_not_late)

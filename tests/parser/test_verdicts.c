@@ -467,9 +467,11 @@ TEST_IF(frames_on_unrecorded_cpus_accuse_nobody, needs_real_trace)
 
 	output_of("xz -dc " STEAMVR " >" TRACE);
 	ck_assert_uint_eq(late_frames(TRACE).rows, 0);
-	report = parse_json(output_of("tracemark report --json --strict --fail-if 'late>0' " TRACE));
+	report =
+		parse_json(output_of("tracemark report --json --strict --fail-if 'late>0' " TRACE));
 	ck_assert_int_eq(json_int_at(report, "frame_sets/0/unjudged"), 35);
-	ck_assert_double_eq_tol(json_number_value(json_at(report, "gpu_queues/0/busy_share")), 0.49, 0.01);
+	ck_assert_double_eq_tol(json_number_value(json_at(report, "gpu_queues/0/busy_share")), 0.49,
+				0.01);
 }
 
 TEST(hostile_names_stay_text)

@@ -67,7 +67,8 @@ static void write_random_event(struct datgen *gen, uint64_t *seed, uint64_t time
 	struct random_thread *own = &threads[cpu];
 
 	if (own->sleeps) {
-		datgen_wakeup(gen, time, (uint32_t)other - 1, threads[other - 1].sleeps ? 0 : other, tid, 0);
+		datgen_wakeup(gen, time, (uint32_t)other - 1, threads[other - 1].sleeps ? 0 : other,
+			      tid, 0);
 		datgen_switch(gen, time + 50, cpu, 0, 0, tid);
 		own->sleeps = false;
 		return;
@@ -123,7 +124,8 @@ static const char *line_of(struct table table, size_t row)
 }
 
 /* The part must be the whole's rows that the filter selects: all of them, and unchanged. */
-static size_t assert_selects(struct table whole, struct table part, int64_t from, int64_t to, int pid)
+static size_t assert_selects(struct table whole, struct table part, int64_t from, int64_t to,
+			     int pid)
 {
 	size_t count = 0;
 
@@ -156,10 +158,12 @@ TEST_LOOP(every_row_of_a_part_equals_that_row_of_the_whole, 8)
 			const int64_t from = (int64_t)random_below(&seed, length),
 				      to = from + (int64_t)random_below(&seed, length / 3);
 			const int pid = round % 2 ? (int[]){ 1, 3, 4 }[round / 2] : 0;
-			const char *filter = format(TRACE " --sort --from %lldns --to %lldns %s", (long long)from,
-				       (long long)to, pid ? format("--pid %d", pid) : "");
+			const char *filter = format(TRACE " --sort --from %lldns --to %lldns %s",
+						    (long long)from, (long long)to,
+						    pid ? format("--pid %d", pid) : "");
 
-			compared += assert_selects(whole, export_table(filter, tables[i]), from, to, pid);
+			compared += assert_selects(whole, export_table(filter, tables[i]), from, to,
+						   pid);
 		}
 		ck_assert_uint_gt(compared, 20);
 	}

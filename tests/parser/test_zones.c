@@ -219,11 +219,15 @@ TEST(recursion_counts_each_moment_once)
 {
 	json_t *walk;
 
-	write_markers("0 1 frame\t[tm f]\n0 1 B|1|walk\n10 1 B|1|step\n20 1 B|1|walk\n30 2 B|1|walk\n"
-		      "35 2 E\n80 1 E\n90 1 E\n100 1 E\n100 1 frame\t[tm f]\n");
+	write_markers(
+		"0 1 frame\t[tm f]\n0 1 B|1|walk\n10 1 B|1|step\n20 1 B|1|walk\n30 2 B|1|walk\n"
+		"35 2 E\n80 1 E\n90 1 E\n100 1 E\n100 1 frame\t[tm f]\n");
 	walk = json_at(parse_json(output_of("tracemark report --json " TRACE)), "zones/0");
 	ck_assert_int_eq(json_int_at(walk, "total_ns"), 105);
 	ck_assert_int_eq(json_int_at(walk, "mean_ns"), 55);
-	ck_assert_int_eq(run("tracemark report --fail-if 'zone:walk.per_frame>105ns' "
-			     "--fail-if 'zone:walk.total>105ns' --fail-if 'zone:walk.total<105ns' " TRACE).status, 0);
+	ck_assert_int_eq(
+		run("tracemark report --fail-if 'zone:walk.per_frame>105ns' "
+		    "--fail-if 'zone:walk.total>105ns' --fail-if 'zone:walk.total<105ns' " TRACE)
+			.status,
+		0);
 }

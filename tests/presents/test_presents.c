@@ -25,7 +25,8 @@ static void build_player(const char *flags)
 /* As trace-cmd reads them. */
 static char *recorded_presents(void)
 {
-	return output_of("trace-cmd report trace.dat | sed -n 's/.*: \\(.*\\)\t\\[tm P [0-9]*\\]$/\\1/p'");
+	return output_of(
+		"trace-cmd report trace.dat | sed -n 's/.*: \\(.*\\)\t\\[tm P [0-9]*\\]$/\\1/p'");
 }
 
 static const char *needs_32_bits(void)
