@@ -32,6 +32,7 @@ include presents/local.mk
 include symbols/local.mk
 include recorder/local.mk
 include parser/local.mk
+include analysis/local.mk
 include exporters/local.mk
 include cli/local.mk
 include man/local.mk

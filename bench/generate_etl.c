@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bench/workload.h"
-#include "tests/etl/etlgen.h"
+#include "tests/parser/etl/etlgen.h"
 
 #define PID 996
 #define RUNDOWN 3

@@ -49,7 +49,7 @@ bench-sampling: tracemark$(EXEEXT)
 
 BENCHMARKS += bench-regressions
 EXTRA_DIST += bench/regressions
-bench-regressions: tracemark$(EXEEXT) tests/regressions/programs/engine$(EXEEXT)
+bench-regressions: tracemark$(EXEEXT) tests/analysis/programs/engine$(EXEEXT)
 	@$(srcdir)/bench/regressions .
 
 BENCHMARKS += bench-flight

@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
+#include "analysis/triggers/rules.h"
 #include "cli/choices.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "parser/flight/trigger_rules.h"
 #include "recorder/events.h"
 
 /* Lists in the form "a, b:NAME or c". What is in capitals is left to the user. */

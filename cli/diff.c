@@ -1,9 +1,9 @@
 #include <unistd.h>
 
+#include "analysis/compare/machine_pace.h"
 #include "cli/commands.h"
 #include "cli/fail_if.h"
-#include "exporters/diff.h"
-#include "parser/analysis/peers.h"
+#include "exporters/report/diff.h"
 
 struct run_file {
 	const char *path;

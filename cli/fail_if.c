@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "exporters/diff.h"
+#include "exporters/report/diff.h"
 
 int fail_if_add(struct fail_if *rules, const struct command *command, const char *rule,
 		bool has_old_side)

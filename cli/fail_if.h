@@ -1,8 +1,8 @@
 /* --fail-if, for the commands that take it. */
 #pragma once
 
+#include "analysis/compare/fail_rules.h"
 #include "cli/reading.h"
-#include "parser/analysis/limit.h"
 
 #define FAIL_IF_HELP                                                                      \
 	"  --fail-if RULE          exit with 3 if it holds, or lacks whole data; as in\n" \

@@ -1,4 +1,4 @@
-#include "exporters/frames.h"
+#include "exporters/report/frames.h"
 #include "cli/commands.h"
 #include "cli/summary.h"
 

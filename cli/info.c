@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/summary.h"
-#include "exporters/summary.h"
+#include "exporters/report/summary.h"
 
 static int run(int argc, char **argv)
 {

@@ -1,7 +1,7 @@
 #include "cli/snapshot_verdicts.h"
 
 #include "cli/cli.h"
-#include "exporters/frames.h"
+#include "exporters/report/frames.h"
 
 struct snapshot_reading {
 	const struct trace_facts *facts;

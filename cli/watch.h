@@ -1,9 +1,9 @@
 /* Joins the recorder's pages to the parser's trigger rules, neither of which knows the other. */
 #pragma once
 
-#include "parser/flight/lasting_markers.h"
-#include "parser/flight/lasting_zones.h"
-#include "parser/flight/lookout.h"
+#include "analysis/triggers/earlier_markers.h"
+#include "analysis/triggers/earlier_zones.h"
+#include "analysis/triggers/evaluator.h"
 #include "recorder/flight.h"
 
 struct trigger_watch {

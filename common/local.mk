@@ -32,8 +32,8 @@ libcore_a_SOURCES += \
 	common/sorter.h \
 	common/stack_tables.c \
 	common/stack_tables.h \
-	common/stash.c \
-	common/stash.h \
+	common/spill_buffer.c \
+	common/spill_buffer.h \
 	common/suggest.c \
 	common/suggest.h \
 	common/symbol_table.c \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/memory.h"
-#include "common/stash.h"
+#include "common/spill_buffer.h"
 
 struct sorter {
 	size_t memory_limit;

@@ -1,7 +1,7 @@
 /* The outputs. Each reads the trace as often as it needs, and reports through `out`'s error. */
 #pragma once
 
-#include "parser/analysis/frames.h"
+#include "analysis/frames/frames.h"
 
 struct export_request {
 	struct trace *trace;

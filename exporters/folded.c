@@ -1,8 +1,8 @@
 /* Folded stacks, for flame graphs and speedscope: lines of "THREAD;ROOT;...;LEAF WEIGHT". */
+#include "analysis/totals/profile.h"
 #include "common/escape.h"
 #include "common/suggest.h"
 #include "exporters/exporter.h"
-#include "parser/analysis/profile.h"
 
 static const struct profile *choose_profile(const struct profiles *profiles, const char *event)
 {

@@ -1,45 +1,13 @@
 libcore_a_SOURCES += \
 	exporters/cells.c \
 	exporters/cells.h \
-	exporters/csv.c \
-	exporters/csv.h \
-	exporters/csv_frames.c \
-	exporters/csv_tables.c \
-	exporters/diff.c \
-	exporters/diff.h \
 	exporters/document.c \
 	exporters/document.h \
 	exporters/exporter.c \
 	exporters/exporter.h \
-	exporters/folded.c \
-	exporters/frames.c \
-	exporters/frames.h \
-	exporters/frames_summary.c \
-	exporters/json.c \
-	exporters/json.h \
-	exporters/json_arguments.c \
-	exporters/json_arguments.h \
-	exporters/json_deaths.c \
-	exporters/json_frames.c \
-	exporters/json_gpu.c \
-	exporters/json_gpu_zones.c \
-	exporters/json_lanes.h \
-	exporters/json_locks.c \
-	exporters/json_scheduling.c \
-	exporters/json_tracks.c \
-	exporters/json_zones.c \
-	exporters/section_annotations.c \
-	exporters/section_crashes.c \
-	exporters/section_facts.c \
-	exporters/section_graphics.c \
-	exporters/section_profiles.c \
-	exporters/section_resources.c \
-	exporters/section_statistics.c \
-	exporters/summary.c \
-	exporters/summary.h \
-	exporters/table.c \
-	exporters/table.h \
-	exporters/text.c \
-	exporters/text.h
+	exporters/folded.c
 
+include exporters/chrome/local.mk
 include exporters/html/local.mk
+include exporters/report/local.mk
+include exporters/tables/local.mk

@@ -7,12 +7,10 @@ libcore_a_SOURCES += \
 	parser/trace.c \
 	parser/trace.h
 
-include parser/analysis/local.mk
 include parser/dat/local.mk
 include parser/decode/local.mk
 include parser/etl/local.mk
-include parser/flight/local.mk
 include parser/gpu/local.mk
 include parser/text/local.mk
 include parser/timeline/local.mk
-include parser/wrapped/local.mk
+include parser/unpack/local.mk

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "parser/wrapped/search.h"
+#include "parser/unpack/search.h"
 
 struct trace {
 	struct stat origin; /* of the file that was named, which may be an archive */

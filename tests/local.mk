@@ -26,14 +26,17 @@ tests_run_tests_SOURCES = \
 	tests/common/test_common.c \
 	$(DATGEN_FILES) \
 	tests/support/main.c \
+	tests/support/scene.c \
+	tests/support/scene.h \
 	tests/support/table.c \
 	tests/support/table.h \
 	tests/support/test.c \
 	tests/support/test.h
 
+include tests/analysis/local.mk
 include tests/annotations/local.mk
 include tests/docs/local.mk
-include tests/etl/local.mk
+include tests/exporters/local.mk
 include tests/fuzz/local.mk
 include tests/guest/local.mk
 include tests/install/local.mk
@@ -43,5 +46,4 @@ include tests/page/local.mk
 include tests/parser/local.mk
 include tests/presents/local.mk
 include tests/recorder/local.mk
-include tests/regressions/local.mk
 include tests/samples/local.mk

@@ -1,7 +1,7 @@
 /* For each sample event, the tree of its stacks under their threads' names. */
+#include "analysis/totals/profile.h"
 #include "exporters/html/greatest.h"
 #include "exporters/html/parts.h"
-#include "parser/analysis/profile.h"
 
 #define MAX_EVENTS 8
 #define NODES_IN_ALL 8000

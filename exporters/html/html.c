@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "exporters/html/parts.h"
-#include "exporters/summary.h"
+#include "exporters/report/summary.h"
 
 #define MAX_TABLE_ROWS 1000
 #define LONGEST_TEXT 600

@@ -1,6 +1,6 @@
 /* What tracemark_memory.h writes: allocations, frees, and pools that are emptied. */
 #include "parser/decode/tag_arguments.h"
-#include "parser/timeline/heaps.h"
+#include "parser/timeline/allocations.h"
 
 bool decode_memory_tag(const struct marker *marker, struct text text, struct text arguments)
 {

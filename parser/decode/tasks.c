@@ -1,6 +1,6 @@
 /* Linux's forks, execs, renames and exits: who each thread is. */
 #include "parser/decode/decoders.h"
-#include "parser/timeline/heaps.h"
+#include "parser/timeline/allocations.h"
 #include "parser/timeline/locks.h"
 #include "parser/timeline/scheduler.h"
 #include "parser/timeline/zones.h"

@@ -9,8 +9,8 @@ libcore_a_SOURCES += \
 	parser/timeline/gpu_clock.h \
 	parser/timeline/gpu_zones.c \
 	parser/timeline/gpu_zones.h \
-	parser/timeline/heaps.c \
-	parser/timeline/heaps.h \
+	parser/timeline/allocations.c \
+	parser/timeline/allocations.h \
 	parser/timeline/interrupts.c \
 	parser/timeline/interrupts.h \
 	parser/timeline/jobs.c \

@@ -3,10 +3,10 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "parser/timeline/allocations.h"
 #include "parser/timeline/calls.h"
 #include "parser/timeline/displays.h"
 #include "parser/timeline/gpu_zones.h"
-#include "parser/timeline/heaps.h"
 #include "parser/timeline/interrupts.h"
 #include "parser/timeline/jobs.h"
 #include "parser/timeline/locks.h"

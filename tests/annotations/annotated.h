@@ -1,8 +1,8 @@
 /* What the tests of annotations share. */
 #pragma once
 
-#include "tests/parser/scene.h"
 #include "tests/recorder/live.h"
+#include "tests/support/scene.h"
 
 #define ANNOTATED BUILD_DIR "/tests/annotations/programs/annotated"
 

@@ -1,7 +1,7 @@
 /* The Xpress decoder: on any bytes, and on what the tests' own encoder makes of them. */
 #include "parser/etl/xpress.h"
-#include "tests/etl/etlgen.h"
 #include "tests/fuzz/harness.h"
+#include "tests/parser/etl/etlgen.h"
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's prototype */
 int LLVMFuzzerInitialize(int *argc, char ***argv)

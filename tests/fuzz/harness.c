@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "exporters/summary.h"
+#include "exporters/report/summary.h"
 
 static int file = -1;
 

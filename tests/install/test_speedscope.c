@@ -1,6 +1,6 @@
 /* The JSON, as speedscope sees it. tests/samples/test_profiles.c gives it the folded stacks. */
 #include "tests/install/speedscope.h"
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 TEST_IF(speedscope_nests_and_times_the_zones, needs_speedscope)
 {

@@ -1,8 +1,8 @@
 /* The promises to users: what was released keeps working, and its recordings keep opening. */
 #include <glob.h>
 
-#include "tests/parser/scene.h"
 #include "tests/recorder/live.h"
+#include "tests/support/scene.h"
 
 #define HERE SOURCE_DIR "/tests/interface"
 #define RECORDING HERE "/recording.dat"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 #define LOCK_COLUMNS "start_ns wait_ns hold_ns tid name shared holder_tid complete"
 #define MS 1000000

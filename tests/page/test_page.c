@@ -1,10 +1,10 @@
 #include <unistd.h>
 
-#include "tests/parser/scene.h"
 #include "tests/recorder/live.h"
+#include "tests/support/scene.h"
 
 #define MADE_UP_GAME BUILD_DIR "/tests/page/programs/made_up_game"
-#define ENGINE BUILD_DIR "/tests/regressions/programs/engine"
+#define ENGINE BUILD_DIR "/tests/analysis/programs/engine"
 #define FIVE_MB 5000000
 
 static const char *needs_browser(void)

@@ -1,27 +1,14 @@
 tests_run_tests_SOURCES += \
-	tests/parser/scene.c \
-	tests/parser/scene.h \
-	tests/parser/stage.c \
-	tests/parser/stage.h \
 	tests/parser/test_damage.c \
 	tests/parser/test_dat.c \
 	tests/parser/test_displays.c \
-	tests/parser/test_frame_sets.c \
-	tests/parser/test_frames.c \
 	tests/parser/test_gpu.c \
-	tests/parser/test_hangs.c \
-	tests/parser/test_idle.c \
 	tests/parser/test_limits.c \
 	tests/parser/test_markers.c \
-	tests/parser/test_outputs.c \
 	tests/parser/test_real_traces.c \
 	tests/parser/test_sched.c \
-	tests/parser/test_terminal.c \
 	tests/parser/test_text.c \
-	tests/parser/test_unrecorded.c \
-	tests/parser/test_verdicts.c \
-	tests/parser/test_window.c \
-	tests/parser/test_wrapped.c \
+	tests/parser/test_unpack.c \
 	tests/parser/test_zones.c
 
 check_PROGRAMS += tests/parser/programs/fail_allocation.so
@@ -29,3 +16,5 @@ tests_parser_programs_fail_allocation_so_SOURCES = tests/parser/programs/fail_al
 tests_parser_programs_fail_allocation_so_CFLAGS = -Wall -fPIC
 tests_parser_programs_fail_allocation_so_LDFLAGS = -shared
 tests_parser_programs_fail_allocation_so_LDADD = -ldl
+
+include tests/parser/etl/local.mk

@@ -1,7 +1,7 @@
 /* Files that are cut or damaged, and outputs and allocations that fail. */
 #include <stdlib.h>
 
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 #define EVENTS_PER_CPU 3000
 #define CPUS 3

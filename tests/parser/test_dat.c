@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "parser/trace.h"
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 #define RANDOM_EVENTS 3000
 

@@ -1,6 +1,6 @@
 /* Vblanks, flips, fence waits and frequencies. */
 #include "parser/dat/live.h"
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 static struct datgen *with_drm(void)
 {

@@ -1,5 +1,5 @@
 /* Every driver family, from files built to its kernels' field lists. */
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 #define TIMES "start_ns dur_ns queue seqno tid submit_ns run_ns status"
 

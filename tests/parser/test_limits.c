@@ -1,6 +1,6 @@
 /* Past each limit the answer is a quick refusal, in little memory. */
 #include "common/limits.h"
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 static void assert_refused(const char *reason)
 {

@@ -1,5 +1,5 @@
 /* Each marker dialect, as its writers write it. */
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 TEST(our_own_markers)
 {

@@ -2,7 +2,7 @@
  */
 #include <unistd.h>
 
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 #define CHECKER SOURCE_DIR "/../shared/check-traces"
 

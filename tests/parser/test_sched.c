@@ -1,7 +1,7 @@
 /* Stays on CPUs, thread states, and who each thread is. */
 #include <stdio.h>
 
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 #define HARD_INTERRUPT 0x08
 #define SOFT_INTERRUPT 0x10

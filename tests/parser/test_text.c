@@ -1,5 +1,5 @@
 /* ftrace text in its several layouts. */
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 static void write_text(const char *text)
 {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tests/parser/scene.h"
+#include "tests/support/scene.h"
 
 TEST(a_parent_may_come_after_its_children)
 {

@@ -1,0 +1,151 @@
+#include "analysis/compare/batch_means.h"
+
+#include <math.h>
+
+#include "common/units.h"
+
+/* The standard error, as a share, that is assumed for a value that comes once in a run. */
+#define LONE_ERROR 0.15
+
+static void add_to_batch(struct value_batch *batch, const struct observation *observation,
+			 int64_t start, struct error *error)
+{
+	if (!batch->lengths.count)
+		batch->start = start;
+	batch->end = observation->end;
+	batch->own += (double)observation->own;
+	batch->total += observation->is_recursive ? 0 : (double)observation->length;
+	batch->late += observation->late;
+	distribution_add(&batch->lengths, observation->length, error);
+}
+
+bool batches_add(struct batches *batches, const struct observation *observation, uint64_t total,
+		 struct error *error)
+{
+	const uint64_t seen = batches->whole.lengths.count;
+	const int64_t start = seen ? batches->whole.end : observation->end - observation->length;
+
+	batches->count = (uint32_t)MIN(total, MAX_BATCHES);
+	add_to_batch(&batches->parts[seen * batches->count / total], observation, start, error);
+	add_to_batch(&batches->whole, observation, start, error);
+	return seen + 1 == total && !error->failed;
+}
+
+static uint32_t percent_of(enum figure figure)
+{
+	static const uint32_t percents[FIGURES] = {
+		[FIGURE_MEDIAN] = 50, [FIGURE_P90] = 90, [FIGURE_P95] = 95, [FIGURE_P99] = 99
+	};
+
+	return percents[figure];
+}
+
+/* The figure, or for those that grow with the run's length, a rate that varies as they do. */
+static double level_of(struct value_batch *batch, enum figure figure)
+{
+	struct distribution *lengths = &batch->lengths;
+	const double count = (double)lengths->count, total = (double)lengths->total;
+	const double elapsed = (double)MAX(batch->end - batch->start, 1);
+
+	if (percent_of(figure))
+		return (double)distribution_percentile(lengths, percent_of(figure));
+	switch (figure) {
+	case FIGURE_MAX:
+		return (double)lengths->greatest;
+	case FIGURE_SELF:
+		return batch->own / count;
+	case FIGURE_COUNT:
+		return elapsed / count;
+	case FIGURE_PER_FRAME:
+	case FIGURE_BUSY:
+		return batch->total / elapsed;
+	case FIGURE_FPS:
+		return NS_PER_S * count / fmax(total, 1);
+	case FIGURE_LOW:
+		return NS_PER_S / fmax((double)distribution_mean_of_greatest(lengths, 1), 1);
+	case FIGURE_LATE:
+	case FIGURE_LATE_SHARE:
+		return (double)batch->late / count;
+	default:
+		return total / count;
+	}
+}
+
+/* A percentile is no surer than its rank, which few values in a tail leave wide open. */
+static double error_of_rank(struct distribution *lengths, uint32_t percent)
+{
+	const double reach = 3 * sqrt(percent * (100.0 - percent) / (double)lengths->count);
+	const uint32_t steps = (uint32_t)ceil(reach);
+	const int64_t below = distribution_percentile(lengths, percent - MIN(steps, percent)),
+		      at = distribution_percentile(lengths, percent),
+		      above = distribution_percentile(lengths, MIN(percent + steps, 100));
+
+	return (double)(percent == 50 ? (above - below) / 2 : at - below) * fmin(reach, 1) / 2;
+}
+
+static double variance_of_level(struct batches *batches, enum figure figure, double level)
+{
+	const double count = (double)batches->whole.lengths.count;
+	double variance = 0;
+
+	if (batches->count == 1)
+		return pow(LONE_ERROR * level, 2);
+	for (uint32_t i = 0; i < batches->count; i++)
+		variance += pow(level_of(&batches->parts[i], figure) - level, 2);
+	variance /= batches->count - 1;
+	/* One value decides an extreme, so more batches make it no surer. */
+	if (figure == FIGURE_MAX || figure == FIGURE_LOW)
+		return variance;
+	variance /= batches->count;
+	if (percent_of(figure))
+		return fmax(variance,
+			    pow(error_of_rank(&batches->whole.lengths, percent_of(figure)), 2));
+	if (figure == FIGURE_LATE || figure == FIGURE_LATE_SHARE)
+		return fmax(variance, (level * count + 1) / (count * count));
+	return variance;
+}
+
+bool batches_figure(struct batches *batches, enum figure figure, const struct run_extent *extent,
+		    struct run_figure *result)
+{
+	const struct distribution *lengths = &batches->whole.lengths;
+	const double level = level_of(&batches->whole, figure);
+	double value = level, scale;
+
+	if ((figure == FIGURE_PER_FRAME && !extent->frames) ||
+	    (figure == FIGURE_BUSY && extent->span <= 0))
+		return false;
+	if (figure == FIGURE_TOTAL)
+		value = batches->whole.total;
+	else if (figure == FIGURE_COUNT)
+		value = (double)lengths->count;
+	else if (figure == FIGURE_LATE)
+		value = (double)batches->whole.late;
+	else if (figure == FIGURE_PER_FRAME)
+		value = batches->whole.total / (double)extent->frames;
+	else if (figure == FIGURE_BUSY)
+		value = batches->whole.own / (double)extent->span;
+	scale = figure == FIGURE_LATE ? (double)lengths->count : level > 0 ? value / level : 1;
+	*result = (struct run_figure){ value,
+				       variance_of_level(batches, figure, level) * scale * scale };
+	return true;
+}
+
+struct course batches_course(struct batches *batches, enum side side)
+{
+	struct course course = { .side = side };
+
+	for (enum paced_figure figure = 0; figure < PACED_FIGURES; figure++)
+		for (uint32_t i = 0; i < MAX_BATCHES; i++)
+			course.levels[figure][i] =
+				level_of(&batches->parts[i], paced_figures[figure]);
+	return course;
+}
+
+void batches_clear(struct batches *batches)
+{
+	distribution_finish(&batches->whole.lengths);
+	for (size_t i = 0; i < MAX_BATCHES; i++)
+		distribution_finish(&batches->parts[i].lengths);
+	*batches = (struct batches){ 0 };
+}

@@ -1,0 +1,244 @@
+#include "analysis/compare/fail_rules.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "common/units.h"
+
+#define MILLION 1000000
+
+/* Names may hold anything, so a rule is taken apart from its end. */
+static const char *last_of(struct text text, const char *characters)
+{
+	for (size_t i = text.length; i-- > 0;)
+		if (strchr(characters, text.data[i]))
+			return text.data + i;
+	return NULL;
+}
+
+/* Leaves the figure's name in `*text`. */
+static bool parse_subject(struct limit *limit, struct text *text, struct error *error)
+{
+	const char *dot = last_of(*text, ".");
+	struct text kind;
+
+	if (!text_take_until(text, ':', &kind))
+		return true;
+	while (limit->kind < SUBJECT_KIND_COUNT &&
+	       !text_equals(kind, text_of(subject_kind_name(limit->kind))))
+		limit->kind++;
+	if (limit->kind == SUBJECT_KIND_COUNT)
+		return error_set(error, "'%.*s:' is not zone:, gpu: or frames:", TEXT_ARGS(kind));
+	if (!dot || dot <= text->data)
+		return error_set(error, "it needs a name and a figure, as in %.*s:NAME.mean",
+				 TEXT_ARGS(kind));
+	limit->pattern = text_between(text->data, dot);
+	*text = text_between(dot + 1, text_end(*text));
+	return true;
+}
+
+static bool parse_figure(struct limit *limit, struct text name, struct error *error)
+{
+	char known[160] = "";
+
+	if (text_equals(name, TEXT("p50")))
+		name = TEXT("median");
+	if (text_equals(name, TEXT("worst")))
+		name = TEXT("max");
+	for (limit->figure = 0; limit->figure < FIGURE_LATE_SHARE; limit->figure++) {
+		const struct figure_facts *facts = &figure_facts[limit->figure];
+
+		if (!(facts->kinds & KIND_BIT(limit->kind)))
+			continue;
+		if (text_equals(name, text_of(facts->name)))
+			return true;
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 *known ? ", " : "", facts->name);
+	}
+	return error_set(error, "'%.*s' is not one of %s", TEXT_ARGS(name), known);
+}
+
+static bool parse_amount(struct text text, enum figure_unit unit, double *amount)
+{
+	char time[32];
+	int64_t value;
+
+	if (unit == UNIT_TIME) {
+		snprintf(time, sizeof(time), "%.*s", TEXT_ARGS(text));
+		if (text.length >= sizeof(time) || !parse_duration(time, &value))
+			return false;
+		*amount = (double)value;
+		return true;
+	}
+	if (!text.length || !is_digit(*text.data) || !text_take_scaled(&text, MILLION, &value))
+		return false;
+	*amount = (double)value / (unit == UNIT_SHARE ? 100 * MILLION : MILLION);
+	return text_equals(text, unit == UNIT_SHARE ? TEXT("%") : TEXT(""));
+}
+
+static bool parse_bound(struct limit *limit, struct text text, struct error *error)
+{
+	static const char *const examples[] = {
+		[UNIT_TIME] = "a time such as 20ms",
+		[UNIT_NUMBER] = "a number",
+		[UNIT_SHARE] = "a share such as 90%",
+	};
+	const struct text whole = text;
+	const bool falls = text_take(&text, TEXT("-"));
+	const bool is_change = falls || text_take(&text, TEXT("+"));
+	const bool is_percent = text.length && text.data[text.length - 1] == '%';
+	enum figure_unit unit;
+
+	if (limit->figure == FIGURE_LATE && is_percent)
+		limit->figure = FIGURE_LATE_SHARE;
+	unit = figure_facts[limit->figure].unit;
+	limit->basis = !is_change   ? LIMIT_ON_VALUE
+		       : is_percent ? LIMIT_ON_RATIO
+				    : LIMIT_ON_DIFFERENCE;
+	if (!parse_amount(text, limit->basis == LIMIT_ON_RATIO ? UNIT_SHARE : unit, &limit->bound))
+		return error_set(error, "'%.*s' is not %s, or a change such as +10%%",
+				 TEXT_ARGS(whole), examples[unit]);
+	if (is_change && falls == limit->fails_above)
+		return error_set(error, "a change goes with its direction, as in >+10%% or <-10%%");
+	limit->bound *= falls ? -1 : 1;
+	return true;
+}
+
+bool limit_parse(struct limit *limit, const char *text, struct error *error)
+{
+	const char *sign = last_of(text_of(text), "<>");
+	struct text left, right;
+
+	if (!sign)
+		return error_set(error,
+				 "it needs > or <, as in 'p99>20ms'; mind the shell's quotes");
+	left = text_trim(text_between(text, sign));
+	right = text_of(sign + 1);
+	*limit = (struct limit){ .text = text, .fails_above = *sign == '>' };
+	limit->fails_at = text_take(&right, TEXT("="));
+	return parse_subject(limit, &left, error) && parse_figure(limit, left, error) &&
+	       parse_bound(limit, text_trim(right), error);
+}
+
+uint32_t limit_kinds(const struct limit *limit)
+{
+	return KIND_BIT(limit->kind) |
+	       (limit->figure == FIGURE_PER_FRAME ? KIND_BIT(SUBJECT_FRAMES) : 0);
+}
+
+static bool covers(const struct limit *limit, const char *pattern, const struct subject *subject)
+{
+	if (subject->kind != limit->kind)
+		return false;
+	if (!limit->pattern.data)
+		return subject->is_main;
+	return text_equals(limit->pattern, name_text(subject->name)) ||
+	       fnmatch(pattern, subject->name->data, 0) == 0;
+}
+
+static bool is_past(const struct limit *limit, struct change change)
+{
+	const double bound = limit->basis == LIMIT_ON_VALUE ? limit->bound
+			     : limit->basis == LIMIT_ON_RATIO
+				     ? change.before + change.before * limit->bound
+				     : change.before + limit->bound;
+
+	if (change.after == bound)
+		return limit->fails_at;
+	return (change.after > bound) == limit->fails_above;
+}
+
+static bool is_surely_past(const struct limit *limit, struct change change)
+{
+	return change.is_real && is_past(limit, change);
+}
+
+/* A few preempted calls blur a mean, but not a median that is past the bound as well. */
+static bool median_agrees(const struct limit *limit, const struct subject *subject, size_t trials)
+{
+	struct change among_peers;
+
+	return limit->figure == FIGURE_MEAN &&
+	       (is_surely_past(limit, change_of(subject, FIGURE_MEDIAN, trials)) ||
+		(change_among_peers(subject, FIGURE_MEDIAN, trials, &among_peers) &&
+		 is_surely_past(limit, among_peers)));
+}
+
+/* Returns false if there is nothing to say. */
+static bool judge_change(struct limit_finding *finding, size_t trials)
+{
+	const struct limit *limit = finding->limit;
+	const struct subject *subject = finding->subject;
+	bool is_past_peers;
+
+	finding->change = change_of(subject, limit->figure, trials);
+	finding->has_peers =
+		change_among_peers(subject, limit->figure, trials, &finding->among_peers);
+	is_past_peers = finding->has_peers && is_past(limit, finding->among_peers) &&
+			(finding->change.after > finding->change.before) == limit->fails_above;
+	if (is_surely_past(limit, finding->change) ||
+	    (is_past_peers && finding->among_peers.is_real))
+		return true;
+	if (!is_past(limit, finding->change) && !is_past_peers)
+		return false;
+	finding->rests_on_median = median_agrees(limit, subject, trials);
+	if (!finding->rests_on_median)
+		finding->outcome = LIMIT_WITHIN_NOISE;
+	return true;
+}
+
+static bool check_subject(const struct limit *limit, const struct subject *subject, size_t trials,
+			  limit_visit *visit, const void *context)
+{
+	struct limit_finding finding = {
+		.limit = limit,
+		.subject = subject,
+		.change.after = subject->estimates[SIDE_NEW][limit->figure].mean,
+	};
+
+	if (limit->basis == LIMIT_ON_VALUE ? !is_past(limit, finding.change)
+					   : !judge_change(&finding, trials))
+		return true;
+	visit(context, &finding);
+	return finding.outcome != LIMIT_BROKEN;
+}
+
+bool limit_check(const struct limit *limit, const struct measures *measures, limit_visit *visit,
+		 const void *context, struct error *error)
+{
+	const enum side first = limit->basis == LIMIT_ON_VALUE ? SIDE_NEW : SIDE_OLD;
+	char *pattern =
+		strndup(limit->pattern.data ? limit->pattern.data : "", limit->pattern.length);
+	struct limit_finding lack = { limit, LIMIT_LACKS_DATA, .side = SIDE_NEW };
+	ARRAY(const struct subject *) matches = { 0 };
+	bool passes = true;
+
+	if (!pattern)
+		return error_no_memory(error);
+	for (size_t i = 0; i < measures->subjects.count; i++) {
+		const struct subject *subject = measures->subjects.items[i];
+
+		if (!covers(limit, pattern, subject) ||
+		    !subject_has(subject, SIDE_NEW, limit->figure))
+			continue;
+		lack.side = SIDE_OLD;
+		if (subject_has(subject, first, limit->figure) && array_extend(&matches, error))
+			matches.items[matches.count - 1] = subject;
+	}
+	if (!matches.count) {
+		visit(context, &lack);
+		passes = false;
+	}
+	for (enum side side = first; side < SIDES; side++) {
+		if (measures->sides[side].run_with_gaps) {
+			visit(context,
+			      &(struct limit_finding){ limit, LIMIT_HAS_GAPS, .side = side });
+			passes = false;
+		}
+	}
+	for (size_t i = 0; i < matches.count; i++)
+		passes &= check_subject(limit, matches.items[i], matches.count, visit, context);
+	free(matches.items);
+	free(pattern);
+	return passes;
+}

@@ -1,0 +1,339 @@
+/* The first pass: chooses the source, sets the frames aside and summarises their lengths. */
+#include "analysis/frames/store.h"
+
+/* With more idle time than this, a frame says nothing of its set's pace. */
+#define MOST_IDLE_WHEN_PACED (50 * NS_PER_MS)
+
+const char *frame_part_name(enum frame_part part)
+{
+	static const char *const names[] = {
+		[PART_RUNNING] = "running", [PART_RUNNABLE] = "runnable",
+		[PART_BLOCKED] = "blocked", [PART_SLEEP] = "sleep",
+		[PART_IO] = "io",	    [PART_GPU] = "gpu",
+		[PART_UNKNOWN] = "unknown",
+	};
+
+	return names[part];
+}
+
+const char *frame_cause_name(enum frame_cause cause)
+{
+	static const char *const names[] = {
+		[CAUSE_CPU] = "cpu",	     [CAUSE_PREEMPTED] = "preempted",
+		[CAUSE_BLOCKED] = "blocked", [CAUSE_SLEEP] = "sleep",
+		[CAUSE_IO] = "io",	     [CAUSE_MEMORY] = "memory",
+		[CAUSE_GPU] = "gpu",	     [CAUSE_GPU_QUEUE] = "gpu-queue",
+		[CAUSE_UNKNOWN] = "unknown",
+	};
+
+	return names[cause];
+}
+
+const char *budget_origin_name(enum budget_origin origin)
+{
+	static const char *const names[] = {
+		[BUDGET_GIVEN] = "given",
+		[BUDGET_DISPLAY] = "display",
+		[BUDGET_MEDIAN] = "median",
+		[BUDGET_ASSUMED] = "assumed",
+	};
+
+	return names[origin];
+}
+
+static int64_t length_of(const struct frame_span *span)
+{
+	return MIN(span->end - span->start, TIME_LIMIT);
+}
+
+static void store_frame(struct frame_cutter *cutter, const struct frame_span *span)
+{
+	struct frame_store *store = container_of(cutter, struct frame_store, cutter);
+	struct set_facts *set = array_at(&store->sets, span->set->index, store->error);
+
+	if (!set)
+		return;
+	*(struct frame_span *)stash_claim(&store->stash, sizeof(*span)) = *span;
+	set->set = span->set;
+	if (span->is_unfinished || span->idle.total > MOST_IDLE_WHEN_PACED)
+		return;
+	if (!span->lacks_events)
+		distribution_add(&set->lengths, length_of(span), store->error);
+	else if (!set->lengths.count)
+		distribution_add(&set->doubtful, length_of(span), store->error);
+}
+
+static void note_open_zone(struct sink *sink, const struct zone *zone)
+{
+	struct frame_store *store = container_of(sink, struct frame_store, cutter.sink);
+	bool *has_open = zone->is_unfinished ? array_at(&store->has_open_zone, zone->thread->index,
+							store->error)
+					     : NULL;
+
+	if (has_open)
+		*has_open = true;
+	if (store->cut_at_zone)
+		store->cut_at_zone(sink, zone);
+}
+
+static void store_period(struct sink *sink, const struct vblank *vblank)
+{
+	struct frame_store *store = container_of(sink, struct frame_store, cutter.sink);
+	struct distribution *periods =
+		array_at(&store->periods, vblank->display->index, store->error);
+
+	if (periods && vblank->period != NO_TIME)
+		distribution_add(periods, vblank->period, store->error);
+}
+
+static void free_store(struct frame_store *store)
+{
+	if (!store)
+		return;
+	for (size_t i = 0; i < store->sets.count; i++) {
+		distribution_finish(&store->sets.items[i].lengths);
+		distribution_finish(&store->sets.items[i].doubtful);
+	}
+	for (size_t i = 0; i < store->periods.count; i++)
+		distribution_finish(&store->periods.items[i]);
+	free(store->sets.items);
+	free(store->used.items);
+	free(store->periods.items);
+	free(store->has_open_zone.items);
+	frame_cutter_finish(&store->cutter);
+	stash_finish(&store->stash);
+	names_finish(&store->names);
+	free(store);
+}
+
+static struct frame_store *read_source(struct trace *trace, struct frame_source source,
+				       struct error *error)
+{
+	struct frame_store *store = allocate(1, sizeof(*store), error);
+	struct sink *sink;
+
+	if (!store)
+		return NULL;
+	*store = (struct frame_store){ .trace = trace, .error = error };
+	stash_init(&store->stash, error);
+	frame_cutter_init(&store->cutter, source, store_frame, error);
+	sink = &store->cutter.sink;
+	sink->vblank = store_period;
+	if (!trace_facts(trace)->shows_exits) {
+		store->cut_at_zone = sink->zone;
+		sink->zone = note_open_zone;
+	}
+	if (trace_read(trace, sink, &KEEP_EVERYTHING)) {
+		frame_store_unfinished(store);
+		frame_sets_choose(store);
+	}
+	return store;
+}
+
+/* Idle time, and whose a flip is, are dear to learn. So that waits until a set needs it. */
+static struct frame_store *read_frames(struct trace *trace, struct frame_source source,
+				       struct error *error)
+{
+	struct frame_store *store;
+
+	source.tries_zones = true;
+	store = read_source(trace, source, error);
+	if (error->failed || source.kind == SOURCE_FLIPS)
+		return store;
+	for (size_t i = 0; i < store->used.count; i++) {
+		const struct frame_set *set = store->used.items[i]->set;
+
+		source.finds_idle |= set->is_on_demand;
+		if (set->kind == SOURCE_FLIPS)
+			source.kind = SOURCE_FLIPS;
+	}
+	if (!source.finds_idle)
+		return store;
+	free_store(store);
+	return read_source(trace, source, error);
+}
+
+static void set_percentiles(struct frame_summary *summary)
+{
+	struct distribution *durations = &summary->durations;
+	const bool any = durations->count;
+
+	summary->median = any ? distribution_percentile(durations, 50) : NO_TIME;
+	summary->p95 = any ? distribution_percentile(durations, 95) : NO_TIME;
+	summary->p99 = any ? distribution_percentile(durations, 99) : NO_TIME;
+	summary->worst = any ? durations->greatest : NO_TIME;
+	summary->slowest_percent = any ? distribution_mean_of_greatest(durations, 1) : NO_TIME;
+}
+
+static void summarise(struct frame_store *store)
+{
+	struct frame_reader reader = frame_reader_open(store, 0, UINT64_MAX);
+
+	for (struct frame frame; frame_reader_next(&reader, &frame);) {
+		struct frame_summary *summary = store->sets.items[frame.span.set->index].summary;
+
+		if (!reader.selected)
+			continue;
+		summary->count++;
+		summary->unjudged += frame.span.lacks_events;
+		summary->unfinished += frame.span.is_unfinished;
+		if (!frame.span.lacks_events)
+			distribution_add(&summary->durations, length_of(&frame.span), store->error);
+	}
+	frame_reader_close(&reader);
+}
+
+/* Of the processes that the filter keeps, the main ones are those nearest to the command. */
+static void open_summaries(struct frames *frames)
+{
+	struct frame_store *store = frames->store;
+	uint32_t nearest = 0;
+
+	for (size_t i = 0; i < store->used.count; i++) {
+		struct set_facts *set = store->used.items[i];
+
+		frame_budget_set(store, set);
+		if (filter_keeps_thread(&store->filter, set->set->thread))
+			nearest = MAX(nearest, set->nearness);
+		set->summary = &frames->summaries.items[i];
+		*set->summary = (struct frame_summary){
+			.set = set->set,
+			.is_main = set->leads_process && set->nearness == nearest,
+			.budget = set->budget,
+			.budget_origin = set->budget_origin,
+			.late_after = set->late_after,
+		};
+	}
+}
+
+static void keep_selected_summaries(struct frames *frames)
+{
+	for (size_t i = 0; i < frames->store->used.count; i++) {
+		struct set_facts *set = frames->store->used.items[i];
+		const struct frame_summary summary = *set->summary;
+
+		set->summary = NULL;
+		if (!summary.count)
+			continue;
+		set->summary = &frames->summaries.items[frames->summaries.count];
+		*set->summary = summary;
+		set->summary->place = frames->summaries.count++;
+		if (!frames->store->error->failed)
+			set_percentiles(set->summary);
+	}
+}
+
+bool frames_find(struct frames *frames, struct trace *trace, const struct filter *filter,
+		 const struct frame_options *options, struct error *error)
+{
+	struct frame_store *store = read_frames(trace, options->source, error);
+
+	*frames = (struct frames){ .source = options->source, .store = store };
+	if (error->failed || !array_reserve(&frames->summaries, store->used.count, error))
+		return false;
+	store->filter = *filter;
+	store->options = *options;
+	for (size_t i = 0; i < store->used.count; i++)
+		frames->exist |= store->used.items[i]->set->count > 0;
+	open_summaries(frames);
+	summarise(store);
+	keep_selected_summaries(frames);
+	return !error->failed;
+}
+
+struct frame_reader frame_reader_open(struct frame_store *store, uint64_t from, uint64_t to)
+{
+	return (struct frame_reader){
+		.store = store,
+		.stash = { &store->stash, from, .end = MIN(to, stash_size(&store->stash)) },
+		.position = from,
+	};
+}
+
+/* Keeps the work before or after the idle time, whichever is longer, and at least one budget. */
+static void leave_out_idle(struct frame_span *span, int64_t budget)
+{
+	const int64_t before = span->idle.from - span->start, after = span->end - span->idle.until;
+
+	if (after > before) {
+		span->start = span->end - MAX(after, budget);
+	} else {
+		span->end = span->start + MAX(before, budget);
+		span->is_unfinished = false;
+	}
+}
+
+static bool fired_trigger(const struct trace_facts *facts, const struct frame_span *span)
+{
+	for (size_t i = 0; i < facts->triggers.count; i++)
+		if (facts->triggers.items[i].kind == TRIGGER_FRAME &&
+		    facts->triggers.items[i].start == span->start)
+			return true;
+	return false;
+}
+
+/* A frame that never ended counts only once it is known to be too long. */
+static bool is_past_bound(const struct frame_store *store, const struct frame *frame)
+{
+	const int64_t bound = store->options.unfinished_beyond;
+
+	return frame->late || (bound && length_of(&frame->span) > bound) ||
+	       fired_trigger(trace_facts(store->trace), &frame->span);
+}
+
+bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
+{
+	const struct frame_store *store = reader->store;
+	struct frame_span *span = &frame->span;
+	const struct frame_span *stored;
+
+	while (!store->error->failed && (stored = stash_take(&reader->stash, sizeof(*stored)))) {
+		const struct set_facts *set = &store->sets.items[stored->set->index];
+
+		reader->position += sizeof(*stored);
+		if (!set->is_used)
+			continue;
+		*frame = (struct frame){ .span = *stored, .summary = set->summary };
+		if (!span->lacks_events && length_of(span) > set->late_after &&
+		    span->idle.total >= set->budget)
+			leave_out_idle(span, set->budget);
+		frame->parts[PART_UNKNOWN] = span->end - span->start;
+		frame->late = !span->lacks_events && length_of(span) > set->late_after;
+		if (stored->is_unfinished && !is_past_bound(store, frame))
+			continue;
+		/* Whose flips they are is learnt only after the first. */
+		if (!span->thread)
+			span->thread = span->set->thread;
+		reader->selected = span->start <= store->filter.to &&
+				   span->end >= store->filter.from &&
+				   filter_keeps_thread(&store->filter, span->thread);
+		return true;
+	}
+	return false;
+}
+
+void frame_reader_close(struct frame_reader *reader)
+{
+	free(reader->stash.window);
+}
+
+bool frames_list(struct frames *frames, frame_visit *visit, void *context)
+{
+	struct frame_reader reader = frame_reader_open(frames->store, 0, UINT64_MAX);
+
+	for (struct frame frame; frame_reader_next(&reader, &frame);)
+		if (reader.selected)
+			visit(context, &frame);
+	frame_reader_close(&reader);
+	return !frames->store->error->failed;
+}
+
+void frames_finish(struct frames *frames)
+{
+	for (size_t i = 0; i < frames->summaries.count; i++) {
+		distribution_finish(&frames->summaries.items[i].durations);
+		free(frames->summaries.items[i].recurrences.items);
+	}
+	free(frames->summaries.items);
+	free_store(frames->store);
+}

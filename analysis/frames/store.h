@@ -1,0 +1,63 @@
+/* What frames_find() leaves for frames_judge(), and the steps by which it gets there. */
+#pragma once
+
+#include "analysis/frames/frames.h"
+#include "common/spill_buffer.h"
+
+/* What is known of a set in the whole trace, whatever the filter. */
+struct set_facts {
+	const struct frame_set *set;  /* NULL if it has no frames */
+	struct distribution lengths;  /* of the frames that show its pace */
+	struct distribution doubtful; /* of those that lack events, while there are no others */
+
+	/* From frame_sets_choose(): */
+	bool is_used;
+	bool leads_process; /* it is its process's main set */
+	uint32_t nearness;  /* of its process to the recorded command; 0 is a stranger */
+
+	/* From frame_budget_set(): */
+	int64_t budget, late_after;
+	enum budget_origin budget_origin;
+	int64_t usual_from, usual_to; /* the lengths of a usual frame */
+
+	struct frame_summary *summary; /* NULL if the filter selects none of its frames */
+};
+
+struct frame_store {
+	struct frame_cutter cutter;
+	struct trace *trace;
+	struct filter filter;
+	struct frame_options options;
+	struct error *error;
+	struct stash stash;		    /* of spans, in the order of their ends */
+	ARRAY(struct set_facts) sets;	    /* by index */
+	ARRAY(struct set_facts *) used;	    /* the main one first */
+	ARRAY(struct distribution) periods; /* by display */
+	ARRAY(bool) has_open_zone;	    /* by thread, in a trace that shows no exits */
+	void (*cut_at_zone)(struct sink *sink, const struct zone *zone);
+	struct names names; /* that verdicts make up, which last as the trace's own do */
+};
+
+/* Stores the frames that were under way when the trace ended or their process was killed. */
+void frame_store_unfinished(struct frame_store *store);
+/* Fills `used`: each process's best kind of frames, or else flips. */
+void frame_sets_choose(struct frame_store *store);
+/* Sets the budget, what is late, and what is usual. */
+void frame_budget_set(struct frame_store *store, struct set_facts *set);
+
+/* Reads back the frames of the sets that are used. */
+struct frame_reader {
+	struct frame_store *store;
+	struct stash_reader stash;
+	uint64_t position; /* in the stash, just past the latest frame */
+	bool selected;	   /* the latest frame, by the filter; the others only show what is usual */
+};
+
+/* `from` and `to` are positions. */
+struct frame_reader frame_reader_open(struct frame_store *store, uint64_t from, uint64_t to);
+/*
+ * All of the frame's time is PART_UNKNOWN, and it has a summary only if its set has. False at the
+ * end, and once the error is set.
+ */
+bool frame_reader_next(struct frame_reader *reader, struct frame *frame);
+void frame_reader_close(struct frame_reader *reader);

@@ -1,0 +1,150 @@
+#include "analysis/totals/statistics.h"
+
+#include <stdlib.h>
+
+static struct thread_statistics *thread_entry(struct statistics *statistics,
+					      const struct thread *thread)
+{
+	struct thread_statistics *entry =
+		array_at(&statistics->threads, thread->index, statistics->error);
+
+	if (entry)
+		entry->thread = thread;
+	return entry;
+}
+
+struct zone_length length_of_zone(const struct zone *zone)
+{
+	const int64_t whole = zone->end - zone->start;
+	const int64_t length = zone->is_unfinished ? unfinished_zone_length(zone) : whole;
+
+	return (struct zone_length){ zone->name, length, MIN(zone->self, length),
+				     zone->is_recursive };
+}
+
+static void add_length(struct statistics *statistics, struct zone_statistics *entry,
+		       struct zone_length zone)
+{
+	distribution_add(&entry->durations, zone.length, statistics->error);
+	entry->self = saturating_add(entry->self, zone.self);
+	if (!zone.is_recursive)
+		entry->total = saturating_add(entry->total, zone.length);
+}
+
+static void add_zone(struct sink *sink, const struct zone *zone)
+{
+	struct statistics *statistics = container_of(sink, struct statistics, sink);
+	struct thread_statistics *thread = thread_entry(statistics, zone->thread);
+	uint32_t *place = array_at(&statistics->zone_by_name, zone->name->index, statistics->error);
+	struct zone_statistics *entry;
+
+	if (!thread || !place || (!*place && !array_extend(&statistics->zones, statistics->error)))
+		return;
+	if (!*place)
+		*place = (uint32_t)statistics->zones.count;
+	entry = &statistics->zones.items[*place - 1];
+	entry->name = zone->name;
+	thread->zones++;
+	entry->incomplete += !zone->complete;
+	if (zone->complete) {
+		add_length(statistics, entry, length_of_zone(zone));
+		entry->longest_complete = entry->durations.greatest;
+	} else if (zone->is_unfinished &&
+		   array_extend(&statistics->unfinished, statistics->error)) {
+		statistics->unfinished.items[statistics->unfinished.count - 1] =
+			length_of_zone(zone);
+	}
+}
+
+/* A shorter one says nothing new, and would only pull the figures down. */
+static void add_unfinished(struct statistics *statistics)
+{
+	for (size_t i = 0; i < statistics->unfinished.count; i++) {
+		const struct zone_length *zone = &statistics->unfinished.items[i];
+		struct zone_statistics *entry =
+			&statistics->zones
+				 .items[statistics->zone_by_name.items[zone->name->index] - 1];
+
+		if (zone->length > entry->longest_complete) {
+			add_length(statistics, entry, *zone);
+			entry->unfinished++;
+		}
+	}
+}
+
+static void add_stretch(struct sink *sink, const struct stretch *stretch)
+{
+	struct statistics *statistics = container_of(sink, struct statistics, sink);
+	struct thread_statistics *entry = thread_entry(statistics, stretch->thread);
+	const int64_t length =
+		recorded_time(statistics->facts, &statistics->filter, stretch->start, stretch->end);
+
+	if (entry)
+		entry->time_in[stretch->state] =
+			saturating_add(entry->time_in[stretch->state], length);
+}
+
+static void prefetch(struct sink *sink, const struct thread *const *threads, size_t count)
+{
+	const struct statistics *statistics = container_of(sink, struct statistics, sink);
+
+	for (size_t i = 0; i < count; i++)
+		array_prefetch(&statistics->threads, threads[i]->index);
+}
+
+static int compare_zones(const void *a, const void *b)
+{
+	const struct zone_statistics *left = a, *right = b;
+
+	if (left->total != right->total)
+		return left->total > right->total ? -1 : 1;
+	return strcmp(left->name->data, right->name->data);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	const struct thread_statistics *left = a, *right = b;
+
+	if (!left->zones != !right->zones)
+		return left->zones ? -1 : 1;
+	if (left->time_in[STATE_RUNNING] != right->time_in[STATE_RUNNING])
+		return left->time_in[STATE_RUNNING] > right->time_in[STATE_RUNNING] ? -1 : 1;
+	return left->thread->index < right->thread->index ? -1 : 1;
+}
+
+bool statistics_gather(struct statistics *statistics, struct trace *trace,
+		       const struct filter *filter, struct error *error)
+{
+	size_t kept = 0;
+
+	*statistics = (struct statistics){
+		.sink = { .zone = add_zone,
+			  .stretch = add_stretch,
+			  .prefetch = prefetch,
+			  .needs_nesting = true },
+		.facts = trace_facts(trace),
+		.filter = *filter,
+		.error = error,
+	};
+	if (!trace_read(trace, &statistics->sink, filter))
+		return false;
+
+	add_unfinished(statistics);
+	for (size_t i = 0; i < statistics->threads.count; i++)
+		if (statistics->threads.items[i].thread)
+			statistics->threads.items[kept++] = statistics->threads.items[i];
+	statistics->threads.count = kept;
+	array_sort(&statistics->threads, compare_threads);
+	array_sort(&statistics->zones, compare_zones);
+	return true;
+}
+
+void statistics_finish(struct statistics *statistics)
+{
+	for (size_t i = 0; i < statistics->zones.count; i++)
+		distribution_finish(&statistics->zones.items[i].durations);
+	free(statistics->zones.items);
+	free(statistics->unfinished.items);
+	free(statistics->threads.items);
+	free(statistics->zone_by_name.items);
+}

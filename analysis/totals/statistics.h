@@ -1,0 +1,47 @@
+/* Totals for each zone name and each thread. */
+#pragma once
+
+#include "analysis/distribution.h"
+#include "parser/trace.h"
+
+/* What a zone adds to the figures of its name. Of an unfinished one, the least that it lasted. */
+struct zone_length {
+	const struct name *name;
+	int64_t length, self;
+	bool is_recursive;
+};
+
+struct zone_length length_of_zone(const struct zone *zone);
+
+struct zone_statistics {
+	const struct name *name;
+	struct distribution durations; /* of the complete ones, and of `unfinished` */
+	int64_t total; /* in which time inside a zone of the same name counts once */
+	int64_t self, longest_complete;
+	uint64_t incomplete;
+	uint64_t unfinished; /* of those: the ones that have outlasted all complete ones */
+};
+
+struct thread_statistics {
+	const struct thread *thread;
+	int64_t time_in[STATE_COUNT]; /* within the filter's times, where all CPUs were recorded */
+	uint64_t zones;
+};
+
+struct statistics {
+	struct sink sink;
+	const struct trace_facts *facts;
+	struct filter filter;
+	struct error *error;
+	/* Longest total first. */
+	ARRAY(struct zone_statistics) zones;
+	/* Those with zones first, then the busiest. */
+	ARRAY(struct thread_statistics) threads;
+	ARRAY(struct zone_length) unfinished;
+	ARRAY(uint32_t) zone_by_name; /* one more than its place in `zones` */
+};
+
+/* Call statistics_finish() even if it fails. */
+bool statistics_gather(struct statistics *statistics, struct trace *trace,
+		       const struct filter *filter, struct error *error);
+void statistics_finish(struct statistics *statistics);

@@ -1,0 +1,119 @@
+/* The report's programs that died of a signal. */
+#include "analysis/totals/crashes.h"
+#include "exporters/report/summary.h"
+
+static void add_open_zones(struct document *document, json_t *rows, const struct crash *crash)
+{
+	for (size_t i = 0; i < crash->open_zones.count; i++) {
+		const struct zone *zone = &crash->open_zones.items[i];
+		json_t *row = document_append(document, rows, json_object());
+
+		document_set_thread(document, row, zone->thread);
+		document_set(document, row, "name", document_name(zone->name));
+		document_set(document, row, "file", document_name(zone->file));
+		document_set(document, row, "line",
+			     zone->file ? json_integer(zone->line) : json_null());
+		document_set(document, row, "open_ns",
+			     json_integer(crash->death->time - zone->start));
+	}
+}
+
+static void add_messages(struct document *document, json_t *rows, const struct crash *crash,
+			 const struct last_messages *messages)
+{
+	for (uint64_t i = messages->count - MIN(messages->count, LAST_MESSAGES);
+	     i < messages->count; i++) {
+		const struct last_message *message = &messages->ring[i % LAST_MESSAGES];
+		json_t *row = document_append(document, rows, json_object());
+
+		document_set_thread(document, row, message->thread);
+		document_set(document, row, "before_ns",
+			     json_integer(MAX(crash->death->time - message->time, 0)));
+		document_set(
+			document, row, "text",
+			document_text((struct text){ message->text.items, message->text.count }));
+	}
+}
+
+static void add_crash(struct document *document, json_t *row, const struct crash *crash)
+{
+	const struct death *death = crash->death;
+	json_t *messages;
+
+	document_set(document, row, "ts_ns", json_integer(death->time));
+	document_set(document, row, "signal", json_string(signal_name(death->signal).text));
+	document_set_thread(document, row, death->thread);
+	if (!death->knows_thread) {
+		document_set(document, row, "tid", json_null());
+		document_set(document, row, "thread", json_null());
+	}
+	add_open_zones(document, document_set(document, row, "open_zones", json_array()), crash);
+	messages = document_set(document, row, "last_messages", json_array());
+	add_messages(document, messages, crash, &crash->own);
+	add_messages(document, messages, crash, &crash->others);
+}
+
+static void build(const struct export_request *request, struct document *document)
+{
+	struct crashes crashes;
+
+	if (crashes_gather(&crashes, request->trace, &request->filter, document->error)) {
+		size_t count = crashes.list.count;
+		json_t *rows = section_add_table(request, document, "crashes", &count);
+
+		for (size_t i = 0; i < count; i++)
+			add_crash(document, document_append(document, rows, json_object()),
+				  &crashes.list.items[i]);
+	}
+	crashes_finish(&crashes);
+}
+
+static void print_named(struct buffer *out, const json_t *crash, const char *name, const char *id)
+{
+	text_put_value(out, COLUMN_TEXT, json_object_get(crash, name));
+	if (json_is_integer(json_object_get(crash, id)))
+		buffer_printf(out, " (%s %" JSON_INTEGER_FORMAT ")", id,
+			      json_integer_value(json_object_get(crash, id)));
+}
+
+static void print(const json_t *root, struct buffer *out)
+{
+	static const struct column zone_columns[] = {
+		{ "open_ns", "open for", COLUMN_TIME, false },
+		{ "thread", "thread", COLUMN_TEXT, false },
+		{ "name", "name", COLUMN_TEXT, false },
+		{ "file", "file", COLUMN_TEXT, true },
+		{ "line", "line", COLUMN_NUMBER, true },
+		{ 0 },
+	};
+	static const struct column message_columns[] = {
+		{ "before_ns", "before", COLUMN_TIME, false },
+		{ "thread", "thread", COLUMN_TEXT, false },
+		{ "text", "text", COLUMN_TEXT, false },
+		{ 0 },
+	};
+	const size_t omitted = section_omitted(root, "crashes");
+	const json_t *crash;
+	size_t i;
+
+	json_array_foreach (json_object_get(root, "crashes"), i, crash) {
+		buffer_put(out, TEXT("\nProcess "));
+		print_named(out, crash, "process", "pid");
+		buffer_printf(out, " died of %s",
+			      json_string_value(json_object_get(crash, "signal")));
+		if (json_is_integer(json_object_get(crash, "tid"))) {
+			buffer_put(out, TEXT(" in thread "));
+			print_named(out, crash, "thread", "tid");
+		}
+		buffer_put_char(out, '\n');
+		text_put_table(out, "Its open zones", zone_columns,
+			       json_object_get(crash, "open_zones"), 0);
+		text_put_table(out, "Its last messages", message_columns,
+			       json_object_get(crash, "last_messages"), 0);
+	}
+	if (omitted)
+		buffer_printf(out, "\nand %zu more crash%s, which --all lists\n", omitted,
+			      omitted == 1 ? "" : "es");
+}
+
+const struct section crashes_section = { .build = build, .print = print };

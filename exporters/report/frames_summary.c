@@ -1,0 +1,192 @@
+/* Each frame set's budget, percentiles, causes and recurring hitches. */
+#include "common/units.h"
+#include "exporters/report/frames.h"
+
+/* PresentMon's name for the same interval. */
+static const char *metric_name(const struct frame_set *set)
+{
+	if (set->kind == SOURCE_PRESENTS)
+		return "MsBetweenPresents";
+	if (set->kind == SOURCE_FLIPS)
+		return "MsBetweenDisplayChange";
+	return set->has_pauses ? "Duration" : "FrameTime";
+}
+
+/* A rate means nothing for frames with pauses between them. */
+static json_t *rate_of(const struct frame_summary *summary, int64_t length)
+{
+	return length > 0 && !summary->set->has_pauses
+		       ? json_real((double)NS_PER_S / (double)length)
+		       : json_null();
+}
+
+static void add_recurrence(struct document *document, json_t *row,
+			   const struct recurrence *recurrence)
+{
+	document_set(document, row, "period_ns", json_integer(recurrence->period));
+	document_set(document, row, "count", json_integer((json_int_t)recurrence->count));
+	document_set(document, row, "cause",
+		     recurrence->cause < CAUSE_COUNT
+			     ? json_string(frame_cause_name(recurrence->cause))
+			     : json_null());
+	document_set(document, row, "culprit",
+		     recurrence->culprit.length ? document_text(recurrence->culprit) : json_null());
+}
+
+static void add_set(struct document *document, json_t *row, const struct frame_summary *summary)
+{
+	const struct distribution *durations = &summary->durations;
+	const int64_t mean =
+		durations->count ? durations->total / (int64_t)durations->count : NO_TIME;
+	json_t *causes, *recurring;
+
+	document_set(document, row, "set", document_text(summary->set->name));
+	document_set_thread(document, row, summary->set->thread);
+	document_set(document, row, "source", json_string(source_kind_name(summary->set->kind)));
+	document_set(document, row, "surface", surface_or_null(summary->set));
+	document_set(document, row, "main", json_boolean(summary->is_main));
+	document_set(document, row, "metric", json_string(metric_name(summary->set)));
+	document_set(document, row, "frames", json_integer((json_int_t)summary->count));
+	document_set(document, row, "incomplete",
+		     json_integer((json_int_t)(summary->unjudged + summary->unfinished)));
+	document_set(document, row, "unjudged", json_integer((json_int_t)summary->unjudged));
+	document_set(document, row, "budget_ns", json_integer(summary->budget));
+	document_set(document, row, "budget_from",
+		     json_string(budget_origin_name(summary->budget_origin)));
+	document_set(document, row, "late_after_ns", json_integer(summary->late_after));
+	document_set(document, row, "mean_ns", document_time(mean));
+	document_set(document, row, "median_ns", document_time(summary->median));
+	document_set(document, row, "p95_ns", document_time(summary->p95));
+	document_set(document, row, "p99_ns", document_time(summary->p99));
+	document_set(document, row, "max_ns", document_time(summary->worst));
+	document_set(document, row, "fps", rate_of(summary, mean));
+	document_set(document, row, "one_percent_low_fps",
+		     rate_of(summary, summary->slowest_percent));
+	document_set(document, row, "late", json_integer((json_int_t)summary->late));
+
+	causes = document_set(document, row, "late_by_cause", json_object());
+	for (enum frame_cause cause = 0; cause < CAUSE_COUNT; cause++)
+		document_set(document, causes, frame_cause_name(cause),
+			     json_integer((json_int_t)summary->late_by_cause[cause]));
+	recurring = document_set(document, row, "recurring", json_array());
+	for (size_t i = 0; i < summary->recurrences.count; i++)
+		add_recurrence(document, document_append(document, recurring, json_object()),
+			       &summary->recurrences.items[i]);
+}
+
+void frames_add_summary(struct document *document, const struct frames *frames)
+{
+	json_t *sets;
+
+	document_set(document, document->root, "frame_source",
+		     frames->summaries.count
+			     ? json_string(source_kind_name(frames->summaries.items[0].set->kind))
+			     : json_null());
+	sets = document_set(document, document->root, "frame_sets", json_array());
+	for (size_t i = 0; i < frames->summaries.count; i++)
+		add_set(document, document_append(document, sets, json_object()),
+			&frames->summaries.items[i]);
+}
+
+/* Prints the words and the member, or nothing if that is null. */
+static void put_member(struct buffer *out, const char *before, const json_t *object,
+		       const char *key, enum column_kind kind)
+{
+	const json_t *value = json_object_get(object, key);
+
+	if (value && !json_is_null(value)) {
+		buffer_put(out, text_of(before));
+		text_put_value(out, kind, value);
+	}
+}
+
+static const char *budget_phrase(const json_t *set)
+{
+	static const char *const phrases[] = {
+		[BUDGET_GIVEN] = ", as given",
+		[BUDGET_DISPLAY] = ", from the display's period",
+		[BUDGET_MEDIAN] = ", from the median",
+		[BUDGET_ASSUMED] = ", assumed, since no two frames come in a row",
+	};
+	const char *name = json_string_value(json_object_get(set, "budget_from"));
+	enum budget_origin origin = BUDGET_GIVEN;
+
+	while (origin < BUDGET_ASSUMED && strcmp(name, budget_origin_name(origin)) != 0)
+		origin++;
+	return phrases[origin];
+}
+
+static void print_lateness(const json_t *set, struct buffer *out)
+{
+	const json_t *causes = json_object_get(set, "late_by_cause"),
+		     *recurring = json_object_get(set, "recurring");
+	const json_int_t unjudged = json_integer_value(json_object_get(set, "unjudged"));
+	const char *separator = ": ";
+
+	put_member(out, "\n  Late        ", set, "late", COLUMN_NUMBER);
+	put_member(out, " of ", set, "frames", COLUMN_NUMBER);
+	for (enum frame_cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		if (json_integer_value(json_object_get(causes, frame_cause_name(cause)))) {
+			put_member(out, separator, causes, frame_cause_name(cause), COLUMN_NUMBER);
+			buffer_printf(out, " %s", frame_cause_name(cause));
+			separator = ", ";
+		}
+	}
+	if (unjudged) {
+		put_member(out, "\n  Not judged  ", set, "unjudged", COLUMN_NUMBER);
+		buffer_put(out, TEXT(", for which some events were not recorded"));
+	}
+	if (json_integer_value(json_object_get(set, "incomplete")) > unjudged)
+		buffer_put(
+			out,
+			TEXT("\n  Unfinished  the last, which counts with the time that it had taken"));
+	for (size_t i = 0; i < json_array_size(recurring); i++) {
+		const json_t *recurrence = json_array_get(recurring, i);
+
+		put_member(out, "\n  Recurring   ", recurrence, "count", COLUMN_NUMBER);
+		put_member(out, " hitches, one every ", recurrence, "period_ns", COLUMN_TIME);
+		put_member(out, ": ", recurrence, "cause", COLUMN_TEXT);
+		put_member(out, ", ", recurrence, "culprit", COLUMN_TEXT);
+	}
+}
+
+static void print_set(const json_t *set, struct buffer *out)
+{
+	const char *metric = json_string_value(json_object_get(set, "metric"));
+
+	put_member(out, " \"", set, "set", COLUMN_TEXT);
+	buffer_put_char(out, '"');
+	if (json_integer_value(json_object_get(set, "surface")) > 1)
+		put_member(out, ", surface ", set, "surface", COLUMN_NUMBER);
+	put_member(out, ", thread ", set, "tid", COLUMN_NUMBER);
+	put_member(out, " ", set, "thread", COLUMN_TEXT);
+	put_member(out, ", process ", set, "pid", COLUMN_NUMBER);
+	put_member(out, " ", set, "process", COLUMN_TEXT);
+
+	put_member(out, "\n  Budget      ", set, "budget_ns", COLUMN_TIME);
+	buffer_put(out, text_of(budget_phrase(set)));
+	put_member(out, "; late beyond ", set, "late_after_ns", COLUMN_TIME);
+	if (!json_is_null(json_object_get(set, "median_ns")))
+		buffer_printf(out, "\n  %-10s  ", metric);
+	put_member(out, "median ", set, "median_ns", COLUMN_TIME);
+	put_member(out, ", 95% ", set, "p95_ns", COLUMN_TIME);
+	put_member(out, ", 99% ", set, "p99_ns", COLUMN_TIME);
+	put_member(out, ", worst ", set, "max_ns", COLUMN_TIME);
+	put_member(out, "\n  FPS         average ", set, "fps", COLUMN_REAL);
+	put_member(out, ", 1% low ", set, "one_percent_low_fps", COLUMN_REAL);
+	print_lateness(set, out);
+	buffer_put_char(out, '\n');
+}
+
+void frames_print_summary(const json_t *root, struct buffer *out, bool follows_text)
+{
+	const json_t *sets = json_object_get(root, "frame_sets");
+
+	for (size_t i = 0; i < json_array_size(sets); i++) {
+		buffer_put(out, i || follows_text ? TEXT("\nFrames") : TEXT("Frames"));
+		if (json_array_size(sets) > 1)
+			buffer_printf(out, " of set %zu,", i + 1);
+		put_member(out, " from ", json_array_get(sets, i), "source", COLUMN_TEXT);
+		print_set(json_array_get(sets, i), out);
+	}
+}

@@ -1,0 +1,16 @@
+tests_run_tests_SOURCES += \
+	tests/analysis/stage.c \
+	tests/analysis/stage.h \
+	tests/analysis/test_diff.c \
+	tests/analysis/test_frame_sets.c \
+	tests/analysis/test_frames.c \
+	tests/analysis/test_hangs.c \
+	tests/analysis/test_idle.c \
+	tests/analysis/test_unrecorded.c \
+	tests/analysis/test_verdicts.c \
+	tests/analysis/test_window.c
+
+check_PROGRAMS += tests/analysis/programs/engine
+tests_analysis_programs_engine_CPPFLAGS = $(MARKED_CPPFLAGS)
+tests_analysis_programs_engine_CFLAGS = -std=c11 $(STRICT_WARNINGS)
+tests_analysis_programs_engine_LDADD =
