@@ -121,7 +121,7 @@ static int compare(struct diff *diff)
 	struct buffer out;
 	bool passes;
 
-	peers_prepare(&diff->changes, &error);
+	machine_pace_prepare(&diff->changes, &error);
 	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &error);
 	write_diff(&diff->changes, diff->as_json, all ? SIZE_MAX : ROWS_ON_A_TERMINAL, &out);
 	buffer_flush(&out);

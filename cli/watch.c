@@ -15,58 +15,58 @@ static struct trigger_watch *watch_of(struct watcher *watcher)
 	return container_of(watcher, struct trigger_watch, watcher);
 }
 
-static struct trigger_watch *watch_if_in_charge(struct lookout_client *client,
-						const struct lookout *lookout)
+static struct trigger_watch *watch_if_in_charge(struct evaluator_client *client,
+						const struct evaluator *evaluator)
 {
 	struct trigger_watch *watch = container_of(client, struct trigger_watch, client);
 
-	return lookout == watch->lookout ? watch : NULL;
+	return evaluator == watch->evaluator ? watch : NULL;
 }
 
-static void on_trigger(struct lookout_client *client, const struct lookout *lookout,
+static void on_trigger(struct evaluator_client *client, const struct evaluator *evaluator,
 		       const struct trigger *trigger)
 {
-	const struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+	const struct trigger_watch *watch = watch_if_in_charge(client, evaluator);
 
 	if (watch)
 		flight_trigger(watch->flight, trigger);
 }
 
-static void on_marker(struct lookout_client *client, const struct lookout *lookout,
+static void on_marker(struct evaluator_client *client, const struct evaluator *evaluator,
 		      const struct message *marker)
 {
-	struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+	struct trigger_watch *watch = watch_if_in_charge(client, evaluator);
 
 	if (watch)
-		lasting_markers_take(&watch->lasting, marker, watch->error);
+		earlier_markers_take(&watch->earlier, marker, watch->error);
 }
 
-static void on_thread_exit(struct lookout_client *client, const struct lookout *lookout,
+static void on_thread_exit(struct evaluator_client *client, const struct evaluator *evaluator,
 			   const struct thread *thread, int64_t time)
 {
-	struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+	struct trigger_watch *watch = watch_if_in_charge(client, evaluator);
 
 	if (watch)
-		lasting_markers_note_exit(&watch->lasting, thread->tid, time);
+		earlier_markers_note_exit(&watch->earlier, thread->tid, time);
 }
 
-static void on_last_frame(struct lookout_client *client, const struct lookout *lookout,
+static void on_last_frame(struct evaluator_client *client, const struct evaluator *evaluator,
 			  int64_t start, int64_t time)
 {
-	const struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+	const struct trigger_watch *watch = watch_if_in_charge(client, evaluator);
 
 	if (watch)
 		flight_excuse_frame(watch->flight, start, time);
 }
 
-static bool has_vanished(struct lookout_client *client, int32_t tid)
+static bool has_vanished(struct evaluator_client *client, int32_t tid)
 {
 	const struct trigger_watch *watch = container_of(client, struct trigger_watch, client);
 
 	return !flight_has_kernel_events(watch->flight) && kill(tid, 0) != 0 && errno == ESRCH;
 }
 
-static void on_new_thread(struct lookout_client *client, struct live *live, int32_t tid)
+static void on_new_thread(struct evaluator_client *client, struct live *live, int32_t tid)
 {
 	struct recorded_thread thread = { .tid = (uint32_t)tid };
 
@@ -75,28 +75,28 @@ static void on_new_thread(struct lookout_client *client, struct live *live, int3
 	live_name_thread(live, tid, (int32_t)thread.pid, text_of(thread.name));
 }
 
-static void on_open_zone(struct lookout_client *client, const struct lookout *lookout,
+static void on_open_zone(struct evaluator_client *client, const struct evaluator *evaluator,
 			 const struct zone *zone, struct zone_place place)
 {
-	struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+	struct trigger_watch *watch = watch_if_in_charge(client, evaluator);
 
 	if (watch)
-		lasting_zones_take(&watch->zones, zone, place, watch->error);
+		earlier_zones_take(&watch->zones, zone, place, watch->error);
 }
 
-static void on_dump(struct lookout_client *client, const struct lookout *lookout, int64_t start,
-		    int64_t time)
+static void on_dump(struct evaluator_client *client, const struct evaluator *evaluator,
+		    int64_t start, int64_t time)
 {
-	const struct trigger_watch *watch = watch_if_in_charge(client, lookout);
+	const struct trigger_watch *watch = watch_if_in_charge(client, evaluator);
 
 	if (watch)
 		flight_note_dump(watch->flight, start, time);
 }
 
-static struct lookout *create_lookout(struct trigger_watch *watch)
+static struct evaluator *create_evaluator(struct trigger_watch *watch)
 {
-	return lookout_create(watch->rules, buffer_text(&watch->front), &watch->client,
-			      watch->error);
+	return evaluator_create(watch->rules, buffer_text(&watch->front), &watch->client,
+				watch->error);
 }
 
 static bool begin(struct watcher *watcher, struct flight *flight, struct text front,
@@ -108,53 +108,53 @@ static bool begin(struct watcher *watcher, struct flight *flight, struct text fr
 	watch->error = error;
 	buffer_init(&watch->front, error);
 	buffer_put(&watch->front, front);
-	watch->lookout = error->failed ? NULL : create_lookout(watch);
-	return watch->lookout;
+	watch->evaluator = error->failed ? NULL : create_evaluator(watch);
+	return watch->evaluator;
 }
 
 static void take_page(struct watcher *watcher, uint32_t cpu, struct text page)
 {
 	const struct trigger_watch *watch = watch_of(watcher);
 
-	live_add_page(lookout_live(watch->lookout), cpu, page);
+	live_add_page(evaluator_live(watch->evaluator), cpu, page);
 	if (watch->successor)
-		live_add_page(lookout_live(watch->successor), cpu, page);
+		live_add_page(evaluator_live(watch->successor), cpu, page);
 }
 
 static void take_marker(struct watcher *watcher, int64_t time, uint32_t tid, struct text text)
 {
 	const struct trigger_watch *watch = watch_of(watcher);
 
-	live_add_marker(lookout_live(watch->lookout), time, (int32_t)tid, text);
+	live_add_marker(evaluator_live(watch->evaluator), time, (int32_t)tid, text);
 	if (watch->successor)
-		live_add_marker(lookout_live(watch->successor), time, (int32_t)tid, text);
+		live_add_marker(evaluator_live(watch->successor), time, (int32_t)tid, text);
 }
 
 static void advance(struct watcher *watcher, int64_t time, int64_t horizon)
 {
 	struct trigger_watch *watch = watch_of(watcher);
 
-	lookout_advance(watch->lookout, time);
+	evaluator_advance(watch->evaluator, time);
 	watch->zones.latest_cut = time;
-	lasting_zones_forget(&watch->zones, horizon);
-	lasting_markers_forget(&watch->lasting, horizon);
+	earlier_zones_forget(&watch->zones, horizon);
+	earlier_markers_forget(&watch->earlier, horizon);
 	if (watch->successor) {
-		lookout_advance(watch->successor, time);
+		evaluator_advance(watch->successor, time);
 		if (time >= watch->handover) {
-			lookout_destroy(watch->lookout);
-			watch->lookout = watch->successor;
+			evaluator_destroy(watch->evaluator);
+			watch->evaluator = watch->successor;
 			watch->successor = NULL;
 		}
-	} else if (lookout_burden(watch->lookout) > HEAVIEST_BURDEN) {
-		watch->successor = create_lookout(watch);
+	} else if (evaluator_size(watch->evaluator) > HEAVIEST_BURDEN) {
+		watch->successor = create_evaluator(watch);
 		watch->handover = time + watcher->reach + HANDOVER_MARGIN;
 	}
 }
 
 static void put_parts(struct watcher *watcher, int64_t from, struct buffer *out)
 {
-	lasting_zones_put_parts(&watch_of(watcher)->zones, from, out);
-	lasting_markers_put_parts(&watch_of(watcher)->lasting, from, out);
+	earlier_zones_put_parts(&watch_of(watcher)->zones, from, out);
+	earlier_markers_put_parts(&watch_of(watcher)->earlier, from, out);
 }
 
 void trigger_watch_init(struct trigger_watch *watch, const struct trigger_rules *rules)
@@ -170,9 +170,9 @@ void trigger_watch_init(struct trigger_watch *watch, const struct trigger_rules 
 
 void trigger_watch_finish(struct trigger_watch *watch)
 {
-	lookout_destroy(watch->successor);
-	lookout_destroy(watch->lookout);
-	lasting_zones_finish(&watch->zones);
-	lasting_markers_finish(&watch->lasting);
+	evaluator_destroy(watch->successor);
+	evaluator_destroy(watch->evaluator);
+	earlier_zones_finish(&watch->zones);
+	earlier_markers_finish(&watch->earlier);
 	buffer_finish(&watch->front);
 }

@@ -8,19 +8,19 @@
 
 struct trigger_watch {
 	struct watcher watcher;
-	struct lookout_client client;
+	struct evaluator_client client;
 	const struct trigger_rules *rules;
 	struct flight *flight;
 	struct error *error;
 	struct buffer front;
-	struct lasting_markers lasting;
-	struct lasting_zones zones;
+	struct earlier_markers earlier;
+	struct earlier_zones zones;
 
 	/*
-	 * A lookout's memory grows with the names and threads that it has seen. So a fresh one
+	 * A evaluator's memory grows with the names and threads that it has seen. So a fresh one
 	 * starts now and then, and takes over once it has seen enough to judge alike.
 	 */
-	struct lookout *lookout, *successor;
+	struct evaluator *evaluator, *successor;
 	int64_t handover;
 };
 

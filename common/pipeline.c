@@ -4,10 +4,10 @@
 
 static bool produce_one(struct pipeline *pipeline)
 {
-	struct batch *batch = &pipeline->batches[pipeline->produced % PIPELINE_DEPTH];
+	struct chunk *chunk = &pipeline->chunks[pipeline->produced % PIPELINE_DEPTH];
 
-	batch->bytes.count = 0;
-	return pipeline->produce(pipeline->context, batch);
+	chunk->bytes.count = 0;
+	return pipeline->produce(pipeline->context, chunk);
 }
 
 static void *run_producer(void *context)
@@ -20,7 +20,7 @@ static void *run_producer(void *context)
 		pipeline->produced++;
 		pipeline->ended = !more;
 		/* Each side wakes the other only at half way, because a wakeup costs as much as a
-		 * batch. */
+		 * chunk. */
 		if (!more || pipeline->produced - pipeline->consumed == PIPELINE_DEPTH / 2)
 			pthread_cond_signal(&pipeline->changed);
 		while (pipeline->produced - pipeline->consumed == PIPELINE_DEPTH &&
@@ -52,13 +52,13 @@ void pipeline_start(struct pipeline *pipeline, pipeline_produce *produce, void *
 			     pthread_create(&pipeline->thread, NULL, run_producer, pipeline) == 0;
 }
 
-const struct batch *pipeline_next(struct pipeline *pipeline)
+const struct chunk *pipeline_next(struct pipeline *pipeline)
 {
 	if (!pipeline->threaded) {
 		if (pipeline->ended)
 			return NULL;
 		pipeline->ended = !produce_one(pipeline);
-		return pipeline->batches;
+		return pipeline->chunks;
 	}
 
 	pthread_mutex_lock(&pipeline->lock);
@@ -69,7 +69,7 @@ const struct batch *pipeline_next(struct pipeline *pipeline)
 		pthread_cond_wait(&pipeline->changed, &pipeline->lock);
 	pipeline->holding = pipeline->produced > pipeline->consumed;
 	pthread_mutex_unlock(&pipeline->lock);
-	return pipeline->holding ? &pipeline->batches[pipeline->consumed % PIPELINE_DEPTH] : NULL;
+	return pipeline->holding ? &pipeline->chunks[pipeline->consumed % PIPELINE_DEPTH] : NULL;
 }
 
 void pipeline_finish(struct pipeline *pipeline)
@@ -82,5 +82,5 @@ void pipeline_finish(struct pipeline *pipeline)
 		pthread_join(pipeline->thread, NULL);
 	}
 	for (size_t i = 0; i < PIPELINE_DEPTH; i++)
-		free(pipeline->batches[i].bytes.items);
+		free(pipeline->chunks[i].bytes.items);
 }

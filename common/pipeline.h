@@ -1,5 +1,5 @@
 /*
- * Runs a producer on a thread of its own, a few batches of bytes ahead of the caller. The
+ * Runs a producer on a thread of its own, a few chunks of bytes ahead of the caller. The
  * producer must touch nothing that the caller changes meanwhile, its error included.
  */
 #pragma once
@@ -10,18 +10,18 @@
 #include "common/memory.h"
 
 #define PIPELINE_DEPTH 8
-/* A producer ends its batch once it holds this much. */
-#define PIPELINE_BATCH_SIZE (256 * 1024)
+/* A producer ends its chunk once it holds this much. */
+#define PIPELINE_CHUNK_SIZE (256 * 1024)
 
-struct batch {
+struct chunk {
 	ARRAY(char) bytes;
 } __attribute__((aligned(64)));
 
-/* Appends to an empty batch. Returns false when that was the last one. */
-typedef bool pipeline_produce(void *context, struct batch *batch);
+/* Appends to an empty chunk. Returns false when that was the last one. */
+typedef bool pipeline_produce(void *context, struct chunk *chunk);
 
 struct pipeline {
-	struct batch batches[PIPELINE_DEPTH];
+	struct chunk chunks[PIPELINE_DEPTH];
 	pipeline_produce *produce;
 	void *context;
 	pthread_t thread;
@@ -35,7 +35,7 @@ struct pipeline {
  * producer. */
 void pipeline_start(struct pipeline *pipeline, pipeline_produce *produce, void *context,
 		    bool threaded);
-/* The next batch, which lasts until the next call; NULL after the last. */
-const struct batch *pipeline_next(struct pipeline *pipeline);
+/* The next chunk, which lasts until the next call; NULL after the last. */
+const struct chunk *pipeline_next(struct pipeline *pipeline);
 /* May be called early. Afterwards the producer's state is the caller's again. */
 void pipeline_finish(struct pipeline *pipeline);

@@ -12,7 +12,7 @@ struct sorter_entry {
 };
 
 struct run {
-	struct stash_reader reader;
+	struct spill_reader reader;
 	struct sorter_entry entry;
 };
 
@@ -68,11 +68,11 @@ static void finish_run(struct sorter *sorter)
 		for (size_t i = 0; i < sorter->entries.count; i++) {
 			const struct sorter_entry *entry = &sorter->entries.items[i];
 
-			stash_put(&sorter->stash, entry, sizeof(*entry));
-			stash_put(&sorter->stash, sorter->records.start + entry->offset,
+			spill_put(&sorter->spill, entry, sizeof(*entry));
+			spill_put(&sorter->spill, sorter->records.start + entry->offset,
 				  padded(entry->size));
 		}
-		*end = stash_size(&sorter->stash);
+		*end = spill_size(&sorter->spill);
 	}
 	sorter->entries.count = 0;
 	buffer_clear(&sorter->records);
@@ -82,7 +82,7 @@ void sorter_init(struct sorter *sorter, size_t memory_limit, struct error *error
 {
 	*sorter = (struct sorter){ .memory_limit = memory_limit };
 	buffer_init(&sorter->records, error);
-	stash_init(&sorter->stash, error);
+	spill_init(&sorter->spill, error);
 }
 
 void sorter_add(struct sorter *sorter, int64_t key, uint64_t tie, const void *record, size_t size)
@@ -102,7 +102,7 @@ void sorter_add(struct sorter *sorter, int64_t key, uint64_t tie, const void *re
 
 static bool load_entry(struct run *run)
 {
-	const struct sorter_entry *entry = stash_take(&run->reader, sizeof(*entry));
+	const struct sorter_entry *entry = spill_take(&run->reader, sizeof(*entry));
 
 	if (entry)
 		run->entry = *entry;
@@ -115,8 +115,8 @@ static void merge_runs(struct sorter *sorter, struct run *runs, struct heap_entr
 	size_t count = 0;
 
 	for (size_t i = 0; i < sorter->run_ends.count; i++) {
-		runs[i].reader = (struct stash_reader){
-			.stash = &sorter->stash,
+		runs[i].reader = (struct spill_reader){
+			.spill = &sorter->spill,
 			.offset = i ? sorter->run_ends.items[i - 1] : 0,
 			.end = sorter->run_ends.items[i],
 		};
@@ -127,7 +127,7 @@ static void merge_runs(struct sorter *sorter, struct run *runs, struct heap_entr
 	heap_build(heap, count);
 	while (count && !sorter->records.error->failed) {
 		struct run *run = heap->item;
-		const void *record = stash_take(&run->reader, padded(run->entry.size));
+		const void *record = spill_take(&run->reader, padded(run->entry.size));
 
 		if (record)
 			visit(context, record, run->entry.size);
@@ -169,7 +169,7 @@ void sorter_drain(struct sorter *sorter, sorter_visit *visit, void *context)
 void sorter_finish(struct sorter *sorter)
 {
 	buffer_finish(&sorter->records);
-	stash_finish(&sorter->stash);
+	spill_finish(&sorter->spill);
 	free(sorter->entries.items);
 	free(sorter->run_ends.items);
 }

@@ -8,7 +8,7 @@ struct sorter {
 	size_t memory_limit;
 	struct buffer records; /* of the run being collected */
 	ARRAY(struct sorter_entry) entries;
-	struct stash stash; /* the finished runs, each in order */
+	struct spill_buffer spill; /* the finished runs, each in order */
 	ARRAY(uint64_t) run_ends;
 };
 

@@ -7,42 +7,42 @@
 
 #define WINDOW_SIZE (64 * 1024)
 
-void stash_init(struct stash *stash, struct error *error)
+void spill_init(struct spill_buffer *spill, struct error *error)
 {
-	buffer_init(&stash->buffer, error);
-	stash->fd = -1;
-	stash->written = 0;
+	buffer_init(&spill->buffer, error);
+	spill->fd = -1;
+	spill->written = 0;
 }
 
-void stash_spill(struct stash *stash)
+void spill_flush(struct spill_buffer *spill)
 {
-	const struct text held = buffer_text(&stash->buffer);
-	struct error *error = stash->buffer.error;
+	const struct text held = buffer_text(&spill->buffer);
+	struct error *error = spill->buffer.error;
 
-	if (stash->fd < 0 && !error->failed)
-		stash->fd = scratch_open(error);
-	if (!error->failed && !write_all(stash->fd, held.data, held.length))
+	if (spill->fd < 0 && !error->failed)
+		spill->fd = scratch_open(error);
+	if (!error->failed && !write_all(spill->fd, held.data, held.length))
 		error_set_errno(error, "cannot write a scratch file (TMPDIR names their folder)");
-	stash->written += held.length;
-	buffer_clear(&stash->buffer);
+	spill->written += held.length;
+	buffer_clear(&spill->buffer);
 }
 
-void stash_finish(struct stash *stash)
+void spill_finish(struct spill_buffer *spill)
 {
-	buffer_finish(&stash->buffer);
-	close_if_open(stash->fd);
-	stash->fd = -1;
+	buffer_finish(&spill->buffer);
+	close_if_open(spill->fd);
+	spill->fd = -1;
 }
 
-bool stash_refill(struct stash_reader *reader, size_t wanted)
+bool spill_refill(struct spill_reader *reader, size_t wanted)
 {
-	struct stash *stash = reader->stash;
-	struct error *error = stash->buffer.error;
+	struct spill_buffer *spill = reader->spill;
+	struct error *error = spill->buffer.error;
 	const size_t kept = reader->filled - reader->at;
 	size_t size;
 
-	if (stash->written && reader->end > stash->written)
-		stash_spill(stash);
+	if (spill->written && reader->end > spill->written)
+		spill_flush(spill);
 	if (error->failed || wanted - kept > reader->end - reader->offset)
 		return false;
 	if (wanted > reader->capacity &&
@@ -51,9 +51,9 @@ bool stash_refill(struct stash_reader *reader, size_t wanted)
 
 	memmove(reader->window, reader->window + reader->at, kept);
 	size = (size_t)MIN(reader->capacity - kept, reader->end - reader->offset);
-	if (!stash->written)
-		memcpy(reader->window + kept, stash->buffer.start + reader->offset, size);
-	else if (read_at(stash->fd, reader->window + kept, size, reader->offset) != (ssize_t)size)
+	if (!spill->written)
+		memcpy(reader->window + kept, spill->buffer.start + reader->offset, size);
+	else if (read_at(spill->fd, reader->window + kept, size, reader->offset) != (ssize_t)size)
 		return error_set_errno(error, "cannot read a scratch file");
 	reader->offset += size;
 	reader->at = 0;

@@ -19,8 +19,8 @@ static void add_to_batch(struct value_batch *batch, const struct observation *ob
 	distribution_add(&batch->lengths, observation->length, error);
 }
 
-bool batches_add(struct batches *batches, const struct observation *observation, uint64_t total,
-		 struct error *error)
+bool batch_means_add(struct batch_means *batches, const struct observation *observation,
+		     uint64_t total, struct error *error)
 {
 	const uint64_t seen = batches->whole.lengths.count;
 	const int64_t start = seen ? batches->whole.end : observation->end - observation->length;
@@ -83,7 +83,7 @@ static double error_of_rank(struct distribution *lengths, uint32_t percent)
 	return (double)(percent == 50 ? (above - below) / 2 : at - below) * fmin(reach, 1) / 2;
 }
 
-static double variance_of_level(struct batches *batches, enum figure figure, double level)
+static double variance_of_level(struct batch_means *batches, enum figure figure, double level)
 {
 	const double count = (double)batches->whole.lengths.count;
 	double variance = 0;
@@ -105,8 +105,8 @@ static double variance_of_level(struct batches *batches, enum figure figure, dou
 	return variance;
 }
 
-bool batches_figure(struct batches *batches, enum figure figure, const struct run_extent *extent,
-		    struct run_figure *result)
+bool batch_means_figure(struct batch_means *batches, enum figure figure,
+			const struct run_extent *extent, struct run_figure *result)
 {
 	const struct distribution *lengths = &batches->whole.lengths;
 	const double level = level_of(&batches->whole, figure);
@@ -131,7 +131,7 @@ bool batches_figure(struct batches *batches, enum figure figure, const struct ru
 	return true;
 }
 
-struct course batches_course(struct batches *batches, enum side side)
+struct course batch_means_course(struct batch_means *batches, enum side side)
 {
 	struct course course = { .side = side };
 
@@ -142,10 +142,10 @@ struct course batches_course(struct batches *batches, enum side side)
 	return course;
 }
 
-void batches_clear(struct batches *batches)
+void batch_means_clear(struct batch_means *batches)
 {
 	distribution_finish(&batches->whole.lengths);
 	for (size_t i = 0; i < MAX_BATCHES; i++)
 		distribution_finish(&batches->parts[i].lengths);
-	*batches = (struct batches){ 0 };
+	*batches = (struct batch_means){ 0 };
 }

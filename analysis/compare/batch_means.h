@@ -21,7 +21,7 @@ struct value_batch {
 };
 
 /* Starts zeroed. */
-struct batches {
+struct batch_means {
 	struct value_batch whole, parts[MAX_BATCHES];
 	uint32_t count;
 };
@@ -36,12 +36,12 @@ struct run_figure {
 };
 
 /* Takes `total` values in the order of their ends, and returns true at the last. */
-bool batches_add(struct batches *batches, const struct observation *observation, uint64_t total,
-		 struct error *error);
+bool batch_means_add(struct batch_means *batches, const struct observation *observation,
+		     uint64_t total, struct error *error);
 /* Returns false if the run does not have that figure. */
-bool batches_figure(struct batches *batches, enum figure figure, const struct run_extent *extent,
-		    struct run_figure *result);
+bool batch_means_figure(struct batch_means *batches, enum figure figure,
+			const struct run_extent *extent, struct run_figure *result);
 /* There must be MAX_BATCHES. */
-struct course batches_course(struct batches *batches, enum side side);
+struct course batch_means_course(struct batch_means *batches, enum side side);
 /* Frees them, and leaves them ready for another subject. */
-void batches_clear(struct batches *batches);
+void batch_means_clear(struct batch_means *batches);

@@ -12,7 +12,7 @@
 #define MAX_SHARED_SHIFT 0.20
 /* The share by which a zone is taken to differ anyway between two runs at one pace. */
 #define PACED_DRIFT 0.06
-/* So much of a zone's change among its peers must be its own, or it may be they that changed. */
+/* So much of a zone's change against the others must be its own, or it may be they that changed. */
 #define OWN_SHARE 0.25
 
 /* The probability that |t| stays below sqrt(freedom) * tan(angle): a finite series. */
@@ -153,8 +153,8 @@ struct change change_of(const struct subject *subject, enum figure figure, size_
 				!is_open && fabs(after->mean - before->mean) > noise };
 }
 
-bool change_among_peers(const struct subject *subject, enum figure figure, size_t trials,
-			struct change *change)
+bool change_relative(const struct subject *subject, enum figure figure, size_t trials,
+		     struct change *change)
 {
 	const double base = subject->estimates[SIDE_OLD][figure].mean,
 		     plain = subject->estimates[SIDE_NEW][figure].mean - base;

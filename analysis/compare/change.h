@@ -15,10 +15,10 @@ bool subject_compares(const struct subject *subject, enum figure figure);
 struct change change_of(const struct subject *subject, enum figure figure, size_t trials);
 /*
  * The change that a zone would have shown, had the machine kept its pace. Returns false if
- * peers_prepare() could not tell.
+ * machine_pace_prepare() could not tell.
  */
-bool change_among_peers(const struct subject *subject, enum figure figure, size_t trials,
-			struct change *change);
+bool change_relative(const struct subject *subject, enum figure figure, size_t trials,
+		     struct change *change);
 
 /* What Student's t with so many degrees of freedom exceeds, either way, with that probability. */
 double student_limit(uint32_t freedom, double risk);

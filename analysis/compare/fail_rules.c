@@ -17,27 +17,27 @@ static const char *last_of(struct text text, const char *characters)
 }
 
 /* Leaves the figure's name in `*text`. */
-static bool parse_subject(struct limit *limit, struct text *text, struct error *error)
+static bool parse_subject(struct fail_rule *rule, struct text *text, struct error *error)
 {
 	const char *dot = last_of(*text, ".");
 	struct text kind;
 
 	if (!text_take_until(text, ':', &kind))
 		return true;
-	while (limit->kind < SUBJECT_KIND_COUNT &&
-	       !text_equals(kind, text_of(subject_kind_name(limit->kind))))
-		limit->kind++;
-	if (limit->kind == SUBJECT_KIND_COUNT)
+	while (rule->kind < SUBJECT_KIND_COUNT &&
+	       !text_equals(kind, text_of(subject_kind_name(rule->kind))))
+		rule->kind++;
+	if (rule->kind == SUBJECT_KIND_COUNT)
 		return error_set(error, "'%.*s:' is not zone:, gpu: or frames:", TEXT_ARGS(kind));
 	if (!dot || dot <= text->data)
 		return error_set(error, "it needs a name and a figure, as in %.*s:NAME.mean",
 				 TEXT_ARGS(kind));
-	limit->pattern = text_between(text->data, dot);
+	rule->pattern = text_between(text->data, dot);
 	*text = text_between(dot + 1, text_end(*text));
 	return true;
 }
 
-static bool parse_figure(struct limit *limit, struct text name, struct error *error)
+static bool parse_figure(struct fail_rule *rule, struct text name, struct error *error)
 {
 	char known[160] = "";
 
@@ -45,10 +45,10 @@ static bool parse_figure(struct limit *limit, struct text name, struct error *er
 		name = TEXT("median");
 	if (text_equals(name, TEXT("worst")))
 		name = TEXT("max");
-	for (limit->figure = 0; limit->figure < FIGURE_LATE_SHARE; limit->figure++) {
-		const struct figure_facts *facts = &figure_facts[limit->figure];
+	for (rule->figure = 0; rule->figure < FIGURE_LATE_SHARE; rule->figure++) {
+		const struct figure_facts *facts = &figure_facts[rule->figure];
 
-		if (!(facts->kinds & KIND_BIT(limit->kind)))
+		if (!(facts->kinds & KIND_BIT(rule->kind)))
 			continue;
 		if (text_equals(name, text_of(facts->name)))
 			return true;
@@ -76,7 +76,7 @@ static bool parse_amount(struct text text, enum figure_unit unit, double *amount
 	return text_equals(text, unit == UNIT_SHARE ? TEXT("%") : TEXT(""));
 }
 
-static bool parse_bound(struct limit *limit, struct text text, struct error *error)
+static bool parse_bound(struct fail_rule *rule, struct text text, struct error *error)
 {
 	static const char *const examples[] = {
 		[UNIT_TIME] = "a time such as 20ms",
@@ -89,22 +89,20 @@ static bool parse_bound(struct limit *limit, struct text text, struct error *err
 	const bool is_percent = text.length && text.data[text.length - 1] == '%';
 	enum figure_unit unit;
 
-	if (limit->figure == FIGURE_LATE && is_percent)
-		limit->figure = FIGURE_LATE_SHARE;
-	unit = figure_facts[limit->figure].unit;
-	limit->basis = !is_change   ? LIMIT_ON_VALUE
-		       : is_percent ? LIMIT_ON_RATIO
-				    : LIMIT_ON_DIFFERENCE;
-	if (!parse_amount(text, limit->basis == LIMIT_ON_RATIO ? UNIT_SHARE : unit, &limit->bound))
+	if (rule->figure == FIGURE_LATE && is_percent)
+		rule->figure = FIGURE_LATE_SHARE;
+	unit = figure_facts[rule->figure].unit;
+	rule->basis = !is_change ? RULE_ON_VALUE : is_percent ? RULE_ON_RATIO : RULE_ON_DIFFERENCE;
+	if (!parse_amount(text, rule->basis == RULE_ON_RATIO ? UNIT_SHARE : unit, &rule->bound))
 		return error_set(error, "'%.*s' is not %s, or a change such as +10%%",
 				 TEXT_ARGS(whole), examples[unit]);
-	if (is_change && falls == limit->fails_above)
+	if (is_change && falls == rule->fails_above)
 		return error_set(error, "a change goes with its direction, as in >+10%% or <-10%%");
-	limit->bound *= falls ? -1 : 1;
+	rule->bound *= falls ? -1 : 1;
 	return true;
 }
 
-bool limit_parse(struct limit *limit, const char *text, struct error *error)
+bool rule_parse(struct fail_rule *rule, const char *text, struct error *error)
 {
 	const char *sign = last_of(text_of(text), "<>");
 	struct text left, right;
@@ -114,102 +112,101 @@ bool limit_parse(struct limit *limit, const char *text, struct error *error)
 				 "it needs > or <, as in 'p99>20ms'; mind the shell's quotes");
 	left = text_trim(text_between(text, sign));
 	right = text_of(sign + 1);
-	*limit = (struct limit){ .text = text, .fails_above = *sign == '>' };
-	limit->fails_at = text_take(&right, TEXT("="));
-	return parse_subject(limit, &left, error) && parse_figure(limit, left, error) &&
-	       parse_bound(limit, text_trim(right), error);
+	*rule = (struct fail_rule){ .text = text, .fails_above = *sign == '>' };
+	rule->fails_at = text_take(&right, TEXT("="));
+	return parse_subject(rule, &left, error) && parse_figure(rule, left, error) &&
+	       parse_bound(rule, text_trim(right), error);
 }
 
-uint32_t limit_kinds(const struct limit *limit)
+uint32_t rule_kinds(const struct fail_rule *rule)
 {
-	return KIND_BIT(limit->kind) |
-	       (limit->figure == FIGURE_PER_FRAME ? KIND_BIT(SUBJECT_FRAMES) : 0);
+	return KIND_BIT(rule->kind) |
+	       (rule->figure == FIGURE_PER_FRAME ? KIND_BIT(SUBJECT_FRAMES) : 0);
 }
 
-static bool covers(const struct limit *limit, const char *pattern, const struct subject *subject)
+static bool covers(const struct fail_rule *rule, const char *pattern, const struct subject *subject)
 {
-	if (subject->kind != limit->kind)
+	if (subject->kind != rule->kind)
 		return false;
-	if (!limit->pattern.data)
+	if (!rule->pattern.data)
 		return subject->is_main;
-	return text_equals(limit->pattern, name_text(subject->name)) ||
+	return text_equals(rule->pattern, name_text(subject->name)) ||
 	       fnmatch(pattern, subject->name->data, 0) == 0;
 }
 
-static bool is_past(const struct limit *limit, struct change change)
+static bool is_past(const struct fail_rule *rule, struct change change)
 {
-	const double bound = limit->basis == LIMIT_ON_VALUE ? limit->bound
-			     : limit->basis == LIMIT_ON_RATIO
-				     ? change.before + change.before * limit->bound
-				     : change.before + limit->bound;
+	const double bound = rule->basis == RULE_ON_VALUE ? rule->bound
+			     : rule->basis == RULE_ON_RATIO
+				     ? change.before + change.before * rule->bound
+				     : change.before + rule->bound;
 
 	if (change.after == bound)
-		return limit->fails_at;
-	return (change.after > bound) == limit->fails_above;
+		return rule->fails_at;
+	return (change.after > bound) == rule->fails_above;
 }
 
-static bool is_surely_past(const struct limit *limit, struct change change)
+static bool is_surely_past(const struct fail_rule *rule, struct change change)
 {
-	return change.is_real && is_past(limit, change);
+	return change.is_real && is_past(rule, change);
 }
 
 /* A few preempted calls blur a mean, but not a median that is past the bound as well. */
-static bool median_agrees(const struct limit *limit, const struct subject *subject, size_t trials)
+static bool median_agrees(const struct fail_rule *rule, const struct subject *subject,
+			  size_t trials)
 {
-	struct change among_peers;
+	struct change relative;
 
-	return limit->figure == FIGURE_MEAN &&
-	       (is_surely_past(limit, change_of(subject, FIGURE_MEDIAN, trials)) ||
-		(change_among_peers(subject, FIGURE_MEDIAN, trials, &among_peers) &&
-		 is_surely_past(limit, among_peers)));
+	return rule->figure == FIGURE_MEAN &&
+	       (is_surely_past(rule, change_of(subject, FIGURE_MEDIAN, trials)) ||
+		(change_relative(subject, FIGURE_MEDIAN, trials, &relative) &&
+		 is_surely_past(rule, relative)));
 }
 
 /* Returns false if there is nothing to say. */
-static bool judge_change(struct limit_finding *finding, size_t trials)
+static bool judge_change(struct rule_finding *finding, size_t trials)
 {
-	const struct limit *limit = finding->limit;
+	const struct fail_rule *rule = finding->rule;
 	const struct subject *subject = finding->subject;
-	bool is_past_peers;
+	bool is_past_relative;
 
-	finding->change = change_of(subject, limit->figure, trials);
-	finding->has_peers =
-		change_among_peers(subject, limit->figure, trials, &finding->among_peers);
-	is_past_peers = finding->has_peers && is_past(limit, finding->among_peers) &&
-			(finding->change.after > finding->change.before) == limit->fails_above;
-	if (is_surely_past(limit, finding->change) ||
-	    (is_past_peers && finding->among_peers.is_real))
+	finding->change = change_of(subject, rule->figure, trials);
+	finding->has_relative = change_relative(subject, rule->figure, trials, &finding->relative);
+	is_past_relative = finding->has_relative && is_past(rule, finding->relative) &&
+			   (finding->change.after > finding->change.before) == rule->fails_above;
+	if (is_surely_past(rule, finding->change) ||
+	    (is_past_relative && finding->relative.is_real))
 		return true;
-	if (!is_past(limit, finding->change) && !is_past_peers)
+	if (!is_past(rule, finding->change) && !is_past_relative)
 		return false;
-	finding->rests_on_median = median_agrees(limit, subject, trials);
+	finding->rests_on_median = median_agrees(rule, subject, trials);
 	if (!finding->rests_on_median)
-		finding->outcome = LIMIT_WITHIN_NOISE;
+		finding->outcome = RULE_WITHIN_NOISE;
 	return true;
 }
 
-static bool check_subject(const struct limit *limit, const struct subject *subject, size_t trials,
-			  limit_visit *visit, const void *context)
+static bool check_subject(const struct fail_rule *rule, const struct subject *subject,
+			  size_t trials, rule_visit *visit, const void *context)
 {
-	struct limit_finding finding = {
-		.limit = limit,
+	struct rule_finding finding = {
+		.rule = rule,
 		.subject = subject,
-		.change.after = subject->estimates[SIDE_NEW][limit->figure].mean,
+		.change.after = subject->estimates[SIDE_NEW][rule->figure].mean,
 	};
 
-	if (limit->basis == LIMIT_ON_VALUE ? !is_past(limit, finding.change)
-					   : !judge_change(&finding, trials))
+	if (rule->basis == RULE_ON_VALUE ? !is_past(rule, finding.change)
+					 : !judge_change(&finding, trials))
 		return true;
 	visit(context, &finding);
-	return finding.outcome != LIMIT_BROKEN;
+	return finding.outcome != RULE_BROKEN;
 }
 
-bool limit_check(const struct limit *limit, const struct measures *measures, limit_visit *visit,
-		 const void *context, struct error *error)
+bool rule_check(const struct fail_rule *rule, const struct measures *measures, rule_visit *visit,
+		const void *context, struct error *error)
 {
-	const enum side first = limit->basis == LIMIT_ON_VALUE ? SIDE_NEW : SIDE_OLD;
-	char *pattern =
-		strndup(limit->pattern.data ? limit->pattern.data : "", limit->pattern.length);
-	struct limit_finding lack = { limit, LIMIT_LACKS_DATA, .side = SIDE_NEW };
+	const enum side first = rule->basis == RULE_ON_VALUE ? SIDE_NEW : SIDE_OLD;
+	char *pattern = strndup(rule->pattern.data ? rule->pattern.data : "", rule->pattern.length);
+	struct rule_finding lack = { rule, RULE_LACKS_DATA, .side = SIDE_NEW };
 	ARRAY(const struct subject *) matches = { 0 };
 	bool passes = true;
 
@@ -218,11 +215,11 @@ bool limit_check(const struct limit *limit, const struct measures *measures, lim
 	for (size_t i = 0; i < measures->subjects.count; i++) {
 		const struct subject *subject = measures->subjects.items[i];
 
-		if (!covers(limit, pattern, subject) ||
-		    !subject_has(subject, SIDE_NEW, limit->figure))
+		if (!covers(rule, pattern, subject) ||
+		    !subject_has(subject, SIDE_NEW, rule->figure))
 			continue;
 		lack.side = SIDE_OLD;
-		if (subject_has(subject, first, limit->figure) && array_extend(&matches, error))
+		if (subject_has(subject, first, rule->figure) && array_extend(&matches, error))
 			matches.items[matches.count - 1] = subject;
 	}
 	if (!matches.count) {
@@ -231,13 +228,12 @@ bool limit_check(const struct limit *limit, const struct measures *measures, lim
 	}
 	for (enum side side = first; side < SIDES; side++) {
 		if (measures->sides[side].run_with_gaps) {
-			visit(context,
-			      &(struct limit_finding){ limit, LIMIT_HAS_GAPS, .side = side });
+			visit(context, &(struct rule_finding){ rule, RULE_HAS_GAPS, .side = side });
 			passes = false;
 		}
 	}
 	for (size_t i = 0; i < matches.count; i++)
-		passes &= check_subject(limit, matches.items[i], matches.count, visit, context);
+		passes &= check_subject(rule, matches.items[i], matches.count, visit, context);
 	free(matches.items);
 	free(pattern);
 	return passes;

@@ -3,46 +3,46 @@
 
 #include "analysis/compare/change.h"
 
-enum limit_basis {
-	LIMIT_ON_VALUE,
-	LIMIT_ON_DIFFERENCE, /* +2ms */
-	LIMIT_ON_RATIO,	     /* +10% */
+enum rule_basis {
+	RULE_ON_VALUE,
+	RULE_ON_DIFFERENCE, /* +2ms */
+	RULE_ON_RATIO,	    /* +10% */
 };
 
-struct limit {
+struct fail_rule {
 	const char *text; /* borrowed */
 	enum subject_kind kind;
 	struct text pattern; /* its data is NULL for the main set of frames */
 	enum figure figure;
 	bool fails_above, fails_at;
-	enum limit_basis basis;
+	enum rule_basis basis;
 	double bound;
 };
 
 /* The error says what is wrong with the rule. */
-bool limit_parse(struct limit *limit, const char *text, struct error *error);
+bool rule_parse(struct fail_rule *rule, const char *text, struct error *error);
 /* The KIND_BITs that it needs measured. */
-uint32_t limit_kinds(const struct limit *limit);
+uint32_t rule_kinds(const struct fail_rule *rule);
 
-enum limit_outcome {
-	LIMIT_BROKEN,
-	LIMIT_WITHIN_NOISE, /* past the bound, but it may be chance; the rule passes */
-	LIMIT_LACKS_DATA,
-	LIMIT_HAS_GAPS,
+enum rule_outcome {
+	RULE_BROKEN,
+	RULE_WITHIN_NOISE, /* past the bound, but it may be chance; the rule passes */
+	RULE_LACKS_DATA,
+	RULE_HAS_GAPS,
 };
 
-struct limit_finding {
-	const struct limit *limit;
-	enum limit_outcome outcome;
+struct rule_finding {
+	const struct fail_rule *rule;
+	enum rule_outcome outcome;
 	const struct subject *subject; /* for the first two outcomes, */
-	struct change change;	       /* of which a limit on a value has only `after` */
+	struct change change;	       /* of which a rule on a value has only `after` */
 	enum side side;		       /* for the others */
-	struct change among_peers;
-	bool has_peers, rests_on_median;
+	struct change relative;
+	bool has_relative, rests_on_median;
 };
 
-typedef void limit_visit(const void *context, const struct limit_finding *finding);
+typedef void rule_visit(const void *context, const struct rule_finding *finding);
 
-/* Returns whether the rule passes. A limit on a value applies to the new side. */
-bool limit_check(const struct limit *limit, const struct measures *measures, limit_visit *visit,
-		 const void *context, struct error *error);
+/* Returns whether the rule passes. A rule on a value applies to the new side. */
+bool rule_check(const struct fail_rule *rule, const struct measures *measures, rule_visit *visit,
+		const void *context, struct error *error);

@@ -7,4 +7,4 @@
 #include "analysis/compare/measures.h"
 
 /* Sets each subject's `shared_shift` and `paced`. Call it once, after the last run. */
-void peers_prepare(struct measures *measures, struct error *error);
+void machine_pace_prepare(struct measures *measures, struct error *error);

@@ -66,7 +66,7 @@ struct run {
 	ARRAY(struct sorted_value) unfinished; /* zones */
 	struct cpu_waits waits;
 	const struct thread *frame_thread; /* of the main set, or NULL */
-	struct batches batches;
+	struct batch_means batches;
 	struct run_extent extent;
 	const struct trace_facts *facts;
 	const struct filter *filter;
@@ -277,18 +277,18 @@ static void take_sorted(void *context, const void *record, size_t size)
 	struct run_figure figure;
 
 	(void)size;
-	if (!batches_add(&run->batches, &value->observation, subject->pending, run->error))
+	if (!batch_means_add(&run->batches, &value->observation, subject->pending, run->error))
 		return;
 	for (enum figure i = 0; i < FIGURES; i++)
 		if (figure_facts[i].kinds & KIND_BIT(subject->kind) &&
-		    batches_figure(&run->batches, i, &run->extent, &figure))
+		    batch_means_figure(&run->batches, i, &run->extent, &figure))
 			estimate_add(&subject->estimates[run->side][i], figure.value,
 				     figure.variance, run->batches.count);
 	if (subject->kind == SUBJECT_ZONE && run->batches.count == MAX_BATCHES &&
 	    array_extend(&subject->courses, run->error))
 		subject->courses.items[subject->courses.count - 1] =
-			batches_course(&run->batches, run->side);
-	batches_clear(&run->batches);
+			batch_means_course(&run->batches, run->side);
+	batch_means_clear(&run->batches);
 	subject->pending = 0;
 }
 
@@ -331,7 +331,7 @@ bool measures_add_run(struct measures *measures, enum side side, const struct ru
 	if (run.has_gaps && !totals->run_with_gaps)
 		totals->run_with_gaps =
 			names_intern(&measures->names, text_of(request->label), error);
-	batches_clear(&run.batches);
+	batch_means_clear(&run.batches);
 	sorter_finish(&run.sorter);
 	cpu_waits_finish(&run.waits);
 	free(run.unfinished.items);

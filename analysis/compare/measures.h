@@ -67,7 +67,7 @@ void estimate_add(struct estimate *estimate, double value, double variance, uint
 
 #define MAX_BATCHES 10
 
-/* The figures by which a zone is also judged against the others; see peers.h. */
+/* The figures by which a zone is also judged against the others; see machine_pace.h. */
 enum paced_figure {
 	PACED_MEAN,
 	PACED_MEDIAN,
@@ -97,7 +97,7 @@ struct subject {
 	int64_t longest;	      /* of its complete zones in that run */
 	ARRAY(struct course) courses; /* of a zone, in the runs where it fills all batches */
 
-	/* From peers_prepare(): */
+	/* From machine_pace_prepare(): */
 	double shared_shift;
 	struct estimate paced[SIDES][PACED_FIGURES];
 };

@@ -53,7 +53,7 @@ static void store_frame(struct frame_cutter *cutter, const struct frame_span *sp
 
 	if (!set)
 		return;
-	*(struct frame_span *)stash_claim(&store->stash, sizeof(*span)) = *span;
+	*(struct frame_span *)spill_claim(&store->spill, sizeof(*span)) = *span;
 	set->set = span->set;
 	if (span->is_unfinished || span->idle.total > MOST_IDLE_WHEN_PACED)
 		return;
@@ -101,7 +101,7 @@ static void free_store(struct frame_store *store)
 	free(store->periods.items);
 	free(store->has_open_zone.items);
 	frame_cutter_finish(&store->cutter);
-	stash_finish(&store->stash);
+	spill_finish(&store->spill);
 	names_finish(&store->names);
 	free(store);
 }
@@ -115,7 +115,7 @@ static struct frame_store *read_source(struct trace *trace, struct frame_source 
 	if (!store)
 		return NULL;
 	*store = (struct frame_store){ .trace = trace, .error = error };
-	stash_init(&store->stash, error);
+	spill_init(&store->spill, error);
 	frame_cutter_init(&store->cutter, source, store_frame, error);
 	sink = &store->cutter.sink;
 	sink->vblank = store_period;
@@ -245,7 +245,7 @@ struct frame_reader frame_reader_open(struct frame_store *store, uint64_t from, 
 {
 	return (struct frame_reader){
 		.store = store,
-		.stash = { &store->stash, from, .end = MIN(to, stash_size(&store->stash)) },
+		.spill = { &store->spill, from, .end = MIN(to, spill_size(&store->spill)) },
 		.position = from,
 	};
 }
@@ -287,7 +287,7 @@ bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
 	struct frame_span *span = &frame->span;
 	const struct frame_span *stored;
 
-	while (!store->error->failed && (stored = stash_take(&reader->stash, sizeof(*stored)))) {
+	while (!store->error->failed && (stored = spill_take(&reader->spill, sizeof(*stored)))) {
 		const struct set_facts *set = &store->sets.items[stored->set->index];
 
 		reader->position += sizeof(*stored);
@@ -314,7 +314,7 @@ bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
 
 void frame_reader_close(struct frame_reader *reader)
 {
-	free(reader->stash.window);
+	free(reader->spill.window);
 }
 
 bool frames_list(struct frames *frames, frame_visit *visit, void *context)

@@ -29,7 +29,7 @@ struct frame_store {
 	struct filter filter;
 	struct frame_options options;
 	struct error *error;
-	struct stash stash;		    /* of spans, in the order of their ends */
+	struct spill_buffer spill;	    /* of spans, in the order of their ends */
 	ARRAY(struct set_facts) sets;	    /* by index */
 	ARRAY(struct set_facts *) used;	    /* the main one first */
 	ARRAY(struct distribution) periods; /* by display */
@@ -48,8 +48,8 @@ void frame_budget_set(struct frame_store *store, struct set_facts *set);
 /* Reads back the frames of the sets that are used. */
 struct frame_reader {
 	struct frame_store *store;
-	struct stash_reader stash;
-	uint64_t position; /* in the stash, just past the latest frame */
+	struct spill_reader spill;
+	uint64_t position; /* in the spill buffer, just past the latest frame */
 	bool selected;	   /* the latest frame, by the filter; the others only show what is usual */
 };
 

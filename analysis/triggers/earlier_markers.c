@@ -3,10 +3,10 @@
 #include "common/private_option.h"
 
 /* Far more than programs have reason to keep. Beyond it the oldest go. */
-#define MOST_LASTING 4096
+#define MOST_EARLIER 4096
 #define FOR_EVER INT64_MAX
 
-struct lasting_marker {
+struct earlier_marker {
 	int64_t time, until;
 	int32_t tid;
 	int32_t holder; /* the thread, or for a fact the process, that it ends with */
@@ -14,42 +14,42 @@ struct lasting_marker {
 	char text[];
 };
 
-void lasting_markers_finish(struct lasting_markers *lasting)
+void earlier_markers_finish(struct earlier_markers *earlier)
 {
-	for (size_t i = 0; i < lasting->markers.count; i++)
-		free(lasting->markers.items[i]);
-	free(lasting->markers.items);
+	for (size_t i = 0; i < earlier->markers.count; i++)
+		free(earlier->markers.items[i]);
+	free(earlier->markers.items);
 }
 
-static struct text tag_of(const struct lasting_marker *marker)
+static struct text tag_of(const struct earlier_marker *marker)
 {
 	return text_skip((struct text){ marker->text, marker->length }, marker->tag_offset);
 }
 
-static void drop(struct lasting_markers *lasting, size_t index)
+static void drop(struct earlier_markers *earlier, size_t index)
 {
-	struct lasting_marker **at = &lasting->markers.items[index];
+	struct earlier_marker **at = &earlier->markers.items[index];
 
 	free(*at);
-	memmove(at, at + 1, (--lasting->markers.count - index) * sizeof(struct lasting_marker *));
+	memmove(at, at + 1, (--earlier->markers.count - index) * sizeof(struct earlier_marker *));
 }
 
 /* One that a program writes again and again must not push the others out. */
-static void make_room(struct lasting_markers *lasting)
+static void make_room(struct earlier_markers *earlier)
 {
 	size_t victim = 0;
 
-	while (victim < lasting->markers.count && lasting->markers.items[victim]->until == FOR_EVER)
+	while (victim < earlier->markers.count && earlier->markers.items[victim]->until == FOR_EVER)
 		victim++;
-	drop(lasting, victim < lasting->markers.count ? victim : 0);
+	drop(earlier, victim < earlier->markers.count ? victim : 0);
 }
 
-void lasting_markers_take(struct lasting_markers *lasting, const struct message *marker,
+void earlier_markers_take(struct earlier_markers *earlier, const struct message *marker,
 			  struct error *error)
 {
 	const struct thread *thread = marker->thread;
 	struct text tag = marker->text, before;
-	struct lasting_marker *kept;
+	struct earlier_marker *kept;
 	int32_t holder = thread->tid;
 
 	if (!text_take_until(&tag, '\t', &before))
@@ -59,8 +59,8 @@ void lasting_markers_take(struct lasting_markers *lasting, const struct message 
 	else if (!text_equals(tag, TEXT("[tm T]")))
 		return;
 
-	for (size_t i = lasting->markers.count; i-- > 0;) {
-		kept = lasting->markers.items[i];
+	for (size_t i = earlier->markers.count; i-- > 0;) {
+		kept = earlier->markers.items[i];
 		if (kept->until != FOR_EVER || kept->holder != holder ||
 		    !text_equals(tag_of(kept), tag))
 			continue;
@@ -69,39 +69,39 @@ void lasting_markers_take(struct lasting_markers *lasting, const struct message 
 		kept->until = marker->time;
 		break;
 	}
-	if (lasting->markers.count == MOST_LASTING)
-		make_room(lasting);
+	if (earlier->markers.count == MOST_EARLIER)
+		make_room(earlier);
 	kept = allocate(1, sizeof(*kept) + marker->text.length, error);
-	if (!kept || !array_extend(&lasting->markers, error)) {
+	if (!kept || !array_extend(&earlier->markers, error)) {
 		free(kept);
 		return;
 	}
-	*kept = (struct lasting_marker){ marker->time, FOR_EVER,	  thread->tid,
+	*kept = (struct earlier_marker){ marker->time, FOR_EVER,	  thread->tid,
 					 holder,       before.length + 1, marker->text.length };
 	memcpy(kept->text, marker->text.data, kept->length);
-	lasting->markers.items[lasting->markers.count - 1] = kept;
+	earlier->markers.items[earlier->markers.count - 1] = kept;
 }
 
-void lasting_markers_note_exit(struct lasting_markers *lasting, int32_t tid, int64_t time)
+void earlier_markers_note_exit(struct earlier_markers *earlier, int32_t tid, int64_t time)
 {
-	for (size_t i = 0; i < lasting->markers.count; i++)
-		if (lasting->markers.items[i]->holder == tid)
-			lasting->markers.items[i]->until =
-				MIN(lasting->markers.items[i]->until, time);
+	for (size_t i = 0; i < earlier->markers.count; i++)
+		if (earlier->markers.items[i]->holder == tid)
+			earlier->markers.items[i]->until =
+				MIN(earlier->markers.items[i]->until, time);
 }
 
-void lasting_markers_forget(struct lasting_markers *lasting, int64_t time)
+void earlier_markers_forget(struct earlier_markers *earlier, int64_t time)
 {
-	for (size_t i = lasting->markers.count; i-- > 0;)
-		if (lasting->markers.items[i]->until < time)
-			drop(lasting, i);
+	for (size_t i = earlier->markers.count; i-- > 0;)
+		if (earlier->markers.items[i]->until < time)
+			drop(earlier, i);
 }
 
-void lasting_markers_put_parts(const struct lasting_markers *lasting, int64_t time,
+void earlier_markers_put_parts(const struct earlier_markers *earlier, int64_t time,
 			       struct buffer *out)
 {
-	for (size_t i = 0; i < lasting->markers.count; i++) {
-		const struct lasting_marker *marker = lasting->markers.items[i];
+	for (size_t i = 0; i < earlier->markers.count; i++) {
+		const struct earlier_marker *marker = earlier->markers.items[i];
 
 		if (marker->until < time)
 			continue;

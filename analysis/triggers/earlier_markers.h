@@ -7,18 +7,18 @@
 #include "parser/timeline/timeline.h"
 
 /* Starts zeroed. */
-struct lasting_markers {
-	ARRAY(struct lasting_marker *) markers; /* oldest first */
+struct earlier_markers {
+	ARRAY(struct earlier_marker *) markers; /* oldest first */
 };
 
-void lasting_markers_finish(struct lasting_markers *lasting);
+void earlier_markers_finish(struct earlier_markers *earlier);
 
-/* Keeps the marker, given as it was written, if it is of a lasting kind. */
-void lasting_markers_take(struct lasting_markers *lasting, const struct message *marker,
+/* Keeps the marker, given as it was written, if it is of a earlier kind. */
+void earlier_markers_take(struct earlier_markers *earlier, const struct message *marker,
 			  struct error *error);
-void lasting_markers_note_exit(struct lasting_markers *lasting, int32_t tid, int64_t time);
+void earlier_markers_note_exit(struct earlier_markers *earlier, int32_t tid, int64_t time);
 /* Forgets those that had ceased to hold by `time`. */
-void lasting_markers_forget(struct lasting_markers *lasting, int64_t time);
+void earlier_markers_forget(struct earlier_markers *earlier, int64_t time);
 /* Appends a part for each one that held at `time` or later. */
-void lasting_markers_put_parts(const struct lasting_markers *lasting, int64_t time,
+void earlier_markers_put_parts(const struct earlier_markers *earlier, int64_t time,
 			       struct buffer *out);

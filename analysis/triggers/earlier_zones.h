@@ -9,21 +9,21 @@
 #include "parser/timeline/zones.h"
 
 /* Starts zeroed. */
-struct lasting_zones {
+struct earlier_zones {
 	struct map by_start;
-	ARRAY(struct lasting_zone *) zones;
+	ARRAY(struct kept_zone *) zones;
 	int64_t latest_cut; /* the owner sets it, once it has shown the zones open then */
 };
 
-void lasting_zones_finish(struct lasting_zones *lasting);
+void earlier_zones_finish(struct earlier_zones *earlier);
 
 /* Takes a zone that is open at the cut after `latest_cut`. */
-void lasting_zones_take(struct lasting_zones *lasting, const struct zone *zone,
+void earlier_zones_take(struct earlier_zones *earlier, const struct zone *zone,
 			struct zone_place place, struct error *error);
 /* Forgets those that no cut from `time` on will want. */
-void lasting_zones_forget(struct lasting_zones *lasting, int64_t time);
+void earlier_zones_forget(struct earlier_zones *earlier, int64_t time);
 /*
  * Appends a part for each zone that was open at that cut and at the next. One that ended sooner may
  * have its end in the pages before the cut, and would seem never to end.
  */
-void lasting_zones_put_parts(const struct lasting_zones *lasting, int64_t cut, struct buffer *out);
+void earlier_zones_put_parts(const struct earlier_zones *earlier, int64_t cut, struct buffer *out);

@@ -133,7 +133,7 @@ static void finish(struct json *json)
 	json_locks_finish(json);
 	json_gpu_zones_finish(json);
 	map_finish(&json->named_processes);
-	stash_finish(&json->scheduling);
+	spill_finish(&json->scheduling);
 	cells_finish(&json->cells);
 }
 
@@ -166,7 +166,7 @@ static void write_json(const struct export_request *request)
 	};
 
 	cells_init(&json.cells, escape_name, json.error);
-	stash_init(&json.scheduling, json.error);
+	spill_init(&json.scheduling, json.error);
 	buffer_put(json.out, TEXT("{\"traceEvents\":["));
 	if (trace_read(request->trace, &json.sink, &request->filter)) {
 		buffer_put(json.out, TEXT("\n],\n\"displayTimeUnit\":\"ns\""));

@@ -77,7 +77,7 @@ struct json {
 	ARRAY(struct lanes) program_queues;
 	uint64_t flows;
 	int32_t machine_pid; /* for counters of no process; 0 until one is needed */
-	struct stash scheduling;
+	struct spill_buffer scheduling;
 };
 
 static inline struct json *json_of(struct sink *sink)

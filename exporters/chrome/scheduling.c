@@ -1,6 +1,6 @@
 /*
  * CPU tracks. Perfetto builds them only from ftrace text, in a member that follows all other
- * events; so switches and wakeups wait in a stash, and are printed at the end.
+ * events; so switches and wakeups wait in a spill buffer, and are printed at the end.
  */
 #include <inttypes.h>
 
@@ -53,7 +53,7 @@ static inline uint32_t index_of(struct json *json, const struct thread *thread)
 void json_context_switch(struct sink *sink, const struct context_switch *change)
 {
 	struct json *json = json_of(sink);
-	struct entry *entry = stash_claim(&json->scheduling, sizeof(*entry));
+	struct entry *entry = spill_claim(&json->scheduling, sizeof(*entry));
 
 	entry->time = json_time(json, change->time);
 	entry->current = index_of(json, change->previous);
@@ -78,7 +78,7 @@ void json_wakeup(struct sink *sink, const struct wakeup *wakeup)
 		.target_cpu = (uint16_t)MIN(wakeup->target_cpu, 9999),
 	};
 
-	stash_put(&json->scheduling, &entry, sizeof(entry));
+	spill_put(&json->scheduling, &entry, sizeof(entry));
 }
 
 /* Perfetto splits on spaces and '=', looks for brackets, and decodes no escapes here. */
@@ -178,22 +178,22 @@ static char *print_line(char *at, const struct entry *entry, const struct task_t
 	return print_text(at, TEXT("\\n"));
 }
 
-/* The stash is printed in parts, of which a second thread takes every other. */
+/* The spill buffer is printed in parts, of which a second thread takes every other. */
 struct printer {
 	const struct task_text *tasks; /* by thread, and then the idle one */
 	size_t idle;
-	struct stash stash; /* a view of the stash, with an error of its own */
+	struct spill_buffer spill; /* a view of the spill buffer, with an error of its own */
 	struct error error;
-	struct stash_reader reader;
+	struct spill_reader reader;
 	uint64_t size, next_part;
 } __attribute__((aligned(64)));
 
-static void printer_init(struct printer *printer, struct stash *stash, uint64_t first_part)
+static void printer_init(struct printer *printer, struct spill_buffer *spill, uint64_t first_part)
 {
-	printer->stash = *stash;
-	printer->stash.buffer.error = &printer->error;
-	printer->reader.stash = &printer->stash;
-	printer->size = stash_size(stash);
+	printer->spill = *spill;
+	printer->spill.buffer.error = &printer->error;
+	printer->reader.spill = &printer->spill;
+	printer->size = spill_size(spill);
 	printer->next_part = first_part;
 }
 
@@ -202,10 +202,10 @@ static inline const struct task_text *task_at(const struct printer *printer, uin
 	return &printer->tasks[MIN(index, printer->idle)];
 }
 
-static bool print_part(void *context, struct batch *batch)
+static bool print_part(void *context, struct chunk *chunk)
 {
 	struct printer *printer = context;
-	struct stash_reader *reader = &printer->reader;
+	struct spill_reader *reader = &printer->reader;
 	const struct entry *entries;
 	size_t count;
 	char *at;
@@ -213,11 +213,11 @@ static bool print_part(void *context, struct batch *batch)
 	reader->offset = MIN(printer->next_part * PART_SIZE, printer->size);
 	reader->end = MIN(reader->offset + PART_SIZE, printer->size);
 	printer->next_part += 2;
-	if (!array_reserve(&batch->bytes, (size_t)PART_ENTRIES * LONGEST_LINE, &printer->error))
+	if (!array_reserve(&chunk->bytes, (size_t)PART_ENTRIES * LONGEST_LINE, &printer->error))
 		return false;
-	at = batch->bytes.items;
+	at = chunk->bytes.items;
 	count = (size_t)(reader->end - reader->offset) / sizeof(*entries);
-	entries = count ? stash_take(reader, count * sizeof(*entries)) : NULL;
+	entries = count ? spill_take(reader, count * sizeof(*entries)) : NULL;
 	for (size_t i = 0; entries && i < count; i++) {
 		const struct entry *near = &entries[MIN(i + PREFETCH_ENTRIES, count - 1)];
 
@@ -227,24 +227,24 @@ static bool print_part(void *context, struct batch *batch)
 		at = print_line(at, &entries[i], task_at(printer, entries[i].current),
 				task_at(printer, entries[i].other));
 	}
-	batch->bytes.count = (size_t)(at - batch->bytes.items);
+	chunk->bytes.count = (size_t)(at - chunk->bytes.items);
 	return printer->next_part * PART_SIZE < printer->size && !printer->error.failed;
 }
 
 static void put_lines(struct json *json, const struct task_text *tasks)
 {
 	struct printer ours = { tasks, .idle = json->threads.count }, theirs = ours;
-	struct batch part = { 0 };
+	struct chunk part = { 0 };
 	struct pipeline pipeline;
 
 	/* Reading must not write. */
 	if (json->scheduling.written)
-		stash_spill(&json->scheduling);
+		spill_flush(&json->scheduling);
 	printer_init(&ours, &json->scheduling, 0);
 	printer_init(&theirs, &json->scheduling, 1);
 	pipeline_start(&pipeline, print_part, &theirs, ours.size > 8 * PART_SIZE);
 	for (bool more = true; more && !json->error->failed;) {
-		const struct batch *next;
+		const struct chunk *next;
 
 		part.bytes.count = 0;
 		more = print_part(&ours, &part);
@@ -265,7 +265,7 @@ static void put_lines(struct json *json, const struct task_text *tasks)
 void json_put_scheduling(struct json *json)
 {
 	const size_t idle = json->threads.count;
-	struct task_text *tasks = stash_size(&json->scheduling)
+	struct task_text *tasks = spill_size(&json->scheduling)
 					  ? allocate(idle + 1, sizeof(*tasks), json->error)
 					  : NULL;
 

@@ -66,8 +66,8 @@ struct row {
 	enum figure figure;
 	const struct name *name, *device;
 	struct change change; /* of a subject that one side lacks, only the other's value */
-	struct change among_peers;
-	bool is_in[SIDES], has_peers, matters;
+	struct change relative;
+	bool is_in[SIDES], has_relative, matters;
 	double effect; /* on the time that a run spends in the subject itself */
 };
 
@@ -92,8 +92,8 @@ static struct row make_row(const struct subject *subject, enum figure figure, si
 		row.is_in[side] = subject_has(subject, side, figure);
 	if (subject_compares(subject, figure)) {
 		row.change = change_of(subject, figure, trials);
-		row.has_peers = change_among_peers(subject, figure, trials, &row.among_peers);
-		row.matters = row.change.is_real || row.among_peers.is_real;
+		row.has_relative = change_relative(subject, figure, trials, &row.relative);
+		row.matters = row.change.is_real || row.relative.is_real;
 	} else {
 		row.change.before = value_of(subject, SIDE_OLD, figure);
 		row.change.after = value_of(subject, SIDE_NEW, figure);
@@ -275,7 +275,7 @@ static void fill_row(const struct table *table, size_t index, struct value *valu
 	values[2] = side_value(listing, row, SIDE_OLD);
 	values[3] = side_value(listing, row, SIDE_NEW);
 	fill_change(listing, row->figure, compares ? &row->change : NULL, &values[4]);
-	fill_change(listing, row->figure, row->has_peers ? &row->among_peers : NULL, &values[6]);
+	fill_change(listing, row->figure, row->has_relative ? &row->relative : NULL, &values[6]);
 	if (row->kind != SUBJECT_ZONE)
 		values[6] = values[7] = absent_value;
 	values[8] =

@@ -170,7 +170,7 @@ static void decode_run(struct live *live, struct queue *queue, int64_t time)
 				(struct text){ (const char *)next->data, next->size } });
 	}
 	if (!has_markers)
-		dat_pass_take(live->pass, &(struct batch){ { queue->bytes.items + start,
+		dat_pass_take(live->pass, &(struct chunk){ { queue->bytes.items + start,
 							     queue->taken - start, 0 } });
 }
 

@@ -27,10 +27,10 @@ void merge_init(struct merge *merge, const struct dat_file *file)
 }
 
 /* Makes room for a record, and for copying a short one by a fixed size. */
-static bool reserve(struct merge *merge, struct batch *batch, size_t size)
+static bool reserve(struct merge *merge, struct chunk *chunk, size_t size)
 {
-	return array_reserve(&batch->bytes,
-			     MAX(batch->bytes.count, PIPELINE_BATCH_SIZE) + merged_size(size) +
+	return array_reserve(&chunk->bytes,
+			     MAX(chunk->bytes.count, PIPELINE_CHUNK_SIZE) + merged_size(size) +
 				     RECORD_SLACK,
 			     &merge->error);
 }
@@ -47,22 +47,22 @@ static ALWAYS_INLINE size_t put(char *at, size_t stream, int64_t time, const voi
 	return merged_size(size);
 }
 
-static void append(struct merge *merge, struct batch *batch, size_t stream, int64_t time,
+static void append(struct merge *merge, struct chunk *chunk, size_t stream, int64_t time,
 		   const void *data, size_t size)
 {
-	if (reserve(merge, batch, size))
-		batch->bytes.count += put(batch->bytes.items + batch->bytes.count, stream, time,
+	if (reserve(merge, chunk, size))
+		chunk->bytes.count += put(chunk->bytes.items + chunk->bytes.count, stream, time,
 					  data, size, size);
 }
 
 /* Returns the time of the stream's next record. */
-static int64_t turn_page(struct merge *merge, struct batch *batch, size_t stream)
+static int64_t turn_page(struct merge *merge, struct chunk *chunk, size_t stream)
 {
 	struct stream_loss loss;
 	const bool more = stream_next_page(&merge->streams[stream], &loss);
 
 	if (loss.reason)
-		append(merge, batch, stream, NO_TIME, &loss, sizeof(loss));
+		append(merge, chunk, stream, NO_TIME, &loss, sizeof(loss));
 	if (more && merge->skim)
 		merge->skim(merge->skim_context, &merge->streams[stream]);
 	merge->next[stream] = merge->streams[stream].records.items;
@@ -94,16 +94,16 @@ static inline bool is_last(const struct stream *stream, const struct stream_reco
 }
 
 /* The inner loop, free of calls. It stops at a record that is long or its page's last. */
-static struct contender merge_plainly(struct merge *merge, struct batch *batch, size_t batch_size,
+static struct contender merge_plainly(struct merge *merge, struct chunk *chunk, size_t chunk_size,
 				      struct contender first)
 {
-	char *const start = batch->bytes.items, *at = start + batch->bytes.count;
+	char *const start = chunk->bytes.items, *at = start + chunk->bytes.count;
 	const struct stream_record **const next = merge->next;
 	const struct stream *const streams = merge->streams;
 	struct contender *const tree = merge->tree;
 	const size_t leaves = merge->leaves;
 
-	while (at < start + batch_size) {
+	while (at < start + chunk_size) {
 		const struct stream_record *record = next[first.stream];
 
 		if (record->size > RECORD_SLACK || is_last(&streams[first.stream], record))
@@ -117,34 +117,34 @@ static struct contender merge_plainly(struct merge *merge, struct batch *batch, 
 		first.time = record[1].time;
 		first = replay(tree, leaves, first);
 	}
-	batch->bytes.count = (size_t)(at - start);
+	chunk->bytes.count = (size_t)(at - start);
 	return first;
 }
 
-bool merge_produce(void *context, struct batch *batch)
+bool merge_produce(void *context, struct chunk *chunk)
 {
 	struct merge *merge = context;
 	/* Skimming goes by what has been decoded, which must not lag far behind. */
-	const size_t batch_size = merge->skim ? 1024 : PIPELINE_BATCH_SIZE;
+	const size_t chunk_size = merge->skim ? 1024 : PIPELINE_CHUNK_SIZE;
 	struct contender first;
 
-	if (merge->error.failed || !reserve(merge, batch, USUAL_PAGE_SIZE))
+	if (merge->error.failed || !reserve(merge, chunk, USUAL_PAGE_SIZE))
 		return false;
 	first = merge->tree[1];
 	for (size_t i = 0; !merge->started && i < merge->count; i++)
 		first = replay(merge->tree, merge->leaves,
-			       (struct contender){ turn_page(merge, batch, i), i });
+			       (struct contender){ turn_page(merge, chunk, i), i });
 	merge->started = true;
 
-	while (first.time != ENDED && batch->bytes.count < batch_size && !merge->error.failed) {
+	while (first.time != ENDED && chunk->bytes.count < chunk_size && !merge->error.failed) {
 		const struct stream_record *record;
 		const struct stream *stream;
 
-		first = merge_plainly(merge, batch, batch_size, first);
+		first = merge_plainly(merge, chunk, chunk_size, first);
 		stream = &merge->streams[first.stream];
 		record = merge->next[first.stream]++;
-		append(merge, batch, first.stream, first.time, record->data, record->size);
-		first.time = is_last(stream, record) ? turn_page(merge, batch, first.stream)
+		append(merge, chunk, first.stream, first.time, record->data, record->size);
+		first.time = is_last(stream, record) ? turn_page(merge, chunk, first.stream)
 						     : record[1].time;
 		first = replay(merge->tree, merge->leaves, first);
 	}

@@ -4,7 +4,7 @@
 #include "common/pipeline.h"
 #include "parser/dat/stream.h"
 
-/* What batches are made of. With a time of NO_TIME, the data is a struct stream_loss. */
+/* What chunks are made of. With a time of NO_TIME, the data is a struct stream_loss. */
 struct merged {
 	int64_t time;
 	uint32_t size;
@@ -33,5 +33,5 @@ struct merge {
 } __attribute__((aligned(64)));
 
 void merge_init(struct merge *merge, const struct dat_file *file);
-bool merge_produce(void *context, struct batch *batch);
+bool merge_produce(void *context, struct chunk *chunk);
 void merge_finish(struct merge *merge);

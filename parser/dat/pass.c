@@ -10,7 +10,7 @@
 
 #define FLAG_HARD_INTERRUPT 0x48 /* or NMI */
 #define FLAG_SOFT_INTERRUPT 0x10
-/* A batch comes from another CPU's cache. */
+/* A chunk comes from another CPU's cache. */
 #define PREFETCH_DISTANCE 1024
 #define TYPES_IN_GROUP 256
 #define SKIM_GROUP 64 /* the bits of a mask */
@@ -167,15 +167,15 @@ static void prefetch_for_page(const struct pass *pass, const struct stream *stre
 }
 
 /* Returns where the records that it did not look at begin. */
-static size_t prefetch_for_batch(const struct pass *pass, const struct batch *batch, size_t at)
+static size_t prefetch_for_chunk(const struct pass *pass, const struct chunk *chunk, size_t at)
 {
 	int32_t tids[PREFETCH_GROUP];
 	size_t count = 0;
 
-	while (at < batch->bytes.count && count < PREFETCH_GROUP) {
-		const struct merged *merged = (const void *)(batch->bytes.items + at);
+	while (at < chunk->bytes.count && count < PREFETCH_GROUP) {
+		const struct merged *merged = (const void *)(chunk->bytes.items + at);
 
-		__builtin_prefetch(batch->bytes.items + at + PREFETCH_DISTANCE);
+		__builtin_prefetch(chunk->bytes.items + at + PREFETCH_DISTANCE);
 		at += merged_size(merged->size);
 		count += note_incoming(pass, merged->data, merged->size, &tids[count]);
 	}
@@ -321,18 +321,18 @@ static void report_loss(struct pass *pass, const struct merged *merged)
 							 loss.lost, reasons[loss.reason] });
 }
 
-void dat_pass_take(struct pass *pass, const struct batch *batch)
+void dat_pass_take(struct pass *pass, const struct chunk *chunk)
 {
 	const bool lists_records = timeline_lists_records(pass->event.timeline);
 	const struct error *error = pass->file->error;
 	size_t prefetched = prefetching_pays(pass->file->catalog) ? 0 : SIZE_MAX;
 
-	for (size_t at = 0; at < batch->bytes.count && !error->failed;) {
-		const struct merged *merged = (const void *)(batch->bytes.items + at);
+	for (size_t at = 0; at < chunk->bytes.count && !error->failed;) {
+		const struct merged *merged = (const void *)(chunk->bytes.items + at);
 
 		if (at >= prefetched)
-			prefetched = prefetch_for_batch(pass, batch, at);
-		__builtin_prefetch(batch->bytes.items + at + PREFETCH_DISTANCE);
+			prefetched = prefetch_for_chunk(pass, chunk, at);
+		__builtin_prefetch(chunk->bytes.items + at + PREFETCH_DISTANCE);
 		at += merged_size(merged->size);
 		if (merged->time == NO_TIME)
 			report_loss(pass, merged);

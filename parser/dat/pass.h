@@ -14,5 +14,5 @@ const struct event_kind *dat_pass_undecoded_kind(struct pass *pass, uint16_t id)
  * that. */
 void dat_pass_skim(void *context, struct stream *stream);
 /* Takes `struct merged` records, in time order. */
-void dat_pass_take(struct pass *pass, const struct batch *batch);
+void dat_pass_take(struct pass *pass, const struct chunk *chunk);
 void dat_pass_destroy(struct pass *pass);

@@ -70,8 +70,8 @@ static void dat_read(void *reader, struct timeline *timeline)
 		resume_earlier_zones(timeline);
 	}
 	pipeline_start(&pipeline, merge_produce, &merge, !merge.skim);
-	for (const struct batch *batch; !file->error->failed && (batch = pipeline_next(&pipeline));)
-		dat_pass_take(pass, batch);
+	for (const struct chunk *chunk; !file->error->failed && (chunk = pipeline_next(&pipeline));)
+		dat_pass_take(pass, chunk);
 	pipeline_finish(&pipeline);
 
 	error_pass_on(&merge.error, file->error);

@@ -4,8 +4,8 @@
 
 bool decode_memory_tag(const struct marker *marker, struct text text, struct text arguments)
 {
-	struct heap_mark mark = { .time = marker->time, .thread = marker->thread };
-	struct heaps *heaps = marker->timeline->heaps;
+	struct memory_mark mark = { .time = marker->time, .thread = marker->thread };
+	struct allocations *allocations = marker->timeline->allocations;
 	const char verb = take_verb(&arguments);
 	uint64_t size = 0;
 
@@ -16,18 +16,18 @@ bool decode_memory_tag(const struct marker *marker, struct text text, struct tex
 		return false;
 	marker->timeline->catalog->facts.has_optional_markers = true;
 	mark.stack = marker_take_stack(marker); /* else the next message would */
-	if (!heaps)
+	if (!allocations)
 		return true;
 
 	mark.pool = catalog_name(marker->timeline->catalog, text);
 	if (verb == 'e') {
-		heap_emptied(heaps, &mark);
+		memory_emptied(allocations, &mark);
 	} else if (verb == 'f' && mark.address) {
-		heap_freed(heaps, &mark);
+		memory_freed(allocations, &mark);
 	} else if (mark.address) { /* else the allocation failed */
 		mark.size = (int64_t)size;
 		mark.site = read_site(marker, arguments);
-		heap_allocated(heaps, &mark);
+		memory_allocated(allocations, &mark);
 	}
 	return true;
 }

@@ -91,8 +91,9 @@ static void decode_exec(void *state, const struct event *event)
 	thread_forget_given_name(event->timeline->catalog, event_thread(event, PID));
 	thread_set_pid(event->timeline->catalog, event_thread(event, PID), event_i32(event, PID));
 	cut_thread(event, event_thread(event, event_has(event, OLD_PID) ? OLD_PID : PID));
-	if (event->timeline->heaps)
-		heaps_cut_process(event->timeline->heaps, event_thread(event, PID), event->time);
+	if (event->timeline->allocations)
+		allocations_cut_process(event->timeline->allocations, event_thread(event, PID),
+					event->time);
 }
 
 static void finish(void *state)

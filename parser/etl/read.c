@@ -5,7 +5,7 @@
 #include "parser/etl/types.h"
 #include "parser/timeline/unrecorded.h"
 
-/* A batch comes from another CPU's cache. */
+/* A chunk comes from another CPU's cache. */
 #define PREFETCH_DISTANCE 1024
 #define CACHE_LINE 64
 /* Providers that are switched on at a session's start have logged something by then. */
@@ -173,28 +173,28 @@ static bool select_record(void *context, const struct etl_header *header, struct
 	return source->lists_records || is_needed(record->type, source->needs);
 }
 
-static size_t batched_size(const struct etl_record *record)
+static size_t size_in_chunk(const struct etl_record *record)
 {
 	return sizeof(*record) + ((record->size + 7) & ~(size_t)7);
 }
 
-/* A batch holds records, each followed by its payload. It never moves, so they can point there. */
-static bool produce(void *context, struct batch *batch)
+/* A chunk holds records, each followed by its payload. It never moves, so they can point there. */
+static bool produce(void *context, struct chunk *chunk)
 {
 	struct etl_merge *merge = context;
 
-	if (!array_reserve(&batch->bytes, PIPELINE_BATCH_SIZE + 2 * ETL_MAX_RECORD_SIZE,
+	if (!array_reserve(&chunk->bytes, PIPELINE_CHUNK_SIZE + 2 * ETL_MAX_RECORD_SIZE,
 			   &merge->error))
 		return false;
-	while (batch->bytes.count < PIPELINE_BATCH_SIZE) {
+	while (chunk->bytes.count < PIPELINE_CHUNK_SIZE) {
 		const struct etl_record *record = etl_merge_next(merge);
-		struct etl_record *copy = (void *)(batch->bytes.items + batch->bytes.count);
+		struct etl_record *copy = (void *)(chunk->bytes.items + chunk->bytes.count);
 
 		if (!record)
 			return false;
 		*copy = *record;
 		copy->payload = memcpy(copy + 1, record->payload, record->size);
-		batch->bytes.count += batched_size(record);
+		chunk->bytes.count += size_in_chunk(record);
 	}
 	return true;
 }
@@ -204,17 +204,17 @@ static void describe(void *source, struct buffer *out)
 	etl_describe(source, out);
 }
 
-static void read_batch(struct reading *reading, const struct batch *batch)
+static void read_chunk(struct reading *reading, const struct chunk *chunk)
 {
 	struct etl_pass *pass = &reading->pass;
 	const bool lists_records = timeline_lists_records(pass->timeline);
 	const struct error *error = pass->catalog->error;
 
-	for (size_t at = 0; at < batch->bytes.count && !error->failed;) {
-		struct etl_record *record = (void *)(batch->bytes.items + at);
+	for (size_t at = 0; at < chunk->bytes.count && !error->failed;) {
+		struct etl_record *record = (void *)(chunk->bytes.items + at);
 
-		__builtin_prefetch(batch->bytes.items + at + PREFETCH_DISTANCE);
-		at += batched_size(record);
+		__builtin_prefetch(chunk->bytes.items + at + PREFETCH_DISTANCE);
+		at += size_in_chunk(record);
 		decode(reading, record);
 		if (lists_records && record->type)
 			timeline_record(
@@ -236,8 +236,8 @@ static void read_rows(struct reading *reading)
 	source->lists_records = timeline_lists_records(reading->pass.timeline);
 	etl_merge_init(&source->merge, reading->pass.file, select_record, source);
 	pipeline_start(&pipeline, produce, &source->merge, true);
-	for (const struct batch *batch; !error->failed && (batch = pipeline_next(&pipeline));)
-		read_batch(reading, batch);
+	for (const struct chunk *chunk; !error->failed && (chunk = pipeline_next(&pipeline));)
+		read_chunk(reading, chunk);
 	pipeline_finish(&pipeline);
 	catch_up(reading, INT64_MAX);
 }

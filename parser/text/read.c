@@ -284,10 +284,10 @@ static void end_survey(struct pass *pass)
 			     pass->first_unreadable);
 }
 
-static void read_batch(struct pass *pass, const struct batch *batch)
+static void read_chunk(struct pass *pass, const struct chunk *chunk)
 {
 	size_t count;
-	const struct scanned_line *lines = scanned_lines(batch, &count);
+	const struct scanned_line *lines = scanned_lines(chunk, &count);
 
 	for (size_t i = 0; i < count && !pass->timeline->error->failed; i++) {
 		pass->lines++;
@@ -323,9 +323,9 @@ static void text_read(void *state, struct timeline *timeline)
 	decoding_init(&pass.decoding, timeline);
 	report_losses(&pass);
 	pipeline_start(&pipeline, scan_produce, &scan, true);
-	for (const struct batch *batch;
-	     !timeline->error->failed && (batch = pipeline_next(&pipeline));)
-		read_batch(&pass, batch);
+	for (const struct chunk *chunk;
+	     !timeline->error->failed && (chunk = pipeline_next(&pipeline));)
+		read_chunk(&pass, chunk);
 	pipeline_finish(&pipeline);
 	error_pass_on(&scan.error, timeline->error);
 	if (timeline->catalog->surveying)

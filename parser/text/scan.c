@@ -4,7 +4,7 @@
 
 #define LINES_IN_BATCH 4096
 
-bool scan_produce(void *context, struct batch *batch)
+bool scan_produce(void *context, struct chunk *chunk)
 {
 	struct scan *scan = context;
 	const size_t size = (size_t)MIN(SCAN_TEXT_SIZE, scan->input->size - scan->offset);
@@ -13,14 +13,14 @@ bool scan_produce(void *context, struct batch *batch)
 	struct text rest, text;
 	size_t count = 0;
 
-	if (!array_reserve(&batch->bytes, SCAN_TEXT_SIZE + LINES_IN_BATCH * sizeof(*lines),
+	if (!array_reserve(&chunk->bytes, SCAN_TEXT_SIZE + LINES_IN_BATCH * sizeof(*lines),
 			   &scan->error))
 		return false;
-	if (input_read(scan->input, batch->bytes.items, size, scan->offset) != (ssize_t)size)
+	if (input_read(scan->input, chunk->bytes.items, size, scan->offset) != (ssize_t)size)
 		return error_set(&scan->error, "cannot read the trace to its end");
-	lines = (void *)(batch->bytes.items + SCAN_TEXT_SIZE);
+	lines = (void *)(chunk->bytes.items + SCAN_TEXT_SIZE);
 
-	for (rest = (struct text){ batch->bytes.items, size };
+	for (rest = (struct text){ chunk->bytes.items, size };
 	     rest.length && count < LINES_IN_BATCH;) {
 		const bool continues = scan->in_long_line,
 			   whole = take_ended_line(&rest, scan->ends_at_returns, &text);
@@ -43,7 +43,7 @@ bool scan_produce(void *context, struct batch *batch)
 			lines[count].other = text;
 		count++;
 	}
-	batch->bytes.count = count * sizeof(*lines);
+	chunk->bytes.count = count * sizeof(*lines);
 	scan->offset += size - rest.length;
 	return scan->offset < scan->input->size;
 }

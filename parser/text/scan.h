@@ -5,7 +5,7 @@
 #include "parser/input.h"
 #include "parser/text/line.h"
 
-/* No line is longer, and a batch holds this much of the file. */
+/* No line is longer, and a chunk holds this much of the file. */
 #define SCAN_TEXT_SIZE (128 * 1024)
 
 struct scanned_line {
@@ -16,11 +16,11 @@ struct scanned_line {
 	};
 };
 
-/* A batch is the text, and then its lines, which point into it. */
-static inline const struct scanned_line *scanned_lines(const struct batch *batch, size_t *count)
+/* A chunk is the text, and then its lines, which point into it. */
+static inline const struct scanned_line *scanned_lines(const struct chunk *chunk, size_t *count)
 {
-	*count = batch->bytes.count / sizeof(struct scanned_line);
-	return *count ? (const void *)(batch->bytes.items + SCAN_TEXT_SIZE) : NULL;
+	*count = chunk->bytes.count / sizeof(struct scanned_line);
+	return *count ? (const void *)(chunk->bytes.items + SCAN_TEXT_SIZE) : NULL;
 }
 
 /* Starts zeroed but for its first three members. */
@@ -32,4 +32,4 @@ struct scan {
 	bool in_long_line;
 } __attribute__((aligned(64)));
 
-bool scan_produce(void *context, struct batch *batch);
+bool scan_produce(void *context, struct chunk *chunk);

@@ -3,7 +3,7 @@
 
 #include "parser/timeline/timeline.h"
 
-struct heap_mark {
+struct memory_mark {
 	int64_t time;
 	const struct thread *thread;
 	const struct name *pool;
@@ -14,13 +14,14 @@ struct heap_mark {
 	struct call_stack stack;
 };
 
-struct heaps *heaps_create(struct timeline *timeline);
-/* Hands over what was never freed, then the pools, and frees the heaps. */
-void heaps_finish(struct heaps *heaps);
+struct allocations *allocations_create(struct timeline *timeline);
+/* Hands over what was never freed, then the pools, and frees the allocations. */
+void allocations_finish(struct allocations *allocations);
 
-void heap_allocated(struct heaps *heaps, const struct heap_mark *mark);
-void heap_freed(struct heaps *heaps, const struct heap_mark *mark);
+void memory_allocated(struct allocations *allocations, const struct memory_mark *mark);
+void memory_freed(struct allocations *allocations, const struct memory_mark *mark);
 /* Every block of the pool was freed at once. */
-void heap_emptied(struct heaps *heaps, const struct heap_mark *mark);
+void memory_emptied(struct allocations *allocations, const struct memory_mark *mark);
 /* The thread has called exec: its process's blocks were never freed, and are no longer in use. */
-void heaps_cut_process(struct heaps *heaps, const struct thread *thread, int64_t time);
+void allocations_cut_process(struct allocations *allocations, const struct thread *thread,
+			     int64_t time);

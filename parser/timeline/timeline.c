@@ -37,7 +37,7 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 	if (sink->lock || sink->lock_wait)
 		timeline->locks = locks_create(timeline);
 	if (sink->allocation || sink->memory_pool || sink->counter)
-		timeline->heaps = heaps_create(timeline);
+		timeline->allocations = allocations_create(timeline);
 	if (sink->gpu_zone || catalog->surveying)
 		timeline->gpu_zones = gpu_zones_create(timeline);
 	if (sink->zone)
@@ -84,8 +84,8 @@ void timeline_finish(struct timeline *timeline)
 		presents_finish(timeline->presents);
 	if (timeline->locks)
 		locks_finish(timeline->locks);
-	if (timeline->heaps)
-		heaps_finish(timeline->heaps);
+	if (timeline->allocations)
+		allocations_finish(timeline->allocations);
 	if (timeline->gpu_zones)
 		gpu_zones_finish(timeline->gpu_zones);
 	if (timeline->call_runs)

@@ -26,7 +26,7 @@ struct timeline {
 	struct jobs *jobs;
 	struct displays *displays;
 	struct locks *locks;
-	struct heaps *heaps;
+	struct allocations *allocations;
 	struct gpu_zones *gpu_zones;
 	struct call_runs *call_runs;
 	struct presents *presents;

@@ -490,25 +490,25 @@ TEST(hostile_names_stay_text)
 static char *verdict_on_samples(const char *functions)
 {
 	struct error error = { 0 };
-	struct ledger ledger = { .error = &error };
+	struct breakdown breakdown = { .error = &error };
 	struct names names = { 0 };
 	const struct frame_summary summary = { .budget = 16 * MS };
 	const struct frame frame = { .span.end = 30 * MS, .summary = &summary };
-	struct account *work = ledger_charge(
-		&ledger, &(struct reason){ .length = 1, .activity = DOING_WORK }, 30 * MS);
+	struct share *work = breakdown_charge(
+		&breakdown, &(struct reason){ .length = 1, .activity = DOING_WORK }, 30 * MS);
 	struct buffer text;
 	struct blame blame;
 	char *sentence;
 
 	for (const char *at = functions; *at; at++)
-		ledger_count_sample(&ledger, work,
-				    names_intern(&names, text_between(at, at + 1), &error));
+		breakdown_count_sample(&breakdown, work,
+				       names_intern(&names, text_between(at, at + 1), &error));
 	buffer_init(&text, &error);
-	blame = blame_frame(&ledger, &(struct usual_frame){ 0 }, &frame);
+	blame = blame_frame(&breakdown, &(struct usual_frame){ 0 }, &frame);
 	verdict_spell(&blame, &(struct trace_facts){ 0 }, &text, &names);
 	sentence = format("%.*s", TEXT_ARGS(buffer_text(&text)));
 	buffer_finish(&text);
-	ledger_finish(&ledger);
+	breakdown_finish(&breakdown);
 	names_finish(&names);
 	return sentence;
 }

@@ -12,7 +12,7 @@ const struct thread *reason_culprit(const struct reason *reason)
 	return cause == CAUSE_IO ? NULL : reason->rival;
 }
 
-static bool is_pacing(const struct account *place, int64_t budget)
+static bool is_pacing(const struct share *place, int64_t budget)
 {
 	return reason_is_idle(&place->reason) && (place->reason.activity == AWAITING_DISPLAY ||
 						  place->usual >= budget / LEAST_PACING_SHARE);
@@ -22,24 +22,24 @@ static bool is_pacing(const struct account *place, int64_t budget)
  * A frame that misses its slot by a little waits for the next one, so the wait that paces it
  * grows by up to a whole budget. That is an effect, if other growth used up the usual slack.
  */
-static void excuse_pacing(struct ledger *ledger, int64_t budget)
+static void excuse_pacing(struct breakdown *breakdown, int64_t budget)
 {
 	int64_t other_growth = 0;
 
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		const struct account *place = ledger->accounts.items[i];
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		const struct share *place = breakdown->shares.items[i];
 
-		if (place->kind == ACCOUNT_PLACE && !is_pacing(place, budget))
+		if (place->kind == SHARE_PLACE && !is_pacing(place, budget))
 			other_growth += place->growth;
 	}
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		struct account *place = ledger->accounts.items[i];
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		struct share *place = breakdown->shares.items[i];
 		/* A display takes its picture some time before the refresh. */
 		const int64_t slack = place->reason.activity == AWAITING_DISPLAY
 					      ? place->usual / 2
 					      : place->usual / 10 * 9;
 
-		if (place->kind == ACCOUNT_PLACE && is_pacing(place, budget) &&
+		if (place->kind == SHARE_PLACE && is_pacing(place, budget) &&
 		    other_growth >= MAX(slack, budget / LEAST_PACING_SHARE))
 			place->growth = MAX(place->growth - budget, 0);
 	}
@@ -49,63 +49,61 @@ static void excuse_pacing(struct ledger *ledger, int64_t budget)
  * On a busy machine, a zone that does more also waits for the CPU more: with one rival, for as long
  * again. So where its own growth would have made the frame late, that much preemption is an effect.
  */
-static void excuse_exposure(struct ledger *ledger, int64_t margin)
+static void excuse_exposure(struct breakdown *breakdown, int64_t margin)
 {
-	const struct account *worst = NULL;
+	const struct share *worst = NULL;
 
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		const struct account *place = ledger->accounts.items[i];
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		const struct share *place = breakdown->shares.items[i];
 
-		if (place->kind == ACCOUNT_PLACE &&
+		if (place->kind == SHARE_PLACE &&
 		    (place->cause == CAUSE_CPU || place->cause == CAUSE_IO) &&
 		    place->growth > (worst ? worst->growth : margin))
 			worst = place;
 	}
-	for (size_t i = 0; worst && i < ledger->accounts.count; i++) {
-		struct account *place = ledger->accounts.items[i];
+	for (size_t i = 0; worst && i < breakdown->shares.count; i++) {
+		struct share *place = breakdown->shares.items[i];
 
-		if (place->kind == ACCOUNT_PLACE && place->cause == CAUSE_PREEMPTED &&
+		if (place->kind == SHARE_PLACE && place->cause == CAUSE_PREEMPTED &&
 		    place->reason.zone == worst->reason.zone)
 			place->excused = MIN(place->growth, worst->growth);
 	}
 }
 
-static void set_growth(struct ledger *ledger)
+static void set_growth(struct breakdown *breakdown)
 {
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		struct account *account = ledger->accounts.items[i];
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		struct share *share = breakdown->shares.items[i];
 
-		account->growth = MAX(account->amount - account->usual, 0);
+		share->growth = MAX(share->amount - share->usual, 0);
 	}
 }
 
 /* Everything counts in full, except idling, which counts only if the rest would have fitted. */
-static void set_growth_from_nothing(struct ledger *ledger, int64_t budget)
+static void set_growth_from_nothing(struct breakdown *breakdown, int64_t budget)
 {
 	int64_t busy = 0;
 
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		const struct account *account = ledger->accounts.items[i];
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		const struct share *share = breakdown->shares.items[i];
 
-		if (account->kind == ACCOUNT_PLACE && !reason_is_idle(&account->reason))
-			busy += account->amount;
+		if (share->kind == SHARE_PLACE && !reason_is_idle(&share->reason))
+			busy += share->amount;
 	}
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		struct account *account = ledger->accounts.items[i];
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		struct share *share = breakdown->shares.items[i];
 
-		account->growth =
-			busy > budget && reason_is_idle(&account->reason) ? 0 : account->amount;
+		share->growth = busy > budget && reason_is_idle(&share->reason) ? 0 : share->amount;
 	}
 }
 
-static bool counts_for(const struct account *account, enum frame_cause cause)
+static bool counts_for(const struct share *share, enum frame_cause cause)
 {
-	return account->kind == ACCOUNT_DETAIL && account->cause == cause &&
-	       account->parent->growth;
+	return share->kind == SHARE_DETAIL && share->cause == cause && share->parent->growth;
 }
 
 /* Details with the same value here have the same culprit. */
-static uintptr_t culprit_identity(const struct account *detail)
+static uintptr_t culprit_identity(const struct share *detail)
 {
 	const struct thread *thread = reason_culprit(&detail->reason);
 
@@ -116,18 +114,18 @@ static uintptr_t culprit_identity(const struct account *detail)
 }
 
 /* The detail that grew most, of the culprit whose details together grew most. */
-static const struct account *worst_detail(const struct ledger *ledger, enum frame_cause cause)
+static const struct share *worst_detail(const struct breakdown *breakdown, enum frame_cause cause)
 {
 	struct suspect {
 		int64_t growth;
-		const struct account *worst;
-	} *suspects = allocate(ledger->accounts.count, sizeof(*suspects), ledger->error),
+		const struct share *worst;
+	} *suspects = allocate(breakdown->shares.count, sizeof(*suspects), breakdown->error),
 	  *best = NULL;
-	const struct account *worst;
+	const struct share *worst;
 	struct map by_identity = { 0 };
 
-	for (size_t i = 0; suspects && i < ledger->accounts.count; i++) {
-		const struct account *detail = ledger->accounts.items[i];
+	for (size_t i = 0; suspects && i < breakdown->shares.count; i++) {
+		const struct share *detail = breakdown->shares.items[i];
 		struct suspect *suspect;
 
 		if (!counts_for(detail, cause))
@@ -135,7 +133,8 @@ static const struct account *worst_detail(const struct ledger *ledger, enum fram
 		suspect = map_get(&by_identity, culprit_identity(detail), 0);
 		if (!suspect) {
 			suspect = &suspects[i];
-			map_put(&by_identity, culprit_identity(detail), 0, suspect, ledger->error);
+			map_put(&by_identity, culprit_identity(detail), 0, suspect,
+				breakdown->error);
 		}
 		suspect->growth += detail->growth;
 		if (!suspect->worst || detail->growth > suspect->worst->growth)
@@ -149,25 +148,25 @@ static const struct account *worst_detail(const struct ledger *ledger, enum fram
 	return worst;
 }
 
-static bool find(const struct ledger *ledger, enum frame_cause cause, struct finding *finding)
+static bool find(const struct breakdown *breakdown, enum frame_cause cause, struct finding *finding)
 {
-	const struct account *worst = worst_detail(ledger, cause), *function = NULL;
+	const struct share *worst = worst_detail(breakdown, cause), *function = NULL;
 	int64_t added_samples = 0;
 
 	if (!worst)
 		return false;
 	*finding = (struct finding){ .cause = cause, .reason = worst->reason };
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		const struct account *account = ledger->accounts.items[i];
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		const struct share *share = breakdown->shares.items[i];
 
-		if (account->parent == worst->parent &&
-		    culprit_identity(account) == culprit_identity(worst)) {
-			finding->time += account->amount;
-			finding->usual += account->usual;
-		} else if (account->parent == worst) {
-			added_samples += account->growth;
-			if (!function || account->growth > function->growth)
-				function = account;
+		if (share->parent == worst->parent &&
+		    culprit_identity(share) == culprit_identity(worst)) {
+			finding->time += share->amount;
+			finding->usual += share->usual;
+		} else if (share->parent == worst) {
+			added_samples += share->growth;
+			if (!function || share->growth > function->growth)
+				function = share;
 		}
 	}
 	/* A wait has one stack however long it is, so there the count need not grow. */
@@ -195,7 +194,7 @@ static struct blame blame_nobody(const struct frame_span *frame, enum activity w
 				       .time = frame->end - frame->start } };
 }
 
-struct blame blame_frame(struct ledger *ledger, const struct usual_frame *usual,
+struct blame blame_frame(struct breakdown *breakdown, const struct usual_frame *usual,
 			 const struct frame *frame)
 {
 	const int64_t length = frame->span.end - frame->span.start, budget = frame->summary->budget;
@@ -206,30 +205,30 @@ struct blame blame_frame(struct ledger *ledger, const struct usual_frame *usual,
 	int64_t growth[CAUSE_COUNT] = { 0 }, guilt[CAUSE_COUNT] = { 0 }, most;
 	enum frame_cause cause;
 
-	usual_frame_compare(usual, ledger);
+	usual_frame_compare(usual, breakdown);
 	if (blame.is_usual) {
-		set_growth_from_nothing(ledger, budget);
+		set_growth_from_nothing(breakdown, budget);
 	} else {
-		set_growth(ledger);
-		excuse_pacing(ledger, budget);
-		excuse_exposure(ledger, MAX(frame->summary->late_after - usual_length, 0));
+		set_growth(breakdown);
+		excuse_pacing(breakdown, budget);
+		excuse_exposure(breakdown, MAX(frame->summary->late_after - usual_length, 0));
 	}
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		const struct account *place = ledger->accounts.items[i];
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		const struct share *place = breakdown->shares.items[i];
 
-		if (place->kind == ACCOUNT_PLACE) {
+		if (place->kind == SHARE_PLACE) {
 			growth[place->cause] += place->growth;
 			guilt[place->cause] += place->growth - place->excused;
 		}
 	}
 
 	cause = greatest(guilt);
-	if (!find(ledger, cause, &blame.main))
+	if (!find(breakdown, cause, &blame.main))
 		return blame_nobody(&frame->span, UNSEEN_GROWTH);
 	most = growth[cause];
 	growth[cause] = 0;
 	cause = greatest(growth);
 	if (growth[cause] > most / 2 && !blame.is_usual)
-		find(ledger, cause, &blame.second);
+		find(breakdown, cause, &blame.second);
 	return blame;
 }

@@ -1,4 +1,4 @@
-/* Picks from a late frame's ledger what grew against the usual frame. */
+/* Picks from a late frame's breakdown what grew against the usual frame. */
 #pragma once
 
 #include "analysis/frames/verdicts/breakdown.h"
@@ -20,6 +20,6 @@ struct blame {
 /* The thread to name for `preempted`, `blocked` and the GPU causes; else NULL. */
 const struct thread *reason_culprit(const struct reason *reason);
 
-/* The ledger must hold that frame. */
-struct blame blame_frame(struct ledger *ledger, const struct usual_frame *usual,
+/* The breakdown must hold that frame. */
+struct blame blame_frame(struct breakdown *breakdown, const struct usual_frame *usual,
 			 const struct frame *frame);

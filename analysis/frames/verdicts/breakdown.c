@@ -1,9 +1,9 @@
 #include "analysis/frames/verdicts/breakdown.h"
 
 /* A frame with more distinct zones than this is judged on those that fit. */
-#define MAX_ACCOUNTS (64 * 1024)
+#define MAX_SHARES (64 * 1024)
 
-/* An account's amounts in the usual frames that had it, the greatest first. */
+/* A share's amounts in the usual frames that had it, the greatest first. */
 struct amounts {
 	size_t count;
 	int64_t values[USUAL_FRAMES];
@@ -46,112 +46,118 @@ static uint64_t mix_thread(uint64_t key, const struct thread *thread)
 	return mix_name(key, thread ? thread->name : NULL);
 }
 
-static struct account *add(struct ledger *ledger, enum account_kind kind, uint64_t key,
-			   struct account *parent, int64_t amount)
+static struct share *add(struct breakdown *breakdown, enum share_kind kind, uint64_t key,
+			 struct share *parent, int64_t amount)
 {
-	struct account *account = map_get(&ledger->by_key, key, kind);
+	struct share *share = map_get(&breakdown->by_key, key, kind);
 
-	if (!account) {
-		if (ledger->accounts.count == MAX_ACCOUNTS ||
-		    !(account = pool_take(&ledger->pool, sizeof(*account), ledger->error)) ||
-		    !array_extend(&ledger->accounts, ledger->error))
+	if (!share) {
+		if (breakdown->shares.count == MAX_SHARES ||
+		    !(share = pool_take(&breakdown->pool, sizeof(*share), breakdown->error)) ||
+		    !array_extend(&breakdown->shares, breakdown->error))
 			return NULL;
-		*account = (struct account){ .kind = kind, .key = key, .parent = parent };
-		ledger->accounts.items[ledger->accounts.count - 1] = account;
-		map_put(&ledger->by_key, key, kind, account, ledger->error);
+		*share = (struct share){ .kind = kind, .key = key, .parent = parent };
+		breakdown->shares.items[breakdown->shares.count - 1] = share;
+		map_put(&breakdown->by_key, key, kind, share, breakdown->error);
 	}
-	account->amount += amount;
-	return account;
+	share->amount += amount;
+	return share;
 }
 
-static struct account *add_time(struct ledger *ledger, uint64_t key, struct account *parent,
-				const struct reason *reason, int64_t time)
+static struct share *add_time(struct breakdown *breakdown, uint64_t key, struct share *parent,
+			      const struct reason *reason, int64_t time)
 {
-	struct account *account =
-		add(ledger, parent ? ACCOUNT_DETAIL : ACCOUNT_PLACE, key, parent, time);
+	struct share *share =
+		add(breakdown, parent ? SHARE_DETAIL : SHARE_PLACE, key, parent, time);
 
-	if (account && time > account->longest) {
-		account->longest = time;
-		account->reason = *reason;
-		account->cause = reason_cause(reason);
+	if (share && time > share->longest) {
+		share->longest = time;
+		share->reason = *reason;
+		share->cause = reason_cause(reason);
 	}
-	return account;
+	return share;
 }
 
-struct account *ledger_charge(struct ledger *ledger, const struct reason *reason, int64_t time)
+struct share *breakdown_charge(struct breakdown *breakdown, const struct reason *reason,
+			       int64_t time)
 {
 	uint64_t key =
 		mix_name(2 * (uint64_t)reason_cause(reason) + reason_is_idle(reason), reason->zone);
-	struct account *place = time > 0 ? add_time(ledger, key, NULL, reason, time) : NULL;
+	struct share *place = time > 0 ? add_time(breakdown, key, NULL, reason, time) : NULL;
 
 	if (!place)
 		return NULL;
 	key = mix_name(mix_name(hash_pair(key, reason->activity), reason->last_zone), reason->lock);
 	key = mix_thread(key, reason->length > 1 ? reason->chain[reason->length - 1] : NULL);
-	return add_time(ledger, mix_thread(key, reason->rival), place, reason, time);
+	return add_time(breakdown, mix_thread(key, reason->rival), place, reason, time);
 }
 
-void ledger_count_sample(struct ledger *ledger, struct account *detail, const struct name *function)
+void breakdown_count_sample(struct breakdown *breakdown, struct share *detail,
+			    const struct name *function)
 {
-	struct account *account =
-		add(ledger, ACCOUNT_FUNCTION, mix_name(detail->key, function), detail, 1);
+	struct share *share =
+		add(breakdown, SHARE_FUNCTION, mix_name(detail->key, function), detail, 1);
 
-	if (account)
-		account->function = function;
+	if (share)
+		share->function = function;
 }
 
-void ledger_clear(struct ledger *ledger)
+void breakdown_clear(struct breakdown *breakdown)
 {
-	while (ledger->accounts.count) {
-		struct account *account = ledger->accounts.items[--ledger->accounts.count];
+	while (breakdown->shares.count) {
+		struct share *share = breakdown->shares.items[--breakdown->shares.count];
 
-		map_remove(&ledger->by_key, account->key, account->kind);
-		pool_give(&ledger->pool, account);
+		map_remove(&breakdown->by_key, share->key, share->kind);
+		pool_give(&breakdown->pool, share);
 	}
 }
 
-void ledger_finish(struct ledger *ledger)
+void breakdown_finish(struct breakdown *breakdown)
 {
-	free(ledger->accounts.items);
-	map_finish(&ledger->by_key);
-	pool_finish(&ledger->pool);
+	free(breakdown->shares.items);
+	map_finish(&breakdown->by_key);
+	pool_finish(&breakdown->pool);
 }
 
-void usual_frame_learn(struct usual_frame *usual, const struct ledger *ledger, int64_t length)
+void usual_frame_learn(struct usual_frame *usual, const struct breakdown *breakdown, int64_t length)
 {
 	usual->frames++;
 	usual->total_length = saturating_add(usual->total_length, length);
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		const struct account *account = ledger->accounts.items[i];
-		struct amounts *amounts = map_get(&usual->amounts, account->key, account->kind);
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		const struct share *share = breakdown->shares.items[i];
+		struct amounts *amounts = map_get(&usual->amounts, share->key, share->kind);
 		size_t at;
 
-		if (!amounts && usual->amounts.count < MAX_ACCOUNTS &&
-		    (amounts = arena_allocate(&usual->arena, sizeof(*amounts), ledger->error)))
-			map_put(&usual->amounts, account->key, account->kind, amounts,
-				ledger->error);
+		if (!amounts && usual->amounts.count < MAX_SHARES &&
+		    (amounts = allocate(1, sizeof(*amounts), breakdown->error)) &&
+		    !map_put(&usual->amounts, share->key, share->kind, amounts, breakdown->error)) {
+			free(amounts);
+			return;
+		}
 		if (!amounts)
 			continue;
-		for (at = amounts->count++; at && amounts->values[at - 1] < account->amount; at--)
+		for (at = amounts->count++; at && amounts->values[at - 1] < share->amount; at--)
 			amounts->values[at] = amounts->values[at - 1];
-		amounts->values[at] = account->amount;
+		amounts->values[at] = share->amount;
 	}
 }
 
-void usual_frame_compare(const struct usual_frame *usual, struct ledger *ledger)
+void usual_frame_compare(const struct usual_frame *usual, struct breakdown *breakdown)
 {
-	for (size_t i = 0; i < ledger->accounts.count; i++) {
-		struct account *account = ledger->accounts.items[i];
-		const struct amounts *amounts =
-			map_get(&usual->amounts, account->key, account->kind);
+	for (size_t i = 0; i < breakdown->shares.count; i++) {
+		struct share *share = breakdown->shares.items[i];
+		const struct amounts *amounts = map_get(&usual->amounts, share->key, share->kind);
 
-		account->usual = amounts ? amounts->values[usual->frames / 2] : 0;
+		share->usual = amounts ? amounts->values[usual->frames / 2] : 0;
 	}
 }
 
 void usual_frame_finish(struct usual_frame *usual)
 {
+	struct amounts *amounts;
+
+	for (size_t at = 0; (amounts = map_next(&usual->amounts, &at));)
+		free(amounts);
 	map_finish(&usual->amounts);
-	arena_finish(&usual->arena);
 	*usual = (struct usual_frame){ 0 };
 }

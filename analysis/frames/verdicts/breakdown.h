@@ -19,16 +19,16 @@ struct reason {
 	const struct thread *rival;   /* that held the CPU or the GPU from the last; or NULL */
 };
 
-enum account_kind {
-	ACCOUNT_PLACE,	  /* a cause in one zone */
-	ACCOUNT_DETAIL,	  /* a reason, within a place */
-	ACCOUNT_FUNCTION, /* within a detail; it counts samples, not time */
+enum share_kind {
+	SHARE_PLACE,	/* a cause in one zone */
+	SHARE_DETAIL,	/* a reason, within a place */
+	SHARE_FUNCTION, /* within a detail; it counts samples, not time */
 };
 
-struct account {
-	enum account_kind kind;
+struct share {
+	enum share_kind kind;
 	uint64_t key; /* the same in every frame */
-	struct account *parent;
+	struct share *parent;
 	enum frame_cause cause;
 	int64_t amount, usual;
 	int64_t growth, excused; /* for whoever judges */
@@ -38,9 +38,9 @@ struct account {
 };
 
 /* Starts zeroed but for its error. */
-struct ledger {
+struct breakdown {
 	struct error *error;
-	ARRAY(struct account *) accounts; /* parents first */
+	ARRAY(struct share *) shares; /* parents first */
 	struct map by_key;
 	struct pool pool;
 };
@@ -50,7 +50,6 @@ struct usual_frame {
 	size_t frames;
 	int64_t total_length;
 	struct map amounts; /* by key */
-	struct arena arena;
 };
 
 enum frame_cause reason_cause(const struct reason *reason);
@@ -58,15 +57,17 @@ enum frame_cause reason_cause(const struct reason *reason);
 bool reason_is_idle(const struct reason *reason);
 
 /* Returns the reason's detail, or NULL on failure. */
-struct account *ledger_charge(struct ledger *ledger, const struct reason *reason, int64_t time);
-void ledger_count_sample(struct ledger *ledger, struct account *detail,
-			 const struct name *function);
-void ledger_clear(struct ledger *ledger);
-void ledger_finish(struct ledger *ledger);
+struct share *breakdown_charge(struct breakdown *breakdown, const struct reason *reason,
+			       int64_t time);
+void breakdown_count_sample(struct breakdown *breakdown, struct share *detail,
+			    const struct name *function);
+void breakdown_clear(struct breakdown *breakdown);
+void breakdown_finish(struct breakdown *breakdown);
 
 /* Call it at most USUAL_FRAMES times. */
-void usual_frame_learn(struct usual_frame *usual, const struct ledger *ledger, int64_t length);
-/* Sets each account's `usual`: its median over the frames that were learnt. */
-void usual_frame_compare(const struct usual_frame *usual, struct ledger *ledger);
+void usual_frame_learn(struct usual_frame *usual, const struct breakdown *breakdown,
+		       int64_t length);
+/* Sets each share's `usual`: its median over the frames that were learnt. */
+void usual_frame_compare(const struct usual_frame *usual, struct breakdown *breakdown);
 /* Leaves it zeroed. */
 void usual_frame_finish(struct usual_frame *usual);

@@ -10,8 +10,8 @@
 #define LEAST_SHARE_OF_WAIT 2
 
 struct walk {
-	struct ledger *ledger;
-	struct scene *scene;
+	struct breakdown *breakdown;
+	struct frame_index *index;
 	struct reason reason;
 };
 
@@ -24,71 +24,72 @@ static const struct thread *last_thread(const struct walk *walk)
 	return walk->reason.chain[walk->reason.length - 1];
 }
 
-static struct period overlap(struct period period, const struct clue *clue)
+static struct period overlap(struct period period, const struct frame_row *row)
 {
-	return (struct period){ MAX(period.from, clue->start), MIN(period.to, clue->end) };
+	return (struct period){ MAX(period.from, row->start), MIN(period.to, row->end) };
 }
 
-/* The clue that covers the period's start, or NULL; and shortens the period to where that holds. */
-static const struct clue *narrow(struct walk *walk, enum clue_kind kind, uint32_t owner,
-				 struct period *period)
+/* The row that covers the period's start, or NULL; and shortens the period to where that holds. */
+static const struct frame_row *narrow(struct walk *walk, enum row_kind kind, uint32_t owner,
+				      struct period *period)
 {
-	const struct clues clues = scene_after(walk->scene, kind, owner, period->from);
+	const struct frame_rows rows = frame_index_after(walk->index, kind, owner, period->from);
 
-	if (clues.at == clues.end)
+	if (rows.at == rows.end)
 		return NULL;
-	if (clues.at->start > period->from) {
-		period->to = MIN(period->to, clues.at->start);
+	if (rows.at->start > period->from) {
+		period->to = MIN(period->to, rows.at->start);
 		return NULL;
 	}
-	period->to = MIN(period->to, clues.at->end);
-	return clues.at;
+	period->to = MIN(period->to, rows.at->end);
+	return rows.at;
 }
 
-static void count_samples(struct walk *walk, struct account *detail, struct period period)
+static void count_samples(struct walk *walk, struct share *detail, struct period period)
 {
 	const bool runs = walk->reason.activity < AWAITING_CPU;
-	struct clues samples = scene_after(walk->scene, runs ? CLUE_SAMPLE : CLUE_WAIT_SAMPLE,
-					   last_thread(walk)->index, period.from);
+	struct frame_rows samples =
+		frame_index_after(walk->index, runs ? ROW_SAMPLE : ROW_WAIT_SAMPLE,
+				  last_thread(walk)->index, period.from);
 
 	for (; samples.at != samples.end && samples.at->start < period.to; samples.at++) {
 		const struct period shared = overlap(period, samples.at);
 
 		if (runs ||
 		    shared.to - shared.from > (period.to - period.from) / LEAST_SHARE_OF_WAIT)
-			ledger_count_sample(walk->ledger, detail, samples.at->name);
+			breakdown_count_sample(walk->breakdown, detail, samples.at->name);
 	}
 }
 
 static void charge(struct walk *walk, enum activity activity, const struct thread *rival,
 		   struct period period)
 {
-	struct account *detail;
+	struct share *detail;
 
 	walk->reason.activity = activity;
 	walk->reason.rival = rival;
-	detail = ledger_charge(walk->ledger, &walk->reason, period.to - period.from);
+	detail = breakdown_charge(walk->breakdown, &walk->reason, period.to - period.from);
 	if (detail && last_thread(walk) && activity != AWAITING_CPU)
 		count_samples(walk, detail, period);
 }
 
 /* A thread that leaves its CPU for the disk gets it back only when its successor's turn is over. */
-static bool is_price_of_disk(struct walk *walk, const struct clue *wait)
+static bool is_price_of_disk(struct walk *walk, const struct frame_row *wait)
 {
-	const struct clues before =
-		scene_after(walk->scene, CLUE_STRETCH, wait->thread->index, wait->start - 1);
+	const struct frame_rows before =
+		frame_index_after(walk->index, ROW_STRETCH, wait->thread->index, wait->start - 1);
 
 	return wait->end - wait->start <= LONGEST_TURN && before.at != before.end &&
 	       before.at->activity == AWAITING_DISK;
 }
 
-static void charge_preemption(struct walk *walk, const struct clue *wait, struct period period)
+static void charge_preemption(struct walk *walk, const struct frame_row *wait, struct period period)
 {
 	const bool after_disk = is_price_of_disk(walk, wait);
 
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
-		const struct clue *stay = narrow(walk, CLUE_STAY, wait->place, &piece);
+		const struct frame_row *stay = narrow(walk, ROW_STAY, wait->place, &piece);
 
 		if (stay)
 			charge(walk, after_disk ? AWAITING_CPU_AFTER_DISK : AWAITING_CPU,
@@ -98,16 +99,17 @@ static void charge_preemption(struct walk *walk, const struct clue *wait, struct
 	}
 }
 
-static bool is_ours(const struct walk *walk, const struct clue *job)
+static bool is_ours(const struct walk *walk, const struct frame_row *job)
 {
 	return in_one_process(job->thread, walk->reason.chain[0]) ||
 	       in_one_process(job->thread, last_thread(walk));
 }
 
 /* The job whose end the wait was for: our last, else for a fence whichever ended with it. */
-static const struct clue *awaited_job(struct walk *walk, struct clues jobs, const struct clue *wait)
+static const struct frame_row *awaited_job(struct walk *walk, struct frame_rows jobs,
+					   const struct frame_row *wait)
 {
-	for (const struct clue *job = jobs.end; job != jobs.at; job--)
+	for (const struct frame_row *job = jobs.end; job != jobs.at; job--)
 		if (is_ours(walk, job - 1))
 			return job - 1;
 	if (wait->activity == AWAITING_FENCE && jobs.at != jobs.end &&
@@ -120,19 +122,19 @@ static const struct clue *awaited_job(struct walk *walk, struct clues jobs, cons
  * Goes back from the job that was awaited, through our earlier ones and those that stood before
  * them in their queues. What no job covers keeps the wait's own activity.
  */
-static void charge_gpu_wait(struct walk *walk, const struct clue *wait, struct period period)
+static void charge_gpu_wait(struct walk *walk, const struct frame_row *wait, struct period period)
 {
-	struct clues jobs = scene_after(walk->scene, CLUE_JOB, 0, period.from);
-	const struct clue *pending;
+	struct frame_rows jobs = frame_index_after(walk->index, ROW_JOB, 0, period.from);
+	const struct frame_row *pending;
 	bool owner_is_us;
 
 	if (jobs.at)
-		jobs.end = scene_after(walk->scene, CLUE_JOB, 0, wait->end + JOB_SLACK).at;
+		jobs.end = frame_index_after(walk->index, ROW_JOB, 0, wait->end + JOB_SLACK).at;
 	pending = awaited_job(walk, jobs, wait);
 	/* Without process ids, a driver's submitting thread can only be known by this. */
 	owner_is_us = pending && last_thread(walk) && last_thread(walk)->pid == NO_ID;
 
-	for (const struct clue *job = pending ? pending + 1 : jobs.at;
+	for (const struct frame_row *job = pending ? pending + 1 : jobs.at;
 	     job != jobs.at && period.to > period.from;) {
 		const bool ours =
 			is_ours(walk, --job) || (owner_is_us && job->thread == pending->thread);
@@ -169,19 +171,20 @@ static void follow(struct walk *walk, const struct thread *thread, struct period
 }
 
 /* A copy that a buffer move queued is waited for right after it. */
-static bool follows_buffer_move(struct walk *walk, const struct clue *wait)
+static bool follows_buffer_move(struct walk *walk, const struct frame_row *wait)
 {
 	struct period start = { wait->start, wait->end };
-	const struct clue *stall = narrow(walk, CLUE_STALL, wait->thread->index, &start);
+	const struct frame_row *stall = narrow(walk, ROW_STALL, wait->thread->index, &start);
 
 	return stall && stall->activity == DOING_BUFFER_MOVE &&
 	       (wait->activity == AWAITING_FENCE || wait->activity == UNSEEN_INTERRUPT ||
 		wait->activity == UNSEEN_DEVICE);
 }
 
-/* Nothing about the thread changes during the period. Any of the clues may be NULL. */
-static void charge_piece(struct walk *walk, const struct clue *stretch, const struct clue *stall,
-			 const struct clue *lock, struct period period)
+/* Nothing about the thread changes during the period. Any of the rows may be NULL. */
+static void charge_piece(struct walk *walk, const struct frame_row *stretch,
+			 const struct frame_row *stall, const struct frame_row *lock,
+			 struct period period)
 {
 	const enum activity activity = stretch ? stretch->activity : UNSEEN_STATES;
 
@@ -198,10 +201,12 @@ static void charge_piece(struct walk *walk, const struct clue *stretch, const st
 	else if (activity == AWAITING_FENCE || activity == AWAITING_DISPLAY)
 		charge_gpu_wait(walk, stretch, period);
 	else if (!stretch &&
-		 scene_after(walk->scene, CLUE_STRETCH, last_thread(walk)->index, INT64_MIN).at)
+		 frame_index_after(walk->index, ROW_STRETCH, last_thread(walk)->index, INT64_MIN)
+			 .at)
 		charge(walk, UNSEEN_LIFE, NULL, period);
 	else if (!stretch && walk->reason.length == 1)
-		charge_gpu_wait(walk, &(struct clue){ .end = period.to, .activity = UNSEEN_STATES },
+		charge_gpu_wait(walk,
+				&(struct frame_row){ .end = period.to, .activity = UNSEEN_STATES },
 				period);
 	else
 		charge(walk, activity, NULL, period);
@@ -215,10 +220,10 @@ static void charge_thread(struct walk *walk, struct period period)
 
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
-		const struct clue *stretch = narrow(walk, CLUE_STRETCH, thread, &piece);
-		const struct clue *zone = narrow(walk, CLUE_ZONE, thread, &piece);
-		const struct clue *stall = narrow(walk, CLUE_STALL, thread, &piece);
-		const struct clue *lock = narrow(walk, CLUE_LOCK_WAIT, thread, &piece);
+		const struct frame_row *stretch = narrow(walk, ROW_STRETCH, thread, &piece);
+		const struct frame_row *zone = narrow(walk, ROW_ZONE, thread, &piece);
+		const struct frame_row *stall = narrow(walk, ROW_STALL, thread, &piece);
+		const struct frame_row *lock = narrow(walk, ROW_LOCK_WAIT, thread, &piece);
 
 		reason->last_zone = zone ? zone->name : NULL;
 		if (reason->length == 1)
@@ -230,18 +235,18 @@ static void charge_thread(struct walk *walk, struct period period)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-void path_charge(struct ledger *ledger, struct scene *scene, const struct thread *thread,
-		 int64_t start, int64_t end)
+void critical_path_charge(struct breakdown *breakdown, struct frame_index *index,
+			  const struct thread *thread, int64_t start, int64_t end)
 {
-	struct walk walk = { ledger, scene, { .chain = { thread }, .length = 1 } };
+	struct walk walk = { breakdown, index, { .chain = { thread }, .length = 1 } };
 	const struct period period = { start, end };
 
 	if (thread)
 		charge_thread(&walk, period);
 	else
 		charge(&walk, UNSEEN_THREAD, NULL, period);
-	if (scene->overflowed) {
-		ledger_clear(ledger);
+	if (index->overflowed) {
+		breakdown_clear(breakdown);
 		walk.reason = (struct reason){ .chain = { thread }, .length = 1 };
 		charge(&walk, UNSEEN_TOO_LONG, NULL, period);
 	}

@@ -5,5 +5,5 @@
 #include "analysis/frames/verdicts/frame_index.h"
 
 /* Charges all the time from `start` to `end`. `thread` may be NULL. */
-void path_charge(struct ledger *ledger, struct scene *scene, const struct thread *thread,
-		 int64_t start, int64_t end);
+void critical_path_charge(struct breakdown *breakdown, struct frame_index *index,
+			  const struct thread *thread, int64_t start, int64_t end);

@@ -49,10 +49,10 @@ static inline bool may_touch_case(const struct evidence *evidence, int64_t start
 		       evidence->cases_before[bucket_of(evidence, start)];
 }
 
-static inline void offer_clue(struct evidence *evidence, const struct clue *clue)
+static inline void offer_row(struct evidence *evidence, const struct frame_row *row)
 {
-	if (may_touch_case(evidence, clue->start, clue->end))
-		clue_index_add(&evidence->clues, clue);
+	if (may_touch_case(evidence, row->start, row->end))
+		row_store_add(&evidence->rows, row);
 }
 
 static void add_part(struct set_evidence *set, const struct thread *thread, enum frame_part part,
@@ -71,7 +71,7 @@ static void add_part(struct set_evidence *set, const struct thread *thread, enum
 	}
 }
 
-static void take_activity(struct waits *waits, const struct clue *stretch, int64_t gpu_until)
+static void take_activity(struct waits *waits, const struct frame_row *stretch, int64_t gpu_until)
 {
 	static const uint8_t parts[UNSEEN_STATES] = {
 		[DOING_WORK] = PART_RUNNING,	  [AWAITING_CPU] = PART_RUNNABLE,
@@ -93,12 +93,12 @@ static void take_activity(struct waits *waits, const struct clue *stretch, int64
 			add_part(set, thread, PART_GPU, stretch->start, gpu_until);
 		add_part(set, thread, parts[stretch->activity], gpu_until, stretch->end);
 	}
-	offer_clue(evidence, stretch);
+	offer_row(evidence, stretch);
 	if (stretch->activity == DOING_WORK) {
-		struct clue stay = *stretch;
+		struct frame_row stay = *stretch;
 
-		stay.kind = CLUE_STAY;
-		offer_clue(evidence, &stay);
+		stay.kind = ROW_STAY;
+		offer_row(evidence, &stay);
 	}
 }
 
@@ -118,18 +118,18 @@ static void take_job(struct sink *sink, const struct job *job)
 
 	waits_add_job(&evidence_of(sink)->waits, job);
 	if (job->status != JOB_INCOMPLETE)
-		offer_clue(evidence_of(sink),
-			   &(struct clue){ job->start, job->end, job->owner,
-					   .submit = submit != NO_TIME ? submit : job->start,
-					   .place = job->queue->index, .kind = CLUE_JOB });
+		offer_row(evidence_of(sink),
+			  &(struct frame_row){ job->start, job->end, job->owner,
+					       .submit = submit != NO_TIME ? submit : job->start,
+					       .place = job->queue->index, .kind = ROW_JOB });
 }
 
 static void take_zone(struct sink *sink, const struct zone *zone)
 {
 	if (!zone->overlaps && !zone->is_gpu_wait)
-		offer_clue(evidence_of(sink),
-			   &(struct clue){ zone->start, zone->end, zone->thread, .name = zone->name,
-					   .kind = CLUE_ZONE });
+		offer_row(evidence_of(sink),
+			  &(struct frame_row){ zone->start, zone->end, zone->thread,
+					       .name = zone->name, .kind = ROW_ZONE });
 }
 
 static void take_stall(struct sink *sink, const struct stall *stall)
@@ -142,18 +142,18 @@ static void take_stall(struct sink *sink, const struct stall *stall)
 	const int64_t end =
 		stall->end + (stall->kind == STALL_BUFFER_MOVE ? BUFFER_MOVE_LENGTH : 0);
 
-	offer_clue(evidence_of(sink),
-		   &(struct clue){ stall->start, end, stall->thread, .kind = CLUE_STALL,
-				   .activity = activities[stall->kind] });
+	offer_row(evidence_of(sink),
+		  &(struct frame_row){ stall->start, end, stall->thread, .kind = ROW_STALL,
+				       .activity = activities[stall->kind] });
 }
 
 static void take_lock_wait(struct sink *sink, const struct acquisition *lock)
 {
 	if (acquisition_wait(lock) != NO_TIME)
-		offer_clue(evidence_of(sink),
-			   &(struct clue){ lock->start, lock->start + acquisition_wait(lock),
-					   lock->thread, lock->holder, .name = lock->name,
-					   .kind = CLUE_LOCK_WAIT });
+		offer_row(evidence_of(sink),
+			  &(struct frame_row){ lock->start, lock->start + acquisition_wait(lock),
+					       lock->thread, lock->holder, .name = lock->name,
+					       .kind = ROW_LOCK_WAIT });
 }
 
 /* The program's own innermost function says more than where in the kernel it got to. */
@@ -170,14 +170,15 @@ static struct text innermost_function(const struct sample *sample)
 static void take_sample(struct sink *sink, const struct sample *sample)
 {
 	struct evidence *evidence = evidence_of(sink);
-	struct clue clue = { sample->time, sample->time + (sample->is_wait ? sample->weight : 1),
-			     sample->thread,
-			     .kind = sample->is_wait ? CLUE_WAIT_SAMPLE : CLUE_SAMPLE };
+	struct frame_row row = { sample->time,
+				 sample->time + (sample->is_wait ? sample->weight : 1),
+				 sample->thread,
+				 .kind = sample->is_wait ? ROW_WAIT_SAMPLE : ROW_SAMPLE };
 
-	if (name_text(sample->stack).length && may_touch_case(evidence, clue.start, clue.end)) {
-		clue.name =
+	if (name_text(sample->stack).length && may_touch_case(evidence, row.start, row.end)) {
+		row.name =
 			names_intern(evidence->names, innermost_function(sample), evidence->error);
-		clue_index_add(&evidence->clues, &clue);
+		row_store_add(&evidence->rows, &row);
 	}
 }
 
@@ -200,7 +201,7 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 	evidence->names = names;
 	evidence->first_time = INT64_MAX;
 	evidence->last_time = INT64_MIN;
-	clue_index_init(&evidence->clues, error);
+	row_store_init(&evidence->rows, error);
 	if (array_reserve(&evidence->sets, sets, error)) {
 		evidence->sets.count = sets;
 		return evidence;
@@ -218,7 +219,7 @@ void evidence_destroy(struct evidence *evidence)
 	free(evidence->sets.items);
 	free(evidence->thread_sets.items);
 	free(evidence->cases.items);
-	clue_index_finish(&evidence->clues);
+	row_store_finish(&evidence->rows);
 	free(evidence);
 }
 
@@ -275,5 +276,5 @@ void evidence_gather(struct evidence *evidence, struct trace *trace)
 	waits_init(&evidence->waits, take_activity, evidence->error);
 	trace_read(trace, &evidence->sink, &KEEP_EVERYTHING);
 	waits_finish(&evidence->waits);
-	clue_index_seal(&evidence->clues);
+	row_store_seal(&evidence->rows);
 }

@@ -1,6 +1,6 @@
 /*
  * One pass over the trace for a batch of frames: splits each frame's time into its parts, and sets
- * aside the clues of those that need a verdict or show what is usual.
+ * aside the rows of those that need a verdict or show what is usual.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct frame_parts {
 	int64_t parts[PART_UNKNOWN];
 };
 
-/* A frame whose clues are wanted. */
+/* A frame whose rows are wanted. */
 struct frame_case {
 	int64_t start, end;
 };
@@ -30,7 +30,7 @@ struct evidence {
 	struct error *error;
 	struct names *names;
 	struct waits waits;
-	struct clue_index clues;
+	struct row_store rows;
 	ARRAY(struct frame_case) cases;
 	ARRAY(struct set_evidence) sets;       /* by their summary's place */
 	ARRAY(struct thread_sets) thread_sets; /* by thread: where it has frames */
@@ -47,5 +47,5 @@ void evidence_destroy(struct evidence *evidence);
 /* Each set's frames must be added in order. */
 void evidence_add_frame(struct evidence *evidence, size_t set, const struct frame_span *frame);
 void evidence_add_case(struct evidence *evidence, const struct frame_span *frame);
-/* Reads the trace, and fills the frames' parts and `clues`. */
+/* Reads the trace, and fills the frames' parts and `rows`. */
 void evidence_gather(struct evidence *evidence, struct trace *trace);

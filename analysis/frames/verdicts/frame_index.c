@@ -1,53 +1,55 @@
 #include "analysis/frames/verdicts/frame_index.h"
 
-#define MAX_CLUES (512 * 1024)
+#define MAX_ROWS (512 * 1024)
 
-struct clue_list {
+struct row_list {
 	uint64_t generation;
-	struct clues clues;
+	struct frame_rows rows;
 };
 
-void scene_open(struct scene *scene, struct clue_index *index, int64_t start, int64_t end)
+void frame_index_open(struct frame_index *index, struct row_store *store, int64_t start,
+		      int64_t end)
 {
-	scene->index = index;
-	scene->start = start;
-	scene->end = end;
-	scene->generation++;
-	scene->count = 0;
-	scene->overflowed = false;
-	arena_finish(&scene->arena);
-	scene->arena = (struct arena){ 0 };
+	index->store = store;
+	index->start = start;
+	index->end = end;
+	index->generation++;
+	index->count = 0;
+	index->overflowed = false;
+	arena_finish(&index->arena);
+	index->arena = (struct arena){ 0 };
 }
 
-static struct clues read_clues(struct scene *scene, enum clue_kind kind, uint32_t owner)
+static struct frame_rows read_rows(struct frame_index *index, enum row_kind kind, uint32_t owner)
 {
-	clue_array *draft = &scene->draft;
-	struct clue *clues;
+	row_array *draft = &index->draft;
+	struct frame_row *rows;
 
 	draft->count = 0;
-	scene->overflowed =
-		scene->overflowed || !clue_index_read(scene->index, kind, owner, scene->start,
-						      scene->end, draft, MAX_CLUES - scene->count);
-	if (scene->overflowed || !draft->count ||
-	    !(clues = arena_allocate(&scene->arena, draft->count * sizeof(*clues), scene->error)))
-		return (struct clues){ 0 };
-	scene->count += draft->count;
-	memcpy(clues, draft->items, draft->count * sizeof(*clues));
-	return (struct clues){ clues, clues + draft->count };
+	index->overflowed =
+		index->overflowed || !row_store_read(index->store, kind, owner, index->start,
+						     index->end, draft, MAX_ROWS - index->count);
+	if (index->overflowed || !draft->count ||
+	    !(rows = arena_allocate(&index->arena, draft->count * sizeof(*rows), index->error)))
+		return (struct frame_rows){ 0 };
+	index->count += draft->count;
+	memcpy(rows, draft->items, draft->count * sizeof(*rows));
+	return (struct frame_rows){ rows, rows + draft->count };
 }
 
-struct clues scene_after(struct scene *scene, enum clue_kind kind, uint32_t owner, int64_t time)
+struct frame_rows frame_index_after(struct frame_index *index, enum row_kind kind, uint32_t owner,
+				    int64_t time)
 {
-	struct clue_list *list = array_at(&scene->lists[kind], owner, scene->error);
-	struct clues found;
+	struct row_list *list = array_at(&index->lists[kind], owner, index->error);
+	struct frame_rows found;
 
 	if (!list)
-		return (struct clues){ 0 };
-	if (list->generation != scene->generation)
-		*list = (struct clue_list){ scene->generation, read_clues(scene, kind, owner) };
-	found = list->clues;
-	for (const struct clue *high = found.end; found.at != high;) {
-		const struct clue *middle = found.at + (high - found.at) / 2;
+		return (struct frame_rows){ 0 };
+	if (list->generation != index->generation)
+		*list = (struct row_list){ index->generation, read_rows(index, kind, owner) };
+	found = list->rows;
+	for (const struct frame_row *high = found.end; found.at != high;) {
+		const struct frame_row *middle = found.at + (high - found.at) / 2;
 
 		if (middle->end > time)
 			high = middle;
@@ -57,10 +59,10 @@ struct clues scene_after(struct scene *scene, enum clue_kind kind, uint32_t owne
 	return found;
 }
 
-void scene_finish(struct scene *scene)
+void frame_index_finish(struct frame_index *index)
 {
-	for (size_t i = 0; i < CLUE_KIND_COUNT; i++)
-		free(scene->lists[i].items);
-	free(scene->draft.items);
-	arena_finish(&scene->arena);
+	for (size_t i = 0; i < ROW_KIND_COUNT; i++)
+		free(index->lists[i].items);
+	free(index->draft.items);
+	arena_finish(&index->arena);
 }

@@ -1,29 +1,31 @@
-/* The clues of one frame, looked up by thread, CPU and time. */
+/* The rows of one frame, looked up by thread, CPU and time. */
 #pragma once
 
 #include "analysis/frames/verdicts/row_store.h"
 
-/* Clues in order. None overlap, except that jobs are only in the order of their ends. */
-struct clues {
-	const struct clue *at, *end;
+/* Rows in order. None overlap, except that jobs are only in the order of their ends. */
+struct frame_rows {
+	const struct frame_row *at, *end;
 };
 
 /* Starts zeroed but for its error. */
-struct scene {
+struct frame_index {
 	struct error *error;
-	struct clue_index *index;
+	struct row_store *store;
 	int64_t start, end;
-	size_t count;	 /* of the clues that have been read */
+	size_t count;	 /* of the rows that have been read */
 	bool overflowed; /* it had no room for all that was asked for */
-	ARRAY(struct clue_list) lists[CLUE_KIND_COUNT]; /* by thread or CPU */
+	ARRAY(struct row_list) lists[ROW_KIND_COUNT]; /* by thread or CPU */
 	uint64_t generation;
-	clue_array draft;
+	row_array draft;
 	struct arena arena;
 };
 
 /* Moves on to another frame. */
-void scene_open(struct scene *scene, struct clue_index *index, int64_t start, int64_t end);
-void scene_finish(struct scene *scene);
+void frame_index_open(struct frame_index *index, struct row_store *store, int64_t start,
+		      int64_t end);
+void frame_index_finish(struct frame_index *index);
 
-/* The clues that end after `time`, as in clue_index_read(). They last until scene_open(). */
-struct clues scene_after(struct scene *scene, enum clue_kind kind, uint32_t owner, int64_t time);
+/* The rows that end after `time`, as in row_store_read(). They last until frame_index_open(). */
+struct frame_rows frame_index_after(struct frame_index *index, enum row_kind kind, uint32_t owner,
+				    int64_t time);

@@ -37,19 +37,19 @@ enum activity {
 	ACTIVITY_COUNT,
 };
 
-enum clue_kind {
-	CLUE_STRETCH,
-	CLUE_ZONE,
-	CLUE_STALL,
-	CLUE_SAMPLE,
-	CLUE_WAIT_SAMPLE,
-	CLUE_LOCK_WAIT,
-	CLUE_JOB,
-	CLUE_STAY, /* a running stretch, looked up by its CPU */
-	CLUE_KIND_COUNT,
+enum row_kind {
+	ROW_STRETCH,
+	ROW_ZONE,
+	ROW_STALL,
+	ROW_SAMPLE,
+	ROW_WAIT_SAMPLE,
+	ROW_LOCK_WAIT,
+	ROW_JOB,
+	ROW_STAY, /* a running stretch, looked up by its CPU */
+	ROW_KIND_COUNT,
 };
 
-struct clue {
+struct frame_row {
 	int64_t start, end;
 	const struct thread *thread; /* NULL for a job with no owner */
 	const struct thread *other;  /* that ended a wait, or held a lock */

@@ -26,8 +26,8 @@ struct judge {
 
 	struct evidence *evidence;
 	ARRAY(struct frame_span) usual_cases;
-	struct scene scene;
-	struct ledger ledger;
+	struct frame_index index;
+	struct breakdown breakdown;
 	struct buffer sentence;
 };
 
@@ -94,9 +94,10 @@ static void open_cases(struct judge *judge, uint64_t from, uint64_t to)
 
 static void charge_frame(struct judge *judge, const struct frame_span *span)
 {
-	scene_open(&judge->scene, &judge->evidence->clues, span->start, span->end);
-	ledger_clear(&judge->ledger);
-	path_charge(&judge->ledger, &judge->scene, span->thread, span->start, span->end);
+	frame_index_open(&judge->index, &judge->evidence->rows, span->start, span->end);
+	breakdown_clear(&judge->breakdown);
+	critical_path_charge(&judge->breakdown, &judge->index, span->thread, span->start,
+			     span->end);
 }
 
 static void learn_usual_frames(struct judge *judge)
@@ -106,7 +107,8 @@ static void learn_usual_frames(struct judge *judge)
 		const size_t set = judge->store->sets.items[span->set->index].summary->place;
 
 		charge_frame(judge, span);
-		usual_frame_learn(&judge->sets[set].usual, &judge->ledger, span->end - span->start);
+		usual_frame_learn(&judge->sets[set].usual, &judge->breakdown,
+				  span->end - span->start);
 	}
 }
 
@@ -115,7 +117,7 @@ static struct verdict judge_frame(struct judge *judge, const struct frame *frame
 	struct blame blame;
 
 	charge_frame(judge, &frame->span);
-	blame = blame_frame(&judge->ledger, &judge->sets[frame->summary->place].usual, frame);
+	blame = blame_frame(&judge->breakdown, &judge->sets[frame->summary->place].usual, frame);
 	return verdict_spell(&blame, trace_facts(judge->store->trace), &judge->sentence,
 			     &judge->store->names);
 }
@@ -189,14 +191,14 @@ bool frames_judge(struct frames *frames, frame_visit *visit, void *context)
 			       error,
 			       visit,
 			       context,
-			       .scene.error = error,
-			       .ledger.error = error };
+			       .index.error = error,
+			       .breakdown.error = error };
 
 	if (!frames->summaries.count ||
 	    !(judge.sets = allocate(frames->summaries.count, sizeof(*judge.sets), error)))
 		return !error->failed;
 	buffer_init(&judge.sentence, error);
-	for (uint64_t at = 0; at < stash_size(&frames->store->stash) && !error->failed;)
+	for (uint64_t at = 0; at < spill_size(&frames->store->spill) && !error->failed;)
 		at = judge_batch(&judge, at);
 
 	for (size_t i = 0; i < frames->summaries.count; i++) {
@@ -205,8 +207,8 @@ bool frames_judge(struct frames *frames, frame_visit *visit, void *context)
 	}
 	free(judge.sets);
 	free(judge.usual_cases.items);
-	scene_finish(&judge.scene);
-	ledger_finish(&judge.ledger);
+	frame_index_finish(&judge.index);
+	breakdown_finish(&judge.breakdown);
 	buffer_finish(&judge.sentence);
 	return !error->failed;
 }

@@ -1,156 +1,154 @@
 #include "analysis/frames/verdicts/row_store.h"
 
 #define SORT_MEMORY (8 * 1024 * 1024)
-#define BLOCK_CLUES 64
+#define BLOCK_ROWS 64
 /* A job that ends this long after a frame says little about it. */
 #define LONGEST_JOB_REACH NS_PER_S
 
-/* The clues of one kind and owner, as places in the stash. */
-struct clue_run {
+/* The rows of one kind and owner, as places in the spill buffer. */
+struct row_run {
 	uint64_t first, end;
 };
 
-void clue_index_init(struct clue_index *index, struct error *error)
+void row_store_init(struct row_store *store, struct error *error)
 {
-	*index = (struct clue_index){ .error = error, .reader.stash = &index->stash };
-	sorter_init(&index->sorter, SORT_MEMORY, error);
-	stash_init(&index->stash, error);
+	*store = (struct row_store){ .error = error, .reader.spill = &store->spill };
+	sorter_init(&store->sorter, SORT_MEMORY, error);
+	spill_init(&store->spill, error);
 }
 
-static uint32_t owner_of(const struct clue *clue)
+static uint32_t owner_of(const struct frame_row *row)
 {
-	if (clue->kind == CLUE_JOB)
+	if (row->kind == ROW_JOB)
 		return 0;
-	return clue->kind == CLUE_STAY ? clue->place : clue->thread->index;
+	return row->kind == ROW_STAY ? row->place : row->thread->index;
 }
 
-static int64_t run_key(const struct clue *clue)
+static int64_t run_key(const struct frame_row *row)
 {
-	return (int64_t)clue->kind << 32 | owner_of(clue);
+	return (int64_t)row->kind << 32 | owner_of(row);
 }
 
-void clue_index_add(struct clue_index *index, const struct clue *clue)
+void row_store_add(struct row_store *store, const struct frame_row *row)
 {
-	const int64_t time = clue->kind == CLUE_JOB ? clue->end : clue->start;
+	const int64_t time = row->kind == ROW_JOB ? row->end : row->start;
 
-	if (clue->kind == CLUE_JOB)
-		index->longest_job = MAX(index->longest_job, clue->end - clue->start);
-	sorter_add(&index->sorter, run_key(clue), (uint64_t)time ^ UINT64_C(1) << 63, clue,
-		   sizeof(*clue));
+	if (row->kind == ROW_JOB)
+		store->longest_job = MAX(store->longest_job, row->end - row->start);
+	sorter_add(&store->sorter, run_key(row), (uint64_t)time ^ UINT64_C(1) << 63, row,
+		   sizeof(*row));
 }
 
-static void store(struct clue_index *index, const struct clue *clue)
+static void append(struct row_store *store, const struct frame_row *row)
 {
-	struct clue_run *run = array_at(&index->runs[clue->kind], owner_of(clue), index->error);
+	struct row_run *run = array_at(&store->runs[row->kind], owner_of(row), store->error);
 
 	if (!run ||
-	    (index->count % BLOCK_CLUES == 0 && !array_extend(&index->block_ends, index->error)))
+	    (store->count % BLOCK_ROWS == 0 && !array_extend(&store->block_ends, store->error)))
 		return;
-	index->block_ends.items[index->block_ends.count - 1] = clue->end;
+	store->block_ends.items[store->block_ends.count - 1] = row->end;
 	if (!run->end)
-		run->first = index->count;
-	run->end = ++index->count;
-	*(struct clue *)stash_claim(&index->stash, sizeof(*clue)) = *clue;
+		run->first = store->count;
+	run->end = ++store->count;
+	*(struct frame_row *)spill_claim(&store->spill, sizeof(*row)) = *row;
 }
 
-/* Stores of each open clue the time before `next` in which it was the innermost. */
-static void store_until(struct clue_index *index, int64_t next)
+/* Stores of each open row the time before `next` in which it was the innermost. */
+static void append_until(struct row_store *store, int64_t next)
 {
-	for (; index->open.count; index->open.count--) {
-		struct clue piece = index->open.items[index->open.count - 1];
+	for (; store->open.count; store->open.count--) {
+		struct frame_row piece = store->open.items[store->open.count - 1];
 		const bool goes_on = piece.end > next;
 
-		piece.start = index->time;
+		piece.start = store->time;
 		piece.end = MIN(piece.end, next);
 		if (piece.end > piece.start) {
-			store(index, &piece);
-			index->time = piece.end;
+			append(store, &piece);
+			store->time = piece.end;
 		}
 		if (goes_on)
 			break;
 	}
-	index->time = next;
+	store->time = next;
 }
 
 static void take_sorted(void *context, const void *record, size_t size)
 {
-	struct clue_index *index = context;
-	const struct clue *clue = record;
-	const bool is_same_run = index->open.count && run_key(index->open.items) == run_key(clue);
-	struct clue *at;
+	struct row_store *store = context;
+	const struct frame_row *row = record;
+	const bool is_same_run = store->open.count && run_key(store->open.items) == run_key(row);
+	struct frame_row *at;
 
 	(void)size;
-	store_until(index, is_same_run ? clue->start : INT64_MAX);
-	index->time = clue->start;
-	if (clue->kind == CLUE_JOB) {
-		store(index, clue);
-	} else if ((at = array_push(&index->open, index->error))) {
+	append_until(store, is_same_run ? row->start : INT64_MAX);
+	store->time = row->start;
+	if (row->kind == ROW_JOB) {
+		append(store, row);
+	} else if ((at = array_push(&store->open, store->error))) {
 		/* Of those that start together the longer is the outer; a few at most do. */
-		for (int i = 0; i < BLOCK_CLUES && at != index->open.items &&
-				at[-1].start == clue->start && at[-1].end < clue->end;
+		for (int i = 0; i < BLOCK_ROWS && at != store->open.items &&
+				at[-1].start == row->start && at[-1].end < row->end;
 		     i++, at--)
 			*at = at[-1];
-		*at = *clue;
+		*at = *row;
 	}
 }
 
-void clue_index_seal(struct clue_index *index)
+void row_store_seal(struct row_store *store)
 {
-	sorter_drain(&index->sorter, take_sorted, index);
-	store_until(index, INT64_MAX);
+	sorter_drain(&store->sorter, take_sorted, store);
+	append_until(store, INT64_MAX);
 }
 
-/* A place in the run, at most a block before its first clue that ends at or after `time`. */
-static uint64_t seek(const struct clue_index *index, struct clue_run run, int64_t time)
+/* A place in the run, at most a block before its first row that ends at or after `time`. */
+static uint64_t seek(const struct row_store *store, struct row_run run, int64_t time)
 {
-	uint64_t low = run.first / BLOCK_CLUES, high = (run.end - 1) / BLOCK_CLUES;
+	uint64_t low = run.first / BLOCK_ROWS, high = (run.end - 1) / BLOCK_ROWS;
 
 	while (low < high) {
 		const uint64_t middle = low + (high - low) / 2;
 
-		if (index->block_ends.items[middle] < time)
+		if (store->block_ends.items[middle] < time)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return MAX(low * BLOCK_CLUES, run.first);
+	return MAX(low * BLOCK_ROWS, run.first);
 }
 
-bool clue_index_read(struct clue_index *index, enum clue_kind kind, uint32_t owner, int64_t from,
-		     int64_t to, clue_array *out, size_t most)
+bool row_store_read(struct row_store *store, enum row_kind kind, uint32_t owner, int64_t from,
+		    int64_t to, row_array *out, size_t most)
 {
 	const int64_t last_end =
-		to + (kind == CLUE_JOB ? MIN(index->longest_job, LONGEST_JOB_REACH) : 0);
-	struct stash_reader *reader = &index->reader;
-	const struct clue *clue;
-	struct clue_run run;
+		to + (kind == ROW_JOB ? MIN(store->longest_job, LONGEST_JOB_REACH) : 0);
+	struct spill_reader *reader = &store->reader;
+	const struct frame_row *row;
+	struct row_run run;
 
-	if (owner >= index->runs[kind].count || !(run = index->runs[kind].items[owner]).end)
+	if (owner >= store->runs[kind].count || !(run = store->runs[kind].items[owner]).end)
 		return true;
-	reader->offset = seek(index, run, from) * sizeof(*clue);
-	reader->end =
-		MIN((seek(index, run, last_end + 1) / BLOCK_CLUES + 1) * BLOCK_CLUES, run.end) *
-		sizeof(*clue);
+	reader->offset = seek(store, run, from) * sizeof(*row);
+	reader->end = MIN((seek(store, run, last_end + 1) / BLOCK_ROWS + 1) * BLOCK_ROWS, run.end) *
+		      sizeof(*row);
 	reader->at = reader->filled = 0;
-	while ((clue = stash_take(reader, sizeof(*clue)))) {
-		if (clue->end < from || clue->start > to ||
-		    (kind == CLUE_JOB && clue->end > last_end))
+	while ((row = spill_take(reader, sizeof(*row)))) {
+		if (row->end < from || row->start > to || (kind == ROW_JOB && row->end > last_end))
 			continue;
 		if (out->count == most)
 			return false;
-		if (array_extend(out, index->error))
-			out->items[out->count - 1] = *clue;
+		if (array_extend(out, store->error))
+			out->items[out->count - 1] = *row;
 	}
 	return true;
 }
 
-void clue_index_finish(struct clue_index *index)
+void row_store_finish(struct row_store *store)
 {
-	for (size_t i = 0; i < CLUE_KIND_COUNT; i++)
-		free(index->runs[i].items);
-	free(index->block_ends.items);
-	free(index->open.items);
-	free(index->reader.window);
-	sorter_finish(&index->sorter);
-	stash_finish(&index->stash);
+	for (size_t i = 0; i < ROW_KIND_COUNT; i++)
+		free(store->runs[i].items);
+	free(store->block_ends.items);
+	free(store->open.items);
+	free(store->reader.window);
+	sorter_finish(&store->sorter);
+	spill_finish(&store->spill);
 }

@@ -13,7 +13,7 @@ void waits_init(struct waits *waits, wait_visit *visit, struct error *error)
 }
 
 /* When the last job of the thread's process ended, if that was during the wait; else its start. */
-static int64_t gpu_busy_until(const struct waits *waits, const struct clue *wait)
+static int64_t gpu_busy_until(const struct waits *waits, const struct frame_row *wait)
 {
 	const uint32_t process = process_index(wait->thread);
 	const int64_t end = process < waits->job_ends.count ? waits->job_ends.items[process] : 0;
@@ -28,7 +28,7 @@ static bool is_unexplained(enum activity activity)
 }
 
 /* Visits the wait if the latest job or vblank explains it. */
-static bool try_to_explain(struct waits *waits, struct clue *wait)
+static bool try_to_explain(struct waits *waits, struct frame_row *wait)
 {
 	const int64_t gpu_until = gpu_busy_until(waits, wait);
 
@@ -50,7 +50,7 @@ static bool try_to_explain(struct waits *waits, struct clue *wait)
 
 static void release_oldest(struct waits *waits)
 {
-	const struct clue *wait = &waits->held[waits->held_from++ % HELD_WAITS];
+	const struct frame_row *wait = &waits->held[waits->held_from++ % HELD_WAITS];
 
 	if (wait->thread)
 		waits->visit(waits, wait, wait->start);
@@ -62,7 +62,7 @@ static void reconsider(struct waits *waits, int64_t time)
 	       waits->held[waits->held_from % HELD_WAITS].end < time - NEAR)
 		release_oldest(waits);
 	for (size_t i = waits->held_from; i < waits->held_until; i++) {
-		struct clue *wait = &waits->held[i % HELD_WAITS];
+		struct frame_row *wait = &waits->held[i % HELD_WAITS];
 
 		if (wait->thread && try_to_explain(waits, wait))
 			wait->thread = NULL;
@@ -103,32 +103,32 @@ static enum activity wait_activity(const struct stretch *stretch)
 
 void waits_add_stretch(struct waits *waits, const struct stretch *stretch)
 {
-	struct clue clue = { .start = stretch->start,
-			     .end = stretch->end,
-			     .thread = stretch->thread,
-			     .other = stretch->waker,
-			     .place = stretch->cpu,
-			     .kind = CLUE_STRETCH };
+	struct frame_row row = { .start = stretch->start,
+				 .end = stretch->end,
+				 .thread = stretch->thread,
+				 .other = stretch->waker,
+				 .place = stretch->cpu,
+				 .kind = ROW_STRETCH };
 
 	if (stretch->state == STATE_RUNNING)
-		clue.activity = DOING_WORK;
+		row.activity = DOING_WORK;
 	else if (stretch->flaw == FLAW_GAP)
-		clue.activity = UNSEEN_EVENTS;
+		row.activity = UNSEEN_EVENTS;
 	else if (stretch->flaw == FLAW_SWITCH)
-		clue.activity = UNSEEN_SWITCH;
+		row.activity = UNSEEN_SWITCH;
 	else if (stretch->state == STATE_RUNNABLE)
-		clue.activity = AWAITING_CPU;
+		row.activity = AWAITING_CPU;
 	else
-		clue.activity = (uint8_t)wait_activity(stretch);
+		row.activity = (uint8_t)wait_activity(stretch);
 
-	if (clue.activity == AWAITING_DISPLAY) {
-		waits->visit(waits, &clue, gpu_busy_until(waits, &clue));
-	} else if (!is_unexplained(clue.activity) && clue.activity != AWAITING_TIMER) {
-		waits->visit(waits, &clue, clue.start);
-	} else if (!try_to_explain(waits, &clue)) {
+	if (row.activity == AWAITING_DISPLAY) {
+		waits->visit(waits, &row, gpu_busy_until(waits, &row));
+	} else if (!is_unexplained(row.activity) && row.activity != AWAITING_TIMER) {
+		waits->visit(waits, &row, row.start);
+	} else if (!try_to_explain(waits, &row)) {
 		if (waits->held_until - waits->held_from == HELD_WAITS)
 			release_oldest(waits);
-		waits->held[waits->held_until++ % HELD_WAITS] = clue;
+		waits->held[waits->held_until++ % HELD_WAITS] = row;
 	}
 }
 

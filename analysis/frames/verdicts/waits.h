@@ -8,14 +8,14 @@
 
 struct waits;
 /* For a wait on the display, `gpu_until` is when its process's last job ended; else the start. */
-typedef void wait_visit(struct waits *waits, const struct clue *stretch, int64_t gpu_until);
+typedef void wait_visit(struct waits *waits, const struct frame_row *stretch, int64_t gpu_until);
 
 struct waits {
 	wait_visit *visit;
 	struct error *error;
 	int64_t vblank_time, vblank_period;
 	ARRAY(int64_t) job_ends; /* the latest, by the index of a process's leader */
-	struct clue held[HELD_WAITS];
+	struct frame_row held[HELD_WAITS];
 	size_t held_from, held_until;
 };
 
