@@ -106,8 +106,8 @@ static void free_store(struct frame_store *store)
 	free(store);
 }
 
-static struct frame_store *read_source(struct trace *trace, struct frame_source source,
-				       struct error *error)
+static struct frame_store *create_store(struct trace *trace, struct frame_source source,
+					struct error *error)
 {
 	struct frame_store *store = allocate(1, sizeof(*store), error);
 	struct sink *sink;
@@ -123,23 +123,25 @@ static struct frame_store *read_source(struct trace *trace, struct frame_source 
 		store->cut_at_zone = sink->zone;
 		sink->zone = note_open_zone;
 	}
-	if (trace_read(trace, sink, &KEEP_EVERYTHING)) {
-		frame_store_unfinished(store);
-		frame_sets_choose(store);
-	}
 	return store;
 }
 
-/* Idle time, and whose a flip is, are dear to learn. So that waits until a set needs it. */
-static struct frame_store *read_frames(struct trace *trace, struct frame_source source,
-				       struct error *error)
+static void choose_sets(struct frame_store *store)
 {
-	struct frame_store *store;
+	if (!store->error->failed) {
+		frame_store_unfinished(store);
+		frame_sets_choose(store);
+	}
+}
 
-	source.tries_zones = true;
-	store = read_source(trace, source, error);
-	if (error->failed || source.kind == SOURCE_FLIPS)
-		return store;
+/* Idle time, and whose a flip is, are dear to learn. So that waits until a set needs it. */
+static void read_again_if_on_demand(struct frames *frames)
+{
+	struct frame_store *store = frames->store;
+	struct frame_source source = store->cutter.source;
+
+	if (source.kind == SOURCE_FLIPS)
+		return;
 	for (size_t i = 0; i < store->used.count; i++) {
 		const struct frame_set *set = store->used.items[i]->set;
 
@@ -147,10 +149,14 @@ static struct frame_store *read_frames(struct trace *trace, struct frame_source 
 		if (set->kind == SOURCE_FLIPS)
 			source.kind = SOURCE_FLIPS;
 	}
-	if (!source.finds_idle)
-		return store;
-	free_store(store);
-	return read_source(trace, source, error);
+	if (!source.finds_idle || !(store = create_store(store->trace, source, store->error)))
+		return;
+	store->filter = frames->store->filter;
+	store->options = frames->store->options;
+	free_store(frames->store);
+	frames->store = store;
+	trace_read(store->trace, &store->cutter.sink, &KEEP_EVERYTHING);
+	choose_sets(store);
 }
 
 static void set_percentiles(struct frame_summary *summary)
@@ -223,22 +229,45 @@ static void keep_selected_summaries(struct frames *frames)
 	}
 }
 
-bool frames_find(struct frames *frames, struct trace *trace, const struct filter *filter,
-		 const struct frame_options *options, struct error *error)
+struct sink *frames_open(struct frames *frames, struct trace *trace, const struct filter *filter,
+			 const struct frame_options *options, struct error *error)
 {
-	struct frame_store *store = read_frames(trace, options->source, error);
+	struct frame_source source = options->source;
 
-	*frames = (struct frames){ .source = options->source, .store = store };
+	source.tries_zones = true;
+	*frames = (struct frames){ .source = options->source,
+				   .store = create_store(trace, source, error) };
+	if (!frames->store)
+		return NULL;
+	frames->store->filter = *filter;
+	frames->store->options = *options;
+	return &frames->store->cutter.sink;
+}
+
+bool frames_settle(struct frames *frames)
+{
+	struct error *error = frames->store->error;
+	struct frame_store *store;
+
+	choose_sets(frames->store);
+	read_again_if_on_demand(frames);
+	store = frames->store;
 	if (error->failed || !array_reserve(&frames->summaries, store->used.count, error))
 		return false;
-	store->filter = *filter;
-	store->options = *options;
 	for (size_t i = 0; i < store->used.count; i++)
 		frames->exist |= store->used.items[i]->set->count > 0;
 	open_summaries(frames);
 	summarise(store);
 	keep_selected_summaries(frames);
 	return !error->failed;
+}
+
+bool frames_find(struct frames *frames, struct trace *trace, const struct filter *filter,
+		 const struct frame_options *options, struct error *error)
+{
+	struct sink *sink = frames_open(frames, trace, filter, options, error);
+
+	return sink && trace_read(trace, sink, &KEEP_EVERYTHING) && frames_settle(frames);
 }
 
 struct frame_reader frame_reader_open(struct frame_store *store, uint64_t from, uint64_t to)
@@ -330,6 +359,7 @@ bool frames_list(struct frames *frames, frame_visit *visit, void *context)
 
 void frames_finish(struct frames *frames)
 {
+	frames_end_judging(frames);
 	for (size_t i = 0; i < frames->summaries.count; i++) {
 		distribution_finish(&frames->summaries.items[i].durations);
 		free(frames->summaries.items[i].recurrences.items);

@@ -106,6 +106,7 @@ struct frames {
 	/* One for each set that has frames within the filter, the main one first. */
 	ARRAY(struct frame_summary) summaries;
 	struct frame_store *store; /* private */
+	struct judge *judge;	   /* private */
 };
 
 /* The frame and its verdict last for the call. */
@@ -121,6 +122,18 @@ bool frames_find(struct frames *frames, struct trace *trace, const struct filter
 bool frames_list(struct frames *frames, frame_visit *visit, void *context);
 /* The same with parts and verdicts, for which it reads the trace again. Call it at most once. */
 bool frames_judge(struct frames *frames, frame_visit *visit, void *context);
+
+/*
+ * For a caller that shares its passes with other sinks. Each sink must get all of the trace,
+ * unfiltered. frames_open(), a pass and frames_settle() are frames_find(). A second pass into
+ * frames_evidence() spares frames_judge() its own. A sink is NULL on failure, and the second also
+ * where no pass is needed.
+ */
+struct sink *frames_open(struct frames *frames, struct trace *trace, const struct filter *filter,
+			 const struct frame_options *options, struct error *error);
+bool frames_settle(struct frames *frames);
+struct sink *frames_evidence(struct frames *frames);
+
 /* Accepts zeroed frames. */
 void frames_finish(struct frames *frames);
 

@@ -45,6 +45,9 @@ void frame_sets_choose(struct frame_store *store);
 /* Sets the budget, what is late, and what is usual. */
 void frame_budget_set(struct frame_store *store, struct set_facts *set);
 
+/* Frees what frames_evidence() or frames_judge() began. */
+void frames_end_judging(struct frames *frames);
+
 /* Reads back the frames of the sets that are used. */
 struct frame_reader {
 	struct frame_store *store;

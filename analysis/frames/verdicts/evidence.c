@@ -219,6 +219,7 @@ void evidence_destroy(struct evidence *evidence)
 	free(evidence->sets.items);
 	free(evidence->thread_sets.items);
 	free(evidence->cases.items);
+	waits_finish(&evidence->waits);
 	row_store_finish(&evidence->rows);
 	free(evidence);
 }
@@ -270,11 +271,15 @@ static void fill_buckets(struct evidence *evidence)
 	}
 }
 
-void evidence_gather(struct evidence *evidence, struct trace *trace)
+struct sink *evidence_open(struct evidence *evidence)
 {
 	fill_buckets(evidence);
 	waits_init(&evidence->waits, take_activity, evidence->error);
-	trace_read(trace, &evidence->sink, &KEEP_EVERYTHING);
-	waits_finish(&evidence->waits);
+	return &evidence->sink;
+}
+
+void evidence_close(struct evidence *evidence)
+{
+	waits_flush(&evidence->waits);
 	row_store_seal(&evidence->rows);
 }

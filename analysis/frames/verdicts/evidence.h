@@ -47,5 +47,7 @@ void evidence_destroy(struct evidence *evidence);
 /* Each set's frames must be added in order. */
 void evidence_add_frame(struct evidence *evidence, size_t set, const struct frame_span *frame);
 void evidence_add_case(struct evidence *evidence, const struct frame_span *frame);
-/* Reads the trace, and fills the frames' parts and `rows`. */
-void evidence_gather(struct evidence *evidence, struct trace *trace);
+/* Returns the sink for one pass over the trace, which fills the frames' parts. */
+struct sink *evidence_open(struct evidence *evidence);
+/* After that pass; `rows` can then be read. */
+void evidence_close(struct evidence *evidence);

@@ -24,7 +24,8 @@ struct judge {
 	void *context;
 	struct set_state *sets; /* by their summary's place */
 
-	struct evidence *evidence;
+	struct evidence *evidence; /* of the batch under way, or NULL */
+	uint64_t from, to;	   /* its positions */
 	ARRAY(struct frame_span) usual_cases;
 	struct frame_index index;
 	struct breakdown breakdown;
@@ -162,53 +163,90 @@ static void visit_frames(struct judge *judge, uint64_t from, uint64_t to)
 	frame_reader_close(&reader);
 }
 
-/* Returns where the next batch begins. */
-static uint64_t judge_batch(struct judge *judge, uint64_t from)
+/* Moves on to the next batch that has a selected frame, and returns the sink for its evidence. */
+static struct sink *open_batch(struct judge *judge)
 {
-	bool has_selected = false;
-	uint64_t to;
+	while (judge->to < spill_size(&judge->store->spill) && !judge->error->failed) {
+		bool has_selected = false;
 
-	judge->evidence =
-		evidence_create(judge->frames->summaries.count, &judge->store->names, judge->error);
-	if (!judge->evidence)
-		return from;
-	to = measure_batch(judge, from, &has_selected);
-	if (has_selected) {
-		open_cases(judge, from, to);
-		evidence_gather(judge->evidence, judge->store->trace);
-		learn_usual_frames(judge);
-		visit_frames(judge, from, to);
+		judge->evidence = evidence_create(judge->frames->summaries.count,
+						  &judge->store->names, judge->error);
+		if (!judge->evidence)
+			return NULL;
+		judge->from = judge->to;
+		judge->to = measure_batch(judge, judge->from, &has_selected);
+		if (has_selected) {
+			open_cases(judge, judge->from, judge->to);
+			return evidence_open(judge->evidence);
+		}
+		evidence_destroy(judge->evidence);
+		judge->evidence = NULL;
 	}
+	return NULL;
+}
+
+static void close_batch(struct judge *judge)
+{
+	evidence_close(judge->evidence);
+	learn_usual_frames(judge);
+	visit_frames(judge, judge->from, judge->to);
 	evidence_destroy(judge->evidence);
-	return to;
+	judge->evidence = NULL;
+}
+
+struct sink *frames_evidence(struct frames *frames)
+{
+	struct error *error = frames->store->error;
+	struct judge *judge = frames->summaries.count ? allocate(1, sizeof(*judge), error) : NULL;
+
+	if (!judge)
+		return NULL;
+	*judge = (struct judge){
+		.frames = frames,
+		.store = frames->store,
+		.error = error,
+		.sets = allocate(frames->summaries.count, sizeof(*judge->sets), error),
+		.index.error = error,
+		.breakdown.error = error,
+	};
+	buffer_init(&judge->sentence, error);
+	frames->judge = judge;
+	return open_batch(judge);
 }
 
 bool frames_judge(struct frames *frames, frame_visit *visit, void *context)
 {
-	struct error *error = frames->store->error;
-	struct judge judge = { frames,
-			       frames->store,
-			       error,
-			       visit,
-			       context,
-			       .index.error = error,
-			       .breakdown.error = error };
+	struct sink *sink = frames->judge ? NULL : frames_evidence(frames);
+	struct judge *judge = frames->judge;
 
-	if (!frames->summaries.count ||
-	    !(judge.sets = allocate(frames->summaries.count, sizeof(*judge.sets), error)))
-		return !error->failed;
-	buffer_init(&judge.sentence, error);
-	for (uint64_t at = 0; at < spill_size(&frames->store->spill) && !error->failed;)
-		at = judge_batch(&judge, at);
-
-	for (size_t i = 0; i < frames->summaries.count; i++) {
-		hitches_finish(&judge.sets[i].hitches, &frames->summaries.items[i], error);
-		usual_frame_finish(&judge.sets[i].usual);
+	for (; judge && judge->evidence; sink = open_batch(judge)) {
+		if (sink)
+			trace_read(judge->store->trace, sink, &KEEP_EVERYTHING);
+		judge->visit = visit;
+		judge->context = context;
+		close_batch(judge);
 	}
-	free(judge.sets);
-	free(judge.usual_cases.items);
-	frame_index_finish(&judge.index);
-	breakdown_finish(&judge.breakdown);
-	buffer_finish(&judge.sentence);
-	return !error->failed;
+	frames_end_judging(frames);
+	return !frames->store->error->failed;
+}
+
+void frames_end_judging(struct frames *frames)
+{
+	struct judge *judge = frames->judge;
+
+	if (!judge)
+		return;
+	if (judge->evidence)
+		evidence_destroy(judge->evidence);
+	for (size_t i = 0; judge->sets && i < frames->summaries.count; i++) {
+		hitches_finish(&judge->sets[i].hitches, &frames->summaries.items[i], judge->error);
+		usual_frame_finish(&judge->sets[i].usual);
+	}
+	free(judge->sets);
+	free(judge->usual_cases.items);
+	frame_index_finish(&judge->index);
+	breakdown_finish(&judge->breakdown);
+	buffer_finish(&judge->sentence);
+	free(judge);
+	frames->judge = NULL;
 }

@@ -151,9 +151,13 @@ void waits_add_vblank(struct waits *waits, const struct vblank *vblank)
 	reconsider(waits, vblank->time);
 }
 
-void waits_finish(struct waits *waits)
+void waits_flush(struct waits *waits)
 {
 	while (waits->held_from < waits->held_until)
 		release_oldest(waits);
+}
+
+void waits_finish(struct waits *waits)
+{
 	free(waits->job_ends.items);
 }

@@ -21,6 +21,7 @@ struct waits {
 
 void waits_init(struct waits *waits, wait_visit *visit, struct error *error);
 /* Visits those that are still held. */
+void waits_flush(struct waits *waits);
 void waits_finish(struct waits *waits);
 
 /* Each stretch is visited once, now or somewhat later. */
