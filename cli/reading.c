@@ -4,6 +4,7 @@
 
 #include "cli/progress.h"
 #include "common/units.h"
+#include "common/user.h"
 
 void reading_init(struct reading *reading, const struct command *command)
 {
@@ -83,6 +84,10 @@ int reading_open_path(struct reading *reading, const char *path)
 	reading->request.trace = trace_open(path, options, &reading->error);
 	if (!reading->request.trace)
 		return cli_fail(&reading->error);
+	if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &reading->source)
+				    : stat(path, &reading->source)) != 0 ||
+	    !S_ISREG(reading->source.st_mode))
+		reading->source = (struct stat){ .st_uid = calling_user().uid };
 	if (reading->is_strict && trace_facts(reading->request.trace)->warnings.count)
 		return reading_close(reading);
 	start = MAX(trace_facts(reading->request.trace)->start, 0);
@@ -119,7 +124,7 @@ bool reading_write_file(struct reading *reading, struct output_file *file, const
 	if (trace_is_file(reading->request.trace, path))
 		return error_set(&reading->error,
 				 "%s is the trace being read; choose another output", path);
-	return output_file_open(file, path, &reading->error) &&
+	return output_file_open(file, path, &reading->source, &reading->error) &&
 	       write_to(reading, file->fd, path, write);
 }
 

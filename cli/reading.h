@@ -55,6 +55,7 @@ struct reading {
 	const struct command *command;
 	struct export_request request;
 	const char *member;
+	struct stat source; /* of the trace; what comes through a pipe counts as private */
 	bool is_strict, hides_progress;
 	struct error error;
 	const char *label; /* of the trace, for its warnings where there are several; or NULL */

@@ -54,14 +54,12 @@ static int parse(struct request *request, int argc, char **argv)
 	return GO_ON;
 }
 
-/* The copy is as private as the recording. */
-static bool copy_access(int original, int fd)
+/* Where it may, the copy gets the recording's owner and mode. It is never less private. */
+static bool copy_access(const struct stat *original, int fd)
 {
-	struct stat status;
-
-	return fstat(original, &status) == 0 &&
-	       (fchown(fd, status.st_uid, status.st_gid) == 0 || errno == EPERM) &&
-	       (fchmod(fd, status.st_mode & 0777) == 0 || errno == EPERM);
+	if (fchown(fd, original->st_uid, original->st_gid) != 0)
+		return errno == EPERM;
+	return fchmod(fd, original->st_mode & 0777) == 0 || errno == EPERM;
 }
 
 static void save(const struct dat_rewrite *rewrite, const struct stack_tables *tables,
@@ -69,14 +67,17 @@ static void save(const struct dat_rewrite *rewrite, const struct stack_tables *t
 {
 	struct error *error = tables->error;
 	struct output_file file = { 0 };
+	struct stat original;
 	struct buffer parts;
 
 	buffer_init(&parts, error);
 	stack_tables_replace_parts(tables, rewrite->catalog.private_parts, &parts);
-	if (!error->failed && output_file_open(&file, path, error)) {
+	if (fstat(rewrite->input.fd, &original) != 0)
+		error_set_errno(error, "cannot read the recording");
+	if (!error->failed && output_file_open(&file, path, &original, error)) {
 		if (file.in_place)
 			error_set(error, "cannot write %s: it is not a regular file", path);
-		else if (!copy_access(rewrite->input.fd, file.fd) ||
+		else if (!copy_access(&original, file.fd) ||
 			 !dat_rewrite_save(rewrite, buffer_text(&parts), file.fd, path) ||
 			 fsync(file.fd) != 0)
 			error_set_errno(error, "cannot write %s", path);

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/user.h"
+
 #define TEMPORARY_SUFFIX ".part-XXXXXX"
 #define MOST_LINKS 40
 
@@ -127,12 +129,12 @@ static mode_t default_mode(void)
 	return 0666 & ~mask;
 }
 
-/* The way to give a name to a file that has none. */
-struct descriptor_path {
-	char text[32];
-};
+bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
-static struct descriptor_path descriptor_path(int fd)
+struct descriptor_path descriptor_path(int fd)
 {
 	struct descriptor_path path;
 
@@ -140,17 +142,28 @@ static struct descriptor_path descriptor_path(int fd)
 	return path;
 }
 
-/* A file in `path`'s folder that vanishes however we end; -1 where the file system has none. */
-static int open_nameless(const char *path)
+int open_nameless(int at, const char *folder)
 {
-	char *copy = strdup(path);
-	const int fd = copy ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1;
+	const int fd = openat(at, folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
-	free(copy);
 	if (fd < 0 || access(descriptor_path(fd).text, F_OK) == 0)
 		return fd;
 	close(fd);
 	return -1;
+}
+
+bool link_nameless(int fd, int at, const char *path)
+{
+	return linkat(AT_FDCWD, descriptor_path(fd).text, at, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static int open_nameless_beside(const char *path)
+{
+	char *copy = strdup(path);
+	const int fd = copy ? open_nameless(AT_FDCWD, dirname(copy)) : -1;
+
+	free(copy);
+	return fd;
 }
 
 /* The length of all before a path's last name. */
@@ -181,8 +194,7 @@ static bool give_temporary_name(struct output_file *file)
 	if (holder >= 0) {
 		close(holder);
 		unlink(file->temporary_path);
-		if (linkat(AT_FDCWD, descriptor_path(file->fd).text, AT_FDCWD, file->temporary_path,
-			   AT_SYMLINK_FOLLOW) == 0)
+		if (link_nameless(file->fd, AT_FDCWD, file->temporary_path))
 			return true;
 	}
 	free(file->temporary_path);
@@ -220,7 +232,24 @@ static char *follow_links(const char *path)
 	return now;
 }
 
-bool output_file_open(struct output_file *file, const char *path, struct error *error)
+/* Gives the file `mode`, less the rights of everyone who cannot read the source. */
+static void set_access(int fd, mode_t mode, const struct stat *source)
+{
+	const struct user caller = calling_user();
+	bool group_reads = source->st_mode & S_IRGRP, others_read = source->st_mode & S_IROTH;
+	struct stat status;
+
+	/* Root's private file would be of no use to the user who called sudo. */
+	if (caller.uid != geteuid() && caller.uid == source->st_uid &&
+	    fchown(fd, caller.uid, caller.gid) != 0 && errno != EPERM)
+		return;
+	if (fstat(fd, &status) != 0 || status.st_gid != source->st_gid)
+		group_reads = others_read = group_reads && others_read;
+	fchmod(fd, mode & (S_IRWXU | (group_reads ? S_IRWXG : 0) | (others_read ? S_IRWXO : 0)));
+}
+
+bool output_file_open(struct output_file *file, const char *path, const struct stat *source,
+		      struct error *error)
 {
 	struct stat old;
 	const bool exists = stat(path, &old) == 0;
@@ -232,12 +261,12 @@ bool output_file_open(struct output_file *file, const char *path, struct error *
 		file->path = in_place ? strdup(path) : follow_links(path);
 	if (file->path && in_place)
 		file->fd = open(path, O_WRONLY | O_CLOEXEC | (S_ISREG(old.st_mode) ? O_APPEND : 0));
-	else if (file->path && (file->fd = open_nameless(file->path)) < 0)
+	else if (file->path && (file->fd = open_nameless_beside(file->path)) < 0)
 		file->fd = create_temporary(file);
 	if (file->fd < 0)
 		return error_set_errno(error, "cannot write %s", path);
 	if (!in_place)
-		fchmod(file->fd, exists ? old.st_mode & 0777 : default_mode());
+		set_access(file->fd, exists ? old.st_mode : default_mode(), source);
 	return true;
 }
 

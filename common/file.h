@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "common/error.h"
@@ -21,6 +22,20 @@ struct text read_small_file(const char *path, char *storage, size_t size);
 /* Copies from `from`'s position to its end. Returns false with errno set. */
 bool copy_to_end(int from, int to);
 
+bool is_same_file(const struct stat *a, const struct stat *b);
+
+/* A path that leads to whatever a descriptor is open on. */
+struct descriptor_path {
+	char text[32];
+};
+
+struct descriptor_path descriptor_path(int fd);
+
+/* A private file in a folder, which vanishes however we end; -1 where the file system has none. */
+int open_nameless(int at, const char *folder);
+/* Gives such a file a name that is not taken. Returns false with errno set. */
+bool link_nameless(int fd, int at, const char *path);
+
 /* $TMPDIR, else /var/tmp, which unlike /tmp is seldom memory. */
 const char *scratch_folder(void);
 /* An unlinked file there, or -1. */
@@ -39,7 +54,9 @@ struct output_file {
 	bool in_place;
 };
 
-bool output_file_open(struct output_file *file, const char *path, struct error *error);
+/* Nobody can read the new file who cannot read `source`, the file that it is made from. */
+bool output_file_open(struct output_file *file, const char *path, const struct stat *source,
+		      struct error *error);
 bool output_file_commit(struct output_file *file, struct error *error);
 /* Removes what was not committed. Accepts a zeroed file. */
 void output_file_finish(struct output_file *file);
