@@ -53,12 +53,32 @@ static bool set_file_ids(struct user user)
 	return (gid_t)setfsgid(user.gid) == user.gid && (uid_t)setfsuid(user.uid) == user.uid;
 }
 
+struct group_list {
+	bool is_known;
+	int count;
+	gid_t ids[MAX_GROUPS];
+};
+
+/* Looked up once: the name service may be slow, and every mapped file needs them. */
+static const struct group_list *groups_of_caller(struct user caller)
+{
+	static struct group_list groups;
+	const struct passwd *account;
+
+	if (groups.is_known)
+		return &groups;
+	account = getpwuid(caller.uid);
+	groups.count = MAX_GROUPS;
+	if (!account || getgrouplist(account->pw_name, caller.gid, groups.ids, &groups.count) < 0)
+		groups.count = 0;
+	groups.is_known = true;
+	return &groups;
+}
+
 bool rights_lower(struct own_rights *own)
 {
 	const struct user caller = calling_user();
-	const struct passwd *account;
-	gid_t groups[MAX_GROUPS];
-	int count = MAX_GROUPS;
+	const struct group_list *groups;
 
 	*own = (struct own_rights){ 0 };
 	if (caller.uid == getuid())
@@ -68,11 +88,9 @@ bool rights_lower(struct own_rights *own)
 	own->groups = calloc((size_t)MAX(own->group_count, 1), sizeof(*own->groups));
 	if (!own->groups || getgroups(own->group_count, own->groups) < 0)
 		return false;
-	account = getpwuid(caller.uid);
-	if (!account || getgrouplist(account->pw_name, caller.gid, groups, &count) < 0)
-		count = 0;
+	groups = groups_of_caller(caller);
 	own->are_set_aside = true;
-	return set_thread_groups(count, groups) && set_file_ids(caller);
+	return set_thread_groups(groups->count, groups->ids) && set_file_ids(caller);
 }
 
 void rights_restore(struct own_rights *own)

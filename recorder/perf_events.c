@@ -86,8 +86,12 @@ struct perf_event_attr perf_attributes(const struct sample_event *event,
 	}
 	attributes.freq = 1;
 	attributes.sample_freq = options->rate;
+	/*
+	 * On AMD a precise sample has the address of one instruction, and the registers and stack
+	 * of a later one. Unwinding needs all three from the same moment.
+	 */
 	if (event->type == PERF_TYPE_HARDWARE)
-		attributes.precise_ip = MOST_PRECISE;
+		attributes.precise_ip = options->stack_bytes ? 0 : MOST_PRECISE;
 	else
 		attributes.exclude_idle = 1; /* which most PMUs refuse */
 	return attributes;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -136,16 +137,21 @@ static int keep_if_mapped(int fd, const struct mapped_file *file)
 }
 
 /* The kernel vouches for map_files and exe. A path may have been turned elsewhere since. */
-static int find_mapped_file(const struct mapped_file *file)
+static int find_through_process(const struct mapped_file *file)
 {
-	int fd = keep_if_mapped(open_regular(AT_FDCWD, 0, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64,
-					     file->pid, file->start, file->end),
+	int fd = keep_if_mapped(open_as_caller("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, file->pid,
+					       file->start, file->end),
 				file);
 
 	if (fd < 0)
 		fd = keep_if_mapped(open_as_caller("/proc/%u/root%s", file->pid, file->path), file);
-	if (fd < 0)
-		fd = keep_if_mapped(open_regular(AT_FDCWD, 0, "/proc/%u/exe", file->pid), file);
+	return fd >= 0 ? fd : keep_if_mapped(open_as_caller("/proc/%u/exe", file->pid), file);
+}
+
+static int find_mapped_file(const struct mapped_file *file)
+{
+	const int fd = caller_may_inspect(file->pid) ? find_through_process(file) : -1;
+
 	return fd >= 0 ? fd : keep_if_mapped(open_as_caller("%s", file->path), file);
 }
 
@@ -179,8 +185,8 @@ static void open_foreign_debug_file(struct binary *binary, uint32_t pid)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%u/ns/mnt", pid);
-	if (*id && stat(path, &theirs) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
-	    ours.st_ino != theirs.st_ino)
+	if (*id && caller_may_inspect(pid) && stat(path, &theirs) == 0 &&
+	    stat("/proc/self/ns/mnt", &ours) == 0 && ours.st_ino != theirs.st_ino)
 		binary->debug_fd = open_as_caller(
 			"/proc/%u/root/usr/lib/debug/.build-id/%.2s/%s.debug", pid, id, id + 2);
 }
@@ -188,11 +194,56 @@ static void open_foreign_debug_file(struct binary *binary, uint32_t pid)
 void binary_open_mapped(struct binary *binary, const struct mapped_file *file, struct error *error)
 {
 	binary->build_id = file->build_id;
+	binary->origin = *file;
+	binary->origin.path = binary->path;
 	if (strcmp(file->path, "[vdso]") == 0)
 		binary_adopt(binary, copy_vdso(file), error);
 	else if (file->path[0] == '/')
 		binary_adopt(binary, find_mapped_file(file), error);
+	if (binary->kind == MODULE_UNREAD) {
+		close_if_open(binary->fd);
+		binary->fd = -1;
+	}
 	open_foreign_debug_file(binary, file->pid);
+}
+
+void binary_reopen(struct binary *binary)
+{
+	const int fd = binary->is_set_aside ? find_mapped_file(&binary->origin) : -1;
+
+	if (fd >= 0 && binary_matches(binary, fd)) {
+		binary->fd = fd;
+		binary->is_set_aside = false;
+	} else {
+		close_if_open(fd);
+	}
+}
+
+/* The kernel gives out the lowest free number, so a high one means that few are left. */
+static bool is_scarce(int fd, rlim_t quarters)
+{
+	struct rlimit limit;
+
+	return fd >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	       (rlim_t)fd >= limit.rlim_cur / 4 * quarters;
+}
+
+void binary_spare_descriptors(struct binary *binary)
+{
+	const rlim_t quarters = binary->has_module || binary->kind == MODULE_JIT ? 3 : 2;
+
+	if (is_scarce(binary->debug_fd, quarters)) {
+		close(binary->debug_fd);
+		binary->debug_fd = -1;
+	}
+	/* The vdso's copy has no path to be found by. */
+	if (!is_scarce(binary->fd, quarters) || binary->path[0] == '[')
+		return;
+	if (binary->elf)
+		elf_cntl(binary->elf, ELF_C_FDDONE);
+	close(binary->fd);
+	binary->fd = -1;
+	binary->is_set_aside = binary->kind != MODULE_JIT;
 }
 
 void binary_finish(struct binary *binary)
@@ -206,15 +257,27 @@ void binary_finish(struct binary *binary)
 	free(binary->segments.items);
 }
 
-bool binary_is_intact(const struct binary *binary)
+bool file_is_unchanged(int fd, const struct stat *before)
 {
 	struct stat now;
 
-	if (binary->fd < 0 || fstat(binary->fd, &now) != 0 || now.st_size != binary->status.st_size)
-		return false;
-	if (binary->build_id.text[0])
-		return strcmp(build_id_of_file(binary->fd).text, binary->build_id.text) == 0;
-	return ns_of(now.st_mtim) == ns_of(binary->status.st_mtim);
+	return fstat(fd, &now) == 0 && now.st_size == before->st_size &&
+	       ns_of(now.st_mtim) == ns_of(before->st_mtim);
+}
+
+bool binary_matches(const struct binary *binary, int fd)
+{
+	struct stat now;
+
+	if (!binary->build_id.text[0])
+		return file_is_unchanged(fd, &binary->status);
+	return fstat(fd, &now) == 0 && now.st_size == binary->status.st_size &&
+	       strcmp(build_id_of_file(fd).text, binary->build_id.text) == 0;
+}
+
+bool binary_is_intact(const struct binary *binary)
+{
+	return binary->fd >= 0 && binary_matches(binary, binary->fd);
 }
 
 uint64_t binary_address(const struct binary *binary, uint64_t offset)
@@ -279,8 +342,11 @@ Dwarf_Frame *binary_unwind_rules(struct binary *binary, uint64_t address)
 {
 	Dwarf_Frame *rules;
 
-	if (!binary->has_loaded_cfi)
+	if (!binary->has_loaded_cfi) {
+		binary_reopen(binary);
 		load_cfi(binary);
+		binary_spare_descriptors(binary);
+	}
 	if (dwarf_cfi_addrframe(binary->eh_frame, address, &rules) == 0 ||
 	    dwarf_cfi_addrframe(dwarf_getcfi(binary->dwarf), address, &rules) == 0)
 		return rules;

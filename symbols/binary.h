@@ -1,4 +1,7 @@
-/* A file of code, held open from when it was mapped, so that it can be read after it is deleted. */
+/*
+ * A file of code. It is held open from when it was mapped, so that it can be read after it is
+ * deleted. Where descriptors run short it is closed, and sought again when it is needed.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -30,9 +33,11 @@ struct binary {
 	enum module_kind kind;
 	const char *path; /* as its process knew it; borrowed */
 	struct build_id build_id;
-	int fd;	      /* or -1. For a JIT, its process's /tmp */
+	int fd;	      /* or -1. For a JIT, its process's /tmp, or -1 for ours */
 	int debug_fd; /* a debug file in its process's mount namespace, or -1 */
 	struct stat status;
+	struct mapped_file origin; /* its latest mapping */
+	bool is_set_aside;	   /* closed for lack of descriptors */
 	ARRAY(struct segment) segments;
 	uint64_t entry;	     /* of ELF */
 	uint64_t image_size; /* of PE */
@@ -50,6 +55,8 @@ struct binary {
 
 struct build_id build_id_of_bytes(const void *bytes, size_t size);
 struct build_id build_id_of_file(int fd);
+/* Whether a file still has this size and time of change. */
+bool file_is_unchanged(int fd, const struct stat *before);
 bool find_section(Elf *elf, const char *wanted, GElf_Shdr *header);
 /* Whether an ELF file has this section, with its contents. */
 bool file_has_section(int fd, const char *name);
@@ -61,6 +68,12 @@ void binary_adopt(struct binary *binary, int fd, struct error *error);
 void binary_open_mapped(struct binary *binary, const struct mapped_file *file, struct error *error);
 void binary_finish(struct binary *binary);
 
+/* Opens it again, if it was set aside and can still be found. */
+void binary_reopen(struct binary *binary);
+/* Sets it aside if descriptors are short. One that has been sampled is kept for longer. */
+void binary_spare_descriptors(struct binary *binary);
+/* Whether `fd` is open on the contents that the binary had. */
+bool binary_matches(const struct binary *binary, int fd);
 /* Whether it is open, and has not been overwritten since. */
 bool binary_is_intact(const struct binary *binary);
 /* What the module's kind calls the address of this offset in the file. */

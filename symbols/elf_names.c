@@ -17,6 +17,7 @@
 #include "symbols/scopes.h"
 
 #define DEEPEST_SCOPE 128
+#define SPLIT_PACKAGE ".dwp"
 /* Where a kernel module's sections are laid out; at 0 they would look like dropped code. */
 #define OBJECT_BASE 0x10000
 
@@ -29,6 +30,11 @@ struct ranges {
 	ARRAY(struct range) list;
 };
 
+struct read_file {
+	int fd;
+	struct stat status;
+};
+
 struct elf_names {
 	struct stack_tables *tables;
 	const struct debug_search *search;
@@ -37,6 +43,7 @@ struct elf_names {
 	int dwarf_fd; /* libdwfl's, of the file with the DWARF */
 	int shared_fd;
 	Dwarf *shared; /* what dwz moved out of that file */
+	ARRAY(struct read_file) files;
 	struct symbol_table symbols;
 	/* libdw's own lookups search in a line, or need an index that clang does not write. */
 	struct ranges units;
@@ -52,6 +59,26 @@ uint32_t function_string(struct stack_tables *tables, struct text symbol)
 
 	free(plain);
 	return string;
+}
+
+/* libdwfl may close its descriptor, so this keeps another. */
+static void note_file(struct elf_names *names, int fd)
+{
+	struct read_file file = { .fd = fcntl(fd, F_DUPFD_CLOEXEC, 0) };
+
+	if (file.fd >= 0 && fstat(file.fd, &file.status) == 0 &&
+	    array_extend(&names->files, names->tables->error))
+		names->files.items[names->files.count - 1] = file;
+	else
+		close_if_open(file.fd);
+}
+
+bool elf_names_is_intact(const struct elf_names *names)
+{
+	for (size_t i = 0; i < names->files.count; i++)
+		if (!file_is_unchanged(names->files.items[i].fd, &names->files.items[i].status))
+			return false;
+	return true;
 }
 
 /* libdwfl asks first for the debug file, and then for the one that attach_shared() looks for. */
@@ -73,6 +100,7 @@ static int find_debuginfo(Dwfl_Module *module, void **data, const char *name, Dw
 		fd = find_symbol_file(names->search);
 	if (fd >= 0)
 		names->dwarf_fd = fd;
+	note_file(names, fd);
 	return fd;
 }
 
@@ -104,6 +132,7 @@ static bool attach_shared(struct elf_names *names, Dwarf *dwarf)
 	search.path = path;
 	search.build_id = id.text;
 	names->shared_fd = find_shared_debug_file(&search);
+	note_file(names, names->shared_fd);
 	if (names->shared_fd >= 0)
 		names->shared = dwarf_begin(names->shared_fd, DWARF_C_READ);
 	if (names->shared)
@@ -227,6 +256,7 @@ struct elf_names *elf_names_open(int fd, const struct debug_search *search,
 				     .search = search,
 				     .shared_fd = -1,
 				     .session = dwfl_begin(&callbacks) };
+	note_file(names, fd);
 	names->dwarf_fd = fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (names->session && fd >= 0)
 		names->module = dwfl_report_elf(names->session, search->path, search->path, fd,
@@ -248,6 +278,9 @@ void elf_names_close(struct elf_names *names)
 {
 	if (!names)
 		return;
+	for (size_t i = 0; i < names->files.count; i++)
+		close(names->files.items[i].fd);
+	free(names->files.items);
 	free(names->units.list.items);
 	free(names->functions.list.items);
 	symbol_table_finish(&names->symbols);
@@ -258,8 +291,43 @@ void elf_names_close(struct elf_names *names)
 	free(names);
 }
 
-/* With -gsplit-dwarf, libdw opens the file that the unit names. */
-static Dwarf_Die contents_of(Dwarf_Die *unit)
+static const char *string_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static bool is_special_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* libdw opens these places itself, and would wait for ever at a FIFO. */
+static bool may_open_split_file(const struct elf_names *names, Dwarf_Die *unit)
+{
+	const char *name = string_of(unit, DW_AT_dwo_name),
+		   *folder = string_of(unit, DW_AT_comp_dir);
+	char path[PATH_MAX], link[PATH_MAX] = "";
+	const ssize_t length = readlink(descriptor_path(names->dwarf_fd).text, link,
+					sizeof(link) - sizeof(SPLIT_PACKAGE));
+
+	if (length > 0)
+		memcpy(link + length, SPLIT_PACKAGE, sizeof(SPLIT_PACKAGE));
+	if (is_special_file(link))
+		return false;
+	if (!name)
+		name = string_of(unit, DW_AT_GNU_dwo_name);
+	if (!name || !resolve_link(names->dwarf_fd, name, path) || is_special_file(path))
+		return false;
+	snprintf(link, sizeof(link), "%s/%s", folder ? folder : ".", name);
+	return resolve_link(names->dwarf_fd, link, path) && !is_special_file(path);
+}
+
+/* With -gsplit-dwarf, the unit's contents are in a file that it names, or in a package of those. */
+static Dwarf_Die contents_of(const struct elf_names *names, Dwarf_Die *unit)
 {
 	Dwarf_Die split = { 0 };
 	struct own_rights own;
@@ -268,7 +336,7 @@ static Dwarf_Die contents_of(Dwarf_Die *unit)
 	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
 	    type != DW_UT_skeleton)
 		return *unit;
-	if (rights_lower(&own))
+	if (rights_lower(&own) && may_open_split_file(names, unit))
 		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	rights_restore(&own);
 	return split.addr ? split : *unit;
@@ -277,7 +345,7 @@ static Dwarf_Die contents_of(Dwarf_Die *unit)
 /* Functions may stand in namespaces, in classes and in other functions. */
 static void list_functions(struct elf_names *names, Dwarf_Die *unit)
 {
-	Dwarf_Die path[DEEPEST_SCOPE], contents = contents_of(unit);
+	Dwarf_Die path[DEEPEST_SCOPE], contents = contents_of(names, unit);
 	size_t depth;
 
 	names->listed_unit = unit->addr;
@@ -293,13 +361,6 @@ static void list_functions(struct elf_names *names, Dwarf_Die *unit)
 				depth--;
 	}
 	array_sort(&names->functions.list, compare_ranges);
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherwise)

@@ -1,4 +1,4 @@
-/* Functions, files and lines from one ELF file and its debug file. */
+/* Functions, files and lines from one ELF file and its debug file. Use it through lookup.h. */
 #pragma once
 
 #include "common/stack_tables.h"
@@ -10,6 +10,8 @@ struct elf_names;
 struct elf_names *elf_names_open(int fd, const struct debug_search *search,
 				 struct stack_tables *tables);
 void elf_names_close(struct elf_names *names);
+/* Whether none of the files has been written to since it was opened. */
+bool elf_names_is_intact(const struct elf_names *names);
 /* Where the section .text lies. False for a file without DWARF. */
 bool elf_names_text(struct elf_names *names, uint64_t *start, uint64_t *size);
 /* Gives the frames at an address, outermost first, and returns their number. Fastest in order. */

@@ -56,6 +56,31 @@ int open_as_caller(const char *format, ...)
 	return fd;
 }
 
+int open_in_folder_as_caller(int folder, const char *name)
+{
+	struct own_rights own;
+	const int fd = rights_lower(&own) ? open_regular(folder, O_NOFOLLOW, "%s", name) : -1;
+
+	rights_restore(&own);
+	return fd;
+}
+
+bool process_belongs_to(uint32_t pid, uid_t user)
+{
+	struct stat status;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u/environ", pid);
+	return stat(path, &status) == 0 && status.st_uid == user;
+}
+
+bool caller_may_inspect(uint32_t pid)
+{
+	const uid_t caller = calling_user().uid;
+
+	return caller == getuid() || process_belongs_to(pid, caller);
+}
+
 void read_and_close(int fd, struct buffer *out)
 {
 	char block[64 * 1024];

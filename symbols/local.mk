@@ -11,6 +11,8 @@ libcore_a_SOURCES += \
 	symbols/files.h \
 	symbols/kernel.c \
 	symbols/kernel.h \
+	symbols/lookup.c \
+	symbols/lookup.h \
 	symbols/plt.c \
 	symbols/plt.h \
 	symbols/processes.c \

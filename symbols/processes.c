@@ -110,7 +110,12 @@ static struct binary *binary_for(struct processes *processes, const struct mappe
 		return known;
 	binary_init(&opened, MODULE_UNREAD, keep_path(processes, file->path)->data);
 	binary_open_mapped(&opened, file, processes->error);
-	if (known && known->fd < 0 && opened.fd < 0) {
+	if (known && known->is_set_aside && binary_matches(known, opened.fd)) {
+		known->origin = opened.origin;
+		binary_finish(&opened);
+		return known;
+	}
+	if (known && known->fd < 0 && !known->is_set_aside && opened.fd < 0) {
 		binary_finish(&opened);
 		return known;
 	}
@@ -120,6 +125,7 @@ static struct binary *binary_for(struct processes *processes, const struct mappe
 		return NULL;
 	}
 	*binary = opened;
+	binary_spare_descriptors(binary);
 	map_put(&processes->by_identity, place, version, binary, processes->error);
 	return binary;
 }
@@ -299,9 +305,9 @@ static struct binary *add_jit(struct processes *processes, uint32_t pid)
 	if (jit) {
 		jit->jit_owner = (uid_t)status_number(status, TEXT("Uid:"), processes->usual_owner);
 		snprintf(path, sizeof(path), "/proc/%u/root/tmp", pid);
-		jit->fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-		if (jit->fd < 0)
-			jit->fd = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+		if (caller_may_inspect(pid))
+			jit->fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		binary_spare_descriptors(jit);
 	}
 	buffer_finish(&storage);
 	return jit;

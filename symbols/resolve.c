@@ -1,6 +1,7 @@
 #include "symbols/resolve.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -9,6 +10,7 @@
 #include "symbols/elf_names.h"
 #include "symbols/files.h"
 #include "symbols/kernel.h"
+#include "symbols/lookup.h"
 
 /* One module's part of `wanted`. */
 struct span {
@@ -129,9 +131,12 @@ static void read_jit_map(struct symbol_table *table, struct text text, struct er
 /* Anyone can write to /tmp, so the map counts only if the process's own user made it. */
 static int open_jit_map(const struct binary *jit)
 {
-	const int fd = open_regular(jit->fd, O_NOFOLLOW, "%s", jit->path);
+	char path[64];
 	struct stat status;
+	int fd;
 
+	snprintf(path, sizeof(path), "%s%s", jit->fd < 0 ? "/tmp/" : "", jit->path);
+	fd = open_in_folder_as_caller(jit->fd, path);
 	if (fd < 0 || (fstat(fd, &status) == 0 && status.st_uid == jit->jit_owner))
 		return fd;
 	close(fd);
@@ -156,22 +161,41 @@ static void name_from_jit_map(struct resolver *resolver, struct span span, const
 	buffer_finish(&text);
 }
 
-/* `layout` turns the locations' file offsets into addresses; NULL if they are addresses. */
-static void name_from_elf(struct resolver *resolver, struct span span, int fd,
-			  const struct debug_search *search, const struct binary *layout)
+struct offer {
+	struct resolver *resolver;
+	struct span span;
+};
+
+static void take_frames(void *context, size_t index, const struct stack_frame *frames, size_t count)
 {
-	struct elf_names *names = elf_names_open(fd, search, resolver->tables);
-	struct stack_frame frames[MAX_INLINED_FRAMES];
+	const struct offer *offer = context;
 
-	for (const struct wanted_location *wanted = span.first; names && wanted < span.end;
-	     wanted++) {
-		const uint64_t address =
-			layout ? binary_address(layout, wanted->address) : wanted->address;
+	offer_frames(offer->resolver, offer->span.first[index].location, frames, count);
+}
 
-		offer_frames(resolver, wanted->location, frames,
-			     elf_names_find(names, address, frames));
-	}
-	elf_names_close(names);
+/*
+ * `lookup` has the file and the search. `layout` turns the locations' file offsets into addresses;
+ * it is NULL if they need no turning. False if the file could not be read.
+ */
+static bool name_from_elf(struct resolver *resolver, struct span span, struct lookup lookup,
+			  const struct binary *layout)
+{
+	const size_t count = (size_t)(span.end - span.first);
+	uint64_t *addresses = allocate(count, sizeof(*addresses), resolver->tables->error);
+	bool was_read;
+
+	if (!addresses)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = layout ? binary_address(layout, span.first[i].address)
+				      : span.first[i].address;
+	lookup.addresses = addresses;
+	lookup.count = count;
+	lookup.take = take_frames;
+	lookup.context = &(struct offer){ resolver, span };
+	was_read = lookup_run(&lookup, resolver->tables);
+	free(addresses);
+	return was_read;
 }
 
 static struct debug_search search_for(const struct resolver *resolver, uint32_t module)
@@ -191,9 +215,6 @@ static void add_kernel_lines(struct resolver *resolver, struct span span, uint32
 			     bool stays_local)
 {
 	struct debug_search search = search_for(resolver, module);
-	struct stack_frame frames[MAX_INLINED_FRAMES];
-	struct elf_names *names = NULL;
-	uint64_t start, size;
 	int fd;
 
 	if (!*search.build_id)
@@ -203,12 +224,9 @@ static void add_kernel_lines(struct resolver *resolver, struct span span, uint32
 	if (fd < 0)
 		fd = find_debug_file(&search);
 	if (fd >= 0)
-		names = elf_names_open(fd, &search, resolver->tables);
-	if (names && elf_names_text(names, &start, &size))
-		for (; span.first < span.end && span.first->address < size; span.first++)
-			offer_frames(resolver, span.first->location, frames,
-				     elf_names_find(names, start + span.first->address, frames));
-	elf_names_close(names);
+		name_from_elf(resolver, span,
+			      (struct lookup){ .fd = fd, .search = &search, .is_from_text = true },
+			      NULL);
 	close_if_open(fd);
 }
 
@@ -301,7 +319,7 @@ void resolver_search_module(struct resolver *resolver, uint32_t module)
 	binary_init(&found, MODULE_UNREAD, search.path);
 	binary_adopt(&found, fd >= 0 ? fd : find_binary(&search), resolver->tables->error);
 	if (found.kind == MODULE_ELF)
-		name_from_elf(resolver, span, found.fd, &search,
+		name_from_elf(resolver, span, (struct lookup){ .fd = found.fd, .search = &search },
 			      kind == MODULE_UNREAD ? &found : NULL);
 	binary_finish(&found);
 }
@@ -315,12 +333,39 @@ void resolver_name_module(struct resolver *resolver, uint32_t module, const stru
 		return;
 	search = search_for(resolver, module);
 	search.held_fd = binary->debug_fd;
-	if (binary->kind == MODULE_KERNEL)
-		name_kernel(resolver, span);
-	else if (binary->kind == MODULE_JIT)
+	if (binary->kind == MODULE_JIT)
 		name_from_jit_map(resolver, span, binary);
-	else if (binary->kind == MODULE_ELF && binary_is_intact(binary))
-		name_from_elf(resolver, span, binary->fd, &search, NULL);
-	else
+	else if (binary->kind != MODULE_ELF || !binary_is_intact(binary) ||
+		 !name_from_elf(resolver, span,
+				(struct lookup){ .fd = binary->fd, .search = &search }, NULL))
 		resolver_search_module(resolver, module);
+}
+
+static bool has_kernel_addresses(const struct stack_module *module)
+{
+	return module->kind == MODULE_KERNEL && !module->build_id;
+}
+
+void resolve_kernel(struct stack_tables *tables)
+{
+	const size_t count = tables->modules.count;
+	struct resolver resolver;
+	struct span span;
+
+	resolver_init(&resolver, tables, NULL, 0);
+	for (uint32_t i = 0; i < count; i++)
+		if (has_kernel_addresses(&tables->modules.items[i]) &&
+		    find_span(&resolver, i, &span))
+			name_kernel(&resolver, span);
+	resolver_finish(&resolver);
+}
+
+void forget_kernel_addresses(struct stack_tables *tables)
+{
+	for (size_t i = 0; i < tables->locations.count && !tables->error->failed; i++) {
+		struct stack_location *location = &tables->locations.items[i];
+
+		if (has_kernel_addresses(&tables->modules.items[location->module]))
+			location->address_low = location->address_high = 0;
+	}
 }

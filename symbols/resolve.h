@@ -22,7 +22,12 @@ void resolver_init(struct resolver *resolver, struct stack_tables *tables,
 		   const char *const *folders, size_t folder_count);
 void resolver_finish(struct resolver *resolver);
 
-/* From the binary that was mapped, while the kernel and the JITs' maps are still the same. */
+/* From the binary that was mapped, while the JITs' maps are still the same. */
 void resolver_name_module(struct resolver *resolver, uint32_t module, const struct binary *binary);
 /* From whichever files have the module's build id. This works on any machine, at any time. */
 void resolver_search_module(struct resolver *resolver, uint32_t module);
+
+/* Names the addresses of the running kernel, and turns them into offsets where it can. */
+void resolve_kernel(struct stack_tables *tables);
+/* Zeroes those that are still addresses, which would tell where the kernel was loaded. */
+void forget_kernel_addresses(struct stack_tables *tables);

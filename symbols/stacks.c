@@ -71,12 +71,15 @@ static struct place *place_in(struct stacks *stacks, struct binary *binary, uint
 	struct stack_tables *tables = &stacks->tables;
 	struct place *place;
 
-	if (!binary->has_module)
+	if (!binary->has_module) {
 		binary->module = stack_tables_add_module(
 			tables, binary->kind,
 			binary->kind == MODULE_JIT ? TEXT("[jit]") : text_of(binary->path),
 			text_of(binary->build_id.text));
-	binary->has_module = true;
+		binary->has_module = true;
+		binary_reopen(binary);
+		binary_spare_descriptors(binary);
+	}
 	place = map_get(&stacks->places, binary->module, address);
 	if (place)
 		return place;
@@ -222,10 +225,15 @@ void stacks_resolve(struct stacks *stacks)
 
 	resolver_init(&resolver, &stacks->tables, NULL, 0);
 	for (size_t i = 0; i < stacks->processes.binaries.count; i++) {
-		const struct binary *binary = stacks->processes.binaries.items[i];
+		struct binary *binary = stacks->processes.binaries.items[i];
 
-		if (binary->has_module)
-			resolver_name_module(&resolver, binary->module, binary);
+		if (!binary->has_module || binary->kind == MODULE_KERNEL)
+			continue;
+		binary_reopen(binary);
+		resolver_name_module(&resolver, binary->module, binary);
+		binary_spare_descriptors(binary);
 	}
 	resolver_finish(&resolver);
+	resolve_kernel(&stacks->tables);
+	forget_kernel_addresses(&stacks->tables);
 }

@@ -30,5 +30,5 @@ void stacks_finish(struct stacks *stacks);
 
 /* Returns the stack's number. A truncated one lacks its outer frames. */
 uint32_t stacks_add(struct stacks *stacks, const struct raw_stack *raw, bool *truncated);
-/* Names the locations that have no name yet. More stacks may be added afterwards. */
+/* Names the locations that have no name yet. No stack may be added afterwards. */
 void stacks_resolve(struct stacks *stacks);

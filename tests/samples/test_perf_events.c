@@ -66,6 +66,14 @@ TEST_LOOP(the_greatest_precision_is_found_on_any_kernel, 16)
 	ck_assert_uint_eq(!attributes.read_format, machine.is_old);
 }
 
+TEST(stacks_that_are_unwound_ask_for_no_precision)
+{
+	const struct sample_options options = { .rate = 250, .stack_bytes = DEFAULT_STACK_BYTES };
+
+	for (const struct sample_event *event = sample_events; event->name; event++)
+		ck_assert_uint_eq(perf_attributes(event, &options, SCOPE_COMMAND).precise_ip, 0);
+}
+
 TEST(a_missing_counter_is_explained)
 {
 	struct perf_event_attr attributes = attributes_of("cache-misses");

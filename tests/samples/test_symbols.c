@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/recorder/mishaps.h"
 #include "tests/samples/sampled.h"
 #include "tests/support/datgen.h"
 
@@ -150,6 +151,51 @@ TEST_LOOP_IF(an_overwritten_library_lends_no_names, 2, needs_sampling)
 	ck_assert(share_of_work(";other_loop") < 0.6);
 }
 
+TEST_LOOP_IF(a_file_that_is_cut_during_the_lookup_costs_only_its_names, 2, needs_sampling)
+{
+	build_workload("");
+	build_plugin("first", "");
+	build_plugin("other", "");
+	if (_i)
+		output_of("objcopy --only-keep-debug first.so first.so.debug && strip first.so");
+	output_of("CUT_WHEN_MAPPED=%s " WITH_MISHAPS RECORD_DWARF
+		  " -- env -u LD_PRELOAD ./workload plugins 120 ./first.so ./other.so",
+		  _i ? "first.so.debug" : "first.so");
+	ck_assert_uint_eq(count_of(output_of("find . -name 'first.so*' -empty"), "\n"), 1);
+	assert_share(";main;.*;first\\.so\\+0x[0-9a-f]+$", 0.3);
+	assert_share(";main;.*;other_loop", 0.3);
+}
+
+TEST_LOOP_IF(more_libraries_than_descriptors_are_all_named, 2, needs_sampling)
+{
+	const long limit = 64 + 16 * sysconf(_SC_NPROCESSORS_CONF);
+
+	build_workload("");
+	build_plugin("first", _i ? "-Wl,--build-id=none" : "");
+	output_of("tee $(seq -f copy%%g.so %ld) <first.so >/dev/null", 2 * limit);
+	output_of("prlimit --nofile=%ld " RECORD_DWARF
+		  " -- ./workload plugins 4 ./copy*.so '!" SCENARIO " say last'",
+		  limit);
+	assert_share(";main;.*;first_loop", 0.6);
+	ck_assert(share_matching("copy[0-9]+\\.so\\+") < 0.02);
+	assert_contains(recorded_markers(), "last\t");
+}
+
+/* libdw looks for a .dwo file beside the binary, and then where it was compiled. */
+TEST_LOOP_IF(a_fifo_in_the_place_of_a_debug_file_is_passed_over, 3, needs_sampling)
+{
+	build_workload(_i < 2 ? "-gsplit-dwarf" : "-g0");
+	if (_i < 2)
+		output_of("dwo=$(ls *.dwo) && rm $dwo && mkfifo $dwo");
+	else
+		output_of("mkdir bin && mkfifo bin/workload.debug");
+	output_of(
+		"mkdir -p bin && cp workload bin && timeout -s KILL 60 " RECORD_DWARF
+		" -- %s/workload split 48 && timeout 60 tracemark symbolize trace.dat -d . -d bin",
+		_i ? "bin" : ".");
+	assert_share(";main;", 0.9);
+}
+
 TEST_IF(a_debug_link_is_followed, needs_sampling)
 {
 	build_stripped();
@@ -190,6 +236,25 @@ TEST_IF(sudo_reads_no_debug_file_that_its_caller_cannot, needs_sampling)
 	assert_share(UNNAMED, 0.8);
 	output_of("chmod 755 kept && " FOR_NOBODY "symbolize trace.dat");
 	assert_share(NAMED, 0.9);
+}
+
+TEST_LOOP_IF(sudo_takes_no_names_from_a_binary_that_its_caller_cannot_read, 2, needs_sampling)
+{
+	build_workload("");
+	output_of("mkdir bin && mv workload bin && chmod %s", _i ? "700 bin" : "711 bin/workload");
+	output_of(FOR_NOBODY "record --no-top-markers --sample --as-root -- bin/workload split 48");
+	assert_share(";workload\\+0x[0-9a-f]+$", 0.8);
+	output_of("env -u SUDO_UID tracemark symbolize trace.dat -d bin");
+	ck_assert(share_of_work(";workload\\+0x[0-9a-f]+$") < 0.1);
+}
+
+TEST_IF(sudo_names_the_callers_program_that_is_deleted, needs_sampling)
+{
+	build_workload("");
+	output_of("chmod 755 workload && " FOR_NOBODY
+		  "record --no-top-markers --call-graph dwarf -- "
+		  "sh -c 'exec 9<workload; rm workload; exec /dev/fd/9 split 48'");
+	assert_share(NAMED, 0.8);
 }
 
 static const char *needs_dwz(void)
