@@ -8,9 +8,9 @@ static bool add_rule(struct rule_list *list, const char *pattern, enum decoder_t
 	struct event_rule *rule = array_push(&list->rules, error);
 
 	if (rule)
-		*rule = (struct event_rule){ .pattern = pattern,
-					     .is_optional = true,
-					     .topics = topic };
+		*rule = (struct event_rule){
+			.pattern = pattern, .is_optional = true, .is_default = true, .topics = topic
+		};
 	return rule;
 }
 

@@ -14,14 +14,20 @@ static void report(const struct recovery *recovery)
 		cli_say("a flight recorder's ring ends with it; this is what the kernel held since");
 	if (!recovery->has_kernels_part)
 		cli_say("the instance was gone, and with it the last events");
+	if (recovery->has_batches)
+		cli_say("batched markers end where the recorder was killed");
 	if (*recovery->held_instance.text)
 		cli_say("a program still holds the instance %s; it is off, and a later record removes it",
 			recovery->held_instance.text);
 	if (recovery->has_samples)
-		cli_say("the samples have addresses only; 'tracemark symbolize %s' names them",
+		cli_say("the samples end where the recorder was killed, and programs' frames have addresses "
+			"only; 'tracemark symbolize %s' names them",
 			path);
-	cli_say("%s: %" PRIu64 " events, %s, %" PRIu64 " lost", path, totals->events,
-		size_label(totals->bytes).text, totals->lost_events);
+	cli_say("%s: %" PRIu64 " events, %s, %" PRIu64 " lost%s", path, totals->events,
+		size_label(totals->bytes).text, totals->lost_events,
+		recovery->has_kernels_part && !recovery->has_batches
+			? ""
+			: " before the gap at its end (see the gaps table)");
 }
 
 static int run(int argc, char **argv)

@@ -28,6 +28,7 @@ libcore_a_SOURCES += \
 	common/pipeline.h \
 	common/private_option.h \
 	common/ring_page.h \
+	common/siphash.h \
 	common/sorter.c \
 	common/sorter.h \
 	common/stack_tables.c \

@@ -78,7 +78,8 @@ bool assemble(struct spool *spool, const struct recording *recording, enum place
 		errno = spool->full_errno;
 		destination_fail(spool->destination, &shortage);
 	}
-	if (save_what_fits(spool, recording, &assembly->totals, &shortage, error) &&
+	if (spool_restore(spool, error) &&
+	    save_what_fits(spool, recording, &assembly->totals, &shortage, error) &&
 	    !place(spool, shortage.failed ? PLACE_AS_PARTIAL : placement, &assembly->path))
 		destination_fail(spool->destination, error);
 	error_pass_on(&shortage, error);

@@ -3,7 +3,7 @@
 
 #include "recorder/layout.h"
 #include "recorder/marked_stacks.h"
-#include "recorder/pages.h"
+#include "recorder/scrub.h"
 #include "recorder/threads.h"
 
 /* Starts zeroed, but for threads that are known beforehand. */
@@ -16,7 +16,7 @@ struct census {
 	struct marked_stacks stacks;
 };
 
-/* Also blanks, in the streams, what the kprobe for top-level markers read past a write. */
+/* Also notes each event for the scrub. */
 bool census_take(struct census *census, const struct layout *layout,
-		 const struct page_stream *streams, struct error *error);
+		 const struct page_stream *streams, struct scrub *scrub, struct error *error);
 void census_finish(struct census *census);

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/file.h"
+
 #define ENDING ".dat"
 #define MOST_LINKS 40
 
@@ -77,6 +79,14 @@ static int open_folder(const char *path, const char *slash, struct user owner)
 			      : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+static void remember_folder(struct destination *destination)
+{
+	if (fstat(destination->folder_fd, &destination->folder_status) != 0 ||
+	    readlink(descriptor_path(destination->folder_fd).text, destination->folder_path,
+		     sizeof(destination->folder_path) - 1) < 0)
+		destination->folder_path[0] = '\0';
+}
+
 bool destination_open(struct destination *destination, const char *path, struct user owner,
 		      struct error *error)
 {
@@ -87,14 +97,56 @@ bool destination_open(struct destination *destination, const char *path, struct 
 		.folder_fd = open_folder(path, slash, owner),
 		.owner = owner,
 	};
-	if (destination->folder_fd >= 0)
-		destination->name = slash ? slash + 1 : path;
-	else if (errno == EPERM)
-		error_set(error, "cannot write %s: the way leads through another user's link",
-			  path);
-	else
-		destination_fail(destination, error);
-	return destination->name;
+	if (destination->folder_fd < 0 && errno == EPERM)
+		return error_set(
+			error, "cannot write %s: the way leads through another user's link", path);
+	if (destination->folder_fd < 0)
+		return destination_fail(destination, error);
+	destination->name = slash ? slash + 1 : path;
+	remember_folder(destination);
+	return true;
+}
+
+/* Under sudo, a folder that was not root's is made again by the caller. */
+static void remake_folder(const struct destination *destination, int parent, const char *name)
+{
+	struct own_rights own = { 0 };
+
+	if (destination->folder_status.st_uid == geteuid() || rights_lower(&own))
+		mkdirat(parent, name, destination->folder_status.st_mode & 0777);
+	rights_restore(&own);
+}
+
+static int open_or_remake_folder(const struct destination *destination)
+{
+	const int flags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+	char path[sizeof(destination->folder_path)], *rest = NULL;
+	int folder = open("/", flags);
+
+	memcpy(path, destination->folder_path, sizeof(path));
+	for (const char *name = strtok_r(path, "/", &rest); folder >= 0 && name;
+	     name = strtok_r(NULL, "/", &rest)) {
+		int next = openat(folder, name, flags);
+
+		if (next < 0 && errno == ENOENT) {
+			remake_folder(destination, folder, name);
+			next = openat(folder, name, flags);
+		}
+		close(folder);
+		folder = next;
+	}
+	return folder;
+}
+
+void destination_restore(const struct destination *destination)
+{
+	const int folder =
+		destination->folder_path[0] == '/' ? open_or_remake_folder(destination) : -1;
+
+	if (folder >= 0) {
+		dup3(folder, destination->folder_fd, O_CLOEXEC);
+		close(folder);
+	}
 }
 
 void destination_close(struct destination *destination)
@@ -124,6 +176,12 @@ struct file_path destination_sibling(const struct destination *destination, cons
 	return path;
 }
 
+/* EPERM comes from file systems that have no owners, or that squash root. */
+static bool give_to(struct user owner, int fd)
+{
+	return fchown(fd, owner.uid, owner.gid) == 0 || errno == EPERM;
+}
+
 int destination_create(const struct destination *destination, int folder_fd, const char *name,
 		       struct error *error)
 {
@@ -134,8 +192,7 @@ int destination_create(const struct destination *destination, int folder_fd, con
 		destination_fail(destination, error);
 		return -1;
 	}
-	/* EPERM comes from file systems that have no owners, or that squash root. */
-	if (fchown(fd, owner.uid, owner.gid) == 0 || errno == EPERM)
+	if (give_to(owner, fd))
 		return fd;
 	error_set_errno(error, "cannot give %s to user %u", destination->path, owner.uid);
 	close(fd);
@@ -143,8 +200,20 @@ int destination_create(const struct destination *destination, int folder_fd, con
 	return -1;
 }
 
+int destination_create_nameless(const struct destination *destination)
+{
+	const int fd = open_nameless(destination->folder_fd, ".");
+
+	if (fd < 0 || give_to(destination->owner, fd))
+		return fd;
+	close(fd);
+	return -1;
+}
+
 static bool rename_without_replacing(int from_fd, const char *from, int to_fd, const char *to)
 {
+	if (!from)
+		return link_nameless(from_fd, to_fd, to);
 	if (renameat2(from_fd, from, to_fd, to, RENAME_NOREPLACE) == 0)
 		return true;
 	/* NFS lacks the flag. */

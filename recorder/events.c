@@ -1,5 +1,6 @@
 #include "recorder/events.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
@@ -159,6 +160,22 @@ static void clear_filters(const struct event_list *list, struct instance *instan
 			write_event_file(instance, &list->events.items[i], "filter", "0", &ignored);
 }
 
+static bool enable_event(struct instance *instance, const struct kernel_event *event,
+			 struct error *error)
+{
+	struct error failure = { 0 };
+
+	if (write_event_file(instance, event, "enable", "1", &failure))
+		return true;
+	if (instance->is_pooled && failure.errnum == EACCES)
+		return error_set(error,
+				 "the tracing group may not enable %s:%s; after loading a module, "
+				 "run 'sudo tracemark-group apply'",
+				 event->system, event->name);
+	error_pass_on(&failure, error);
+	return false;
+}
+
 bool event_list_enable(const struct event_list *list, struct instance *instance,
 		       struct error *error)
 {
@@ -175,7 +192,7 @@ bool event_list_enable(const struct event_list *list, struct instance *instance,
 		    !set_filter(list, event->rule, instance, error))
 			return false;
 		previous = event->rule;
-		if (!write_event_file(instance, event, "enable", "1", error))
+		if (!enable_event(instance, event, error))
 			return false;
 	}
 	if (!previous)

@@ -11,6 +11,7 @@ struct event_rule {
 	const char *filter; /* in the kernel's syntax, or NULL */
 	bool excludes;
 	bool is_optional; /* it may match nothing */
+	bool is_default;  /* the user did not ask for it */
 	uint32_t topics;  /* the caller's bits, which come back if none of their events fired */
 };
 

@@ -221,6 +221,8 @@ static void hear_from_saver(struct watch *watch, struct error *error)
 	saver->pid = 0;
 	if (left) {
 		error_set(&saver->snapshot.error, "the process that saved a snapshot died");
+		destination_restore(flight->destination);
+		snapshot_discard(&saver->snapshot, flight->destination);
 		fail_snapshot(flight);
 	}
 }
@@ -237,7 +239,10 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 	saver->snapshot.number = flight->next_number;
 	saver->snapshot.buffer_kb = flight->instance->buffer_kb;
 
-	saver->pid = pipe2(result, O_CLOEXEC) == 0 ? fork() : -1;
+	saver->pid = snapshot_prepare(&saver->snapshot, &saver->snapshot.error) &&
+				     pipe2(result, O_CLOEXEC) == 0
+			     ? fork()
+			     : -1;
 	if (saver->pid == 0)
 		run_saver(flight, *recording, result[1], error);
 	if (saver->pid < 0) {

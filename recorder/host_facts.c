@@ -153,6 +153,21 @@ static void put_word(struct buffer *out, const char *word)
 	buffer_put_char(out, '\'');
 }
 
+static void put_command(struct buffer *out, const struct run_facts *run)
+{
+	const char *program = run->command[0], *slash = strrchr(program, '/');
+
+	if (!run->keeps_arguments) {
+		put_word(out, slash ? slash + 1 : program);
+		return;
+	}
+	put_word(out, program);
+	for (char *const *word = run->command + 1; *word; word++) {
+		buffer_put_char(out, ' ');
+		put_word(out, *word);
+	}
+}
+
 static void put_run(struct facts *facts, const struct run_facts *run)
 {
 	char text[64];
@@ -160,11 +175,7 @@ static void put_run(struct facts *facts, const struct run_facts *run)
 
 	if (run->command) {
 		begin_fact(facts, "command");
-		for (char *const *word = run->command; *word; word++) {
-			if (word != run->command)
-				buffer_put_char(&facts->list, ' ');
-			put_word(&facts->list, *word);
-		}
+		put_command(&facts->list, run);
 		end_fact(facts);
 	}
 	if (run->started && gmtime_r(&run->started, &utc) &&

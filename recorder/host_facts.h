@@ -8,6 +8,7 @@
 
 struct run_facts {
 	char *const *command;	/* or NULL */
+	bool keeps_arguments;	/* which may hold passwords */
 	time_t started;		/* on the wall clock */
 	int64_t marker_cost_ns; /* or 0 */
 	struct command_death death;

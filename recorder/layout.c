@@ -5,11 +5,13 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "common/dat_layout.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "recorder/threads.h"
 
 /* Those of a 64-bit kernel with pages of 4 KiB. */
 #define INVENTED_PAGE_SIZE 4096
@@ -83,14 +85,22 @@ bool layout_add_format(struct layout *layout, struct instance *instance,
 		return false;
 	snprintf(path, sizeof(path), "events/%s/%s/format", event->system, event->name);
 	*format = (struct event_format){ event->system, instance_read(instance, path, error),
-					 event->topics };
+					 event->topics, event->rule && !event->rule->is_default };
 	return format->text;
+}
+
+bool privacy_init(struct privacy *privacy, struct error *error)
+{
+	privacy->recorder_pid = in_first_pid_namespace() ? (uint64_t)getpid() : 0;
+	return getrandom(privacy->key, sizeof(privacy->key), 0) == sizeof(privacy->key) ||
+	       error_set_errno(error, "cannot get random bytes");
 }
 
 bool layout_read(struct layout *layout, struct instance *instance, const struct event_list *list,
 		 struct error *error)
 {
-	if (!read_page_layout(layout, instance, error) || !count_cpus(layout, instance, error))
+	if (!read_page_layout(layout, instance, error) || !count_cpus(layout, instance, error) ||
+	    !privacy_init(&layout->privacy, error))
 		return false;
 	for (size_t i = 0; i < list->events.count; i++)
 		if (event_is_selected(&list->events.items[i]) &&

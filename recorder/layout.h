@@ -7,6 +7,14 @@ struct event_format {
 	const char *system;
 	char *text;
 	uint32_t topics; /* of its rules */
+	bool is_whole;	 /* the user asked for it, so it is not scrubbed */
+};
+
+/* What scrubbing needs to know. It never enters the finished file. */
+struct privacy {
+	uint64_t key[2];       /* turns kernel addresses into ids */
+	uint64_t recorder_pid; /* as the kernel's events have it, or 0; the command descends from it
+				*/
 };
 
 /* Starts zeroed. */
@@ -17,7 +25,11 @@ struct layout {
 	char *header_page, *header_event;
 	char *marker_format;
 	ARRAY(struct event_format) formats; /* those of one system stand together */
+	struct privacy privacy;
 };
+
+/* Draws a new key, for a recording by this process. */
+bool privacy_init(struct privacy *privacy, struct error *error);
 
 /* Takes the formats of the selected events only. Borrows the list's names. */
 bool layout_read(struct layout *layout, struct instance *instance, const struct event_list *list,

@@ -28,6 +28,8 @@ libcore_a_SOURCES += \
 	recorder/drain.h \
 	recorder/ending.c \
 	recorder/ending.h \
+	recorder/environment.c \
+	recorder/environment.h \
 	recorder/events.c \
 	recorder/events.h \
 	recorder/flight.c \
@@ -39,6 +41,8 @@ libcore_a_SOURCES += \
 	recorder/instance_files.c \
 	recorder/layout.c \
 	recorder/layout.h \
+	recorder/lineage.c \
+	recorder/lineage.h \
 	recorder/loop.c \
 	recorder/loop.h \
 	recorder/marked_stacks.c \
@@ -47,6 +51,8 @@ libcore_a_SOURCES += \
 	recorder/marker_cost.h \
 	recorder/page_pipe.c \
 	recorder/page_pipe.h \
+	recorder/page_scan.c \
+	recorder/page_scan.h \
 	recorder/pages.h \
 	recorder/perf_events.c \
 	recorder/perf_events.h \
@@ -69,6 +75,8 @@ libcore_a_SOURCES += \
 	recorder/sampler.h \
 	recorder/save.c \
 	recorder/save.h \
+	recorder/scrub.c \
+	recorder/scrub.h \
 	recorder/snapshot.c \
 	recorder/snapshot.h \
 	recorder/spool.c \

@@ -12,6 +12,7 @@
 #include "recorder/drain.h"
 #include "recorder/token.h"
 #include "symbols/files.h"
+#include "symbols/resolve.h"
 
 #define MOST_CPUS 8192
 
@@ -42,6 +43,21 @@ static void put_boot_id(struct buffer *out)
 	buffer_finish(&id);
 }
 
+/* The key, the recorder's id, and then a byte for each format: whether its events stay whole. */
+static bool store_privacy(struct spool *spool, struct error *error)
+{
+	const struct layout *layout = spool->layout;
+	struct buffer bytes;
+
+	buffer_init(&bytes, error);
+	buffer_put_bytes(&bytes, &layout->privacy, sizeof(layout->privacy));
+	for (size_t i = 0; i < layout->formats.count; i++)
+		buffer_put_char(&bytes, (char)layout->formats.items[i].is_whole);
+	spool_put(spool, "privacy", buffer_text(&bytes), error);
+	buffer_finish(&bytes);
+	return !error->failed;
+}
+
 bool recovery_prepare(struct spool *spool, const struct destination *destination,
 		      const struct layout *layout, const struct instance *instance,
 		      struct error *error)
@@ -53,7 +69,7 @@ bool recovery_prepare(struct spool *spool, const struct destination *destination
 	buffer_init(&text, error);
 	buffer_printf(&text, "%u ", spool->layout->cpus);
 	put_boot_id(&text);
-	if (spool_put(spool, "machine", buffer_text(&text), error) &&
+	if (spool_put(spool, "machine", buffer_text(&text), error) && store_privacy(spool, error) &&
 	    (!instance->tracefs || spool_put(spool, "instance", text_of(instance->name), error))) {
 		buffer_clear(&text);
 		dat_put_head(&text, spool->layout);
@@ -147,6 +163,26 @@ static bool read_machine(struct remains *remains, struct error *error)
 	return remains->layout.cpus;
 }
 
+/* Without this file, everything is scrubbed. */
+static bool read_privacy(struct remains *remains, struct error *error)
+{
+	struct layout *layout = &remains->layout;
+	struct buffer bytes;
+
+	buffer_init(&bytes, error);
+	spool_get(&remains->spool, "privacy", &bytes);
+	if (buffer_text(&bytes).length == sizeof(layout->privacy) + layout->formats.count) {
+		memcpy(&layout->privacy, bytes.start, sizeof(layout->privacy));
+		for (size_t i = 0; i < layout->formats.count; i++)
+			layout->formats.items[i].is_whole =
+				bytes.start[sizeof(layout->privacy) + i];
+	} else {
+		privacy_init(&layout->privacy, error);
+	}
+	buffer_finish(&bytes);
+	return !error->failed;
+}
+
 static bool remains_open(struct remains *remains, const struct destination *destination,
 			 const char *name, struct error *error)
 {
@@ -159,7 +195,8 @@ static bool remains_open(struct remains *remains, const struct destination *dest
 		return error_set(error,
 				 "%s holds no recording, or a damaged one; it can be deleted",
 				 destination_sibling(destination, name).text);
-	return spool_open_streams(&remains->spool, &remains->layout, error);
+	return read_privacy(remains, error) &&
+	       spool_open_streams(&remains->spool, &remains->layout, error);
 }
 
 static void remains_close(struct remains *remains)
@@ -240,6 +277,45 @@ void recovery_rescue_all(const struct destination *destination, void (*found)(co
 	free(list.entries.items);
 }
 
+/* Only a CPU that is online has this folder. */
+static bool is_online(uint32_t cpu)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/topology", cpu);
+	return access(path, F_OK) == 0;
+}
+
+/* Ends with a gap each stream whose last records were not in the spool. */
+static void mark_gaps(struct remains *remains, const struct recovery *recovery)
+{
+	struct spool *spool = &remains->spool;
+	const uint32_t cpus = remains->layout.cpus;
+
+	for (uint32_t cpu = 0; !recovery->has_kernels_part && cpu < cpus; cpu++)
+		if (spool->streams[cpu].size || is_online(cpu))
+			spool_cut_stream(spool, cpu);
+	if (recovery->has_batches)
+		spool_cut_stream(spool, BATCH_STREAM(cpus));
+}
+
+/* Only the kernel that was sampled can name its addresses, and the file must not hold them. */
+static void name_kernel_frames(struct buffer *parts, bool is_same_kernel)
+{
+	const struct text stored = buffer_text(parts);
+	struct stack_tables tables;
+
+	stack_tables_init(&tables, parts->error);
+	stack_tables_read_parts(&tables,
+				cursor_over(stored.data, stored.length, HOST_IS_BIG_ENDIAN));
+	if (is_same_kernel)
+		resolve_kernel(&tables);
+	forget_kernel_addresses(&tables);
+	buffer_clear(parts);
+	stack_tables_put_parts(&tables, parts);
+	stack_tables_finish(&tables);
+}
+
 static void save_remains(struct remains *remains, enum placement placement,
 			 struct recovery *recovery, struct error *error)
 {
@@ -256,9 +332,12 @@ static void save_remains(struct remains *remains, enum placement placement,
 	buffer_init(&sites, error);
 	spool_get(&remains->spool, "lost", &lost);
 	spool_get(&remains->spool, "parts", &parts);
-	spool_get(&remains->spool, "sites", &sites);
+	recovery->has_batches = spool_get(&remains->spool, "sites", &sites);
 	recovery->has_kernels_part = faccessat(remains->spool.folder_fd, "instance", F_OK, 0) != 0;
 	recovery->has_samples = buffer_text(&parts).length;
+	mark_gaps(remains, recovery);
+	if (recovery->has_samples)
+		name_kernel_frames(&parts, remains->is_from_this_boot);
 	recording.parts = buffer_text(&parts);
 	recording.sites = buffer_text(&sites);
 	if (buffer_text(&lost).length == layout->cpus * sizeof(uint64_t))

@@ -21,8 +21,8 @@ void recovery_rescue_all(const struct destination *destination, void (*found)(co
 
 struct recovery {
 	struct assembly assembly;
-	bool has_kernels_part; /* else the events that were not yet drained are gone */
-	bool has_samples;
+	bool has_kernels_part;		/* else the events that were not yet drained are gone */
+	bool has_batches, has_samples;	/* these end where the recorder was killed */
 	bool was_ring;			/* so what had been drained was only in memory */
 	struct file_path held_instance; /* the name of one that a program still holds, or empty */
 };

@@ -43,20 +43,30 @@ static void put_uname(struct buffer *options)
 	dat_put_option(options, DAT_OPTION_UNAME, text_of(text));
 }
 
+static void put_printk_formats(struct buffer *out, const struct scrub *scrub)
+{
+	char *all = read_top_level_file("printk_formats");
+
+	scrub_printk_formats(scrub, text_of(all ? all : ""), out);
+	free(all);
+}
+
 bool save_recording(int fd, const char *label, const struct recording *recording,
 		    struct recording_totals *totals, struct error *error)
 {
 	const struct layout *layout = recording->layout;
 	const struct page_stream *streams = recording->streams;
 	struct sampler *sampler = recording->sampler;
-	char *printk_formats = read_top_level_file("printk_formats"), symbols[64] = "";
-	struct buffer names, processes, options, parts;
+	struct scrub *scrub = scrub_create(layout, error);
+	struct buffer names, processes, options, parts, printk_formats;
+	char symbols[64] = "";
 	struct census census = { 0 };
 
 	buffer_init(&names, error);
 	buffer_init(&processes, error);
 	buffer_init(&options, error);
 	buffer_init(&parts, error);
+	buffer_init(&printk_formats, error);
 	if (recording->parts.length)
 		buffer_put(&parts, recording->parts);
 	if (recording->sites.length) {
@@ -67,13 +77,15 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		thread_table_copy(&census.threads, sampler_threads(sampler), error);
 		sampler_put_parts(sampler, &parts);
 	}
-	if (census_take(&census, layout, streams, error) &&
+	if (scrub && census_take(&census, layout, streams, scrub, error) &&
+	    scrub_streams(scrub, streams) &&
 	    (recording->is_from_another_boot || thread_table_complete(&census.threads, error))) {
 		thread_table_print(&census.threads, &names, &processes);
 		/* The one symbol that readers look for. All of them would take megabytes. */
 		if (census.marker_address)
 			snprintf(symbols, sizeof(symbols), "%" PRIx64 " t tracing_mark_write\n",
-				 census.marker_address);
+				 scrub_address(scrub, census.marker_address));
+		put_printk_formats(&printk_formats, scrub);
 		totals->events = census.events;
 		totals->dropped_markers = census.dropped_markers;
 		totals->silent_topics = census.silent_topics;
@@ -88,7 +100,7 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		const struct dat_contents contents = {
 			.layout = layout,
 			.symbols = text_of(symbols),
-			.printk_formats = text_of(printk_formats ? printk_formats : ""),
+			.printk_formats = buffer_text(&printk_formats),
 			.thread_names = buffer_text(&names),
 			.options = buffer_text(&options),
 			.private_parts = buffer_text(&parts),
@@ -97,11 +109,12 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 
 		totals->bytes = dat_write(fd, label, &contents, error);
 	}
+	buffer_finish(&printk_formats);
 	buffer_finish(&parts);
 	buffer_finish(&options);
 	buffer_finish(&processes);
 	buffer_finish(&names);
 	census_finish(&census);
-	free(printk_formats);
+	scrub_destroy(scrub);
 	return !error->failed;
 }

@@ -107,12 +107,13 @@ static void sync_folder(const struct destination *destination)
 	}
 }
 
-static bool give_number(struct snapshot *snapshot, const struct destination *destination,
+/* `name` is NULL if the file has none yet. */
+static bool give_number(struct snapshot *snapshot, const struct destination *destination, int fd,
 			const char *name, struct error *error)
 {
 	for (char suffix[16];; snapshot->number++) {
 		snprintf(suffix, sizeof(suffix), "-%03u", snapshot->number);
-		if (destination_place(destination, destination->folder_fd, name, suffix,
+		if (destination_place(destination, name ? destination->folder_fd : fd, name, suffix,
 				      &snapshot->path))
 			break;
 		if (errno != EEXIST)
@@ -122,13 +123,29 @@ static bool give_number(struct snapshot *snapshot, const struct destination *des
 	return true;
 }
 
+bool snapshot_prepare(struct snapshot *snapshot, struct error *error)
+{
+	char token[TOKEN_LENGTH + 1];
+
+	if (!make_token(token, TOKEN_LENGTH, error))
+		return false;
+	snprintf(snapshot->temporary_name, sizeof(snapshot->temporary_name),
+		 ".tracemark-snapshot-%s", token);
+	return true;
+}
+
+void snapshot_discard(const struct snapshot *snapshot, const struct destination *destination)
+{
+	unlinkat(destination->folder_fd, snapshot->temporary_name, 0);
+}
+
 int snapshot_save(struct snapshot *snapshot, const struct ring *ring, struct recording recording,
 		  struct watcher *watcher, const struct destination *destination,
 		  struct error *error)
 {
-	char token[TOKEN_LENGTH + 1], name[64];
+	const char *name = NULL;
 	struct buffer parts;
-	int fd = -1;
+	int fd;
 
 	buffer_init(&parts, error);
 	for (size_t i = 0; i < MIN(snapshot->trigger_count, MOST_LISTED_TRIGGERS); i++)
@@ -136,14 +153,16 @@ int snapshot_save(struct snapshot *snapshot, const struct ring *ring, struct rec
 	if (recording.parts.length)
 		buffer_put(&parts, recording.parts);
 	recording.parts = buffer_text(&parts);
-	if (make_token(token, TOKEN_LENGTH, error)) {
-		snprintf(name, sizeof(name), ".tracemark-snapshot-%s", token);
+	destination_restore(destination);
+	fd = destination_create_nameless(destination);
+	if (fd < 0) {
+		name = snapshot->temporary_name;
 		fd = destination_create(destination, destination->folder_fd, name, error);
 	}
 	if (fd >= 0 &&
 	    !(write_what_fits(fd, snapshot, ring, &recording, watcher, destination, error) &&
-	      give_number(snapshot, destination, name, error))) {
-		unlinkat(destination->folder_fd, name, 0);
+	      give_number(snapshot, destination, fd, name, error))) {
+		snapshot_discard(snapshot, destination);
 		close(fd);
 		fd = -1;
 	}

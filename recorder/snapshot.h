@@ -14,7 +14,8 @@ struct snapshot {
 	uint64_t serial; /* counts from 1 */
 	int64_t from;
 	struct trigger triggers[MOST_LISTED_TRIGGERS];
-	uint64_t trigger_count; /* with those that the list has no room for */
+	uint64_t trigger_count;	 /* with those that the list has no room for */
+	char temporary_name[32]; /* where the file system has no files without a name */
 
 	/* What came of it. There may be both a file, with what fitted, and an error. */
 	uint32_t number; /* in its name; at first, the lowest to try */
@@ -25,6 +26,10 @@ struct snapshot {
 	struct error error;
 };
 
+/* Chooses the temporary name. Call it before the fork, so that the parent knows it too. */
+bool snapshot_prepare(struct snapshot *snapshot, struct error *error);
+/* Removes what a save that did not finish has left. */
+void snapshot_discard(const struct snapshot *snapshot, const struct destination *destination);
 /*
  * `recording` has all but the streams, and reports to `error`. Returns the file, synced to disk and
  * still open; or -1.

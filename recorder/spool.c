@@ -46,6 +46,15 @@ static int open_stream(const struct spool *spool, uint32_t index, int flags)
 	return open_file(spool, name, O_RDWR | flags);
 }
 
+/* If the spool has been deleted, the streams live on as open files, and a new one needs no name. */
+static int create_stream(const struct spool *spool, uint32_t index)
+{
+	const int fd = open_stream(spool, index, O_CREAT | O_EXCL);
+	struct error ignored = { 0 };
+
+	return fd < 0 && errno == ENOENT ? scratch_open(&ignored) : fd;
+}
+
 bool means_no_room(int errnum)
 {
 	return errnum == ENOSPC || errnum == EDQUOT || errnum == EFBIG;
@@ -62,8 +71,7 @@ static void note_full(struct spool *spool, int errnum)
 			spool->streams[i].size + (uint64_t)LAST_PAGES * spool->layout->page_size;
 }
 
-/* Ends a stream with an empty page that tells of a loss, so that readers trust nothing later. */
-static void cut_stream(struct spool *spool, uint32_t index)
+void spool_cut_stream(struct spool *spool, uint32_t index)
 {
 	const uint32_t page_size = spool->layout->page_size;
 	struct page_stream *stream = &spool->streams[index];
@@ -71,7 +79,7 @@ static void cut_stream(struct spool *spool, uint32_t index)
 
 	spool->tails[index].is_cut = spool->is_partial = true;
 	if (stream->fd < 0)
-		stream->fd = open_stream(spool, index, O_CREAT | O_EXCL);
+		stream->fd = create_stream(spool, index);
 	if (page && ftruncate(stream->fd, (off_t)stream->size) == 0) {
 		ring_page_put_header(page, 0, RING_PAGE_LOST, spool->layout->long_size);
 		if (pwrite(stream->fd, page, page_size, (off_t)stream->size) == page_size)
@@ -99,7 +107,7 @@ static size_t append(struct spool *spool, uint32_t index, int pipe, size_t size)
 	loff_t end = (loff_t)start;
 
 	if (stream->fd < 0)
-		stream->fd = open_stream(spool, index, O_CREAT | O_EXCL);
+		stream->fd = create_stream(spool, index);
 	while (size) {
 		const ssize_t moved =
 			stream->fd < 0 ? -1
@@ -127,7 +135,7 @@ static bool take_pages(struct page_sink *sink, uint32_t index, int pipe, size_t 
 	if (!tail->is_cut)
 		size -= append(spool, index, pipe, (size_t)MIN(size, room));
 	if (size && !tail->is_cut)
-		cut_stream(spool, index);
+		spool_cut_stream(spool, index);
 	discard(pipe, size);
 	return true;
 }
@@ -186,6 +194,32 @@ bool spool_create(struct spool *spool, const struct destination *destination, st
 	return true;
 }
 
+static bool is_in_place(const struct spool *spool)
+{
+	struct stat held, named;
+
+	return fstat(spool->folder_fd, &held) == 0 &&
+	       fstatat(spool->destination->folder_fd, spool->name, &named, AT_SYMLINK_NOFOLLOW) ==
+		       0 &&
+	       is_same_file(&held, &named);
+}
+
+bool spool_restore(struct spool *spool, struct error *error)
+{
+	struct spool fresh = { 0 };
+
+	destination_restore(spool->destination);
+	if (is_in_place(spool))
+		return true;
+	if (!spool_create(&fresh, spool->destination, error))
+		return false;
+	spool_remove(spool);
+	close(spool->folder_fd);
+	spool->folder_fd = fresh.folder_fd;
+	memcpy(spool->name, fresh.name, sizeof(spool->name));
+	return true;
+}
+
 bool spool_adopt(struct spool *spool, const struct destination *destination, const char *name,
 		 struct error *error)
 {
@@ -233,6 +267,7 @@ void spool_remove(struct spool *spool)
 	const int fd = spool->destination ? open_file(spool, ".", O_RDONLY | O_DIRECTORY) : -1;
 	DIR *folder = fd >= 0 ? fdopendir(fd) : NULL;
 	struct stat status;
+	int parent;
 
 	if (!folder)
 		return;
@@ -243,7 +278,10 @@ void spool_remove(struct spool *spool)
 		    S_ISREG(status.st_mode))
 			unlinkat(fd, entry->d_name, 0);
 	closedir(folder);
-	unlinkat(spool->destination->folder_fd, spool->name, AT_REMOVEDIR);
+	/* It may have moved away with the output's folder. */
+	parent = open_file(spool, "..", O_PATH | O_DIRECTORY);
+	unlinkat(parent, spool->name, AT_REMOVEDIR);
+	close_if_open(parent);
 }
 
 void spool_close(struct spool *spool)
@@ -323,7 +361,7 @@ static bool shorten_longest(struct spool *spool)
 	if (pages < 2)
 		return false;
 	longest->size = (pages * 3 / 4 - 1) * page_size;
-	cut_stream(spool, (uint32_t)(longest - spool->streams));
+	spool_cut_stream(spool, (uint32_t)(longest - spool->streams));
 	return true;
 }
 

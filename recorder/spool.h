@@ -37,6 +37,13 @@ bool spool_adopt(struct spool *spool, const struct destination *destination, con
 		 struct error *error);
 /* Readies the sink, after any pages that are there already. Borrows the layout. */
 bool spool_open_streams(struct spool *spool, const struct layout *layout, struct error *error);
+/*
+ * Makes a new, empty folder at the output's path if the old one has been deleted or moved. The
+ * streams stay as they are.
+ */
+bool spool_restore(struct spool *spool, struct error *error);
+/* Ends a stream with an empty page that tells of a loss, so that readers trust nothing later. */
+void spool_cut_stream(struct spool *spool, uint32_t index);
 /* Deletes the folder. It must still be closed. */
 void spool_remove(struct spool *spool);
 void spool_close(struct spool *spool);

@@ -2,6 +2,7 @@ tests_run_tests_SOURCES += \
 	tests/recorder/flight.h \
 	tests/recorder/live.c \
 	tests/recorder/live.h \
+	tests/recorder/mishaps.h \
 	tests/recorder/test_attach.c \
 	tests/recorder/test_background.c \
 	tests/recorder/test_batches.c \
@@ -11,6 +12,7 @@ tests_run_tests_SOURCES += \
 	tests/recorder/test_header.c \
 	tests/recorder/test_late_attach.c \
 	tests/recorder/test_live_verdicts.c \
+	tests/recorder/test_privacy.c \
 	tests/recorder/test_record.c
 
 check_PROGRAMS += tests/recorder/programs/scenario tests/recorder/programs/plugin.so
@@ -36,6 +38,13 @@ check_PROGRAMS += tests/recorder/programs/hitches
 tests_recorder_programs_hitches_SOURCES = tests/recorder/programs/hitches.c
 tests_recorder_programs_hitches_CPPFLAGS = $(MARKED_CPPFLAGS)
 tests_recorder_programs_hitches_LDADD =
+
+check_PROGRAMS += tests/recorder/programs/mishaps.so
+tests_recorder_programs_mishaps_so_SOURCES = tests/recorder/programs/mishaps.c
+tests_recorder_programs_mishaps_so_CPPFLAGS = -D_GNU_SOURCE
+tests_recorder_programs_mishaps_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_recorder_programs_mishaps_so_LDFLAGS = -shared
+tests_recorder_programs_mishaps_so_LDADD =
 
 check_PROGRAMS += tests/recorder/programs/captures
 tests_recorder_programs_captures_SOURCES = tests/recorder/programs/captures.c

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tests/recorder/flight.h"
+#include "tests/recorder/mishaps.h"
 
 /*
  * Any recorder on the machine removes a dead one's instance, unless this lock is held.
@@ -100,6 +101,8 @@ TEST_IF(recover_keeps_batched_zones_and_samples, needs_recording)
 		"tracemark recover trace.dat && tracemark symbolize trace.dat");
 
 	assert_contains(result.err, "'tracemark symbolize trace.dat'");
+	assert_contains(result.err, "batched markers end where the recorder was killed");
+	ck_assert_str_eq(columns_of(export_table("trace.dat", "gaps"), "cpu reason"), "|overrun\n");
 	ck_assert_uint_eq(rows_where(export_table("trace.dat", "zones"), "name", "update").rows,
 			  100);
 	assert_contains(output_of("tracemark export trace.dat --format folded"), "burn");
@@ -132,6 +135,72 @@ TEST_IF(the_next_record_rescues_a_killed_one_and_recover_spares_its_file, needs_
 	/* Unless some other recorder came between. */
 	if (!strstr(result.err, "the instance was gone"))
 		ck_assert_uint_eq(count_messages("trace-recovered.dat", "first"), 1);
+}
+
+TEST_IF(recover_without_the_kernels_part_ends_with_a_gap, needs_recording)
+{
+	const struct result result =
+		after_a_kill("", SCENARIO " flood 20000; sleep 0.2",
+			     "rmdir " INSTANCES "/$(cat name) && tracemark recover trace.dat");
+	const struct table gaps = export_table("trace.dat", "gaps");
+	json_t *info = parse_json(output_of("tracemark info --json trace.dat"));
+
+	assert_contains(result.err, "before the gap at its end");
+	ck_assert_int_eq(gaps.rows, strtol(output_of("getconf _NPROCESSORS_ONLN"), NULL, 10));
+	for (size_t i = 0; i < gaps.rows; i++)
+		ck_assert_int_eq(number(gaps, i, "start_ns") + number(gaps, i, "dur_ns"),
+				 json_int_at(info, "end_ns"));
+	output_of("trace-cmd report trace.dat | grep -q 'flood: 10000'");
+}
+
+TEST_LOOP_IF(a_recording_outlives_its_folder, 12, needs_recording)
+{
+	static const char *const removals[] = { "rm -r out; mkdir -p out/sub", "rm -r out",
+						"rm -r out/sub/*", "mv out old; mkdir out" };
+	static const char *const modes[][2] = { { "--markers text", "trace.dat" },
+						{ "--markers batch", "trace.dat" },
+						{ "--after 0", "trace-001.dat" } };
+	const char *file = format("out/sub/%s", modes[_i % 3][1]);
+
+	output_of("mkdir -p out/sub && " RECORD " -o out/sub/trace.dat %s -- sh -ec '" HITCHES
+		  " say before; %s; " HITCHES " say after snapshot now'",
+		  modes[_i % 3][0], removals[_i / 3]);
+	ck_assert_uint_eq(count_messages(file, "before") + count_messages(file, "after"), 2);
+	ck_assert_str_eq(output_of("find . -type f -o -name '*spool*'"), format("./%s\n", file));
+}
+
+TEST_IF(a_folder_is_made_again_for_sudos_caller_and_through_no_link, needs_recording)
+{
+	const char *record = "SUDO_UID=65534 SUDO_GID=65534 tracemark record -b 64 --as-root "
+			     "-o home/out/trace.dat --";
+
+	output_of("mkdir -p elsewhere home/out && chown -R 65534 home && %s rm -r home/out",
+		  record);
+	ck_assert_str_eq(output_of("stat -c %%u home/out home/out/trace.dat"), "65534\n65534\n");
+	output_of("%s sh -c 'mv home/out home/old; ln -s ../elsewhere home/out'", record);
+	ck_assert_str_eq(output_of("find . -type f"), "./home/old/trace.dat\n");
+}
+
+TEST_LOOP_IF(a_killed_saver_leaves_nothing, 3, needs_recording)
+{
+	static const char *const mishaps[] = { "KILL_AT_SYNC=saver", "KILL_AT_SYNC=both",
+					       "KILL_AT_SYNC=saver NO_TMPFILE=1" };
+	const struct result result = run(
+		"%s " WITH_MISHAPS RECORD " -b 64 --ring -- " HITCHES " snapshot now", mishaps[_i]);
+
+	ck_assert_int_eq(result.status, _i == 1 ? 137 : 1);
+	if (_i == 1)
+		output_of("tracemark recover trace.dat && rm trace.dat");
+	else
+		assert_contains(result.err, "the process that saved a snapshot died");
+	ck_assert_str_eq(output_of("ls -A"), "");
+}
+
+TEST_IF(a_snapshot_is_saved_where_every_file_needs_a_name, needs_recording)
+{
+	ck_assert_str_eq(output_of("NO_TMPFILE=1 " WITH_MISHAPS RECORD " -b 64 --ring -- " HITCHES
+				   " snapshot now && ls -A"),
+			 "trace-001.dat\n");
 }
 
 TEST_IF(recover_leaves_a_live_recording_alone, needs_recording)
