@@ -9,6 +9,8 @@
 
 #include "cli/commands.h"
 #include "cli/default_events.h"
+#include "cli/doctor_desktop.h"
+#include "cli/finding.h"
 #include "common/file.h"
 #include "recorder/perf_events.h"
 #include "recorder/threads.h"
@@ -22,31 +24,24 @@ static const char help[] =
 	"Example:\n"
 	"  sudo tracemark doctor\n";
 
-/* `remedy` is NULL if nothing is lacking. */
-static void print_finding(const char *title, const char *detail, const char *remedy)
-{
-	printf("%-4s%-17s%s\n", remedy ? "no" : "yes", title, detail);
-	if (remedy)
-		printf("%21sfix: %s\n", "", remedy);
-}
-
 static void check_group(const struct instance *instance)
 {
 	char own[PATH_MAX] = "", path[PATH_MAX + 64], installed[PATH_MAX], remedy[PATH_MAX + 96];
 
-	if (instance->tracefs && instance_pool_exists()) {
-		print_finding("without root", "the group 'tracing' can record", NULL);
-		return;
-	}
 	if (realpath("/proc/self/exe", own))
 		*strrchr(own, '/') = '\0';
 	snprintf(path, sizeof(path), "%s/../share/tracemark/tracing-group", own);
 	snprintf(remedy, sizeof(remedy), "sudo %s enable $USER    # then log in again",
 		 realpath(path, installed) ? installed : "scripts/tracing-group");
-	print_finding("without root",
-		      instance->tracefs ? "no group is set up to record"
-					: "you are in no group that can record",
-		      remedy);
+	if (instance->tracefs && instance_pool_exists())
+		print_finding("without root", "the group 'tracing' can record", NULL);
+	else
+		print_finding("without root",
+			      instance->tracefs ? "no group is set up to record"
+						: "you are in no group that can record",
+			      remedy);
+	if (instance->tracefs)
+		check_desktop(remedy);
 }
 
 static void check_top_markers(const struct instance *instance)
@@ -72,7 +67,7 @@ static const char *remedy_for_tracefs(const struct error *error)
 	if (error->errnum == EROFS)
 		return "sudo mount -o remount,rw /sys/kernel/tracing";
 	if (error->errnum == ENODEV)
-		return "sudo mount -t tracefs nodev /sys/kernel/tracing    # needs CONFIG_FTRACE=y, "
+		return "sudo mount -t tracefs tracefs /sys/kernel/tracing    # needs CONFIG_FTRACE=y, "
 		       "and in a container, --privileged";
 	return "cat /sys/kernel/security/lockdown    # 'confidentiality' forbids tracing: "
 	       "boot with lockdown=integrity";

@@ -12,9 +12,12 @@ tracemark_SOURCES += \
 	cli/default_events.h \
 	cli/diff.c \
 	cli/doctor.c \
+	cli/doctor_desktop.c \
+	cli/doctor_desktop.h \
 	cli/export.c \
 	cli/fail_if.c \
 	cli/fail_if.h \
+	cli/finding.h \
 	cli/flight_request.c \
 	cli/flight_request.h \
 	cli/frames.c \
@@ -34,6 +37,8 @@ tracemark_SOURCES += \
 	cli/snapshot_verdicts.c \
 	cli/snapshot_verdicts.h \
 	cli/start.c \
+	cli/sudo.c \
+	cli/sudo.h \
 	cli/summary.c \
 	cli/summary.h \
 	cli/symbolize.c \

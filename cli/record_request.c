@@ -5,6 +5,7 @@
 
 #include "cli/choices.h"
 #include "cli/commands.h"
+#include "cli/sudo.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "recorder/presents.h"
@@ -14,6 +15,7 @@ enum {
 	OPTION_NO_TOP_MARKERS,
 	OPTION_MARKERS,
 	OPTION_AS_ROOT,
+	OPTION_KEEP_ARGUMENTS,
 	OPTION_PRESENTS,
 	OPTION_SAMPLE,
 	OPTION_CALL_GRAPH,
@@ -34,6 +36,7 @@ static const struct option long_options[] = {
 	{ "markers", required_argument, NULL, OPTION_MARKERS },
 	{ "buffer-size", required_argument, NULL, 'b' },
 	{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
+	{ "keep-arguments", no_argument, NULL, OPTION_KEEP_ARGUMENTS },
 	{ "presents", no_argument, NULL, OPTION_PRESENTS },
 	{ "sample", optional_argument, NULL, OPTION_SAMPLE },
 	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
@@ -205,6 +208,9 @@ static int take_option(struct record_request *request, int option, char **argv)
 	case OPTION_NO_TOP_MARKERS:
 		options->skips_top_markers = true;
 		return GO_ON;
+	case OPTION_KEEP_ARGUMENTS:
+		options->keeps_arguments = true;
+		return GO_ON;
 	case OPTION_AS_ROOT:
 		options->runner = (struct user){ getuid(), getgid() };
 		return GO_ON;
@@ -244,7 +250,7 @@ static int take_flight(struct record_request *request)
 }
 
 /* It goes before the user's rules, so that their filters apply. */
-static bool insert_event(struct record_request *request, const char *pattern, bool is_optional)
+static bool insert_event(struct record_request *request, const char *pattern, bool is_default)
 {
 	struct event_rule *first;
 
@@ -253,7 +259,9 @@ static bool insert_event(struct record_request *request, const char *pattern, bo
 	first = &request->list.rules.items[request->default_count];
 	memmove(first + 1, first,
 		(request->list.rules.count - request->default_count - 1) * sizeof(*first));
-	*first = (struct event_rule){ .pattern = pattern, .is_optional = is_optional };
+	*first = (struct event_rule){ .pattern = pattern,
+				      .is_optional = is_default,
+				      .is_default = is_default };
 	return true;
 }
 
@@ -266,6 +274,27 @@ static bool add_trigger_events(struct record_request *request)
 			insert_event(request, rules->rules[i].subject, false);
 	if (request->options.flight && insert_event(request, EXIT_EVENT, true))
 		insert_event(request, EXEC_EVENT, true);
+	return !request->error.failed;
+}
+
+/* Under sudo, the caller's variables are in force only while --presents adds to them. */
+static bool prepare_environment(struct record_request *request)
+{
+	struct record_options *options = &request->options;
+	char **const own = environ;
+	const bool is_callers = options->runner.uid != getuid();
+
+	if (is_callers) {
+		if (!environment_of_caller(&request->environment, options->runner, &request->error))
+			return false;
+		environ = request->environment.variables.items;
+	}
+	if (request->marks_presents)
+		presents_enable(&request->error);
+	if (is_callers) {
+		options->environment = environ;
+		environ = own;
+	}
 	return !request->error.failed;
 }
 
@@ -301,7 +330,12 @@ int record_request_parse(struct record_request *request, const struct command *c
 		return cli_usage_error(request->command, "give a command or -p, not both");
 	if (request->marks_presents && !options->command)
 		return cli_usage_error(request->command, "--presents needs a command to start");
-	if (request->marks_presents && !presents_enable(&request->error))
+	if (options->command && command == &start_command)
+		return cli_usage_error(command,
+				       "start runs no command; 'tracemark record --ring' does");
+	if (!options->batches)
+		run_again_with_sudo(argc, argv);
+	if (options->command && !prepare_environment(request))
 		return cli_fail(&request->error);
 
 	for (size_t i = request->default_count; i < request->list.rules.count; i++)
@@ -317,6 +351,7 @@ int record_request_parse(struct record_request *request, const struct command *c
 void record_request_finish(struct record_request *request)
 {
 	flight_request_finish(&request->flight);
+	environment_finish(&request->environment);
 	arena_finish(&request->filters);
 	rule_list_finish(&request->list);
 }

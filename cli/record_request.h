@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "cli/default_events.h"
 #include "cli/flight_request.h"
+#include "recorder/environment.h"
 #include "recorder/recorder.h"
 
 struct record_request {
@@ -13,12 +14,16 @@ struct record_request {
 	size_t default_count;
 	bool skips_defaults, excludes, ignores_missing, marks_presents;
 	struct flight_request flight;
-	struct file_path output; /* if it is not as the user gave it */
+	struct file_path output;	/* if it is not as the user gave it */
+	struct environment environment; /* the command's, under sudo */
 	struct arena filters;
 	struct error error;
 };
 
-/* Returns GO_ON, or else the exit status, having said why. Finish the request either way. */
+/*
+ * Returns GO_ON, or else the exit status, having said why. Finish the request either way.
+ * Where the user can be asked for a privilege that is lacking, it starts us anew under sudo.
+ */
 int record_request_parse(struct record_request *request, const struct command *command, int argc,
 			 char **argv);
 /* In cli/record.c. Calls `on_start`, if not NULL, once it records. Returns the exit status. */

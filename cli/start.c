@@ -73,9 +73,6 @@ static int run(int argc, char **argv)
 	struct record_request request;
 	int status = record_request_parse(&request, &start_command, argc, argv);
 
-	if (status == GO_ON && request.options.command)
-		status = cli_usage_error(&start_command,
-					 "start runs no command; 'tracemark record --ring' does");
 	if (status == GO_ON)
 		status = start(&request);
 	record_request_finish(&request);

@@ -185,6 +185,23 @@ bool instance_pool_exists(void)
 	return tracefs_instance_exists(POOL_PREFIX "0");
 }
 
+static bool may_write(const char *file)
+{
+	char *path = tracefs_get_tracing_file(file);
+	const bool may = path && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+
+	tracefs_put_tracing_file(path);
+	return may;
+}
+
+bool instance_is_permitted(void)
+{
+	struct error ignored = { 0 };
+
+	return tracefs_reach(&ignored) &&
+	       (may_write("instances") || may_write("instances/" POOL_PREFIX "0/tracing_on"));
+}
+
 static bool lock_pooled(struct instance *instance, int number)
 {
 	char name[sizeof(instance->name)];

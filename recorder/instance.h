@@ -28,6 +28,8 @@ bool tracefs_reach(struct error *error);
  * 0 picks a size that suits the machine.
  */
 bool instance_create(struct instance *instance, uint64_t buffer_kb, struct error *error);
+/* Whether our rights are enough for instance_create(). */
+bool instance_is_permitted(void);
 /* Whether scripts/tracing-group has made instances for the group. */
 bool instance_pool_exists(void);
 /* Takes over an instance that a dead recorder was using. False if there is no such one. */

@@ -2,7 +2,7 @@
 KERNELS = 6.1 6.12
 
 EXTRA_DIST += tests/guest/check tests/guest/init tests/guest/module tests/guest/record \
-	tests/guest/record-faults tests/guest/record-samples
+	tests/guest/record-faults tests/guest/record-samples tests/guest/record-sudo
 EXTRA_PROGRAMS += tests/guest/profiled tests/guest/run-tests tests/guest/workload
 
 tests_guest_workload_SOURCES = \
@@ -36,6 +36,7 @@ tests_guest_run_tests_SOURCES = \
 	tests/guest/test_graphics.c \
 	tests/guest/test_recording.c \
 	tests/guest/test_samples.c \
+	tests/guest/test_sudo.c \
 	tests/guest/test_text.c \
 	tests/guest/test_verdicts.c \
 	tests/support/main.c \
@@ -44,7 +45,7 @@ tests_guest_run_tests_SOURCES = \
 
 .PHONY: check-guests example-recording clean-guest-results
 check-guests example-recording: tests/guest/hitches$(EXEEXT) tests/guest/profiled$(EXEEXT) tests/recorder/programs/hitches$(EXEEXT)
-check-guests: tracemark$(EXEEXT) tests/guest/workload$(EXEEXT) tests/guest/run-tests$(EXEEXT)
+check-guests: all tests/guest/workload$(EXEEXT) tests/guest/run-tests$(EXEEXT)
 	@$(srcdir)/tests/guest/check . $(KERNELS)
 
 example-recording: tracemark$(EXEEXT) tests/guest/workload$(EXEEXT)

@@ -24,8 +24,13 @@ TEST(top_level_markers_are_captured_and_still_reach_the_top)
 TEST(the_probe_keeps_nothing_from_past_a_write)
 {
 	ck_assert_int_eq(run("grep -qa public %s", guest_file("top.dat")).status, 0);
-	/* The command line, which the file holds too, has a space after that word. */
-	ck_assert_int_eq(run("grep -qaP 'secret\\x00' %s", guest_file("top.dat")).status, 1);
+	ck_assert_int_eq(run("grep -qa secret %s", guest_file("top.dat")).status, 1);
+}
+
+TEST(no_kernel_address_of_a_driver_or_the_probe_is_stored)
+{
+	ck_assert_str_eq(output_kept("addresses"), "0\n");
+	ck_assert_str_eq(output_kept("top-addresses"), "0\n");
 }
 
 TEST(after_every_fault_and_one_more_record_tracefs_is_as_it_was)
@@ -96,8 +101,23 @@ TEST(the_group_gets_what_the_script_says_and_no_more)
 	ck_assert_str_eq(output_kept("pool-idle"), "0\n");
 }
 
+TEST(the_doctor_says_whether_a_compositor_can_write_markers)
+{
+	const char *before = guest_command("desktop-before").out;
+	const char *after = guest_command("desktop-after").out;
+
+	assert_contains(before, "no  desktop markers");
+	assert_contains(before, "no    gamescope");
+	assert_contains(after, "yes desktop markers");
+	assert_contains(after, "yes   gamescope");
+	assert_contains(after, "yes   at boot");
+	assert_contains(output_kept("desktop-late"), "no    at boot");
+	assert_contains(output_kept("group-units"), "Before=display-manager.service");
+}
+
 TEST(the_group_is_undone)
 {
+	ck_assert_str_eq(output_kept("group-units-after"), "");
 	output_kept("group-disable");
 	ck_assert_str_eq(output_kept("group-after"), output_kept("group-before"));
 }
