@@ -29,6 +29,7 @@ static const char help[] =
 	"      --no-top-markers     leave out what programs write to the top-level trace_marker\n"
 	"  -b, --buffer-size KB     the kernel's buffer for each CPU (default: up to 16384)\n"
 	"      --as-root            under sudo, run the command as root, not as you\n"
+	"      --keep-arguments     store the command's arguments, which may hold passwords\n"
 	"      --presents           take frames from the command's Vulkan, GLX and EGL presents\n"
 	"      --sample[=HZ]        sample the stacks of the command, of -p, or else of the\n"
 	"                           system (default: 999 a second); the next three imply it\n"

@@ -212,6 +212,8 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 		return NULL;
 	recorder->options = options;
 	recorder->facts = (struct run_facts){ .command = options->command, .started = time(NULL) };
+	recorder->facts.keeps_arguments = options->keeps_arguments;
+	recorder->workload.environment = options->environment;
 	ending_init(&recorder->ending, &recorder->workload);
 	if (loop_init(&recorder->loop, error) &&
 	    ending_watch(&recorder->ending, options->pid, &recorder->loop, error) &&

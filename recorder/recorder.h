@@ -24,6 +24,8 @@ struct record_options {
 	uint64_t buffer_kb;   /* for each CPU; 0 for the default */
 	int64_t duration_ns;  /* 0 for no limit */
 	char *const *command; /* to run and wait for, or NULL */
+	char **environment;   /* the command's; NULL for our own */
+	bool keeps_arguments; /* of the command, in the file */
 	pid_t pid;	      /* to wait for, or 0 */
 	struct user owner;    /* of the file */
 	struct user runner;   /* of the command */

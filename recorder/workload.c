@@ -17,7 +17,6 @@
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNAL_BASE 128
 
-/* Also undoes what sudo did to the variables that say who the user is. */
 static bool become(struct user user)
 {
 	const struct passwd *account;
@@ -25,11 +24,6 @@ static bool become(struct user user)
 	if (user.uid == getuid())
 		return true;
 	account = getpwuid(user.uid);
-	if (account) {
-		setenv("HOME", account->pw_dir, 1);
-		setenv("USER", account->pw_name, 1);
-		setenv("LOGNAME", account->pw_name, 1);
-	}
 	return (account ? initgroups(account->pw_name, user.gid) : setgroups(0, NULL)) == 0 &&
 	       setgid(user.gid) == 0 && setuid(user.uid) == 0;
 }
@@ -86,6 +80,8 @@ bool workload_start(struct workload *workload, char *const *argv, struct user us
 	signal(SIGCHLD,
 	       SIG_DFL); /* if it came to us ignored, there would be no status to collect */
 	child = fork();
+	if (child == 0 && workload->environment)
+		environ = workload->environment;
 	if (child == 0)
 		run_child(argv, user, variable, signal_mask, &workload->file_limit, report[1]);
 	if (child < 0)

@@ -21,6 +21,7 @@ struct workload {
 	pid_t pid;		  /* 0 unless it is running */
 	int status;		  /* as a shell gives it, once it has ended or failed to start */
 	struct rlimit file_limit; /* the command's, if ours was raised; else zeroes */
+	char **environment;	  /* the command's, or NULL for ours */
 };
 
 /* Lets us open as many files as may be. The command still gets the limit that we had. */

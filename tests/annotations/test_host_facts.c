@@ -15,9 +15,9 @@ static void put_file(const char *path, const char *text)
 TEST(facts_come_from_proc_and_sys)
 {
 	char *command[] = { "./game", "two words", "it's", "", NULL };
-	const struct run_facts run = { .command = command,
-				       .started = 86400,
-				       .marker_cost_ns = 650 };
+	const struct run_facts run = {
+		.command = command, .keeps_arguments = true, .started = 86400, .marker_cost_ns = 650
+	};
 	struct datgen *gen = plain_trace();
 	struct error error = { 0 };
 	struct buffer option;
@@ -72,7 +72,7 @@ TEST_IF(a_recording_holds_its_hosts_facts, needs_recording)
 	json_t *info;
 
 	uname(&host);
-	output_of(RECORD " --no-default-events -- true 'a b'");
+	output_of(RECORD " --no-default-events --keep-arguments -- true 'a b'");
 	info = summary_of("info");
 	assert_contains(json_string_at(info, "host_facts/kernel"), host.release);
 	ck_assert_str_eq(json_string_at(info, "host_facts/command"), "true 'a b'");
