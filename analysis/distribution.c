@@ -71,9 +71,9 @@ int64_t distribution_percentile(struct distribution *distribution, uint32_t perc
 	return MIN(MAX(bucket_middle(bucket), distribution->least), distribution->greatest);
 }
 
-int64_t distribution_mean_of_greatest(struct distribution *distribution, uint32_t percent)
+int64_t distribution_mean_of_greatest(struct distribution *distribution, uint32_t one_in)
 {
-	const uint64_t wanted = MAX((distribution->count * percent + 99) / 100, 1);
+	const uint64_t wanted = MAX((distribution->count + one_in - 1) / one_in, 1);
 	double sum = 0;
 
 	if (!distribution->buckets) {

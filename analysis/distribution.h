@@ -22,6 +22,6 @@ static inline int64_t saturating_add(int64_t a, int64_t b)
 void distribution_add(struct distribution *distribution, int64_t value, struct error *error);
 /* The least value that `percent` of all are no greater than. There must be values. */
 int64_t distribution_percentile(struct distribution *distribution, uint32_t percent);
-/* The mean of the greatest `percent` of the values, rounded up to one. There must be values. */
-int64_t distribution_mean_of_greatest(struct distribution *distribution, uint32_t percent);
+/* The mean of the greatest `one_in`-th of the values, rounded up to one. There must be values. */
+int64_t distribution_mean_of_greatest(struct distribution *distribution, uint32_t one_in);
 void distribution_finish(struct distribution *distribution);

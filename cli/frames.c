@@ -29,7 +29,8 @@ static void write_verdicts(const struct export_request *request, bool as_json)
 	if (frames_find(&frames, request->trace, &request->filter, &request->frames, error)) {
 		if (!frames.summaries.count)
 			explain_absence(&frames, error);
-		write_frames(request, &frames, as_json);
+		(request->frames.compares ? write_frame_comparison : write_frames)(request, &frames,
+										   as_json);
 	}
 	frames_finish(&frames);
 }
@@ -40,6 +41,7 @@ static int run(int argc, char **argv)
 		.command = &frames_command,
 		.write = write_verdicts,
 		.ignores_zones = true,
+		.takes_frame = true,
 		.takes_rules = true,
 	};
 
@@ -51,6 +53,7 @@ const struct command frames_command = {
 	.summary = "say why each late frame was late",
 	.help = "Usage: tracemark frames FILE [OPTION]...\n"
 		"Prints each late frame with its cause and culprit, and a summary of all frames.\n\n" FRAMES_HELP
+		"  --frame N               set this frame beside a usual one: its zones, calls and waits\n"
 		"  --json                  print JSON\n"
 		"  --all                   list every late frame, even on a terminal\n" FAIL_IF_HELP
 		"  --from TIME, --to TIME  only frames that touch this part, counted from the start\n"
@@ -58,6 +61,7 @@ const struct command frames_command = {
 		"  --pid PID               only this process's frames\n" INPUT_HELP "\n"
 		"Examples:\n"
 		"  tracemark frames trace.dat\n"
+		"  tracemark frames trace.dat --frame 412\n"
 		"  tracemark frames trace.dat --frames zone:render --budget 8.3ms\n"
 		"  tracemark export trace.dat --table frames    # every frame, and its seven parts\n",
 	.run = run,

@@ -9,6 +9,18 @@ struct summary_run {
 	bool as_json, shows_all;
 };
 
+static int choose_frame(const struct summary_command *summary, struct frame_options *options)
+{
+	struct text text = text_of(optarg);
+
+	if (!summary->takes_frame)
+		return cli_usage_error(summary->command, "--frame goes with frames");
+	options->compares = true;
+	if (!text_take_u64(&text, &options->compared_index) || text.length)
+		return cli_usage_error(summary->command, "'%s' is not a frame's number", optarg);
+	return GO_ON;
+}
+
 static int parse_options(const struct summary_command *summary, struct summary_run *run, int argc,
 			 char **argv)
 {
@@ -17,12 +29,14 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 		OPTION_ALL,
 		OPTION_FAIL_IF,
 		OPTION_HTML,
+		OPTION_FRAME,
 	};
 	static const struct option options[] = {
 		{ "json", no_argument, NULL, OPTION_JSON },
 		{ "all", no_argument, NULL, OPTION_ALL },
 		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
 		{ "html", required_argument, NULL, OPTION_HTML },
+		{ "frame", required_argument, NULL, OPTION_FRAME },
 		READING_OPTIONS,
 		{ 0 },
 	};
@@ -38,6 +52,8 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 			status = summary->takes_rules
 					 ? fail_if_add(&run->rules, command, optarg, false)
 					 : cli_usage_error(command, "unknown option --fail-if");
+		else if (option == OPTION_FRAME)
+			status = choose_frame(summary, &run->reading.request.frames);
 		else if (option == OPTION_HTML && summary->write_html)
 			run->page = optarg;
 		else if (option == OPTION_HTML)

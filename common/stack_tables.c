@@ -14,6 +14,7 @@ void stack_tables_finish(struct stack_tables *tables)
 	free(tables->frames.items);
 	free(tables->locations.items);
 	free(tables->nodes.items);
+	free(tables->offsets.items);
 	names_finish(&tables->names);
 	*tables = (struct stack_tables){ 0 };
 }
@@ -71,6 +72,8 @@ void stack_tables_put_parts(const struct stack_tables *tables, struct buffer *ou
 	PUT_ROWS(out, PART_FRAMES, tables->frames);
 	PUT_ROWS(out, PART_LOCATIONS, tables->locations);
 	PUT_ROWS(out, PART_STACKS, tables->nodes);
+	if (tables->offsets.count)
+		PUT_ROWS(out, PART_FUNCTION_OFFSETS, tables->offsets);
 }
 
 static bool read_strings(struct stack_tables *tables, struct cursor part)
@@ -111,6 +114,8 @@ static bool read_part(struct stack_tables *tables, uint32_t tag, struct cursor p
 		return READ_ROWS(part, tables->locations, tables->error);
 	case PART_STACKS:
 		return READ_ROWS(part, tables->nodes, tables->error);
+	case PART_FUNCTION_OFFSETS:
+		return READ_ROWS(part, tables->offsets, tables->error);
 	default:
 		return true;
 	}

@@ -59,6 +59,8 @@ struct stack_tables {
 	ARRAY(struct stack_frame) frames;
 	ARRAY(struct stack_location) locations;
 	ARRAY(struct stack_node) nodes;
+	/* By location, and perhaps fewer: how far into its function an unnamed one lies; or 0. */
+	ARRAY(uint32_t) offsets;
 	struct names names;
 	struct error *error;
 };
@@ -82,7 +84,7 @@ bool stack_tables_read_parts(struct stack_tables *tables, struct cursor parts);
 
 static inline bool is_stack_part(uint32_t tag)
 {
-	return tag >= PART_STRINGS && tag <= PART_STACKS;
+	return tag >= PART_STRINGS && tag <= PART_FUNCTION_OFFSETS;
 }
 
 static inline struct text stack_tables_text(const struct stack_tables *tables, uint32_t string)

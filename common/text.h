@@ -131,3 +131,11 @@ const char *text_find(struct text text, struct text wanted);
 
 /* The length of the well-formed UTF-8 character that opens the text, or 0. */
 size_t utf8_length(struct text text);
+
+/* What follows the last `separator`, or all of the text. */
+static inline struct text text_after_last(struct text text, char separator)
+{
+	const char *last = text.length ? memrchr(text.data, separator, text.length) : NULL;
+
+	return last ? text_between(last + 1, text_end(text)) : text;
+}

@@ -104,7 +104,9 @@ int64_t unfinished_until(const struct trace_facts *facts, const struct thread *t
 {
 	if (thread->left >= start && (thread->killed == NO_TIME || thread->left < thread->killed))
 		return NO_TIME;
-	return thread->killed == NO_TIME ? facts->end : MAX(thread->killed, start);
+	return MAX(
+		MIN(thread->killed == NO_TIME ? facts->end : thread->killed, facts->lossless_until),
+		start);
 }
 
 int64_t unfinished_zone_length(const struct zone *zone)

@@ -25,7 +25,7 @@ struct thread {
 	const struct thread *creator; /* or NULL */
 	/* Each of these may be NO_TIME. */
 	int64_t left;	   /* its latest exit or exec */
-	int64_t killed;	   /* when a signal ended its process */
+	int64_t killed;	   /* when the signal came that ended its process, or made it exit */
 	int64_t last_seen; /* the latest record that it wrote; for a leader, that its process wrote
 			    */
 };
@@ -77,6 +77,15 @@ struct message {
 	bool has_color;
 };
 
+/* What a counter of the machine tells a verdict. */
+enum counter_role {
+	COUNTER_PLAIN,
+	COUNTER_CPU_CLOCK, /* in kHz */
+	COUNTER_GPU_CLOCK, /* in MHz */
+	COUNTER_THROTTLED, /* all the microseconds for which a cgroup's quota has held it back */
+	COUNTER_TOO_HOT,   /* it rises whenever a temperature limit slows the subject down */
+};
+
 struct counter {
 	int64_t time;
 	int32_t pid;		     /* or NO_ID */
@@ -86,6 +95,10 @@ struct counter {
 	bool is_integer;
 	uint64_t magnitude; /* of an integer, whose sign is `real`'s */
 	double real;	    /* always set, and finite */
+	enum counter_role role;
+	uint32_t cpu;		      /* of a CPU's clock */
+	const struct name *subject;   /* the cgroup, or "CPU" or "GPU"; else NULL */
+	const struct thread *process; /* in that cgroup; NULL if the recording cannot tell */
 };
 
 /* The set that TRACEMARK_FRAME marks. */
@@ -200,6 +213,7 @@ enum wake_reason {
 	REASON_NETWORK,
 	REASON_FENCE,
 	REASON_DISPLAY,
+	REASON_GPU,    /* its interrupt, for a fence or a vblank that has no event */
 	REASON_DEVICE, /* some other device's interrupt */
 };
 
@@ -222,7 +236,8 @@ struct wakeup {
 	bool is_birth;
 	/* These are set only for a sink that has `needs_wake_reasons`. */
 	enum wake_reason reason;
-	bool wakes_helper; /* one of the kernel's own threads */
+	const struct name *handler; /* of the interrupt behind it, or NULL */
+	bool wakes_helper;	    /* one of the kernel's own threads */
 };
 
 /* A thread's stay on a CPU. */
@@ -251,9 +266,10 @@ struct stretch {
 	enum thread_state state;
 	/* The wakeup that ended a sleep, or that began a runnable stretch. */
 	enum wake_source wake_source;
-	const struct thread *waker;   /* NULL if an interrupt is known to have done it */
-	enum wake_reason wake_reason; /* only for a sink that has `needs_wake_reasons` */
-	uint32_t cpu;		      /* that it ran on, or waited for */
+	const struct thread *waker;	 /* NULL if an interrupt is known to have done it */
+	enum wake_reason wake_reason;	 /* only for a sink that has `needs_wake_reasons` */
+	const struct name *wake_handler; /* likewise */
+	uint32_t cpu;			 /* that it ran on, or waited for */
 	enum stretch_flaw flaw;
 };
 
@@ -267,13 +283,15 @@ enum stall_kind {
 	STALL_RECLAIM,
 	STALL_COMPACTION,
 	STALL_BUFFER_MOVE, /* only its moment is known */
+	STALL_INTERRUPT,   /* only for a sink that has `needs_wake_reasons` */
 };
 
-/* The kernel made a thread find room for the memory that it asked for. */
+/* The kernel took a running thread's time: to find room for its memory, or for an interrupt. */
 struct stall {
 	int64_t start, end;
 	const struct thread *thread;
 	enum stall_kind kind;
+	const struct name *handler; /* of an interrupt */
 };
 
 /* An engine of a GPU, or a software queue in front of one. It lives as long as the pass. */
@@ -338,6 +356,17 @@ struct flip {
 	bool has_seq;
 };
 
+/* One frame of a stack. An inlined function has one too. */
+struct call {
+	struct text
+		function; /* without a name: MODULE+0xOFFSET of its start, where that is known */
+	struct text module, file; /* each may be empty */
+	uint32_t line;
+	bool is_kernel;
+};
+
+typedef void call_visit(void *context, const struct call *call);
+
 struct sample {
 	int64_t time;
 	uint32_t cpu;
@@ -351,6 +380,10 @@ struct sample {
 	bool truncated;	    /* the stack lacks its outer frames */
 	bool is_count;	    /* the weight is no time */
 	bool is_wait; /* the thread was off the CPU from `time` on, for as long as the weight */
+	/* Where the file knows more than `stack` says, this visits the frames, root first. */
+	void (*list_calls)(const struct sample *sample, call_visit *visit, void *context);
+	const void *source;
+	uint32_t stack_id; /* for `list_calls`: samples with the same id have the same frames */
 };
 
 struct gap {
@@ -429,6 +462,8 @@ struct sink {
 	void (*job)(struct sink *sink, const struct job *job);
 	void (*vblank)(struct sink *sink, const struct vblank *vblank);
 	void (*flip)(struct sink *sink, const struct flip *flip);
+	/* At the trace's end, which is its `time`: one that was asked for and never came. */
+	void (*pending_flip)(struct sink *sink, const struct flip *flip);
 	void (*sample)(struct sink *sink, const struct sample *sample);
 	void (*death)(struct sink *sink, const struct death *death);
 	void (*gap)(struct sink *sink, const struct gap *gap);
@@ -449,6 +484,7 @@ struct trace_facts {
 	uint32_t cpus;
 	int64_t start, end; /* the first and last record; NO_TIME if there is none */
 	int64_t earliest;   /* a zone that states its length may begin before the first record */
+	int64_t lossless_until; /* from then on some full buffer took no more; else INT64_MAX */
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
 	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */

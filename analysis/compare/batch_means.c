@@ -62,7 +62,7 @@ static double level_of(struct value_batch *batch, enum figure figure)
 	case FIGURE_FPS:
 		return NS_PER_S * count / fmax(total, 1);
 	case FIGURE_LOW:
-		return NS_PER_S / fmax((double)distribution_mean_of_greatest(lengths, 1), 1);
+		return NS_PER_S / fmax((double)distribution_mean_of_greatest(lengths, 100), 1);
 	case FIGURE_LATE:
 	case FIGURE_LATE_SHARE:
 		return (double)batch->late / count;

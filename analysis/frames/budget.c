@@ -42,6 +42,28 @@ static int64_t followed_period(struct frame_store *store, int64_t median)
 	return best;
 }
 
+/* Hitches widen one side, and the short frames that catch up after them the other. */
+static int64_t jitter_of(int64_t low, int64_t median, int64_t high)
+{
+	return JITTER_QUARTILES * MIN(MIN(high - median, median - low), median / 8);
+}
+
+static int64_t late_after_median(int64_t median, int64_t jitter)
+{
+	return median + MAX(MAX(jitter, median / 4), LEAST_EXCESS);
+}
+
+void slow_run_set_pace(struct slow_run *run, struct distribution *lengths)
+{
+	const int64_t low = distribution_percentile(lengths, 25),
+		      high = distribution_percentile(lengths, 75);
+
+	run->median = distribution_percentile(lengths, 50);
+	run->late_after = late_after_median(run->median, jitter_of(low, run->median, high));
+	run->usual_from = low - low / 50;
+	run->usual_to = high + high / 50;
+}
+
 void frame_budget_set(struct frame_store *store, struct set_facts *set)
 {
 	const int64_t given = store->options.budget, cap = store->options.late_beyond;
@@ -49,8 +71,7 @@ void frame_budget_set(struct frame_store *store, struct set_facts *set)
 	const int64_t low = lengths->count ? distribution_percentile(lengths, 25) : 0,
 		      median = lengths->count ? distribution_percentile(lengths, 50) : 0,
 		      high = lengths->count ? distribution_percentile(lengths, 75) : 0;
-	/* Hitches widen one side, and the short frames that catch up after them the other. */
-	const int64_t jitter = JITTER_QUARTILES * MIN(MIN(high - median, median - low), median / 8);
+	const int64_t jitter = jitter_of(low, median, high);
 	const int64_t period = set->set->has_pauses ? 0 : followed_period(store, median);
 
 	if (given) {
@@ -68,7 +89,7 @@ void frame_budget_set(struct frame_store *store, struct set_facts *set)
 	} else if (lengths->count) {
 		set->budget_origin = BUDGET_MEDIAN;
 		set->budget = MAX(median, 1);
-		set->late_after = median + MAX(MAX(jitter, median / 4), LEAST_EXCESS);
+		set->late_after = late_after_median(median, jitter);
 	} else {
 		set->budget_origin = BUDGET_ASSUMED;
 		set->budget = ASSUMED_BUDGET;

@@ -19,10 +19,16 @@ const char *frame_part_name(enum frame_part part)
 const char *frame_cause_name(enum frame_cause cause)
 {
 	static const char *const names[] = {
-		[CAUSE_CPU] = "cpu",	     [CAUSE_PREEMPTED] = "preempted",
-		[CAUSE_BLOCKED] = "blocked", [CAUSE_SLEEP] = "sleep",
-		[CAUSE_IO] = "io",	     [CAUSE_MEMORY] = "memory",
-		[CAUSE_GPU] = "gpu",	     [CAUSE_GPU_QUEUE] = "gpu-queue",
+		[CAUSE_CPU] = "cpu",
+		[CAUSE_PREEMPTED] = "preempted",
+		[CAUSE_BLOCKED] = "blocked",
+		[CAUSE_SLEEP] = "sleep",
+		[CAUSE_IO] = "io",
+		[CAUSE_MEMORY] = "memory",
+		[CAUSE_GPU] = "gpu",
+		[CAUSE_GPU_QUEUE] = "gpu-queue",
+		[CAUSE_THROTTLED] = "throttled",
+		[CAUSE_INTERRUPTS] = "interrupts",
 		[CAUSE_UNKNOWN] = "unknown",
 	};
 
@@ -66,12 +72,13 @@ static void store_frame(struct frame_cutter *cutter, const struct frame_span *sp
 static void note_open_zone(struct sink *sink, const struct zone *zone)
 {
 	struct frame_store *store = container_of(sink, struct frame_store, cutter.sink);
-	bool *has_open = zone->is_unfinished ? array_at(&store->has_open_zone, zone->thread->index,
-							store->error)
-					     : NULL;
+	struct open_zone_start *open =
+		zone->is_unfinished
+			? array_at(&store->open_zones, zone->thread->index, store->error)
+			: NULL;
 
-	if (has_open)
-		*has_open = true;
+	if (open && (!open->exists || zone->start > open->time))
+		*open = (struct open_zone_start){ true, zone->start };
 	if (store->cut_at_zone)
 		store->cut_at_zone(sink, zone);
 }
@@ -93,13 +100,14 @@ static void free_store(struct frame_store *store)
 	for (size_t i = 0; i < store->sets.count; i++) {
 		distribution_finish(&store->sets.items[i].lengths);
 		distribution_finish(&store->sets.items[i].doubtful);
+		free(store->sets.items[i].slow_runs.items);
 	}
 	for (size_t i = 0; i < store->periods.count; i++)
 		distribution_finish(&store->periods.items[i]);
 	free(store->sets.items);
 	free(store->used.items);
 	free(store->periods.items);
-	free(store->has_open_zone.items);
+	free(store->open_zones.items);
 	frame_cutter_finish(&store->cutter);
 	spill_finish(&store->spill);
 	names_finish(&store->names);
@@ -119,10 +127,9 @@ static struct frame_store *create_store(struct trace *trace, struct frame_source
 	frame_cutter_init(&store->cutter, source, store_frame, error);
 	sink = &store->cutter.sink;
 	sink->vblank = store_period;
-	if (!trace_facts(trace)->shows_exits) {
-		store->cut_at_zone = sink->zone;
-		sink->zone = note_open_zone;
-	}
+	store->cutter.lossless_until = trace_facts(trace)->lossless_until;
+	store->cut_at_zone = sink->zone;
+	sink->zone = note_open_zone;
 	return store;
 }
 
@@ -159,76 +166,6 @@ static void read_again_if_on_demand(struct frames *frames)
 	choose_sets(store);
 }
 
-static void set_percentiles(struct frame_summary *summary)
-{
-	struct distribution *durations = &summary->durations;
-	const bool any = durations->count;
-
-	summary->median = any ? distribution_percentile(durations, 50) : NO_TIME;
-	summary->p95 = any ? distribution_percentile(durations, 95) : NO_TIME;
-	summary->p99 = any ? distribution_percentile(durations, 99) : NO_TIME;
-	summary->worst = any ? durations->greatest : NO_TIME;
-	summary->slowest_percent = any ? distribution_mean_of_greatest(durations, 1) : NO_TIME;
-}
-
-static void summarise(struct frame_store *store)
-{
-	struct frame_reader reader = frame_reader_open(store, 0, UINT64_MAX);
-
-	for (struct frame frame; frame_reader_next(&reader, &frame);) {
-		struct frame_summary *summary = store->sets.items[frame.span.set->index].summary;
-
-		if (!reader.selected)
-			continue;
-		summary->count++;
-		summary->unjudged += frame.span.lacks_events;
-		summary->unfinished += frame.span.is_unfinished;
-		if (!frame.span.lacks_events)
-			distribution_add(&summary->durations, length_of(&frame.span), store->error);
-	}
-	frame_reader_close(&reader);
-}
-
-/* Of the processes that the filter keeps, the main ones are those nearest to the command. */
-static void open_summaries(struct frames *frames)
-{
-	struct frame_store *store = frames->store;
-	uint32_t nearest = 0;
-
-	for (size_t i = 0; i < store->used.count; i++) {
-		struct set_facts *set = store->used.items[i];
-
-		frame_budget_set(store, set);
-		if (filter_keeps_thread(&store->filter, set->set->thread))
-			nearest = MAX(nearest, set->nearness);
-		set->summary = &frames->summaries.items[i];
-		*set->summary = (struct frame_summary){
-			.set = set->set,
-			.is_main = set->leads_process && set->nearness == nearest,
-			.budget = set->budget,
-			.budget_origin = set->budget_origin,
-			.late_after = set->late_after,
-		};
-	}
-}
-
-static void keep_selected_summaries(struct frames *frames)
-{
-	for (size_t i = 0; i < frames->store->used.count; i++) {
-		struct set_facts *set = frames->store->used.items[i];
-		const struct frame_summary summary = *set->summary;
-
-		set->summary = NULL;
-		if (!summary.count)
-			continue;
-		set->summary = &frames->summaries.items[frames->summaries.count];
-		*set->summary = summary;
-		set->summary->place = frames->summaries.count++;
-		if (!frames->store->error->failed)
-			set_percentiles(set->summary);
-	}
-}
-
 struct sink *frames_open(struct frames *frames, struct trace *trace, const struct filter *filter,
 			 const struct frame_options *options, struct error *error)
 {
@@ -252,13 +189,16 @@ bool frames_settle(struct frames *frames)
 	choose_sets(frames->store);
 	read_again_if_on_demand(frames);
 	store = frames->store;
-	if (error->failed || !array_reserve(&frames->summaries, store->used.count, error))
+	if (error->failed)
 		return false;
-	for (size_t i = 0; i < store->used.count; i++)
+	for (size_t i = 0; i < store->used.count; i++) {
 		frames->exist |= store->used.items[i]->set->count > 0;
-	open_summaries(frames);
-	summarise(store);
-	keep_selected_summaries(frames);
+		frame_budget_set(store, store->used.items[i]);
+	}
+	/* Whoever sets the bound wants every frame beyond it. */
+	if (!store->options.late_beyond)
+		frame_find_slow_runs(store);
+	frames_summarise(frames);
 	return !error->failed;
 }
 
@@ -290,6 +230,20 @@ static void leave_out_idle(struct frame_span *span, int64_t budget)
 		span->end = span->start + MAX(before, budget);
 		span->is_unfinished = false;
 	}
+}
+
+static void set_lateness(struct frame *frame, const struct set_facts *set)
+{
+	const struct slow_run *run = slow_run_of(set, frame->span.index);
+	const int64_t length = frame->span.lacks_events ? 0 : length_of(&frame->span);
+	const int64_t pace = run ? run->median : set->budget;
+	const bool is_given = set->budget_origin == BUDGET_GIVEN;
+
+	frame->slow_run = run;
+	frame->is_hitch = length > MAX(run ? run->late_after : 0, set->late_after);
+	frame->late = is_given ? length > set->late_after : frame->is_hitch;
+	frame->budget = is_given ? set->budget : pace;
+	frame->cost = frame->is_hitch ? length - pace : 0;
 }
 
 static bool fired_trigger(const struct trace_facts *facts, const struct frame_span *span)
@@ -326,8 +280,9 @@ bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
 		if (!span->lacks_events && length_of(span) > set->late_after &&
 		    span->idle.total >= set->budget)
 			leave_out_idle(span, set->budget);
+		frame->left_out = stored->is_unfinished ? 0 : length_of(stored) - length_of(span);
 		frame->parts[PART_UNKNOWN] = span->end - span->start;
-		frame->late = !span->lacks_events && length_of(span) > set->late_after;
+		set_lateness(frame, set);
 		if (stored->is_unfinished && !is_past_bound(store, frame))
 			continue;
 		/* Whose flips they are is learnt only after the first. */
@@ -365,5 +320,7 @@ void frames_finish(struct frames *frames)
 		free(frames->summaries.items[i].recurrences.items);
 	}
 	free(frames->summaries.items);
+	free(frames->causes.items);
+	free(frames->comparison.items);
 	free_store(frames->store);
 }

@@ -26,8 +26,24 @@ enum frame_cause {
 	CAUSE_MEMORY,
 	CAUSE_GPU,
 	CAUSE_GPU_QUEUE,
+	CAUSE_THROTTLED,
+	CAUSE_INTERRUPTS,
 	CAUSE_UNKNOWN,
 	CAUSE_COUNT,
+};
+
+/* The frames table's `activity`. Where a stack shows several, the earliest here is the one. */
+enum work_kind {
+	WORK_UNKNOWN,
+	WORK_SHADER_COMPILE,
+	WORK_GARBAGE_COLLECTION,
+	WORK_LIBRARY_LOAD,
+	WORK_DECODING,
+	WORK_UPLOAD,
+	WORK_PAGE_FAULTS,
+	WORK_ALLOCATION,
+	WORK_LOW_CLOCK,
+	WORK_KIND_COUNT,
 };
 
 enum budget_origin {
@@ -43,26 +59,85 @@ enum budget_origin {
 struct frame_options {
 	struct frame_source source;
 	int64_t budget;
-	int64_t late_beyond;	   /* a longer frame is late, whatever the budget; or 0 */
-	int64_t unfinished_beyond; /* a longer unfinished frame counts, even if it is not late; or 0
-				    */
+	int64_t late_beyond; /* a longer frame is late, whatever the budget; or 0 */
+	/* A longer unfinished frame counts, even if it is not late; or 0. */
+	int64_t unfinished_beyond;
+	/* Whether frames_judge() sets that frame of the first set beside a usual one. */
+	bool compares;
+	uint64_t compared_index;
+};
+
+/* For some time, a frame could go on only when this thread did. */
+struct path_piece {
+	int64_t start, end;
+	const struct thread *thread;
 };
 
 struct verdict {
 	enum frame_cause cause;
+	enum work_kind work;
 	int64_t time;  /* that the culprit took in this frame */
 	int64_t usual; /* and in a usual one */
-	/* Each may be empty. Like `sentence` they hold users' text, unescaped. */
+	/* Each may be empty. Like the sentences they hold users' text, unescaped. */
 	struct text culprit;
-	struct text zone; /* that the frame's thread was in */
-	struct text
-		function; /* from samples: what the culprit ran, or the call that it waited in */
+	struct text zone;     /* that the frame's thread was in */
+	struct text function; /* the deepest that holds most of the growth */
+	struct text caller;   /* the program's own, above it */
 	struct text lock;
+	double function_share;
 	/* blocked 47.9 ms in "load_mesh", waiting for thread "streamer", which was ... */
 	struct text sentence;
+	/* The same without figures, so that it can stand for many frames. */
+	struct text gist;
+	uint64_t key; /* the same for verdicts that one fix would mend */
 	/* The frame's own first, then those that it waited for, in order. */
 	const struct thread *threads[MAX_VERDICT_THREADS];
 	size_t thread_count;
+	const struct path_piece *path; /* in order; a long one lacks its shortest pieces */
+	size_t path_length;
+};
+
+/* Seconds in which nearly every frame of a set was slow. */
+struct slow_run {
+	int64_t start, end;
+	uint64_t first, last;	      /* the frames' indexes */
+	int64_t median, late_after;   /* a longer frame is a hitch even here */
+	int64_t usual_from, usual_to; /* the lengths of a usual frame of it */
+	uint32_t index;		      /* among those of all sets */
+	/* Within the filter: */
+	uint64_t count;
+	int64_t cost;	      /* over the set's budget, without its hitches */
+	struct text sentence; /* what its frames spent that on; from frames_judge() */
+};
+
+/* All the late frames, or a slow run, that one fix would mend. */
+struct ranked_cause {
+	int64_t cost; /* the time by which they were over their budgets */
+	uint64_t count;
+	const struct frame_summary *summary;
+	const struct slow_run *slow_run; /* or NULL */
+	uint64_t worst_index;
+	int64_t worst_cost;
+	/* As in the verdict of that frame. */
+	enum frame_cause cause;
+	enum work_kind work;
+	struct text culprit, function, caller, gist;
+};
+
+enum comparison_section {
+	COMPARED_ZONES,
+	COMPARED_CALLS,
+	COMPARED_WAITS,
+	COMPARED_OTHERS, /* the other threads that ran */
+	COMPARED_SECTION_COUNT,
+};
+
+struct comparison_row {
+	enum comparison_section section;
+	uint32_t depth; /* in a tree, whose parents come first */
+	struct text name;
+	struct text place; /* FILE:LINE, a module or a process; or empty */
+	int64_t time, usual;
 };
 
 /* Hitches that come back at a steady interval. */
@@ -72,6 +147,8 @@ struct recurrence {
 	enum frame_cause cause; /* CAUSE_COUNT if they have several */
 	struct text culprit;
 };
+
+#define HISTOGRAM_BINS 10
 
 /* One set's frames within the filter. */
 struct frame_summary {
@@ -86,6 +163,13 @@ struct frame_summary {
 	struct distribution durations;	 /* of all but the unjudged */
 	int64_t median, p95, p99, worst; /* NO_TIME if there are none */
 	int64_t slowest_percent;	 /* their mean length, whose inverse is the "1% low" */
+	int64_t slowest_permille;
+	int64_t mean_change;	    /* in length, from one frame to the next; or NO_TIME */
+	int64_t lost;		    /* by which late frames and slow runs were over the budget */
+	int64_t idle, longest_idle; /* that was left out */
+	uint64_t histogram[HISTOGRAM_BINS];
+	struct slow_run *slow_runs; /* also those outside the filter */
+	size_t slow_run_count;
 
 	/* These are final only when frames_judge() has returned. */
 	uint64_t late, late_by_cause[CAUSE_COUNT];
@@ -96,7 +180,12 @@ struct frame {
 	struct frame_span span;
 	const struct frame_summary *summary;
 	int64_t parts[FRAME_PART_COUNT]; /* they add up to its length */
+	int64_t budget;			 /* in a slow run its median, unless a budget was given */
+	int64_t cost;			 /* by which a hitch was over that pace; else 0 */
+	int64_t left_out;		 /* the idle time next to it */
+	const struct slow_run *slow_run; /* or NULL */
 	bool late;
+	bool is_hitch; /* it is late, and not only because its whole run is over a given budget */
 	const struct verdict *verdict; /* of a late frame, from frames_judge(); else NULL */
 };
 
@@ -105,6 +194,9 @@ struct frames {
 	bool exist;		    /* the whole trace has some */
 	/* One for each set that has frames within the filter, the main one first. */
 	ARRAY(struct frame_summary) summaries;
+	/* From frames_judge(): of the main sets, the costliest first. */
+	ARRAY(struct ranked_cause) causes;
+	ARRAY(struct comparison_row) comparison;
 	struct frame_store *store; /* private */
 	struct judge *judge;	   /* private */
 };
@@ -141,3 +233,7 @@ void frames_finish(struct frames *frames);
 const char *frame_part_name(enum frame_part part);
 const char *frame_cause_name(enum frame_cause cause);
 const char *budget_origin_name(enum budget_origin origin);
+/* "shader-compile"; "" for the unknown one. */
+const char *work_kind_name(enum work_kind work);
+/* Frames shorter than this are in that bin or an earlier one. The last bin has no such bound. */
+int64_t histogram_bound(const struct frame_summary *summary, size_t bin);

@@ -41,7 +41,7 @@ static bool is_rest(const struct stretch *sleep, const struct thread_work *own)
 	const int64_t length = sleep->end - sleep->start;
 
 	if (sleep->wake_reason == REASON_FENCE || sleep->wake_reason == REASON_DISK ||
-	    sleep->wake_reason == REASON_DISPLAY)
+	    sleep->wake_reason == REASON_DISPLAY || sleep->wake_reason == REASON_GPU)
 		return false;
 	/* What puts pictures on screen itself may be a game, and a game's sleep is its hitch. */
 	if (own->flips)

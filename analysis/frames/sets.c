@@ -32,10 +32,10 @@ static int compare_sets(const void *a, const void *b)
 			       *second = *(struct set_facts *const *)b;
 	const struct frame_set *left = first->set, *right = second->set;
 
-	if (first->nearness != second->nearness)
-		return first->nearness > second->nearness ? -1 : 1;
 	if (!left->count != !right->count)
 		return left->count ? -1 : 1;
+	if (first->nearness != second->nearness)
+		return first->nearness > second->nearness ? -1 : 1;
 	if (left->kind != right->kind)
 		return left->kind < right->kind ? -1 : 1;
 	if (is_frame_macro(left) != is_frame_macro(right))
@@ -43,6 +43,16 @@ static int compare_sets(const void *a, const void *b)
 	if (left->count != right->count)
 		return left->count > right->count ? -1 : 1;
 	return left->index < right->index ? -1 : 1;
+}
+
+/* A window that draws about as often as the first, or at other times, is as much the program's. */
+static bool is_equal_window(const struct frame_set *set, const struct frame_set *first)
+{
+	const int64_t shared =
+		MIN(set->last_end, first->last_end) - MAX(set->first_start, first->first_start);
+
+	return set->kind == SOURCE_PRESENTS &&
+	       (2 * set->count >= first->count || shared < (set->last_end - set->first_start) / 2);
 }
 
 /* The sets must come the best first. */
@@ -56,10 +66,14 @@ static bool is_worth_using(struct frame_store *store, struct set_facts *facts, s
 	if ((set->kind == SOURCE_FLIPS) != (best->kind == SOURCE_FLIPS))
 		return false;
 	/* A single edge makes a hang only where it is all that there is to go by. */
-	if (!set->count && (leader || (best->count && facts->nearness == STRANGER)))
+	if (!set->count &&
+	    (leader || (best->count && (facts->nearness == STRANGER ||
+					store->used.items[0]->nearness != STRANGER))))
 		return false;
-	if (leader)
+	if (leader) {
+		facts->leads_process = is_equal_window(set, leader->set);
 		return set->kind == leader->set->kind;
+	}
 	facts->leads_process = true;
 	return map_put(leaders, set->kind == SOURCE_FLIPS, owner, facts, store->error);
 }

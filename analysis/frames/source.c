@@ -148,6 +148,7 @@ static struct frame_set *find_set(struct frame_cutter *cutter, enum source_kind 
 		.name = by_name || !cutter->source.name ? name_text(name)
 							: text_of(cutter->source.name),
 		.open_since = NO_TIME,
+		.first_start = NO_TIME,
 		.last_end = NO_TIME,
 		.is_on_demand = kind == SOURCE_FLIPS,
 		.surface = surface,
@@ -167,7 +168,8 @@ static void visit_frame(struct frame_cutter *cutter, struct frame_set *set, int6
 		.thread = set->thread,
 		.index = set->count,
 		.idle = set->idle,
-		.lacks_events = set->open_since < cutter->lossless_since,
+		.lacks_events =
+			set->open_since < cutter->lossless_since || time > cutter->lossless_until,
 		.is_unfinished = is_unfinished,
 	};
 
@@ -175,6 +177,8 @@ static void visit_frame(struct frame_cutter *cutter, struct frame_set *set, int6
 	set->idle.total = 0;
 	if (span.start == NO_TIME || span.start > time || span.start < set->last_end)
 		return;
+	if (set->first_start == NO_TIME)
+		set->first_start = span.start;
 	set->last_end = time;
 	set->count += !is_unfinished;
 	cutter->visit(cutter, &span);
@@ -289,6 +293,18 @@ static void take_flip(struct sink *sink, const struct flip *flip)
 		flip_work_add_flipper(&cutter->flip_work, thread);
 }
 
+static void take_pending_flip(struct sink *sink, const struct flip *flip)
+{
+	struct frame_cutter *cutter = cutter_of(sink);
+	struct frame_set *set =
+		map_get(&cutter->sets_by_key, set_key(SOURCE_FLIPS, flip->display->name->index), 0);
+
+	if (!set || flip->request < MAX(set->open_since, cutter->lossless_since))
+		return;
+	set->open_since = flip->request;
+	visit_frame(cutter, set, MIN(flip->time, cutter->lossless_until), true);
+}
+
 static void take_stretch(struct sink *sink, const struct stretch *stretch)
 {
 	flip_work_add_stretch(&cutter_of(sink)->flip_work, stretch);
@@ -329,6 +345,7 @@ void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		.visit = visit,
 		.error = error,
 		.lossless_since = NO_TIME,
+		.lossless_until = INT64_MAX,
 		.flip_work.error = error,
 	};
 	if (takes(&source, SOURCE_MARKS) || takes(&source, SOURCE_PRESENTS))
@@ -347,6 +364,7 @@ void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		cutter->sink.wakeup = take_wakeup;
 		cutter->sink.stretch = take_stretch;
 		cutter->sink.job = take_job;
+		cutter->sink.pending_flip = take_pending_flip;
 		cutter->sink.needs_wake_reasons = true;
 	}
 }

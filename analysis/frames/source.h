@@ -38,6 +38,7 @@ struct frame_set {
 	struct text name;	     /* of the set, call, zone, message or display */
 	const struct thread *thread; /* of its latest edge; NULL if a flip names none */
 	int64_t open_since;	     /* the start of the frame under way, or NO_TIME */
+	int64_t first_start;	     /* of its first frame, or NO_TIME */
 	int64_t last_end;	     /* of the latest finished one, or NO_TIME */
 	uint64_t count;		     /* of finished frames */
 	bool has_pauses;	     /* its frames have their own begin and end */
@@ -79,6 +80,7 @@ struct frame_cutter {
 	frame_span_visit *visit;
 	struct error *error;
 	int64_t lossless_since;
+	int64_t lossless_until; /* its owner may lower this */
 	struct frame_set *unclaimed_flip;
 	struct flip_work flip_work;
 	struct map sets_by_key;

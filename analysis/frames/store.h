@@ -20,7 +20,15 @@ struct set_facts {
 	enum budget_origin budget_origin;
 	int64_t usual_from, usual_to; /* the lengths of a usual frame */
 
+	ARRAY(struct slow_run) slow_runs; /* from frame_find_slow_runs() */
+
 	struct frame_summary *summary; /* NULL if the filter selects none of its frames */
+};
+
+/* Of the innermost zone that a thread never ended. */
+struct open_zone_start {
+	bool exists;
+	int64_t time;
 };
 
 struct frame_store {
@@ -33,7 +41,8 @@ struct frame_store {
 	ARRAY(struct set_facts) sets;	    /* by index */
 	ARRAY(struct set_facts *) used;	    /* the main one first */
 	ARRAY(struct distribution) periods; /* by display */
-	ARRAY(bool) has_open_zone;	    /* by thread, in a trace that shows no exits */
+	uint32_t slow_run_count;
+	ARRAY(struct open_zone_start) open_zones; /* by thread */
 	void (*cut_at_zone)(struct sink *sink, const struct zone *zone);
 	struct names names; /* that verdicts make up, which last as the trace's own do */
 };
@@ -44,6 +53,15 @@ void frame_store_unfinished(struct frame_store *store);
 void frame_sets_choose(struct frame_store *store);
 /* Sets the budget, what is late, and what is usual. */
 void frame_budget_set(struct frame_store *store, struct set_facts *set);
+
+/* What is late and usual among frames of these lengths, which must not be empty. */
+void slow_run_set_pace(struct slow_run *run, struct distribution *lengths);
+/* Call it once the budgets are set. From then on, readers judge frames by their runs. */
+void frame_find_slow_runs(struct frame_store *store);
+/* The set's run that holds the frame, or NULL. */
+struct slow_run *slow_run_of(const struct set_facts *set, uint64_t index);
+/* Fills the summaries, and keeps those that the filter selects. */
+void frames_summarise(struct frames *frames);
 
 /* Frees what frames_evidence() or frames_judge() began. */
 void frames_end_judging(struct frames *frames);

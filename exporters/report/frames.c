@@ -36,7 +36,7 @@ static void rank_frame(void *context, const struct frame *frame)
 	struct selection *selection = context;
 	const struct heap_entry entry = rank_of(frame);
 
-	if (!frame->late)
+	if (!frame->is_hitch)
 		return;
 	selection->late++;
 	if (selection->count < selection->room) {
@@ -52,7 +52,7 @@ static bool is_listed(const struct listing *listing, const struct frame *frame)
 {
 	const struct heap_entry entry = rank_of(frame);
 
-	return frame->verdict &&
+	return frame->is_hitch &&
 	       (!listing->selection.count || !heap_before(&entry, listing->selection.longest));
 }
 
@@ -78,7 +78,7 @@ void put_late_frame(struct buffer *out, const struct frames *frames, const struc
 		    int64_t origin)
 {
 	const struct frame_span *span = &frame->span;
-	const double budget = (double)frame->summary->budget / NS_PER_MS;
+	const double budget = (double)frame->budget / NS_PER_MS;
 
 	buffer_printf(out, "frame %-4" PRIu64 "  %4.1f ms (budget %.*f)  ", span->index,
 		      (double)(span->end - span->start) / NS_PER_MS, budget < 1 ? 2 : 1, budget);
@@ -91,7 +91,7 @@ void put_late_frame(struct buffer *out, const struct frames *frames, const struc
 	buffer_put(out, span->is_unfinished ? TEXT("; it had not ended]\n") : TEXT("]\n"));
 }
 
-static json_t *text_or_null(struct text text)
+json_t *text_or_null(struct text text)
 {
 	return text.length ? document_text(text) : json_null();
 }
@@ -101,7 +101,7 @@ json_t *surface_or_null(const struct frame_set *set)
 	return set->surface ? json_integer(set->surface) : json_null();
 }
 
-static void fill_row(struct document *document, json_t *row, const struct frame *frame)
+void frame_fill_row(struct document *document, json_t *row, const struct frame *frame)
 {
 	const struct verdict *verdict = frame->verdict;
 	json_t *threads;
@@ -111,7 +111,7 @@ static void fill_row(struct document *document, json_t *row, const struct frame 
 	document_set(document, row, "index", json_integer((json_int_t)frame->span.index));
 	document_set(document, row, "start_ns", json_integer(frame->span.start));
 	document_set(document, row, "dur_ns", json_integer(frame->span.end - frame->span.start));
-	document_set(document, row, "budget_ns", json_integer(frame->summary->budget));
+	document_set(document, row, "budget_ns", json_integer(frame->budget));
 	document_set(document, row, "complete", json_boolean(frame_is_complete(&frame->span)));
 	document_set_thread(document, row, frame->span.thread);
 	document_set(document, row, "surface", surface_or_null(frame->span.set));
@@ -119,12 +119,19 @@ static void fill_row(struct document *document, json_t *row, const struct frame 
 		snprintf(key, sizeof(key), "%s_ns", frame_part_name(part));
 		document_set(document, row, key, json_integer(frame->parts[part]));
 	}
+	if (!verdict)
+		return;
 	document_set(document, row, "cause", json_string(frame_cause_name(verdict->cause)));
 	document_set(document, row, "culprit", text_or_null(verdict->culprit));
 	document_set(document, row, "culprit_ns", json_integer(verdict->time));
 	document_set(document, row, "usual_ns", json_integer(verdict->usual));
 	document_set(document, row, "zone", text_or_null(verdict->zone));
 	document_set(document, row, "function", text_or_null(verdict->function));
+	document_set(document, row, "caller", text_or_null(verdict->caller));
+	document_set(document, row, "function_share",
+		     verdict->function.length ? json_real(verdict->function_share) : json_null());
+	document_set(document, row, "activity",
+		     text_or_null(text_of(work_kind_name(verdict->work))));
 	document_set(document, row, "lock", text_or_null(verdict->lock));
 	document_set(document, row, "verdict", document_text(verdict->sentence));
 	threads = document_set(document, row, "threads", json_array());
@@ -150,10 +157,10 @@ static void put_object(void *context, const struct frame *frame)
 	struct buffer *out = listing->request->out;
 	struct document document;
 
-	if (!is_listed(listing, frame))
+	if (!frame->late)
 		return;
 	document = document_create(out->error);
-	fill_row(&document, document.root, frame);
+	frame_fill_row(&document, document.root, frame);
 	buffer_put(out, listing->has_rows ? TEXT(",\n    ") : TEXT("\n    "));
 	listing->has_rows = true;
 	document_put_json(&document, out, 0);
@@ -168,7 +175,7 @@ static void put_json(struct listing *listing, struct frames *frames, struct docu
 	list_frames(listing, frames, SIZE_MAX, put_object);
 	buffer_put(out, listing->has_rows ? TEXT("\n  ],") : TEXT("],"));
 
-	frames_add_summary(summary, frames);
+	frames_add_summary(summary, frames, trace_facts(listing->request->trace)->start);
 	document_put_members(summary, out);
 	buffer_put(out, TEXT("\n}\n"));
 }
@@ -187,9 +194,11 @@ void write_frames(const struct export_request *request, struct frames *frames, b
 		if (omitted)
 			buffer_printf(request->out,
 				      "and %" PRIu64 " shorter ones, which --all lists\n", omitted);
-		frames_add_summary(&summary, frames);
-		if (!request->out->error->failed)
+		frames_add_summary(&summary, frames, trace_facts(request->trace)->start);
+		if (!request->out->error->failed) {
 			frames_print_summary(summary.root, request->out, listing.has_rows);
+			frames_print_causes(summary.root, request->out, request->most_rows);
+		}
 	}
 	document_finish(&summary);
 }
@@ -199,8 +208,9 @@ static void add_row(void *context, const struct frame *frame)
 	struct listing *listing = context;
 
 	if (is_listed(listing, frame))
-		fill_row(listing->document,
-			 document_append(listing->document, listing->rows, json_object()), frame);
+		frame_fill_row(listing->document,
+			       document_append(listing->document, listing->rows, json_object()),
+			       frame);
 }
 
 static void build_section(const struct export_request *request, struct document *document)
@@ -212,7 +222,7 @@ static void build_section(const struct export_request *request, struct document 
 			document->error)) {
 		listing.rows = document_set(document, document->root, "worst_frames", json_array());
 		list_frames(&listing, &frames, WORST_IN_A_REPORT, add_row);
-		frames_add_summary(document, &frames);
+		frames_add_summary(document, &frames, trace_facts(request->trace)->start);
 	}
 	frames_finish(&frames);
 }
@@ -228,6 +238,7 @@ static void print_section(const json_t *root, struct buffer *out)
 	};
 
 	frames_print_summary(root, out, true);
+	frames_print_causes(root, out, WORST_IN_A_REPORT);
 	text_put_table(out, "The longest late frames; 'tracemark frames' lists all", columns,
 		       json_object_get(root, "worst_frames"), 0);
 }

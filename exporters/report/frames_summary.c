@@ -33,12 +33,36 @@ static void add_recurrence(struct document *document, json_t *row,
 		     recurrence->culprit.length ? document_text(recurrence->culprit) : json_null());
 }
 
+static void add_histogram(struct document *document, json_t *bins,
+			  const struct frame_summary *summary)
+{
+	for (size_t i = 0; i < HISTOGRAM_BINS; i++) {
+		json_t *bin = document_append(document, bins, json_object());
+
+		document_set(document, bin, "below_ns",
+			     document_time(i < HISTOGRAM_BINS - 1 ? histogram_bound(summary, i)
+								  : NO_TIME));
+		document_set(document, bin, "frames",
+			     json_integer((json_int_t)summary->histogram[i]));
+	}
+}
+
+static void add_slow_run(struct document *document, json_t *row, const struct slow_run *run)
+{
+	document_set(document, row, "start_ns", json_integer(run->start));
+	document_set(document, row, "dur_ns", json_integer(run->end - run->start));
+	document_set(document, row, "first_index", json_integer((json_int_t)run->first));
+	document_set(document, row, "last_index", json_integer((json_int_t)run->last));
+	document_set(document, row, "median_ns", json_integer(run->median));
+	document_set(document, row, "verdict", text_or_null(run->sentence));
+}
+
 static void add_set(struct document *document, json_t *row, const struct frame_summary *summary)
 {
 	const struct distribution *durations = &summary->durations;
 	const int64_t mean =
 		durations->count ? durations->total / (int64_t)durations->count : NO_TIME;
-	json_t *causes, *recurring;
+	json_t *causes, *recurring, *slow_runs;
 
 	document_set(document, row, "set", document_text(summary->set->name));
 	document_set_thread(document, row, summary->set->thread);
@@ -62,7 +86,19 @@ static void add_set(struct document *document, json_t *row, const struct frame_s
 	document_set(document, row, "fps", rate_of(summary, mean));
 	document_set(document, row, "one_percent_low_fps",
 		     rate_of(summary, summary->slowest_percent));
+	document_set(document, row, "point_one_percent_low_fps",
+		     rate_of(summary, summary->slowest_permille));
+	document_set(document, row, "mean_change_ns", document_time(summary->mean_change));
+	document_set(document, row, "idle_ns", json_integer(summary->idle));
+	document_set(document, row, "longest_idle_ns", json_integer(summary->longest_idle));
 	document_set(document, row, "late", json_integer((json_int_t)summary->late));
+	document_set(document, row, "lost_ns", json_integer(summary->lost));
+	add_histogram(document, document_set(document, row, "histogram", json_array()), summary);
+	slow_runs = document_set(document, row, "slow_runs", json_array());
+	for (size_t i = 0; i < summary->slow_run_count; i++)
+		if (summary->slow_runs[i].count)
+			add_slow_run(document, document_append(document, slow_runs, json_object()),
+				     &summary->slow_runs[i]);
 
 	causes = document_set(document, row, "late_by_cause", json_object());
 	for (enum frame_cause cause = 0; cause < CAUSE_COUNT; cause++)
@@ -74,7 +110,7 @@ static void add_set(struct document *document, json_t *row, const struct frame_s
 			       &summary->recurrences.items[i]);
 }
 
-void frames_add_summary(struct document *document, const struct frames *frames)
+void frames_add_summary(struct document *document, const struct frames *frames, int64_t origin)
 {
 	json_t *sets;
 
@@ -86,11 +122,11 @@ void frames_add_summary(struct document *document, const struct frames *frames)
 	for (size_t i = 0; i < frames->summaries.count; i++)
 		add_set(document, document_append(document, sets, json_object()),
 			&frames->summaries.items[i]);
+	frames_add_causes(document, frames, origin);
 }
 
-/* Prints the words and the member, or nothing if that is null. */
-static void put_member(struct buffer *out, const char *before, const json_t *object,
-		       const char *key, enum column_kind kind)
+void put_member(struct buffer *out, const char *before, const json_t *object, const char *key,
+		enum column_kind kind)
 {
 	const json_t *value = json_object_get(object, key);
 
@@ -120,6 +156,7 @@ static void print_lateness(const json_t *set, struct buffer *out)
 {
 	const json_t *causes = json_object_get(set, "late_by_cause"),
 		     *recurring = json_object_get(set, "recurring");
+	const json_t *slow_runs = json_object_get(set, "slow_runs");
 	const json_int_t unjudged = json_integer_value(json_object_get(set, "unjudged"));
 	const char *separator = ": ";
 
@@ -131,6 +168,21 @@ static void print_lateness(const json_t *set, struct buffer *out)
 			buffer_printf(out, " %s", frame_cause_name(cause));
 			separator = ", ";
 		}
+	}
+	if (json_integer_value(json_object_get(set, "lost_ns")))
+		put_member(out, "\n  Time lost   ", set, "lost_ns", COLUMN_TIME);
+	for (size_t i = 0; i < json_array_size(slow_runs); i++) {
+		const json_t *run = json_array_get(slow_runs, i);
+
+		put_member(out, "\n  Slow run    frames ", run, "first_index", COLUMN_NUMBER);
+		put_member(out, " to ", run, "last_index", COLUMN_NUMBER);
+		put_member(out, ", of ", run, "median_ns", COLUMN_TIME);
+		put_member(out, " each: ", run, "verdict", COLUMN_TEXT);
+	}
+	if (json_integer_value(json_object_get(set, "idle_ns"))) {
+		put_member(out, "\n  Idle        ", set, "idle_ns", COLUMN_TIME);
+		put_member(out, " with nothing asked for is left out; the longest pause is ", set,
+			   "longest_idle_ns", COLUMN_TIME);
 	}
 	if (unjudged) {
 		put_member(out, "\n  Not judged  ", set, "unjudged", COLUMN_NUMBER);
@@ -147,6 +199,35 @@ static void print_lateness(const json_t *set, struct buffer *out)
 		put_member(out, " hitches, one every ", recurrence, "period_ns", COLUMN_TIME);
 		put_member(out, ": ", recurrence, "cause", COLUMN_TEXT);
 		put_member(out, ", ", recurrence, "culprit", COLUMN_TEXT);
+	}
+}
+
+static json_int_t frames_in(const json_t *bins, size_t bin)
+{
+	return json_integer_value(json_object_get(json_array_get(bins, bin), "frames"));
+}
+
+/* The bars grow with the logarithm, so that a single hitch shows beside thousands of frames. */
+static void print_histogram(const json_t *bins, struct buffer *out)
+{
+	const char *heading = "Histogram";
+	size_t used = 0;
+
+	for (size_t i = 0; i < json_array_size(bins); i++)
+		used += frames_in(bins, i) > 0;
+	for (size_t i = 0; used > 1 && i < json_array_size(bins); i++) {
+		const bool is_last = i + 1 == json_array_size(bins);
+		const json_t *bound =
+			json_object_get(json_array_get(bins, i - is_last), "below_ns");
+
+		if (!frames_in(bins, i))
+			continue;
+		buffer_printf(out, "\n  %-10s  %-5s %8s %7lld ", heading,
+			      is_last ? "from" : "below",
+			      duration_label(json_integer_value(bound)).text, frames_in(bins, i));
+		for (json_int_t left = frames_in(bins, i); left; left /= 2)
+			buffer_put_char(out, '#');
+		heading = "";
 	}
 }
 
@@ -172,9 +253,12 @@ static void print_set(const json_t *set, struct buffer *out)
 	put_member(out, ", 95% ", set, "p95_ns", COLUMN_TIME);
 	put_member(out, ", 99% ", set, "p99_ns", COLUMN_TIME);
 	put_member(out, ", worst ", set, "max_ns", COLUMN_TIME);
+	put_member(out, ", mean change ", set, "mean_change_ns", COLUMN_TIME);
 	put_member(out, "\n  FPS         average ", set, "fps", COLUMN_REAL);
 	put_member(out, ", 1% low ", set, "one_percent_low_fps", COLUMN_REAL);
+	put_member(out, ", 0.1% low ", set, "point_one_percent_low_fps", COLUMN_REAL);
 	print_lateness(set, out);
+	print_histogram(json_object_get(set, "histogram"), out);
 	buffer_put_char(out, '\n');
 }
 

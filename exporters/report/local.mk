@@ -6,6 +6,8 @@ libcore_a_SOURCES += \
 	exporters/report/facts.c \
 	exporters/report/frames.c \
 	exporters/report/frames.h \
+	exporters/report/frames_causes.c \
+	exporters/report/frames_comparison.c \
 	exporters/report/frames_summary.c \
 	exporters/report/graphics.c \
 	exporters/report/profiles.c \

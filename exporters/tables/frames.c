@@ -17,13 +17,18 @@ static void put_frame(void *context, const struct frame *frame)
 	csv_word(csv, verdict ? frame_cause_name(verdict->cause) : "");
 	csv_text(csv, verdict ? verdict->culprit : TEXT(""));
 	csv_process(csv, span->thread);
-	csv_number(csv, frame->summary->budget);
+	csv_number(csv, frame->budget);
 	csv_number(csv, frame_is_complete(span));
 	csv_text(csv, verdict ? verdict->zone : TEXT(""));
 	csv_text(csv, verdict ? verdict->function : TEXT(""));
 	csv_text(csv, verdict ? verdict->lock : TEXT(""));
 	csv_text(csv, verdict ? verdict->sentence : TEXT(""));
 	csv_time(csv, span->set->surface ? span->set->surface : NO_TIME);
+	csv_text(csv, verdict ? verdict->caller : TEXT(""));
+	if (verdict && verdict->function.length)
+		buffer_printf(csv->row, "%.2f", verdict->function_share);
+	csv_word(csv, "");
+	csv_word(csv, verdict ? work_kind_name(verdict->work) : "");
 	csv_end_row(csv, span->start, frame->summary->place);
 }
 

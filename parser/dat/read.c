@@ -9,10 +9,13 @@
 #include "parser/timeline/timeline.h"
 #include "parser/timeline/unrecorded.h"
 
-/* A copy of a wrapped buffer may have no flag on its first page, and only its statistics tell. */
-static void find_late_start(struct catalog *catalog, const struct dat_loss *loss,
-			    const struct stream *stream)
+/* Only the statistics tell of a buffer that stopped when full, and of some copies of one that
+ * wrapped. */
+static void find_missing_edges(struct catalog *catalog, const struct dat_loss *loss,
+			       const struct stream *stream)
 {
+	if (loss->dropped && stream->pace.records)
+		unrecorded_add_end(catalog, loss->cpu, stream->pace.last);
 	if (stream->has_marked_loss || !stream->pace.records)
 		return;
 	if (loss->overrun)
@@ -40,8 +43,8 @@ static void report_unplaced_losses(const struct dat_file *file, const struct str
 		const uint64_t placed = extent ? streams[extent - file->extents.items].lost : 0;
 
 		if (extent && file->catalog->surveying)
-			find_late_start(file->catalog, loss,
-					&streams[extent - file->extents.items]);
+			find_missing_edges(file->catalog, loss,
+					   &streams[extent - file->extents.items]);
 		if (loss->overrun > placed)
 			timeline_gap(timeline, (struct gap){ NO_TIME, NO_TIME, (int32_t)loss->cpu,
 							     loss->overrun - placed, "overrun" });

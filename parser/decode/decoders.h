@@ -71,6 +71,8 @@ bool field_spec_next(struct text *spec, struct text *name);
 bool field_spec_is_optional(const char *spec);
 
 bool is_software_ring(struct text ring);
+/* Whether an interrupt handler has a GPU driver's name. */
+bool is_gpu_interrupt(struct text name);
 
 /* Ends with NULL. */
 extern const struct decoder_set *const decoder_sets[];

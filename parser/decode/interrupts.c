@@ -2,11 +2,19 @@
 #include "parser/timeline/interrupts.h"
 #include "parser/decode/decoders.h"
 
-enum soft_interrupt {
-	SOFT_TIMER = 1,
-	SOFT_NETWORK_RECEIVE = 3,
-	SOFT_BLOCK = 4,
-	SOFT_PRECISE_TIMER = 8,
+static const struct {
+	const char *name;
+	enum wake_reason reason;
+} soft_interrupts[] = {
+	{ "HI", REASON_NONE },	      { "TIMER", REASON_TIMER },  { "NET_TX", REASON_NONE },
+	{ "NET_RX", REASON_NETWORK }, { "BLOCK", REASON_DISK },	  { "IRQ_POLL", REASON_NONE },
+	{ "TASKLET", REASON_NONE },   { "SCHED", REASON_NONE },	  { "HRTIMER", REASON_TIMER },
+	{ "RCU", REASON_NONE },	      { "unknown", REASON_NONE },
+};
+
+struct handlers {
+	ARRAY(uint8_t) reasons; /* by name; REASON_NONE until it is looked up */
+	const struct name *soft_names[ARRAY_SIZE(soft_interrupts)], *timer_name;
 };
 
 static struct cpu_moment moment_of(const struct event *event, enum wake_source context)
@@ -14,43 +22,56 @@ static struct cpu_moment moment_of(const struct event *event, enum wake_source c
 	return (struct cpu_moment){ event->time, event->cpu, context, event->thread };
 }
 
-static bool is_disk_handler(struct text name)
+static enum wake_reason reason_of_handler(struct text name)
 {
-	static const char *const parts[] = { "nvme", "ahci", "ata_", "mmc", "ufshcd", "-req." };
+	static const char *const disks[] = { "nvme", "ahci", "ata_", "mmc", "ufshcd", "-req." };
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		if (text_find(name, text_of(parts[i])))
-			return true;
-	return false;
+	for (size_t i = 0; i < ARRAY_SIZE(disks); i++)
+		if (text_find(name, text_of(disks[i])))
+			return REASON_DISK;
+	if (is_gpu_interrupt(name))
+		return REASON_GPU;
+	/* Arm's, RISC-V's and older PCs' clock interrupts have handlers like any device's. */
+	if (text_find(name, TEXT("timer")) || text_equals(name, TEXT("twd")) ||
+	    text_starts_with(name, TEXT("hpet")))
+		return REASON_TIMER;
+	return REASON_DEVICE;
 }
 
 static void decode_hard_entry(void *state, const struct event *event)
 {
-	(void)state;
-	interrupt_enter(event->timeline->interrupts, moment_of(event, WAKE_HARD_INTERRUPT),
-			is_disk_handler(event_text(event, 0)) ? REASON_DISK : REASON_DEVICE);
+	struct handlers *handlers = state;
+	const struct name *name = catalog_name(event->timeline->catalog, event_text(event, 0));
+	uint8_t *reason = array_at(&handlers->reasons, name->index, event->timeline->error);
+
+	if (!reason)
+		return;
+	if (*reason == REASON_NONE)
+		*reason = (uint8_t)reason_of_handler(name_text(name));
+	interrupt_enter(event->timeline->interrupts, moment_of(event, WAKE_HARD_INTERRUPT), *reason,
+			name);
 }
 
 static void decode_soft_entry(void *state, const struct event *event)
 {
-	static const uint8_t reasons[] = {
-		[SOFT_TIMER] = REASON_TIMER,
-		[SOFT_NETWORK_RECEIVE] = REASON_NETWORK,
-		[SOFT_BLOCK] = REASON_DISK,
-		[SOFT_PRECISE_TIMER] = REASON_TIMER,
-	};
-	const uint32_t vector = event_u32(event, 0);
+	const size_t vector = MIN(event_u32(event, 0), ARRAY_SIZE(soft_interrupts) - 1);
+	const struct name **name = &((struct handlers *)state)->soft_names[vector];
 
-	(void)state;
+	if (!*name)
+		*name = catalog_name(event->timeline->catalog,
+				     text_of(soft_interrupts[vector].name));
 	interrupt_enter(event->timeline->interrupts, moment_of(event, WAKE_SOFT_INTERRUPT),
-			vector < ARRAY_SIZE(reasons) ? reasons[vector] : REASON_NONE);
+			soft_interrupts[vector].reason, *name);
 }
 
 static void decode_timer_entry(void *state, const struct event *event)
 {
-	(void)state;
-	interrupt_enter(event->timeline->interrupts, moment_of(event, event->context),
-			REASON_TIMER);
+	struct handlers *handlers = state;
+
+	if (!handlers->timer_name)
+		handlers->timer_name = catalog_name(event->timeline->catalog, TEXT("timer"));
+	interrupt_enter(event->timeline->interrupts, moment_of(event, event->context), REASON_TIMER,
+			handlers->timer_name);
 }
 
 static void decode_exit(void *state, const struct event *event)
@@ -94,6 +115,11 @@ static bool wanted(const struct timeline *timeline)
 	return timeline->interrupts;
 }
 
+static void finish(void *state)
+{
+	free(((struct handlers *)state)->reasons.items);
+}
+
 static const struct event_decoder decoders[] = {
 	{ "irq", "irq_handler_entry", .fields = { "name?" }, .decode = decode_hard_entry },
 	{ "irq", "irq_handler_exit", .decode = decode_exit },
@@ -115,6 +141,8 @@ static const struct event_decoder decoders[] = {
 const struct decoder_set interrupt_decoders = {
 	.decoders = decoders,
 	.wanted = wanted,
+	.state_size = sizeof(struct handlers),
+	.finish = finish,
 	.title = "interrupts",
 	.remedy = "boot a kernel with CONFIG_EVENT_TRACING=y",
 };

@@ -52,6 +52,11 @@ static struct spelled_stack spell(struct samples *samples, struct timeline *time
 	return spelled;
 }
 
+static void list_calls(const struct sample *sample, call_visit *visit, void *context)
+{
+	stack_speller_visit(sample->source, sample->stack_id, visit, context);
+}
+
 static void set_stack(struct samples *samples, struct timeline *timeline, uint32_t stack,
 		      struct sample *sample)
 {
@@ -71,6 +76,9 @@ static void set_stack(struct samples *samples, struct timeline *timeline, uint32
 	sample->lines = spelled.text.lines;
 	sample->module = spelled.module;
 	sample->user_length = spelled.user_length;
+	sample->list_calls = list_calls;
+	sample->source = &samples->speller;
+	sample->stack_id = stack;
 }
 
 enum {

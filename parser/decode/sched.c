@@ -138,8 +138,9 @@ enum {
 /* The kernel's threads that finish what an interrupt began. */
 static bool is_kernel_helper(const struct thread *thread)
 {
-	static const char *const prefixes[] = { "kworker/", "ksoftirqd/", "irq/",  "jbd2/",
-						"xfsaild/", "btrfs-",	  "f2fs_", "dmcrypt_" };
+	static const char *const prefixes[] = { "kworker/",	  "ksoftirqd/", "irq/",	 "jbd2/",
+						"xfsaild/",	  "btrfs-",	"f2fs_", "dmcrypt_",
+						"nvidia-modeset", "nv_queue" };
 
 	if (thread->pid != NO_ID && thread->pid != thread->tid)
 		return false;

@@ -5,13 +5,18 @@
  */
 #include "parser/decode/decoders.h"
 
+#define SIGNAL_HANG_UP 1
+#define SIGNAL_INTERRUPT 2
 #define SIGNAL_KILL 9
+#define SIGNAL_TERMINATE 15
 #define RESULT_QUEUED 0
 
 struct fate {
 	struct death death; /* its signal is 0 while none is pending */
 	bool is_fatal;	    /* a thread has been told to die since */
 	bool is_certain;
+	bool was_asked_to_end; /* by a signal that it may well handle */
+	int64_t asked_at;
 	bool was_killed; /* this thread, rather than its process */
 };
 
@@ -55,6 +60,11 @@ static void decode_generate(void *state, const struct event *event)
 	    is_harmless(signal))
 		return;
 	fate = process_fate(state, event, target);
+	if (fate && (signal == SIGNAL_HANG_UP || signal == SIGNAL_INTERRUPT ||
+		     signal == SIGNAL_TERMINATE)) {
+		fate->was_asked_to_end = true;
+		fate->asked_at = event->time;
+	}
 	if (fate && !fate->is_fatal) {
 		fate->death = (struct death){ event->time, target, signal, .knows_thread = true };
 		fate->is_fatal = fate->is_certain = signal == SIGNAL_KILL;
@@ -109,10 +119,16 @@ static void finish(void *state)
 {
 	struct signals *signals = state;
 
-	for (size_t i = 0; i < signals->fates.count; i++)
-		if (signals->fates.items[i].is_fatal)
-			catalog_add_death(signals->timeline->catalog,
-					  &signals->fates.items[i].death);
+	for (size_t i = 0; i < signals->fates.count; i++) {
+		const struct fate *fate = &signals->fates.items[i];
+		struct thread *process = signals->timeline->catalog->facts.threads.items[i];
+
+		if (fate->is_fatal)
+			catalog_add_death(signals->timeline->catalog, &fate->death);
+		/* What it was stuck in when its handler made it exit has not ended of itself. */
+		else if (fate->was_asked_to_end && process->left >= fate->asked_at)
+			process->killed = fate->asked_at;
+	}
 	free(signals->fates.items);
 }
 

@@ -1,6 +1,7 @@
 #include "parser/decode/stack_text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 /* Bounds the text that a damaged table can make of a few bytes. */
 #define LONGEST_STACK_TEXT (256 * 1024)
@@ -97,4 +98,42 @@ struct call_stack stack_speller_take(struct stack_speller *speller, struct timel
 	buffer_clear(&speller->functions);
 	buffer_clear(&speller->lines);
 	return stack;
+}
+
+static void visit_location(const struct stack_tables *tables, uint32_t index, call_visit *visit,
+			   void *context)
+{
+	const struct stack_location *location = &tables->locations.items[index];
+	const struct stack_module *module = &tables->modules.items[location->module];
+	const struct text path = stack_tables_text(tables, module->path);
+	const struct text file_name = text_after_last(path, '/');
+	const uint32_t offset = index < tables->offsets.count ? tables->offsets.items[index] : 0;
+	char unnamed[320];
+
+	snprintf(unnamed, sizeof(unnamed), "%.*s+0x%" PRIx64, (int)MIN(file_name.length, 255),
+		 file_name.data, location_address(location) - offset);
+	for (uint32_t i = 0; i < MAX(location->frame_count, 1); i++) {
+		const struct stack_frame frame =
+			location->frame_count ? tables->frames.items[location->first_frame + i]
+					      : (struct stack_frame){ 0 };
+
+		visit(context,
+		      &(struct call){ frame.function ? stack_tables_text(tables, frame.function)
+						     : text_of(unnamed),
+				      path, stack_tables_text(tables, frame.file), frame.line,
+				      module->kind == MODULE_KERNEL });
+	}
+}
+
+void stack_speller_visit(const struct stack_speller *speller, uint32_t stack, call_visit *visit,
+			 void *context)
+{
+	const struct stack_tables *tables = &speller->tables;
+	uint32_t path[MAX_STACK_DEPTH];
+	size_t depth = 0;
+
+	for (; stack && depth < MAX_STACK_DEPTH; stack = tables->nodes.items[stack - 1].caller)
+		path[depth++] = tables->nodes.items[stack - 1].location;
+	while (depth--)
+		visit_location(tables, path[depth], visit, context);
 }

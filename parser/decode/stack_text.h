@@ -26,3 +26,7 @@ void stack_speller_add(struct stack_speller *speller, const struct stack_locatio
 void stack_speller_add_unnamed(struct stack_speller *speller, struct text module, uint64_t address);
 /* Returns what was added, and starts anew. */
 struct call_stack stack_speller_take(struct stack_speller *speller, struct timeline *timeline);
+
+/* Visits a stack's frames, root first. Unlike the text, an unnamed one stands for its function. */
+void stack_speller_visit(const struct stack_speller *speller, uint32_t stack, call_visit *visit,
+			 void *context);

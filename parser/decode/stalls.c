@@ -39,7 +39,7 @@ static void decode_end(void *state, const struct event *event)
 	if (open && open->is_open && open->start >= event->timeline->lossless_since)
 		timeline_stall(event->timeline,
 			       &(struct stall){ MIN(open->start, event->time), event->time,
-						event->thread, open->kind });
+						event->thread, open->kind, NULL });
 	if (open)
 		open->is_open = false;
 }

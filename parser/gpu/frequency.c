@@ -8,14 +8,19 @@ enum {
 	CPU
 };
 
-static void machine_counter(const struct event *event, const struct name *name, uint64_t value)
+static void machine_counter(const struct event *event, const struct name *name,
+			    enum counter_role role)
 {
+	const uint32_t value = event_u32(event, FREQUENCY);
 	const struct counter counter = { .time = event->time,
 					 .pid = NO_ID,
 					 .name = name,
 					 .is_integer = true,
 					 .magnitude = value,
-					 .real = (double)value };
+					 .real = (double)value,
+					 .role = role,
+					 .cpu = role == COUNTER_CPU_CLOCK ? event_u32(event, CPU)
+									  : 0 };
 
 	timeline_counter(event->timeline, &counter);
 }
@@ -26,7 +31,7 @@ static void decode_cpu(void *state, const struct event *event)
 	machine_counter(event,
 			name_printf(event->timeline, "CPU %" PRIu32 " frequency (kHz)",
 				    event_u32(event, CPU)),
-			event_u32(event, FREQUENCY));
+			COUNTER_CPU_CLOCK);
 }
 
 void decode_gpu_frequency(void *state, const struct event *event)
@@ -34,7 +39,7 @@ void decode_gpu_frequency(void *state, const struct event *event)
 	(void)state;
 	if (event->timeline->sink->counter)
 		machine_counter(event, name_printf(event->timeline, "GPU frequency (MHz)"),
-				event_u32(event, FREQUENCY));
+				COUNTER_GPU_CLOCK);
 }
 
 static bool wanted(const struct timeline *timeline)

@@ -56,5 +56,5 @@ void decode_buffer_move(void *state, const struct event *event)
 {
 	(void)state;
 	timeline_stall(event->timeline, &(struct stall){ event->time, event->time, event->thread,
-							 STALL_BUFFER_MOVE });
+							 STALL_BUFFER_MOVE, NULL });
 }

@@ -24,6 +24,7 @@ libcore_a_SOURCES += \
 	parser/gpu/frequency.c \
 	parser/gpu/gpu.c \
 	parser/gpu/gpu.h \
+	parser/gpu/interrupt_names.c \
 	parser/gpu/scheduled.c \
 	parser/gpu/scheduled.h \
 	parser/gpu/vblank.c \

@@ -13,8 +13,10 @@
 
 void catalog_init(struct catalog *catalog, struct error *error)
 {
-	catalog->facts =
-		(struct trace_facts){ .start = INT64_MAX, .end = NO_TIME, .earliest = INT64_MAX };
+	catalog->facts = (struct trace_facts){ .start = INT64_MAX,
+					       .end = NO_TIME,
+					       .earliest = INT64_MAX,
+					       .lossless_until = INT64_MAX };
 	catalog->error = error;
 	catalog->surveying = true;
 	catalog->all_cpus_from = NO_TIME;

@@ -29,6 +29,17 @@ struct displays *displays_create(struct timeline *timeline)
 
 void displays_finish(struct displays *displays)
 {
+	struct sink *sink = displays->timeline->sink;
+	const struct screen *screen;
+
+	for (size_t at = 0; sink->pending_flip && (screen = map_next(&displays->screens, &at));)
+		if (screen->request_time != NO_TIME)
+			sink->pending_flip(
+				sink,
+				&(struct flip){ .time = displays->timeline->catalog->facts.end,
+						.request = screen->request_time,
+						.display = &screen->display,
+						.requester = screen->requester });
 	map_finish(&displays->screens);
 	arena_finish(&displays->arena);
 	free(displays);

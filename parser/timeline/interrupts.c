@@ -9,6 +9,8 @@
 #define RELAY_LIFE (20 * NS_PER_MS)
 
 struct handler {
+	int64_t start;
+	const struct name *name;
 	enum wake_source context;
 	enum wake_reason reason;
 	bool for_sender; /* it delivers what the interrupted thread has just sent */
@@ -17,6 +19,7 @@ struct handler {
 struct note {
 	struct cpu_moment at;
 	enum wake_reason reason;
+	const struct name *handler;
 };
 
 struct cpu {
@@ -27,6 +30,7 @@ struct cpu {
 };
 
 struct interrupts {
+	struct timeline *timeline;
 	struct error *error;
 	bool has_handlers;
 	ARRAY(struct cpu) cpus;
@@ -38,7 +42,7 @@ struct interrupts *interrupts_create(struct timeline *timeline)
 	struct interrupts *interrupts = allocate(1, sizeof(*interrupts), timeline->error);
 
 	if (interrupts)
-		interrupts->error = timeline->error;
+		*interrupts = (struct interrupts){ .timeline = timeline, .error = timeline->error };
 	return interrupts;
 }
 
@@ -62,7 +66,8 @@ static struct handler *open_handler(struct cpu *cpu, enum wake_source context)
 	return top && (context == WAKE_UNKNOWN || context == top->context) ? top : NULL;
 }
 
-void interrupt_enter(struct interrupts *interrupts, struct cpu_moment at, enum wake_reason reason)
+void interrupt_enter(struct interrupts *interrupts, struct cpu_moment at, enum wake_reason reason,
+		     const struct name *name)
 {
 	struct cpu *cpu = cpu_at(interrupts, at.cpu);
 	const bool for_sender = cpu && reason == REASON_NETWORK && cpu->sender == at.thread;
@@ -72,7 +77,8 @@ void interrupt_enter(struct interrupts *interrupts, struct cpu_moment at, enum w
 	interrupts->has_handlers = true;
 	/* Only a trace that lacks the exits gets this deep. */
 	cpu->depth = MIN(cpu->depth, MAX_HANDLERS - 1);
-	cpu->handlers[cpu->depth++] = (struct handler){ at.context, reason, for_sender };
+	cpu->handlers[cpu->depth++] =
+		(struct handler){ at.time, name, at.context, reason, for_sender };
 	if (for_sender)
 		cpu->sender = NULL;
 }
@@ -80,9 +86,12 @@ void interrupt_enter(struct interrupts *interrupts, struct cpu_moment at, enum w
 void interrupt_leave(struct interrupts *interrupts, struct cpu_moment at)
 {
 	struct cpu *cpu = cpu_at(interrupts, at.cpu);
+	const struct handler *handler = cpu && cpu->depth ? &cpu->handlers[--cpu->depth] : NULL;
 
-	if (cpu && cpu->depth)
-		cpu->depth--;
+	if (handler && !handler->for_sender && at.thread->tid && interrupts->timeline->sink->stall)
+		timeline_stall(interrupts->timeline,
+			       &(struct stall){ handler->start, at.time, at.thread, STALL_INTERRUPT,
+						handler->name });
 }
 
 static bool is_fresh(const struct note *note, struct cpu_moment now)
@@ -106,7 +115,7 @@ void interrupts_note(struct interrupts *interrupts, struct cpu_moment at, enum w
 
 	if (!cpu || (reason == REASON_FENCE && follows_vblank(cpu, handler, at)))
 		return;
-	cpu->note = (struct note){ at, reason };
+	cpu->note = (struct note){ at, reason, NULL };
 	if (handler) {
 		handler->reason = reason;
 		cpu->note.at.context = handler->context;
@@ -133,16 +142,16 @@ void interrupts_reset(struct interrupts *interrupts, uint32_t cpu)
 	}
 }
 
-static enum wake_reason relayed_reason(const struct interrupts *interrupts,
-				       const struct wakeup *wakeup)
+static void relay_reason(const struct interrupts *interrupts, struct wakeup *wakeup)
 {
 	const struct note *own = wakeup->current->index < interrupts->last_wakeups.count
 					 ? &interrupts->last_wakeups.items[wakeup->current->index]
 					 : NULL;
 
-	if (!own || own->reason == REASON_TIMER || wakeup->time - own->at.time > RELAY_LIFE)
-		return REASON_NONE;
-	return own->reason;
+	if (own && own->reason != REASON_TIMER && wakeup->time - own->at.time <= RELAY_LIFE) {
+		wakeup->reason = own->reason;
+		wakeup->handler = own->handler;
+	}
 }
 
 void interrupts_explain(struct interrupts *interrupts, struct wakeup *wakeup, bool by_helper)
@@ -158,6 +167,7 @@ void interrupts_explain(struct interrupts *interrupts, struct wakeup *wakeup, bo
 		wakeup->source = handler->context == WAKE_SOFT_INTERRUPT ? WAKE_SOFT_INTERRUPT
 									 : WAKE_HARD_INTERRUPT;
 		wakeup->reason = handler->reason;
+		wakeup->handler = handler->name;
 	} else if (cpu) {
 		if (at.context == WAKE_UNKNOWN && interrupts->has_handlers && at.thread->tid)
 			wakeup->source = WAKE_THREAD;
@@ -165,9 +175,9 @@ void interrupts_explain(struct interrupts *interrupts, struct wakeup *wakeup, bo
 		if (is_fresh(&cpu->note, at) && (wakeup->source != WAKE_THREAD || by_helper))
 			wakeup->reason = cpu->note.reason;
 		else if (wakeup->source == WAKE_THREAD && by_helper)
-			wakeup->reason = relayed_reason(interrupts, wakeup);
+			relay_reason(interrupts, wakeup);
 	}
 	last = array_at(&interrupts->last_wakeups, wakeup->thread->index, interrupts->error);
 	if (last)
-		*last = (struct note){ at, wakeup->reason };
+		*last = (struct note){ at, wakeup->reason, wakeup->handler };
 }

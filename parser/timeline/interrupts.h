@@ -15,7 +15,8 @@ struct interrupts *interrupts_create(struct timeline *timeline);
 void interrupts_finish(struct interrupts *interrupts);
 
 /* Handlers nest. The moment's context is the handler's own. */
-void interrupt_enter(struct interrupts *interrupts, struct cpu_moment at, enum wake_reason reason);
+void interrupt_enter(struct interrupts *interrupts, struct cpu_moment at, enum wake_reason reason,
+		     const struct name *name);
 void interrupt_leave(struct interrupts *interrupts, struct cpu_moment at);
 /* A request completed, a fence was signalled or the like, which explains the wakeups that follow.
  */

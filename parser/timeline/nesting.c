@@ -13,6 +13,7 @@ struct level {
 	int64_t start;
 	uint16_t start_order;
 	bool states_length;
+	bool complete;
 	const struct name *name; /* NULL if its length is unknown */
 	uint64_t names;		 /* name_bit() of this level and of those above it */
 	/* Forwards: the time that this depth's zones have covered since their parent began. */
@@ -99,13 +100,16 @@ static uint64_t name_bit(const struct name *name)
 	return UINT64_C(1) << name->index % 64;
 }
 
-static bool has_ancestor_named(const struct thread_levels *thread, const struct name *name)
+/* An unfinished ancestor may not count in the end, so it hides no complete zone's time. */
+static bool is_recursive(const struct thread_levels *thread, const struct zone *zone)
 {
 	for (size_t up = 1; up <= MIN(thread->depth, LONGEST_RECURSION); up++) {
 		const struct level *level = &thread->levels.items[thread->depth - up];
 
-		if (level->name == name || !(level->names & name_bit(name)))
-			return level->name == name;
+		if (level->name == zone->name && (level->complete || !zone->complete))
+			return true;
+		if (!(level->names & name_bit(zone->name)))
+			break;
 	}
 	return false;
 }
@@ -130,11 +134,12 @@ static void find_depth(struct thread_levels *thread, struct zone *zone, struct e
 			.start = zone->start,
 			.start_order = zone->start_order,
 			.states_length = zone->states_length,
+			.complete = zone->complete,
 			.name = zone->complete || zone->is_unfinished ? zone->name : NULL,
 			.names = name_bit(zone->name) | (thread->depth ? level[-1].names : 0),
 			.covered_until = NO_TIME,
 		};
-		zone->is_recursive = has_ancestor_named(thread, zone->name);
+		zone->is_recursive = is_recursive(thread, zone);
 		zone->depth = (uint32_t)thread->depth++;
 	}
 }

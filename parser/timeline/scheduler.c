@@ -250,6 +250,7 @@ void scheduler_wakeup(struct scheduler *scheduler, const struct wakeup *wakeup)
 			begin_stretch(task, wakeup->thread, STATE_SLEEPING, facts->start,
 				      wakeup->target_cpu);
 		task->stretch.wake_source = wakeup->source;
+		task->stretch.wake_handler = wakeup->handler;
 		task->stretch.waker = waker;
 		/* Another thread can cut a timed sleep short. */
 		if (wakeup->reason != REASON_NONE ||

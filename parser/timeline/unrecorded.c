@@ -35,6 +35,12 @@ void unrecorded_suspect_start(struct catalog *catalog, uint32_t cpu, const struc
 		unrecorded_add_start(catalog, cpu, pace->first);
 }
 
+void unrecorded_add_end(struct catalog *catalog, uint32_t cpu, int64_t time)
+{
+	catalog->facts.lossless_until = MIN(catalog->facts.lossless_until, time);
+	unrecorded_add_gap(catalog, &(struct gap){ time, TIME_LIMIT, (int32_t)cpu, 0, "dropped" });
+}
+
 static int compare_starts(const void *a, const void *b)
 {
 	const struct unrecorded_time *left = a, *right = b;

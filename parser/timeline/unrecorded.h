@@ -20,5 +20,8 @@ void unrecorded_add_start(struct catalog *catalog, uint32_t cpu, int64_t time);
 /* The same for a CPU whose buffer may have wrapped, unless it may as well have been idle. */
 void unrecorded_suspect_start(struct catalog *catalog, uint32_t cpu, const struct cpu_pace *pace);
 
+/* The CPU's buffer may have been full from `time` on. */
+void unrecorded_add_end(struct catalog *catalog, uint32_t cpu, int64_t time);
+
 /* Puts the facts' list in order. */
 void unrecorded_end_survey(struct catalog *catalog);

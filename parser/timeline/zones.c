@@ -191,6 +191,7 @@ static bool is_unfinished(const struct timeline *timeline, const struct zone *zo
 	const int64_t until = unfinished_until(&catalog->facts, zone->thread, zone->start);
 
 	return until != NO_TIME && zone->end >= until &&
+	       zone->end <= catalog->facts.lossless_until &&
 	       zone->start >= MAX(timeline->lossless_since, catalog->all_cpus_from);
 }
 

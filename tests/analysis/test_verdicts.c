@@ -1,7 +1,6 @@
 /* The cause and the culprit of one scripted frame among usual ones. */
 #include <unistd.h>
 
-#include "analysis/frames/verdicts/sentence.h"
 #include "tests/analysis/stage.h"
 
 static struct datgen *begin_scene(void)
@@ -63,7 +62,7 @@ TEST(the_zone_that_grew_is_blamed_and_not_the_largest)
 	}
 	stage_close();
 	ck_assert_str_eq(assert_verdict("cpu|scripts", "running_ns", 19),
-			 "cpu 9.00 ms in \"scripts\" (usually 1.00 ms)");
+			 "cpu 9.00 ms in \"scripts\" at game.c:1 (usually 1.00 ms)");
 }
 
 TEST(outside_any_zone_the_culprit_is_the_thread)
@@ -86,7 +85,7 @@ TEST(preemption_blames_who_held_the_cpu_longest)
 	stage_end(GAME);
 	end_scene();
 	assert_contains(assert_verdict("preempted|other", "runnable_ns", 30),
-			"25.0 ms in \"cull\", kept off its CPU by thread \"other\"");
+			"25.0 ms in \"cull\" at game.c:1, kept off its CPU by thread \"other\"");
 }
 
 TEST_LOOP(more_work_explains_as_much_preemption_again, 2)
@@ -142,7 +141,7 @@ TEST(a_wait_names_the_thread_and_what_it_was_doing)
 	assert_verdict("blocked|streamer", "blocked_ns", 48);
 	assert_contains(
 		output_of("tracemark frames " TRACE),
-		"frame 10    56.9 ms (budget 16.0)  blocked 47.9 ms in \"load_mesh\", waiting for "
+		"frame 10    56.9 ms (budget 16.0)  blocked 47.9 ms in \"load_mesh\" at game.c:1, waiting for "
 		"thread \"streamer\", which was running in \"inflate_chunk\"");
 }
 
@@ -484,37 +483,4 @@ TEST(hostile_names_stay_text)
 	ck_assert_str_eq(json_string_at(parse_json(output_of("tracemark frames --json " TRACE)),
 					"late_frames/0/culprit"),
 			 "=\"a\x1b[2J\\xff,b");
-}
-
-/* The verdict on 30 ms of work, whose samples are in the functions that the letters name. */
-static char *verdict_on_samples(const char *functions)
-{
-	struct error error = { 0 };
-	struct breakdown breakdown = { .error = &error };
-	struct names names = { 0 };
-	const struct frame_summary summary = { .budget = 16 * MS };
-	const struct frame frame = { .span.end = 30 * MS, .summary = &summary };
-	struct share *work = breakdown_charge(
-		&breakdown, &(struct reason){ .length = 1, .activity = DOING_WORK }, 30 * MS);
-	struct buffer text;
-	struct blame blame;
-	char *sentence;
-
-	for (const char *at = functions; *at; at++)
-		breakdown_count_sample(&breakdown, work,
-				       names_intern(&names, text_between(at, at + 1), &error));
-	buffer_init(&text, &error);
-	blame = blame_frame(&breakdown, &(struct usual_frame){ 0 }, &frame);
-	verdict_spell(&blame, &(struct trace_facts){ 0 }, &text, &names);
-	sentence = format("%.*s", TEXT_ARGS(buffer_text(&text)));
-	buffer_finish(&text);
-	breakdown_finish(&breakdown);
-	names_finish(&names);
-	return sentence;
-}
-
-TEST(mostly_means_more_than_half_of_the_samples)
-{
-	ck_assert_str_eq(verdict_on_samples("abbbc"), "cpu 30.0 ms, mostly in function \"b\"");
-	ck_assert_str_eq(verdict_on_samples("abbcd"), "cpu 30.0 ms, partly in function \"b\"");
 }

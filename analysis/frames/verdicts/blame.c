@@ -2,6 +2,10 @@
 
 /* A sleep that is less than this share of a usual frame's budget does not pace it. */
 #define LEAST_PACING_SHARE 50
+/* Beside other work on a few cores, a thread waits up to this many times as long as it runs. */
+#define MOST_CROWDING 3
+/* A clock varies by less than this share without being the cause of anything. */
+#define LEAST_CLOCK_DROP 0.15
 
 const struct thread *reason_culprit(const struct reason *reason)
 {
@@ -35,7 +39,7 @@ static void excuse_pacing(struct breakdown *breakdown, int64_t budget)
 	for (size_t i = 0; i < breakdown->shares.count; i++) {
 		struct share *place = breakdown->shares.items[i];
 		/* A display takes its picture some time before the refresh. */
-		const int64_t slack = place->reason.activity == AWAITING_DISPLAY
+		const int64_t slack = place->reason.activity != AWAITING_TIMER
 					      ? place->usual / 2
 					      : place->usual / 10 * 9;
 
@@ -45,9 +49,19 @@ static void excuse_pacing(struct breakdown *breakdown, int64_t budget)
 	}
 }
 
+static bool is_own_work(const struct share *place)
+{
+	return place->cause == CAUSE_CPU || place->cause == CAUSE_IO;
+}
+
+static uint64_t zone_key(const struct zone_site *zone)
+{
+	return zone ? zone->key : 0;
+}
+
 /*
- * On a busy machine, a zone that does more also waits for the CPU more: with one rival, for as long
- * again. So where its own growth would have made the frame late, that much preemption is an effect.
+ * On a busy machine, a zone that does more also waits for the CPU more. So where its own growth
+ * would have made the frame late, some preemption in that zone is an effect.
  */
 static void excuse_exposure(struct breakdown *breakdown, int64_t margin)
 {
@@ -56,8 +70,7 @@ static void excuse_exposure(struct breakdown *breakdown, int64_t margin)
 	for (size_t i = 0; i < breakdown->shares.count; i++) {
 		const struct share *place = breakdown->shares.items[i];
 
-		if (place->kind == SHARE_PLACE &&
-		    (place->cause == CAUSE_CPU || place->cause == CAUSE_IO) &&
+		if (place->kind == SHARE_PLACE && is_own_work(place) &&
 		    place->growth > (worst ? worst->growth : margin))
 			worst = place;
 	}
@@ -65,8 +78,9 @@ static void excuse_exposure(struct breakdown *breakdown, int64_t margin)
 		struct share *place = breakdown->shares.items[i];
 
 		if (place->kind == SHARE_PLACE && place->cause == CAUSE_PREEMPTED &&
-		    place->reason.zone == worst->reason.zone)
-			place->excused = MIN(place->growth, worst->growth);
+		    zone_key(place->reason.zone) == zone_key(worst->reason.zone))
+			place->excused =
+				MIN(place->growth / MOST_CROWDING, worst->growth) * MOST_CROWDING;
 	}
 }
 
@@ -76,6 +90,8 @@ static void set_growth(struct breakdown *breakdown)
 		struct share *share = breakdown->shares.items[i];
 
 		share->growth = MAX(share->amount - share->usual, 0);
+		if (share->parent)
+			share->growth = MIN(share->growth, share->parent->growth);
 	}
 }
 
@@ -103,14 +119,26 @@ static bool counts_for(const struct share *share, enum frame_cause cause)
 }
 
 /* Details with the same value here have the same culprit. */
-static uintptr_t culprit_identity(const struct share *detail)
+static uint64_t culprit_identity(const struct share *detail)
 {
 	const struct thread *thread = reason_culprit(&detail->reason);
 
 	if (thread)
-		return thread->name ? (uintptr_t)thread->name : (uintptr_t)thread;
+		return thread_key(thread);
+	if (detail->cause == CAUSE_THROTTLED || detail->cause == CAUSE_INTERRUPTS)
+		return (uintptr_t)detail->reason.device;
 	return detail->cause == CAUSE_UNKNOWN ? detail->reason.activity
 					      : (uintptr_t)detail->reason.zone;
+}
+
+/* Of a thread that was waited for, what it did says more than that it had to share its CPU. */
+static int64_t weight_of(const struct share *detail)
+{
+	const enum activity activity = detail->reason.activity;
+
+	return activity == AWAITING_CPU || is_unseen(activity)
+		       ? detail->growth / (MOST_CROWDING + 1)
+		       : detail->growth;
 }
 
 /* The detail that grew most, of the culprit whose details together grew most. */
@@ -137,7 +165,7 @@ static const struct share *worst_detail(const struct breakdown *breakdown, enum 
 				breakdown->error);
 		}
 		suspect->growth += detail->growth;
-		if (!suspect->worst || detail->growth > suspect->worst->growth)
+		if (!suspect->worst || weight_of(detail) > weight_of(suspect->worst))
 			suspect->worst = detail;
 		if (!best || suspect->growth > best->growth)
 			best = suspect;
@@ -148,14 +176,59 @@ static const struct share *worst_detail(const struct breakdown *breakdown, enum 
 	return worst;
 }
 
-static bool find(const struct breakdown *breakdown, enum frame_cause cause, struct finding *finding)
+/* Whether the same work at a lower clock makes up most of the growth. */
+static void compare_clocks(const struct usual_frame *usual, const struct share *detail,
+			   struct finding *finding)
 {
-	const struct share *worst = worst_detail(breakdown, cause), *function = NULL;
-	int64_t added_samples = 0;
+	const struct clocked_time *before =
+		detail_runs(detail) ? &usual->cpu_clock : &usual->gpu_clock;
+	double drop;
+
+	if (before->cycles <= 0 || detail->clock.time < (double)detail->amount / 2)
+		return;
+	finding->clock = detail->clock.cycles / detail->clock.time;
+	finding->usual_clock = before->cycles / before->time;
+	drop = 1 - finding->clock / finding->usual_clock;
+	if (drop >= LEAST_CLOCK_DROP && drop * (double)detail->amount > (double)detail->growth / 2)
+		finding->work = WORK_LOW_CLOCK;
+}
+
+/* A marked call beats a stack, and a stack beats a thread's name. */
+static enum work_kind work_of(const struct finding *finding)
+{
+	const struct reason *reason = &finding->reason;
+	const struct thread *thread = reason->activity == AWAITING_CPU && reason->length == 1
+					      ? reason->rival
+					      : reason->chain[reason->length - 1];
+	enum work_kind work = WORK_UNKNOWN;
+
+	if (finding->cause != CAUSE_CPU && finding->cause != CAUSE_BLOCKED &&
+	    finding->cause != CAUSE_IO && finding->cause != CAUSE_UNKNOWN &&
+	    !(finding->cause == CAUSE_PREEMPTED && in_one_process(thread, reason->chain[0])))
+		return WORK_UNKNOWN;
+	if (finding->cause != CAUSE_PREEMPTED && reason->last_zone)
+		work = work_among(reason->last_zone->traits);
+	if (finding->cause != CAUSE_PREEMPTED && !work && reason->zone)
+		work = work_among(reason->zone->traits);
+	/* Every kind of work allocates, so that says less than the name of a thread. */
+	if (!work && finding->hot.work < WORK_PAGE_FAULTS)
+		work = finding->hot.work;
+	if (!work && thread && thread != reason->chain[0])
+		work = work_among(name_traits(NAME_OF_THREAD, thread->name));
+	return work ? work : finding->hot.work;
+}
+
+static bool find(const struct breakdown *breakdown, const struct usual_frame *usual,
+		 enum frame_cause cause, struct finding *finding)
+{
+	const struct share *worst = worst_detail(breakdown, cause);
+	const int64_t frames = (int64_t)MAX(breakdown->frames, 1);
 
 	if (!worst)
 		return false;
-	*finding = (struct finding){ .cause = cause, .reason = worst->reason };
+	*finding = (struct finding){ .cause = cause,
+				     .reason = worst->reason,
+				     .too_hot = breakdown->too_hot };
 	for (size_t i = 0; i < breakdown->shares.count; i++) {
 		const struct share *share = breakdown->shares.items[i];
 
@@ -163,16 +236,20 @@ static bool find(const struct breakdown *breakdown, enum frame_cause cause, stru
 		    culprit_identity(share) == culprit_identity(worst)) {
 			finding->time += share->amount;
 			finding->usual += share->usual;
-		} else if (share->parent == worst) {
-			added_samples += share->growth;
-			if (!function || share->growth > function->growth)
-				function = share;
 		}
 	}
-	/* A wait has one stack however long it is, so there the count need not grow. */
-	if (function && (function->growth || worst->reason.activity > AWAITING_CPU))
-		finding->function = function->function;
-	finding->is_mostly_function = function && 2 * function->growth > added_samples;
+	/* A zone with a new number in its name is the same zone. */
+	if (!finding->usual && finding->time == worst->parent->amount &&
+	    !reason_culprit(&worst->reason))
+		finding->usual = worst->parent->usual;
+	finding->time /= frames;
+	finding->usual /= frames;
+	if (cause != CAUSE_THROTTLED && cause != CAUSE_INTERRUPTS)
+		finding->hot = hot_function_find(breakdown, usual, worst);
+	finding->work = work_of(finding);
+	compare_clocks(usual, worst, finding);
+	if (finding->work == WORK_LOW_CLOCK)
+		finding->hot = (struct hot_function){ 0 };
 	return true;
 }
 
@@ -186,18 +263,20 @@ static enum frame_cause greatest(const int64_t growth[CAUSE_COUNT])
 	return best;
 }
 
-static struct blame blame_nobody(const struct frame_span *frame, enum activity why)
+static struct blame blame_nobody(const struct frame_bounds *bounds)
 {
-	return (struct blame){ .main = {
-				       CAUSE_UNKNOWN,
-				       { .chain = { frame->thread }, .length = 1, .activity = why },
-				       .time = frame->end - frame->start } };
+	return (struct blame){
+		.main = { CAUSE_UNKNOWN,
+			  { .chain = { bounds->thread }, .length = 1, .activity = UNSEEN_GROWTH },
+			  .time = bounds->length }
+	};
 }
 
 struct blame blame_frame(struct breakdown *breakdown, const struct usual_frame *usual,
-			 const struct frame *frame)
+			 const struct frame_bounds *bounds)
 {
-	const int64_t length = frame->span.end - frame->span.start, budget = frame->summary->budget;
+	const int64_t frames = (int64_t)MAX(breakdown->frames, 1);
+	const int64_t length = bounds->length, budget = bounds->budget;
 	const int64_t usual_length =
 		usual->frames ? usual->total_length / (int64_t)usual->frames : 0;
 	struct blame blame = { .is_usual = length - usual_length <
@@ -207,11 +286,11 @@ struct blame blame_frame(struct breakdown *breakdown, const struct usual_frame *
 
 	usual_frame_compare(usual, breakdown);
 	if (blame.is_usual) {
-		set_growth_from_nothing(breakdown, budget);
+		set_growth_from_nothing(breakdown, budget * frames);
 	} else {
 		set_growth(breakdown);
-		excuse_pacing(breakdown, budget);
-		excuse_exposure(breakdown, MAX(frame->summary->late_after - usual_length, 0));
+		excuse_pacing(breakdown, budget * frames);
+		excuse_exposure(breakdown, MAX(bounds->late_after - usual_length, 0) * frames);
 	}
 	for (size_t i = 0; i < breakdown->shares.count; i++) {
 		const struct share *place = breakdown->shares.items[i];
@@ -223,12 +302,12 @@ struct blame blame_frame(struct breakdown *breakdown, const struct usual_frame *
 	}
 
 	cause = greatest(guilt);
-	if (!find(breakdown, cause, &blame.main))
-		return blame_nobody(&frame->span, UNSEEN_GROWTH);
+	if (!find(breakdown, usual, cause, &blame.main))
+		return blame_nobody(bounds);
 	most = growth[cause];
 	growth[cause] = 0;
 	cause = greatest(growth);
 	if (growth[cause] > most / 2 && !blame.is_usual)
-		find(breakdown, cause, &blame.second);
+		find(breakdown, usual, cause, &blame.second);
 	return blame;
 }

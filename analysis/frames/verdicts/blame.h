@@ -1,14 +1,16 @@
 /* Picks from a late frame's breakdown what grew against the usual frame. */
 #pragma once
 
-#include "analysis/frames/verdicts/breakdown.h"
+#include "analysis/frames/verdicts/hot_function.h"
 
 struct finding {
 	enum frame_cause cause;
 	struct reason reason;
 	int64_t time, usual;
-	const struct name *function; /* or NULL */
-	bool is_mostly_function;     /* it has most of the samples that were added */
+	struct hot_function hot;
+	enum work_kind work;
+	double clock, usual_clock;  /* in MHz, for WORK_LOW_CLOCK */
+	const struct name *too_hot; /* likewise; or NULL */
 };
 
 struct blame {
@@ -20,6 +22,12 @@ struct blame {
 /* The thread to name for `preempted`, `blocked` and the GPU causes; else NULL. */
 const struct thread *reason_culprit(const struct reason *reason);
 
-/* The breakdown must hold that frame. */
+/* What the frames in a breakdown are held against. */
+struct frame_bounds {
+	const struct thread *thread;
+	int64_t length; /* their mean */
+	int64_t budget, late_after;
+};
+
 struct blame blame_frame(struct breakdown *breakdown, const struct usual_frame *usual,
-			 const struct frame *frame);
+			 const struct frame_bounds *bounds);

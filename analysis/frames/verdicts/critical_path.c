@@ -1,6 +1,6 @@
 #include "analysis/frames/verdicts/critical_path.h"
 
-#include "common/units.h"
+#include "analysis/frames/verdicts/busy_waits.h"
 
 /* How far a job's end may be from the wakeup that it caused. */
 #define JOB_SLACK (500 * NS_PER_US)
@@ -8,25 +8,23 @@
 #define LONGEST_TURN (5 * NS_PER_MS)
 /* Shorter waits of a sampled thread have no stack, and must not borrow a neighbour's. */
 #define LEAST_SHARE_OF_WAIT 2
+/* A quota is granted in slices of 5 ms, so it holds no thread back for much less. */
+#define SHORTEST_THROTTLING NS_PER_MS
+#define MOST_PATH_PIECES 1024
+/* Each search may read all of the frame, so their number bounds the cost. */
+#define MOST_BUSY_WAITS 32
 
 struct walk {
 	struct breakdown *breakdown;
 	struct frame_index *index;
+	const struct thread *client; /* whose GPU jobs count as the frame's own too; or NULL */
 	struct reason reason;
-};
-
-struct period {
-	int64_t from, to;
+	int64_t wait_end; /* of the frame's own thread's stretch */
 };
 
 static const struct thread *last_thread(const struct walk *walk)
 {
 	return walk->reason.chain[walk->reason.length - 1];
-}
-
-static struct period overlap(struct period period, const struct frame_row *row)
-{
-	return (struct period){ MAX(period.from, row->start), MIN(period.to, row->end) };
 }
 
 /* The row that covers the period's start, or NULL; and shortens the period to where that holds. */
@@ -45,32 +43,95 @@ static const struct frame_row *narrow(struct walk *walk, enum row_kind kind, uin
 	return rows.at;
 }
 
-static void count_samples(struct walk *walk, struct share *detail, struct period period)
+static void keep_samples(struct walk *walk, const struct share *detail, const struct thread *thread,
+			 struct period period)
 {
-	const bool runs = walk->reason.activity < AWAITING_CPU;
-	struct frame_rows samples =
-		frame_index_after(walk->index, runs ? ROW_SAMPLE : ROW_WAIT_SAMPLE,
-				  last_thread(walk)->index, period.from);
+	struct breakdown *breakdown = walk->breakdown;
+	const bool runs = walk->reason.activity <= AWAITING_CPU;
+	struct frame_rows samples = frame_index_after(
+		walk->index, runs ? ROW_SAMPLE : ROW_WAIT_SAMPLE, thread->index, period.from);
 
 	for (; samples.at != samples.end && samples.at->start < period.to; samples.at++) {
-		const struct period shared = overlap(period, samples.at);
+		const struct period shared = row_overlap(period, samples.at);
+		const int64_t weight = runs ? 1 : shared.to - shared.from;
 
-		if (runs ||
-		    shared.to - shared.from > (period.to - period.from) / LEAST_SHARE_OF_WAIT)
-			breakdown_count_sample(walk->breakdown, detail, samples.at->name);
+		if ((runs || weight > (period.to - period.from) / LEAST_SHARE_OF_WAIT) &&
+		    array_extend(&breakdown->samples, breakdown->error))
+			breakdown->samples.items[breakdown->samples.count - 1] =
+				(struct detail_sample){ detail, samples.at->stack, weight };
 	}
 }
 
-static void charge(struct walk *walk, enum activity activity, const struct thread *rival,
-		   struct period period)
+static void extend_path(struct walk *walk, struct period period)
 {
+	struct breakdown *breakdown = walk->breakdown;
+	const size_t count = breakdown->path.count;
+	struct path_piece *last = count ? &breakdown->path.items[count - 1] : NULL;
+	const int64_t length = walk->index->end - walk->index->start;
+
+	if (last && last->thread == last_thread(walk) && period.from >= last->start &&
+	    period.from - last->end <= length / MOST_PATH_PIECES) {
+		last->end = MAX(last->end, period.to);
+		return;
+	}
+	if (!last || count < MOST_PATH_PIECES ||
+	    last->end - last->start > length / MOST_PATH_PIECES)
+		last = array_push(&breakdown->path, breakdown->error);
+	if (last)
+		*last = (struct path_piece){ period.from, period.to, last_thread(walk) };
+}
+
+/* Returns the detail, or NULL. */
+static struct share *charge(struct walk *walk, enum activity activity, const struct thread *rival,
+			    struct period period)
+{
+	/* What another program ran is not this one's to fix. */
+	const struct thread *sampled =
+		activity != AWAITING_CPU ? last_thread(walk)
+		: in_one_process(rival, walk->reason.chain[0]) && walk->reason.length == 1 ? rival
+											   : NULL;
 	struct share *detail;
 
 	walk->reason.activity = activity;
 	walk->reason.rival = rival;
 	detail = breakdown_charge(walk->breakdown, &walk->reason, period.to - period.from);
-	if (detail && last_thread(walk) && activity != AWAITING_CPU)
-		count_samples(walk, detail, period);
+	walk->reason.device = NULL;
+	if (detail && sampled)
+		keep_samples(walk, detail, sampled, period);
+	return detail;
+}
+
+static void add_clock(struct walk *walk, struct share *detail, enum row_kind kind, uint32_t place,
+		      struct period period)
+{
+	struct frame_rows rows = frame_index_after(walk->index, kind, place, period.from);
+
+	for (; detail && rows.at != rows.end && rows.at->start < period.to; rows.at++) {
+		const struct period shared = row_overlap(period, rows.at);
+
+		detail->clock.time += (double)(shared.to - shared.from);
+		detail->clock.cycles += (double)(shared.to - shared.from) * (double)rows.at->amount;
+	}
+}
+
+/*
+ * The kernel says only for how long a cgroup was held back between two readings. A wait for a CPU
+ * was for the quota if that covers most of it. Returns the cgroup, or NULL.
+ */
+static const struct name *throttling_group(struct walk *walk, const struct frame_row *wait)
+{
+	struct frame_rows rows = frame_index_after(walk->index, ROW_THROTTLING, 0, wait->start);
+	const struct name *group = NULL;
+	int64_t held_back = 0;
+
+	for (; wait->end - wait->start >= SHORTEST_THROTTLING && rows.at != rows.end; rows.at++) {
+		if (rows.at->start < wait->end &&
+		    (!rows.at->thread || in_one_process(rows.at->thread, wait->thread))) {
+			held_back = saturating_add(held_back, rows.at->amount);
+			group = rows.at->name;
+		}
+	}
+	return held_back > (wait->end - wait->start) / 2 ? group : NULL;
 }
 
 /* A thread that leaves its CPU for the disk gets it back only when its successor's turn is over. */
@@ -87,6 +148,11 @@ static void charge_preemption(struct walk *walk, const struct frame_row *wait, s
 {
 	const bool after_disk = is_price_of_disk(walk, wait);
 
+	walk->reason.device = throttling_group(walk, wait);
+	if (walk->reason.device) {
+		charge(walk, AWAITING_QUOTA, NULL, period);
+		return;
+	}
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
 		const struct frame_row *stay = narrow(walk, ROW_STAY, wait->place, &piece);
@@ -102,7 +168,9 @@ static void charge_preemption(struct walk *walk, const struct frame_row *wait, s
 static bool is_ours(const struct walk *walk, const struct frame_row *job)
 {
 	return in_one_process(job->thread, walk->reason.chain[0]) ||
-	       in_one_process(job->thread, last_thread(walk));
+	       in_one_process(job->thread, walk->client) ||
+	       (in_one_process(job->thread, last_thread(walk)) &&
+		walk->reason.chain[0]->pid == NO_ID);
 }
 
 /* The job whose end the wait was for: our last, else for a fence whichever ended with it. */
@@ -138,19 +206,24 @@ static void charge_gpu_wait(struct walk *walk, const struct frame_row *wait, str
 	     job != jobs.at && period.to > period.from;) {
 		const bool ours =
 			is_ours(walk, --job) || (owner_is_us && job->thread == pending->thread);
-		struct period held = overlap(period, job);
+		struct period held = row_overlap(period, job);
 
 		if (!ours && job != pending)
 			held.from = job->place == pending->place ? MAX(held.from, pending->submit)
 								 : held.to;
 		if (held.from >= held.to)
 			continue;
+		walk->reason.device = wait->name;
 		charge(walk, wait->activity, NULL, (struct period){ held.to, period.to });
-		charge(walk, ours ? AWAITING_OWN_JOB : AWAITING_OTHER_JOB, job->thread, held);
+		add_clock(walk,
+			  charge(walk, ours ? AWAITING_OWN_JOB : AWAITING_OTHER_JOB, job->thread,
+				 held),
+			  ROW_GPU_CLOCK, 0, held);
 		period.to = held.from;
 		if (ours)
 			pending = job;
 	}
+	walk->reason.device = wait->name;
 	charge(walk, wait->activity, NULL, period);
 }
 
@@ -178,41 +251,93 @@ static bool follows_buffer_move(struct walk *walk, const struct frame_row *wait)
 
 	return stall && stall->activity == DOING_BUFFER_MOVE &&
 	       (wait->activity == AWAITING_FENCE || wait->activity == UNSEEN_INTERRUPT ||
-		wait->activity == UNSEEN_DEVICE);
+		wait->activity == AWAITING_GPU_INTERRUPT);
 }
 
-/* Nothing about the thread changes during the period. Any of the rows may be NULL. */
-static void charge_piece(struct walk *walk, const struct frame_row *stretch,
-			 const struct frame_row *stall, const struct frame_row *lock,
-			 struct period period)
+/*
+ * A compositor hands a game its next image at a refresh, but only once the game's GPU work is done.
+ * So while another process idles with the frame waiting for it, the frame's own jobs come first.
+ */
+static bool idles_in_other_process(const struct walk *walk, enum activity activity)
 {
-	const enum activity activity = stretch ? stretch->activity : UNSEEN_STATES;
+	const struct thread *thread = last_thread(walk);
 
-	if (activity == AWAITING_CPU)
-		charge_preemption(walk, stretch, period);
-	else if (stall && (stall->activity != DOING_BUFFER_MOVE || activity == DOING_WORK))
-		charge(walk, stall->activity, NULL, period);
-	else if (stretch && follows_buffer_move(walk, stretch))
-		charge(walk, DOING_BUFFER_MOVE, NULL, period);
-	else if (activity == AWAITING_THREAD)
-		follow(walk, stretch->other, period);
-	else if (lock && lock->other && lock->other != last_thread(walk))
-		follow(walk, lock->other, period);
-	else if (activity == AWAITING_FENCE || activity == AWAITING_DISPLAY)
+	return (activity == AWAITING_TIMER || activity == AWAITING_DISPLAY) &&
+	       thread->pid != NO_ID && !in_one_process(thread, walk->reason.chain[0]);
+}
+
+/* The rows of one thread at one moment. Any may be NULL. */
+struct moment {
+	const struct frame_row *stretch, *zone, *stall, *lock;
+};
+
+static void charge_state(struct walk *walk, const struct frame_row *stretch, struct period period)
+{
+	const enum activity activity = stretch->activity;
+
+	if (idles_in_other_process(walk, activity)) {
+		charge_gpu_wait(walk,
+				&(struct frame_row){ .end = walk->wait_end, .activity = activity },
+				period);
+	} else if (activity == AWAITING_FENCE || activity == AWAITING_DISPLAY) {
+		charge_gpu_wait(walk,
+				&(struct frame_row){ .end = stretch->end, .activity = activity },
+				period);
+	} else if (activity == AWAITING_GPU_INTERRUPT) {
 		charge_gpu_wait(walk, stretch, period);
-	else if (!stretch &&
-		 frame_index_after(walk->index, ROW_STRETCH, last_thread(walk)->index, INT64_MIN)
-			 .at)
+	} else if (activity == DOING_WORK) {
+		add_clock(walk, charge(walk, activity, NULL, period), ROW_CPU_CLOCK, stretch->place,
+			  period);
+	} else {
+		walk->reason.device = activity == AWAITING_DEVICE ? stretch->name : NULL;
+		charge(walk, activity, NULL, period);
+	}
+}
+
+static void charge_unseen(struct walk *walk, struct period period)
+{
+	if (frame_index_after(walk->index, ROW_STRETCH, last_thread(walk)->index, INT64_MIN).at)
 		charge(walk, UNSEEN_LIFE, NULL, period);
-	else if (!stretch && walk->reason.length == 1)
+	else if (walk->reason.length == 1)
 		charge_gpu_wait(walk,
 				&(struct frame_row){ .end = period.to, .activity = UNSEEN_STATES },
 				period);
 	else
-		charge(walk, activity, NULL, period);
+		charge(walk, UNSEEN_STATES, NULL, period);
 }
 
-static void charge_thread(struct walk *walk, struct period period)
+/* Returns whom to follow, if the thread itself is not the reason for this time. */
+static const struct thread *charge_moment(struct walk *walk, struct moment at, struct period period)
+{
+	const enum activity activity = at.stretch ? at.stretch->activity : UNSEEN_STATES;
+
+	if (activity == AWAITING_CPU) {
+		charge_preemption(walk, at.stretch, period);
+	} else if (at.stall &&
+		   (at.stall->activity != DOING_BUFFER_MOVE || activity == DOING_WORK)) {
+		walk->reason.device = at.stall->name;
+		charge(walk, at.stall->activity, NULL, period);
+	} else if (at.stretch && follows_buffer_move(walk, at.stretch)) {
+		charge(walk, DOING_BUFFER_MOVE, NULL, period);
+	} else if (at.zone && at.zone->zone->traits & IS_GPU_WAIT && activity != DOING_WORK) {
+		charge_gpu_wait(
+			walk,
+			&(struct frame_row){ .end = at.zone->end, .activity = AWAITING_GPU_CALL },
+			period);
+	} else if (activity == AWAITING_THREAD) {
+		return at.stretch->other;
+	} else if (at.lock && at.lock->other && at.lock->other != last_thread(walk)) {
+		return at.lock->other;
+	} else if (at.stretch) {
+		charge_state(walk, at.stretch, period);
+	} else {
+		charge_unseen(walk, period);
+	}
+	return NULL;
+}
+
+/* `awaited` is the thread that this one spins or polls for, or NULL. */
+static void charge_moments(struct walk *walk, struct period period, const struct thread *awaited)
 {
 	struct reason *reason = &walk->reason;
 	const struct name *const outer_lock = reason->lock;
@@ -220,26 +345,64 @@ static void charge_thread(struct walk *walk, struct period period)
 
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
-		const struct frame_row *stretch = narrow(walk, ROW_STRETCH, thread, &piece);
-		const struct frame_row *zone = narrow(walk, ROW_ZONE, thread, &piece);
-		const struct frame_row *stall = narrow(walk, ROW_STALL, thread, &piece);
-		const struct frame_row *lock = narrow(walk, ROW_LOCK_WAIT, thread, &piece);
+		const struct thread *next = awaited;
+		struct moment at = { 0 };
 
-		reason->last_zone = zone ? zone->name : NULL;
-		if (reason->length == 1)
+		at.zone = narrow(walk, ROW_ZONE, thread, &piece);
+		at.lock = narrow(walk, ROW_LOCK_WAIT, thread, &piece);
+		if (!awaited) {
+			at.stretch = narrow(walk, ROW_STRETCH, thread, &piece);
+			at.stall = narrow(walk, ROW_STALL, thread, &piece);
+		}
+		reason->last_zone = at.zone ? at.zone->zone : NULL;
+		if (reason->length == 1) {
 			reason->zone = reason->last_zone;
-		reason->lock = outer_lock || !lock ? outer_lock : lock->name;
-		charge_piece(walk, stretch, stall, lock, piece);
+			walk->wait_end = at.stretch ? at.stretch->end : piece.to;
+		}
+		reason->lock = outer_lock || !at.lock ? outer_lock : at.lock->name;
+		if (next || (next = charge_moment(walk, at, piece)))
+			follow(walk, next, piece);
+		else
+			extend_path(walk, piece);
 	}
 	reason->lock = outer_lock;
+}
+
+static bool is_in_chain(const struct reason *reason, const struct thread *thread)
+{
+	for (size_t i = 0; i < reason->length; i++)
+		if (reason->chain[i] == thread)
+			return true;
+	return false;
+}
+
+static void charge_thread(struct walk *walk, struct period period)
+{
+	struct reason *reason = &walk->reason;
+	const enum manner manner = reason->manner;
+	struct busy_wait wait;
+
+	for (int count = 0; count < MOST_BUSY_WAITS &&
+			    busy_wait_find(walk->index, last_thread(walk), period, &wait) &&
+			    wait.period.to > period.from && !is_in_chain(reason, wait.awaited);
+	     count++) {
+		charge_moments(walk, (struct period){ period.from, wait.period.from }, NULL);
+		if (reason->length == 1)
+			reason->manner = wait.polls ? BY_POLLING : BY_SPINNING;
+		charge_moments(walk, wait.period, wait.awaited);
+		reason->manner = manner;
+		period.from = wait.period.to;
+	}
+	charge_moments(walk, period, NULL);
 }
 /* NOLINTEND(misc-no-recursion) */
 
 void critical_path_charge(struct breakdown *breakdown, struct frame_index *index,
-			  const struct thread *thread, int64_t start, int64_t end)
+			  const struct thread *thread, const struct thread *client)
 {
-	struct walk walk = { breakdown, index, { .chain = { thread }, .length = 1 } };
-	const struct period period = { start, end };
+	struct walk walk = { breakdown, index, client, { .chain = { thread }, .length = 1 }, 0 };
+	const struct period period = { index->start, index->end };
+	const struct frame_rows heat = frame_index_after(index, ROW_TOO_HOT, 0, period.from);
 
 	if (thread)
 		charge_thread(&walk, period);
@@ -250,4 +413,7 @@ void critical_path_charge(struct breakdown *breakdown, struct frame_index *index
 		walk.reason = (struct reason){ .chain = { thread }, .length = 1 };
 		charge(&walk, UNSEEN_TOO_LONG, NULL, period);
 	}
+	if (heat.at != heat.end)
+		breakdown->too_hot = heat.at->name;
+	breakdown->frames++;
 }

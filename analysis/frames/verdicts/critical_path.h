@@ -4,6 +4,9 @@
 #include "analysis/frames/verdicts/breakdown.h"
 #include "analysis/frames/verdicts/frame_index.h"
 
-/* Charges all the time from `start` to `end`. `thread` may be NULL. */
+/*
+ * Adds the frame that the index is open on. `client` is the program that a compositor's frames
+ * show. Either thread may be NULL.
+ */
 void critical_path_charge(struct breakdown *breakdown, struct frame_index *index,
-			  const struct thread *thread, int64_t start, int64_t end);
+			  const struct thread *thread, const struct thread *client);

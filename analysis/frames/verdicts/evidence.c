@@ -4,6 +4,8 @@
 
 /* A buffer move's event has no end, so this much of what follows it is taken for its cost. */
 #define BUFFER_MOVE_LENGTH NS_PER_MS
+/* Nobody spins for long on a shorter zone, or on a thread that rests for less. */
+#define SHORTEST_AWAITED (NS_PER_MS / 2)
 
 struct thread_sets {
 	ARRAY(size_t) sets;
@@ -71,6 +73,14 @@ static void add_part(struct set_evidence *set, const struct thread *thread, enum
 	}
 }
 
+static void offer_work_end(struct evidence *evidence, const struct thread *thread, int64_t time)
+{
+	if (thread->leader)
+		offer_row(evidence,
+			  &(struct frame_row){ time, time, thread, .place = process_index(thread),
+					       .kind = ROW_WORK_END });
+}
+
 static void take_activity(struct waits *waits, const struct frame_row *stretch, int64_t gpu_until)
 {
 	static const uint8_t parts[UNSEEN_STATES] = {
@@ -78,6 +88,7 @@ static void take_activity(struct waits *waits, const struct frame_row *stretch, 
 		[AWAITING_THREAD] = PART_BLOCKED, [AWAITING_TIMER] = PART_SLEEP,
 		[AWAITING_DISPLAY] = PART_SLEEP,  [AWAITING_DISK] = PART_IO,
 		[AWAITING_NETWORK] = PART_IO,	  [AWAITING_FENCE] = PART_GPU,
+		[AWAITING_DEVICE] = PART_IO,	  [AWAITING_GPU_INTERRUPT] = PART_GPU,
 	};
 	struct evidence *evidence = container_of(waits, struct evidence, waits);
 	const struct thread *thread = stretch->thread;
@@ -99,6 +110,9 @@ static void take_activity(struct waits *waits, const struct frame_row *stretch, 
 
 		stay.kind = ROW_STAY;
 		offer_row(evidence, &stay);
+	} else if ((stretch->activity == AWAITING_THREAD || stretch->activity == UNSEEN_END) &&
+		   stretch->end - stretch->start >= SHORTEST_AWAITED) {
+		offer_work_end(evidence, thread, stretch->start);
 	}
 }
 
@@ -126,10 +140,31 @@ static void take_job(struct sink *sink, const struct job *job)
 
 static void take_zone(struct sink *sink, const struct zone *zone)
 {
-	if (!zone->overlaps && !zone->is_gpu_wait)
-		offer_row(evidence_of(sink),
-			  &(struct frame_row){ zone->start, zone->end, zone->thread,
-					       .name = zone->name, .kind = ROW_ZONE });
+	struct evidence *evidence = evidence_of(sink);
+	struct frame_row row = { zone->start, zone->end, zone->thread, .kind = ROW_ZONE };
+
+	if (zone->overlaps || zone->is_gpu_wait ||
+	    !may_touch_case(evidence, zone->start, zone->end) ||
+	    !(row.zone = site_of_zone(evidence->sites, zone->name, zone->file, zone->line)))
+		return;
+	row_store_add(&evidence->rows, &row);
+	if (zone->end - zone->start >= SHORTEST_AWAITED)
+		offer_work_end(evidence, zone->thread, zone->end);
+	if (evidence->keeps_whole_zones) {
+		row.kind = ROW_WHOLE_ZONE;
+		row.place = zone->thread->index;
+		row_store_add(&evidence->rows, &row);
+	}
+}
+
+static void take_counter(struct sink *sink, const struct counter *counter)
+{
+	machine_rows_add(&evidence_of(sink)->machine, counter);
+}
+
+static void take_machine_row(struct machine_rows *machine, const struct frame_row *row)
+{
+	offer_row(container_of(machine, struct evidence, machine), row);
 }
 
 static void take_stall(struct sink *sink, const struct stall *stall)
@@ -138,13 +173,14 @@ static void take_stall(struct sink *sink, const struct stall *stall)
 		[STALL_RECLAIM] = DOING_RECLAIM,
 		[STALL_COMPACTION] = DOING_COMPACTION,
 		[STALL_BUFFER_MOVE] = DOING_BUFFER_MOVE,
+		[STALL_INTERRUPT] = DOING_INTERRUPT,
 	};
 	const int64_t end =
 		stall->end + (stall->kind == STALL_BUFFER_MOVE ? BUFFER_MOVE_LENGTH : 0);
 
 	offer_row(evidence_of(sink),
-		  &(struct frame_row){ stall->start, end, stall->thread, .kind = ROW_STALL,
-				       .activity = activities[stall->kind] });
+		  &(struct frame_row){ stall->start, end, stall->thread, .name = stall->handler,
+				       .kind = ROW_STALL, .activity = activities[stall->kind] });
 }
 
 static void take_lock_wait(struct sink *sink, const struct acquisition *lock)
@@ -152,21 +188,11 @@ static void take_lock_wait(struct sink *sink, const struct acquisition *lock)
 	if (acquisition_wait(lock) != NO_TIME)
 		offer_row(evidence_of(sink),
 			  &(struct frame_row){ lock->start, lock->start + acquisition_wait(lock),
-					       lock->thread, lock->holder, .name = lock->name,
-					       .kind = ROW_LOCK_WAIT });
+					       lock->thread, .other = lock->holder,
+					       .name = lock->name, .kind = ROW_LOCK_WAIT });
 }
 
-/* The program's own innermost function says more than where in the kernel it got to. */
-static struct text innermost_function(const struct sample *sample)
-{
-	const struct text stack = { sample->stack->data, sample->user_length
-								 ? sample->user_length
-								 : sample->stack->length };
-	const char *separator = memrchr(stack.data, ';', stack.length);
-
-	return separator ? text_between(separator + 1, text_end(stack)) : stack;
-}
-
+/* Cycles stand for time as well as a clock does, and other counts do not. */
 static void take_sample(struct sink *sink, const struct sample *sample)
 {
 	struct evidence *evidence = evidence_of(sink);
@@ -175,14 +201,13 @@ static void take_sample(struct sink *sink, const struct sample *sample)
 				 sample->thread,
 				 .kind = sample->is_wait ? ROW_WAIT_SAMPLE : ROW_SAMPLE };
 
-	if (name_text(sample->stack).length && may_touch_case(evidence, row.start, row.end)) {
-		row.name =
-			names_intern(evidence->names, innermost_function(sample), evidence->error);
+	if (name_text(sample->stack).length && may_touch_case(evidence, row.start, row.end) &&
+	    (!sample->is_count || text_find(name_text(sample->event), TEXT("cycles"))) &&
+	    (row.stack = site_of_sample(evidence->sites, sample)))
 		row_store_add(&evidence->rows, &row);
-	}
 }
 
-struct evidence *evidence_create(size_t sets, struct names *names, struct error *error)
+struct evidence *evidence_create(size_t sets, struct sites *sites, struct error *error)
 {
 	struct evidence *evidence = allocate(1, sizeof(*evidence), error);
 
@@ -191,6 +216,7 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 	evidence->sink = (struct sink){ .zone = take_zone,
 					.stretch = take_stretch,
 					.stall = take_stall,
+					.counter = take_counter,
 					.lock_wait = take_lock_wait,
 					.job = take_job,
 					.vblank = take_vblank,
@@ -198,7 +224,8 @@ struct evidence *evidence_create(size_t sets, struct names *names, struct error 
 					.borrows_stacks = true,
 					.needs_wake_reasons = true };
 	evidence->error = error;
-	evidence->names = names;
+	evidence->sites = sites;
+	evidence->machine = (struct machine_rows){ .visit = take_machine_row, .error = error };
 	evidence->first_time = INT64_MAX;
 	evidence->last_time = INT64_MIN;
 	row_store_init(&evidence->rows, error);
@@ -220,6 +247,7 @@ void evidence_destroy(struct evidence *evidence)
 	free(evidence->thread_sets.items);
 	free(evidence->cases.items);
 	waits_finish(&evidence->waits);
+	machine_rows_finish(&evidence->machine);
 	row_store_finish(&evidence->rows);
 	free(evidence);
 }
@@ -281,5 +309,6 @@ struct sink *evidence_open(struct evidence *evidence)
 void evidence_close(struct evidence *evidence)
 {
 	waits_flush(&evidence->waits);
+	machine_rows_flush(&evidence->machine, evidence->last_time);
 	row_store_seal(&evidence->rows);
 }

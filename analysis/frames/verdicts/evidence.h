@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/frames/verdicts/machine_rows.h"
 #include "analysis/frames/verdicts/row_store.h"
 #include "analysis/frames/verdicts/waits.h"
 
@@ -28,8 +29,10 @@ struct set_evidence {
 struct evidence {
 	struct sink sink;
 	struct error *error;
-	struct names *names;
+	struct sites *sites;
+	bool keeps_whole_zones;
 	struct waits waits;
+	struct machine_rows machine;
 	struct row_store rows;
 	ARRAY(struct frame_case) cases;
 	ARRAY(struct set_evidence) sets;       /* by their summary's place */
@@ -40,8 +43,8 @@ struct evidence {
 	int bucket_shift;
 };
 
-/* Functions' names go into `names`. NULL on failure. */
-struct evidence *evidence_create(size_t sets, struct names *names, struct error *error);
+/* NULL on failure. */
+struct evidence *evidence_create(size_t sets, struct sites *sites, struct error *error);
 void evidence_destroy(struct evidence *evidence);
 
 /* Each set's frames must be added in order. */

@@ -3,7 +3,7 @@
 
 #include "analysis/frames/verdicts/row_store.h"
 
-/* Rows in order. None overlap, except that jobs are only in the order of their ends. */
+/* Rows in order. Those that may overlap are only in the order of their ends. */
 struct frame_rows {
 	const struct frame_row *at, *end;
 };
@@ -29,3 +29,12 @@ void frame_index_finish(struct frame_index *index);
 /* The rows that end after `time`, as in row_store_read(). They last until frame_index_open(). */
 struct frame_rows frame_index_after(struct frame_index *index, enum row_kind kind, uint32_t owner,
 				    int64_t time);
+
+struct period {
+	int64_t from, to;
+};
+
+static inline struct period row_overlap(struct period period, const struct frame_row *row)
+{
+	return (struct period){ MAX(period.from, row->start), MIN(period.to, row->end) };
+}

@@ -1,19 +1,26 @@
 /* The second pass: takes the frames in batches, and gives each its parts and its verdict. */
 #include "analysis/frames/store.h"
+#include "analysis/frames/verdicts/comparison.h"
 #include "analysis/frames/verdicts/critical_path.h"
 #include "analysis/frames/verdicts/evidence.h"
+#include "analysis/frames/verdicts/ranking.h"
 #include "analysis/frames/verdicts/recurrence.h"
 #include "analysis/frames/verdicts/sentence.h"
 
 /* Each batch costs a pass over the trace, and about 100 bytes a frame. */
 #define BATCH_FRAMES (512 * 1024)
 
-struct set_state {
+/* What is usual, in this batch, for a set or for one of its slow runs. */
+struct baseline {
 	struct usual_frame usual;
+	uint64_t candidates, seen;
+	ARRAY(struct frame_span) frames; /* a sample of them */
+};
+
+struct set_state {
 	struct hitches hitches;
-	/* In this batch. */
-	uint64_t usual_count, usual_seen;
-	size_t visited;
+	const struct thread *client; /* for flips: the program that they show, or NULL */
+	size_t visited;		     /* in this batch */
 };
 
 struct judge {
@@ -22,105 +29,248 @@ struct judge {
 	struct error *error;
 	frame_visit *visit;
 	void *context;
-	struct set_state *sets; /* by their summary's place */
+	struct set_state *sets;	    /* by their summary's place */
+	struct baseline *baselines; /* the sets', and then the slow runs' */
+	size_t baseline_count;
+	struct sites sites;
+	struct ranking ranking;
 
 	struct evidence *evidence; /* of the batch under way, or NULL */
 	uint64_t from, to;	   /* its positions */
-	ARRAY(struct frame_span) usual_cases;
 	struct frame_index index;
 	struct breakdown breakdown;
 	struct buffer sentence;
 };
 
-static bool is_usual(const struct frame_store *store, const struct frame *frame)
+static struct baseline *baseline_of(const struct judge *judge, const struct frame_summary *summary,
+				    const struct slow_run *run)
 {
-	const struct set_facts *set = &store->sets.items[frame->span.set->index];
-	const int64_t length = frame->span.end - frame->span.start;
+	return &judge->baselines[run ? judge->frames->summaries.count + run->index
+				     : summary->place];
+}
 
-	return frame_is_complete(&frame->span) && length >= set->usual_from &&
-	       length <= set->usual_to;
+/* A frame that is late only with all its run is held against the set's usual frames. */
+static struct baseline *baseline_for(const struct judge *judge, const struct frame *frame)
+{
+	return baseline_of(judge, frame->summary, frame->is_hitch ? frame->slow_run : NULL);
+}
+
+/* Fills `baselines` with those for which the frame is a usual one, and returns their number. */
+static size_t usual_for(const struct judge *judge, const struct frame *frame,
+			struct baseline *baselines[2])
+{
+	const struct set_facts *set = &judge->store->sets.items[frame->span.set->index];
+	const struct slow_run *run = frame->slow_run;
+	const int64_t length = frame->span.end - frame->span.start;
+	size_t count = 0;
+
+	if (!frame->summary || !frame_is_complete(&frame->span))
+		return 0;
+	if (length >= set->usual_from && length <= set->usual_to)
+		baselines[count++] = baseline_of(judge, frame->summary, NULL);
+	if (run && length >= run->usual_from && length <= run->usual_to)
+		baselines[count++] = baseline_of(judge, frame->summary, run);
+	return count;
+}
+
+static bool is_compared(const struct judge *judge, const struct frame *frame)
+{
+	const struct frame_options *options = &judge->store->options;
+
+	return options->compares && frame->summary->place == 0 &&
+	       frame->span.index == options->compared_index;
+}
+
+static void clear_baselines(struct judge *judge)
+{
+	for (size_t i = 0; judge->baselines && i < judge->baseline_count; i++) {
+		usual_frame_finish(&judge->baselines[i].usual);
+		free(judge->baselines[i].frames.items);
+		judge->baselines[i] = (struct baseline){ 0 };
+	}
 }
 
 /* Adds the next frames to the evidence, counts the usual ones, and returns where they end. */
 static uint64_t measure_batch(struct judge *judge, uint64_t from, bool *has_selected)
 {
 	struct frame_reader reader = frame_reader_open(judge->store, from, UINT64_MAX);
+	struct baseline *baselines[2];
 	struct frame frame;
 
-	for (size_t i = 0; i < judge->frames->summaries.count; i++) {
-		judge->sets[i].usual_count = judge->sets[i].usual_seen = 0;
+	clear_baselines(judge);
+	for (size_t i = 0; i < judge->frames->summaries.count; i++)
 		judge->sets[i].visited = 0;
-	}
 	for (size_t count = 0; count < BATCH_FRAMES && frame_reader_next(&reader, &frame);
 	     count++) {
-		if (!frame.summary)
-			continue;
-		evidence_add_frame(judge->evidence, frame.summary->place, &frame.span);
-		judge->sets[frame.summary->place].usual_count += is_usual(judge->store, &frame);
+		if (frame.summary)
+			evidence_add_frame(judge->evidence, frame.summary->place, &frame.span);
+		for (size_t i = usual_for(judge, &frame, baselines); i-- > 0;)
+			baselines[i]->candidates++;
 		*has_selected |= reader.selected;
 	}
 	frame_reader_close(&reader);
 	return reader.position;
 }
 
-/* Spreads the sample evenly over the set's usual frames. */
-static bool is_in_sample(struct set_state *set)
+/* Spreads the sample evenly over the usual frames. */
+static void offer_usual(struct judge *judge, struct baseline *baseline,
+			const struct frame_span *span)
 {
-	const uint64_t seen = set->usual_seen++;
+	const uint64_t seen = baseline->seen++;
 
-	return (seen + 1) * USUAL_FRAMES / set->usual_count >
-	       seen * USUAL_FRAMES / set->usual_count;
+	if ((seen + 1) * USUAL_FRAMES / baseline->candidates >
+		    seen * USUAL_FRAMES / baseline->candidates &&
+	    array_extend(&baseline->frames, judge->error)) {
+		baseline->frames.items[baseline->frames.count - 1] = *span;
+		evidence_add_case(judge->evidence, span);
+	}
 }
 
 static void open_cases(struct judge *judge, uint64_t from, uint64_t to)
 {
 	struct frame_reader reader = frame_reader_open(judge->store, from, to);
-	struct frame frame;
+	struct baseline *baselines[2];
 
-	judge->usual_cases.count = 0;
-	for (size_t i = 0; i < judge->frames->summaries.count; i++)
-		usual_frame_finish(&judge->sets[i].usual);
-	while (frame_reader_next(&reader, &frame)) {
-		if (frame.late && reader.selected)
+	judge->evidence->keeps_whole_zones = judge->store->options.compares;
+	for (struct frame frame; frame_reader_next(&reader, &frame);) {
+		if (reader.selected && (frame.late || is_compared(judge, &frame)))
 			evidence_add_case(judge->evidence, &frame.span);
-		if (frame.summary && is_usual(judge->store, &frame) &&
-		    is_in_sample(&judge->sets[frame.summary->place]) &&
-		    array_extend(&judge->usual_cases, judge->error)) {
-			judge->usual_cases.items[judge->usual_cases.count - 1] = frame.span;
-			evidence_add_case(judge->evidence, &frame.span);
-		}
+		for (size_t i = usual_for(judge, &frame, baselines); i-- > 0;)
+			offer_usual(judge, baselines[i], &frame.span);
 	}
 	frame_reader_close(&reader);
 }
 
+/* Adds the frame to the breakdown, and leaves the index open on it. */
+static void add_frame(struct judge *judge, const struct frame_span *span)
+{
+	const struct frame_summary *summary = judge->store->sets.items[span->set->index].summary;
+
+	frame_index_open(&judge->index, &judge->evidence->rows, span->start, span->end);
+	critical_path_charge(&judge->breakdown, &judge->index, span->thread,
+			     judge->sets[summary->place].client);
+}
+
 static void charge_frame(struct judge *judge, const struct frame_span *span)
 {
-	frame_index_open(&judge->index, &judge->evidence->rows, span->start, span->end);
 	breakdown_clear(&judge->breakdown);
-	critical_path_charge(&judge->breakdown, &judge->index, span->thread, span->start,
-			     span->end);
+	add_frame(judge, span);
+}
+
+/* A display shows the work of the program that has most of the GPU in a usual frame. */
+static const struct thread *find_client(struct judge *judge, const struct baseline *baseline)
+{
+	const struct share *most = NULL;
+
+	breakdown_clear(&judge->breakdown);
+	for (size_t i = 0; i < baseline->frames.count; i++) {
+		const struct frame_span *span = &baseline->frames.items[i];
+		struct frame_rows jobs;
+
+		frame_index_open(&judge->index, &judge->evidence->rows, span->start, span->end);
+		jobs = frame_index_after(&judge->index, ROW_JOB, 0, span->start);
+		for (; jobs.at != jobs.end; jobs.at++) {
+			const struct period held =
+				row_overlap((struct period){ span->start, span->end }, jobs.at);
+			struct share *owner =
+				jobs.at->thread ? breakdown_add(&judge->breakdown, SHARE_ROW,
+								process_index(jobs.at->thread),
+								NULL, held.to - held.from)
+						: NULL;
+
+			if (owner)
+				owner->reason.rival = jobs.at->thread;
+			if (owner && (!most || owner->amount > most->amount))
+				most = owner;
+		}
+	}
+	return most ? most->reason.rival : NULL;
 }
 
 static void learn_usual_frames(struct judge *judge)
 {
-	for (size_t i = 0; i < judge->usual_cases.count && !judge->error->failed; i++) {
-		const struct frame_span *span = &judge->usual_cases.items[i];
-		const size_t set = judge->store->sets.items[span->set->index].summary->place;
+	for (size_t i = 0; i < judge->frames->summaries.count; i++)
+		if (judge->frames->summaries.items[i].set->kind == SOURCE_FLIPS)
+			judge->sets[i].client = find_client(judge, &judge->baselines[i]);
+	for (size_t i = 0; i < judge->baseline_count; i++) {
+		struct baseline *baseline = &judge->baselines[i];
 
-		charge_frame(judge, span);
-		usual_frame_learn(&judge->sets[set].usual, &judge->breakdown,
-				  span->end - span->start);
+		for (size_t at = 0; at < baseline->frames.count && !judge->error->failed; at++) {
+			const struct frame_span *span = &baseline->frames.items[at];
+
+			charge_frame(judge, span);
+			usual_frame_learn(&baseline->usual, &judge->breakdown,
+					  span->end - span->start);
+			usual_frame_learn_stacks(&baseline->usual, &judge->breakdown);
+		}
 	}
+}
+
+static struct verdict judge_breakdown(struct judge *judge, const struct baseline *baseline,
+				      const struct frame_bounds *bounds)
+{
+	const struct blame blame = blame_frame(&judge->breakdown, &baseline->usual, bounds);
+	struct verdict verdict = verdict_spell(&blame, trace_facts(judge->store->trace),
+					       &judge->sentence, &judge->store->names);
+
+	verdict.path = judge->breakdown.path.items;
+	verdict.path_length = judge->breakdown.path.count;
+	return verdict;
 }
 
 static struct verdict judge_frame(struct judge *judge, const struct frame *frame)
 {
-	struct blame blame;
+	const struct slow_run *run = frame->is_hitch ? frame->slow_run : NULL;
+	const struct frame_bounds bounds = { frame->span.thread,
+					     frame->span.end - frame->span.start,
+					     run ? run->median : frame->summary->budget,
+					     run ? run->late_after : frame->summary->late_after };
 
 	charge_frame(judge, &frame->span);
-	blame = blame_frame(&judge->breakdown, &judge->sets[frame->summary->place].usual, frame);
-	return verdict_spell(&blame, trace_facts(judge->store->trace), &judge->sentence,
-			     &judge->store->names);
+	return judge_breakdown(judge, baseline_for(judge, frame), &bounds);
+}
+
+/* Its usual frames are added up, which also gives enough samples to name a function. */
+static void judge_slow_run(struct judge *judge, const struct frame_summary *summary,
+			   struct slow_run *run)
+{
+	const struct baseline *own = baseline_of(judge, summary, run);
+	struct verdict verdict;
+
+	if (!run->count || !own->frames.count || run->sentence.length)
+		return;
+	breakdown_clear(&judge->breakdown);
+	for (size_t i = 0; i < own->frames.count; i++)
+		add_frame(judge, &own->frames.items[i]);
+	verdict = judge_breakdown(judge, baseline_of(judge, summary, NULL),
+				  &(struct frame_bounds){ own->frames.items[0].thread, run->median,
+							  summary->budget, summary->late_after });
+	run->sentence =
+		name_text(names_intern(&judge->store->names, verdict.sentence, judge->error));
+	ranking_add_slow_run(&judge->ranking, summary, run, &verdict);
+}
+
+static void compare_frame(struct judge *judge, const struct frame *frame)
+{
+	const struct baseline *baseline = baseline_for(judge, frame);
+	struct comparison comparison = { .threads = { frame->span.thread },
+					 .thread_count = frame->span.thread != NULL,
+					 .cpus = trace_facts(judge->store->trace)->cpus };
+
+	for (size_t i = 0; i < COMPARED_SECTION_COUNT; i++)
+		comparison.sections[i].error = judge->error;
+	if (frame->verdict) {
+		memcpy(comparison.threads, frame->verdict->threads, sizeof(comparison.threads));
+		comparison.thread_count = frame->verdict->thread_count;
+	}
+	for (size_t i = 0; i < baseline->frames.count; i++) {
+		charge_frame(judge, &baseline->frames.items[i]);
+		comparison_learn(&comparison, &judge->index, &judge->breakdown);
+	}
+	charge_frame(judge, &frame->span);
+	comparison_make(&comparison, &judge->index, &judge->breakdown, judge->frames,
+			&judge->store->names);
+	comparison_finish(&comparison);
 }
 
 static void set_parts(struct judge *judge, struct frame *frame)
@@ -155,10 +305,15 @@ static void visit_frames(struct judge *judge, uint64_t from, uint64_t to)
 			frame.verdict = &verdict;
 			summary->late++;
 			summary->late_by_cause[verdict.cause]++;
+		}
+		if (frame.is_hitch) {
 			hitches_add(&judge->sets[summary->place].hitches, &frame, judge->error);
+			ranking_add_frame(&judge->ranking, &frame);
 		}
 		if (judge->visit)
 			judge->visit(judge->context, &frame);
+		if (is_compared(judge, &frame))
+			compare_frame(judge, &frame);
 	}
 	frame_reader_close(&reader);
 }
@@ -169,8 +324,8 @@ static struct sink *open_batch(struct judge *judge)
 	while (judge->to < spill_size(&judge->store->spill) && !judge->error->failed) {
 		bool has_selected = false;
 
-		judge->evidence = evidence_create(judge->frames->summaries.count,
-						  &judge->store->names, judge->error);
+		judge->evidence = evidence_create(judge->frames->summaries.count, &judge->sites,
+						  judge->error);
 		if (!judge->evidence)
 			return NULL;
 		judge->from = judge->to;
@@ -189,6 +344,12 @@ static void close_batch(struct judge *judge)
 {
 	evidence_close(judge->evidence);
 	learn_usual_frames(judge);
+	for (size_t i = 0; i < judge->frames->summaries.count; i++) {
+		const struct frame_summary *summary = &judge->frames->summaries.items[i];
+
+		for (size_t run = 0; run < summary->slow_run_count; run++)
+			judge_slow_run(judge, summary, &summary->slow_runs[run]);
+	}
 	visit_frames(judge, judge->from, judge->to);
 	evidence_destroy(judge->evidence);
 	judge->evidence = NULL;
@@ -206,9 +367,13 @@ struct sink *frames_evidence(struct frames *frames)
 		.store = frames->store,
 		.error = error,
 		.sets = allocate(frames->summaries.count, sizeof(*judge->sets), error),
+		.baseline_count = frames->summaries.count + frames->store->slow_run_count,
+		.sites = { .names = &frames->store->names, .error = error },
+		.ranking = { .frames = frames, .names = &frames->store->names, .error = error },
 		.index.error = error,
 		.breakdown.error = error,
 	};
+	judge->baselines = allocate(judge->baseline_count, sizeof(*judge->baselines), error);
 	buffer_init(&judge->sentence, error);
 	frames->judge = judge;
 	return open_batch(judge);
@@ -238,12 +403,13 @@ void frames_end_judging(struct frames *frames)
 		return;
 	if (judge->evidence)
 		evidence_destroy(judge->evidence);
-	for (size_t i = 0; judge->sets && i < frames->summaries.count; i++) {
+	for (size_t i = 0; judge->sets && i < frames->summaries.count; i++)
 		hitches_finish(&judge->sets[i].hitches, &frames->summaries.items[i], judge->error);
-		usual_frame_finish(&judge->sets[i].usual);
-	}
+	clear_baselines(judge);
+	free(judge->baselines);
 	free(judge->sets);
-	free(judge->usual_cases.items);
+	sites_finish(&judge->sites);
+	ranking_finish(&judge->ranking);
 	frame_index_finish(&judge->index);
 	breakdown_finish(&judge->breakdown);
 	buffer_finish(&judge->sentence);

@@ -3,6 +3,10 @@ libcore_a_SOURCES += \
 	analysis/frames/verdicts/blame.h \
 	analysis/frames/verdicts/breakdown.c \
 	analysis/frames/verdicts/breakdown.h \
+	analysis/frames/verdicts/busy_waits.c \
+	analysis/frames/verdicts/busy_waits.h \
+	analysis/frames/verdicts/comparison.c \
+	analysis/frames/verdicts/comparison.h \
 	analysis/frames/verdicts/critical_path.c \
 	analysis/frames/verdicts/critical_path.h \
 	analysis/frames/verdicts/evidence.c \
@@ -10,12 +14,22 @@ libcore_a_SOURCES += \
 	analysis/frames/verdicts/frame_index.c \
 	analysis/frames/verdicts/frame_index.h \
 	analysis/frames/verdicts/frame_row.h \
+	analysis/frames/verdicts/hot_function.c \
+	analysis/frames/verdicts/hot_function.h \
 	analysis/frames/verdicts/judge.c \
+	analysis/frames/verdicts/machine_rows.c \
+	analysis/frames/verdicts/machine_rows.h \
+	analysis/frames/verdicts/ranking.c \
+	analysis/frames/verdicts/ranking.h \
 	analysis/frames/verdicts/recurrence.c \
 	analysis/frames/verdicts/recurrence.h \
 	analysis/frames/verdicts/row_store.c \
 	analysis/frames/verdicts/row_store.h \
 	analysis/frames/verdicts/sentence.c \
 	analysis/frames/verdicts/sentence.h \
+	analysis/frames/verdicts/sites.c \
+	analysis/frames/verdicts/sites.h \
 	analysis/frames/verdicts/waits.c \
-	analysis/frames/verdicts/waits.h
+	analysis/frames/verdicts/waits.h \
+	analysis/frames/verdicts/work_kinds.c \
+	analysis/frames/verdicts/work_kinds.h

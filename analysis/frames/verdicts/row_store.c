@@ -2,8 +2,8 @@
 
 #define SORT_MEMORY (8 * 1024 * 1024)
 #define BLOCK_ROWS 64
-/* A job that ends this long after a frame says little about it. */
-#define LONGEST_JOB_REACH NS_PER_S
+/* A job or zone that ends this long after a frame says little about it. */
+#define LONGEST_REACH NS_PER_S
 
 /* The rows of one kind and owner, as places in the spill buffer. */
 struct row_run {
@@ -21,7 +21,7 @@ static uint32_t owner_of(const struct frame_row *row)
 {
 	if (row->kind == ROW_JOB)
 		return 0;
-	return row->kind == ROW_STAY ? row->place : row->thread->index;
+	return row->kind >= ROW_STAY ? row->place : row->thread->index;
 }
 
 static int64_t run_key(const struct frame_row *row)
@@ -31,10 +31,9 @@ static int64_t run_key(const struct frame_row *row)
 
 void row_store_add(struct row_store *store, const struct frame_row *row)
 {
-	const int64_t time = row->kind == ROW_JOB ? row->end : row->start;
+	const int64_t time = rows_may_overlap(row->kind) ? row->end : row->start;
 
-	if (row->kind == ROW_JOB)
-		store->longest_job = MAX(store->longest_job, row->end - row->start);
+	store->longest[row->kind] = MAX(store->longest[row->kind], row->end - row->start);
 	sorter_add(&store->sorter, run_key(row), (uint64_t)time ^ UINT64_C(1) << 63, row,
 		   sizeof(*row));
 }
@@ -82,7 +81,7 @@ static void take_sorted(void *context, const void *record, size_t size)
 	(void)size;
 	append_until(store, is_same_run ? row->start : INT64_MAX);
 	store->time = row->start;
-	if (row->kind == ROW_JOB) {
+	if (rows_may_overlap(row->kind)) {
 		append(store, row);
 	} else if ((at = array_push(&store->open, store->error))) {
 		/* Of those that start together the longer is the outer; a few at most do. */
@@ -120,7 +119,7 @@ bool row_store_read(struct row_store *store, enum row_kind kind, uint32_t owner,
 		    int64_t to, row_array *out, size_t most)
 {
 	const int64_t last_end =
-		to + (kind == ROW_JOB ? MIN(store->longest_job, LONGEST_JOB_REACH) : 0);
+		to + (rows_may_overlap(kind) ? MIN(store->longest[kind], LONGEST_REACH) : 0);
 	struct spill_reader *reader = &store->reader;
 	const struct frame_row *row;
 	struct row_run run;
@@ -132,7 +131,8 @@ bool row_store_read(struct row_store *store, enum row_kind kind, uint32_t owner,
 		      sizeof(*row);
 	reader->at = reader->filled = 0;
 	while ((row = spill_take(reader, sizeof(*row)))) {
-		if (row->end < from || row->start > to || (kind == ROW_JOB && row->end > last_end))
+		if (row->end < from || row->start > to ||
+		    (rows_may_overlap(kind) && row->end > last_end))
 			continue;
 		if (out->count == most)
 			return false;

@@ -17,7 +17,7 @@ struct row_store {
 	uint64_t count;
 	ARRAY(struct row_run) runs[ROW_KIND_COUNT]; /* by owner */
 	ARRAY(int64_t) block_ends; /* of the last row in each block of the spill buffer */
-	int64_t longest_job;
+	int64_t longest[ROW_KIND_COUNT];
 
 	/* While it is sealed: the rows of one run that are open at `time`, the outermost first. */
 	row_array open;
@@ -31,10 +31,9 @@ void row_store_seal(struct row_store *store);
 void row_store_finish(struct row_store *store);
 
 /*
- * Appends the rows that touch the time from `from` to `to`, in order; but stops, and returns
- * false, when `out` holds `most`. `owner` is a thread's store, a CPU for ROW_STAY, and 0 for
- * ROW_JOB. None overlap: a zone comes as the pieces of its self time. Only jobs may, which are in
- * the order of their ends.
+ * Appends the rows that touch the time from `from` to `to`, in order; but stops, and returns false,
+ * when `out` holds `most`. `owner` is a thread's index or a place, as enum row_kind says. A zone
+ * comes as the pieces of its self time. Rows that may overlap are in the order of their ends.
  */
 bool row_store_read(struct row_store *store, enum row_kind kind, uint32_t owner, int64_t from,
 		    int64_t to, row_array *out, size_t most);

@@ -1,6 +1,7 @@
 #include "analysis/frames/verdicts/sentence.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "common/digits.h"
 #include "common/units.h"
@@ -11,6 +12,8 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 	[DOING_RECLAIM] = "reclaiming memory",
 	[DOING_COMPACTION] = "compacting memory",
 	[DOING_BUFFER_MOVE] = "moving a GPU buffer",
+	[DOING_INTERRUPT] = "interrupted by the handler",
+	[AWAITING_QUOTA] = "held back by the CPU quota of cgroup",
 	[AWAITING_CPU] = "kept off its CPU by ",
 	[AWAITING_THREAD] = "waiting for yet another thread",
 	[AWAITING_TIMER] = "sleeping until a timer expired",
@@ -18,6 +21,9 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 	[AWAITING_DISK] = "waiting for a disk",
 	[AWAITING_CPU_AFTER_DISK] = "waiting for a disk, and then for the CPU that it had left to ",
 	[AWAITING_NETWORK] = "waiting for the network",
+	[AWAITING_DEVICE] = "waiting for a device, until the interrupt",
+	[AWAITING_GPU_INTERRUPT] = "waiting for the GPU, until the interrupt",
+	[AWAITING_GPU_CALL] = "waiting for the GPU",
 	[AWAITING_FENCE] = "waiting for a fence, with no GPU job to show for it",
 	[AWAITING_OWN_JOB] = "waiting for the program's own GPU work, from ",
 	[AWAITING_OTHER_JOB] = "waiting behind the GPU work of ",
@@ -26,7 +32,6 @@ static const char *const phrases[ACTIVITY_COUNT] = {
 	[UNSEEN_THREAD] = "on no thread that the trace names",
 	[UNSEEN_WAKEUP] = "asleep, with no wakeup recorded",
 	[UNSEEN_INTERRUPT] = "asleep until an interrupt of unknown kind",
-	[UNSEEN_DEVICE] = "asleep until the interrupt of a device that is no disk",
 	[UNSEEN_CONTEXT] = "asleep until a thread or an interrupt woke it",
 	[UNSEEN_SWITCH] =
 		"running or waiting to run, but the switch that would tell is not in the trace",
@@ -44,7 +49,6 @@ static const char *const remedies[ACTIVITY_COUNT] = {
 	[UNSEEN_THREAD] = "record with --presents, or choose a zone with --frames",
 	[UNSEEN_WAKEUP] = "record wakeups and interrupts too, as 'tracemark record' does",
 	[UNSEEN_INTERRUPT] = "record interrupts and timers too, as 'tracemark record' does",
-	[UNSEEN_DEVICE] = "record that driver's events, or wait stacks, to see which",
 	[UNSEEN_CONTEXT] = "read the binary trace, or text with the column of interrupt flags",
 	[UNSEEN_HOLDER] = "look for a CPU quota, a slow wake from idle, or a busy hypervisor",
 	[UNSEEN_EVENTS] = "record with a larger buffer (-b)",
@@ -81,18 +85,45 @@ static void put_thread(struct buffer *out, const struct thread *thread, const st
 		put_name(out, " of ", process_name(thread));
 }
 
-static void put_activity(struct buffer *out, const struct reason *reason)
+static void put_zone(struct buffer *out, const char *before, const struct zone_site *zone)
+{
+	if (!zone)
+		return;
+	put_name(out, before, zone->name);
+	if (zone->file) {
+		buffer_put(out, TEXT(" at "));
+		buffer_put(out, text_after_last(name_text(zone->file), '/'));
+		buffer_printf(out, ":%" PRIu32, zone->line);
+	}
+}
+
+static void put_activity(struct buffer *out, const struct reason *reason, enum work_kind work)
 {
 	const struct text phrase = text_of(phrases[reason->activity]);
 
+	if (reason->activity == DOING_WORK) {
+		buffer_put(out, text_of(work_phrase(work)));
+		return;
+	}
 	buffer_put(out, phrase);
+	put_name(out, " ", reason->device);
 	if (text_end(phrase)[-1] == ' ')
 		put_thread(out, reason->rival, reason->chain[0]);
+	if (work && work != WORK_LOW_CLOCK) {
+		buffer_put(out, reason->activity == AWAITING_CPU && reason->length == 1
+					? TEXT(", which was ")
+					: TEXT(" while "));
+		buffer_put(out, text_of(work_phrase(work)));
+	}
 }
 
-static void put_chain(struct buffer *out, const struct reason *reason)
+static void put_chain(struct buffer *out, const struct reason *reason, enum work_kind work)
 {
-	buffer_put(out, TEXT(", waiting"));
+	static const char *const verbs[] = {
+		[BY_SLEEPING] = "waiting", [BY_SPINNING] = "spinning", [BY_POLLING] = "polling"
+	};
+
+	buffer_put(out, text_of(verbs[reason->manner]));
 	put_name(out, " at lock ", reason->lock);
 	for (size_t i = 1; i < reason->length; i++) {
 		buffer_put(out, i == 1 ? TEXT(" for ") : TEXT(", which was waiting for "));
@@ -100,38 +131,124 @@ static void put_chain(struct buffer *out, const struct reason *reason)
 	}
 	buffer_put(out, TEXT(", which was "));
 	if (reason->activity != DOING_WORK && reason->last_zone) {
-		put_name(out, "in ", reason->last_zone);
+		put_zone(out, "in ", reason->last_zone);
 		buffer_put(out, TEXT(", "));
 	}
-	put_activity(out, reason);
+	put_activity(out, reason, work);
 	if (reason->activity == DOING_WORK)
-		put_name(out, " in ", reason->last_zone);
+		put_zone(out, " in ", reason->last_zone);
+}
+
+void reason_spell(struct buffer *out, const struct reason *reason, enum work_kind work)
+{
+	(reason->length > 1 ? put_chain : put_activity)(out, reason, work);
+}
+
+void call_spell_place(struct buffer *out, const struct call_node *call)
+{
+	if (call->file && call->is_programs) {
+		buffer_put(out, name_text(call->file));
+		buffer_printf(out, ":%" PRIu32, call->line);
+	} else if (call->function->is_named && call->function->in_library) {
+		buffer_put(out, name_text(call->function->module));
+	}
+}
+
+static void put_call(struct buffer *out, const char *before, const struct call_node *call)
+{
+	if (!call)
+		return;
+	put_name(out, before, call->function->name);
+	if (call->file && call->is_programs)
+		buffer_put(out, TEXT(" at "));
+	else if (call->function->is_named && call->function->in_library)
+		buffer_put(out, TEXT(" of "));
+	call_spell_place(out, call);
+}
+
+static void put_clock(struct buffer *out, const struct finding *finding)
+{
+	const bool is_cpu = finding->reason.activity == DOING_WORK;
+
+	if (finding->work != WORK_LOW_CLOCK)
+		return;
+	buffer_printf(out, "%s %.0f MHz, where %.0f is usual",
+		      is_cpu ? " of" : ", with the GPU's clock at", finding->clock,
+		      finding->usual_clock);
+	if (finding->too_hot) {
+		buffer_put(out, TEXT(", because the "));
+		buffer_put(out, name_text(finding->too_hot));
+		buffer_put(out, TEXT(" was at its temperature limit"));
+	}
 }
 
 static void put_finding(struct buffer *out, const struct finding *finding)
 {
 	const struct reason *reason = &finding->reason;
+	const struct hot_function *hot = &finding->hot;
+	char share[48] = ", in a call of ";
 
 	buffer_printf(out, "%s %s", frame_cause_name(finding->cause),
 		      duration_label(finding->time).text);
-	put_name(out, " in ", reason->zone);
+	put_zone(out, " in ", reason->zone);
 	if (!reason->zone && reason->chain[0] && finding->cause == CAUSE_CPU) {
 		buffer_put(out, TEXT(" on "));
 		put_thread(out, reason->chain[0], reason->chain[0]);
 	}
 	if (finding->usual > finding->time / 20)
 		buffer_printf(out, " (usually %s)", duration_label(finding->usual).text);
-	if (reason->length > 1) {
-		put_chain(out, reason);
-	} else if (reason->activity != DOING_WORK) {
+	if (reason->length > 1 || reason->activity != DOING_WORK || finding->work) {
 		buffer_put(out, TEXT(", "));
-		put_activity(out, reason);
+		reason_spell(out, reason, finding->work);
 	}
-	put_name(out,
-		 reason->activity >= AWAITING_CPU ? ", in a call of "
-		 : finding->is_mostly_function	  ? ", mostly in function "
-						  : ", partly in function ",
-		 finding->function);
+	put_clock(out, finding);
+	if (reason->activity <= AWAITING_CPU)
+		snprintf(share, sizeof(share), ", %.0f%% in function ", 100 * hot->share);
+	put_call(out, share, hot->function);
+	put_call(out, ", called from ", hot->caller);
+}
+
+static void put_gist(struct buffer *out, const struct finding *finding)
+{
+	const struct reason *reason = &finding->reason;
+	const bool is_own_work = reason->length == 1 && reason->activity == DOING_WORK;
+
+	reason_spell(out, reason, finding->work);
+	put_clock(out, finding);
+	if (reason->length == 1 && finding->cause != CAUSE_PREEMPTED &&
+	    finding->cause != CAUSE_THROTTLED)
+		put_zone(out, is_own_work ? " in " : ", in ", reason->zone);
+	if (is_own_work && !reason->zone && !finding->hot.function && reason->chain[0]) {
+		buffer_put(out, TEXT(" on "));
+		put_thread(out, reason->chain[0], reason->chain[0]);
+	}
+	put_call(out, reason->activity == DOING_WORK && !reason->last_zone ? " in " : ", in ",
+		 finding->hot.function);
+	put_call(out, ", called from ", finding->hot.caller);
+}
+
+/* The functions deep in a compiler or a collector vary from frame to frame, and the fix does not.
+ */
+static uint64_t key_of(const struct finding *finding)
+{
+	const struct reason *reason = &finding->reason;
+	const struct call_node *call = finding->hot.function;
+	const struct zone_site *zone = reason->last_zone ? reason->last_zone : reason->zone;
+	uint64_t key = hash_pair(finding->work, finding->work ? 0 : finding->cause);
+
+	if (finding->cause == CAUSE_PREEMPTED)
+		return hash_pair(key, thread_key(reason->rival));
+	if (finding->cause == CAUSE_THROTTLED || finding->cause == CAUSE_INTERRUPTS)
+		return hash_pair(key, (uintptr_t)reason->device);
+	if (finding->work == WORK_GARBAGE_COLLECTION || finding->work == WORK_LOW_CLOCK)
+		return key;
+	if (call && (!call->is_programs || finding->work))
+		call = finding->hot.caller || finding->work ? finding->hot.caller : call;
+	if (!finding->work)
+		key = hash_pair(hash_pair(key, reason->activity),
+				thread_key(reason_culprit(reason)));
+	return hash_pair(hash_pair(key, zone ? zone->key : 0),
+			 call && (!zone || finding->work) ? call->function->index + 1 : 0);
 }
 
 static void put_remedy(struct buffer *out, enum activity activity, const struct trace_facts *facts)
@@ -166,8 +283,11 @@ static struct text culprit_of(const struct finding *finding, struct names *numbe
 	case CAUSE_SLEEP:
 	case CAUSE_IO:
 	case CAUSE_MEMORY:
-		return reason->zone ? name_text(reason->zone)
+		return reason->zone ? name_text(reason->zone->name)
 				    : thread_label(reason->chain[0], numbers, error);
+	case CAUSE_THROTTLED:
+	case CAUSE_INTERRUPTS:
+		return name_text(reason->device);
 	default:
 		return thread_label(reason_culprit(reason), numbers, error);
 	}
@@ -178,13 +298,19 @@ struct verdict verdict_spell(const struct blame *blame, const struct trace_facts
 {
 	const struct finding *finding = &blame->main;
 	const struct reason *reason = &finding->reason;
+	const struct hot_function *hot = &finding->hot;
+	size_t gist_length;
 	struct verdict verdict = {
 		.cause = finding->cause,
 		.time = finding->time,
 		.usual = finding->usual,
 		.culprit = culprit_of(finding, numbers, text->error),
-		.zone = name_text(reason->zone),
-		.function = name_text(finding->function),
+		.work = finding->work,
+		.zone = name_text(reason->zone ? reason->zone->name : NULL),
+		.function = name_text(hot->function ? hot->function->function->name : NULL),
+		.caller = name_text(hot->caller ? hot->caller->function->name : NULL),
+		.function_share = hot->share,
+		.key = key_of(finding),
 		.lock = name_text(reason->lock),
 	};
 
@@ -195,6 +321,8 @@ struct verdict verdict_spell(const struct blame *blame, const struct trace_facts
 		verdict.threads[verdict.thread_count++] = reason->rival;
 
 	buffer_clear(text);
+	put_gist(text, finding);
+	gist_length = buffer_text(text).length;
 	put_finding(text, finding);
 	if (finding->cause == CAUSE_UNKNOWN)
 		put_remedy(text, reason->activity, facts);
@@ -204,6 +332,8 @@ struct verdict verdict_spell(const struct blame *blame, const struct trace_facts
 	}
 	if (blame->is_usual)
 		buffer_put(text, TEXT("; a usual frame is over the budget too"));
-	verdict.sentence = buffer_text(text);
+	verdict.gist =
+		(struct text){ buffer_text(text).data, MIN(gist_length, buffer_text(text).length) };
+	verdict.sentence = text_skip(buffer_text(text), verdict.gist.length);
 	return verdict;
 }

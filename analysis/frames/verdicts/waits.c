@@ -24,7 +24,7 @@ static int64_t gpu_busy_until(const struct waits *waits, const struct frame_row 
 static bool is_unexplained(enum activity activity)
 {
 	return activity == UNSEEN_WAKEUP || activity == UNSEEN_INTERRUPT ||
-	       activity == UNSEEN_DEVICE;
+	       activity == AWAITING_DEVICE || activity == AWAITING_GPU_INTERRUPT;
 }
 
 /* Visits the wait if the latest job or vblank explains it. */
@@ -83,9 +83,10 @@ static bool was_ended_by_death(const struct stretch *sleep)
 static enum activity wait_activity(const struct stretch *stretch)
 {
 	static const uint8_t by_reason[] = {
-		[REASON_TIMER] = AWAITING_TIMER,     [REASON_DISK] = AWAITING_DISK,
-		[REASON_NETWORK] = AWAITING_NETWORK, [REASON_FENCE] = AWAITING_FENCE,
-		[REASON_DISPLAY] = AWAITING_DISPLAY, [REASON_DEVICE] = UNSEEN_DEVICE,
+		[REASON_TIMER] = AWAITING_TIMER,       [REASON_DISK] = AWAITING_DISK,
+		[REASON_NETWORK] = AWAITING_NETWORK,   [REASON_FENCE] = AWAITING_FENCE,
+		[REASON_DISPLAY] = AWAITING_DISPLAY,   [REASON_DEVICE] = AWAITING_DEVICE,
+		[REASON_GPU] = AWAITING_GPU_INTERRUPT,
 	};
 
 	if (was_ended_by_death(stretch))
@@ -107,6 +108,7 @@ void waits_add_stretch(struct waits *waits, const struct stretch *stretch)
 				 .end = stretch->end,
 				 .thread = stretch->thread,
 				 .other = stretch->waker,
+				 .name = stretch->wake_handler,
 				 .place = stretch->cpu,
 				 .kind = ROW_STRETCH };
 

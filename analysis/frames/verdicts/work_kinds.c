@@ -1,0 +1,125 @@
+#include "analysis/frames/verdicts/work_kinds.h"
+
+#include <fnmatch.h>
+
+#define SHADERS WORK_BIT(WORK_SHADER_COMPILE)
+#define COLLECTION WORK_BIT(WORK_GARBAGE_COLLECTION)
+#define LOADING WORK_BIT(WORK_LIBRARY_LOAD)
+#define DECODING WORK_BIT(WORK_DECODING)
+#define UPLOAD WORK_BIT(WORK_UPLOAD)
+#define FAULTS WORK_BIT(WORK_PAGE_FAULTS)
+#define ALLOCATION WORK_BIT(WORK_ALLOCATION)
+
+#define FUNCTION NAME_OF_FUNCTION
+#define KERNEL NAME_OF_KERNEL_FUNCTION
+#define MODULE NAME_OF_MODULE
+#define THREAD NAME_OF_THREAD
+#define ZONE NAME_OF_ZONE
+
+#define LONGEST_PATTERN 64
+
+/* Shell patterns, separated by '|'. A function counts wherever it is in a stack. */
+/* clang-format off */
+static const struct {
+	uint32_t trait;
+	enum name_kind kind;
+	const char *patterns;
+} table[] = {
+	/* The graphics APIs */
+	{ SHADERS, ZONE, "vkCreate*Pipelines*|vkCreateShader*|glCompileShader*|glLinkProgram*|glProgramBinary*|glSpecializeShader*|glCreateShaderProgram*" },
+	{ SHADERS, FUNCTION, "vkCreate*Pipelines*|*_Create*Pipelines*|glCompileShader*|glLinkProgram*" },
+	{ UPLOAD, ZONE, "glTex*Image[123]D*|glCompressedTex*Image[123]D*|gl*Buffer*Data*|gl*BufferStorage*|glTex*Storage[123]D*|glGenerate*Mipmap*|vkCopyMemoryToImage*|vkFlushMappedMemoryRanges" },
+	{ UPLOAD, FUNCTION, "_mesa_Tex*Image[123]D*|_mesa_texstore*|st_Tex*Image|_mesa_Buffer*Data*|u_default_*_subdata" },
+	{ ALLOCATION, ZONE, "vkAllocateMemory|vkFreeMemory|vkMapMemory*" },
+	{ IS_GPU_WAIT, ZONE, "vkWaitForFences|vkWaitSemaphores*|vkQueueWaitIdle|vkDeviceWaitIdle|glFinish|glClientWaitSync*|eglClientWaitSync*|glReadPixels|glGetQueryObject*|vkGetQueryPoolResults" },
+	/* Mesa, LLVM, NVIDIA, DXVK and vkd3d */
+	{ SHADERS, FUNCTION, "nir_*|spirv_to_nir|_mesa_glsl_*|st_link_*|link_shaders|aco::*|aco_compile*|brw_compile_*|gallivm_compile_*|gallivm_jit_*|ir3_compile_*|ac_compile_*|glslang::*" },
+	{ SHADERS, THREAD, "*:sh[0-9]*|*:shlo[0-9]*|*:shader*|dxvk-shader*|vkd3d-disk*" },
+	{ SHADERS, MODULE, "libLLVM*|libnvidia-gpucomp*|libnvidia-glvkspirv*|nvgpucomp*|libshaderc*|libdxcompiler*|d3dcompiler_*|libvkd3d-shader*" },
+	{ SHADERS, FUNCTION, "llvm::*|dxvk::DxbcCompiler::*|dxvk::DxsoCompiler::*|dxvk::Dxvk*Pipeline::compile*|dxvk::Dxvk*Pipeline::create*Pipeline|vkd3d_shader_compile*|dxil_spv*" },
+	/* Java */
+	{ COLLECTION, THREAD, "GC Thread*|G1 *|ParGC *|ZWorker*|XWorker*|Shenandoah*|HeapTaskDaemon" },
+	{ COLLECTION, FUNCTION, "VM_*Collect*|VM_*GC*|G1*Collect*|G1Par*|G1Full*|PSScavenge::*|PSParallelCompact::*|GenCollectedHeap::*collect*|GenMarkSweep::*|JVM_GC|art::gc::collector::*" },
+	/* .NET, Mono and IL2CPP */
+	{ COLLECTION, THREAD, ".NET BGC|.NET Server GC|SGen worker" },
+	{ COLLECTION, FUNCTION, "*::gc_heap::garbage_collect|*::GCHeap::GarbageCollect*|sgen_perform_collection*|mono_gc_collect|il2cpp_gc_collect*" },
+	/* V8 */
+	{ COLLECTION, FUNCTION, "v8::internal::Heap::Collect*|v8::internal::Heap::PerformGarbageCollection|v8::internal::Scavenger*|v8::internal::M*Collector::*|v8::internal::ConcurrentMarking::*|v8::internal::IncrementalMarking*|v8::internal::Sweeper::*" },
+	/* Lua and LuaJIT, Python, Boehm, Go; and engines' own markers */
+	{ COLLECTION, FUNCTION, "lua_gc|luaC_step|luaC_fullgc|lj_gc_step*|lj_gc_fullgc" },
+	{ COLLECTION, FUNCTION, "gc_collect*|PyGC_Collect|_PyGC_Collect*|deduce_unreachable" },
+	{ COLLECTION, FUNCTION, "GC_gcollect*|GC_try_to_collect*|GC_collect_*|GC_stopped_mark|GC_mark_*|GC_help_marker|runtime.gcDrain*" },
+	{ COLLECTION, ZONE, "GC|GC.Collect*|* GC|CollectGarbage*" },
+	/* The dynamic loaders */
+	{ LOADING, FUNCTION, "dlopen|dlmopen|__libc_dlopen*|_dl_open|dl_open_worker*|_dl_relocate_object|_dl_map_object*|LdrLoadDll|LoadLibrary*" },
+	/* Images, sound and compressed data */
+	{ DECODING, FUNCTION, "png_read_*|png_image_finish_read|jpeg_read_*|tjDecompress*|tj3Decompress*|stbi_load*|stbi__*|WebPDecode*|IMG_Load*|basist::*transcode*" },
+	{ DECODING, FUNCTION, "ov_read*|vorbis_synthesis*|stb_vorbis_*|opus_*decode*|mpg123_read|mpg123_decode*|FLAC__stream_decoder_*|avcodec_send_packet|avcodec_receive_frame|th_decode_*|vpx_codec_decode" },
+	{ DECODING, FUNCTION, "inflate|inflate_fast|uncompress*|tinfl_decompress|ZSTD_decompress*|LZ4_decompress*|LZ4F_decompress|BZ2_bzDecompress|BrotliDecoderDecompress*|OodleLZ_Decompress" },
+	/* Memory */
+	{ FAULTS, KERNEL, "*_page_fault|handle_mm_fault|do_mem_abort|do_user_addr_fault" },
+	{ ALLOCATION, FUNCTION, "malloc|calloc|realloc|free|cfree|__libc_*alloc|__libc_free|__GI___libc_*alloc|__GI___libc_free|_int_malloc|_int_free*|posix_memalign|aligned_alloc|operator new*|operator delete*" },
+	{ ALLOCATION, FUNCTION, "mmap|mmap64|__mmap*|munmap|__munmap|__GI_munmap|je_*alloc*|tc_*alloc|tcmalloc::*|mi_*alloc*|RtlAllocateHeap|RtlFreeHeap" },
+	/* Waiting without sleeping */
+	{ IS_BUSY_WAIT, FUNCTION, "*sched_yield|pthread_yield|pthread_spin_lock|SwitchToThread|NtYieldExecution|_mm_pause|*[Ss]pin[Ww]ait*|*spin_wait*|*cpu_relax*" },
+	{ IS_BUSY_WAIT, ZONE, "[Ww]ait*|*[ :._][Ww]ait*|*WaitFor*|[Ss]pin*" },
+	{ IS_ENTRY_POINT, FUNCTION, "_start|__libc_start_*|start_thread|clone|clone3|__clone*|__GI___clone*|*ThreadInitThunk|RtlUserThreadStart" },
+};
+/* clang-format on */
+
+static const struct {
+	const char *name, *phrase;
+} kinds[WORK_KIND_COUNT] = {
+	[WORK_UNKNOWN] = { "", "running" },
+	[WORK_SHADER_COMPILE] = { "shader-compile", "compiling shaders" },
+	[WORK_GARBAGE_COLLECTION] = { "garbage-collection", "collecting garbage" },
+	[WORK_LIBRARY_LOAD] = { "library-load", "loading a library" },
+	[WORK_DECODING] = { "decoding", "decoding" },
+	[WORK_UPLOAD] = { "upload", "uploading to the GPU" },
+	[WORK_PAGE_FAULTS] = { "page-faults", "taking page faults" },
+	[WORK_ALLOCATION] = { "allocation", "allocating or freeing memory" },
+	[WORK_LOW_CLOCK] = { "low-clock", "running at a low clock" },
+};
+
+static bool matches_any(const char *patterns, const char *name)
+{
+	char pattern[LONGEST_PATTERN];
+
+	for (size_t length; *patterns; patterns += length + (patterns[length] == '|')) {
+		length = strcspn(patterns, "|");
+		if (*patterns != *name && !strchr("*[", *patterns))
+			continue;
+		*(char *)mempcpy(pattern, patterns, MIN(length, sizeof(pattern) - 1)) = '\0';
+		if (fnmatch(pattern, name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+uint32_t name_traits(enum name_kind kind, const struct name *name)
+{
+	uint32_t traits = 0;
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(table); i++)
+		if (table[i].kind == kind && matches_any(table[i].patterns, name->data))
+			traits |= table[i].trait;
+	return traits;
+}
+
+enum work_kind work_among(uint32_t traits)
+{
+	for (enum work_kind work = WORK_UNKNOWN + 1; work < WORK_KIND_COUNT; work++)
+		if (traits & WORK_BIT(work))
+			return work;
+	return WORK_UNKNOWN;
+}
+
+const char *work_kind_name(enum work_kind work)
+{
+	return kinds[work].name;
+}
+
+const char *work_phrase(enum work_kind work)
+{
+	return kinds[work].phrase;
+}
