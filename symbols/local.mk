@@ -9,6 +9,8 @@ libcore_a_SOURCES += \
 	symbols/elf_names.h \
 	symbols/files.c \
 	symbols/files.h \
+	symbols/function_starts.c \
+	symbols/function_starts.h \
 	symbols/kernel.c \
 	symbols/kernel.h \
 	symbols/lookup.c \

@@ -9,6 +9,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"
 #include "symbols/files.h"
+#include "symbols/function_starts.h"
 #include "symbols/kernel.h"
 #include "symbols/lookup.h"
 
@@ -339,6 +340,8 @@ void resolver_name_module(struct resolver *resolver, uint32_t module, const stru
 		 !name_from_elf(resolver, span,
 				(struct lookup){ .fd = binary->fd, .search = &search }, NULL))
 		resolver_search_module(resolver, module);
+	if (binary->kind == MODULE_ELF && binary_is_intact(binary))
+		function_starts_find(resolver->tables, module, binary);
 }
 
 static bool has_kernel_addresses(const struct stack_module *module)

@@ -19,7 +19,8 @@ struct walk {
 	struct frame_index *index;
 	const struct thread *client; /* whose GPU jobs count as the frame's own too; or NULL */
 	struct reason reason;
-	int64_t wait_end; /* of the frame's own thread's stretch */
+	int64_t wait_end;	   /* of the frame's own thread's stretch */
+	struct share *interrupted; /* the latest detail, if its thread was running; else NULL */
 };
 
 static const struct thread *last_thread(const struct walk *walk)
@@ -96,8 +97,14 @@ static struct share *charge(struct walk *walk, enum activity activity, const str
 	walk->reason.rival = rival;
 	detail = breakdown_charge(walk->breakdown, &walk->reason, period.to - period.from);
 	walk->reason.device = NULL;
-	if (detail && sampled)
+	if (!detail)
+		return NULL;
+	/* A sample is taken in a timer's interrupt, and shows what that interrupted. */
+	if (activity == DOING_INTERRUPT && walk->interrupted)
+		keep_samples(walk, walk->interrupted, sampled, period);
+	else if (sampled)
 		keep_samples(walk, detail, sampled, period);
+	walk->interrupted = is_on_cpu(activity) ? detail : NULL;
 	return detail;
 }
 
@@ -400,7 +407,9 @@ static void charge_thread(struct walk *walk, struct period period)
 void critical_path_charge(struct breakdown *breakdown, struct frame_index *index,
 			  const struct thread *thread, const struct thread *client)
 {
-	struct walk walk = { breakdown, index, client, { .chain = { thread }, .length = 1 }, 0 };
+	struct walk walk = {
+		breakdown, index, client, { .chain = { thread }, .length = 1 }, 0, NULL
+	};
 	const struct period period = { index->start, index->end };
 	const struct frame_rows heat = frame_index_after(index, ROW_TOO_HOT, 0, period.from);
 
