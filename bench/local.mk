@@ -62,6 +62,7 @@ bench-flight: tracemark$(EXEEXT) bench/steady_game$(EXEEXT)
 	@$(srcdir)/bench/flight .
 
 include bench/hitches/local.mk
+include bench/programs/local.mk
 
 BENCHMARKS += bench-page
 EXTRA_DIST += bench/page

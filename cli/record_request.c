@@ -195,6 +195,7 @@ static int take_option(struct record_request *request, int option, char **argv)
 		return GO_ON;
 	case OPTION_NO_DEFAULT_EVENTS:
 		request->skips_defaults = true;
+		options->reads_machine = false;
 		return GO_ON;
 	case OPTION_MARKERS:
 		options->batches = strcmp(optarg, "batch") == 0;
@@ -308,7 +309,10 @@ int record_request_parse(struct record_request *request, const struct command *c
 
 	*request = (struct record_request){
 		.command = command,
-		.options = { .output = "trace.dat", .owner = caller, .runner = caller },
+		.options = { .output = "trace.dat",
+			     .owner = caller,
+			     .runner = caller,
+			     .reads_machine = true },
 	};
 	flight_request_init(&request->flight);
 	if (!add_default_events(&request->list, &request->error))

@@ -15,6 +15,7 @@ libcore_a_SOURCES += \
 	common/file.h \
 	common/heap.h \
 	common/limits.h \
+	common/machine_counter.h \
 	common/map.c \
 	common/map.h \
 	common/marked_stack.c \

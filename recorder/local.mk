@@ -45,6 +45,8 @@ libcore_a_SOURCES += \
 	recorder/lineage.h \
 	recorder/loop.c \
 	recorder/loop.h \
+	recorder/machine_counters.c \
+	recorder/machine_counters.h \
 	recorder/marked_stacks.c \
 	recorder/marked_stacks.h \
 	recorder/marker_cost.c \
@@ -61,6 +63,8 @@ libcore_a_SOURCES += \
 	recorder/presents.c \
 	recorder/presents.h \
 	recorder/protocol.h \
+	recorder/quotas.c \
+	recorder/quotas.h \
 	recorder/recorder.c \
 	recorder/recorder.h \
 	recorder/recover.c \

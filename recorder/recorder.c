@@ -42,6 +42,7 @@ struct recorder {
 	struct attach_server *server;
 	struct workload workload;
 	struct run_facts facts;
+	struct machine_counters *machine; /* or NULL */
 };
 
 static bool prepare_destination(struct recorder *recorder, struct error *error)
@@ -204,6 +205,22 @@ static bool start_tracing(struct recorder *recorder, struct error *error)
 	       start_markers(recorder, error);
 }
 
+static bool prepare_machine(struct recorder *recorder, struct error *error)
+{
+	if (recorder->options->reads_machine)
+		recorder->machine = machine_counters_create("", !recorder->options->flight,
+							    in_first_pid_namespace(), error);
+	return !error->failed;
+}
+
+static void read_machine(struct recorder *recorder, int64_t now)
+{
+	if (recorder->machine)
+		machine_counters_read(recorder->machine, now,
+				      recorder->options->command ? recorder->workload.pid
+								 : recorder->options->pid);
+}
+
 struct recorder *recorder_create(const struct record_options *options, struct error *error)
 {
 	struct recorder *recorder = allocate(1, sizeof(*recorder), error);
@@ -218,7 +235,8 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	if (loop_init(&recorder->loop, error) &&
 	    ending_watch(&recorder->ending, options->pid, &recorder->loop, error) &&
 	    prepare_destination(recorder, error) && prepare_kernel(recorder, error) &&
-	    prepare_sampler(recorder, error) && batch_pages_describe(&recorder->layout, error) &&
+	    prepare_sampler(recorder, error) && prepare_machine(recorder, error) &&
+	    batch_pages_describe(&recorder->layout, error) &&
 	    (options->flight ? prepare_flight : prepare_spool)(recorder, error) &&
 	    start_tracing(recorder, error))
 		return recorder;
@@ -235,6 +253,7 @@ static struct recording recording_of(struct recorder *recorder)
 		.sites = batcher_sites(recorder->batcher),
 		.sampler = recorder->sampler,
 		.run = recorder->facts,
+		.machine = recorder->machine,
 	};
 }
 
@@ -310,6 +329,7 @@ static void record_until_end(struct recorder *recorder, struct error *error)
 			return;
 		if (now < next_drain)
 			continue;
+		read_machine(recorder, now);
 		if (!(recorder->flight ? tend_flight : tend_spool)(recorder, now, error))
 			return;
 		next_drain = now + DRAIN_PERIOD;
@@ -382,7 +402,9 @@ static void record_and_save(struct recorder *recorder, struct record_result *res
 	if (!recorder->drain || in_first_pid_namespace())
 		followed->pid =
 			(uint32_t)(options->command ? recorder->workload.pid : options->pid);
+	read_machine(recorder, monotonic_now());
 	record_until_end(recorder, error);
+	read_machine(recorder, monotonic_now());
 	recorder->facts.death = recorder->workload.death;
 	end = followed->stopped = monotonic_now();
 	followed->has_ended = options->command
@@ -429,6 +451,7 @@ void recorder_destroy(struct recorder *recorder)
 	attach_server_destroy(recorder->server);
 	batcher_destroy(recorder->batcher);
 	sampler_destroy(recorder->sampler);
+	machine_counters_destroy(recorder->machine);
 	drain_destroy(recorder->drain);
 	spool_remove(&recorder->spool);
 	spool_close(&recorder->spool);

@@ -31,6 +31,7 @@ struct record_options {
 	struct user runner;   /* of the command */
 	struct sample_options sampling;
 	bool skips_top_markers;
+	bool reads_machine;		     /* its load, clocks and quotas */
 	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */
 	const char *name;		     /* that a flight recorder answers to; or NULL */
 	bool batches;

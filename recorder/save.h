@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/host_facts.h"
+#include "recorder/machine_counters.h"
 #include "recorder/sampler.h"
 
 struct recording_totals {
@@ -21,6 +22,7 @@ struct recording {
 	const uint64_t *lost;	   /* in their place: the events that each CPU lost */
 	struct sampler *sampler;
 	struct run_facts run;
+	const struct machine_counters *machine;
 	struct text parts;	   /* further ones of the private option */
 	struct text sites;	   /* of the batches */
 	bool is_from_another_boot; /* so the running kernel knows nothing about it */

@@ -42,8 +42,8 @@ static bool open_index(struct function_index *index, struct cursor bytes)
 
 static uint64_t start_at(const struct function_index *index, size_t entry)
 {
-	return index->address +
-	       (uint64_t)(int32_t)cursor_peek(&index->entries, entry * INDEX_ENTRY_SIZE, 4);
+	return index->address + (uint64_t)(int32_t)cursor_peek(
+					&index->entries, (uint32_t)entry * INDEX_ENTRY_SIZE, 4);
 }
 
 static uint32_t offset_in_function(const struct function_index *index, uint64_t address)

@@ -13,6 +13,8 @@ libcore_a_SOURCES += \
 	parser/dat/formats.h \
 	parser/dat/live.c \
 	parser/dat/live.h \
+	parser/dat/machine_counters.c \
+	parser/dat/machine_counters.h \
 	parser/dat/merge.c \
 	parser/dat/merge.h \
 	parser/dat/pass.c \

@@ -3,6 +3,7 @@
 
 #include "common/dat_layout.h"
 #include "parser/dat/batches.h"
+#include "parser/dat/machine_counters.h"
 #include "parser/dat/pass.h"
 #include "parser/dat/recorded_facts.h"
 #include "parser/dat/snapshot_parts.h"
@@ -71,6 +72,7 @@ static void dat_read(void *reader, struct timeline *timeline)
 		merge.skim_context = pass;
 	} else {
 		resume_earlier_zones(timeline);
+		read_machine_counters(timeline);
 	}
 	pipeline_start(&pipeline, merge_produce, &merge, !merge.skim);
 	for (const struct chunk *chunk; !file->error->failed && (chunk = pipeline_next(&pipeline));)

@@ -1,20 +1,8 @@
 #include "parser/gpu/gpu.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "parser/timeline/zones.h"
-
-const struct name *name_printf(struct timeline *timeline, const char *format, ...)
-{
-	char name[256];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(name, sizeof(name), format, args);
-	va_end(args);
-	return catalog_name(timeline->catalog, text_of(name));
-}
 
 struct queue *
 numbered_queue(struct map *known, const struct event *event, uint32_t device, uint32_t number,

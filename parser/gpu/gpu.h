@@ -9,8 +9,6 @@ static inline struct jobs *event_jobs(const struct event *event)
 	return event->timeline->jobs;
 }
 
-const struct name *name_printf(struct timeline *timeline, const char *format, ...) PRINTF_LIKE(2);
-
 /* Spares a driver the naming of a queue for each event. Starts zeroed; map_finish() it. */
 struct queue *
 numbered_queue(struct map *known, const struct event *event, uint32_t device, uint32_t number,

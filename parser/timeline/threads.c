@@ -181,3 +181,12 @@ void threads_end_survey(struct catalog *catalog)
 		process->last_seen = MAX(process->last_seen, threads[i]->last_seen);
 	}
 }
+
+const struct thread *thread_if_known(const struct catalog *catalog, int32_t tid)
+{
+	const struct thread_life *life = map_get(&catalog->lives, (uint32_t)tid, 0);
+
+	while (life && life->next)
+		life = life->next;
+	return life ? &life->thread : NULL;
+}

@@ -62,3 +62,5 @@ int32_t thread_claim_pid(struct catalog *catalog, struct thread *thread, int32_t
 void thread_leaves(const struct catalog *catalog, struct thread *thread, int64_t time);
 /* Tells each thread what is known of its process. */
 void threads_end_survey(struct catalog *catalog);
+/* The id's last life, or NULL if the trace has none. */
+const struct thread *thread_if_known(const struct catalog *catalog, int32_t tid);

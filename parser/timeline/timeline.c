@@ -1,6 +1,8 @@
 #include "parser/timeline/timeline.h"
 
 #include <fnmatch.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "parser/timeline/allocations.h"
@@ -103,6 +105,17 @@ void timeline_finish(struct timeline *timeline)
 	if (timeline->nesting)
 		nesting_finish(timeline->nesting);
 	free(timeline->pattern_verdicts.items);
+}
+
+const struct name *name_printf(struct timeline *timeline, const char *format, ...)
+{
+	char name[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(name, sizeof(name), format, args);
+	va_end(args);
+	return catalog_name(timeline->catalog, text_of(name));
 }
 
 void timeline_start_cpu(struct timeline *timeline, uint32_t cpu, int64_t time)

@@ -56,6 +56,9 @@ static inline bool timeline_keeps(const struct timeline *timeline, int64_t start
 	return timeline_keeps_time(timeline, start, end) && timeline_keeps_thread(timeline, thread);
 }
 
+/* Cut to 255 bytes. */
+const struct name *name_printf(struct timeline *timeline, const char *format, ...) PRINTF_LIKE(2);
+
 void timeline_start_cpu(struct timeline *timeline, uint32_t cpu, int64_t time);
 
 static inline bool timeline_lists_records(const struct timeline *timeline)

@@ -32,7 +32,10 @@ struct search {
 
 static uint64_t group_of(const struct share *detail)
 {
-	return hash_pair(detail->parent->key, detail_runs(detail));
+	const uint64_t rival =
+		detail->cause == CAUSE_PREEMPTED ? thread_key(detail->reason.rival) : 0;
+
+	return hash_pair(detail->parent->key + rival, detail_runs(detail));
 }
 
 static void learn(struct usual_frame *usual, const struct detail_sample *sample, uint64_t subject,
