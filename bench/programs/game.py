@@ -11,8 +11,8 @@ from typing import Callable
 MARKER = os.open("/sys/kernel/tracing/trace_marker", os.O_WRONLY)
 PACKED = zlib.compress(bytes(i * i % 251 for i in range(1 << 16)) * 4, 1)
 LEVEL = zlib.compress(b"".join(b"%d," % (i * 7919 % 100003) for i in range(2000000)))
-world = [[i] for i in range(1500000)]
-truths: list[str] = []
+world = [[i] for i in range(500000)]
+truths: dict[int, str] = {}
 frame = 0
 collection_began = 0.0
 
@@ -20,9 +20,9 @@ collection_began = 0.0
 def log_collection(phase: str, _: dict[str, int]) -> None:
     global collection_began
     if phase == "start":
-        collection_began = time.monotonic()
-    elif time.monotonic() - collection_began > 0.03:
-        truths.append(f"truth {frame} cpu ^garbage-collection$")
+        collection_began = time.thread_time()
+    elif time.thread_time() - collection_began > 0.03:
+        truths[frame] = "cpu ^garbage-collection$"
 
 
 def derive_key() -> None:
@@ -51,11 +51,13 @@ for frame in range(500):
     os.write(MARKER, b"frame\t[tm f]")
     zlib.decompress(PACKED)
     sum(i * i for i in range(20000))
+    world += [[i] for i in range(4000)]
     if frame % 20 == 19 and frame < 490:
         hitch, truth = HITCHES[frame // 20 % len(HITCHES)]
         hitch()
-        truths += [f"truth {frame} {truth}"] if truth else []
+        if truth:
+            truths.setdefault(frame, truth)
     deadline = max(deadline + 1 / 60, time.monotonic())
     time.sleep(max(deadline - time.monotonic(), 0))
-print("\n".join(truths), flush=True)
+print("\n".join(f"truth {at} {truth}" for at, truth in truths.items()), flush=True)
 os._exit(0)

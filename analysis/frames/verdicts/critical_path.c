@@ -278,6 +278,27 @@ struct moment {
 	const struct frame_row *stretch, *zone, *stall, *lock;
 };
 
+/* From the first sign of it on, a thread whose switch is missing was running. */
+static void charge_missing_switch(struct walk *walk, const struct frame_row *stretch,
+				  struct period period)
+{
+	const uint32_t thread = stretch->thread->index;
+	const struct frame_rows samples =
+		frame_index_after(walk->index, ROW_SAMPLE, thread, stretch->start);
+	const struct frame_rows zones =
+		frame_index_after(walk->index, ROW_ZONE, thread, stretch->start);
+	int64_t runs_from = period.to;
+
+	if (samples.at != samples.end)
+		runs_from = MIN(runs_from, samples.at->start);
+	if (zones.at != zones.end)
+		runs_from = MIN(runs_from,
+				zones.at->start > stretch->start ? zones.at->start : zones.at->end);
+	runs_from = MAX(runs_from, period.from);
+	charge(walk, UNSEEN_SWITCH, NULL, (struct period){ period.from, runs_from });
+	charge(walk, DOING_WORK, NULL, (struct period){ runs_from, period.to });
+}
+
 static void charge_state(struct walk *walk, const struct frame_row *stretch, struct period period)
 {
 	const enum activity activity = stretch->activity;
@@ -292,6 +313,8 @@ static void charge_state(struct walk *walk, const struct frame_row *stretch, str
 				period);
 	} else if (activity == AWAITING_GPU_INTERRUPT) {
 		charge_gpu_wait(walk, stretch, period);
+	} else if (activity == UNSEEN_SWITCH) {
+		charge_missing_switch(walk, stretch, period);
 	} else if (activity == DOING_WORK) {
 		add_clock(walk, charge(walk, activity, NULL, period), ROW_CPU_CLOCK, stretch->place,
 			  period);

@@ -217,6 +217,22 @@ static bool is_caller(const struct search *search, const struct call_node *node,
 	       tally->growth > chosen->growth / 2;
 }
 
+/* Every wait ends deep inside the C library. What the program called there says more. */
+static const struct tally *entry_into_library(const struct search *search,
+					      const struct tally *chosen)
+{
+	const struct function *inner = chosen->node->function;
+
+	for (const struct call_node *node = chosen->node->caller;
+	     node && inner->in_library && node->function->module == inner->module;
+	     node = node->caller) {
+		const struct tally *tally = candidate_at(search, node, true);
+
+		chosen = tally ? tally : chosen;
+	}
+	return chosen;
+}
+
 static void find_lines(struct search *search, const struct tally *chosen, struct hot_function *hot)
 {
 	const struct tally *own = NULL, *caller = NULL;
@@ -252,6 +268,8 @@ struct hot_function hot_function_find(const struct breakdown *breakdown,
 	    search.growth > 0) {
 		hot.work = work;
 		if ((chosen = choose_function(&search))) {
+			if (!detail_runs(detail))
+				chosen = entry_into_library(&search, chosen);
 			hot.share = MIN(chosen->growth / search.growth, 1);
 			find_lines(&search, chosen, &hot);
 		}

@@ -48,6 +48,7 @@ static const struct {
 	/* Lua and LuaJIT, Python, Boehm, Go; and engines' own markers */
 	{ COLLECTION, FUNCTION, "lua_gc|luaC_step|luaC_fullgc|lj_gc_step*|lj_gc_fullgc" },
 	{ COLLECTION, FUNCTION, "gc_collect*|PyGC_Collect|_PyGC_Collect*|deduce_unreachable" },
+	{ COLLECTION, FUNCTION, "_PyObject_GC_New*|_PyObject_GC_Link" }, /* all that a stripped Python shows of it */
 	{ COLLECTION, FUNCTION, "GC_gcollect*|GC_try_to_collect*|GC_collect_*|GC_stopped_mark|GC_mark_*|GC_help_marker|runtime.gcDrain*" },
 	{ COLLECTION, ZONE, "GC|GC.Collect*|* GC|CollectGarbage*" },
 	/* The dynamic loaders */
