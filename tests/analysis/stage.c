@@ -193,6 +193,15 @@ void stage_wake(enum actor actor, int waker)
 	stage_switch(cpu_of(actor), PREEMPTED, actor);
 }
 
+void stage_wake_by_device(enum actor actor, const char *handler)
+{
+	write_event(0, HARD_INTERRUPT, "irq_handler_entry", format("9|%s", handler));
+	write_event(0, HARD_INTERRUPT, "sched_waking",
+		    format("%s|%d|120|%u", name_of(actor), actor, cpu_of(actor)));
+	write_event(0, HARD_INTERRUPT, "irq_handler_exit", "9");
+	stage_switch(cpu_of(actor), PREEMPTED, actor);
+}
+
 void stage_wait(enum actor actor, const char *zone, enum sleep_kind kind, uint64_t length,
 		int waker)
 {

@@ -56,6 +56,8 @@ void stage_sleep(enum actor actor, enum sleep_kind kind);
 void stage_make_ready(enum actor actor, int waker);
 /* The same, and the actor runs at once. */
 void stage_wake(enum actor actor, int waker);
+/* The same, by the interrupt handler of that name. */
+void stage_wake_by_device(enum actor actor, const char *handler);
 void stage_wait(enum actor actor, const char *zone, enum sleep_kind kind, uint64_t length,
 		int waker);
 /* Writes an event on the actor's CPU, in its thread. */

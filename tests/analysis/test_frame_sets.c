@@ -109,3 +109,15 @@ TEST(a_rule_on_a_name_covers_every_set_of_that_name)
 	ck_assert_int_eq(run("tracemark frames --fail-if 'frames:frame.max>100ns' " TRACE).status,
 			 3);
 }
+
+TEST(a_rule_applies_to_each_of_two_equal_windows)
+{
+	char *script = "";
+
+	for (int i = 0, slow = 0; i < 20; i++, slow += i == 10 ? 500 : 16)
+		script = format("%s%d000000 1 present\t[tm P 70]\n%d000001 2 present\t[tm P 90]\n",
+				script, slow + 1, slow + 1);
+	write_markers(script);
+	ck_assert_str_eq(output_of("tracemark frames --json " TRACE " | grep -c '\"main\": *true'"),
+			 "2\n");
+}

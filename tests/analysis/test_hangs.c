@@ -146,3 +146,58 @@ TEST_LOOP(in_markers_alone_silence_is_no_hang, 3)
 			     cases[_i][0]));
 	ck_assert_str_eq(columns_of(incomplete_frames(), "dur_ns"), cases[_i][1]);
 }
+
+TEST(a_hang_that_the_user_interrupts_counts_though_the_exit_is_orderly)
+{
+	begin_hang(2000 * MS);
+	stage_event(OTHER, "signal_generate", format("2|%d|0", GAME));
+	stage_wake(GAME, OTHER);
+	stage_time += MS;
+	stage_event(GAME, "sched_process_exit", format("game|%d", GAME));
+	stage_close();
+	ck_assert_int_eq(gate("frames", "max>1s"), 3);
+}
+
+TEST(a_set_whose_thread_is_stuck_in_a_zone_was_not_dropped)
+{
+	stage_open();
+	stage_wake(STREAMER, GAME);
+	for (int i = 0; i < 5; i++) {
+		stage_event(STREAMER, "print", "audio\t[tm F]");
+		stage_usual_frames(1);
+	}
+	stage_begin(STREAMER, "mix");
+	stage_usual_frames(50);
+	stage_close();
+	ck_assert_str_eq(columns_of(incomplete_frames(), "set late zone"), "audio|1|mix\n");
+}
+
+TEST(a_hang_that_begins_in_a_gap_counts_from_its_end)
+{
+	struct datgen *gen = begin_hang(100 * MS);
+
+	datgen_lose(gen, OTHER - GAME, 5);
+	stage_time += 100 * MS;
+	stage_sleep(OTHER, ASLEEP);
+	stage_time += MS;
+	stage_wake(GAME, BY_TIMER);
+	stage_time += 2000 * MS;
+	stage_mark("still here");
+	stage_close();
+	ck_assert_int_eq(number(incomplete_frames(), 0, "dur_ns") / (int64_t)MS, 2001);
+	ck_assert_str_eq(columns_of(incomplete_frames(), "late"), "1\n");
+}
+
+TEST(a_zone_inside_its_unfinished_self_counts_once)
+{
+	begin_hang(0);
+	stage_wake(GAME, BY_TIMER);
+	stage_work("physics", 500 * MS);
+	stage_time += 500 * MS;
+	stage_mark("still here");
+	stage_close();
+	ck_assert_int_eq(json_int_at(parse_json(output_of("tracemark report --json " TRACE)),
+				     "zones/0/total_ns") /
+				 (int64_t)MS,
+			 1100);
+}

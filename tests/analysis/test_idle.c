@@ -145,3 +145,13 @@ TEST_LOOP(a_compositor_is_late_only_while_a_client_works, 4)
 	ck_assert_uint_eq(export_table(TRACE " --frames flips", "frames").rows, 40);
 	ck_assert_int_eq(only_late_ms("--frames flips"), cases[_i][2]);
 }
+
+TEST(the_summary_says_how_much_was_taken_for_idle)
+{
+	stage_open();
+	animate(20);
+	rest(2000 * MS);
+	animate(20);
+	stage_close();
+	assert_contains(output_of("tracemark frames " TRACE), "  Idle        2.00 s");
+}

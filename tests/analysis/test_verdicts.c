@@ -484,3 +484,84 @@ TEST(hostile_names_stay_text)
 					"late_frames/0/culprit"),
 			 "=\"a\x1b[2J\\xff,b");
 }
+
+static void tick(const char *place, uint64_t length)
+{
+	stage_mark(format("tick\t(begin_ctx=4000000001) [tm z %s]", place));
+	stage_time += length;
+	stage_end(GAME);
+}
+
+TEST(zones_of_one_name_are_told_apart_by_their_place)
+{
+	stage_open();
+	for (int i = 0; i < 21; i++) {
+		tick("player.cpp:12", 15 * MS);
+		tick("monster.cpp:34", (i == 10 ? 11 : 1) * MS);
+		stage_frame();
+	}
+	stage_close();
+	ck_assert_str_eq(assert_verdict("cpu|tick", "running_ns", 26),
+			 "cpu 11.0 ms in \"tick\" at monster.cpp:34 (usually 1.00 ms)");
+}
+
+TEST(a_zone_is_not_new_for_the_number_in_its_name)
+{
+	stage_open();
+	for (int i = 0; i < 21; i++) {
+		stage_work(format("step %d", i), 15 * MS);
+		stage_work("audio", (i == 10 ? 11 : 1) * MS);
+		stage_frame();
+	}
+	stage_close();
+	assert_verdict("cpu|audio", "running_ns", 26);
+}
+
+TEST_LOOP(a_thread_that_polls_is_blocked_only_if_a_worker_s_end_ends_it, 2)
+{
+	begin_scene();
+	stage_wake(STREAMER, GAME);
+	stage_begin(STREAMER, "bake");
+	stage_begin(GAME, "join");
+	for (int i = 0; i < 30; i++) {
+		stage_sleep(GAME, ASLEEP);
+		stage_time += 900 * US;
+		if (i == (_i ? 29 : 2)) {
+			stage_end(STREAMER);
+			stage_sleep(STREAMER, ASLEEP);
+		}
+		stage_time += 100 * US;
+		stage_wake(GAME, BY_TIMER);
+	}
+	stage_end(GAME);
+	end_scene();
+	if (_i)
+		assert_contains(assert_verdict("blocked|streamer", "sleep_ns", 30),
+				"polling for thread \"streamer\", which was running in \"bake\"");
+	else
+		assert_verdict("sleep|join", "sleep_ns", 30);
+}
+
+/* OTHER is the compositor. It draws after the game's job, and then lets the game go on. */
+TEST(the_game_s_own_long_job_is_not_the_compositor_s_fault)
+{
+	stage_open();
+	for (int i = 0; i < 21; i++) {
+		stage_work("draw", 4 * MS);
+		stage_submit(GAME, 2 * i + 1);
+		stage_wake(OTHER, GAME);
+		stage_sleep(GAME, ASLEEP);
+		stage_submit(OTHER, 2 * i + 2);
+		stage_sleep(OTHER, ASLEEP);
+		stage_time += (i == 10 ? 30 : 10) * MS;
+		stage_finish_job(2 * i + 1);
+		stage_time += MS;
+		stage_finish_job(2 * i + 2);
+		stage_wake(OTHER, BY_FENCE);
+		stage_wake(GAME, OTHER);
+		stage_sleep(OTHER, ASLEEP);
+		stage_frame();
+	}
+	stage_close();
+	assert_verdict("gpu|game", "blocked_ns", 31);
+}

@@ -12,6 +12,7 @@ tests_run_tests_SOURCES += \
 	tests/recorder/test_header.c \
 	tests/recorder/test_late_attach.c \
 	tests/recorder/test_live_verdicts.c \
+	tests/recorder/test_machine_counters.c \
 	tests/recorder/test_privacy.c \
 	tests/recorder/test_record.c
 

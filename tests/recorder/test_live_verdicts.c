@@ -55,7 +55,8 @@ TEST_IF(a_flight_recorder_prints_the_verdict, needs_recording)
 		run(RECORD " --ring --after 0 --trigger 'frame>250ms' -- " HITCHES
 			   " frames 20 hitch 260 frames 5");
 
-	assert_contains(result.err, " in \"load level\", sleeping until a timer expired");
+	assert_contains(result.err, " in \"load level\" at hitches.c:");
+	assert_contains(result.err, ", sleeping until a timer expired");
 }
 
 TEST_IF(a_frame_that_hangs_is_judged_as_far_as_it_got, needs_recording)
@@ -64,6 +65,6 @@ TEST_IF(a_frame_that_hangs_is_judged_as_far_as_it_got, needs_recording)
 		run("timeout 60 " RECORD " --ring --after 0 --trigger 'frame>250ms' -- " HITCHES
 		    " frames 20 hang trace-001.dat");
 
-	assert_contains(result.err, " in \"stuck\", ");
-	assert_contains(result.err, "it had not ended yet");
+	assert_contains(result.err, " in \"stuck\" at hitches.c:");
+	assert_contains(result.err, "it had not ended");
 }

@@ -1,0 +1,101 @@
+/* What a whole trace's hitches add up to: the ranking, slow runs and the summary. */
+#include "tests/analysis/stage.h"
+
+static void frames_with(int count, const char *zone, uint64_t length)
+{
+	for (int i = 0; i < count; i++) {
+		stage_work(zone, length);
+		stage_usual_frames(1);
+	}
+}
+
+static json_t *frames_json(void)
+{
+	stage_close();
+	return parse_json(output_of("tracemark frames --json " TRACE));
+}
+
+static int64_t ms_at(json_t *root, const char *path)
+{
+	return (json_int_at(root, path) + 500000) / 1000000;
+}
+
+TEST(causes_are_ranked_by_the_time_that_they_cost)
+{
+	json_t *root;
+
+	stage_open();
+	for (int i = 0; i < 3; i++) {
+		stage_usual_frames(10);
+		frames_with(1, format("load chunk %d", i), 40 * MS);
+	}
+	stage_usual_frames(10);
+	frames_with(1, "autosave", 100 * MS);
+	stage_usual_frames(10);
+	root = frames_json();
+	ck_assert_uint_eq(json_array_size(json_at(root, "causes")), 2);
+	ck_assert_int_eq(json_int_at(root, "causes/0/frames"), 3);
+	ck_assert_int_eq(ms_at(root, "causes/0/cost_ns"), 120);
+	ck_assert_str_eq(json_string_at(root, "causes/1/culprit"), "autosave");
+	ck_assert_int_eq(json_int_at(root, "causes/1/worst_index"), 43);
+	ck_assert_int_eq(ms_at(root, "frame_sets/0/lost_ns"), 220);
+	for (int i = 0; i < 2; i++) {
+		const char *text = output_of("tracemark %s " TRACE, i ? "frames" : "report");
+
+		assert_contains(text, "4 of 54 frames were late, and cost 220 ms\n");
+		assert_contains(text, "100 ms    1 frame   running in \"autosave\" at game.c:1");
+	}
+}
+
+TEST(a_slow_scene_is_one_finding_with_hitches_of_its_own)
+{
+	json_t *root;
+
+	stage_open();
+	stage_usual_frames(400);
+	frames_with(60, "crowd", 14 * MS);
+	stage_work("autosave", 60 * MS);
+	frames_with(61, "crowd", 14 * MS);
+	stage_usual_frames(100);
+	root = frames_json();
+	ck_assert_uint_eq(json_array_size(json_at(root, "frame_sets/0/slow_runs")), 1);
+	ck_assert_uint_eq(json_array_size(json_at(root, "causes")), 2);
+	ck_assert(json_is_true(json_at(root, "causes/0/slow_run")));
+	ck_assert_str_eq(json_string_at(root, "causes/0/culprit"), "crowd");
+	ck_assert_str_eq(
+		columns_of(rows_where(export_table(TRACE, "frames"), "late", "1"), "index culprit"),
+		"460|autosave\n");
+}
+
+TEST(a_few_slow_frames_in_a_row_are_each_late)
+{
+	json_t *root;
+
+	stage_open();
+	stage_usual_frames(100);
+	frames_with(10, "crowd", 14 * MS);
+	stage_usual_frames(100);
+	root = frames_json();
+	ck_assert_uint_eq(json_array_size(json_at(root, "frame_sets/0/slow_runs")), 0);
+	ck_assert_int_eq(json_int_at(root, "frame_sets/0/late"), 10);
+}
+
+TEST(the_summary_has_the_lows_the_change_and_a_histogram)
+{
+	json_t *set, *bin;
+	int64_t frames = 0;
+	size_t i;
+
+	stage_open();
+	stage_usual_frames(500);
+	frames_with(1, "autosave", 84 * MS);
+	stage_usual_frames(499);
+	set = json_at(frames_json(), "frame_sets/0");
+	ck_assert_double_eq_tol(json_real_value(json_at(set, "point_one_percent_low_fps")), 10,
+				0.01);
+	ck_assert_int_eq(json_int_at(set, "mean_change_ns") / 1000, 2 * 84000 / 999);
+	json_array_foreach (json_at(set, "histogram"), i, bin)
+		frames += json_int_at(bin, "frames");
+	ck_assert_int_eq(frames, 1000);
+	ck_assert_int_eq(json_int_at(set, "histogram/2/frames"), 999);
+}
