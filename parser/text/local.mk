@@ -3,7 +3,6 @@ libcore_a_SOURCES += \
 	parser/text/fields.h \
 	parser/text/line.c \
 	parser/text/line.h \
-	parser/text/line_ends.c \
 	parser/text/line_ends.h \
 	parser/text/process_dump.c \
 	parser/text/process_dump.h \

@@ -5,7 +5,6 @@
 #include "parser/text/line_ends.h"
 #include "parser/text/scan.h"
 
-#define BYTE_ORDER_MARK TEXT("\xef\xbb\xbf")
 #define MAX_EVENT_NAME 128
 /* So many lines before the first event are a heading, and no cause for a warning. */
 #define LONGEST_HEADING 200
@@ -303,21 +302,10 @@ static struct text head_of(struct cursor bytes)
 	return cursor_text(&bytes, MIN(bytes.left, SCAN_TEXT_SIZE));
 }
 
-static struct scan start_scan(const struct input *input)
-{
-	const struct text head = head_of(input->bytes);
-
-	return (struct scan){
-		.input = input,
-		.offset = text_starts_with(head, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0,
-		.ends_at_returns = lines_end_at_returns(head),
-	};
-}
-
 static void text_read(void *state, struct timeline *timeline)
 {
 	struct pass pass = { .reader = state, .timeline = timeline };
-	struct scan scan = start_scan(pass.reader->input);
+	struct scan scan = { .input = pass.reader->input };
 	struct pipeline pipeline;
 
 	decoding_init(&pass.decoding, timeline);
@@ -343,11 +331,9 @@ static void text_read(void *state, struct timeline *timeline)
 static bool text_recognise(struct cursor bytes)
 {
 	struct text head = head_of(bytes), text;
-	const bool at_returns = lines_end_at_returns(head);
 	struct line line;
 
-	text_take(&head, BYTE_ORDER_MARK);
-	while (take_any_line(&head, at_returns, &text))
+	while (take_any_line(&head, &text))
 		if (line_parse(text, &line) || text_starts_with(text, TEXT("# tracer:")) ||
 		    text_starts_with(text, TEXT("cpus=")))
 			return true;
@@ -358,11 +344,10 @@ static bool text_recognise(struct cursor bytes)
 static bool is_doubtful(struct cursor bytes)
 {
 	struct text head = head_of(bytes), text;
-	const bool at_returns = lines_end_at_returns(head);
 	size_t events = 0, others = 0;
 	struct line line;
 
-	while (take_ended_line(&head, at_returns, &text)) {
+	while (take_ended_line(&head, &text)) {
 		if (line_parse(text, &line))
 			events++;
 		else if (!line_is_filler(text))

@@ -7,7 +7,7 @@
 bool scan_produce(void *context, struct chunk *chunk)
 {
 	struct scan *scan = context;
-	const size_t size = (size_t)MIN(SCAN_TEXT_SIZE, scan->input->size - scan->offset);
+	size_t size = (size_t)MIN(SCAN_TEXT_SIZE, scan->input->size - scan->offset);
 	const bool reaches_end = scan->offset + size == scan->input->size;
 	struct scanned_line *lines;
 	struct text rest, text;
@@ -19,11 +19,13 @@ bool scan_produce(void *context, struct chunk *chunk)
 	if (input_read(scan->input, chunk->bytes.items, size, scan->offset) != (ssize_t)size)
 		return error_set(&scan->error, "cannot read the trace to its end");
 	lines = (void *)(chunk->bytes.items + SCAN_TEXT_SIZE);
+	/* It may be half of a CRLF, so it waits for the next chunk. */
+	if (!reaches_end && chunk->bytes.items[size - 1] == '\r')
+		size--;
 
 	for (rest = (struct text){ chunk->bytes.items, size };
 	     rest.length && count < LINES_IN_BATCH;) {
-		const bool continues = scan->in_long_line,
-			   whole = take_ended_line(&rest, scan->ends_at_returns, &text);
+		const bool continues = scan->in_long_line, whole = take_ended_line(&rest, &text);
 
 		if (!whole && !reaches_end && rest.length < size)
 			break;

@@ -23,11 +23,10 @@ static inline const struct scanned_line *scanned_lines(const struct chunk *chunk
 	return *count ? (const void *)(chunk->bytes.items + SCAN_TEXT_SIZE) : NULL;
 }
 
-/* Starts zeroed but for its first three members. */
+/* Starts zeroed but for its input. */
 struct scan {
 	const struct input *input;
 	uint64_t offset;
-	bool ends_at_returns;
 	struct error error;
 	bool in_long_line;
 } __attribute__((aligned(64)));

@@ -105,32 +105,14 @@ static bool recognise(struct cursor head)
 	return atrace_ending(head).length;
 }
 
-/* A terminal on the way, as with `adb shell`, has made each line feed `ending`, in the stream too.
- */
-static void restore_feeds(struct search *search, const struct input *input, struct text ending)
-{
-	struct text rest = { (const char *)input->bytes.at, input->bytes.left };
-	struct unwrapped result;
-
-	if (!unwrapped_begin(&result, search, TEXT("")))
-		return;
-	for (const char *found;
-	     !search_error(search)->failed && (found = text_find(rest, ending));) {
-		buffer_put(&result.out, text_between(rest.data, found));
-		buffer_put_char(&result.out, '\n');
-		rest = text_between(found + ending.length, text_end(rest));
-	}
-	buffer_put(&result.out, rest);
-	input_forget(input);
-	unwrapped_end(&result, true);
-}
-
 static void unwrap(struct search *search, const struct input *input)
 {
 	const struct text ending = atrace_ending(input->bytes);
 
 	if (ending.length > 1)
-		restore_feeds(search, input, ending);
+		search_note_damage(
+			search, "a terminal turned each LF in atrace's compressed data into CRLF; "
+				"capture it with 'adb exec-out', or without -z");
 	else
 		unwrap_deflated(search, input,
 				(uint64_t)(text_end(ending) - (const char *)input->bytes.at));

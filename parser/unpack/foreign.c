@@ -73,7 +73,6 @@ static bool is_perfetto(struct cursor head)
 /* An object or an array of objects. "[" alone also opens lines of the kernel's log. */
 static bool is_json(struct text text)
 {
-	text_take(&text, TEXT("\xef\xbb\xbf"));
 	text = text_trim(text);
 	if (text_take(&text, TEXT("[")))
 		text = text_trim(text);

@@ -1,10 +1,10 @@
 libcore_a_SOURCES += \
 	parser/unpack/archive.c \
 	parser/unpack/deflated.c \
+	parser/unpack/encoding.c \
 	parser/unpack/foreign.c \
 	parser/unpack/foreign.h \
 	parser/unpack/search.c \
 	parser/unpack/search.h \
 	parser/unpack/systrace.c \
-	parser/unpack/utf16.c \
 	parser/unpack/wrapper.h

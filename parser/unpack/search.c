@@ -11,8 +11,8 @@
 
 /* These have a magic number. Text has none, and comes after all else. */
 static const struct input_format *const binary_formats[] = { &dat_format, &etl_format };
-static const struct wrapper *const wrappers[] = { &archive_wrapper, &atrace_wrapper, &utf16_wrapper,
-						  &systrace_wrapper };
+static const struct wrapper *const wrappers[] = { &archive_wrapper, &atrace_wrapper,
+						  &encoding_wrapper, &systrace_wrapper };
 
 enum rank {
 	RANK_UNWANTED,
@@ -284,7 +284,8 @@ static void explain(struct search *search)
 		error_set(search->error, "no trace can be unpacked from it: %s", search->damage);
 	else
 		error_set(search->error,
-			  "not a trace: it %s no trace-cmd .dat file, ETL file or ftrace text",
+			  "not a trace: it %s no trace-cmd .dat file, ETL file or ftrace text "
+			  "(which must be UTF-8, or begin with a byte-order mark)",
 			  search->was_wrapped ? "holds" : "is");
 }
 

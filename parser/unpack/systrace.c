@@ -16,7 +16,6 @@
 struct page {
 	const struct input *input;
 	struct text rest;
-	bool ends_at_returns;
 	size_t since_forgetting;
 };
 
@@ -35,11 +34,9 @@ static bool opens_element(struct text line)
 static bool recognise(struct cursor head)
 {
 	struct text text = cursor_text(&head, MIN(head.left, LONGEST_HEADING)), line;
-	const bool at_returns = lines_end_at_returns(text);
 	struct line event;
 
-	text_take(&text, TEXT("\xef\xbb\xbf"));
-	while (take_any_line(&text, at_returns, &line) && !line_parse(line, &event))
+	while (take_any_line(&text, &line) && !line_parse(line, &event))
 		if (opens_with(line, "<!DOCTYPE html") || opens_with(line, "<html") ||
 		    opens_element(line))
 			return true;
@@ -48,7 +45,7 @@ static bool recognise(struct cursor head)
 
 static bool next_line(struct page *page, struct text *line)
 {
-	if (!take_any_line(&page->rest, page->ends_at_returns, line))
+	if (!take_any_line(&page->rest, line))
 		return false;
 	page->since_forgetting += line->length + 1;
 	if (page->since_forgetting >= FORGET_PERIOD) {
@@ -117,8 +114,7 @@ static bool holds_process_dump(struct page element)
 static void unwrap(struct search *search, const struct input *input)
 {
 	const struct text all = { (const char *)input->bytes.at, input->bytes.left };
-	const struct text head = { all.data, MIN(all.length, HEAD_SIZE) };
-	struct page page = { input, all, lines_end_at_returns(head), 0 }, dump = { 0 };
+	struct page page = { input, all, 0 }, dump = { 0 };
 	const size_t earlier_choice = search_choice(search);
 
 	for (struct text line; next_line(&page, &line);) {

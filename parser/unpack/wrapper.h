@@ -15,7 +15,7 @@ struct wrapper {
 	void (*unwrap)(struct search *search, const struct input *input);
 };
 
-extern const struct wrapper archive_wrapper, atrace_wrapper, utf16_wrapper, systrace_wrapper;
+extern const struct wrapper archive_wrapper, atrace_wrapper, encoding_wrapper, systrace_wrapper;
 
 /* A scratch file being filled. Names in archives only ever label these. */
 struct unwrapped {

@@ -1,4 +1,5 @@
 /* ftrace text in its several layouts. */
+#include "parser/text/scan.h"
 #include "tests/support/scene.h"
 
 static void write_text(const char *text)
@@ -68,12 +69,20 @@ TEST(lines_may_end_in_spaces_or_a_carriage_return)
 	assert_rows("zones", "name complete", "zone|1\n");
 }
 
-TEST(most_lines_decide_whether_a_return_ends_one)
+TEST(one_file_may_mix_line_endings)
 {
-	write_text("# tracer: nop\r a-1 [000] 1.5: 0: B|1|zone\r a-1 [000] 2.0: 0: E\r\n");
-	assert_rows("zones", "name complete", "zone|1\n");
-	write_text("# tracer: nop\n a-1 [000] 1.5: 0: B|1|a\rb\n a-1 [000] 2.0: 0: E\n");
-	assert_rows("zones", "name complete", "a\rb|1\n");
+	write_text("# tracer: nop\n a-1 [000] 1.5: 0: B|1|a\r a-1 [000] 2.0: 0: E\r\n"
+		   " a-1 [000] 2.5: 0: B|1|b\n a-1 [000] 3.0: 0: E\n");
+	assert_rows("zones", "name complete", "a|1\nb|1\n");
+}
+
+TEST(a_crlf_across_two_chunks_ends_one_line)
+{
+	const char *first = " a-1 [000] 1.5: 0: B|1|a\r\n#";
+
+	write_text(
+		format("%s%*s\r\ngarbage\r\n", first, SCAN_TEXT_SIZE - 1 - (int)strlen(first), ""));
+	assert_contains(run("tracemark info " TRACE).err, "the first is line 3");
 }
 
 TEST(a_marker_s_html_does_not_make_a_page)

@@ -132,14 +132,17 @@ static const char *const savings[] = {
 	"printf '\\357\\273\\277'; cat " TEXT_TRACE,
 	"printf '\\377\\376'; sed 's/$/\\r/' " TEXT_TRACE " | iconv -f UTF-8 -t UTF-16LE",
 	"printf '\\376\\377'; iconv -f UTF-8 -t UTF-16BE " TEXT_TRACE,
-	"iconv -f UTF-8 -t UTF-16LE " TEXT_TRACE " | gzip",
+	"iconv -f UTF-8 -t UTF-16 " TEXT_TRACE " | gzip",
+	"iconv -f UTF-8 -t UTF-32 " TEXT_TRACE,
+	"printf '\\0\\0\\376\\377'; iconv -f UTF-8 -t UTF-32BE " TEXT_TRACE,
+	"printf '\\357\\273\\277'; " ELEMENT,
+	"(" ELEMENT ") | sed 's/$/\\r/' | iconv -f UTF-8 -t UTF-16",
+	"sed 's/$/\\r\\r/' " TEXT_TRACE,
 	"echo; echo; sed G " TEXT_TRACE,
 	"echo '[bug 12] Stutter on my laptop'; echo '$ sudo cat trace'; echo; cat " TEXT_TRACE,
 	"echo '<!-- from my laptop -->'; cat " TEXT_TRACE,
 	"echo heading; tail -n +3 " TEXT_TRACE " | tr '\\n' '\\r'",
 	ATRACE_Z,
-	"(" ATRACE_Z ") | LC_ALL=C sed -z 's/\\n/\\r\\n/g'",
-	"(" ATRACE_Z ") | LC_ALL=C sed -z 's/\\n/\\r\\r\\n/g'",
 	"echo '<!-- BEGIN TRACE -->'; " ELEMENT,
 	"echo '<?xml version=\"1.0\"?>'; echo '<html>'; seq 40000; " ELEMENT,
 	"(echo '<html>'; " ELEMENT ") | tr '\\n' '\\r'",
@@ -166,6 +169,25 @@ TEST_LOOP(text_reads_the_same_however_it_was_saved, sizeof(savings) / sizeof(*sa
 	write_file("adler", &sum, sizeof(sum));
 	output_of("(%s) >saved", savings[_i]);
 	assert_same_export("saved", TEXT_TRACE);
+}
+
+TEST(text_that_cannot_be_read_is_refused_with_the_cause)
+{
+	write_text(20);
+	output_of("iconv -f UTF-8 -t UTF-16LE " TEXT_TRACE " >unmarked");
+	assert_refused("unmarked", "byte-order mark");
+	output_of("touch adler; (" ATRACE_Z ") | LC_ALL=C sed -z 's/\\n/\\r\\n/g' >changed");
+	assert_refused("changed", "'adb exec-out'");
+}
+
+TEST(bad_characters_after_a_mark_cost_only_themselves)
+{
+	output_of("(printf ' a-1 [000] 1.0: 0: x' | iconv -t UTF-16; printf '\\330\\330'; "
+		  "printf 'y\\n' | iconv -t UTF-16 | tail -c +3; printf z) >" TRACE);
+	assert_rows("messages", "text", "x\ufffdy\n");
+	output_of("printf ' a\\303-1 [000] 1.0: 0: x\\351y\\n' >plain; "
+		  "printf '\\357\\273\\277' | cat - plain >marked");
+	assert_same_export("marked", "plain");
 }
 
 static void write_page(const char *path, const char *dump, bool dump_is_first)
