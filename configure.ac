@@ -40,6 +40,10 @@ CFLAGS=$saved_CFLAGS LIBS=$saved_LIBS
 AC_MSG_RESULT([$have_m32])
 AM_CONDITIONAL([HAVE_M32], [test "$have_m32" = yes])
 
+AC_ARG_VAR([LOWDOWN], [the Markdown translator that makes the manual pages])
+AC_CHECK_PROG([LOWDOWN], [lowdown], [lowdown])
+AM_CONDITIONAL([HAVE_LOWDOWN], [test -n "$LOWDOWN"])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
@@ -49,3 +53,4 @@ AS_IF([test "$enable_sanitizers" = yes],
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+AS_IF([test -z "$LOWDOWN"], [AC_MSG_WARN([lowdown is missing, so the manual pages are left out])])

@@ -11,20 +11,16 @@ static const char *sample_event_name(size_t index)
 	return sample_events[index].name;
 }
 
-const struct choices format_choices = { "format", "{formats}", exporter_name };
-const struct choices table_choices = { "table", "{tables}", csv_table_name };
-const struct choices sample_event_choices = { "sample event", "{sample events}",
-					      sample_event_name };
+const struct choices format_choices = { "format", exporter_name };
+const struct choices table_choices = { "table", csv_table_name };
+const struct choices sample_event_choices = { "sample event", sample_event_name };
 
-const struct choices *choices_within(struct text text)
+bool choices_include(const struct choices *choices, const char *name)
 {
-	static const struct choices *const all[] = { &format_choices, &table_choices,
-						     &sample_event_choices };
-
-	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
-		if (text_find(text, text_of(all[i]->placeholder)))
-			return all[i];
-	return NULL;
+	for (size_t i = 0; choices->name(i); i++)
+		if (strcmp(choices->name(i), name) == 0)
+			return true;
+	return false;
 }
 
 int choices_refuse(const struct choices *choices, const struct command *command, struct text typed)

@@ -6,13 +6,11 @@
 
 struct choices {
 	const char *noun;
-	const char *placeholder;	   /* stands for the list in a help text */
 	const char *(*name)(size_t index); /* NULL past the last */
 };
 
 extern const struct choices format_choices, table_choices, sample_event_choices;
 
-/* Those whose placeholder is in the text, or NULL. */
-const struct choices *choices_within(struct text text);
+bool choices_include(const struct choices *choices, const char *name);
 /* Says that `typed` is none of them, which is nearest, and what they are. Returns STATUS_USAGE. */
 int choices_refuse(const struct choices *choices, const struct command *command, struct text typed);

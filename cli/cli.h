@@ -1,8 +1,6 @@
 /* What the commands share: their table entry, exit statuses and messages. */
 #pragma once
 
-#include <getopt.h>
-
 #include "common/error.h"
 
 enum exit_status {
@@ -15,13 +13,25 @@ enum exit_status {
 /* What the parsing functions return in place of an exit status, when all is well. */
 #define GO_ON (-1)
 
+/* What follows a command's options. */
+enum operands {
+	OPERANDS_WORDS, /* or nothing */
+	OPERANDS_FILES,
+	OPERANDS_COMMAND, /* another program's command line, whose options are its own */
+};
+
 struct command {
 	const char *name;
 	const char *summary;
-	const char *help; /* in the form that cli/help.h gives */
+	const char *usage;		  /* a line for each form */
+	const char *description;	  /* one paragraph, which is wrapped when it is printed */
+	const char *examples;		  /* a line for each */
+	const struct option_row *options; /* see cli/options.h; NULL if it has only --help */
+	enum operands operands;
+	/* For operands whose place among the options matters; or NULL. Returns as options do. */
+	int (*take_operand)(void *request, const char *operand);
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(int argc, char **argv);
-	const struct command *options_of; /* whose help lists its options in full; or NULL */
 };
 
 /* Prints "tracemark: " and one line on standard error, with control codes spelled out. */
@@ -30,9 +40,3 @@ void cli_say(const char *format, ...) PRINTF_LIKE(1);
 int cli_fail(const struct error *error);
 /* Prints the complaint and where help is, and returns STATUS_USAGE. */
 int cli_usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
-
-/*
- * Answers what getopt_long() returned and the command has no case for: 'h', or a mistake.
- * The short options must begin with ':' (after any '+'). Returns the exit status.
- */
-int cli_other_option(const struct command *command, int option, char *const *argv);

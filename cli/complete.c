@@ -2,21 +2,9 @@
 
 #include <stdio.h>
 
-#include "analysis/triggers/rules.h"
-#include "cli/choices.h"
 #include "cli/commands.h"
-#include "cli/help.h"
+#include "cli/options.h"
 #include "recorder/events.h"
-
-/* Lists in the form "a, b:NAME or c". What is in capitals is left to the user. */
-static const struct {
-	const char *option, *syntax;
-} syntaxes[] = {
-	{ "--frames", FRAME_SOURCE_SYNTAX },
-	{ "--trigger", TRIGGER_RULE_SYNTAX },
-	{ "--markers", "text or batch" },
-	{ "--call-graph", "fp or dwarf" },
-};
 
 static void print_commands(void)
 {
@@ -24,33 +12,19 @@ static void print_commands(void)
 		printf("%s\t%s\n", (*command)->name, (*command)->summary);
 }
 
-/* Its first clause, on one line. */
-static void print_description(struct text description)
-{
-	for (size_t i = 0; i < description.length && !strchr(";{", description.data[i]); i++)
-		if (!is_space(description.data[i]))
-			putchar(description.data[i]);
-		else if (!is_space(description.data[i - 1]))
-			putchar(' ');
-}
-
-static void print_options(const struct command *command)
+static void print_options(const struct option_list *list)
 {
 	puts("words\n--help\tlist the options, with examples");
-	for (struct help_options all = help_options_of(command); help_options_next(&all);) {
-		printf("%.*s\t", TEXT_ARGS(all.option.name));
-		print_description(all.option.description);
-		putchar('\n');
-	}
-}
+	for (size_t i = 0; i < list->count; i++) {
+		const struct option_row *row = list->items[i].row;
+		int clause;
 
-static void print_syntax(struct text before, const char *syntax)
-{
-	for (const char *word = syntax; *word; word += strspn(word, ", ")) {
-		if (strncmp(word, "or ", 3) != 0)
-			printf("%.*s%.*s\n", TEXT_ARGS(before),
-			       (int)strspn(word, "abcdefghijklmnopqrstuvwxyz:>-"), word);
-		word += strcspn(word, ", ");
+		if (list->items[i].visibility == OPTION_HIDDEN)
+			continue;
+		clause = (int)strcspn(row->help, ";");
+		if (row->letter)
+			printf("-%c\t%.*s\n", row->letter, clause, row->help);
+		printf("--%s\t%.*s\n", row->name, clause, row->help);
 	}
 }
 
@@ -72,76 +46,75 @@ static void print_kernel_events(struct text before, const char *typed)
 	event_list_finish(&list);
 }
 
-static const char *kind_of_value(struct text value)
+static const char *kind_of_value(const char *value)
 {
-	if (text_equals(value, TEXT("FILE")) || text_equals(value, TEXT("OUT")))
+	if (strcmp(value, "FILE") == 0 || strcmp(value, "OUT") == 0)
 		return "files";
-	if (text_equals(value, TEXT("FOLDER")))
+	if (strcmp(value, "FOLDER") == 0)
 		return "folders";
-	return text_equals(value, TEXT("PID")) ? "pids" : "words";
+	return strcmp(value, "PID") == 0 ? "pids" : "words";
 }
 
 /* The value begins at `typed`, within `word`. */
-static void print_values(const struct help_option *option, const char *word, const char *typed)
+static void print_values(const struct option_row *row, const char *word, const char *typed)
 {
-	const struct choices *choices = choices_within(option->description);
-	const char *comma = text_equals(option->value, TEXT("LIST")) ? strrchr(typed, ',') : NULL;
+	const char *comma = strcmp(row->value, "LIST") == 0 ? strrchr(typed, ',') : NULL;
 	const struct text before = text_between(word, comma ? comma + 1 : typed);
 
-	puts(kind_of_value(option->value));
-	for (size_t i = 0; choices && choices->name(i); i++)
-		printf("%.*s%s\n", TEXT_ARGS(before), choices->name(i));
-	for (size_t i = 0; i < ARRAY_SIZE(syntaxes); i++)
-		if (text_equals(option->name, text_of(syntaxes[i].option)))
-			print_syntax(before, syntaxes[i].syntax);
-	if (text_equals(option->value, TEXT("EVENT")))
+	puts(kind_of_value(row->value));
+	for (size_t i = 0; row->choices && row->choices->name(i); i++)
+		printf("%.*s%s\n", TEXT_ARGS(before), row->choices->name(i));
+	for (size_t i = 0; row->words && row->words[i]; i++)
+		printf("%.*s%s\n", TEXT_ARGS(before), row->words[i]);
+	if (strcmp(row->value, "EVENT") == 0)
 		print_kernel_events(before, typed);
 }
 
-static bool find_option_with_value(const struct command *command, struct text name,
-				   struct help_option *found)
+/* NULL unless the word names an option that needs a value. */
+static const struct option_row *option_with_value(const struct option_list *list, struct text word)
 {
-	for (struct help_options all = help_options_of(command); help_options_next(&all);) {
-		*found = all.option;
-		if (text_equals(found->name, name))
-			return found->value.length;
-	}
-	return false;
-}
+	const bool is_long = text_take(&word, TEXT("--"));
 
-static bool usage_has(const struct command *command, struct text word)
-{
-	return text_find((struct text){ command->help, strcspn(command->help, "\n") }, word);
+	if (!is_long && !text_take(&word, TEXT("-")))
+		return NULL;
+	for (size_t i = 0; i < list->count; i++) {
+		const struct option_row *row = list->items[i].row;
+
+		if (text_equals(word,
+				is_long ? text_of(row->name) : (struct text){ &row->letter, 1 }))
+			return row->value && !row->is_value_optional ? row : NULL;
+	}
+	return NULL;
 }
 
 static void print_arguments(const struct command *command, int count, char *const *words)
 {
-	const bool runs_command = usage_has(command, TEXT("COMMAND"));
-	const bool takes_files =
-		usage_has(command, TEXT("FILE")) || usage_has(command, TEXT("OLD"));
+	const bool runs_command = command->operands == OPERANDS_COMMAND;
 	const char *last = words[count - 1], *equals = strchr(last, '=');
 	bool takes_options = true;
-	struct help_option option;
+	const struct option_row *row;
+	struct option_list list;
 	int at = 1;
 
+	option_list_init(&list, command);
 	for (; at < count - 1 && takes_options; at++) {
 		if (runs_command && *words[at] != '-')
 			break;
 		takes_options = strcmp(words[at], "--") != 0;
-		if (find_option_with_value(command, text_of(words[at]), &option) &&
-		    ++at == count - 1) {
-			print_values(&option, last, last);
+		row = option_with_value(&list, text_of(words[at]));
+		if (row && ++at == count - 1) {
+			print_values(row, last, last);
 			return;
 		}
 	}
 	if (runs_command && (!takes_options || (*words[at] && *words[at] != '-')))
 		printf("command %d\n", at + 1);
-	else if (takes_files && (!takes_options || *last != '-'))
+	else if (command->operands == OPERANDS_FILES && (!takes_options || *last != '-'))
 		puts("files");
-	else if (equals && find_option_with_value(command, text_between(last, equals), &option))
-		print_values(&option, last, equals + 1);
+	else if (equals && (row = option_with_value(&list, text_between(last, equals))))
+		print_values(row, last, equals + 1);
 	else
-		print_options(command);
+		print_options(&list);
 }
 
 void print_completions(int count, char *const *words)

@@ -8,45 +8,43 @@
 #include "common/escape.h"
 #include "recorder/control_client.h"
 
-#define NAME_HELP                                                           \
-	"      --name NAME  the recorder that was started with that name\n" \
-	"  -q, --quiet      if none answers, just exit with 1\n"
+struct question {
+	const char *name;
+	bool is_quiet;
+};
 
 struct answer {
 	struct control_reply reply;
 	pid_t pid;
 };
 
+static const struct option_row options[] = {
+	{ "name", 0, "NAME", "the recorder that was started with that name",
+	  .take = take_recorder_name, FIELD(struct question, name, const char *) },
+	{ "quiet", 'q', NULL, "if none answers, just exit with 1",
+	  SETS(struct question, is_quiet) },
+	{ 0 },
+};
+
 /* Returns GO_ON with the answer, or else the exit status. */
 static int ask(const struct command *command, enum control_verb verb, int argc, char **argv,
 	       struct answer *answer)
 {
-	static const struct option options[] = {
-		{ "name", required_argument, NULL, 'n' },
-		{ "quiet", no_argument, NULL, 'q' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct control_request request = { CONTROL_MAGIC, verb, "" };
-	const char *name = DEFAULT_RECORDER_NAME;
+	struct question question = { .name = DEFAULT_RECORDER_NAME };
+	const int status = options_parse(command, &question, argc, argv);
 	struct error error = { 0 };
-	bool is_quiet = false;
 
 	*answer = (struct answer){ 0 };
-	for (int option; (option = getopt_long(argc, argv, ":qh", options, NULL)) != -1;) {
-		if (option == 'q')
-			is_quiet = true;
-		else if (option != 'n')
-			return cli_other_option(command, option, argv);
-		else if (!check_recorder_name(command, name = optarg))
-			return STATUS_USAGE;
-	}
+	if (status != GO_ON)
+		return status;
 	if (verb == CONTROL_SNAPSHOT && optind < argc)
 		snprintf(request.note, sizeof(request.note), "%s", argv[optind++]);
 	if (optind < argc)
 		return cli_usage_error(command, "unexpected argument '%s'", argv[optind]);
-	if (!control_ask(name, calling_user().uid, &request, &answer->reply, &answer->pid, &error))
-		return is_quiet ? STATUS_FAILED : cli_fail(&error);
+	if (!control_ask(question.name, calling_user().uid, &request, &answer->reply, &answer->pid,
+			 &error))
+		return question.is_quiet ? STATUS_FAILED : cli_fail(&error);
 	return GO_ON;
 }
 
@@ -135,30 +133,32 @@ static int run_status(int argc, char **argv)
 const struct command snapshot_command = {
 	.name = "snapshot",
 	.summary = "make the flight recorder save now",
-	.help = "Usage: tracemark snapshot [OPTION]... [NOTE]\n"
-		"Makes the recorder of 'tracemark start' save, and prints the file's path once it is on\n"
-		"disk. The note goes into the file, as its trigger.\n\n" NAME_HELP "\nExample:\n"
-		"  tracemark report \"$(tracemark snapshot 'the door stuck')\"\n",
+	.usage = "tracemark snapshot [OPTION]... [NOTE]",
+	.description = "Makes the recorder of 'tracemark start' save, and prints the file's "
+		       "path once it is on disk. The note goes into the file, as its trigger.",
+	.examples = "tracemark report \"$(tracemark snapshot 'the door stuck')\"",
+	.options = options,
 	.run = run_snapshot,
 };
 
 const struct command stop_command = {
 	.name = "stop",
 	.summary = "end the flight recorder",
-	.help = "Usage: tracemark stop [OPTION]...\n"
-		"Ends the recorder of 'tracemark start'. It saves the snapshots that are waiting, and no\n"
-		"other; the command returns when the kernel is as it was.\n\n" NAME_HELP
-		"\nExample:\n"
-		"  tracemark snapshot && tracemark stop\n",
+	.usage = "tracemark stop [OPTION]...",
+	.description = "Ends the recorder of 'tracemark start'. It saves the snapshots that are "
+		       "waiting, and no other; the command returns when the kernel is as it was.",
+	.examples = "tracemark snapshot && tracemark stop",
+	.options = options,
 	.run = run_stop,
 };
 
 const struct command status_command = {
 	.name = "status",
 	.summary = "say what the flight recorder holds and has saved",
-	.help = "Usage: tracemark status [OPTION]...\n"
-		"Describes the recorder of 'tracemark start'. The exit status is 1 if there is none.\n\n" NAME_HELP
-		"\nExample:\n"
-		"  tracemark status -q || sudo tracemark start\n",
+	.usage = "tracemark status [OPTION]...",
+	.description = "Describes the recorder of 'tracemark start'. The exit status is 1 if "
+		       "there is none.",
+	.examples = "tracemark status -q || sudo tracemark start",
+	.options = options,
 	.run = run_status,
 };

@@ -14,18 +14,20 @@ struct diff {
 	struct reading options; /* copied for each trace */
 	struct fail_if rules;
 	ARRAY(struct run_file) files;
+	enum side side; /* of the next file */
 	struct measures changes;
 	struct measures values; /* of the new side, as `report` has them, for rules on values */
 	bool as_json, shows_all, uses_wall_time;
 };
 
-static int add_file(struct diff *diff, const char *path, enum side side)
+static int add_file(void *request, const char *path)
 {
+	struct diff *diff = request;
 	struct run_file *file = array_push(&diff->files, &diff->options.error);
 
 	if (!file)
 		return cli_fail(&diff->options.error);
-	*file = (struct run_file){ path, side };
+	*file = (struct run_file){ path, diff->side };
 	return GO_ON;
 }
 
@@ -46,50 +48,46 @@ static int assign_sides(struct diff *diff)
 	return GO_ON;
 }
 
-static int parse_options(struct diff *diff, int argc, char **argv)
+static int take_old(const struct argument *argument)
 {
-	enum {
-		FILE_NAME = 1,
-		OPTION_OLD = FIRST_OWN_OPTION,
-		OPTION_NEW,
-		OPTION_FAIL_IF,
-		OPTION_WALL_TIME,
-		OPTION_JSON,
-		OPTION_ALL
-	};
-	static const struct option options[] = {
-		{ "old", required_argument, NULL, OPTION_OLD },
-		{ "new", required_argument, NULL, OPTION_NEW },
-		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
-		{ "wall-time", no_argument, NULL, OPTION_WALL_TIME },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "all", no_argument, NULL, OPTION_ALL },
-		READING_OPTIONS,
-		{ 0 },
-	};
-	enum side side = SIDES;
-	int status = GO_ON, option;
+	struct diff *diff = argument->request;
 
-	while (status == GO_ON && (option = getopt_long(argc, argv, "-:h", options, NULL)) != -1) {
-		if (option == OPTION_OLD || option == OPTION_NEW)
-			side = option == OPTION_OLD ? SIDE_OLD : SIDE_NEW;
-		if (option == FILE_NAME || option == OPTION_OLD || option == OPTION_NEW)
-			status = add_file(diff, optarg, side);
-		else if (option == OPTION_FAIL_IF)
-			status = fail_if_add(&diff->rules, &diff_command, optarg, true);
-		else if (option == OPTION_WALL_TIME)
-			diff->uses_wall_time = true;
-		else if (option == OPTION_JSON)
-			diff->as_json = true;
-		else if (option == OPTION_ALL)
-			diff->shows_all = true;
-		else
-			status = reading_option(&diff->options, option, argv);
-	}
-	while (status == GO_ON && optind < argc)
-		status = add_file(diff, argv[optind++], side);
-	return status == GO_ON ? assign_sides(diff) : status;
+	diff->side = SIDE_OLD;
+	return add_file(diff, argument->value);
 }
+
+static int take_new(const struct argument *argument)
+{
+	struct diff *diff = argument->request;
+
+	diff->side = SIDE_NEW;
+	return add_file(diff, argument->value);
+}
+
+static int take_rule(const struct argument *argument)
+{
+	struct diff *diff = argument->request;
+
+	return fail_if_add(&diff->rules, argument->command, argument->value, true);
+}
+
+static const struct option_row options[] = {
+	{ "old", 0, "FILE", "this file and those after it are runs of the old side",
+	  .take = take_old },
+	{ "new", 0, "FILE", "this file and those after it are runs of the new side",
+	  .take = take_new },
+	{ "fail-if", 0, "RULE", FAIL_IF_HELP " or, for a change, 'zone:*.mean>+10%' or 'p99>+2ms'",
+	  .take = take_rule },
+	{ "wall-time", 0, NULL, "also count the time that threads waited for a CPU",
+	  SETS(struct diff, uses_wall_time) },
+	{ "json", 0, NULL, "print JSON", SETS(struct diff, as_json) },
+	{ "all", 0, NULL, "list every row, even on a terminal", SETS(struct diff, shows_all) },
+	{ INCLUDES(frame_options, struct diff, options) },
+	{ INCLUDES(filter_options, struct diff, options) },
+	{ INCLUDES(zone_options, struct diff, options) },
+	{ INCLUDES(input_options, struct diff, options) },
+	{ 0 },
+};
 
 static int measure(struct diff *diff, const struct run_file *file)
 {
@@ -132,11 +130,13 @@ static int compare(struct diff *diff)
 
 static int run(int argc, char **argv)
 {
-	struct diff diff = { 0 };
+	struct diff diff = { .side = SIDES };
 	int status;
 
 	reading_init(&diff.options, &diff_command);
-	status = parse_options(&diff, argc, argv);
+	status = options_parse(&diff_command, &diff, argc, argv);
+	if (status == GO_ON)
+		status = assign_sides(&diff);
 	/* The old side first, so that the new one says which set of frames is the main one. */
 	for (enum side side = 0; side < SIDES; side++)
 		for (size_t i = 0; status == GO_ON && i < diff.files.count; i++)
@@ -153,17 +153,14 @@ static int run(int argc, char **argv)
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "say what changed between recordings",
-	.help = "Usage: tracemark diff OLD NEW [OPTION]...\n"
-		"       tracemark diff --old FILE... --new FILE... [OPTION]...\n"
-		"Ranks what changed in frames, zones and GPU time, and tells change from noise.\n"
-		"Several runs for each side make that surer.\n\n"
-		"  --old FILE, --new FILE  this file and those after it are runs of that side\n" FAIL_IF_HELP
-		"                          or, for a change, 'zone:*.mean>+10%' or 'p99>+2ms'\n"
-		"  --wall-time             also count the time that threads waited for a CPU\n"
-		"  --json                  print JSON\n"
-		"  --all                   list every row, even on a terminal\n" FRAMES_HELP
-			READING_HELP "\n"
-		"Example:\n"
-		"  tracemark diff --old main-*.dat --new branch-*.dat --fail-if 'zone:physics.mean>+10%'\n",
+	.usage = "tracemark diff OLD NEW [OPTION]...\n"
+		 "tracemark diff --old FILE... --new FILE... [OPTION]...",
+	.description = "Ranks what changed in frames, zones and GPU time, and tells change from "
+		       "noise. Several runs for each side make that surer.",
+	.examples =
+		"tracemark diff --old main-*.dat --new branch-*.dat --fail-if 'zone:physics.mean>+10%'",
+	.options = options,
+	.operands = OPERANDS_FILES,
+	.take_operand = add_file,
 	.run = run,
 };

@@ -11,18 +11,12 @@
 #include "cli/default_events.h"
 #include "cli/doctor_desktop.h"
 #include "cli/finding.h"
+#include "cli/options.h"
 #include "common/file.h"
 #include "recorder/perf_events.h"
 #include "recorder/threads.h"
 
 #define SMALL_BUFFER_KB 64
-
-static const char help[] =
-	"Usage: tracemark doctor\n"
-	"Says what this machine can record, and the command that mends each lack.\n"
-	"The exit status is 1 if nothing can be recorded.\n\n"
-	"Example:\n"
-	"  sudo tracemark doctor\n";
 
 static void check_group(const struct instance *instance)
 {
@@ -192,13 +186,12 @@ static bool check_events(struct error *error)
 
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
-	const int option = getopt_long(argc, argv, ":h", options, NULL);
+	const int status = options_parse(&doctor_command, NULL, argc, argv);
 	struct instance instance = { 0 };
 	struct error error = { 0 };
 
-	if (option != -1)
-		return cli_other_option(&doctor_command, option, argv);
+	if (status != GO_ON)
+		return status;
 	if (optind < argc)
 		return cli_usage_error(&doctor_command, "unexpected argument '%s'", argv[optind]);
 
@@ -222,6 +215,9 @@ static int run(int argc, char **argv)
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "say what this machine can record",
-	.help = help,
+	.usage = "tracemark doctor",
+	.description = "Says what this machine can record, and the command that mends each "
+		       "lack. The exit status is 1 if nothing can be recorded.",
+	.examples = "sudo tracemark doctor",
 	.run = run,
 };

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/choices.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 
@@ -11,6 +10,7 @@ struct export
 {
 	struct reading reading;
 	const struct exporter *exporter;
+	const char *format; /* or NULL */
 	const char *output; /* NULL for standard output */
 };
 
@@ -65,14 +65,6 @@ static bool names_folder(const char *path)
 		(stat(path, &status) == 0 && S_ISDIR(status.st_mode)));
 }
 
-static int check_table(const char *wanted)
-{
-	for (size_t i = 0; csv_table_name(i); i++)
-		if (strcmp(csv_table_name(i), wanted) == 0)
-			return GO_ON;
-	return choices_refuse(&table_choices, &export_command, text_of(wanted));
-}
-
 /* JSON is the default, but not under a name that promises something else. */
 static int check_ending(const char *ending)
 {
@@ -88,8 +80,9 @@ static int check_ending(const char *ending)
 	return GO_ON;
 }
 
-static int choose_exporter(struct export *export, const char *format)
+static int choose_exporter(struct export *export)
 {
+	const char *format = export->format;
 	const struct export_request *request = &export->reading.request;
 	const char *ending = export->output ? strrchr(export->output, '.') : NULL;
 	const bool tabular = request->table || request->sort || names_folder(export->output);
@@ -111,45 +104,33 @@ static int choose_exporter(struct export *export, const char *format)
 			"--table, --sort and a folder as output go with --format csv");
 	if (request->event && export->exporter != &folded_exporter)
 		return cli_usage_error(&export_command, "--event goes with --format folded");
-	return request->table ? check_table(request->table) : GO_ON;
+	if (request->table && !choices_include(&table_choices, request->table))
+		return choices_refuse(&table_choices, &export_command, text_of(request->table));
+	return GO_ON;
 }
 
-static int parse_options(struct export *export, int argc, char **argv)
+static int take_output(const struct argument *argument)
 {
-	enum {
-		OPTION_FORMAT = FIRST_OWN_OPTION,
-		OPTION_TABLE,
-		OPTION_SORT,
-		OPTION_EVENT
-	};
-	static const struct option options[] = {
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ "table", required_argument, NULL, OPTION_TABLE },
-		{ "sort", no_argument, NULL, OPTION_SORT },
-		{ "event", required_argument, NULL, OPTION_EVENT },
-		{ "output", required_argument, NULL, 'o' },
-		READING_OPTIONS,
-		{ 0 },
-	};
-	const char *format = NULL;
-	int status;
+	struct export *export = argument->request;
 
-	for (int option; (option = getopt_long(argc, argv, ":ho:", options, NULL)) != -1;) {
-		if (option == OPTION_FORMAT)
-			format = optarg;
-		else if (option == OPTION_TABLE)
-			export->reading.request.table = optarg;
-		else if (option == OPTION_SORT)
-			export->reading.request.sort = true;
-		else if (option == OPTION_EVENT)
-			export->reading.request.event = optarg;
-		else if (option == 'o')
-			export->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
-		else if ((status = reading_option(&export->reading, option, argv)) != GO_ON)
-			return status;
-	}
-	return choose_exporter(export, format);
+	export->output = strcmp(argument->value, "-") == 0 ? NULL : argument->value;
+	return GO_ON;
 }
+
+static const struct option_row options[] = {
+	{ "output", 'o', "OUT", "a file, or a folder for every table; standard output by default",
+	  .take = take_output },
+	{ "format", 0, "FORMAT", "what to write; unless OUT's ending says, the first of these",
+	  STORES(struct export, format), .choices = &format_choices },
+	{ "table", 0, "NAME", "which CSV table; by default the first of these",
+	  STORES(struct export, reading.request.table), .choices = &table_choices },
+	{ "event", 0, "NAME", "whose stacks to fold, such as wait; by default CPU time",
+	  STORES(struct export, reading.request.event) },
+	{ "sort", 0, NULL, "order the rows by their start",
+	  SETS(struct export, reading.request.sort) },
+	{ INCLUDES(reading_options, struct export, reading) },
+	{ 0 },
+};
 
 static int run(int argc, char **argv)
 {
@@ -157,7 +138,9 @@ static int run(int argc, char **argv)
 	int status;
 
 	reading_init(&export.reading, &export_command);
-	status = parse_options(&export, argc, argv);
+	status = options_parse(&export_command, &export, argc, argv);
+	if (status == GO_ON)
+		status = choose_exporter(&export);
 	export.reading.hides_progress = !export.output && isatty(STDOUT_FILENO);
 	if (status == GO_ON)
 		status = reading_open(&export.reading, argc, argv);
@@ -180,21 +163,14 @@ static int run(int argc, char **argv)
 const struct command export_command = {
 	.name = "export",
 	.summary = "write a trace's timelines as JSON or CSV, or its stacks",
-	.help = "Usage: tracemark export FILE [OPTION]...\n"
-		"Writes JSON for Perfetto, speedscope and Tracy, CSV tables, or stacks for flame graphs.\n\n"
-		"  -o, --output OUT        a file, or a folder for every table;\n"
-		"                          standard output by default\n"
-		"  --format FORMAT         what to write; by default from OUT's ending, else JSON:\n"
-		"                          {formats}\n"
-		"  --table NAME            which CSV table; zones by default:\n"
-		"                          {tables}\n"
-		"  --event NAME            whose stacks to fold, such as wait; by default CPU time\n"
-		"  --sort                  order the rows by their start\n" READING_HELP FRAMES_HELP
-		"\n"
-		"Examples:\n"
-		"  tracemark export trace.dat -o trace.json    # open at ui.perfetto.dev\n"
-		"  tracemark export trace.dat --table sched --sort\n"
-		"  tracemark export trace.dat --format folded --zone physics\n"
-		"  tracemark export trace.dat -o tables/\n",
+	.usage = "tracemark export FILE [OPTION]...",
+	.description = "Writes JSON for Perfetto, speedscope and Tracy, CSV tables, or stacks "
+		       "for flame graphs.",
+	.examples = "tracemark export trace.dat -o trace.json    # open at ui.perfetto.dev\n"
+		    "tracemark export trace.dat --table sched --sort\n"
+		    "tracemark export trace.dat --format folded --zone physics\n"
+		    "tracemark export trace.dat -o tables/",
+	.options = options,
+	.operands = OPERANDS_FILES,
 	.run = run,
 };

@@ -4,9 +4,9 @@
 #include "analysis/compare/fail_rules.h"
 #include "cli/reading.h"
 
-#define FAIL_IF_HELP                                                                      \
-	"  --fail-if RULE          exit with 3 if it holds, or lacks whole data; as in\n" \
-	"                          'p99>20ms', 'late>1%' or 'zone:physics.max>5ms'\n"
+#define FAIL_IF_HELP                                                                    \
+	"exit with 3 if it holds, or lacks whole data; as in 'p99>20ms', 'late>1%' or " \
+	"'zone:physics.max>5ms'"
 
 #define MAX_RULES 256
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/reading.h"
 #include "cli/snapshot_verdicts.h"
 #include "common/units.h"
 #include "recorder/control_client.h"
@@ -63,77 +64,94 @@ void flight_request_init(struct flight_request *request)
 	};
 }
 
-static bool refuse(const struct command *command, const char *option, const char *wanted)
+static struct flight_request *imply_ring(const struct argument *argument)
 {
-	cli_usage_error(command, "%s needs %s, not '%s'", option, wanted, optarg);
-	return false;
-}
-
-static bool take_time(const struct command *command, const char *option, int64_t *time)
-{
-	return (parse_duration(optarg, time) && *time <= LONGEST_TIME) ||
-	       refuse(command, option, "a time such as 5s or 250ms, up to 24h");
-}
-
-static bool take_count(const struct command *command, const char *option, uint64_t unit,
-		       uint64_t *value)
-{
-	struct text digits = text_of(optarg);
-
-	if (!text_take_u64(&digits, value) || digits.length || !*value || *value > INT32_MAX)
-		return refuse(command, option, "a number from 1");
-	*value *= unit;
-	return true;
-}
-
-static bool take_rule(struct trigger_rules *rules, const struct command *command)
-{
-	if (rules->count == MOST_TRIGGER_RULES) {
-		cli_usage_error(command, "there can be at most %d triggers", MOST_TRIGGER_RULES);
-		return false;
-	}
-	return trigger_rule_parse(optarg, &rules->rules[rules->count++]) ||
-	       refuse(command, "--trigger", TRIGGER_RULE_SYNTAX " (in quotes, because of the >)");
-}
-
-bool check_recorder_name(const struct command *command, const char *name)
-{
-	if (!is_recorder_name(name))
-		cli_usage_error(command,
-				"--name needs up to %d letters, digits and _.- signs, not '%s'",
-				LONGEST_RECORDER_NAME, name);
-	return is_recorder_name(name);
-}
-
-bool flight_request_option(struct flight_request *request, const struct command *command,
-			   int option)
-{
-	struct flight_options *options = &request->options;
+	struct flight_request *request = argument->request;
 
 	request->is_wanted = true;
-	switch (option) {
-	case OPTION_RING_SIZE:
-		return take_count(command, "--ring-size", MEGABYTE, &options->ring_bytes);
-	case OPTION_TRIGGER:
-		return take_rule(&request->rules, command);
-	case OPTION_TRIGGER_FRAMES:
-		return frame_source_parse(optarg, &request->rules.frames) ||
-		       refuse(command, "--frames", FRAME_SOURCE_SYNTAX);
-	case OPTION_BEFORE:
-		return take_time(command, "--before", &options->before);
-	case OPTION_AFTER:
-		return take_time(command, "--after", &options->after);
-	case OPTION_COOLDOWN:
-		return take_time(command, "--cooldown", &options->cooldown);
-	case OPTION_MAX_SNAPSHOTS:
-		return take_count(command, "--max-snapshots", 1, &options->most_snapshots);
-	case OPTION_NAME:
-		request->name = optarg;
-		return check_recorder_name(command, optarg);
-	default:
-		return true;
-	}
+	return request;
 }
+
+static int take_time(const struct argument *argument)
+{
+	int64_t *time = argument->field;
+
+	imply_ring(argument);
+	if (!parse_duration(argument->value, time) || *time > LONGEST_TIME)
+		return argument_refuse(argument, "a time such as 5s or 250ms, up to 24h");
+	return GO_ON;
+}
+
+static int take_count(const struct argument *argument)
+{
+	struct text digits = text_of(argument->value);
+	uint64_t *count = argument->field;
+
+	imply_ring(argument);
+	if (!text_take_u64(&digits, count) || digits.length || !*count || *count > INT32_MAX)
+		return argument_refuse(argument, "a number from 1");
+	return GO_ON;
+}
+
+static int take_megabytes(const struct argument *argument)
+{
+	const int status = take_count(argument);
+
+	*(uint64_t *)argument->field *= MEGABYTE;
+	return status;
+}
+
+static int take_rule(const struct argument *argument)
+{
+	struct trigger_rules *rules = &imply_ring(argument)->rules;
+
+	if (rules->count == MOST_TRIGGER_RULES)
+		return cli_usage_error(argument->command, "there can be at most %d triggers",
+				       MOST_TRIGGER_RULES);
+	if (!trigger_rule_parse(argument->value, &rules->rules[rules->count++]))
+		return argument_refuse(argument,
+				       TRIGGER_RULE_SYNTAX " (in quotes, because of the >)");
+	return GO_ON;
+}
+
+static int take_frames(const struct argument *argument)
+{
+	if (!frame_source_parse(argument->value, &imply_ring(argument)->rules.frames))
+		return argument_refuse(argument, FRAME_SOURCE_SYNTAX);
+	return GO_ON;
+}
+
+int take_recorder_name(const struct argument *argument)
+{
+	if (!is_recorder_name(argument->value))
+		return cli_usage_error(
+			argument->command,
+			"--name needs up to %d letters, digits and _.- signs, not '%s'",
+			LONGEST_RECORDER_NAME, argument->value);
+	return take_string(argument);
+}
+
+const struct option_row flight_options[] = {
+	{ "trigger", 0, "RULE",
+	  "save on frame>TIME, zone:NAME>TIME, message:TEXT or event:SYSTEM:NAME; "
+	  "TRACEMARK_SNAPSHOT, SIGUSR1 and a crash of the command always save",
+	  .take = take_rule, WORDS("frame>", "zone:", "message:", "event:") },
+	{ "frames", 0, "SOURCE", "what frame> takes for frames, as for 'tracemark frames'",
+	  .take = take_frames, FRAME_SOURCE_WORDS },
+	{ "before", 0, "TIME", "how much to save from before a trigger (default: 5s)",
+	  .take = take_time, FIELD(struct flight_request, options.before, int64_t) },
+	{ "after", 0, "TIME", "and from after it (default: 500ms)", .take = take_time,
+	  FIELD(struct flight_request, options.after, int64_t) },
+	{ "cooldown", 0, "TIME", "the least time between files; a trigger waits (default: 5s)",
+	  .take = take_time, FIELD(struct flight_request, options.cooldown, int64_t) },
+	{ "max-snapshots", 0, "N", "the most files that rules and programs get (default: 20)",
+	  .take = take_count, FIELD(struct flight_request, options.most_snapshots, uint64_t) },
+	{ "ring-size", 0, "MB", "the most memory for the ring (default: 256)",
+	  .take = take_megabytes, FIELD(struct flight_request, options.ring_bytes, uint64_t) },
+	{ "name", 0, "NAME", "answer to 'snapshot', 'stop' and 'status' under this name",
+	  .take = take_recorder_name, FIELD(struct flight_request, name, const char *) },
+	{ 0 },
+};
 
 void flight_request_complete(struct flight_request *request)
 {

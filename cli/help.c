@@ -2,114 +2,153 @@
 
 #include <stdio.h>
 
-#include "cli/choices.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "common/memory.h"
 
-#define DEEPEST_OPTION 6 /* where a long name stands beside no short one */
-#define LIST_WIDTH 88
+#define LINE_WIDTH 88
 
-static size_t indentation(struct text line)
+struct label {
+	char text[64];
+};
+
+struct description {
+	char text[1024];
+};
+
+/* Such as "-o, --output FILE". */
+static struct label label_of(const struct option_row *row)
+{
+	const char letter[] = { '-', row->letter, ',', ' ', '\0' };
+	struct label label;
+
+	snprintf(label.text, sizeof(label.text), "%s--%s%s%s%s", row->letter ? letter : "",
+		 row->name,
+		 row->is_value_optional ? "[="
+		 : row->value		? " "
+					: "",
+		 row->value ? row->value : "", row->is_value_optional ? "]" : "");
+	return label;
+}
+
+static struct description description_of(const struct option_row *row)
+{
+	struct description description;
+	char *text = description.text;
+	const char *name;
+
+	snprintf(text, sizeof(description.text), "%s", row->help);
+	for (size_t i = 0; row->choices && (name = row->choices->name(i)); i++)
+		snprintf(text + strlen(text), sizeof(description.text) - strlen(text), "%s %s",
+			 !i			     ? ":"
+			 : row->choices->name(i + 1) ? ","
+						     : " or",
+			 name);
+	return description;
+}
+
+/* The line already reaches the margin. */
+static void print_wrapped(const char *text, int margin)
+{
+	for (int column = margin; *text; text += strspn(text, " ")) {
+		const int length = (int)strcspn(text, " ");
+
+		if (column > margin && column + 1 + length > LINE_WIDTH)
+			column = printf("\n%*s", margin, "") - 1;
+		column += printf("%s%.*s", column > margin ? " " : "", length, text);
+		text += length;
+	}
+	putchar('\n');
+}
+
+static void print_lines(const char *lines, const char *first_prefix, const char *prefix)
+{
+	struct text line;
+
+	for (struct text rest = text_of(lines); text_take_line(&rest, &line);)
+		printf("%s%.*s\n", line.data == lines ? first_prefix : prefix, TEXT_ARGS(line));
+}
+
+static const char *examples_title(const struct command *command)
+{
+	return strchr(command->examples, '\n') ? "Examples:" : "Example:";
+}
+
+static void list_shown_options(struct option_list *list, const struct command *command)
 {
 	size_t count = 0;
 
-	while (count < line.length && line.data[count] == ' ')
-		count++;
-	return count;
+	option_list_init(list, command);
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].visibility == OPTION_LISTED)
+			list->items[count++] = list->items[i];
+	list->count = count;
 }
 
-/* The part of an option's line from the gap after its names. */
-static struct text after_names(struct text line)
+static void print_options(const struct option_list *list)
 {
-	const char *gap = text_find(text_skip(line, indentation(line)), TEXT("  "));
+	int widest = 0, letter_width = 0;
 
-	return text_between(gap ? gap : text_end(line), text_end(line));
-}
+	for (size_t i = 0; i < list->count; i++) {
+		const struct option_row *row = list->items[i].row;
+		const int own = row->letter ? (int)strlen("-o, ") : 0;
 
-static bool is_option_line(struct text line)
-{
-	const size_t depth = indentation(line);
-
-	return depth && depth <= DEEPEST_OPTION &&
-	       text_starts_with(text_skip(line, depth), TEXT("-"));
-}
-
-static void print_with_list(struct text line, const struct choices *choices)
-{
-	const char *place = text_find(line, text_of(choices->placeholder)), *name;
-	const struct text described = is_option_line(line) ? after_names(line) : line;
-	const int margin = (int)(text_trim(described).data - line.data);
-	int column = printf("%.*s", TEXT_ARGS(text_between(line.data, place)));
-
-	for (size_t i = 0; (name = choices->name(i)); i++) {
-		if (i)
-			column += printf("%s", choices->name(i + 1) ? "," : " or");
-		if (i && column + (int)strlen(name) >= LIST_WIDTH)
-			column = printf("\n%*s", margin, "") - 1;
-		else if (i)
-			column += printf(" ");
-		column += printf("%s", name);
+		letter_width = MAX(letter_width, own);
+		widest = MAX(widest, (int)strlen(label_of(row).text) - own);
 	}
-	printf("%.*s\n",
-	       TEXT_ARGS(text_between(place + strlen(choices->placeholder), text_end(line))));
+	for (size_t i = 0; i < list->count; i++) {
+		const struct option_row *row = list->items[i].row;
+		const int indent = row->letter ? 0 : letter_width;
+		const int margin = printf("  %*s%-*s  ", indent, "", letter_width + widest - indent,
+					  label_of(row).text);
+
+		print_wrapped(description_of(row).text, margin);
+	}
 }
 
 void help_print(const struct command *command)
 {
-	struct text line;
+	struct option_list list;
 
-	for (struct text rest = text_of(command->help); text_take_line(&rest, &line);) {
-		const struct choices *choices = choices_within(line);
+	list_shown_options(&list, command);
+	print_lines(command->usage, "Usage: ", "       ");
+	print_wrapped(command->description, 0);
+	if (list.count)
+		putchar('\n');
+	print_options(&list);
+	printf("\n%s\n", examples_title(command));
+	print_lines(command->examples, "  ", "  ");
+}
 
-		if (choices)
-			print_with_list(line, choices);
-		else
-			printf("%.*s\n", TEXT_ARGS(line));
+static void print_markdown_paragraph(const char *prefix, const char *text)
+{
+	fputs(prefix, stdout);
+	for (; *text; text++)
+		printf("%s%c", strchr("\\`*_[]<>&#|~^", *text) ? "\\" : "", *text);
+	puts("\n");
+}
+
+static void print_manual_section(const struct command *command)
+{
+	struct option_list list;
+
+	list_shown_options(&list, command);
+	printf("## %s\n\n```\n%s\n```\n\n", command->name, command->usage);
+	print_markdown_paragraph("", command->description);
+	for (size_t i = 0; i < list.count; i++) {
+		printf("**%s**\n", label_of(list.items[i].row).text);
+		print_markdown_paragraph(": ", description_of(list.items[i].row).text);
 	}
+	printf("%s\n\n```\n%s\n```\n\n", examples_title(command), command->examples);
 }
 
-struct help_options help_options_of(const struct command *command)
+void help_print_manual(void)
 {
-	const struct command *source = command->options_of ? command->options_of : command;
-
-	return (struct help_options){ .lines = text_of(source->help) };
-}
-
-static bool take_option_lines(struct help_options *options)
-{
-	struct text line, rest;
-
-	do {
-		if (!text_take_line(&options->lines, &line))
-			return false;
-	} while (!is_option_line(line));
-	rest = after_names(line);
-	options->names = text_trim(text_between(line.data, rest.data));
-	while (indentation(options->lines) > DEEPEST_OPTION)
-		text_take_line(&options->lines, &line);
-	options->option.description = text_trim(text_between(rest.data, text_end(line)));
-	return true;
-}
-
-bool help_options_next(struct help_options *options)
-{
-	struct help_option *option = &options->option;
-	struct text rest;
-
-	if (!options->names.length && !take_option_lines(options))
-		return false;
-	rest = options->names;
-	option->name = (struct text){ rest.data, strcspn(rest.data, " ,[\n") };
-	/* A short name shares the value of the long one after it. */
-	option->value = text_skip(rest, option->name.length);
-	if (text_take(&option->value, TEXT(", ")))
-		option->value = text_skip(option->value, strcspn(option->value.data, " \n"));
-	if (text_take(&option->value, TEXT(" ")))
-		option->value.length = strcspn(option->value.data, " ,\n");
-	else
-		option->value.length = 0;
-
-	if (text_take_until(&options->names, ',', &rest))
-		options->names = text_trim(options->names);
-	else
-		options->names.length = 0;
-	return true;
+	for (const struct command *const *command = commands; *command; command++) {
+		printf("**%s**\n", (*command)->name);
+		print_markdown_paragraph(": ", (*command)->summary);
+	}
+	puts("# COMMANDS\n");
+	for (const struct command *const *command = commands; *command; command++)
+		print_manual_section(*command);
 }

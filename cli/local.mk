@@ -25,6 +25,8 @@ tracemark_SOURCES += \
 	cli/help.h \
 	cli/info.c \
 	cli/main.c \
+	cli/options.c \
+	cli/options.h \
 	cli/progress.c \
 	cli/progress.h \
 	cli/reading.c \

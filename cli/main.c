@@ -67,6 +67,10 @@ static int dispatch(int argc, char **argv)
 		print_completions(argc - 2, argv + 2);
 		return STATUS_DONE;
 	}
+	if (!strcmp(argv[1], "--manual")) {
+		help_print_manual();
+		return STATUS_DONE;
+	}
 	if (!strcmp(argv[1], "--version")) {
 		puts(PACKAGE_STRING);
 		return STATUS_DONE;

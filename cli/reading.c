@@ -11,53 +11,106 @@ void reading_init(struct reading *reading, const struct command *command)
 	*reading = (struct reading){ .command = command, .request.filter = KEEP_EVERYTHING };
 }
 
-int reading_option(struct reading *reading, int option, char *const *argv)
+static int take_time(const struct argument *argument)
 {
-	struct filter *filter = &reading->request.filter;
-	struct frame_options *frames = &reading->request.frames;
-	struct text text;
+	if (parse_duration(argument->value, argument->field))
+		return GO_ON;
+	return cli_usage_error(argument->command, "'%s' is not a time such as 16.7ms, 250us or 2s",
+			       argument->value);
+}
+
+static int take_pid(const struct argument *argument)
+{
+	struct reading *reading = argument->request;
+	struct text text = text_of(argument->value);
 	uint64_t pid;
 
-	switch (option) {
-	case OPTION_FROM:
-	case OPTION_TO:
-		if (parse_duration(optarg, option == OPTION_FROM ? &filter->from : &filter->to))
-			return GO_ON;
-		return cli_usage_error(reading->command,
-				       "'%s' is not a time such as 16.7ms, 250us or 2s", optarg);
-	case OPTION_PID:
-		text = text_of(optarg);
-		if (!text_take_u64(&text, &pid) || text.length || pid > INT32_MAX)
-			return cli_usage_error(reading->command, "'%s' is not a process id",
-					       optarg);
-		filter->pid = (int32_t)pid;
-		return GO_ON;
-	case OPTION_ZONE:
-		filter->zone_pattern = optarg;
-		return GO_ON;
-	case OPTION_MEMBER:
-		reading->member = optarg;
-		return GO_ON;
-	case OPTION_STRICT:
-		reading->is_strict = true;
-		return GO_ON;
-	case OPTION_WHOLE_FILE:
-		return GO_ON;
-	case OPTION_FRAMES:
-		if (frame_source_parse(optarg, &frames->source))
-			return GO_ON;
-		return cli_usage_error(reading->command, "'%s' is not " FRAME_SOURCE_SYNTAX,
-				       optarg);
-	case OPTION_BUDGET:
-		if (parse_duration(optarg, &frames->budget) && frames->budget > 0 &&
-		    frames->budget <= TIME_LIMIT)
-			return GO_ON;
-		return cli_usage_error(reading->command, "'%s' is not a budget such as 16.7ms",
-				       optarg);
-	default:
-		return cli_other_option(reading->command, option, argv);
-	}
+	if (!text_take_u64(&text, &pid) || text.length || pid > INT32_MAX)
+		return cli_usage_error(argument->command, "'%s' is not a process id",
+				       argument->value);
+	reading->request.filter.pid = (int32_t)pid;
+	return GO_ON;
 }
+
+static int take_nothing(const struct argument *argument)
+{
+	(void)argument;
+	return GO_ON;
+}
+
+int reading_take_frames(struct reading *reading, const char *source)
+{
+	if (frame_source_parse(source, &reading->request.frames.source))
+		return GO_ON;
+	return cli_usage_error(reading->command, "'%s' is not " FRAME_SOURCE_SYNTAX, source);
+}
+
+static int take_frames(const struct argument *argument)
+{
+	return reading_take_frames(argument->request, argument->value);
+}
+
+static int take_budget(const struct argument *argument)
+{
+	int64_t *budget = argument->field;
+
+	if (parse_duration(argument->value, budget) && *budget > 0 && *budget <= TIME_LIMIT)
+		return GO_ON;
+	return cli_usage_error(argument->command, "'%s' is not a budget such as 16.7ms",
+			       argument->value);
+}
+
+const struct option_row window_options[] = {
+	{ "from", 0, "TIME",
+	  "only what touches the part from this time on; a time counts from the start, "
+	  "and is 250us, 16.7ms or 2s",
+	  .take = take_time, FIELD(struct reading, request.filter.from, int64_t) },
+	{ "to", 0, "TIME", "only what touches the part up to this time", .take = take_time,
+	  FIELD(struct reading, request.filter.to, int64_t) },
+	{ 0 },
+};
+
+const struct option_row filter_options[] = {
+	{ .included = window_options },
+	{ "whole-file", 0, NULL, "read all of the file, which is also the default",
+	  .take = take_nothing },
+	{ "pid", 0, "PID", "only this process", .take = take_pid },
+	{ 0 },
+};
+
+const struct option_row zone_options[] = {
+	{ "zone", 0, "PATTERN", "only zones with this name; * and ? are wildcards",
+	  STORES(struct reading, request.filter.zone_pattern) },
+	{ 0 },
+};
+
+const struct option_row input_options[] = {
+	{ "member", 0, "NAME", "which trace to read, of several in an archive",
+	  STORES(struct reading, member) },
+	{ "strict", 0, NULL, "exit 3 if the trace is damaged, or gives any warning",
+	  SETS(struct reading, is_strict) },
+	{ 0 },
+};
+
+const struct option_row frame_options[] = {
+	{ "frames", 0, "SOURCE",
+	  "marks, set:NAME, presents, zone:NAME, span:NAME, message:TEXT or flips; by default "
+	  "the best there is",
+	  .take = take_frames, FRAME_SOURCE_WORDS },
+	{ "budget", 0, "TIME",
+	  "for one frame; by default the display's period where frames follow it, else their "
+	  "median",
+	  .take = take_budget, FIELD(struct reading, request.frames.budget, int64_t) },
+	{ 0 },
+};
+
+const struct option_row reading_options[] = {
+	{ .included = filter_options },
+	{ .included = zone_options },
+	{ .included = input_options },
+	{ .included = frame_options },
+	{ 0 },
+};
 
 int reading_open(struct reading *reading, int argc, char *const *argv)
 {

@@ -10,41 +10,11 @@
 #include "common/file.h"
 #include "common/units.h"
 
-static const char help[] =
-	"Usage: tracemark record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
-	"Records the command's markers, and the whole system's scheduling and GPU events,\n"
-	"until the command ends, the time is up, or Ctrl-C.\n"
-	"\n"
-	"  -o, --output FILE        where to save (default: trace.dat); - is standard output\n"
-	"  -d, --duration TIME      stop after this long, as in 5s or 250ms\n"
-	"  -p, --pid PID            take this process's markers, and stop when it ends\n"
-	"  -e, --event EVENT        also record SYSTEM:EVENT, a system, an event, or all;\n"
-	"                           wildcards work\n"
-	"  -f, --filter FILTER      a kernel filter for the -e before it\n"
-	"  -v, --exclude            each -e after this leaves its events out\n"
-	"  -i, --ignore-missing     accept an -e that matches nothing\n"
-	"      --no-default-events  record only markers and what -e names\n"
-	"      --markers MODE       text is a system call for each (the default); batch is far\n"
-	"                           cheaper, and also works without privilege or tracefs\n"
-	"      --no-top-markers     leave out what programs write to the top-level trace_marker\n"
-	"  -b, --buffer-size KB     the kernel's buffer for each CPU (default: up to 16384)\n"
-	"      --as-root            under sudo, run the command as root, not as you\n"
-	"      --keep-arguments     store the command's arguments, which may hold passwords\n"
-	"      --presents           take frames from the command's Vulkan, GLX and EGL presents\n"
-	"      --sample[=HZ]        sample the stacks of the command, of -p, or else of the\n"
-	"                           system (default: 999 a second); the next three imply it\n"
-	"      --call-graph MODE    fp follows frame pointers (the default); dwarf[,BYTES]\n"
-	"                           unwinds code that has none, from 16384 bytes of stack\n"
-	"      --sample-event LIST  also sample these, with commas between them:\n"
-	"                           {sample events}\n"
-	"      --wait-stacks        also note where threads leave the CPU, and for how long\n"
-	"      --ring               keep the last seconds in memory, and save STEM-001.dat, ...\n"
-	"                           for -o STEM.dat at each trigger; the rest imply it\n" FLIGHT_HELP
-	"\n"
-	"Examples:\n"
-	"  sudo tracemark record -o game.dat -e irq -- ./game\n"
-	"  sudo tracemark record --sample --call-graph dwarf -- ./game\n"
-	"  sudo tracemark record -o hitch.dat --ring --trigger 'frame>40ms' -- ./game\n";
+static const struct option_row option_table[] = {
+	{ .included = recording_options },
+	{ INCLUDES(flight_options, struct record_request, flight) },
+	{ 0 },
+};
 
 static void print_summary(const struct record_result *result)
 {
@@ -244,6 +214,13 @@ static int run(int argc, char **argv)
 const struct command record_command = {
 	.name = "record",
 	.summary = "record a command, a process or the system",
-	.help = help,
+	.usage = "tracemark record [OPTION]... [-- COMMAND [ARGUMENT]...]",
+	.description = "Records the command's markers, and the whole system's scheduling and "
+		       "GPU events, until the command ends, the time is up, or Ctrl-C.",
+	.examples = "sudo tracemark record -o game.dat -e irq -- ./game\n"
+		    "sudo tracemark record --sample --call-graph dwarf -- ./game\n"
+		    "sudo tracemark record -o hitch.dat --ring --trigger 'frame>40ms' -- ./game",
+	.options = option_table,
+	.operands = OPERANDS_COMMAND,
 	.run = run,
 };

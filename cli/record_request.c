@@ -3,49 +3,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/choices.h"
 #include "cli/commands.h"
 #include "cli/sudo.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "recorder/presents.h"
-
-enum {
-	OPTION_NO_DEFAULT_EVENTS = 256,
-	OPTION_NO_TOP_MARKERS,
-	OPTION_MARKERS,
-	OPTION_AS_ROOT,
-	OPTION_KEEP_ARGUMENTS,
-	OPTION_PRESENTS,
-	OPTION_SAMPLE,
-	OPTION_CALL_GRAPH,
-	OPTION_SAMPLE_EVENT,
-	OPTION_WAIT_STACKS,
-};
-
-static const struct option long_options[] = {
-	{ "output", required_argument, NULL, 'o' },
-	{ "duration", required_argument, NULL, 'd' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "event", required_argument, NULL, 'e' },
-	{ "filter", required_argument, NULL, 'f' },
-	{ "exclude", no_argument, NULL, 'v' },
-	{ "ignore-missing", no_argument, NULL, 'i' },
-	{ "no-default-events", no_argument, NULL, OPTION_NO_DEFAULT_EVENTS },
-	{ "no-top-markers", no_argument, NULL, OPTION_NO_TOP_MARKERS },
-	{ "markers", required_argument, NULL, OPTION_MARKERS },
-	{ "buffer-size", required_argument, NULL, 'b' },
-	{ "as-root", no_argument, NULL, OPTION_AS_ROOT },
-	{ "keep-arguments", no_argument, NULL, OPTION_KEEP_ARGUMENTS },
-	{ "presents", no_argument, NULL, OPTION_PRESENTS },
-	{ "sample", optional_argument, NULL, OPTION_SAMPLE },
-	{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
-	{ "sample-event", required_argument, NULL, OPTION_SAMPLE_EVENT },
-	{ "wait-stacks", no_argument, NULL, OPTION_WAIT_STACKS },
-	FLIGHT_OPTIONS,
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
 
 static bool parse_positive(const char *string, uint64_t *value)
 {
@@ -54,19 +16,22 @@ static bool parse_positive(const char *string, uint64_t *value)
 	return text_take_u64(&digits, value) && !digits.length && *value && *value <= INT32_MAX;
 }
 
-static int add_event(struct record_request *request, const char *pattern)
+static int add_event(const struct argument *argument)
 {
+	struct record_request *request = argument->request;
 	struct event_rule *rule = array_push(&request->list.rules, &request->error);
 
 	if (!rule)
 		return cli_fail(&request->error);
-	*rule = (struct event_rule){ .pattern = pattern, .excludes = request->excludes };
+	*rule = (struct event_rule){ .pattern = argument->value, .excludes = request->excludes };
 	return GO_ON;
 }
 
 /* An event must pass all of its filters. */
-static int add_filter(struct record_request *request, const char *filter)
+static int add_filter(const struct argument *argument)
 {
+	struct record_request *request = argument->request;
+	const char *filter = argument->value;
 	struct event_rule *rule = &request->list.rules.items[request->list.rules.count - 1];
 	size_t size;
 	char *both;
@@ -86,27 +51,30 @@ static int add_filter(struct record_request *request, const char *filter)
 	return GO_ON;
 }
 
-static int bad_value(const struct record_request *request, int option, const char *wanted)
+static struct sample_options *imply_sampling(const struct argument *argument)
 {
-	return cli_usage_error(request->command, "-%c needs %s, not '%s'", option, wanted, optarg);
+	struct record_request *request = argument->request;
+	struct sample_options *sampling = &request->options.sampling;
+
+	if (!sampling->rate)
+		sampling->rate = DEFAULT_SAMPLE_RATE;
+	return sampling;
 }
 
-static int set_rate(struct record_request *request, const char *value)
+static int take_rate(const struct argument *argument)
 {
-	struct sample_options *sampling = &request->options.sampling;
 	uint64_t rate = DEFAULT_SAMPLE_RATE;
 
-	if (value && !parse_positive(value, &rate))
-		return cli_usage_error(request->command,
-				       "--sample needs a number of samples a second, not '%s'",
-				       value);
-	sampling->rate = (uint32_t)rate;
+	if (argument->value && !parse_positive(argument->value, &rate))
+		return argument_refuse(argument, "a number of samples a second");
+	imply_sampling(argument)->rate = (uint32_t)rate;
 	return GO_ON;
 }
 
-static int set_call_graph(struct record_request *request, const char *value)
+static int take_call_graph(const struct argument *argument)
 {
-	struct sample_options *sampling = &request->options.sampling;
+	struct sample_options *sampling = imply_sampling(argument);
+	const char *value = argument->value;
 	struct text rest = text_of(value);
 	uint64_t bytes = 0;
 
@@ -116,16 +84,16 @@ static int set_call_graph(struct record_request *request, const char *value)
 		 !(text_take(&rest, TEXT("dwarf,")) && parse_positive(rest.data, &bytes) &&
 		   bytes <= MAX_STACK_BYTES))
 		return cli_usage_error(
-			request->command,
+			argument->command,
 			"--call-graph needs fp, dwarf or dwarf,BYTES up to %d, not '%s'",
 			MAX_STACK_BYTES, value);
 	sampling->stack_bytes = (uint32_t)(bytes + 7) & ~7u;
 	return GO_ON;
 }
 
-static int add_sample_event(struct record_request *request, struct text name)
+static int add_sample_event(const struct argument *argument, struct text name)
 {
-	struct sample_options *sampling = &request->options.sampling;
+	struct sample_options *sampling = imply_sampling(argument);
 	const struct sample_event *event = sample_event_named(name);
 
 	for (size_t i = 0; i < sampling->further_count; i++)
@@ -135,98 +103,130 @@ static int add_sample_event(struct record_request *request, struct text name)
 		sampling->further[sampling->further_count++] = event;
 		return GO_ON;
 	}
-	return choices_refuse(&sample_event_choices, request->command, name);
+	return choices_refuse(&sample_event_choices, argument->command, name);
 }
 
-static int take_sampling_option(struct record_request *request, int option)
+static int take_sample_events(const struct argument *argument)
 {
-	struct sample_options *sampling = &request->options.sampling;
-	struct text list, name;
+	struct text list = text_of(argument->value), name;
 	int status = GO_ON;
 
-	if (!sampling->rate)
-		sampling->rate = DEFAULT_SAMPLE_RATE;
-	switch (option) {
-	case OPTION_SAMPLE:
-		return set_rate(request, optarg);
-	case OPTION_CALL_GRAPH:
-		return set_call_graph(request, optarg);
-	case OPTION_SAMPLE_EVENT:
-		for (list = text_of(optarg); status == GO_ON && text_take_until(&list, ',', &name);)
-			status = add_sample_event(request, name);
-		return status == GO_ON ? add_sample_event(request, list) : status;
-	default:
-		sampling->waits = true;
-		return GO_ON;
-	}
+	while (status == GO_ON && text_take_until(&list, ',', &name))
+		status = add_sample_event(argument, name);
+	return status == GO_ON ? add_sample_event(argument, list) : status;
 }
 
-static int take_option(struct record_request *request, int option, char **argv)
+static int take_wait_stacks(const struct argument *argument)
 {
-	struct record_options *options = &request->options;
+	imply_sampling(argument)->waits = true;
+	return GO_ON;
+}
+
+static int take_output(const struct argument *argument)
+{
+	struct record_request *request = argument->request;
+
+	request->options.output = argument->value;
+	return *argument->value ? GO_ON : argument_refuse(argument, "a file's name");
+}
+
+static int take_duration(const struct argument *argument)
+{
+	struct record_request *request = argument->request;
+	int64_t *duration = &request->options.duration_ns;
+
+	if (!parse_duration(argument->value, duration) || !*duration)
+		return argument_refuse(argument, "a time such as 5s or 250ms");
+	return GO_ON;
+}
+
+static int take_pid(const struct argument *argument)
+{
+	struct record_request *request = argument->request;
 	uint64_t pid;
 
-	switch (option) {
-	case 'o':
-		options->output = optarg;
-		return *optarg ? GO_ON : bad_value(request, option, "a file's name");
-	case 'd':
-		return parse_duration(optarg, &options->duration_ns) && options->duration_ns
-			       ? GO_ON
-			       : bad_value(request, option, "a time such as 5s or 250ms");
-	case 'p':
-		if (!parse_positive(optarg, &pid))
-			return bad_value(request, option, "a process id");
-		options->pid = (pid_t)pid;
-		return GO_ON;
-	case 'b':
-		return parse_positive(optarg, &options->buffer_kb)
-			       ? GO_ON
-			       : bad_value(request, option, "a number of kilobytes");
-	case 'e':
-		return add_event(request, optarg);
-	case 'f':
-		return add_filter(request, optarg);
-	case 'v':
-		request->excludes = true;
-		return GO_ON;
-	case 'i':
-		request->ignores_missing = true;
-		return GO_ON;
-	case OPTION_NO_DEFAULT_EVENTS:
-		request->skips_defaults = true;
-		return GO_ON;
-	case OPTION_MARKERS:
-		options->batches = strcmp(optarg, "batch") == 0;
-		return options->batches || strcmp(optarg, "text") == 0
-			       ? GO_ON
-			       : cli_usage_error(request->command,
-						 "--markers needs text or batch, not '%s'", optarg);
-	case OPTION_PRESENTS:
-		request->marks_presents = true;
-		return GO_ON;
-	case OPTION_NO_TOP_MARKERS:
-		options->skips_top_markers = true;
-		return GO_ON;
-	case OPTION_KEEP_ARGUMENTS:
-		options->keeps_arguments = true;
-		return GO_ON;
-	case OPTION_AS_ROOT:
-		options->runner = (struct user){ getuid(), getgid() };
-		return GO_ON;
-	case OPTION_SAMPLE:
-	case OPTION_CALL_GRAPH:
-	case OPTION_SAMPLE_EVENT:
-	case OPTION_WAIT_STACKS:
-		return take_sampling_option(request, option);
-	default:
-		if (option >= OPTION_RING)
-			return flight_request_option(&request->flight, request->command, option)
-				       ? GO_ON
-				       : STATUS_USAGE;
-		return cli_other_option(request->command, option, argv);
-	}
+	if (!parse_positive(argument->value, &pid))
+		return argument_refuse(argument, "a process id");
+	request->options.pid = (pid_t)pid;
+	return GO_ON;
 }
+
+static int take_buffer_size(const struct argument *argument)
+{
+	struct record_request *request = argument->request;
+
+	if (!parse_positive(argument->value, &request->options.buffer_kb))
+		return argument_refuse(argument, "a number of kilobytes");
+	return GO_ON;
+}
+
+static int take_markers(const struct argument *argument)
+{
+	struct record_request *request = argument->request;
+
+	request->options.batches = strcmp(argument->value, "batch") == 0;
+	if (!request->options.batches && strcmp(argument->value, "text") != 0)
+		return argument_refuse(argument, "text or batch");
+	return GO_ON;
+}
+
+static int take_as_root(const struct argument *argument)
+{
+	struct record_request *request = argument->request;
+
+	request->options.runner = (struct user){ getuid(), getgid() };
+	return GO_ON;
+}
+
+const struct option_row recording_options[] = {
+	{ "output", 'o', "FILE", "where to save (default: trace.dat); - is standard output",
+	  .take = take_output },
+	{ "duration", 'd', "TIME", "stop after this long, as in 5s or 250ms",
+	  .take = take_duration },
+	{ "pid", 'p', "PID", "take this process's markers, and stop when it ends",
+	  .take = take_pid },
+	{ "event", 'e', "EVENT",
+	  "also record SYSTEM:EVENT, a system, an event, or all; wildcards work",
+	  .take = add_event },
+	{ "filter", 'f', "FILTER", "a kernel filter for the -e before it", .take = add_filter },
+	{ "exclude", 'v', NULL, "each -e after this leaves its events out",
+	  SETS(struct record_request, excludes) },
+	{ "ignore-missing", 'i', NULL, "accept an -e that matches nothing",
+	  SETS(struct record_request, ignores_missing) },
+	{ "no-default-events", 0, NULL, "record only markers and what -e names",
+	  SETS(struct record_request, skips_defaults) },
+	{ "markers", 0, "MODE",
+	  "text is a system call for each (the default); batch is far cheaper, and also works "
+	  "without privilege or tracefs",
+	  .take = take_markers, WORDS("text", "batch") },
+	{ "no-top-markers", 0, NULL, "leave out what programs write to the top-level trace_marker",
+	  SETS(struct record_request, options.skips_top_markers) },
+	{ "buffer-size", 'b', "KB", "the kernel's buffer for each CPU (default: up to 16384)",
+	  .take = take_buffer_size },
+	{ "as-root", 0, NULL, "under sudo, run the command as root, not as you",
+	  .take = take_as_root },
+	{ "keep-arguments", 0, NULL, "store the command's arguments, which may hold passwords",
+	  SETS(struct record_request, options.keeps_arguments) },
+	{ "presents", 0, NULL, "take frames from the command's Vulkan, GLX and EGL presents",
+	  SETS(struct record_request, marks_presents) },
+	{ "sample", 0, "HZ",
+	  "sample the stacks of the command, of -p, or else of the system (default: 999 a "
+	  "second); the next three imply it",
+	  .take = take_rate, .is_value_optional = true },
+	{ "call-graph", 0, "MODE",
+	  "fp follows frame pointers (the default); dwarf[,BYTES] unwinds code that has none, "
+	  "from 16384 bytes of stack",
+	  .take = take_call_graph, WORDS("fp", "dwarf") },
+	{ "sample-event", 0, "LIST", "also sample these, with commas between them",
+	  .take = take_sample_events, .choices = &sample_event_choices },
+	{ "wait-stacks", 0, NULL, "also note where threads leave the CPU, and for how long",
+	  .take = take_wait_stacks },
+	{ "ring", 0, NULL,
+	  "keep the last seconds in memory, and save STEM-001.dat, ... for -o STEM.dat at each "
+	  "trigger; the rest imply it",
+	  SETS(struct record_request, flight.is_wanted) },
+	{ 0 },
+};
 
 static int take_flight(struct record_request *request)
 {
@@ -304,7 +304,7 @@ int record_request_parse(struct record_request *request, const struct command *c
 	const struct user caller = calling_user();
 	struct record_options *options = &request->options;
 	size_t first_rule;
-	int option, status;
+	int status;
 
 	*request = (struct record_request){
 		.command = command,
@@ -314,11 +314,9 @@ int record_request_parse(struct record_request *request, const struct command *c
 	if (!add_default_events(&request->list, &request->error))
 		return cli_fail(&request->error);
 	request->default_count = request->list.rules.count;
-	while ((option = getopt_long(argc, argv, "+:o:d:p:e:f:vib:h", long_options, NULL)) != -1) {
-		status = take_option(request, option, argv);
-		if (status != GO_ON)
-			return status;
-	}
+	status = options_parse(command, request, argc, argv);
+	if (status != GO_ON)
+		return status;
 	if (optind < argc)
 		options->command = argv + optind;
 	if (command == &start_command && !request->flight.name)

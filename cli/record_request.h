@@ -20,6 +20,9 @@ struct record_request {
 	struct error error;
 };
 
+/* They fill a struct record_request. A command that records also includes flight_options. */
+extern const struct option_row recording_options[];
+
 /*
  * Returns GO_ON, or else the exit status, having said why. Finish the request either way.
  * Where the user can be asked for a privilege that is lacking, it starts us anew under sudo.

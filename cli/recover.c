@@ -1,7 +1,9 @@
 #include <inttypes.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "common/units.h"
 #include "recorder/recover.h"
 
@@ -32,13 +34,12 @@ static void report(const struct recovery *recovery)
 
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
-	const int option = getopt_long(argc, argv, ":h", options, NULL);
+	const int status = options_parse(&recover_command, NULL, argc, argv);
 	struct destination destination = { 0 };
 	struct error error = { 0 };
 
-	if (option != -1)
-		return cli_other_option(&recover_command, option, argv);
+	if (status != GO_ON)
+		return status;
 	if (optind + 1 != argc)
 		return cli_usage_error(&recover_command, "name the file that was being recorded");
 	signal(SIGXFSZ, SIG_IGN);
@@ -51,10 +52,11 @@ static int run(int argc, char **argv)
 const struct command recover_command = {
 	.name = "recover",
 	.summary = "finish the recording that a killed recorder left",
-	.help = "Usage: tracemark recover FILE\n"
-		"Finishes what a killed 'tracemark record -o FILE' left behind: all that it had drained,\n"
-		"and what the kernel still holds. Removes its instance. Run it as the recorder was run.\n\n"
-		"Example:\n"
-		"  sudo tracemark recover game.dat\n",
+	.usage = "tracemark recover FILE",
+	.description = "Finishes what a killed 'tracemark record -o FILE' left behind: all that "
+		       "it had drained, and what the kernel still holds. Removes its instance. "
+		       "Run it as the recorder was run.",
+	.examples = "sudo tracemark recover game.dat",
+	.operands = OPERANDS_FILES,
 	.run = run,
 };

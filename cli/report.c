@@ -3,12 +3,24 @@
 #include "exporters/html/html.h"
 #include "exporters/report/summary.h"
 
+static const struct option_row options[] = {
+	{ "json", 0, NULL, "print JSON", SETS(struct summary_run, as_json) },
+	{ "html", 0, "OUT", "write one page to send to a colleague, in place of the text",
+	  STORES(struct summary_run, page) },
+	{ "all", 0, NULL, "list every row, even on a terminal",
+	  SETS(struct summary_run, shows_all) },
+	{ "fail-if", 0, "RULE", FAIL_IF_HELP, .take = summary_take_rule },
+	{ INCLUDES(reading_options, struct summary_run, reading) },
+	{ "frame", 0, "N", NULL, .take = summary_refuse_frame, .needs_whole_name = true,
+	  .visibility = OPTION_HIDDEN },
+	{ 0 },
+};
+
 static int run(int argc, char **argv)
 {
 	static const struct summary_command summary = {
 		.command = &report_command,
 		.write = write_report,
-		.takes_rules = true,
 		.write_html = write_html,
 	};
 
@@ -18,14 +30,12 @@ static int run(int argc, char **argv)
 const struct command report_command = {
 	.name = "report",
 	.summary = "print a trace's statistics",
-	.help = "Usage: tracemark report FILE [OPTION]...\n"
-		"Prints how long each zone took, and how each thread spent its time. With samples,\n"
-		"it adds the top functions; --zone keeps those that ran inside such a zone.\n\n"
-		"  --json                  print JSON\n"
-		"  --html OUT              write one page to send to a colleague, in place of the text\n"
-		"  --all                   list every row, even on a terminal\n" FAIL_IF_HELP
-			READING_HELP FRAMES_HELP "\n"
-		"Example:\n"
-		"  tracemark report trace.dat --from 2s --zone 'physics*'\n",
+	.usage = "tracemark report FILE [OPTION]...",
+	.description = "Prints how long each zone took, and how each thread spent its time. "
+		       "With samples, it adds the top functions; --zone keeps those that ran "
+		       "inside such a zone.",
+	.examples = "tracemark report trace.dat --from 2s --zone 'physics*'",
+	.options = options,
+	.operands = OPERANDS_FILES,
 	.run = run,
 };

@@ -68,6 +68,12 @@ static int start(struct record_request *request)
 		       : STATUS_FAILED;
 }
 
+static const struct option_row options[] = {
+	{ .included = recording_options, .visibility = OPTION_UNLISTED },
+	{ INCLUDES(flight_options, struct record_request, flight) },
+	{ 0 },
+};
+
 static int run(int argc, char **argv)
 {
 	struct record_request request;
@@ -82,13 +88,14 @@ static int run(int argc, char **argv)
 const struct command start_command = {
 	.name = "start",
 	.summary = "start a flight recorder in the background",
-	.help = "Usage: tracemark start [OPTION]...\n"
-		"Runs 'tracemark record --ring' in the background, and returns once it records. It takes\n"
-		"the same options, but no command. With -o STEM.dat it saves STEM-001.dat, STEM-002.dat, ...\n\n" FLIGHT_HELP
-		"\nExample:\n"
-		"  sudo tracemark start -o hitch.dat --trigger 'frame>40ms'\n"
-		"  tracemark snapshot\n"
-		"  tracemark stop\n",
+	.usage = "tracemark start [OPTION]...",
+	.description = "Runs 'tracemark record --ring' in the background, and returns once it "
+		       "records. It takes the same options, but no command. With -o STEM.dat it "
+		       "saves STEM-001.dat, STEM-002.dat, ...",
+	.examples = "sudo tracemark start -o hitch.dat --trigger 'frame>40ms'\n"
+		    "tracemark snapshot\n"
+		    "tracemark stop",
+	.options = options,
+	.operands = OPERANDS_COMMAND, /* so that the complaint is about it, not about its options */
 	.run = run,
-	.options_of = &record_command,
 };

@@ -2,65 +2,35 @@
 
 #include <unistd.h>
 
-struct summary_run {
-	struct reading reading;
-	struct fail_if rules;
-	const char *page; /* the argument of --html, or NULL */
-	bool as_json, shows_all;
-};
-
-static int choose_frame(const struct summary_command *summary, struct frame_options *options)
+int summary_take_rule(const struct argument *argument)
 {
-	struct text text = text_of(optarg);
+	struct summary_run *run = argument->request;
 
-	if (!summary->takes_frame)
-		return cli_usage_error(summary->command, "--frame goes with frames");
-	options->compares = true;
-	if (!text_take_u64(&text, &options->compared_index) || text.length)
-		return cli_usage_error(summary->command, "'%s' is not a frame's number", optarg);
-	return GO_ON;
+	return fail_if_add(&run->rules, argument->command, argument->value, false);
+}
+
+int summary_refuse_html(const struct argument *argument)
+{
+	return cli_usage_error(argument->command, "--html goes with report");
+}
+
+int summary_refuse_frame(const struct argument *argument)
+{
+	struct summary_run *run = argument->request;
+	struct text digits = text_of(argument->value);
+	uint64_t number;
+
+	if (text_take_u64(&digits, &number) && !digits.length)
+		return cli_usage_error(argument->command, "--frame goes with frames");
+	return reading_take_frames(&run->reading, argument->value);
 }
 
 static int parse_options(const struct summary_command *summary, struct summary_run *run, int argc,
 			 char **argv)
 {
-	enum {
-		OPTION_JSON = FIRST_OWN_OPTION,
-		OPTION_ALL,
-		OPTION_FAIL_IF,
-		OPTION_HTML,
-		OPTION_FRAME,
-	};
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "all", no_argument, NULL, OPTION_ALL },
-		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
-		{ "html", required_argument, NULL, OPTION_HTML },
-		{ "frame", required_argument, NULL, OPTION_FRAME },
-		READING_OPTIONS,
-		{ 0 },
-	};
 	const struct command *command = summary->command;
-	int status = GO_ON, option;
+	const int status = options_parse(command, run, argc, argv);
 
-	while (status == GO_ON && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		if (option == OPTION_JSON)
-			run->as_json = true;
-		else if (option == OPTION_ALL)
-			run->shows_all = true;
-		else if (option == OPTION_FAIL_IF)
-			status = summary->takes_rules
-					 ? fail_if_add(&run->rules, command, optarg, false)
-					 : cli_usage_error(command, "unknown option --fail-if");
-		else if (option == OPTION_FRAME)
-			status = choose_frame(summary, &run->reading.request.frames);
-		else if (option == OPTION_HTML && summary->write_html)
-			run->page = optarg;
-		else if (option == OPTION_HTML)
-			status = cli_usage_error(command, "--html goes with report");
-		else
-			status = reading_option(&run->reading, option, argv);
-	}
 	if (status == GO_ON && summary->ignores_zones && run->reading.request.filter.zone_pattern &&
 	    !(run->rules.value_kinds & KIND_BIT(SUBJECT_ZONE)))
 		return cli_usage_error(

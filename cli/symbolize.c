@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "common/file.h"
 #include "parser/dat/rewrite.h"
 #include "symbols/resolve.h"
@@ -12,8 +13,10 @@ struct request {
 	struct error error;
 };
 
-static int add_folder(struct request *request, const char *folder)
+static int add_folder(const struct argument *argument)
 {
+	struct request *request = argument->request;
+	const char *folder = argument->value;
 	struct stat status;
 
 	if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
@@ -24,25 +27,18 @@ static int add_folder(struct request *request, const char *folder)
 	return GO_ON;
 }
 
+static const struct option_row options[] = {
+	{ "debug-dir", 'd', "FOLDER", "look at the files there, and in its .build-id tree",
+	  .take = add_folder },
+	{ "output", 'o', "OUT", "leave FILE alone; by default a finished copy replaces it",
+	  STORES(struct request, output) },
+	{ 0 },
+};
+
 static int parse(struct request *request, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "debug-dir", required_argument, NULL, 'd' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	int status = GO_ON;
+	const int status = options_parse(&symbolize_command, request, argc, argv);
 
-	for (int option; status == GO_ON &&
-			 (option = getopt_long(argc, argv, ":d:o:h", options, NULL)) != -1;) {
-		if (option == 'd')
-			status = add_folder(request, optarg);
-		else if (option == 'o')
-			request->output = optarg;
-		else
-			status = cli_other_option(&symbolize_command, option, argv);
-	}
 	if (status != GO_ON)
 		return status;
 	request->input = argv[optind];
@@ -165,12 +161,12 @@ static int run(int argc, char **argv)
 const struct command symbolize_command = {
 	.name = "symbolize",
 	.summary = "add symbols from debug files found later",
-	.help = "Usage: tracemark symbolize FILE [OPTION]...\n"
-		"Adds functions and lines to a recording's samples, from files with the right build ids.\n"
-		"It also looks in /usr/lib/debug, where the binaries were, and at $DEBUGINFOD_URLS.\n\n"
-		"  -d, --debug-dir FOLDER  look at the files there, and in its .build-id tree\n"
-		"  -o, --output OUT        leave FILE alone; by default a finished copy replaces it\n\n"
-		"Example:\n"
-		"  tracemark symbolize game.dat -d build/symbols\n",
+	.usage = "tracemark symbolize FILE [OPTION]...",
+	.description = "Adds functions and lines to a recording's samples, from files with the "
+		       "right build ids. It also looks in /usr/lib/debug, where the binaries "
+		       "were, and at $DEBUGINFOD_URLS.",
+	.examples = "tracemark symbolize game.dat -d build/symbols",
+	.options = options,
+	.operands = OPERANDS_FILES,
 	.run = run,
 };

@@ -1,10 +1,10 @@
-# Lists the macros that headers offer: those above the line that ends their interface, if any.
+# Lists in Markdown the macros that headers offer: those above the line that ends their interface, if any.
 
 function flush(    i) {
 	if (count)
-		print ".TP\n.B #include <" name ">"
+		printf "`#include <%s>`\n:", name
 	for (i = 1; i <= count; i++)
-		print macros[i] (i < count ? "," : "")
+		printf " `%s`%s", macros[i], i < count ? "," : "\n\n"
 	count = 0
 }
 

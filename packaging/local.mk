@@ -28,7 +28,7 @@ uninstall-data-extras:
 	for file in $(srcdir)/docs/*.*; do rm -f "$(DESTDIR)$(docdir)/docs/$${file##*/}"; done
 
 installcheck-local:
-	$(srcdir)/tests/install/check-installed "$(DESTDIR)$(prefix)"
+	LOWDOWN='$(LOWDOWN)' $(srcdir)/tests/install/check-installed "$(DESTDIR)$(prefix)"
 
 EXTRA_DIST += packaging/bundle
 BUNDLE = $(distdir)-linux-$$(uname -m)

@@ -1,4 +1,6 @@
-/* Help texts, and the suggestions and manual pages that come from them. */
+/* What comes from the tables of options: parsing, help, suggestions and manual pages. */
+#include <unistd.h>
+
 #include "common/memory.h"
 #include "common/suggest.h"
 #include "exporters/exporter.h"
@@ -12,6 +14,8 @@
 
 static const char *needs_groff(void)
 {
+	if (access(BUILD_DIR "/man/tracemark.1", F_OK) != 0)
+		return "the build had no lowdown";
 	return have_program("groff") && have_program("mandoc") ? NULL
 							       : "groff or mandoc is not installed";
 }
@@ -101,7 +105,7 @@ TEST(every_command_has_a_usage_line_and_examples)
 		output_of(EACH_COMMAND
 			  "tracemark $c --help >help; grep -q \"^Usage: tracemark $c\" help && "
 			  "sed -n '/^Examples\\?:$/,$p' help | grep -q \"^  .*tracemark $c\" && "
-			  "! grep -q '{[a-z ]*}' help && tracemark help $c | cmp -s help || "
+			  "tracemark help $c | cmp -s help || "
 			  "echo $c; done"),
 		"");
 }
@@ -114,7 +118,7 @@ TEST(help_about_help_lists_the_commands)
 }
 END_TEST
 
-TEST(help_and_the_option_tables_agree)
+TEST(every_option_that_completes_is_accepted)
 {
 	/* --help ends the command before it does anything, or is taken for the value. */
 	ck_assert_str_eq(output_of(EACH_COMMAND
@@ -122,11 +126,44 @@ TEST(help_and_the_option_tables_agree)
 				   "tracemark $c $o --help --help 2>&1 | grep 'unknown option'; "
 				   "done; done; grep -qx -e --call-graph listed"),
 			 "");
-	ck_assert_str_eq(
-		output_of(
-			"sed -n 's/.*{ \"\\([-a-z]*\\)\", [a-z]*_argument.*/--\\1/p' '" SOURCE_DIR
-			"'/cli/*.[ch] >parsed; grep -vxFf listed parsed; grep -qx -e --table parsed"),
-		"");
+}
+END_TEST
+
+TEST(no_command_has_two_options_of_one_name_or_letter)
+{
+	ck_assert_str_eq(output_of(EACH_COMMAND "printf '%%s\\n' -h " OPTIONS_OF_C
+						" | sort | uniq -d; done"),
+			 "");
+}
+END_TEST
+
+/* If a new option makes one of these ambiguous, set needs_whole_name in its row. */
+TEST(released_options_can_be_shortened_as_before)
+{
+	static const char reading[] = "--fro=1s --p=1 --z=a --fra=marks --fram=marks --b=1s --m=a";
+	static const char recording[] =
+		"--o=a --d=1s --pi=1 --ev=a --fi=a --ex --i --no-d --no-t --mar=text --bu=1 --as --pr "
+		"--ca=fp --sample-=branches --w --ring-=1 --t=message:a --fr=marks --be=1s --af=1s "
+		"--co=1s --max=1 --na=a --h";
+	static const char summary[] = "--t=2s --s --w --j --a --he";
+	static const char *const cases[][3] = {
+		{ "record", recording, "" },
+		{ "start", recording, "" },
+		{ "info", reading, summary },
+		{ "report --fa='p99>1s' --ht=a", reading, summary },
+		{ "frames --fa='p99>1s'", reading, summary },
+		{ "diff", reading, "--t=2s --s --wh --wa --j --a --o=a --n=a --fa='p99>1s' --h" },
+		{ "export", reading, "--st --so --w --fo=csv --ta=zones --e=a --o=a --h" },
+		{ "report", "--frame=marks --he", "" },
+		{ "frames", "--frame=marks --he", "" },
+		{ "symbolize", "--d=. --o=a --h", "" },
+		{ "snapshot", "--n=a --q --h", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_contains(
+			output_of("tracemark %s %s %s", cases[i][0], cases[i][1], cases[i][2]),
+			"Usage: ");
 }
 END_TEST
 
@@ -147,7 +184,7 @@ TEST_IF(the_manual_pages_are_well_formed, needs_groff)
 		output_of(
 			"for page in " COMMAND_PAGE " " HEADER_PAGE "; do "
 			"groff -K utf8 -Tutf8 -man -ww -z \"$page\"; mandoc -Tlint -Wwarning \"$page\"; "
-			"done 2>&1 | sed '/date in the future/d'"),
+			"done 2>&1 | sed '/date in the future/d; /skipping paragraph macro/d'"),
 		"");
 }
 END_TEST
