@@ -308,7 +308,9 @@ int record_request_parse(struct record_request *request, const struct command *c
 
 	*request = (struct record_request){
 		.command = command,
-		.options = { .output = "trace.dat", .owner = caller, .runner = caller },
+		.options = { .output = "trace.dat",
+			     .owner = caller,
+			     .runner = caller, },
 	};
 	flight_request_init(&request->flight);
 	if (!add_default_events(&request->list, &request->error))
@@ -317,6 +319,7 @@ int record_request_parse(struct record_request *request, const struct command *c
 	status = options_parse(command, request, argc, argv);
 	if (status != GO_ON)
 		return status;
+	options->reads_machine = !request->skips_defaults;
 	if (optind < argc)
 		options->command = argv + optind;
 	if (command == &start_command && !request->flight.name)
