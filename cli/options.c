@@ -38,6 +38,7 @@ int argument_refuse(const struct argument *argument, const char *wanted)
 			       *letter ? letter : row->name, wanted, argument->value);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the tables are constant, and none includes itself */
 static void add_rows(struct option_list *list, const struct option_row *row, size_t offset,
 		     enum option_visibility visibility)
 {

@@ -29,6 +29,7 @@ enum option_visibility {
 	OPTION_HIDDEN,	 /* it is only accepted */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): rows give the first four by place */
 struct option_row {
 	const char *name; /* without dashes */
 	char letter;	  /* or 0 */

@@ -308,9 +308,7 @@ int record_request_parse(struct record_request *request, const struct command *c
 
 	*request = (struct record_request){
 		.command = command,
-		.options = { .output = "trace.dat",
-			     .owner = caller,
-			     .runner = caller, },
+		.options = { .output = "trace.dat", .owner = caller, .runner = caller },
 	};
 	flight_request_init(&request->flight);
 	if (!add_default_events(&request->list, &request->error))
