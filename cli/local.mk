@@ -34,6 +34,7 @@ tracemark_SOURCES += \
 	cli/record_request.h \
 	cli/recover.c \
 	cli/report.c \
+	cli/share.c \
 	cli/snapshot_verdicts.c \
 	cli/snapshot_verdicts.h \
 	cli/start.c \

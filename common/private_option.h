@@ -25,6 +25,9 @@ enum part_tag {
 	PART_TRIGGER = 32,
 	PART_EARLIER_MARKER = 33,
 	PART_EARLIER_ZONE = 34,
+	PART_FRAME_SET = 56,
+	PART_FRAME = 57,
+	PART_EARLIER_BEGIN = 58,
 };
 
 static inline void private_option_begin(struct buffer *out)
@@ -45,6 +48,22 @@ static inline uint16_t private_option_open(struct cursor *option)
 static inline void part_begin(struct buffer *out, uint32_t tag, size_t size)
 {
 	buffer_put_bytes(out, (uint32_t[]){ tag, (uint32_t)size }, PART_HEADER_SIZE);
+}
+
+/* For a part whose size is not known yet, in a buffer without a descriptor. */
+static inline size_t part_open(struct buffer *out, uint32_t tag)
+{
+	part_begin(out, tag, 0);
+	return buffer_text(out).length;
+}
+
+/* `start` is what part_open() returned. */
+static inline void part_close(struct buffer *out, size_t start)
+{
+	const uint32_t size = (uint32_t)(buffer_text(out).length - start);
+
+	if (!out->error->failed)
+		memcpy(out->start + start - sizeof(size), &size, sizeof(size));
 }
 
 /* False at the end, and at damage, which leaves `parts` overrun. */

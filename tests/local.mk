@@ -47,3 +47,4 @@ include tests/parser/local.mk
 include tests/presents/local.mk
 include tests/recorder/local.mk
 include tests/samples/local.mk
+include tests/share/local.mk

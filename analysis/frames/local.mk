@@ -8,6 +8,8 @@ libcore_a_SOURCES += \
 	analysis/frames/source.c \
 	analysis/frames/source.h \
 	analysis/frames/store.h \
+	analysis/frames/stored.c \
+	analysis/frames/stored.h \
 	analysis/frames/unfinished.c
 
 include analysis/frames/verdicts/local.mk

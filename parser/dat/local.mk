@@ -31,4 +31,6 @@ libcore_a_SOURCES += \
 	parser/dat/stream.c \
 	parser/dat/stream.h \
 	parser/dat/version6.c \
-	parser/dat/version7.c
+	parser/dat/version7.c \
+	parser/dat/walk.c \
+	parser/dat/walk.h

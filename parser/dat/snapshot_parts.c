@@ -89,6 +89,28 @@ static void list_thread_of_zone(struct catalog *catalog, struct cursor part)
 		thread_listed(catalog, zone.tid, zone.pid > 0 ? zone.pid : NO_ID, zone.thread_name);
 }
 
+/* A zone that pairs by a key is begun again by its own marker, whatever its dialect. */
+static void resume_earlier_begins(struct timeline *timeline)
+{
+	struct catalog *catalog = timeline->catalog;
+	struct cursor parts = catalog->private_parts, part;
+	struct marker_cache *cache = NULL;
+
+	for (uint32_t tag; timeline->zones && part_next(&parts, &tag, &part);) {
+		const int32_t tid = tag == PART_EARLIER_BEGIN ? (int32_t)cursor_u32(&part) : 0;
+
+		if (tid > 0 && (cache || (cache = allocate(1, sizeof(*cache), timeline->error))))
+			marker_decode(&(struct marker){ timeline, cache, catalog->facts.start,
+							thread_of(catalog, tid),
+							cursor_text(&part, part.left) });
+	}
+	if (!cache)
+		return;
+	zones_doubt_starts(timeline->zones);
+	marker_cache_finish(cache);
+	free(cache);
+}
+
 void resume_earlier_zones(struct timeline *timeline)
 {
 	struct catalog *catalog = timeline->catalog;
@@ -97,6 +119,7 @@ void resume_earlier_zones(struct timeline *timeline)
 
 	if (!catalog->facts.events)
 		return;
+	resume_earlier_begins(timeline);
 	for (uint32_t tag; !timeline->error->failed && part_next(&parts, &tag, &part);) {
 		if (tag != PART_EARLIER_ZONE || !read_earlier_zone(part, &zone))
 			continue;

@@ -1,0 +1,133 @@
+#include "share/markers.h"
+
+#include <ctype.h>
+
+#include "common/marker_text.h"
+
+/* One of our own markers. Its pieces, in this order, are all of it. */
+struct tagged_marker {
+	struct text text;
+	struct text head; /* from the tab to the kind's letter */
+	struct text arguments;
+	struct text tail;
+	char kind;
+};
+
+static bool split_marker(struct text marker, struct tagged_marker *tagged)
+{
+	struct text rest = marker;
+	uint64_t number;
+
+	while (rest.length && text_end(rest)[-1] == '\n')
+		rest.length--;
+	if (!rest.length || rest.length > MAX_MARKER_LENGTH || text_end(rest)[-1] != ']')
+		return false;
+	rest.length--;
+	if (!text_take_until(&rest, '\t', &tagged->text))
+		return false;
+	if ((text_take(&rest, TEXT("(begin_ctx=")) || text_take(&rest, TEXT("(lduration=-"))) &&
+	    !(text_take_u64(&rest, &number) && text_take(&rest, TEXT(") "))))
+		return false;
+	if (!text_take(&rest, TEXT("[tm ")) || !rest.length)
+		return false;
+	tagged->kind = rest.data[0];
+	tagged->arguments = text_skip(rest, 1);
+	text_take(&tagged->arguments, TEXT(" "));
+	tagged->head = text_between(text_end(tagged->text), tagged->arguments.data);
+	tagged->tail = text_between(text_end(rest), text_end(marker));
+	return true;
+}
+
+/* An '=' is escaped only where it could end one of gpuvis's keys. */
+static void put_escaped(struct buffer *out, struct text text)
+{
+	static const char plain[] = "\\\t\n\r", letters[] = "\\tnr";
+
+	for (size_t i = 0; i < text.length; i++) {
+		const char c = text.data[i], *special = c ? strchr(plain, c) : NULL;
+
+		if (special || (c == '=' && i && isalpha((unsigned char)text.data[i - 1])))
+			buffer_put_char(out, '\\');
+		buffer_put_char(out, (char)(special ? letters[special - plain] : c));
+	}
+}
+
+/* Passes on the opening words that are numbers or single letters, which name nothing. */
+static struct text put_numbers(struct buffer *out, struct text text)
+{
+	size_t start = 0;
+
+	for (size_t at = 0; at <= text.length; at++) {
+		if (at == text.length || text.data[at] == ' ')
+			start = MIN(at + 1, text.length);
+		else if (!isxdigit((unsigned char)text.data[at]) &&
+			 !(at == start && at + 1 < text.length && text.data[at + 1] == ' '))
+			break;
+	}
+	put_escaped(out, (struct text){ text.data, start });
+	return text_skip(text, start);
+}
+
+/* Lines of "BUILD_ID PATH". */
+static void put_modules(struct scrubber *scrubber, struct text modules, struct buffer *out)
+{
+	for (struct text line; text_take_line(&modules, &line);) {
+		size_t at = 0;
+
+		while (at < line.length && isxdigit((unsigned char)line.data[at]))
+			at++;
+		at = at < line.length && line.data[at] == ' ' ? at + 1 : 0;
+		buffer_put(out, (struct text){ line.data, at });
+		put_escaped(out, scrub_module(scrubber, text_skip(line, at)));
+		put_escaped(out, TEXT("\n"));
+	}
+}
+
+static void put_arguments(struct scrubber *scrubber, char kind, struct text arguments,
+			  struct buffer *out)
+{
+	struct text queue;
+
+	if (kind == 'z' || kind == 'x' || kind == 'd') {
+		put_escaped(out, scrub_path(scrubber, arguments));
+		return;
+	}
+	arguments = put_numbers(out, arguments);
+	if (kind == 'g' && text_take_until(&arguments, '\t', &queue)) {
+		put_escaped(out, scrub_text(scrubber, queue));
+		put_escaped(out, TEXT("\t"));
+		arguments = put_numbers(out, arguments);
+	}
+	put_escaped(out, kind && strchr("lagh", kind) ? scrub_path(scrubber, arguments)
+						      : scrub_text(scrubber, arguments));
+}
+
+struct text scrub_marker(struct scrubber *scrubber, struct text marker, struct buffer *out)
+{
+	char unescaped[MAX_MARKER_LENGTH], *room = unescaped;
+	struct tagged_marker tagged;
+	struct text text;
+
+	buffer_clear(out);
+	if (!split_marker(marker, &tagged)) {
+		buffer_put(out, scrub_text(scrubber, marker));
+		return buffer_text(out);
+	}
+	text = marker_unescape(tagged.text, &room);
+	if (tagged.kind == 's')
+		put_modules(scrubber, text, out);
+	else
+		put_escaped(out, scrub_text(scrubber, text));
+	buffer_put(out, tagged.head);
+	put_arguments(scrubber, tagged.kind, marker_unescape(tagged.arguments, &room), out);
+	buffer_put(out, tagged.tail);
+	return buffer_text(out);
+}
+
+bool read_stack_marker(struct text marker, struct marked_stack *stack, char *room)
+{
+	struct tagged_marker tagged;
+
+	return split_marker(marker, &tagged) && tagged.kind == 's' &&
+	       marked_stack_parse(stack, marker_unescape(tagged.text, &room), tagged.arguments);
+}

@@ -1,0 +1,131 @@
+/* The private option of a copy. A part that is not named here is left out. */
+#include "common/private_option.h"
+#include "share/copy.h"
+#include "share/markers.h"
+
+#define HIDDEN_REASON "for a reason that is not shared"
+
+/* They describe a kind of machine, and no particular one. */
+static const char *const shared_facts[] = {
+	"system", "kernel", "cpu", "cpu_governor", "memory", "gpu", "marker_cost", "recorder",
+};
+
+static void put_string(struct buffer *out, struct text text)
+{
+	buffer_put(out, text);
+	buffer_put_char(out, '\0');
+}
+
+/* The first word of a command line that is quoted for a shell. */
+static struct text program_of(struct text command)
+{
+	struct text word;
+	const char end = text_take(&command, TEXT("'")) ? '\'' : ' ';
+
+	if (!text_take_until(&command, end, &word))
+		return command;
+	/* A quote within the word leaves only some folders before it. */
+	return end == '\'' && command.length && command.data[0] != ' ' ? TEXT("") : word;
+}
+
+static void put_facts(struct copy *copy, struct cursor part, struct buffer *out)
+{
+	const size_t start = part_open(out, PART_HOST_FACTS);
+
+	while (part.left) {
+		const struct text key = cursor_string(&part), value = cursor_string(&part);
+
+		if (text_equals(key, TEXT("command"))) {
+			put_string(out, key);
+			put_string(out, scrub_path(copy->scrubber, program_of(value)));
+		}
+		for (size_t i = 0; i < ARRAY_SIZE(shared_facts); i++) {
+			if (text_equals(key, text_of(shared_facts[i]))) {
+				put_string(out, key);
+				put_string(out, scrub_text(copy->scrubber, value));
+			}
+		}
+	}
+	part_close(out, start);
+}
+
+/* Both parts are a time, the command's process, and a word on how it ended. */
+static void put_command(struct copy *copy, uint32_t tag, struct cursor part, struct buffer *out)
+{
+	int64_t time = (int64_t)cursor_u64(&part);
+	uint32_t words[2];
+
+	words[0] = cursor_u32(&part);
+	words[1] = cursor_u32(&part);
+	if (part.overrun || (tag == PART_COMMAND_DEATH && (time < copy->from || time > copy->to)))
+		return;
+	if (time > copy->to) {
+		time = copy->to;
+		words[1] = 0;
+	}
+	part_begin(out, tag, sizeof(time) + sizeof(words));
+	buffer_put_bytes(out, &time, sizeof(time));
+	buffer_put_bytes(out, words, sizeof(words));
+}
+
+/* A reason may quote any program's marker, any event, or the user's own note. */
+static void put_trigger(const struct copy *copy, struct cursor part, struct buffer *out)
+{
+	struct trigger trigger;
+
+	if (!trigger_read_part(part, &trigger) || trigger.time < copy->from ||
+	    trigger.start > copy->to)
+		return;
+	memcpy(trigger.reason, HIDDEN_REASON, sizeof(HIDDEN_REASON));
+	trigger.time = MIN(trigger.time, copy->to);
+	trigger_put_part(out, &trigger);
+}
+
+/* The file's own markers from before its start. A begin counts if its zone is still open. */
+static void put_earlier_marker(struct copy *copy, uint32_t tag, struct cursor part,
+			       struct buffer *out)
+{
+	struct catalog *catalog = copy->file->catalog;
+	const int32_t tid = (int32_t)cursor_u32(&part);
+	const struct thread *thread = thread_of(catalog, tid);
+	struct text text;
+
+	if (part.overrun || thread_role(copy->programs, thread) != ROLE_KEPT ||
+	    (tag == PART_EARLIER_BEGIN &&
+	     !map_get(&copy->open_begins, thread->index, (uint64_t)catalog->facts.start)))
+		return;
+	text = scrub_marker(copy->scrubber, cursor_text(&part, part.left), &copy->text);
+	copy_list_thread(copy, thread);
+	part_begin(out, tag, sizeof(tid) + text.length);
+	buffer_put_bytes(out, &tid, sizeof(tid));
+	buffer_put(out, text);
+}
+
+void copy_put_parts(struct copy *copy, struct buffer *out)
+{
+	struct catalog *catalog = copy->file->catalog;
+	struct cursor parts = catalog->private_parts, part;
+
+	if (catalog->facts.command)
+		copy_list_thread(copy, catalog->facts.command);
+	threads_rewind(catalog);
+	for (uint32_t tag; part_next(&parts, &tag, &part);) {
+		if (tag == PART_HOST_FACTS)
+			put_facts(copy, part, out);
+		else if (tag == PART_COMMAND || tag == PART_COMMAND_DEATH)
+			put_command(copy, tag, part, out);
+		else if (tag == PART_TRIGGER)
+			put_trigger(copy, part, out);
+		else if (tag == PART_EARLIER_MARKER || tag == PART_EARLIER_BEGIN)
+			put_earlier_marker(copy, tag, part, out);
+	}
+	earlier_markers_forget(&copy->earlier_markers, copy->from);
+	earlier_markers_put_parts(&copy->earlier_markers, copy->from, out);
+	buffer_put(out, buffer_text(&copy->begins));
+	earlier_zones_put_parts(&copy->earlier_zones, TIME_LIMIT, out);
+	shared_stacks_put_parts(&copy->stacks, out);
+	if (copy->site_count) {
+		part_begin(out, PART_SITES, buffer_text(&copy->site_table).length);
+		buffer_put(out, buffer_text(&copy->site_table));
+	}
+}
