@@ -30,6 +30,7 @@ enum part_tag {
 	PART_FRAME_SET = 56,
 	PART_FRAME = 57,
 	PART_EARLIER_BEGIN = 58,
+	PART_SLOW_RUN = 59,
 };
 
 static inline void private_option_begin(struct buffer *out)

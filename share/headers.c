@@ -106,20 +106,22 @@ static void put_uname(struct copy *copy, struct buffer *out)
 	put_option(copy, DAT_OPTION_UNAME, out);
 }
 
-/* The file does not say when events were dropped, so they may be of any part of it. */
+/* A full buffer drops all that follows its last record. What was overrun has marks in the pages. */
 static void put_statistics(struct copy *copy, struct buffer *out)
 {
 	const bool is_whole = copy->from == INT64_MIN && copy->to == INT64_MAX;
+	const bool reaches_drops = copy->file->catalog->facts.lossless_until <= copy->to;
 
 	for (size_t i = 0; i < copy->file->losses.count; i++) {
 		const struct dat_loss *loss = &copy->file->losses.items[i];
 		const uint64_t overrun = is_whole ? loss->overrun : 0;
+		const uint64_t dropped = reaches_drops ? loss->dropped : 0;
 
-		if (overrun || loss->dropped)
+		if (overrun || dropped)
 			buffer_printf(&copy->text,
 				      "CPU: %" PRIu32 "\noverrun: %" PRIu64
 				      "\ndropped events: %" PRIu64 "\n",
-				      loss->cpu, overrun, loss->dropped);
+				      loss->cpu, overrun, dropped);
 		put_option(copy, DAT_OPTION_CPU_STATS, out);
 	}
 }

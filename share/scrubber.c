@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "analysis/frames/verdicts/sites.h"
+
 #define SHORTEST_WORD 2
 /* A word of this length is replaced inside other words too. */
 #define DISTINCT_WORD 5
@@ -193,15 +195,27 @@ struct text scrub_path(struct scrubber *scrubber, struct text path)
 	return scrub_name(scrubber, last_component(path));
 }
 
-struct text scrub_module(struct scrubber *scrubber, struct text path)
+/* Verdicts tell the program's own code from the system's by its folder. */
+static struct text move_to_folder(struct scrubber *scrubber, struct text path, bool is_of_system,
+				  const char *folder)
 {
 	struct buffer *out = &scrubber->without_folders;
 
 	buffer_clear(out);
-	if (text_starts_with(path, TEXT("/usr/lib")) || text_starts_with(path, TEXT("/lib")))
-		buffer_put(out, TEXT("/usr/lib/"));
+	if (is_of_system && last_component(path).length < path.length)
+		buffer_put(out, text_of(folder));
 	buffer_put(out, scrub_path(scrubber, path));
 	return buffer_text(out);
+}
+
+struct text scrub_module(struct scrubber *scrubber, struct text path)
+{
+	return move_to_folder(scrubber, path, is_system_library(path), "/lib/");
+}
+
+struct text scrub_source(struct scrubber *scrubber, struct text path)
+{
+	return move_to_folder(scrubber, path, is_system_header(path), "/usr/include/");
 }
 
 /* Only an extension tells a file from a folder, and what follows "//" is a server. */

@@ -34,5 +34,6 @@ struct text scrub_name(struct scrubber *scrubber, struct text name);
 struct text scrub_path(struct scrubber *scrubber, struct text path);
 /* For text that may hold paths among other words. */
 struct text scrub_text(struct scrubber *scrubber, struct text text);
-/* For an executable's or a library's path. A library of the system still looks like one. */
+/* For the paths in stacks. A library or a header of the system still looks like one. */
 struct text scrub_module(struct scrubber *scrubber, struct text path);
+struct text scrub_source(struct scrubber *scrubber, struct text path);

@@ -18,6 +18,7 @@ struct share {
 	struct copy copy;
 	bool has_window;
 	struct buffer frame_parts;
+	struct names verdict_keys;
 };
 
 struct user_search {
@@ -161,6 +162,7 @@ static uint64_t write_whole(struct share *share, struct copy *copy, int fd, cons
 			copy_list_thread(copy, summary->set->thread);
 		stored_set_put(&parts, &share->frames, summary,
 			       scrub_text(share->request->scrubber, summary->set->name));
+		stored_runs_put(&parts, &share->frames, summary);
 	}
 	if (frames_list(&share->frames, put_original_frame,
 			&(struct frame_copier){ share, copy, &parts }))
@@ -179,13 +181,23 @@ static void list_judged_thread(struct share *share, const struct thread *thread)
 static void put_judged_frame(void *context, const struct frame *frame)
 {
 	struct share *share = context;
+	struct frame stored = *frame;
+	struct verdict verdict;
 
 	if (frame->span.start < share->copy.from || frame->span.end > share->copy.to)
 		return;
 	list_judged_thread(share, frame->span.thread);
-	for (size_t i = 0; frame->verdict && i < frame->verdict->thread_count; i++)
-		list_judged_thread(share, frame->verdict->threads[i]);
-	stored_frame_put(&share->frame_parts, frame, true);
+	if (frame->verdict) {
+		const struct text key = { (const char *)&frame->verdict->key, sizeof(verdict.key) };
+
+		/* A key is made of addresses, which differ from run to run. */
+		verdict = *frame->verdict;
+		verdict.key = names_intern(&share->verdict_keys, key, share->error)->index;
+		stored.verdict = &verdict;
+		for (size_t i = 0; i < verdict.thread_count; i++)
+			list_judged_thread(share, verdict.threads[i]);
+	}
+	stored_frame_put(&share->frame_parts, &stored, true);
 }
 
 static struct trace *open_written(int fd, struct error *error)
@@ -206,6 +218,8 @@ static void judge_window(struct share *share, struct trace *whole)
 			stored_set_put(&share->frame_parts, &frames, summary, summary->set->name);
 		}
 		frames_judge(&frames, put_judged_frame, share);
+		for (size_t i = 0; i < frames.summaries.count; i++)
+			stored_runs_put(&share->frame_parts, &frames, &frames.summaries.items[i]);
 	}
 	frames_finish(&frames);
 }
@@ -330,5 +344,6 @@ bool share_write(const struct share_request *request, int fd, const char *label,
 	copy_finish(&share.copy);
 	programs_finish(&share.programs);
 	buffer_finish(&share.frame_parts);
+	names_finish(&share.verdict_keys);
 	return !error->failed;
 }

@@ -83,7 +83,7 @@ static void copy_frame(struct shared_stacks *stacks, struct stack_frame frame)
 	frame.function =
 		add_string(stacks, NAMED_FUNCTIONS, scrub_text(stacks->scrubber, function));
 	frame.file = add_string(stacks, NAMED_SOURCE_FILES,
-				scrub_path(stacks->scrubber, old_text(stacks, frame.file)));
+				scrub_source(stacks->scrubber, old_text(stacks, frame.file)));
 	if (array_extend(&stacks->tables.frames, stacks->tables.error))
 		stacks->tables.frames.items[stacks->tables.frames.count - 1] = frame;
 }
@@ -94,6 +94,7 @@ static uint32_t copy_location(struct shared_stacks *stacks, size_t index)
 	const struct stack_module *module = &stacks->old.modules.items[old->module];
 	struct stack_tables *tables = &stacks->tables;
 	struct stack_location location = *old;
+	uint32_t *offset;
 
 	if (stacks->locations[index])
 		return stacks->locations[index] - 1;
@@ -104,6 +105,9 @@ static uint32_t copy_location(struct shared_stacks *stacks, size_t index)
 	location.first_frame = (uint32_t)tables->frames.count;
 	for (uint32_t i = 0; i < old->frame_count; i++)
 		copy_frame(stacks, stacks->old.frames.items[old->first_frame + i]);
+	if (index < stacks->old.offsets.count && stacks->old.offsets.items[index] &&
+	    (offset = array_at(&tables->offsets, tables->locations.count, tables->error)))
+		*offset = stacks->old.offsets.items[index];
 	if (!array_extend(&tables->locations, tables->error))
 		return 0;
 	tables->locations.items[tables->locations.count - 1] = location;

@@ -5,6 +5,10 @@
 #include "analysis/frames/store.h"
 #include "common/private_option.h"
 
+/* In the keys of `judgements`, it tells a slow run from the frame that begins it. */
+#define RUN_KEY (UINT64_C(1) << 32)
+#define WHOLE_SHARE 1000000000
+
 enum set_flag {
 	SET_LEADS_PROCESS = 1,
 	SET_HAS_PAUSES = 2,
@@ -19,7 +23,8 @@ enum frame_flag {
 static const size_t verdict_texts[] = {
 	offsetof(struct verdict, culprit),  offsetof(struct verdict, zone),
 	offsetof(struct verdict, function), offsetof(struct verdict, lock),
-	offsetof(struct verdict, sentence),
+	offsetof(struct verdict, sentence), offsetof(struct verdict, caller),
+	offsetof(struct verdict, gist),
 };
 
 /* It lives in the cutter's arena. */
@@ -75,7 +80,10 @@ void stored_set_put(struct buffer *out, const struct frames *frames,
 static void put_verdict(struct buffer *out, const struct verdict *verdict)
 {
 	put_text(out, text_of(frame_cause_name(verdict->cause)));
-	PUT_NUMBERS(out, verdict->time, verdict->usual, (int64_t)verdict->thread_count);
+	put_text(out, text_of(work_kind_name(verdict->work)));
+	PUT_NUMBERS(out, verdict->time, verdict->usual,
+		    (int64_t)(verdict->function_share * WHOLE_SHARE), (int64_t)verdict->key,
+		    (int64_t)verdict->thread_count);
 	for (size_t i = 0; i < verdict->thread_count; i++)
 		put_thread(out, verdict->threads[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(verdict_texts); i++) {
@@ -103,6 +111,45 @@ void stored_frame_put(struct buffer *out, const struct frame *frame, bool is_jud
 	if (frame->verdict)
 		put_verdict(out, frame->verdict);
 	part_close(out, start);
+}
+
+static void put_run_verdict(struct buffer *out, const struct frames *frames,
+			    const struct slow_run *run)
+{
+	struct verdict verdict = { .cause = CAUSE_UNKNOWN, .sentence = run->sentence };
+
+	for (size_t i = 0; i < frames->causes.count; i++) {
+		const struct ranked_cause *cause = &frames->causes.items[i];
+
+		if (cause->slow_run == run)
+			verdict = (struct verdict){ .cause = cause->cause,
+						    .work = cause->work,
+						    .culprit = cause->culprit,
+						    .function = cause->function,
+						    .caller = cause->caller,
+						    .sentence = run->sentence,
+						    .gist = cause->gist };
+	}
+	put_verdict(out, &verdict);
+}
+
+void stored_runs_put(struct buffer *out, const struct frames *frames,
+		     const struct frame_summary *summary)
+{
+	for (size_t i = 0; i < summary->slow_run_count; i++) {
+		const struct slow_run *run = &summary->slow_runs[i];
+		size_t start;
+
+		if (!run->count)
+			continue;
+		start = part_open(out, PART_SLOW_RUN);
+		PUT_NUMBERS(out, (int64_t)summary->place, (int64_t)run->first, (int64_t)run->last,
+			    run->start, run->end, run->median, run->late_after, run->usual_from,
+			    run->usual_to);
+		if (run->sentence.length)
+			put_run_verdict(out, frames, run);
+		part_close(out, start);
+	}
 }
 
 /* A number beyond the limit is damage. */
@@ -167,7 +214,7 @@ static void load_set(struct loader *loader, struct cursor part)
 	if (!set)
 		return;
 	set->index = (uint32_t)store->sets.count;
-	set->open_since = set->last_end = NO_TIME;
+	set->open_since = set->first_start = set->last_end = NO_TIME;
 	set->kind = (enum source_kind)take_number(&part, SOURCE_KIND_COUNT - 1);
 	set->surface = (uint32_t)cursor_u64(&part);
 	flags = cursor_u64(&part);
@@ -196,6 +243,7 @@ static struct verdict *take_verdict(struct loader *loader, struct cursor *part)
 	struct verdict *verdict =
 		arena_allocate(&store->cutter.arena, sizeof(*verdict), store->error);
 	const struct text cause = take_text(loader, part);
+	const struct text work = take_text(loader, part);
 
 	if (!verdict)
 		return NULL;
@@ -203,8 +251,13 @@ static struct verdict *take_verdict(struct loader *loader, struct cursor *part)
 	for (enum frame_cause known = 0; known < CAUSE_COUNT; known++)
 		if (text_equals(cause, text_of(frame_cause_name(known))))
 			verdict->cause = known;
-	verdict->time = take_length(part);
-	verdict->usual = take_length(part);
+	for (enum work_kind known = 0; known < WORK_KIND_COUNT; known++)
+		if (text_equals(work, text_of(work_kind_name(known))))
+			verdict->work = known;
+	verdict->time = take_time(part);
+	verdict->usual = take_time(part);
+	verdict->function_share = (double)take_number(part, WHOLE_SHARE) / WHOLE_SHARE;
+	verdict->key = cursor_u64(part);
 	for (uint64_t count = take_number(part, MAX_VERDICT_THREADS); count; count--) {
 		const struct thread *thread = take_thread(loader, part);
 
@@ -264,6 +317,32 @@ static void load_frame(struct loader *loader, struct cursor part)
 		load_judgement(loader, part, &span);
 }
 
+static void load_run(struct loader *loader, struct cursor part)
+{
+	struct frame_store *store = loader->store;
+	const struct frame_set *set = map_get(&loader->sets, cursor_u64(&part), 0);
+	struct set_facts *facts = set ? &store->sets.items[set->index] : NULL;
+	struct slow_run run = { .index = store->slow_run_count };
+	struct verdict *verdict;
+
+	run.first = take_number(&part, INT64_MAX);
+	run.last = take_number(&part, INT64_MAX);
+	run.start = take_time(&part);
+	run.end = take_time(&part);
+	run.median = take_length(&part);
+	run.late_after = take_length(&part);
+	run.usual_from = take_length(&part);
+	run.usual_to = take_length(&part);
+	verdict = part.left ? take_verdict(loader, &part) : NULL;
+	if (!facts || !facts->has_stored_budget || part.overrun || !run.median ||
+	    run.last < run.first || !array_extend(&facts->slow_runs, store->error))
+		return;
+	facts->slow_runs.items[facts->slow_runs.count - 1] = run;
+	store->slow_run_count++;
+	if (verdict)
+		map_put(&store->judgements, RUN_KEY | set->index, run.first, verdict, store->error);
+}
+
 static void index_threads(struct loader *loader)
 {
 	const struct trace_facts *facts = trace_facts(loader->store->trace);
@@ -289,6 +368,8 @@ bool stored_frames_load(struct frame_store *store)
 			load_set(&loader, part);
 		else if (tag == PART_FRAME)
 			load_frame(&loader, part);
+		else if (tag == PART_SLOW_RUN)
+			load_run(&loader, part);
 	}
 	for (size_t i = first; i < store->sets.count && array_extend(&store->used, store->error);
 	     i++)
@@ -316,7 +397,21 @@ void stored_verdict_apply(const struct frame_store *store, const struct frame *f
 			  struct verdict *verdict)
 {
 	const struct judgement *judgement = judgement_of(store, frame);
+	const struct verdict own = *verdict;
 
-	if (judgement && judgement->verdict)
-		*verdict = *judgement->verdict;
+	if (!judgement || !judgement->verdict)
+		return;
+	*verdict = *judgement->verdict;
+	verdict->path = own.path;
+	verdict->path_length = own.path_length;
+}
+
+void stored_run_verdict_apply(const struct frame_store *store, const struct frame_summary *summary,
+			      const struct slow_run *run, struct verdict *verdict)
+{
+	const struct verdict *stored =
+		map_get(&store->judgements, RUN_KEY | summary->set->index, run->first);
+
+	if (stored)
+		*verdict = *stored;
 }

@@ -33,7 +33,9 @@ TEST(the_frames_around_one_keep_their_numbers_budget_and_verdicts)
 	shared = rows_of(SHARED, "frames", FRAME_COLUMNS);
 	ck_assert_uint_eq(count_of(shared, "\n"), 53);
 	assert_contains(rows_of(TRACE, "frames", FRAME_COLUMNS), shared);
-	assert_contains(shared, "|cpu 60.0 ms in \"physics\" (usually 5.00 ms)\n");
+	assert_contains(shared, "|200|1|39000005|1|");
+	assert_contains(shared, "(usually 25.0 ms)");
+	assert_contains(output_of("tracemark frames " SHARED), "(usually 5.00 ms)");
 	assert_contains(output_of("tracemark frames " SHARED),
 			"16.0 ms, from the median; late beyond 20.0 ms");
 	ck_assert_str_eq(rows_of(SHARED " --frames marks", "frames", FRAME_COLUMNS), shared);

@@ -393,7 +393,7 @@ TEST(keep_names_programs_and_events)
 		     " --keep 'SECRET n*' --keep 'fs:*' --keep none");
 	ck_assert_int_eq(result.status, 0);
 	assert_contains(result.err,
-			 "tracemark: warning: --keep 'none' matches no program, thread or event\n");
+			"tracemark: warning: --keep 'none' matches no program, thread or event\n");
 	assert_contains(result.out, "  in kept events  SECRET.txt\n");
 	assert_contains(rows_of(SHARED, "frames", "cause culprit"), "preempted|SECRETthread\n");
 	assert_contains(rows_of(SHARED, "messages", "text"), "SECRET message\n");
@@ -500,7 +500,7 @@ TEST(text_loses_its_folders_and_names)
 		  "user\\t.../b.c x\\=1\t(lduration=-5) [tm d c.c:1]\n" },
 		{ "tm: 1\t[tm c bob]", "user: 1\t[tm c user]" },
 		{ "ab /usr/lib/x/libc.so.6\\n /opt/b\\n\t[tm s zone A:1 B:2]",
-		  "ab /usr/lib/libc.so.6\\n b\\n\t[tm s zone A:1 B:2]" },
+		  "ab /lib/libc.so.6\\n b\\n\t[tm s zone A:1 B:2]" },
 	};
 	struct error error = { 0 };
 	struct scrubber scrubber;
