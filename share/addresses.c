@@ -5,11 +5,9 @@
 /* Smaller values are NULL, or are no addresses. */
 #define FIRST_ID 0x1000
 
-void addresses_init(struct addresses *addresses, struct dat_file *file, struct scrubber *scrubber,
-		    struct inventory *inventory)
+void addresses_init(struct addresses *addresses, struct dat_file *file, struct inventory *inventory)
 {
-	*addresses =
-		(struct addresses){ .file = file, .scrubber = scrubber, .inventory = inventory };
+	*addresses = (struct addresses){ .file = file, .inventory = inventory };
 	buffer_init(&addresses->kallsyms, file->error);
 	buffer_printf(&addresses->kallsyms, "%x t tracing_mark_write\n", MARKER_ADDRESS);
 }
@@ -28,7 +26,6 @@ bool looks_like_kernel_address(uint64_t number)
 	return number >> 56 == 0xff && number < UINT64_C(0xffffffffff000000);
 }
 
-/* BPF programs are named by whoever loads them. */
 static const struct symbol *symbol_at(struct addresses *addresses, uint64_t address)
 {
 	const struct symbol *symbol;
@@ -38,7 +35,7 @@ static const struct symbol *symbol_at(struct addresses *addresses, uint64_t addr
 					   addresses->file->error);
 	addresses->has_symbols = true;
 	symbol = symbol_table_find(&addresses->symbols, address);
-	return symbol && !text_starts_with(symbol->name, TEXT("bpf_prog_")) ? symbol : NULL;
+	return symbol && !text_starts_with(symbol->name, TEXT(BPF_FUNCTION)) ? symbol : NULL;
 }
 
 uint64_t address_id(struct addresses *addresses, uint64_t address, bool is_code)
@@ -59,11 +56,10 @@ uint64_t address_id(struct addresses *addresses, uint64_t address, bool is_code)
 	map_put(&addresses->ids, address, is_code, id, error);
 	symbol = is_code ? symbol_at(addresses, address) : NULL;
 	if (symbol) {
-		const struct text name = scrub_text(addresses->scrubber, symbol->name);
-
 		*id += MARKER_ADDRESS;
-		buffer_printf(&addresses->kallsyms, "%" PRIx64 " t %.*s\n", *id, TEXT_ARGS(name));
-		inventory_add(addresses->inventory, NAMED_FUNCTIONS, name);
+		buffer_printf(&addresses->kallsyms, "%" PRIx64 " t %.*s\n", *id,
+			      TEXT_ARGS(symbol->name));
+		inventory_add(addresses->inventory, NAMED_FUNCTIONS, symbol->name);
 	}
 	return *id;
 }

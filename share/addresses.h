@@ -4,14 +4,14 @@
 #include "common/symbol_table.h"
 #include "parser/dat/container.h"
 #include "share/inventory.h"
-#include "share/scrubber.h"
 
 /* What markers have for the address of the code that wrote them. */
 #define MARKER_ADDRESS 0x40000000
+/* Such a function of the kernel goes on with a name that some program gave it. */
+#define BPF_FUNCTION "bpf_prog_"
 
 struct addresses {
 	struct dat_file *file;
-	struct scrubber *scrubber;
 	struct inventory *inventory; /* or NULL */
 	struct map ids;
 	struct arena arena;
@@ -21,7 +21,7 @@ struct addresses {
 };
 
 /* They must not be moved after this. */
-void addresses_init(struct addresses *addresses, struct dat_file *file, struct scrubber *scrubber,
+void addresses_init(struct addresses *addresses, struct dat_file *file,
 		    struct inventory *inventory);
 /* Accepts zeroed addresses. */
 void addresses_finish(struct addresses *addresses);

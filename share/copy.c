@@ -136,7 +136,7 @@ bool copy_records(struct copy *copy)
 	buffer_init(&copy->text, copy->error);
 	buffer_init(&copy->site_table, copy->error);
 	buffer_init(&copy->begins, copy->error);
-	addresses_init(&copy->addresses, file, copy->scrubber, copy->inventory);
+	addresses_init(&copy->addresses, file, copy->inventory);
 	shared_stacks_init(&copy->stacks, file->catalog->private_parts, copy->scrubber,
 			   copy->inventory);
 	copy_load_sites(copy);

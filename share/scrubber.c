@@ -147,6 +147,12 @@ void scrubber_find_users(struct scrubber *scrubber, struct text bytes)
 	}
 }
 
+/* Two letters are part of too many identifiers for an underscore to set them apart. */
+static bool continues_word(char c, struct text word)
+{
+	return is_alphanumeric(c) || (c == '_' && word.length == SHORTEST_WORD);
+}
+
 static const struct private_word *word_at(const struct scrubber *scrubber, struct text text,
 					  size_t at)
 {
@@ -154,8 +160,9 @@ static const struct private_word *word_at(const struct scrubber *scrubber, struc
 		return NULL;
 	for (size_t i = 0; i < scrubber->words.count; i++) {
 		const struct text word = name_text(scrubber->words.items[i].name);
-		const bool stands_alone = (!at || !is_alphanumeric(text.data[at - 1])) &&
-					  !is_alphanumeric(character_at(text, at + word.length));
+		const bool stands_alone =
+			(!at || !continues_word(text.data[at - 1], word)) &&
+			!continues_word(character_at(text, at + word.length), word);
 
 		if ((stands_alone || word.length >= DISTINCT_WORD) &&
 		    starts_with_word(text_skip(text, at), word))

@@ -1,10 +1,8 @@
 #include "share/stacks.h"
 
 #include "common/marker_text.h"
+#include "share/addresses.h"
 #include "share/markers.h"
-
-/* Such a function goes on with a name that another program gave it. */
-#define BPF_FUNCTION "bpf_prog_"
 
 static struct text old_text(const struct shared_stacks *stacks, uint32_t string)
 {
@@ -74,14 +72,15 @@ static uint32_t copy_module(struct shared_stacks *stacks, uint32_t index)
 	return stacks->modules[index] - 1;
 }
 
-static void copy_frame(struct shared_stacks *stacks, struct stack_frame frame)
+static void copy_frame(struct shared_stacks *stacks, struct stack_frame frame, bool is_of_kernel)
 {
 	struct text function = old_text(stacks, frame.function);
 
 	if (text_starts_with(function, TEXT(BPF_FUNCTION)))
 		function = TEXT(BPF_FUNCTION);
-	frame.function =
-		add_string(stacks, NAMED_FUNCTIONS, scrub_text(stacks->scrubber, function));
+	if (!is_of_kernel)
+		function = scrub_text(stacks->scrubber, function);
+	frame.function = add_string(stacks, NAMED_FUNCTIONS, function);
 	frame.file = add_string(stacks, NAMED_SOURCE_FILES,
 				scrub_source(stacks->scrubber, old_text(stacks, frame.file)));
 	if (array_extend(&stacks->tables.frames, stacks->tables.error))
@@ -104,7 +103,8 @@ static uint32_t copy_location(struct shared_stacks *stacks, size_t index)
 	location.module = copy_module(stacks, old->module);
 	location.first_frame = (uint32_t)tables->frames.count;
 	for (uint32_t i = 0; i < old->frame_count; i++)
-		copy_frame(stacks, stacks->old.frames.items[old->first_frame + i]);
+		copy_frame(stacks, stacks->old.frames.items[old->first_frame + i],
+			   module->kind == MODULE_KERNEL);
 	if (index < stacks->old.offsets.count && stacks->old.offsets.items[index] &&
 	    (offset = array_at(&tables->offsets, tables->locations.count, tables->error)))
 		*offset = stacks->old.offsets.items[index];

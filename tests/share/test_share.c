@@ -162,9 +162,9 @@ TEST(a_real_recording_keeps_its_rows)
 	static const char *const tables[][2] = {
 		{ "zones", "start_ns dur_ns tid name depth line complete stack" },
 		{ "frames", "start_ns dur_ns set index late budget_ns cause zone function" },
-		{ "messages", "time_ns tid text stack" },
-		{ "samples", "time_ns tid stack" },
-		{ "counters", "time_ns name value" },
+		{ "messages", "ts_ns tid text stack" },
+		{ "samples", "ts_ns tid stack" },
+		{ "counters", "ts_ns name value" },
 		{ "states", "start_ns dur_ns tid state" },
 		{ "locks", "start_ns name line" },
 		{ "gpu_zones", "start_ns dur_ns name" },

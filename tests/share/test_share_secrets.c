@@ -442,8 +442,8 @@ TEST(no_unused_byte_is_copied)
 
 	assert_no_secrets("--keep game");
 	ck_assert(!holds(SHARED, "SEC", 3));
-	ck_assert_str_eq(rows_of(SHARED, "events", "time_ns event"),
-			 rows_of(TRACE, "events", "time_ns event"));
+	ck_assert_str_eq(rows_of(SHARED, "events", "ts_ns event"),
+			 rows_of(TRACE, "events", "ts_ns event"));
 }
 END_TEST
 
@@ -495,7 +495,7 @@ TEST(text_loses_its_folders_and_names)
 		{ "load /a/b (begin_ctx=7) x/y", "load ... (begin_ctx=7) x/y" },
 		{ "physics/broadphase I/O 1.5/16.6 a / b",
 		  "physics/broadphase I/O 1.5/16.6 a / b" },
-		{ "Bob bob_1 bobcat hyruleBox", "user user_1 bobcat hostBox" },
+		{ "Bob bob_1 bobcat hyruleBox tm_now", "user user_1 bobcat hostBox tm_now" },
 		{ "bob\\t/a/b.c x\\=1\t(lduration=-5) [tm d a b/c.c:1]\n",
 		  "user\\t.../b.c x\\=1\t(lduration=-5) [tm d c.c:1]\n" },
 		{ "tm: 1\t[tm c bob]", "user: 1\t[tm c user]" },
