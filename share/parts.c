@@ -1,4 +1,7 @@
 /* The private option of a copy. A part that is not named here is left out. */
+#include <inttypes.h>
+
+#include "common/machine_counter.h"
 #include "common/private_option.h"
 #include "share/copy.h"
 #include "share/markers.h"
@@ -81,6 +84,46 @@ static void put_trigger(const struct copy *copy, struct cursor part, struct buff
 	trigger_put_part(out, &trigger);
 }
 
+/* A cgroup's name may hold a user's or a program's, so it gets its process's id instead. */
+static void put_counter_subject(struct copy *copy, struct machine_counter_head head,
+				struct text subject, struct buffer *out)
+{
+	const struct thread *process = thread_if_known(copy->file->catalog, (int32_t)head.number);
+
+	if (head.kind == MACHINE_THROTTLED) {
+		if (process)
+			copy_list_thread(copy, process);
+		buffer_printf(out, "group-%" PRIu32, head.number);
+	} else if (text_equals(subject, TEXT("CPU")) || text_equals(subject, TEXT("GPU"))) {
+		buffer_put(out, subject);
+	}
+	buffer_put_char(out, '\0');
+}
+
+/* The last reading before the cut still holds, and the first after it ends a total. */
+static void put_counter(struct copy *copy, struct cursor part, struct buffer *out)
+{
+	struct machine_counter_head head;
+	size_t start;
+
+	head.kind = cursor_u32(&part);
+	head.number = cursor_u32(&part);
+	if (part.overrun || head.kind >= MACHINE_COUNTER_KINDS)
+		return;
+	start = part_open(out, PART_MACHINE_COUNTER);
+	buffer_put_bytes(out, &head, sizeof(head));
+	put_counter_subject(copy, head, cursor_string(&part), out);
+	for (struct machine_reading reading = { NO_TIME, 0 };
+	     part.left >= sizeof(reading) && reading.time <= copy->to;) {
+		reading.time = (int64_t)cursor_u64(&part);
+		reading.value = cursor_u64(&part);
+		if (part.left < sizeof(reading) ||
+		    (int64_t)cursor_peek(&part, 0, sizeof(reading.time)) > copy->from)
+			buffer_put_bytes(out, &reading, sizeof(reading));
+	}
+	part_close(out, start);
+}
+
 /* The file's own markers from before its start. A begin counts if its zone is still open. */
 static void put_earlier_marker(struct copy *copy, uint32_t tag, struct cursor part,
 			       struct buffer *out)
@@ -114,6 +157,8 @@ void copy_put_parts(struct copy *copy, struct buffer *out)
 			put_facts(copy, part, out);
 		else if (tag == PART_COMMAND || tag == PART_COMMAND_DEATH)
 			put_command(copy, tag, part, out);
+		else if (tag == PART_MACHINE_COUNTER)
+			put_counter(copy, part, out);
 		else if (tag == PART_TRIGGER)
 			put_trigger(copy, part, out);
 		else if (tag == PART_EARLIER_MARKER || tag == PART_EARLIER_BEGIN)

@@ -37,12 +37,12 @@ static bool find_private_names(struct share *share)
 {
 	const struct catalog *catalog = share->file->catalog;
 	struct cursor parts = catalog->private_parts;
-	struct text uname = name_text(catalog->facts.host), word;
+	struct text uname = name_text(catalog->facts.host), system, host;
 	struct user_search search = { { .to = INT64_MAX, .record = search_record },
 				      share->request->scrubber };
 
-	if (text_take_until(&uname, ' ', &word) && text_take_until(&uname, ' ', &word))
-		scrubber_add_host(search.scrubber, word);
+	if (text_take_until(&uname, ' ', &system) && text_take_until(&uname, ' ', &host))
+		scrubber_add_host(search.scrubber, host);
 	scrubber_find_users(search.scrubber, cursor_text(&parts, parts.left));
 	return dat_walk(share->file, &search.walker);
 }

@@ -128,6 +128,13 @@ static void plant_in_private_option(struct datgen *gen, bool big_endian)
 	next_part(18);
 	put_number(START + 1000 * MS, 8);
 	PUT_WORDS(GAME, 0);
+	next_part(19);
+	PUT_WORDS(3, GAME);
+	PUT_TEXT("app-SECRET.scope\0");
+	for (uint64_t i = 0; i < 3; i++) {
+		put_number(START + i * 320 * MS, 8);
+		put_number(7, 8);
+	}
 	next_part(24);
 	PUT_TEXT(
 		"batched\t(begin_ctx=\0) [tm x /SECRET-site/batched.c:4]\n\0(end_ctx=\0)\n\0"
@@ -344,6 +351,8 @@ TEST_LOOP(no_secret_reaches_the_shared_file, 2 * SHAPES)
 			"session|main.c|3|0\nstep|step.c|7|1\n");
 	ck_assert_str_eq(rows_of(SHARED, "locks", "name file line"), "mutex|lock.c|12\n");
 	ck_assert_str_eq(rows_of(SHARED, "gpu_zones", "queue name file"), "queue|pass|pass.c\n");
+	assert_contains(rows_of(SHARED, "counters", "ts_ns name value"),
+			"1320000000|cgroup group-10 throttled (us)|7\n");
 	assert_contains(output_of("tracemark info " SHARED), "Linux host 6.1 x86_64");
 	assert_contains(output_of("tracemark info " SHARED), ".../slot.sav");
 }
@@ -410,8 +419,8 @@ static void plant_after(char *file, size_t size, const char *text, size_t length
 	char *at = memmem(file, size, text, length);
 
 	ck_assert_ptr_nonnull(at);
-	memcpy(at + length, secret,
-	       strlen(secret)); /* NOLINT(bugprone-not-null-terminated-result) */
+	for (at += length; *secret;)
+		*at++ = *secret++;
 }
 
 TEST(no_unused_byte_is_copied)
@@ -470,8 +479,7 @@ TEST(batches_lose_other_programs_and_their_sites)
 	at = memmem(file, size, "00000000", 8);
 	memcpy(at, entries, sizeof(entries));
 	memcpy(at - sizeof(struct batch_header), &(uint16_t){ htole16(BATCH_EVENT_ID) }, 2);
-	at = memmem(file, size, "name: batch\nID: ", 16);
-	memcpy(at + 16, "32002\nformat:", 13); /* NOLINT(bugprone-not-null-terminated-result) */
+	plant_after(file, size, "name: batch\nID: ", 16, "32002\nformat:");
 	write_file(TRACE, file, size);
 	assert_contains(rows_of(TRACE, "zones", "tid name"), "20|SECRET zone\n");
 
