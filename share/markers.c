@@ -5,7 +5,7 @@
 #include "common/marker_text.h"
 
 /* One of our own markers. Its pieces, in this order, are all of it. */
-struct tagged_marker {
+struct marker_pieces {
 	struct text text;
 	struct text head; /* from the tab to the kind's letter */
 	struct text arguments;
@@ -13,7 +13,7 @@ struct tagged_marker {
 	char kind;
 };
 
-static bool split_marker(struct text marker, struct tagged_marker *tagged)
+static bool split_marker(struct text marker, struct marker_pieces *pieces)
 {
 	struct text rest = marker;
 	uint64_t number;
@@ -23,18 +23,18 @@ static bool split_marker(struct text marker, struct tagged_marker *tagged)
 	if (!rest.length || rest.length > MAX_MARKER_LENGTH || text_end(rest)[-1] != ']')
 		return false;
 	rest.length--;
-	if (!text_take_until(&rest, '\t', &tagged->text))
+	if (!text_take_until(&rest, '\t', &pieces->text))
 		return false;
 	if ((text_take(&rest, TEXT("(begin_ctx=")) || text_take(&rest, TEXT("(lduration=-"))) &&
 	    !(text_take_u64(&rest, &number) && text_take(&rest, TEXT(") "))))
 		return false;
 	if (!text_take(&rest, TEXT("[tm ")) || !rest.length)
 		return false;
-	tagged->kind = rest.data[0];
-	tagged->arguments = text_skip(rest, 1);
-	text_take(&tagged->arguments, TEXT(" "));
-	tagged->head = text_between(text_end(tagged->text), tagged->arguments.data);
-	tagged->tail = text_between(text_end(rest), text_end(marker));
+	pieces->kind = rest.data[0];
+	pieces->arguments = text_skip(rest, 1);
+	text_take(&pieces->arguments, TEXT(" "));
+	pieces->head = text_between(text_end(pieces->text), pieces->arguments.data);
+	pieces->tail = text_between(text_end(rest), text_end(marker));
 	return true;
 }
 
@@ -105,29 +105,29 @@ static void put_arguments(struct scrubber *scrubber, char kind, struct text argu
 struct text scrub_marker(struct scrubber *scrubber, struct text marker, struct buffer *out)
 {
 	char unescaped[MAX_MARKER_LENGTH], *room = unescaped;
-	struct tagged_marker tagged;
+	struct marker_pieces pieces;
 	struct text text;
 
 	buffer_clear(out);
-	if (!split_marker(marker, &tagged)) {
+	if (!split_marker(marker, &pieces)) {
 		buffer_put(out, scrub_text(scrubber, marker));
 		return buffer_text(out);
 	}
-	text = marker_unescape(tagged.text, &room);
-	if (tagged.kind == 's')
+	text = marker_unescape(pieces.text, &room);
+	if (pieces.kind == 's')
 		put_modules(scrubber, text, out);
 	else
 		put_escaped(out, scrub_text(scrubber, text));
-	buffer_put(out, tagged.head);
-	put_arguments(scrubber, tagged.kind, marker_unescape(tagged.arguments, &room), out);
-	buffer_put(out, tagged.tail);
+	buffer_put(out, pieces.head);
+	put_arguments(scrubber, pieces.kind, marker_unescape(pieces.arguments, &room), out);
+	buffer_put(out, pieces.tail);
 	return buffer_text(out);
 }
 
 bool read_stack_marker(struct text marker, struct marked_stack *stack, char *room)
 {
-	struct tagged_marker tagged;
+	struct marker_pieces pieces;
 
-	return split_marker(marker, &tagged) && tagged.kind == 's' &&
-	       marked_stack_parse(stack, marker_unescape(tagged.text, &room), tagged.arguments);
+	return split_marker(marker, &pieces) && pieces.kind == 's' &&
+	       marked_stack_parse(stack, marker_unescape(pieces.text, &room), pieces.arguments);
 }
