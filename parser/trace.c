@@ -74,6 +74,16 @@ bool trace_read(struct trace *trace, struct sink *sink, const struct filter *fil
 	return !timeline.error->failed;
 }
 
+struct cursor trace_private_parts(const struct trace *trace)
+{
+	return trace->catalog.private_parts;
+}
+
+void *trace_reader(const struct trace *trace, const char *format)
+{
+	return strcmp(trace->format->name, format) == 0 ? trace->reader : NULL;
+}
+
 bool trace_is_file(const struct trace *trace, const char *path)
 {
 	struct stat other;

@@ -1,6 +1,7 @@
 /* Reads any supported file into a sink. */
 #pragma once
 
+#include "common/cursor.h"
 #include "parser/model.h"
 #include "parser/progress.h"
 
@@ -20,6 +21,10 @@ struct trace *trace_open(const char *path, struct trace_options options, struct 
 const struct trace_facts *trace_facts(const struct trace *trace);
 /* One more pass, which stops early when anyone sets the error. May be called again. */
 bool trace_read(struct trace *trace, struct sink *sink, const struct filter *filter);
+/* The parts of our own option in a .dat file; else empty. */
+struct cursor trace_private_parts(const struct trace *trace);
+/* The state of the format's own reader, or NULL if the trace is in another format. */
+void *trace_reader(const struct trace *trace, const char *format);
 /* Whether `path` names the file being read. */
 bool trace_is_file(const struct trace *trace, const char *path);
 void trace_close(struct trace *trace);

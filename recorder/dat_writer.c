@@ -9,7 +9,6 @@
 #include "common/file.h"
 #include "common/private_option.h"
 
-#define CLOCK_TEXT "[mono]\n"
 #define COPY_STEP (1 << 30)
 #define SMALL_STEP 16384
 #define LARGEST_PAGE (16 * 1024 * 1024)
@@ -35,6 +34,11 @@ static void put_sized64(struct buffer *out, struct text text)
 {
 	PUT(out, uint64_t, text.length);
 	buffer_put(out, text);
+}
+
+static struct text clock_text(const struct layout *layout)
+{
+	return text_of(layout->clock ? layout->clock : "[mono]\n");
 }
 
 /* The index after the last format of the system that `first` belongs to. */
@@ -155,7 +159,7 @@ static void put_stream_table(struct buffer *out, uint64_t base, const struct lay
 	uint64_t offset;
 
 	put_string(out, "flyrecord");
-	start = buffer_text(out).length + table_size + sizeof(uint64_t) + strlen(CLOCK_TEXT);
+	start = buffer_text(out).length + table_size + sizeof(uint64_t) + clock_text(layout).length;
 	start += (layout->page_size - start % layout->page_size) % layout->page_size;
 	offset = base + start;
 	for (uint32_t cpu = 0; cpu < layout->cpus; cpu++) {
@@ -163,7 +167,7 @@ static void put_stream_table(struct buffer *out, uint64_t base, const struct lay
 		PUT(out, uint64_t, streams[cpu].size);
 		offset += streams[cpu].size;
 	}
-	put_sized64(out, TEXT(CLOCK_TEXT));
+	put_sized64(out, clock_text(layout));
 	while (buffer_text(out).length < start && !out->error->failed)
 		buffer_put_char(out, '\0');
 }
@@ -218,7 +222,7 @@ static void put_front(struct buffer *out, const struct dat_contents *contents)
 		PUT(out, uint64_t, 0);
 		put_string(out, instance_names[i]);
 	}
-	dat_put_option(out, DAT_OPTION_CLOCK, TEXT(CLOCK_TEXT));
+	dat_put_option(out, DAT_OPTION_CLOCK, clock_text(layout));
 	PUT(out, uint16_t, DAT_OPTION_DONE);
 	put_stream_table(out, 0, layout, contents->streams);
 	place_instances(out, contents, instance_fields);

@@ -13,22 +13,21 @@
 #include "common/text.h"
 #include "recorder/threads.h"
 
-/* Those of a 64-bit kernel with pages of 4 KiB. */
 #define INVENTED_PAGE_SIZE 4096
 #define INVENTED_MARKER_ID 5
-#define INVENTED_HEADER_PAGE                                        \
-	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"  \
-	"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" \
-	"\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"  \
-	"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n"
+#define INVENTED_HEADER_PAGE                                         \
+	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"   \
+	"\tfield: local_t commit;\toffset:8;\tsize:%u;\tsigned:1;\n" \
+	"\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"   \
+	"\tfield: char data;\toffset:%u;\tsize:%u;\tsigned:0;\n"
 #define INVENTED_HEADER_EVENT         \
 	"\ttype_len    :    5 bits\n" \
 	"\ttime_delta  :   27 bits\n" \
 	"\tarray       :   32 bits\n"
-#define INVENTED_MARKER_FORMAT                                       \
-	"\tfield:unsigned long ip;\toffset:8;\tsize:8;\tsigned:0;\n" \
-	"\tfield:char buf[];\toffset:16;\tsize:0;\tsigned:0;\n\n"    \
-	"print fmt: \"%ps: %s\", (void *)REC->ip, REC->buf\n"
+#define INVENTED_MARKER_FORMAT                                        \
+	"\tfield:unsigned long ip;\toffset:8;\tsize:%u;\tsigned:0;\n" \
+	"\tfield:char buf[];\toffset:%u;\tsize:0;\tsigned:0;\n\n"     \
+	"print fmt: \"%%ps: %%s\", (void *)REC->ip, REC->buf\n"
 
 /* The number after `key` in the line of header_page that declares `field`, or 0. */
 static uint32_t header_number(const char *header_page, const char *field, const char *key)
@@ -122,18 +121,27 @@ bool layout_add_own_format(struct layout *layout, char *text, struct error *erro
 	return true;
 }
 
+bool layout_describe_pages(struct layout *layout, uint16_t marker_id, struct error *error)
+{
+	const uint32_t after_long = 8 + layout->long_size;
+
+	if (asprintf(&layout->header_page, INVENTED_HEADER_PAGE, layout->long_size, after_long,
+		     layout->page_size - after_long) < 0)
+		layout->header_page = NULL;
+	layout->header_event = strdup(INVENTED_HEADER_EVENT);
+	if (asprintf(&layout->marker_format, EVENT_FORMAT_HEAD INVENTED_MARKER_FORMAT, "print",
+		     marker_id, layout->long_size, after_long) < 0)
+		layout->marker_format = NULL;
+	return (layout->header_page && layout->header_event && layout->marker_format) ||
+	       error_no_memory(error);
+}
+
 bool layout_invent(struct layout *layout, struct error *error)
 {
 	layout->cpus = (uint32_t)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
 	layout->page_size = INVENTED_PAGE_SIZE;
 	layout->long_size = sizeof(uint64_t);
-	layout->header_page = strdup(INVENTED_HEADER_PAGE);
-	layout->header_event = strdup(INVENTED_HEADER_EVENT);
-	if (asprintf(&layout->marker_format, EVENT_FORMAT_HEAD "%s", "print", INVENTED_MARKER_ID,
-		     INVENTED_MARKER_FORMAT) < 0)
-		layout->marker_format = NULL;
-	return (layout->header_page && layout->header_event && layout->marker_format) ||
-	       error_no_memory(error);
+	return layout_describe_pages(layout, INVENTED_MARKER_ID, error);
 }
 
 void layout_finish(struct layout *layout)

@@ -22,6 +22,7 @@ struct layout {
 	uint32_t cpus;	    /* one more than the highest possible CPU */
 	uint32_t page_size; /* of the ring buffer, which need not be the machine's */
 	uint32_t long_size; /* the kernel's */
+	const char *clock;  /* as trace_clock shows it; NULL is mono */
 	char *header_page, *header_event;
 	char *marker_format;
 	ARRAY(struct event_format) formats; /* those of one system stand together */
@@ -38,6 +39,8 @@ bool layout_add_format(struct layout *layout, struct instance *instance,
 		       const struct kernel_event *event, struct error *error);
 /* For an event that we write ourselves. Takes over `text`, which is NULL if memory ran out. */
 bool layout_add_own_format(struct layout *layout, char *text, struct error *error);
+/* Makes the headers and the markers' format, to suit the sizes that the layout has. */
+bool layout_describe_pages(struct layout *layout, uint16_t marker_id, struct error *error);
 /* For a recording that the kernel has no part in. */
 bool layout_invent(struct layout *layout, struct error *error);
 void layout_finish(struct layout *layout);

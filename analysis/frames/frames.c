@@ -1,5 +1,6 @@
 /* The first pass: chooses the source, sets the frames aside and summarises their lengths. */
 #include "analysis/frames/store.h"
+#include "analysis/frames/stored.h"
 
 /* With more idle time than this, a frame says nothing of its set's pace. */
 #define MOST_IDLE_WHEN_PACED (50 * NS_PER_MS)
@@ -110,6 +111,7 @@ static void free_store(struct frame_store *store)
 	free(store->open_zones.items);
 	frame_cutter_finish(&store->cutter);
 	spill_finish(&store->spill);
+	map_finish(&store->judgements);
 	names_finish(&store->names);
 	free(store);
 }
@@ -186,14 +188,17 @@ bool frames_settle(struct frames *frames)
 	struct error *error = frames->store->error;
 	struct frame_store *store;
 
-	choose_sets(frames->store);
-	read_again_if_on_demand(frames);
+	if (!stored_frames_load(frames->store)) {
+		choose_sets(frames->store);
+		read_again_if_on_demand(frames);
+	}
 	store = frames->store;
 	if (error->failed)
 		return false;
 	for (size_t i = 0; i < store->used.count; i++) {
 		frames->exist |= store->used.items[i]->set->count > 0;
-		frame_budget_set(store, store->used.items[i]);
+		if (!store->used.items[i]->has_stored_budget)
+			frame_budget_set(store, store->used.items[i]);
 	}
 	/* Whoever sets the bound wants every frame beyond it. */
 	if (!store->options.late_beyond)

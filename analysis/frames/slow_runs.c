@@ -38,6 +38,8 @@ static void add_frame(struct frame_store *store, struct draft *draft, const stru
 	struct set_facts *set = &store->sets.items[span->set->index];
 	const int64_t length = span->end - span->start;
 
+	if (set->has_stored_budget)
+		return;
 	/* A scene near the bound has frames on both sides of it, so slow begins below late. */
 	if (!frame_is_complete(span) || length <= set->budget + (set->late_after - set->budget) / 2)
 		return;

@@ -19,6 +19,7 @@ struct set_facts {
 	int64_t budget, late_after;
 	enum budget_origin budget_origin;
 	int64_t usual_from, usual_to; /* the lengths of a usual frame */
+	bool has_stored_budget;	      /* a shared file gave those, and the slow runs */
 
 	ARRAY(struct slow_run) slow_runs; /* from frame_find_slow_runs() */
 
@@ -44,7 +45,8 @@ struct frame_store {
 	uint32_t slow_run_count;
 	ARRAY(struct open_zone_start) open_zones; /* by thread */
 	void (*cut_at_zone)(struct sink *sink, const struct zone *zone);
-	struct names names; /* that verdicts make up, which last as the trace's own do */
+	struct map judgements; /* that a shared file holds, by set and frame */
+	struct names names;    /* that verdicts make up, which last as the trace's own do */
 };
 
 /* Stores the frames that were under way when the trace ended or their process was killed. */

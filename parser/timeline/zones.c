@@ -280,6 +280,15 @@ __attribute__((flatten)) void zone_resume(struct timeline *timeline, const struc
 		timeline->zones->threads.items[mark->thread->index].innermost->lacks_start = true;
 }
 
+void zones_doubt_starts(struct zones *zones)
+{
+	struct open_zone *open;
+
+	for (size_t at = 0; (open = map_next(&zones->keyed, &at));)
+		for (; open; open = open->below)
+			open->lacks_start = true;
+}
+
 bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
 	      uint64_t id)
 {

@@ -94,6 +94,8 @@ void zones_visit_open(struct timeline *timeline,
 		      void *context);
 /* Pushes a zone that was open already at the mark's time, and so will not be complete. */
 void zone_resume(struct timeline *timeline, const struct zone_mark *mark, struct zone_place place);
+/* The same for all that are open under a key now. */
+void zones_doubt_starts(struct zones *zones);
 
 /* A zone that states its own times, which may lie before or after the mark's. */
 void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t start,

@@ -1,5 +1,6 @@
 /* The second pass: takes the frames in batches, and gives each its parts and its verdict. */
 #include "analysis/frames/store.h"
+#include "analysis/frames/stored.h"
 #include "analysis/frames/verdicts/comparison.h"
 #include "analysis/frames/verdicts/critical_path.h"
 #include "analysis/frames/verdicts/evidence.h"
@@ -245,6 +246,7 @@ static void judge_slow_run(struct judge *judge, const struct frame_summary *summ
 	verdict = judge_breakdown(judge, baseline_of(judge, summary, NULL),
 				  &(struct frame_bounds){ own->frames.items[0].thread, run->median,
 							  summary->budget, summary->late_after });
+	stored_run_verdict_apply(judge->store, summary, run, &verdict);
 	run->sentence =
 		name_text(names_intern(&judge->store->names, verdict.sentence, judge->error));
 	ranking_add_slow_run(&judge->ranking, summary, run, &verdict);
@@ -300,8 +302,10 @@ static void visit_frames(struct judge *judge, uint64_t from, uint64_t to)
 			set_parts(judge, &frame);
 		if (!summary || !reader.selected)
 			continue;
+		stored_parts_apply(judge->store, &frame);
 		if (frame.late) {
 			verdict = judge_frame(judge, &frame);
+			stored_verdict_apply(judge->store, &frame, &verdict);
 			frame.verdict = &verdict;
 			summary->late++;
 			summary->late_by_cause[verdict.cause]++;

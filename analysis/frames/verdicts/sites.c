@@ -41,8 +41,15 @@ static bool contains_any(struct text text, const char *const *parts, size_t coun
 	return false;
 }
 
+bool is_system_header(struct text path)
+{
+	static const char *const folders[] = { "/usr/include/", "/include/c++/", "/rustc/" };
+
+	return contains_any(path, folders, ARRAY_SIZE(folders));
+}
+
 /* Containers and Steam's runtime keep the system's libraries under folders of these names too. */
-static bool is_system_library(struct text path)
+bool is_system_library(struct text path)
 {
 	static const char *const folders[] = { "/usr/lib",    "/lib/wine/",	    "/lib64/wine/",
 					       "\\Windows\\", "/windows/system32/", "/nix/store/",
@@ -84,7 +91,6 @@ static const struct function *function_of(struct sites *sites, const struct call
 
 static void add_call(void *context, const struct call *call)
 {
-	static const char *const headers[] = { "/usr/include/", "/include/c++/", "/rustc/" };
 	struct stack_builder *builder = context;
 	struct sites *sites = builder->sites;
 	const struct call_node *caller = builder->node;
@@ -103,8 +109,7 @@ static void add_call(void *context, const struct call *call)
 					   : NULL,
 			.line = call->line,
 			.traits = function->traits | (caller ? caller->traits : 0),
-			.is_programs = !function->in_library &&
-				       !contains_any(call->file, headers, ARRAY_SIZE(headers)),
+			.is_programs = !function->in_library && !is_system_header(call->file),
 		};
 		map_put(&sites->nodes, (uintptr_t)caller, key, node, sites->error);
 	}

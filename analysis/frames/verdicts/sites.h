@@ -47,3 +47,7 @@ void sites_finish(struct sites *sites);
 
 /* A hash in which "worker 3" and "worker 12" are the same. */
 uint64_t hash_without_numbers(struct text text);
+
+/* Code from these is not the program's own. */
+bool is_system_library(struct text path);
+bool is_system_header(struct text path);
