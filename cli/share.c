@@ -22,60 +22,47 @@ struct request {
 	bool shows_all;
 };
 
-enum {
-	OPTION_FRAME = FIRST_OWN_OPTION,
-	OPTION_KEEP,
-	OPTION_ALL,
-};
-
-static int take_option(struct request *request, int option, char **argv)
+static int take_frame(const struct argument *argument)
 {
-	struct text digits;
+	struct request *request = argument->request;
+	struct text digits = text_of(argument->value);
 
-	switch (option) {
-	case 'o':
-		request->output = optarg;
+	if (text_take_u64(&digits, &request->frame) && !digits.length && request->frame != NO_FRAME)
 		return GO_ON;
-	case OPTION_ALL:
-		request->shows_all = true;
-		return GO_ON;
-	case OPTION_FRAME:
-		digits = text_of(optarg);
-		if (text_take_u64(&digits, &request->frame) && !digits.length &&
-		    request->frame != NO_FRAME)
-			return GO_ON;
-		return cli_usage_error(&share_command, "'%s' is not the number of a frame", optarg);
-	case OPTION_KEEP:
-		if (!array_extend(&request->rules, &request->reading.error))
-			return cli_fail(&request->reading.error);
-		request->rules.items[request->rules.count - 1].pattern = optarg;
-		return GO_ON;
-	default:
-		return reading_option(&request->reading, option, argv);
-	}
+	return cli_usage_error(&share_command, "'%s' is not the number of a frame",
+			       argument->value);
 }
+
+static int take_keep(const struct argument *argument)
+{
+	struct request *request = argument->request;
+
+	if (!array_extend(&request->rules, &request->reading.error))
+		return cli_fail(&request->reading.error);
+	request->rules.items[request->rules.count - 1].pattern = argument->value;
+	return GO_ON;
+}
+
+static const struct option_row options[] = {
+	{ "output", 'o', "OUT", "the file to write", STORES(struct request, output) },
+	{ "frame", 0, "N", "only that frame, and a second before and after it",
+	  .take = take_frame },
+	{ INCLUDES(window_options, struct request, reading) },
+	{ "keep", 0, "PATTERN",
+	  "keep this program or thread too, or with a colon these events; * and ? are wildcards, "
+	  "and it may be repeated",
+	  .take = take_keep },
+	{ INCLUDES(frame_options, struct request, reading) },
+	{ "all", 0, NULL, "list every name, even on a terminal", SETS(struct request, shows_all) },
+	{ INCLUDES(input_options, struct request, reading) },
+	{ 0 },
+};
 
 static int parse(struct request *request, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		{ "frame", required_argument, NULL, OPTION_FRAME },
-		{ "keep", required_argument, NULL, OPTION_KEEP },
-		{ "all", no_argument, NULL, OPTION_ALL },
-		{ "from", required_argument, NULL, OPTION_FROM },
-		{ "to", required_argument, NULL, OPTION_TO },
-		{ "frames", required_argument, NULL, OPTION_FRAMES },
-		{ "budget", required_argument, NULL, OPTION_BUDGET },
-		{ "member", required_argument, NULL, OPTION_MEMBER },
-		{ "strict", no_argument, NULL, OPTION_STRICT },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	const struct filter *filter = &request->reading.request.filter;
-	int status = GO_ON, option;
+	const int status = options_parse(&share_command, request, argc, argv);
 
-	while (status == GO_ON && (option = getopt_long(argc, argv, ":o:h", options, NULL)) != -1)
-		status = take_option(request, option, argv);
 	if (status != GO_ON)
 		return status;
 	if (optind < argc && (!request->output || strcmp(request->output, "-") == 0))
@@ -257,17 +244,13 @@ static int run(int argc, char **argv)
 const struct command share_command = {
 	.name = "share",
 	.summary = "write a cut and anonymised copy, for a bug report",
-	.help = "Usage: tracemark share FILE -o OUT [OPTION]...\n"
-		"Copies a .dat file without the names of the host, users, folders and other programs,\n"
-		"and prints what the copy still names. Its frames keep their numbers and verdicts.\n\n"
-		"  -o, --output OUT        the file to write\n"
-		"  --frame N               only that frame, and a second before and after it\n"
-		"  --from TIME, --to TIME  only this part, counted from the start\n"
-		"  --keep PATTERN          keep this program or thread too, or with a colon these\n"
-		"                          events; * and ? are wildcards, and it may be repeated\n" FRAMES_HELP
-		"  --all                   list every name, even on a terminal\n" INPUT_HELP "\n"
-		"Examples:\n"
-		"  tracemark share trace.dat --frame 412 -o bug.dat\n"
-		"  tracemark share trace.dat --from 10s --to 12s --keep gamescope -o bug.dat\n",
+	.usage = "tracemark share FILE -o OUT [OPTION]...",
+	.description = "Copies a .dat file without the names of the host, users, folders and "
+		       "other programs, and prints what the copy still names. Its frames keep "
+		       "their numbers and verdicts.",
+	.examples = "tracemark share trace.dat --frame 412 -o bug.dat\n"
+		    "tracemark share trace.dat --from 10s --to 12s --keep gamescope -o bug.dat",
+	.options = options,
+	.operands = OPERANDS_FILES,
 	.run = run,
 };
