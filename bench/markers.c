@@ -6,6 +6,7 @@
 #define NS_PER_S 1000000000
 #define BATCH 500
 #define ROUNDS 400
+#define PAUSE_NS 100000
 #define IDLE_ZONES 20000000
 #define FLOOD_ZONES 2500000
 #define PACED_RATE 500000
@@ -98,6 +99,23 @@ static void measure_writes(void)
 	printf("scoped zone: %.2fx both\n", zone / (bare_begin + bare_end));
 }
 
+/* Markers that are far apart also pay for the check that the descriptor is still ours. */
+static void measure_lone_writes(void)
+{
+	double zone = 0, bare_begin = 0, bare_end = 0;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		time_batch(bare_begins, 1, &bare_begin);
+		time_batch(bare_ends, 1, &bare_end);
+		for (const int64_t end = now(CLOCK_MONOTONIC) + PAUSE_NS;
+		     now(CLOCK_MONOTONIC) < end;)
+			continue;
+		time_batch(zones, 1, &zone);
+	}
+	printf("scoped zone after a pause: %.2fx both, %.0f ns more\n",
+	       zone / (bare_begin + bare_end), zone - bare_begin - bare_end);
+}
+
 static void flood(void)
 {
 	double each = 0;
@@ -137,6 +155,8 @@ int main(int argc, char **argv)
 		measure_idle();
 	else if (!strcmp(mode, "writes"))
 		measure_writes();
+	else if (!strcmp(mode, "lone"))
+		measure_lone_writes();
 	else if (!strcmp(mode, "flood"))
 		flood();
 	else if (!strcmp(mode, "paced"))

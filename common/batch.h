@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/cursor.h"
+#include "common/marker_text.h"
 #include "common/memory.h"
 
 #define BATCH_INSTANCE "batches"
@@ -13,7 +14,7 @@
 #define BATCHED_SITE_OFFSET 8
 #define BATCHED_NUMBER_OFFSET 16
 #define BATCH_MOST_THREADS 256
-#define BATCH_LONGEST_TEXT 1023
+#define BATCH_LONGEST_TEXT TRACEMARK_MAX_MARKER
 /* Room for the text of any site with any number. */
 #define BATCH_TEXT_ROOM (BATCH_LONGEST_TEXT + 32)
 

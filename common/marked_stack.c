@@ -25,8 +25,8 @@ bool marked_stack_parse(struct marked_stack *stack, struct text text, struct tex
 	const size_t module_count = parse_modules(text, modules);
 
 	stack->depth = 0;
-	if (!text_take(&arguments, TEXT(MARKED_STACK_FOR_ZONE)) &&
-	    !text_take(&arguments, TEXT(MARKED_STACK_FOR_NEXT)))
+	if (!text_take(&arguments, TEXT(TRACEMARK_STACK_OF_ZONE " ")) &&
+	    !text_take(&arguments, TEXT(TRACEMARK_STACK_OF_NEXT " ")))
 		return false;
 	while (arguments.length && stack->depth < MARKED_STACK_MAX_FRAMES) {
 		struct marked_frame *frame = &stack->frames[stack->depth++];

@@ -4,12 +4,10 @@
  */
 #pragma once
 
-#include "common/text.h"
+#include "common/marker_text.h"
 
 /* The arguments begin with whom it is for: the innermost zone, or the next message or allocation.
  */
-#define MARKED_STACK_FOR_ZONE "zone "
-#define MARKED_STACK_FOR_NEXT "next "
 #define MARKED_STACK_MAX_FRAMES 128
 #define MARKED_STACK_MAX_MODULES 26
 

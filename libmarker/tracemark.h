@@ -20,93 +20,199 @@
 #define TRACEMARK_H
 
 /* A message: (format, ...) or (0xRRGGBB, format, ...). */
-#define TRACEMARK_PRINTF(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 'm', "", 0, __VA_ARGS__))
-#define TRACEMARK_PRINTF_COLOR(rgb, ...) \
-	TRACEMARK_DO(TRACEMARK_NOTE(RGB, 'M', "", rgb, __VA_ARGS__))
+#define TRACEMARK_PRINTF(...) TRACEMARK_NOTEF(TRACEMARK_TAG_MESSAGE, 0, __VA_ARGS__)
+#define TRACEMARK_PRINTF_COLOR(rgb, ...) TRACEMARK_NOTEF(TRACEMARK_TAG_COLORED, rgb, __VA_ARGS__)
 
 /* A zone from here to the end of the scope: (name) or (format, ...). These are declarations. */
-#define TRACEMARK_ZONE(name) TRACEMARK_SCOPE(TRACEMARK_MARK(SCOPE, 0, name))
-#define TRACEMARK_ZONEF(...) TRACEMARK_SCOPE(TRACEMARK_MARKF(SCOPE, 0, __VA_ARGS__))
-#define TRACEMARK_ZONE_IF(on, name) TRACEMARK_SCOPE((on) ? TRACEMARK_MARK(SCOPE, 0, name) : 0)
+#define TRACEMARK_ZONE(name) TRACEMARK_SCOPE(TRACEMARK_OPEN(TRACEMARK_SCOPED, name))
+#define TRACEMARK_ZONEF(...) TRACEMARK_SCOPE(TRACEMARK_OPENF(TRACEMARK_SCOPED, __VA_ARGS__))
+#define TRACEMARK_ZONE_IF(on, name) \
+	TRACEMARK_SCOPE((on) ? TRACEMARK_OPEN(TRACEMARK_SCOPED, name) : 0)
 
 /* A zone, nested on this thread: (format, ...). END closes the innermost one. */
-#define TRACEMARK_BEGIN(...) TRACEMARK_DO(TRACEMARK_MARKF(BEGIN, 0, __VA_ARGS__))
-#define TRACEMARK_END() TRACEMARK_DO(TRACEMARK_MARK(END, 0, ""))
+#define TRACEMARK_BEGIN(...) TRACEMARK_DO(TRACEMARK_OPENF(TRACEMARK_UNSCOPED, __VA_ARGS__))
+#define TRACEMARK_END() TRACEMARK_DO(tracemark_end())
 
 /* A new name, a text, an integer and a colour for this thread's innermost open zone. */
-#define TRACEMARK_ZONE_NAME(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 'n', "", 0, __VA_ARGS__))
-#define TRACEMARK_ZONE_TEXT(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 't', "", 0, __VA_ARGS__))
-#define TRACEMARK_ZONE_VALUE(value) TRACEMARK_TAG("", "v %lld", TRACEMARK_AS(int64_t, value) + 0LL)
-#define TRACEMARK_ZONE_COLOR(rgb) TRACEMARK_DO(TRACEMARK_NOTE(RGB, 'k', "", rgb, "%s", ""))
+#define TRACEMARK_ZONE_NAME(...) TRACEMARK_NOTEF(TRACEMARK_TAG_ZONE_NAME, 0, __VA_ARGS__)
+#define TRACEMARK_ZONE_TEXT(...) TRACEMARK_NOTEF(TRACEMARK_TAG_ZONE_TEXT, 0, __VA_ARGS__)
+#define TRACEMARK_ZONE_VALUE(value) \
+	TRACEMARK_TAG("", "%c %lld", TRACEMARK_TAG_ZONE_VALUE, TRACEMARK_AS(int64_t, value) + 0LL)
+#define TRACEMARK_ZONE_COLOR(rgb) TRACEMARK_NOTEF(TRACEMARK_TAG_ZONE_COLOR, rgb, "%s", "")
 
 /* A zone that may overlap others and end on another thread of the process: (id, format, ...). */
-#define TRACEMARK_BEGIN_CTX(id, ...) TRACEMARK_DO(TRACEMARK_MARKF(BEGIN_CTX, id, __VA_ARGS__))
-#define TRACEMARK_END_CTX(id) TRACEMARK_DO(TRACEMARK_MARK(END_CTX, id, ""))
+#define TRACEMARK_BEGIN_CTX(id, ...) TRACEMARK_KEYEDF(TRACEMARK_TAG_CTX_ZONE, id, __VA_ARGS__)
+#define TRACEMARK_END_CTX(id) TRACEMARK_DO(tracemark_end_id(TRACEMARK_U64(id)))
 
 /* A zone of `ns` nanoseconds that ended just now: (ns, format, ...). */
-#define TRACEMARK_DURATION(ns, ...) TRACEMARK_DO(TRACEMARK_MARKF(DURATION, ns, __VA_ARGS__))
+#define TRACEMARK_DURATION(ns, ...) TRACEMARK_KEYEDF(TRACEMARK_TAG_DURATION, ns, __VA_ARGS__)
 
 /* A point of a plot. The value has any arithmetic type; 64-bit integers stay exact. */
 #define TRACEMARK_COUNTER(name, value) TRACEMARK_COUNTER_UNIT(name, value, "")
 #define TRACEMARK_COUNTER_UNIT(name, value, unit) TRACEMARK_DO(TRACEMARK_PLOT(name, value, unit))
 
 /* The boundary between two frames; the same in a named set; a frame with its own two ends. */
-#define TRACEMARK_FRAME() TRACEMARK_TAG("frame", "f")
-#define TRACEMARK_FRAME_NAMED(set) TRACEMARK_TAG(set, "F")
-#define TRACEMARK_FRAME_BEGIN(set) TRACEMARK_TAG(set, "B")
-#define TRACEMARK_FRAME_END(set) TRACEMARK_TAG(set, "E")
+#define TRACEMARK_FRAME() TRACEMARK_NOTE(TRACEMARK_TAG_FRAME, "frame")
+#define TRACEMARK_FRAME_NAMED(set) TRACEMARK_NOTE(TRACEMARK_TAG_NAMED_FRAME, set)
+#define TRACEMARK_FRAME_BEGIN(set) TRACEMARK_NOTE(TRACEMARK_TAG_FRAME_BEGIN, set)
+#define TRACEMARK_FRAME_END(set) TRACEMARK_NOTE(TRACEMARK_TAG_FRAME_END, set)
 
 /* Asks a flight recorder to save, and says why: (format, ...). */
-#define TRACEMARK_SNAPSHOT(...) TRACEMARK_DO(TRACEMARK_NOTE(TEXT, 'S', "", 0, __VA_ARGS__))
+#define TRACEMARK_SNAPSHOT(...) TRACEMARK_NOTEF(TRACEMARK_TAG_SNAPSHOT, 0, __VA_ARGS__)
 
 /* This thread's name: (format, ...). A fact: (key, format, ...). These two run even while idle. */
-#define TRACEMARK_THREAD_NAME(...) TRACEMARK_IF(1, TRACEMARK_NOTE(NAME, 'T', "", 0, __VA_ARGS__))
-#define TRACEMARK_INFO(key, ...) TRACEMARK_IF(1, TRACEMARK_NOTE(FACT, 'i', key, 0, __VA_ARGS__))
+#define TRACEMARK_THREAD_NAME(...) \
+	TRACEMARK_IF(1, tracemark_statef(TRACEMARK_TAG_THREAD_NAME, "", __VA_ARGS__))
+#define TRACEMARK_INFO(key, ...) \
+	TRACEMARK_IF(1, tracemark_statef(TRACEMARK_TAG_FACT, key, __VA_ARGS__))
 
 /* For optional headers: (text, "K format", ...) gives "TEXT<tab>[tm K ...]", both escaped. */
-#define TRACEMARK_TAG(text, ...) TRACEMARK_DO(TRACEMARK_NOTE(TAG, 0, text, 0, __VA_ARGS__))
+#define TRACEMARK_TAG(text, ...) TRACEMARK_DO(tracemark_tagf(text, __VA_ARGS__))
 
-/* ---- That is the whole interface. Next, what a program and a recorder share. ---- */
+/* That is the whole interface. The recorder and the parser include parts 1 and 2 of the rest. */
+
+/* ==== 1. Marker syntax; see docs/markers.md ==== */
 
 #include <stdint.h>
 
-#define TRACEMARK_MAGIC 0x6b72616du
-#define TRACEMARK_PROTOCOL 2u
-#define TRACEMARK_TICKET_VARIABLE "TRACEMARK_RECORDER"
-#define TRACEMARK_MAX_MARKER 1023 /* older kernels and gpuvis cut what is longer */
-#define TRACEMARK_MODE_TEXT 1	  /* a recorder grants one of these: a descriptor to write to, */
-#define TRACEMARK_MODE_CLOCK 2	  /* batches timed by CLOCK_MONOTONIC, */
-#define TRACEMARK_MODE_COUNTER 3  /* or batches timed by the CPU's counter */
-#define TRACEMARK_PAGE_SIZE 4096
-#define TRACEMARK_RING_SIZE (1u << 20)
-#define TRACEMARK_SITES 4096u
-#define TRACEMARK_HAS_TEXT 0x8000u
+/* A marker is "TEXT<tab>[tm TAG ARGUMENTS]". A zone's also has one of gpuvis's keys. */
+#define TRACEMARK_TAG_START "[tm "
+#define TRACEMARK_KEY_BEGIN "(begin_ctx="
+#define TRACEMARK_KEY_END "(end_ctx="
+#define TRACEMARK_KEY_DURATION "(lduration=-"
 
-/* The start of a sealed memfd named "tracemark", where facts follow; and every request. */
+enum tracemark_tag {
+	TRACEMARK_UNTAGGED_END = 1,
+	TRACEMARK_UNTAGGED_TEXT, /* which is written as it is */
+	TRACEMARK_TAG_NESTED_ZONE = 'z',
+	TRACEMARK_TAG_CTX_ZONE = 'x',
+	TRACEMARK_TAG_DURATION = 'd',
+	TRACEMARK_TAG_MOVED_END = 'o', /* of a nested zone that began on another thread */
+	TRACEMARK_TAG_ZONE_NAME = 'n',
+	TRACEMARK_TAG_ZONE_TEXT = 't',
+	TRACEMARK_TAG_ZONE_VALUE = 'v',
+	TRACEMARK_TAG_ZONE_COLOR = 'k',
+	TRACEMARK_TAG_MESSAGE = 'm',
+	TRACEMARK_TAG_COLORED = 'M',
+	TRACEMARK_TAG_COUNTER = 'c',
+	TRACEMARK_TAG_FRAME = 'f',
+	TRACEMARK_TAG_NAMED_FRAME = 'F',
+	TRACEMARK_TAG_FRAME_BEGIN = 'B',
+	TRACEMARK_TAG_FRAME_END = 'E',
+	TRACEMARK_TAG_PRESENT = 'P',
+	TRACEMARK_TAG_SNAPSHOT = 'S',
+	TRACEMARK_TAG_THREAD_NAME = 'T',
+	TRACEMARK_TAG_FACT = 'i' /* tracemark_support.h has the tags of the optional headers */
+};
+
+/* Nested zones have the ids above this one, which itself ends whichever zone is innermost. */
+#define TRACEMARK_INNERMOST_ID 4000000000u
+#define TRACEMARK_IDS_PER_MODULE 100000u
+#define TRACEMARK_MAX_MARKER 1023 /* older kernels and gpuvis cut what is longer */
+#define TRACEMARK_MAX_TEXT 960	  /* leaves room for all keys and numbers */
+#define TRACEMARK_MAX_ARGUMENTS 900
+#define TRACEMARK_MAX_FILE 200
+
+/* ==== 2. The attach protocol; see docs/format.md ==== */
+
+#define TRACEMARK_MAGIC 0x6b72616du
+#define TRACEMARK_PROTOCOL 3u
+#define TRACEMARK_TICKET_VARIABLE "TRACEMARK_RECORDER"
+#define TRACEMARK_TICKET_SIZE 64
+#define TRACEMARK_SOCKET_PREFIX "tracemark-"
+#define TRACEMARK_ROOT_KEY 'r' /* begins the key of a recorder that is root */
+
+/* A ticket has these fields with slashes between them, and is padded with NULs. */
+enum tracemark_ticket_field {
+	TRACEMARK_TICKET_SOCKET, /* the recorder's abstract address */
+	TRACEMARK_TICKET_KEY,
+	TRACEMARK_TICKET_FILTERS, /* how many seccomp filters the recorder has found harmless */
+	TRACEMARK_TICKET_NETWORK  /* the inode of its network namespace */
+};
+
+/* Shared memory is a memfd of these names or, under a seccomp filter, an unnamed file there. */
+#define TRACEMARK_PAGE_NAME "tracemark"
+#define TRACEMARK_RING_NAME "tracemark-ring"
+#define TRACEMARK_SHARED_FOLDER "/dev/shm"
+
+enum tracemark_mode {
+	TRACEMARK_MODE_IDLE,
+	TRACEMARK_MODE_TEXT,   /* writes to a descriptor */
+	TRACEMARK_MODE_CLOCK,  /* batches, timed by CLOCK_MONOTONIC */
+	TRACEMARK_MODE_COUNTER /* batches, timed by the CPU's counter */
+};
+
+#define TRACEMARK_FIRST_CALL 1u /* the program's own, to try the ticket that it inherited */
+
+/* Each executable or library has one. Its first four members are the same in every protocol. */
 struct tracemark_page {
 	uint32_t magic, protocol;
-	uint32_t call;	 /* 0 while idle; each new value makes the program present the ticket */
-	char ticket[64]; /* "SOCKET/KEY", padded with NULs; the keys of root begin with r */
+	uint32_t call; /* 0 while idle; each new value makes the program look for its recorder */
+	char ticket[TRACEMARK_TICKET_SIZE];
+	uint32_t filters; /* the number of seccomp filters when the page was made */
+	uint32_t dropped; /* markers, by threads that had no ring at the time */
+	uint32_t lacks_ring, is_unloaded;
+	/* These stand in for the socket, where the program cannot use that. */
+	uint32_t awaits_grant, granted_mode, needs_polling;
+	uint32_t offer_tid, offer_fd; /* of a new ring; the recorder sets them back to 0 and -1 */
+	uint32_t facts_length;
+	char facts[3980]; /* the markers of TRACEMARK_INFO so far */
 };
 
-/* One thread's batched markers. Positions count bytes. The recorder sets the last two numbers. */
+enum tracemark_request_kind {
+	TRACEMARK_ASK_ATTACH, /* with the page's descriptor */
+	TRACEMARK_ASK_RING,   /* with a new ring's; the recorder sizes it if it is empty */
+	TRACEMARK_ASK_DRAIN,
+	TRACEMARK_TELL_PRIVILEGED /* the program gives its markers to root alone */
+};
+
+/* A connection has one message: the page, with its facts only to attach, and then this. */
+struct tracemark_request {
+	uint32_t kind, tid;
+};
+
+/* The answer to TRACEMARK_ASK_ATTACH. For text, it comes with a descriptor. */
+struct tracemark_grant {
+	uint32_t magic, mode;
+};
+
+/*
+ * A ring's entry is two words. The first holds the time, TRACEMARK_HAS_TEXT and a site. With text,
+ * the second is its length, and the text follows and defines the site. Without, the second is the
+ * value for the key in the site's text.
+ */
+#define TRACEMARK_ENTRY_SIZE 16u
+#define TRACEMARK_TIME_SHIFT 16
+#define TRACEMARK_HAS_TEXT 0x8000u
+#define TRACEMARK_SITES 4096u /* which is also the site of a marker that defines none */
+#define TRACEMARK_RING_SIZE (1u << 20)
+#define TRACEMARK_RING_SLACK 2048u /* an entry runs over the end, rather than wrap */
+
+/* One thread's batched markers. `head` and `tail` count bytes. */
 struct tracemark_ring {
-	uint32_t tid, epoch, head, is_due, dropped, misses, tail, is_closed;
-	uint64_t sites[TRACEMARK_SITES + 1]; /* hashes of the zones whose text was sent */
-	uint64_t words[(TRACEMARK_RING_SIZE + 2048) / 8]; /* an entry runs over rather than wrap */
+	uint32_t head, dropped;
+	uint32_t tail, is_closed;	       /* set by the recorder */
+	uint32_t epoch, is_due, misses, spare; /* the thread's own notes */
+	uint64_t sites[TRACEMARK_SITES + 1]; /* likewise: hashes of the zones that it has defined */
+	uint64_t words[(TRACEMARK_RING_SIZE + TRACEMARK_RING_SLACK) / 8];
 };
 
-/* ---- The macros' parts ---- */
+/* ==== 3. The macros' parts ==== */
 
-/* clang-format off */
-enum tracemark_kind { /* each line is a range that the code tests for */
-	TRACEMARK_IS_SCOPE, TRACEMARK_IS_BEGIN, TRACEMARK_IS_BEGIN_CTX, TRACEMARK_IS_DURATION,
-	TRACEMARK_IS_END_SCOPE, TRACEMARK_IS_END, TRACEMARK_IS_END_CTX,
-	TRACEMARK_IS_SIGNED, TRACEMARK_IS_UNSIGNED, TRACEMARK_IS_REAL,
-	TRACEMARK_IS_TEXT, TRACEMARK_IS_TAG, TRACEMARK_IS_RGB, TRACEMARK_IS_RAW,
-	TRACEMARK_IS_NAME, TRACEMARK_IS_FACT
+struct tracemark_marker {
+	int tag;
+	const char *text;   /* NULL in an end */
+	uint64_t key_value; /* what follows gpuvis's key, in a zone or an end */
+	const char *file;   /* NULL unless it is a zone */
+	int line;
+	int is_literal;		       /* so that the text's address stands for it */
+	const char *value, *arguments; /* of the rest: "TEXT: VALUE<tab>[tm TAG ARGUMENTS]" */
 };
-/* clang-format on */
+
+enum tracemark_ending {
+	TRACEMARK_SCOPED,  /* by tracemark_leave() */
+	TRACEMARK_UNSCOPED /* by tracemark_end() */
+};
 
 #ifdef __cplusplus
 #define TRACEMARK_AS(type, value) type(value) /* takes pointers too, without the warning */
@@ -117,28 +223,36 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 #define TRACEMARK_PASTE(a, b) a##b
 #define TRACEMARK_UNIQUE(number) TRACEMARK_PASTE(tracemark_scope_, number)
 #define TRACEMARK_LOCAL(...) __attribute__((__VA_ARGS__)) uint64_t TRACEMARK_UNIQUE(__COUNTER__)
-/* A line is negative where the text is a literal, which its address then stands for. */
-#define TRACEMARK_HERE(text) __FILE__, __builtin_constant_p(text) ? -__LINE__ : __LINE__
-#define TRACEMARK_MARK(kind, number, text) \
-	tracemark_mark(TRACEMARK_IS_##kind, TRACEMARK_HERE(text), TRACEMARK_U64(number), text)
-#define TRACEMARK_NOTE(kind, line, file, number, ...) \
-	tracemark_markf(TRACEMARK_IS_##kind, file, line, TRACEMARK_U64(number), __VA_ARGS__)
-#define TRACEMARK_FIRST(first, ...) first
-#define TRACEMARK_PLAIN(text) (__builtin_constant_p(text) && !__builtin_strchr(text, '%'))
-#define TRACEMARK_MARKF(kind, number, ...)                                       \
-	(TRACEMARK_PLAIN(TRACEMARK_FIRST(__VA_ARGS__, 0))                        \
-		 ? TRACEMARK_MARK(kind, number, TRACEMARK_FIRST(__VA_ARGS__, 0)) \
-		 : TRACEMARK_NOTE(kind, __LINE__, __FILE__, number, __VA_ARGS__))
-#define TRACEMARK_LIKE(value, constant) (1 ? (constant) : (value) + 0) /* in the value's type */
-#define TRACEMARK_SIGN(value) \
-	(TRACEMARK_LIKE(value, 0) - 1 < 1 ? TRACEMARK_IS_SIGNED : TRACEMARK_IS_UNSIGNED)
-#define TRACEMARK_PLOT(name, value, unit)                                  \
-	(TRACEMARK_LIKE(value, 1) / 2 > 0                                  \
-		 ? tracemark_plot(name, TRACEMARK_AS(double, value), unit) \
-		 : tracemark_mark(TRACEMARK_SIGN(value), unit, 'c', TRACEMARK_U64(value), name))
-#define TRACEMARK_DO(call) TRACEMARK_IF(tracemark_active(), call)
 #define TRACEMARK_RARELY(condition) __builtin_expect(condition, 0)
-#define TRACEMARK_CHECKED __attribute__((format(printf, 5, 6)))
+#define TRACEMARK_CHECKED(text, first) __attribute__((format(printf, text, first)))
+
+#define TRACEMARK_DO(call) TRACEMARK_IF(tracemark_active(), call)
+#define TRACEMARK_NOTE(tag, text) TRACEMARK_DO(tracemark_note(tag, text, "", ""))
+#define TRACEMARK_NOTEF(tag, rgb, ...) \
+	TRACEMARK_DO(tracemark_notef(tag, TRACEMARK_U64(rgb), __VA_ARGS__))
+#define TRACEMARK_KEYEDF(tag, key_value, ...) \
+	TRACEMARK_DO(                         \
+		tracemark_keyedf(tag, TRACEMARK_U64(key_value), __FILE__, __LINE__, __VA_ARGS__))
+
+/* A literal format without conversions is taken as a name, which is quicker. */
+#define TRACEMARK_IS_LITERAL(text) __builtin_constant_p(text)
+#define TRACEMARK_IS_PLAIN(text) (TRACEMARK_IS_LITERAL(text) && !__builtin_strchr(text, '%'))
+#define TRACEMARK_FIRST(first, ...) first
+#define TRACEMARK_OPEN(ending, name) \
+	tracemark_begin(ending, __FILE__, __LINE__, name, TRACEMARK_IS_LITERAL(name))
+#define TRACEMARK_OPENF(ending, ...)                                       \
+	(TRACEMARK_IS_PLAIN(TRACEMARK_FIRST(__VA_ARGS__, 0))               \
+		 ? TRACEMARK_OPEN(ending, TRACEMARK_FIRST(__VA_ARGS__, 0)) \
+		 : tracemark_beginf(ending, __FILE__, __LINE__, __VA_ARGS__))
+
+/* These tell a value's type without evaluating it, in C99 and C++ alike. */
+#define TRACEMARK_IN_TYPE_OF(value, constant) (1 ? (constant) : (value) + 0)
+#define TRACEMARK_IS_REAL(value) (TRACEMARK_IN_TYPE_OF(value, 1) / 2 > 0)
+#define TRACEMARK_IS_SIGNED(value) (TRACEMARK_IN_TYPE_OF(value, 0) - 1 < 1)
+#define TRACEMARK_PLOT(name, value, unit)                                                   \
+	(TRACEMARK_IS_REAL(value) ? tracemark_real(name, TRACEMARK_AS(double, value), unit) \
+				  : tracemark_integer(name, TRACEMARK_U64(value),           \
+						      TRACEMARK_IS_SIGNED(value), unit))
 
 #ifdef TRACEMARK_DISABLE /* calls are checked and their arguments used, but no code comes of it */
 #define TRACEMARK_IF(condition, call) ((void)sizeof(call))
@@ -155,16 +269,22 @@ enum tracemark_kind { /* each line is a range that the code tests for */
 #include "tracemark_windows.h"
 #endif
 
-/* They return 0 if nothing was written. For a tag, `line` is its letter and `file` its rest. */
-TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file, int line,
-				      uint64_t number, const char *text);
-TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *file, int line,
-				       uint64_t number, const char *format, ...) TRACEMARK_CHECKED;
-TRACEMARK_API uint64_t tracemark_plot(const char *name, double value, const char *unit);
-
-#ifndef TRACEMARK_DISABLE
+#ifdef TRACEMARK_DISABLE /* the calls of part 9, for sizeof */
+uint64_t tracemark_begin(enum tracemark_ending, const char *, int, const char *, int);
+TRACEMARK_CHECKED(4, 5)
+uint64_t tracemark_beginf(enum tracemark_ending, const char *, int, const char *, ...);
+TRACEMARK_CHECKED(5, 6) int tracemark_keyedf(int, uint64_t, const char *, int, const char *, ...);
+int tracemark_end(void);
+int tracemark_end_id(uint64_t);
+int tracemark_note(int, const char *, const char *, const char *);
+TRACEMARK_CHECKED(3, 4) int tracemark_notef(int, uint64_t, const char *, ...);
+TRACEMARK_CHECKED(2, 3) int tracemark_tagf(const char *, const char *, ...);
+TRACEMARK_CHECKED(3, 4) int tracemark_statef(int, const char *, const char *, ...);
+int tracemark_integer(const char *, uint64_t, int, const char *);
+int tracemark_real(const char *, double, const char *);
+#else
 #ifndef _WIN32
-/* ---- Finding the recorder; docs/format.md has the protocol. ---- */
+/* ==== 4. Linux: libc, and the state of a module, which is an executable or a library ==== */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -187,17 +307,34 @@ TRACEMARK_API uint64_t tracemark_plot(const char *name, double value, const char
 
 #pragma GCC diagnostic push
 #define TRACEMARK_RESTORE_WARNINGS _Pragma("GCC diagnostic pop")
-#ifdef __cplusplus
+#ifdef __cplusplus /* where all source files of a module share one copy of the code */
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 #pragma GCC diagnostic ignored "-Wzero-as-null-pointer-constant"
+#define TRACEMARK_HELPER inline __attribute__((visibility("hidden"), abi_tag("v3")))
+#else
+#define TRACEMARK_HELPER static __attribute__((unused))
 #endif
+#define TRACEMARK_CALL TRACEMARK_HELPER __attribute__((noinline))
+#define TRACEMARK_COLD TRACEMARK_HELPER __attribute__((cold))
+#define TRACEMARK_RARE TRACEMARK_HELPER __attribute__((cold, noinline))
+#define TRACEMARK_INLINE static inline __attribute__((always_inline))
+#define TRACEMARK_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define TRACEMARK_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define TRACEMARK_SWAP(place, value) __atomic_exchange_n(&(place), value, __ATOMIC_SEQ_CST)
+#define TRACEMARK_SWAP_IF(place, old, value) __sync_bool_compare_and_swap(&(place), old, value)
+#define TRACEMARK_ADD(place, value) __atomic_fetch_add(&(place), value, __ATOMIC_SEQ_CST)
 
 /* Strict C hides these, and it is too late here to ask for them with a feature macro. */
 extern long tracemark_syscall(long number, ...) __asm__("syscall");
-extern char *tracemark_getenv(const char *name) __asm__("secure_getenv");
+extern unsigned long tracemark_getauxval(unsigned long type) __asm__("getauxval");
 extern int tracemark_clock_gettime(int clock, long *time) __asm__("clock_gettime");
 extern void *tracemark_newlocale(int mask, const char *name, void *base) __asm__("newlocale");
 extern void *tracemark_uselocale(void *locale) __asm__("uselocale");
+#ifdef O_TMPFILE
+#define TRACEMARK_O(flag) O_##flag
+#else
+#define TRACEMARK_O(flag) __O_##flag
+#endif
 /* Before glibc 2.34, only a program that has threads links these. NOLINTNEXTLINE */
 #define TRACEMARK_WEAK(our, name) static __typeof__(name) our __attribute__((weakref(#name)))
 TRACEMARK_WEAK(tracemark_create_key, pthread_key_create);
@@ -205,13 +342,19 @@ TRACEMARK_WEAK(tracemark_delete_key, pthread_key_delete);
 TRACEMARK_WEAK(tracemark_set_key, pthread_setspecific);
 /* The C locale is built into libc, so this allocates nothing. Returns the thread's own. */
 #define TRACEMARK_USE_C_LOCALE() tracemark_uselocale(tracemark_newlocale(0, "C", NULL))
-#define TRACEMARK_SET_COMM(name) tracemark_syscall(SYS_prctl, 15L /* PR_SET_NAME */, name)
-#define TRACEMARK_APPEND(to, text, n) (void)(tracemark_holds(&(to)) && write((to).fd, text, n))
-#define TRACEMARK_MEMFD(name) (int)tracemark_syscall(SYS_memfd_create, name, 3L /* to seal */)
-#define TRACEMARK_INLINE static inline __attribute__((always_inline))
-#define TRACEMARK_LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-#define TRACEMARK_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+/* Whether the program is set-user-ID or has file capabilities. */
+#define TRACEMARK_IS_PRIVILEGED() (tracemark_getauxval(23 /* AT_SECURE */) != 0)
+#define TRACEMARK_MAP(at, like, how, fd) \
+	mmap(at, sizeof(*(like)), PROT_READ | PROT_WRITE, how, fd, 0)
+
+#define TRACEMARK_BRAND                                                           \
+	33 /* a signal that libc reserves, so only marker files have it as theirs \
+	    */
 #define TRACEMARK_PATIENCE_MS 1000
+#define TRACEMARK_SLOTS 4096u	   /* the threads that can have a ring at one time */
+#define TRACEMARK_NAMED_SLOTS 256u /* those of them whose zones' ends have names */
+#define TRACEMARK_NAMES 32u	   /* in each such slot */
+#define TRACEMARK_NESTED_NAMES 24u /* of those, by depth; the rest are for ctx zones */
 
 /* A descriptor that the program may close, and reuse, behind our back. */
 struct tracemark_file {
@@ -219,34 +362,95 @@ struct tracemark_file {
 	uint64_t device, inode;
 };
 
-struct tracemark_module {
-	struct tracemark_page *page;
-	uint32_t links; /* counts the attempts to reach a recorder */
-	uint32_t epoch; /* changes at a fork and with the recorder, which voids zones and rings */
-	uint32_t lock, answered; /* the call that led to `mode`, or 0 */
-	int mode, uses_ftrace, has_key;
-	pthread_key_t key; /* unmaps a thread's ring at its end */
-	struct tracemark_file marker, memfd;
-	struct tracemark_page first_page; /* serves while there is no shared one */
+/* The start of an open zone's marker. gpuvis labels a zone with its end, which needs the name. */
+struct tracemark_name {
+	char text[56];
+	uint64_t id;
+};
+
+/* What other threads must reach of a thread, whose thread-local storage may be gone by then. */
+struct __attribute__((aligned(64))) tracemark_slot {
+	void *owner; /* NULL if it was never used, and the slot itself while it is free */
+	struct tracemark_ring *ring;
+	int is_busy; /* with the ring */
 };
 
 struct tracemark_thread {
-	uint32_t epoch, depth;
-	int is_attaching, is_batching; /* for a signal handler, or a hook in malloc(), to see */
-	struct tracemark_ring *ring;
+	uint32_t epoch, tid, depth, ringless;
+	int is_attaching;      /* for a signal handler, or a hook in malloc(), to see */
+	uint32_t checked_link; /* the link whose descriptor was still ours at `checked_at` */
+	uint64_t checked_at;
+	struct tracemark_slot *slot;  /* or NULL */
+	struct tracemark_name *names; /* or NULL */
 };
 
-/* One of each for every executable or library. A new layout takes new symbols. */
-#define TRACEMARK_PER_MODULE(symbol) __asm__(symbol) __attribute__((weak, visibility("hidden")))
-extern __thread struct tracemark_thread tracemark_local TRACEMARK_PER_MODULE("tracemark_thread_2");
-extern struct tracemark_module tracemark_self TRACEMARK_PER_MODULE("tracemark_module_2");
+struct tracemark_module {
+	uint32_t *call, first_call; /* `call` is the page's or, until that is made, the other */
+	uint32_t link;		    /* counts the attempts to reach a recorder */
+	uint32_t epoch; /* changes at a fork and with the recorder, which voids zones and rings */
+	struct tracemark_file marker, page_file;
+	uint32_t lock, answered; /* the latter is the call that led to `mode`, or 0 */
+	int mode, uses_ftrace, has_key;
+	pthread_key_t key; /* frees a thread's slot at its end */
+};
+
+/* Shared memory is mapped over `page`, so that dlclose() unmaps it with the rest of the module. */
+struct tracemark_tables {
+	struct tracemark_page page;
+	char rest_of_largest_page[65536 - sizeof(struct tracemark_page)];
+	struct tracemark_slot slots[TRACEMARK_SLOTS];
+	struct tracemark_name names[TRACEMARK_NAMED_SLOTS][TRACEMARK_NAMES];
+};
+
+/* One of each for every module. A new layout takes new symbols. */
+#define TRACEMARK_OWN(symbol, kind) __asm__(symbol) __attribute__((visibility("hidden"), kind))
+extern __thread struct tracemark_thread tracemark_local TRACEMARK_OWN("tracemark_thread_3", weak);
+extern struct tracemark_module tracemark_self TRACEMARK_OWN("tracemark_module_3", weak);
+extern struct tracemark_tables tracemark_all TRACEMARK_OWN("tracemark_tables_3", unused);
+extern const char tracemark_elf_header[] TRACEMARK_OWN("__ehdr_start", weak);
 /* clang-format off */
 __thread struct tracemark_thread tracemark_local;
-struct tracemark_module tracemark_self = { &tracemark_self.first_page, 1, 1, 0, 0, 0, 0, 0, 0,
-	{ -1, 0, 0 }, { -1, 0, 0 }, { TRACEMARK_MAGIC, TRACEMARK_PROTOCOL, 1, "" } };
+struct tracemark_module tracemark_self = { &tracemark_self.first_call, TRACEMARK_FIRST_CALL, 1, 1,
+	{ -1, 0, 0 }, { -1, 0, 0 }, 0, 0, 0, 0, 0, 0 };
 /* clang-format on */
 
-static inline int tracemark_holds(const struct tracemark_file *file)
+/* The tables are a common symbol, since a weak one would take its room for each source file. */
+typedef char tracemark_tables_have_their_size[sizeof(tracemark_all) == 851968 ? 1 : -1];
+#if defined(__x86_64__) || defined(__i386__)
+__asm__(".hidden tracemark_tables_3\n.comm tracemark_tables_3, 851968, 4096");
+#define TRACEMARK_TICKS() __builtin_ia32_rdtsc() /* the quickest clock; a tick is at most 1 ns */
+#else
+__asm__(".hidden tracemark_tables_3\n.comm tracemark_tables_3, 851968, 65536");
+#define TRACEMARK_TICKS() tracemark_clock()
+#endif
+
+TRACEMARK_CALL uint64_t tracemark_clock(void)
+{
+	long now[2];
+
+	tracemark_clock_gettime(1 /* CLOCK_MONOTONIC */, now);
+	return (uint64_t)now[0] * 1000000000 + (uint64_t)now[1];
+}
+
+/* Sleeps for a millisecond, by a call that no seccomp filter can deny a program with threads. */
+TRACEMARK_COLD void tracemark_nap(void)
+{
+	const long timeout[2] = { 0, 1000000 }, zero = 0;
+
+	tracemark_syscall(SYS_futex, &zero, 128L /* FUTEX_WAIT_PRIVATE */, 0L, timeout);
+}
+
+/* Waits for the recorder to change the word from `value`. Returns 0, or else -ECONNREFUSED. */
+TRACEMARK_COLD int tracemark_await_change(const uint32_t *word, uint32_t value)
+{
+	const uint64_t deadline = tracemark_clock() + TRACEMARK_PATIENCE_MS * 1000000ull;
+
+	while (TRACEMARK_LOAD(*word) == value && tracemark_clock() < deadline)
+		tracemark_nap();
+	return TRACEMARK_LOAD(*word) != value ? 0 : -ECONNREFUSED;
+}
+
+TRACEMARK_CALL int tracemark_holds(const struct tracemark_file *file)
 {
 	struct stat status;
 
@@ -254,18 +458,19 @@ static inline int tracemark_holds(const struct tracemark_file *file)
 	       status.st_ino == file->inode;
 }
 
-/* Replaces the file with `fd` or -1, at a number that a program that closed all won't reach. */
-static inline void tracemark_keep(struct tracemark_file *file, int fd)
+/* Replaces the file with `fd` or -1, and moves that to a number which programs seldom reach. */
+TRACEMARK_COLD void tracemark_keep(struct tracemark_file *file, int fd)
 {
-	const long limit = sysconf(_SC_OPEN_MAX), top = limit < 4096 ? limit : 4096;
 	struct stat status;
 	int high = -1;
 
-	if (tracemark_holds(file))
-		tracemark_syscall(SYS_close, (long)file->fd);
+	if (tracemark_holds(file)) /* the bare system call is no cancellation point */
+		tracemark_syscall(SYS_close, (long)TRACEMARK_SWAP(file->fd, -1));
 	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) { /* pipes can block */
-		for (int share = 16; high < 0 && share > 1; share /= 2)
-			high = fcntl(fd, 1030 /* F_DUPFD_CLOEXEC */, top - top / share);
+		const long limit = sysconf(_SC_OPEN_MAX), top = limit < 4096 ? limit : 4096;
+
+		for (int shift = 4; high < 0 && shift; shift--)
+			high = fcntl(fd, 1030 /* F_DUPFD_CLOEXEC */, top - (top >> shift));
 		file->device = status.st_dev;
 		file->inode = status.st_ino;
 	}
@@ -274,138 +479,274 @@ static inline void tracemark_keep(struct tracemark_file *file, int fd)
 	TRACEMARK_STORE(file->fd, high);
 }
 
-/* A child keeps the marker file, but gets its own page and has no open zones. */
-static inline void tracemark_after_fork(void)
+/* ==== 5. The page, and a module's life ==== */
+
+TRACEMARK_COLD uint32_t tracemark_read_number(const char *text)
 {
-	tracemark_self.first_page = *tracemark_self.page;
-	if (tracemark_self.page != &tracemark_self.first_page)
-		munmap(tracemark_self.page, TRACEMARK_PAGE_SIZE);
-	tracemark_self.page = &tracemark_self.first_page;
-	tracemark_keep(&tracemark_self.memfd, -1);
-	tracemark_self.page->call = 1;
+	uint32_t number = 0;
+
+	for (; *text >= '0' && *text <= '9'; text++)
+		number = 10 * number + (uint32_t)(*text - '0');
+	return number;
+}
+
+TRACEMARK_COLD const char *tracemark_ticket(enum tracemark_ticket_field field)
+{
+	const char *at = tracemark_all.page.ticket;
+
+	for (int slashes = 0; *at && slashes < (int)field; at++)
+		slashes += *at == '/';
+	return at;
+}
+
+/* The number of filters on this thread. Before Linux 5.9, or without /proc, it is 0 or 1. */
+TRACEMARK_COLD uint32_t tracemark_count_filters(void)
+{
+	const int fd = open("/proc/thread-self/status", O_RDONLY | TRACEMARK_O(CLOEXEC));
+	const char *const key = "Seccomp_filters:\t", *found;
+	char status[2560] = "";
+
+	if (fd < 0 && errno == EMFILE)
+		return UINT32_MAX; /* there is no telling */
+	found = read(fd, status, sizeof(status) - 1) > 0 ? strstr(status, key) : NULL;
+	close(fd);
+	return found ? tracemark_read_number(found + strlen(key))
+		     : tracemark_syscall(SYS_prctl, 21L /* PR_GET_SECCOMP */) > 0;
+}
+
+/* Under a filter that the recorder has not tried, a socket or a memfd might get us killed. */
+TRACEMARK_COLD int tracemark_are_harmless(uint32_t filters)
+{
+	return filters <= tracemark_read_number(tracemark_ticket(TRACEMARK_TICKET_FILTERS));
+}
+
+/* Passing the limit on a file's size would raise SIGXFSZ. */
+TRACEMARK_COLD int tracemark_may_write(size_t size)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size;
+}
+
+/* An empty file in memory, or -1. A filter allows open(), which the dynamic linker needed. */
+TRACEMARK_COLD int tracemark_create_file(const char *name, uint32_t filters)
+{
+	const int flags = TRACEMARK_O(TMPFILE) | TRACEMARK_O(CLOEXEC) | O_RDWR | O_EXCL;
+
+	return tracemark_are_harmless(filters)
+		       ? (int)tracemark_syscall(SYS_memfd_create, name, 1L /* MFD_CLOEXEC */)
+		       : open(TRACEMARK_SHARED_FOLDER, flags, 0600);
+}
+
+/* Without a file, root can still reach the page through its mapping, and the ticket still works. */
+TRACEMARK_COLD void tracemark_make_page(const char *ticket, uint32_t call)
+{
+	struct tracemark_page *page = &tracemark_all.page;
+	int fd;
+
+	if (TRACEMARK_MAP(page, page, MAP_SHARED | MAP_FIXED | 0x20 /* ANONYMOUS */, -1) != page)
+		return;
+	page->magic = TRACEMARK_MAGIC;
+	page->protocol = TRACEMARK_PROTOCOL;
+	page->call = call;
+	page->offer_fd = UINT32_MAX;
+	page->filters = tracemark_count_filters();
+	snprintf(page->ticket, sizeof(page->ticket), "%s", ticket ? ticket : "");
+	fd = tracemark_create_file(TRACEMARK_PAGE_NAME, page->filters);
+	if (!tracemark_may_write(sizeof(*page)) ||
+	    write(fd, page, sizeof(*page)) != (ssize_t)sizeof(*page) ||
+	    TRACEMARK_MAP(page, page, MAP_SHARED | MAP_FIXED, fd) != page) {
+		close(fd);
+		fd = -1;
+	}
+	tracemark_keep(&tracemark_self.page_file, fd);
+}
+
+TRACEMARK_COLD void tracemark_drop_ring(struct tracemark_slot *slot)
+{
+	struct tracemark_ring *ring = TRACEMARK_SWAP(slot->ring, NULL);
+
+	if (ring)
+		munmap(ring, sizeof(*ring));
+}
+
+TRACEMARK_COLD void tracemark_free_slot(void *data)
+{
+	struct tracemark_slot *slot = (struct tracemark_slot *)data;
+
+	if (tracemark_local.slot == slot) /* a marker from a later destructor starts anew */
+		memset(&tracemark_local, 0, sizeof(tracemark_local));
+	tracemark_drop_ring(slot);
+	slot->is_busy = 0;
+	TRACEMARK_STORE(slot->owner, data);
+}
+
+/* A slot that has our address was left by an earlier thread, which marked after its destructors. */
+TRACEMARK_RARE void tracemark_start_thread(struct tracemark_thread *thread)
+{
+	thread->tid = (uint32_t)tracemark_syscall(SYS_gettid);
+	thread->depth = thread->ringless = 0;
+	thread->epoch = TRACEMARK_LOAD(tracemark_self.epoch);
+	for (uint32_t i = 0; !thread->slot && i < TRACEMARK_SLOTS; i++) {
+		struct tracemark_slot *slot = &tracemark_all.slots[i];
+		void *owner = TRACEMARK_LOAD(slot->owner);
+
+		if ((owner && owner != slot && owner != thread) ||
+		    !TRACEMARK_SWAP_IF(slot->owner, owner, thread))
+			continue;
+		tracemark_drop_ring(slot);
+		thread->slot = slot;
+		thread->names = i < TRACEMARK_NAMED_SLOTS ? tracemark_all.names[i] : NULL;
+		if (TRACEMARK_LOAD(tracemark_self.has_key))
+			tracemark_set_key(tracemark_self.key, slot);
+	}
+}
+
+/* A child gets its own page at once, since by its first marker it may have sandboxed itself. */
+TRACEMARK_COLD void tracemark_after_fork(void)
+{
+	const int saved_errno = errno;
+	char ticket[TRACEMARK_TICKET_SIZE];
+	int cancel_state;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	memcpy(ticket, tracemark_all.page.ticket, sizeof(ticket));
+	tracemark_make_page(ticket, tracemark_all.page.call ? TRACEMARK_FIRST_CALL : 0);
+	for (uint32_t i = 0; i < TRACEMARK_SLOTS && tracemark_all.slots[i].owner; i++)
+		if (&tracemark_all.slots[i] != tracemark_local.slot)
+			tracemark_free_slot(&tracemark_all.slots[i]);
 	tracemark_self.answered = tracemark_self.lock = 0;
 	tracemark_self.epoch++;
+	pthread_setcancelstate(cancel_state, &cancel_state);
+	errno = saved_errno;
 }
 
-/* At dlclose(). This runs at exit too, while threads may still read the page, so that stays. */
-static __attribute__((destructor(101))) void tracemark_unload(void)
+/* Frees what a library holds. At exit other threads may still mark, so a ring in use stays. */
+TRACEMARK_COLD void tracemark_stop(struct tracemark_module *self)
 {
-	if (__atomic_exchange_n(&tracemark_self.lock, 1, __ATOMIC_ACQUIRE))
+	const uintptr_t executable = tracemark_getauxval(3 /* AT_PHDR */) / 4096 * 4096;
+
+	if (executable == (uintptr_t)tracemark_elf_header || TRACEMARK_SWAP(self->lock, 1))
 		return;
-	tracemark_keep(&tracemark_self.marker, -1);
-	tracemark_keep(&tracemark_self.memfd, -1);
-	if (__atomic_exchange_n(&tracemark_self.has_key, 0, __ATOMIC_RELAXED))
-		tracemark_delete_key(tracemark_self.key);
-	TRACEMARK_STORE(tracemark_self.lock, 0);
-}
+	TRACEMARK_STORE(tracemark_all.page.is_unloaded, 1);
+	tracemark_keep(&self->marker, -1);
+	tracemark_keep(&self->page_file, -1);
+	if (TRACEMARK_SWAP(self->has_key, 0))
+		tracemark_delete_key(self->key);
+	for (uint32_t i = 0; i < TRACEMARK_SLOTS && tracemark_all.slots[i].owner; i++) {
+		struct tracemark_slot *slot = &tracemark_all.slots[i];
+		struct tracemark_ring *ring = TRACEMARK_SWAP(slot->ring, NULL);
 
-static inline void tracemark_drop_ring(void *thread)
-{
-	struct tracemark_ring **ring = &((struct tracemark_thread *)thread)->ring;
-
-	if (*ring)
-		munmap(__atomic_exchange_n(ring, NULL, __ATOMIC_SEQ_CST), sizeof(**ring));
-}
-
-/* Sizes a new memfd for good, and maps it; or returns NULL. */
-static inline void *tracemark_share(int fd, size_t size)
-{
-	void *memory = MAP_FAILED;
-	struct rlimit limit; /* passing this one would raise SIGXFSZ */
-
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size &&
-	    tracemark_syscall(SYS_ftruncate, (long)fd, size) == 0 &&
-	    fcntl(fd, 1033 /* F_ADD_SEALS */, 7 /* SEAL, SHRINK and GROW */) == 0)
-		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
-static inline void tracemark_start(struct tracemark_module *self)
-{
-	const char *ticket = tracemark_getenv(TRACEMARK_TICKET_VARIABLE);
-	struct tracemark_page *first = &self->first_page, *page;
-
-	if (self->links == 1) { /* no child of a fork */
-		pthread_atfork(NULL, NULL, tracemark_after_fork);
-		if (tracemark_create_key)
-			self->has_key = !tracemark_create_key(&self->key, tracemark_drop_ring);
-		snprintf(first->ticket, sizeof(first->ticket), "%s", ticket ? ticket : "");
+		if (ring && slot != tracemark_local.slot)
+			tracemark_nap(); /* for its owner's store to `is_busy` to arrive */
+		if (ring && !TRACEMARK_LOAD(slot->is_busy))
+			munmap(ring, sizeof(*ring));
 	}
-	tracemark_keep(&self->memfd, TRACEMARK_MEMFD("tracemark"));
-	page = (struct tracemark_page *)tracemark_share(self->memfd.fd, TRACEMARK_PAGE_SIZE);
-	if (page && write(self->memfd.fd, first, sizeof(*first)) > 0)
-		TRACEMARK_STORE(self->page, page);
+	TRACEMARK_STORE(self->lock, 0);
 }
+
+/* ==== 6. Finding the recorder ==== */
 
 /* Anyone may take an ended recorder's socket name. Root, in a container, shows as /proc's owner. */
-static inline int tracemark_trusts(int fd, const char *key)
+TRACEMARK_COLD int tracemark_connect(int fd, struct tracemark_request *request)
 {
-	socklen_t peer[3], size = sizeof(peer); /* a struct ucred: pid, uid and gid */
+	const char *key = tracemark_ticket(TRACEMARK_TICKET_KEY);
+	const size_t size = sizeof(sa_family_t) + (size_t)(key - tracemark_all.page.ticket);
+	struct sockaddr_un address = { AF_UNIX, "" };
+	struct {
+		uint32_t pid, uid, gid;
+	} peer;
+	socklen_t peer_size = sizeof(peer);
 	struct stat proc;
 
+	memcpy(address.sun_path + 1, tracemark_all.page.ticket, TRACEMARK_TICKET_SIZE);
+	if (connect(fd, (struct sockaddr *)&address, (socklen_t)size) != 0 ||
+	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0)
+		return 0;
+	if (peer.uid == 0 ||
+	    (*key == TRACEMARK_ROOT_KEY && stat("/proc", &proc) == 0 && peer.uid == proc.st_uid))
+		return 1;
 	errno = ECONNREFUSED;
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0 &&
-	       (peer[1] == geteuid() || peer[1] == 0 ||
-		(*key == 'r' && stat("/proc", &proc) == 0 && peer[1] == proc.st_uid));
+	if (!TRACEMARK_IS_PRIVILEGED())
+		return peer.uid == geteuid();
+	request->kind = TRACEMARK_TELL_PRIVILEGED;
+	return peer.uid == getuid();
 }
 
-TRACEMARK_INLINE uint64_t tracemark_now(int may_count)
+/* Sends any `*fd`, and sets it to the grant's or -1. Returns -errno, 0 or the granted mode. */
+TRACEMARK_COLD int tracemark_ask(enum tracemark_request_kind kind, int *fd, int patience_ms)
 {
-	long now[2];
-
-#if defined(__x86_64__) || defined(__i386__)
-	if (may_count && TRACEMARK_LOAD(tracemark_self.mode) == TRACEMARK_MODE_COUNTER)
-		return __builtin_ia32_rdtsc();
-#endif
-	(void)may_count;
-	tracemark_clock_gettime(1 /* CLOCK_MONOTONIC */, now);
-	return (uint64_t)now[0] * 1000000000 + (uint64_t)now[1];
-}
-
-/* Sends the page and any `*fd`. Gives the granted mode and `*fd`; 0 at a timeout; or -errno. */
-static inline int tracemark_ask(uint32_t call, int *fd, int patience_ms)
-{
-	struct tracemark_page page = *TRACEMARK_LOAD(tracemark_self.page);
-	const char *slash = (const char *)memchr(page.ticket, '/', sizeof(page.ticket));
-	const socklen_t size = slash ? (socklen_t)(slash - page.ticket) + 3 : 3; /* family, NUL */
+	struct tracemark_page *page = &tracemark_all.page;
 	const int type = SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC;
-	struct pollfd peer = { slash ? socket(AF_UNIX, type, 0) : -1, POLLIN, 0 };
-	const uint64_t deadline = tracemark_now(0) + (uint64_t)patience_ms * 1000000;
-	struct sockaddr_un address = { AF_UNIX, "" };
+	const uint64_t deadline = tracemark_clock() + (uint64_t)patience_ms * 1000000;
+	struct tracemark_request request = { kind, tracemark_local.tid };
+	struct tracemark_grant grant = { 0, TRACEMARK_MODE_IDLE };
+	struct pollfd peer = { socket(AF_UNIX, type, 0), POLLIN, 0 };
 	struct {
 		size_t length; /* a cmsghdr, whose flexible array C++ would not let us embed */
 		int level, type, fd, padding;
 	} rights = { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS, *fd, 0 };
-	struct iovec data = { &page, sizeof(page) };
+	struct iovec parts[] = { { page, sizeof(*page) }, { &request, sizeof(request) } };
 	struct msghdr message;
-	int mode = 0;
+	int failure = tracemark_connect(peer.fd, &request) ? 0 : errno;
 
-	page.call = call;
-	memcpy(address.sun_path + 1, page.ticket, sizeof(page.ticket));
 	memset(&message, 0, sizeof(message));
-	message.msg_iov = &data;
-	message.msg_iovlen = 1;
+	message.msg_iov = parts;
+	message.msg_iovlen = 2;
 	message.msg_control = &rights;
-	message.msg_controllen = *fd < 0 ? 0 : CMSG_LEN(sizeof(int));
-	if (!slash || connect(peer.fd, (struct sockaddr *)&address, size) != 0 ||
-	    !tracemark_trusts(peer.fd, slash + 1) || sendmsg(peer.fd, &message, MSG_NOSIGNAL) < 0)
-		mode = -errno;
-	while (!mode && tracemark_now(0) < deadline && poll(&peer, 1, 10) <= 0)
+	if (request.kind != TRACEMARK_ASK_ATTACH)
+		parts[0].iov_len -= sizeof(page->facts);
+	if (*fd >= 0 && request.kind != TRACEMARK_TELL_PRIVILEGED)
+		message.msg_controllen = CMSG_LEN(sizeof(int));
+	if (!failure && sendmsg(peer.fd, &message, MSG_NOSIGNAL) < 0)
+		failure = errno;
+	while (!failure && tracemark_clock() < deadline && poll(&peer, 1, 10) <= 0)
 		continue; /* signals must neither end the wait nor prolong it */
+
 	/* A recorder that answers after this sees an error, and calls through the page. */
 	shutdown(peer.fd, SHUT_RD);
+	parts[0].iov_base = &grant;
+	parts[0].iov_len = sizeof(grant);
 	rights.fd = -1;
 	message.msg_controllen = CMSG_LEN(sizeof(int));
-	if (!mode && recvmsg(peer.fd, &message, MSG_CMSG_CLOEXEC) > 0)
-		mode = (int)page.protocol; /* the answer is the magic number and the mode */
+	if (!failure && recvmsg(peer.fd, &message, MSG_CMSG_CLOEXEC) < 0)
+		grant.mode = TRACEMARK_MODE_IDLE;
 	close(peer.fd);
 	*fd = rights.fd;
-	return mode;
+	return failure ? -failure : (int)grant.mode;
 }
 
-static inline int tracemark_open_ftrace(void)
+/* Returns the mode that the recorder grants, and for text sets `*fd`. */
+TRACEMARK_COLD int tracemark_find_recorder(struct tracemark_module *self, uint32_t call, int *fd)
 {
-	const char *setting = tracemark_getenv("TRACEMARK_FTRACE");
+	const uint32_t network = tracemark_read_number(tracemark_ticket(TRACEMARK_TICKET_NETWORK));
+	struct tracemark_page *page = &tracemark_all.page;
+	struct stat ours;
+	int mode;
+
+	if (call == self->answered) /* the link has failed, so nobody polls */
+		TRACEMARK_STORE(page->granted_mode, TRACEMARK_MODE_IDLE);
+	if (TRACEMARK_LOAD(page->granted_mode) != TRACEMARK_MODE_IDLE ||
+	    strncmp(page->ticket, TRACEMARK_SOCKET_PREFIX, strlen(TRACEMARK_SOCKET_PREFIX)) != 0)
+		return (int)page->granted_mode;
+	if (tracemark_are_harmless(tracemark_count_filters())) {
+		*fd = tracemark_holds(&self->page_file) ? self->page_file.fd : -1;
+		mode = tracemark_ask(TRACEMARK_ASK_ATTACH, fd, TRACEMARK_PATIENCE_MS);
+		/* A refusal means that the recorder is gone only if we share its network. */
+		if (mode != -ECONNREFUSED || !network ||
+		    (stat("/proc/self/ns/net", &ours) == 0 && ours.st_ino == network))
+			return mode;
+	}
+	/* The recorder that started us is looking for our page, and will call through that. */
+	TRACEMARK_STORE(page->awaits_grant, 1);
+	if (call == TRACEMARK_FIRST_CALL && !self->answered)
+		tracemark_await_change(&page->call, call);
+	return TRACEMARK_MODE_IDLE;
+}
+
+TRACEMARK_COLD int tracemark_open_ftrace(void)
+{
+	const char *setting = TRACEMARK_IS_PRIVILEGED() ? NULL : getenv("TRACEMARK_FTRACE");
 	const int flags = O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY;
 	const int is_top = setting && strcmp(setting, "1") == 0;
 	const int fd = is_top ? open("/sys/kernel/tracing/trace_marker", flags) : -1;
@@ -415,49 +756,56 @@ static inline int tracemark_open_ftrace(void)
 }
 
 /* Finds where markers go, in answer to `call`, or goes idle. The lock is held. */
-static inline void tracemark_link(struct tracemark_module *self, uint32_t call)
+TRACEMARK_COLD void tracemark_link(struct tracemark_module *self, uint32_t call)
 {
-	int fd = tracemark_holds(&self->memfd) ? self->memfd.fd : -1, mode = TRACEMARK_MODE_TEXT;
+	int mode = TRACEMARK_MODE_TEXT, fd = -1;
 
-	if (self->answered || !tracemark_holds(&self->marker)) { /* else it is inherited */
-		mode = self->page->ticket[0] ? tracemark_ask(call, &fd, TRACEMARK_PATIENCE_MS) : 0;
-		self->uses_ftrace = mode <= 0;
+	if (self->answered || !tracemark_holds(&self->marker)) { /* else it came through a fork */
+		mode = tracemark_find_recorder(self, call, &fd);
+		self->uses_ftrace = mode <= TRACEMARK_MODE_IDLE;
 		tracemark_keep(&self->marker, self->uses_ftrace ? tracemark_open_ftrace() : fd);
+		fcntl(self->marker.fd, 10 /* F_SETSIG */, TRACEMARK_BRAND);
 		if (mode <= TRACEMARK_MODE_TEXT)
-			mode = self->marker.fd >= 0 ? TRACEMARK_MODE_TEXT : 0;
+			mode = self->marker.fd >= 0 ? TRACEMARK_MODE_TEXT : TRACEMARK_MODE_IDLE;
 	}
-	TRACEMARK_STORE(self->epoch, self->epoch + (!mode || call != self->answered));
+	if (mode == TRACEMARK_MODE_IDLE || call != self->answered)
+		TRACEMARK_ADD(self->epoch, 1);
 	TRACEMARK_STORE(self->mode, mode);
-	TRACEMARK_STORE(self->answered, mode ? call : 0);
-	if (!mode)
-		__sync_bool_compare_and_swap(&self->page->call, call, 0);
-	TRACEMARK_STORE(self->links, self->links + 1);
+	TRACEMARK_STORE(self->answered, mode == TRACEMARK_MODE_IDLE ? 0 : call);
+	if (mode == TRACEMARK_MODE_IDLE)
+		(void)TRACEMARK_SWAP_IF(*self->call, call, 0);
+	TRACEMARK_ADD(self->link, 1);
 }
 
 /* Answers a new call, or replaces the link of that number. Returns whether there is one. */
-static __attribute__((noinline, cold, unused)) int tracemark_attach(uint32_t failed_link)
+TRACEMARK_RARE int tracemark_attach(uint32_t failed_link)
 {
 	struct tracemark_module *self = &tracemark_self;
 	const int saved_errno = errno;
 	int cancel_state, is_linked;
-	uint32_t call;
 
-	if (__atomic_exchange_n(&tracemark_local.is_attaching, 1, __ATOMIC_ACQUIRE))
+	if (TRACEMARK_SWAP(tracemark_local.is_attaching, 1))
 		return 0;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	while (__atomic_exchange_n(&self->lock, 1, __ATOMIC_ACQUIRE))
-		poll(NULL, 0, 1);
+	while (TRACEMARK_SWAP(self->lock, 1))
+		tracemark_nap();
+	if (self->call == &self->first_call) {
+		tracemark_make_page(getenv(TRACEMARK_TICKET_VARIABLE), TRACEMARK_FIRST_CALL);
+		TRACEMARK_STORE(self->call, &tracemark_all.page.call);
+		pthread_atfork(NULL, NULL, tracemark_after_fork);
+		if (tracemark_create_key)
+			self->has_key = !tracemark_create_key(&self->key, tracemark_free_slot);
+	}
+	for (int round = 0; round < 2; round++) { /* a new call may come while the first waits */
+		const uint32_t call = TRACEMARK_LOAD(*self->call);
+		/* Under trace-cmd, writes fail while tracing is off, and later work again. */
+		const int has_failed = failed_link == self->link &&
+				       !(self->uses_ftrace && tracemark_holds(&self->marker));
 
-	if (self->page == &self->first_page)
-		tracemark_start(self);
-	call = TRACEMARK_LOAD(self->page->call);
-	/* Under trace-cmd, writes fail while tracing is off, and later work again. */
-	if (self->uses_ftrace && failed_link == self->links && tracemark_holds(&self->marker))
-		call = 0;
-	if (call && (call != self->answered || failed_link == self->links))
-		tracemark_link(self, call);
-	is_linked = self->mode && failed_link != self->links;
-
+		if (call && (call != self->answered || has_failed))
+			tracemark_link(self, call);
+	}
+	is_linked = self->mode != TRACEMARK_MODE_IDLE && failed_link != self->link;
 	TRACEMARK_STORE(self->lock, 0);
 	pthread_setcancelstate(cancel_state, &cancel_state);
 	TRACEMARK_STORE(tracemark_local.is_attaching, 0);
@@ -467,332 +815,584 @@ static __attribute__((noinline, cold, unused)) int tracemark_attach(uint32_t fai
 
 TRACEMARK_INLINE int tracemark_active(void)
 {
-	const uint32_t call = TRACEMARK_LOAD(TRACEMARK_LOAD(tracemark_self.page)->call);
+	const uint32_t call = TRACEMARK_LOAD(*TRACEMARK_LOAD(tracemark_self.call));
 
 	return TRACEMARK_RARELY(call != 0) &&
 	       (call == TRACEMARK_LOAD(tracemark_self.answered) || tracemark_attach(0));
 }
 
 /* Not left to the first marker: a high descriptor costs a program that has threads 10 ms. */
+#ifndef TRACEMARK_START_AT_FIRST_MARKER
 static __attribute__((constructor(101))) void tracemark_load(void)
 {
 	(void)tracemark_active();
 }
+#endif
 
-/* The bare system call is no cancellation point. A short count is final: the kernel cut it. */
-TRACEMARK_INLINE int tracemark_write(const char *marker, size_t length)
+static __attribute__((destructor(101))) void tracemark_unload(void)
 {
-	const uint32_t link = TRACEMARK_LOAD(tracemark_self.links);
-	const int saved_errno = errno;
-	long count, tries = 0;
-
-	do
-		count = tracemark_syscall(SYS_write, (long)TRACEMARK_LOAD(tracemark_self.marker.fd),
-					  marker, length);
-	while (count < 0 && tries++ == 0 && tracemark_attach(link));
-	errno = saved_errno;
-	return count > 0;
+	tracemark_stop(&tracemark_self);
 }
 #endif /* !_WIN32 */
 
-/* ---- Marker text; docs/markers.md has the syntax. ---- */
-
-#define TRACEMARK_MAX_TEXT 960 /* leaves room for all keys and numbers */
-#define TRACEMARK_MAX_FILE 200
-#define TRACEMARK_MAX_TAG 900
-#define TRACEMARK_INNERMOST_ID 4000000000u
-/* The module's address keeps the ids of nested zones apart from those of other libraries. */
-#define TRACEMARK_SALT ((uintptr_t)&tracemark_self / 4096 % 2048 * 100000)
-#define TRACEMARK_ID(depth) (TRACEMARK_INNERMOST_ID + 1 + TRACEMARK_SALT + (uint16_t)(depth))
-#define TRACEMARK_IS_MID_CHARACTER(byte) ((unsigned char)(byte) >> 6 == 2)
-#define TRACEMARK_PUT(at, literal) \
-	((char *)memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
-
-static inline char *tracemark_put_number(char *start, uint64_t value)
+TRACEMARK_INLINE struct tracemark_thread *tracemark_this_thread(void)
 {
-	char *end = start + 1, *at;
+	struct tracemark_thread *thread = &tracemark_local;
 
-	for (uint64_t limit = 10; value >= limit && end < start + 20; limit *= 10)
+	if (TRACEMARK_RARELY(thread->epoch != TRACEMARK_LOAD(tracemark_self.epoch)))
+		tracemark_start_thread(thread);
+	return thread;
+}
+
+/* ==== 7. Marker text. Each tracemark_put function returns the end of what it wrote. ==== */
+
+TRACEMARK_INLINE char *tracemark_put(char *at, const char *text)
+{
+	const size_t length = strlen(text);
+
+	return (char *)memcpy(at, text, length) + length; /* NOLINT(bugprone-not-null-*) */
+}
+
+TRACEMARK_CALL char *tracemark_put_number(char *start, uint64_t value)
+{
+	const int is_long = value >= 1000000000; /* as the ids of nested zones are */
+	char *end = start + (is_long ? 10 : 1), *at;
+
+	for (uint64_t limit = is_long ? 10000000000 : 10; value >= limit && end < start + 20;
+	     limit *= 10)
 		end++;
 	for (at = end; value >= 10; value /= 100) {
-		*--at = (char)('0' + (unsigned)(value % 100) % 10);
-		*--at = (char)('0' + (unsigned)(value % 100) / 10);
+		const uint8_t pair = (uint8_t)(value % 100);
+
+		*--at = (char)('0' + pair % 10);
+		*--at = (char)('0' + pair / 10);
 	}
 	if (at > start)
 		*start = (char)('0' + value);
 	return end;
 }
 
-/* Whether an '=' after these bytes could complete one of gpuvis's keys. */
-static inline int tracemark_ends_key(const char *end)
-{
-	const char last[] = { (char)(end[-3] | 32), (char)(end[-2] | 32), (char)(end[-1] | 32), 0 };
+#define TRACEMARK_IS_MID_CHARACTER(byte) (((byte)&0xc0) == 0x80)
 
-	return strstr("ime\ntid\nset\nion\nctx", last) != NULL;
+/* Whether an '=' after these three bytes could complete one of gpuvis's keys, in either case. */
+TRACEMARK_COLD int tracemark_ends_key(const char *last)
+{
+	static const char endings[][4] = { "ime", "tid", "set", "ion", "ctx" };
+	char lower[4] = "";
+
+	for (int i = 0; i < 3; i++)
+		lower[i] = (char)(last[i] | ('a' - 'A'));
+	for (size_t i = 0; i < sizeof(endings) / sizeof(*endings); i++)
+		if (strcmp(lower, endings[i]) == 0)
+			return 1;
+	return 0;
 }
 
 /* Escapes as much of `text` as fits in `room` bytes, in whole characters. */
-static inline char *tracemark_put_text(char *start, size_t room, const char *text)
+TRACEMARK_CALL char *tracemark_put_text(char *start, size_t room, const char *text)
 {
-	const char *const specials = "\\\t\n\r=", *special;
+	static const char specials[] = "\\\t\n\r=", escaped[] = "\\tnr=";
 
 	for (char *at = start;; text++) {
-		const size_t left = room - (size_t)(at - start);
-		size_t plain = strcspn(text, specials);
+		const size_t left = room - (size_t)(at - start), plain = strcspn(text, specials);
+		size_t length = plain < left ? plain : left;
 
-		if (plain > left) {
-			plain = left;
-			while (plain && left - plain < 3 && TRACEMARK_IS_MID_CHARACTER(text[plain]))
-				plain--;
-		}
-		memcpy(at, text, plain);
-		at += plain;
-		text += plain;
-		special = *text ? strchr(specials, *text) : NULL;
-		if (!special || left - plain < 2)
+		while (length && left - length < 3 && length < plain &&
+		       TRACEMARK_IS_MID_CHARACTER(text[length]))
+			length--;
+		at = (char *)memcpy(at, text, length) + length;
+		text += length;
+		if (!*text || plain + 2 > left)
 			return at;
-		if (*text != '=' || (at - start >= 3 && tracemark_ends_key(at)))
+		if (*text != '=' || (at - start >= 3 && tracemark_ends_key(at - 3)))
 			*at++ = '\\';
-		*at++ = "\\tnr="[special - specials];
+		*at++ = escaped[strchr(specials, *text) - specials];
 	}
 }
 
-/* A duration has a length for its number, the other zones an id. */
-static inline char *tracemark_put_zone(char *at, enum tracemark_kind kind, const char *file,
-				       int line, uint64_t number, const char *name)
+TRACEMARK_INLINE char *tracemark_put_zone(char *at, const struct tracemark_marker *zone)
 {
+	const char *file = zone->file;
 	size_t length = strlen(file); /* the end of a long path says the most */
 
 	for (; length > TRACEMARK_MAX_FILE || TRACEMARK_IS_MID_CHARACTER(*file); length--)
 		file++;
-	at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - 2 * length, name);
-	at = kind == TRACEMARK_IS_DURATION ? TRACEMARK_PUT(at, "\t(lduration=-")
-					   : TRACEMARK_PUT(at, "\t(begin_ctx=");
-	at = TRACEMARK_PUT(tracemark_put_number(at, number), ") [tm ? ");
-	at[-2] = "zzxd"[kind];
-	at = TRACEMARK_PUT(tracemark_put_text(at, 2 * length + 1, file), ":");
-	return TRACEMARK_PUT(tracemark_put_number(at, (unsigned)(line < 0 ? -line : line)), "]\n");
+	at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - 2 * length, zone->text);
+	at = zone->tag == TRACEMARK_TAG_DURATION ? tracemark_put(at, "\t" TRACEMARK_KEY_DURATION)
+						 : tracemark_put(at, "\t" TRACEMARK_KEY_BEGIN);
+	at = tracemark_put(tracemark_put_number(at, zone->key_value), ") " TRACEMARK_TAG_START);
+	*at++ = (char)zone->tag;
+	at = tracemark_put_text(tracemark_put(at, " "), 2 * length + 1, file);
+	return tracemark_put_number(tracemark_put(at, ":"), (unsigned)zone->line);
 }
 
-/* Puts at most TRACEMARK_MAX_MARKER bytes at `start`, and returns their number. */
-static inline size_t tracemark_put(char *start, enum tracemark_kind kind, const char *file,
-				   int line, uint64_t number, const char *text)
+TRACEMARK_INLINE char *tracemark_put_note(char *at, const struct tracemark_marker *note)
 {
-	const int is_negative = number >> 63 && kind == TRACEMARK_IS_SIGNED;
-	char *at = start;
+	/* This copy of the arguments only measures them. */
+	const char *end = tracemark_put_text(at, TRACEMARK_MAX_ARGUMENTS, note->arguments);
+	const size_t length = (size_t)(end - at);
 
-	file = file ? file : "";
-	if (kind <= TRACEMARK_IS_DURATION) {
-		at = tracemark_put_zone(at, kind, file, line, number, text);
-	} else if (kind <= TRACEMARK_IS_END_CTX) {
-		at = tracemark_put_number(TRACEMARK_PUT(at, "(end_ctx="), number);
-		at = TRACEMARK_PUT(at, ")\n");
-	} else if (kind == TRACEMARK_IS_RAW) {
-		at = TRACEMARK_PUT(at + snprintf(at, TRACEMARK_MAX_MARKER, "%.1022s", text), "\n");
-	} else { /* the tag's first copy is a measure */
-		size_t length = (size_t)(tracemark_put_text(at, TRACEMARK_MAX_TAG, file) - at);
+	at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - length, note->text);
+	if (*note->value)
+		at = tracemark_put(tracemark_put(at, ": "), note->value);
+	at = tracemark_put(at, "\t" TRACEMARK_TAG_START);
+	*at++ = (char)note->tag;
+	return length ? tracemark_put_text(tracemark_put(at, " "), length, note->arguments) : at;
+}
 
-		at = tracemark_put_text(at, TRACEMARK_MAX_TEXT - length, text);
-		if (kind == TRACEMARK_IS_REAL)
-			at += snprintf(at, 32, ": %s", (char *)(uintptr_t)number); /* NOLINT */
-		else if (kind < TRACEMARK_IS_REAL)
-			at = tracemark_put_number(TRACEMARK_PUT(at, ": -") - !is_negative,
-						  is_negative ? -number : number);
-		at = TRACEMARK_PUT(at, "\t[tm ");
-		if (line)
-			*at++ = (char)line;
-		if (kind == TRACEMARK_IS_RGB)
-			at += snprintf(at, 8, " %06x", (unsigned)number & 0xffffffu);
-		if (length)
-			at = tracemark_put_text(line ? TRACEMARK_PUT(at, " ") : at, length, file);
-		at = TRACEMARK_PUT(at, "]\n");
+/* Writes at most TRACEMARK_MAX_MARKER bytes. */
+TRACEMARK_CALL char *tracemark_put_marker(char *at, const struct tracemark_marker *marker)
+{
+	if (marker->tag == TRACEMARK_UNTAGGED_END) {
+		at = tracemark_put(at, TRACEMARK_KEY_END);
+		return tracemark_put(tracemark_put_number(at, marker->key_value), ")\n");
 	}
-	return (size_t)(at - start);
+	if (marker->tag == TRACEMARK_UNTAGGED_TEXT) /* whose sender has cut it */
+		return tracemark_put(tracemark_put(at, marker->text), "\n");
+	at = marker->file ? tracemark_put_zone(at, marker) : tracemark_put_note(at, marker);
+	return tracemark_put(at, "]\n");
 }
 
 #ifndef _WIN32
-/* ---- Batches: a ring for each thread, which the recorder empties. ---- */
+/* ==== 8. Linux: sending a marker as text, or through a ring that the recorder empties ==== */
+
+/* Where the name of the zone with that id is kept, or NULL. */
+TRACEMARK_INLINE struct tracemark_name *tracemark_name_of(struct tracemark_name *names, uint64_t id)
+{
+	const uint32_t depth = (uint32_t)(id - 1) % TRACEMARK_IDS_PER_MODULE;
+	const uint32_t hash = (uint32_t)id * 0x9e3779b1u >> 29;
+
+	if (names && (id <= TRACEMARK_INNERMOST_ID || id > UINT32_MAX))
+		return &names[TRACEMARK_NAMES - 1 - hash];
+	return names && depth < TRACEMARK_NESTED_NAMES ? &names[depth] : NULL;
+}
+
+TRACEMARK_INLINE char *tracemark_put_name(char *at, const struct tracemark_name *name)
+{
+	char *tab = (char *)memchr(memcpy(at, name->text, sizeof(name->text)), '\t',
+				   sizeof(name->text));
+	char *end = tab ? tab : at + sizeof(name->text) - 1;
+
+	while (end > at && TRACEMARK_IS_MID_CHARACTER(*end))
+		end--;
+	return tracemark_put(end, "\t");
+}
+
+/* A closed descriptor comes back only after all lower ones, so a check lasts for these ticks. */
+#define TRACEMARK_CHECK_LASTS(fd) (64u * (uint32_t)((fd) < 1024 ? (fd) : 1024))
+
+/* The bare system call is no cancellation point. A short count is final: the kernel cut it. */
+TRACEMARK_INLINE int tracemark_write(struct tracemark_thread *thread,
+				     const struct tracemark_marker *marker)
+{
+	struct tracemark_name *name = tracemark_name_of(thread->names, marker->key_value);
+	const struct tracemark_file *file = &tracemark_self.marker;
+	const int saved_errno = errno;
+	char text[TRACEMARK_MAX_MARKER], *end = text;
+	long count = -1, tries = 0, fd;
+	uint32_t link;
+
+	if (name && !marker->text && name->text[0] && name->id == marker->key_value)
+		end = tracemark_put_name(text, name);
+	end = tracemark_put_marker(end, marker);
+	do {
+		const uint64_t now = TRACEMARK_TICKS();
+
+		link = TRACEMARK_LOAD(tracemark_self.link);
+		fd = TRACEMARK_LOAD(file->fd);
+		if (link != thread->checked_link ||
+		    now - thread->checked_at > TRACEMARK_CHECK_LASTS(fd)) {
+			const int brand =
+				fcntl((int)fd, 11 /* F_GETSIG; fstat() is much slower */, 0);
+
+			thread->checked_link =
+				brand == TRACEMARK_BRAND || tracemark_holds(file) ? link : 0;
+			thread->checked_at = now;
+		}
+		if (link == thread->checked_link)
+			count = tracemark_syscall(SYS_write, fd, text, end - text);
+	} while (count < 0 && tries++ == 0 && tracemark_attach(link));
+	if (name && marker->file && marker->tag != TRACEMARK_TAG_DURATION) {
+		memcpy(name->text, text, sizeof(name->text));
+		name->id = marker->key_value;
+	}
+	errno = saved_errno;
+	return count > 0;
+}
 
 #define TRACEMARK_STRIDE (TRACEMARK_RING_SIZE / 4) /* a thread tends its ring this often */
+#define TRACEMARK_RETRY_PERIOD 1024		   /* in dropped markers */
 #define TRACEMARK_FILL(ring) ((ring)->head - TRACEMARK_LOAD((ring)->tail))
-#define TRACEMARK_IS_FULL(ring) (TRACEMARK_FILL(ring) > 3 * TRACEMARK_STRIDE - 2048)
+#define TRACEMARK_IS_FULL(ring) (TRACEMARK_FILL(ring) > 3 * TRACEMARK_STRIDE - TRACEMARK_RING_SLACK)
 #define TRACEMARK_SERVES(ring, now) ((ring) && (ring)->epoch == (now) && !(ring)->is_closed)
-#define TRACEMARK_MIX(hash, word) (((hash) ^ (hash) >> 32 ^ (word)) * 0x9e3779b97f4a7c15u)
 
-/* Gets a ring with room for a stride, if it can. A stuck recorder is waited for only once. */
-static __attribute__((noinline, cold, unused)) int tracemark_tend(struct tracemark_thread *thread)
+/* The next three return 0 or -errno, where -ECONNREFUSED means that the recorder is gone. */
+TRACEMARK_COLD int tracemark_offer(struct tracemark_page *page, uint32_t tid, int fd)
 {
-	const uint32_t link = TRACEMARK_LOAD(tracemark_self.links);
-	struct tracemark_ring *ring = thread->ring;
-	const int saved_errno = errno;
-	int cancel_state, fd = -1, answer = 0;
+	uint32_t other;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (!TRACEMARK_SERVES(ring, thread->epoch)) {
-		const int memfd = fd = TRACEMARK_MEMFD("tracemark-ring");
+	while ((other = __sync_val_compare_and_swap(&page->offer_tid, 0, tid)) != 0)
+		if (tracemark_await_change(&page->offer_tid, other) != 0)
+			return -ECONNREFUSED;
+	TRACEMARK_STORE(page->offer_fd, (uint32_t)fd);
+	return tracemark_await_change(&page->offer_tid, tid);
+}
 
-		tracemark_drop_ring(thread);
-		thread->ring = ring = (struct tracemark_ring *)tracemark_share(fd, sizeof(*ring));
-		if (ring) {
-			ring->tid = (uint32_t)tracemark_syscall(SYS_gettid);
-			ring->epoch = thread->epoch;
-		}
-		if ((answer = tracemark_ask(0, &fd, TRACEMARK_PATIENCE_MS / 10)) < 0)
-			tracemark_drop_ring(thread);
-		close(memfd);
-		if (TRACEMARK_LOAD(tracemark_self.has_key))
-			tracemark_set_key(tracemark_self.key, thread);
-	} else if (TRACEMARK_FILL(ring) > TRACEMARK_STRIDE / 2 && ring->misses % 1024 == 0) {
-		const int must_wait = TRACEMARK_IS_FULL(ring) && !ring->misses;
+TRACEMARK_COLD int tracemark_make_ring(struct tracemark_thread *thread, uint32_t filters,
+				       int is_polled)
+{
+	const int fd = tracemark_create_file(TRACEMARK_RING_NAME, filters);
+	struct tracemark_ring *ring = (struct tracemark_ring *)MAP_FAILED;
+	struct stat status;
+	int sent = fd, result;
 
-		answer = tracemark_ask(0, &fd, must_wait ? TRACEMARK_PATIENCE_MS : 0);
+	if (fd < 0)
+		return -errno;
+	if (!is_polled && tracemark_may_write(sizeof(*ring))) /* so that it needs no answer */
+		tracemark_syscall(SYS_ftruncate, (long)fd, sizeof(*ring));
+	result = is_polled ? tracemark_offer(&tracemark_all.page, thread->tid, fd)
+			   : tracemark_ask(TRACEMARK_ASK_RING, &sent, TRACEMARK_PATIENCE_MS / 10);
+	if (result == 0 && fstat(fd, &status) == 0 && status.st_size == (off_t)sizeof(*ring))
+		ring = (struct tracemark_ring *)TRACEMARK_MAP(NULL, ring, MAP_SHARED, fd);
+	if (ring != MAP_FAILED) {
+		ring->epoch = thread->epoch;
+		TRACEMARK_STORE(thread->slot->ring, ring);
 	}
-	if (answer == -ECONNREFUSED)
+	close(fd);
+	return result;
+}
+
+/* Has `ring` drained or, if it is NULL, makes one. A stuck recorder is waited for only once. */
+TRACEMARK_COLD int tracemark_renew(struct tracemark_thread *thread, struct tracemark_ring *ring)
+{
+	const uint32_t filters = tracemark_count_filters();
+	const int is_polled = tracemark_all.page.granted_mode || !tracemark_are_harmless(filters);
+	const int must_wait = ring && TRACEMARK_IS_FULL(ring) && !ring->misses;
+	int no_fd = -1;
+
+	if (is_polled)
+		TRACEMARK_STORE(tracemark_all.page.needs_polling, 1);
+	if (!ring)
+		return tracemark_make_ring(thread, filters, is_polled);
+	if (!is_polled)
+		return tracemark_ask(TRACEMARK_ASK_DRAIN, &no_fd,
+				     must_wait * TRACEMARK_PATIENCE_MS);
+	for (uint32_t tail = ring->tail; must_wait && TRACEMARK_IS_FULL(ring); tail = ring->tail)
+		if (tracemark_await_change(&ring->tail, tail) != 0)
+			return -ECONNREFUSED;
+	return 0;
+}
+
+/* Returns a ring with room for a stride; or NULL, having counted the marker as dropped. */
+TRACEMARK_RARE struct tracemark_ring *tracemark_tend(struct tracemark_thread *thread,
+						     struct tracemark_ring *ring)
+{
+	const uint32_t link = TRACEMARK_LOAD(tracemark_self.link);
+	const int saved_errno = errno;
+	int cancel_state, is_due;
+
+	if (TRACEMARK_SERVES(ring, thread->epoch)) {
+		is_due = TRACEMARK_FILL(ring) > TRACEMARK_STRIDE / 2 &&
+			 ring->misses % TRACEMARK_RETRY_PERIOD == 0;
+	} else {
+		is_due = thread->ringless++ % TRACEMARK_RETRY_PERIOD == 0;
+		tracemark_drop_ring(thread->slot);
+		ring = NULL;
+	}
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	if (is_due && tracemark_renew(thread, ring) == -ECONNREFUSED)
 		tracemark_attach(link);
 	pthread_setcancelstate(cancel_state, &cancel_state);
 	errno = saved_errno;
-	if ((ring = thread->ring))
+	ring = TRACEMARK_LOAD(thread->slot->ring);
+	if (ring) {
+		thread->ringless = 0;
 		ring->misses = TRACEMARK_IS_FULL(ring) ? ring->misses + 1 : 0;
-	return ring && !ring->misses;
+		if (!ring->misses)
+			return ring;
+	} else {
+		TRACEMARK_STORE(tracemark_all.page.lacks_ring, 1);
+	}
+	TRACEMARK_ADD(*(ring ? &ring->dropped : &tracemark_all.page.dropped), 1);
+	return NULL;
 }
 
-TRACEMARK_INLINE uint64_t tracemark_hash(uint64_t hash, int line, const char *name)
-{
-	const size_t length = line < 0 ? 0 : strlen(name);
-	uint64_t word = line < 0 ? (uintptr_t)name : 0;
+#define TRACEMARK_MIX(hash, word) (((hash) ^ (hash) >> 32 ^ (word)) * 0x9e3779b97f4a7c15u)
 
-	hash = TRACEMARK_MIX(hash, (uint64_t)line << 40 | length << 20);
+TRACEMARK_INLINE uint64_t tracemark_hash(const struct tracemark_marker *zone)
+{
+	const size_t length = zone->is_literal ? 0 : strlen(zone->text);
+	uint64_t hash = (uint64_t)(uintptr_t)zone->file << 8 | (unsigned)zone->tag;
+	uint64_t word = zone->is_literal ? (uintptr_t)zone->text : 0;
+
+	hash = TRACEMARK_MIX(hash, (uint64_t)zone->line << 40 | length << 20);
 	for (size_t i = 0; i < length && length < 8; i++)
-		word = word << 8 | (unsigned char)name[i];
-	for (size_t i = 0; i < length && length >= 8; i += 8) {
+		word = word << 8 | (unsigned char)zone->text[i];
+	for (size_t i = 0; i < length && length >= 8; i += 8) { /* the last two words may overlap */
 		hash = TRACEMARK_MIX(hash, word);
-		memcpy(&word, name + (i + 8 < length ? i : length - 8), 8);
+		memcpy(&word, zone->text + (i + 8 < length ? i : length - 8), 8);
 	}
 	return TRACEMARK_MIX(hash, word);
 }
 
-/* An entry is a time and a site; then a number, or a length and the text that defines the site. */
-TRACEMARK_INLINE int tracemark_batch(struct tracemark_thread *thread, enum tracemark_kind kind,
-				     const char *file, int line, uint64_t number, const char *text)
+TRACEMARK_INLINE void tracemark_add_entry(struct tracemark_ring *ring,
+					  const struct tracemark_marker *marker)
 {
-	uint64_t hash = 1, site = kind <= TRACEMARK_IS_END_CTX ? 0 : TRACEMARK_SITES, length = 0;
-	const int interrupts = thread->is_batching++;
-	int has_room;
+	uint64_t *entry = &ring->words[ring->head % TRACEMARK_RING_SIZE / 8];
+	uint64_t hash = 1, site = marker->tag == TRACEMARK_UNTAGGED_END ? 0 : TRACEMARK_SITES, now;
+	char *text = (char *)entry + TRACEMARK_ENTRY_SIZE;
+	uint32_t length = 0, head;
 
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	has_room = !interrupts &&
-		   ((TRACEMARK_SERVES(thread->ring, thread->epoch) && !thread->ring->is_due) ||
-		    tracemark_tend(thread));
-	if (has_room) {
-		struct tracemark_ring *ring = thread->ring;
-		const uint32_t head = ring->head;
-		uint64_t *entry = &ring->words[head % TRACEMARK_RING_SIZE / 8];
-
-		if (kind <= TRACEMARK_IS_DURATION) { /* all ends are site 0 */
-			hash = tracemark_hash((uintptr_t)file << 2 | (unsigned)kind, line, text);
-			site = hash >> 52;
-			site ^= ring->sites[site] && ring->sites[site] != hash; /* a second place */
-		}
-		if (site == TRACEMARK_SITES || ring->sites[site] != hash) {
-			ring->sites[site] = hash;
-			length = tracemark_put((char *)&entry[2], kind, file, line, number, text);
-		}
-		entry[0] = tracemark_now(1) << 16 | site | (length ? TRACEMARK_HAS_TEXT : 0);
-		entry[1] = length ? length : number;
-		TRACEMARK_STORE(ring->head, head + 16 + (uint32_t)(length + 7) / 8 * 8);
-		ring->is_due = (head ^ ring->head) >= TRACEMARK_STRIDE;
-	} else if (thread->ring) {
-		__atomic_fetch_add(&thread->ring->dropped, 1, __ATOMIC_RELEASE);
+	if (marker->file) {
+		hash = tracemark_hash(marker);
+		site = hash >> 52;
+		site ^= ring->sites[site] && ring->sites[site] != hash; /* its second choice */
 	}
-	TRACEMARK_STORE(thread->is_batching, interrupts);
-	return has_room;
+	if (site == TRACEMARK_SITES || ring->sites[site] != hash) {
+		ring->sites[site] = hash;
+		length = (uint32_t)(tracemark_put_marker(text, marker) - text);
+	}
+	now = TRACEMARK_LOAD(tracemark_self.mode) == TRACEMARK_MODE_COUNTER ? TRACEMARK_TICKS()
+									    : tracemark_clock();
+	entry[0] = now << TRACEMARK_TIME_SHIFT | (length ? TRACEMARK_HAS_TEXT : 0) | site;
+	entry[1] = length ? length : marker->key_value;
+	head = ring->head + TRACEMARK_ENTRY_SIZE + (length + 7) / 8 * 8;
+	ring->is_due = (head ^ ring->head) >= TRACEMARK_STRIDE; /* it has crossed into the next */
+	TRACEMARK_STORE(ring->head, head);
+}
+
+/* Returns whether the marker was written. */
+TRACEMARK_CALL int tracemark_send(const struct tracemark_marker *marker)
+{
+	struct tracemark_thread *thread = tracemark_this_thread();
+	struct tracemark_slot *slot = thread->slot;
+	struct tracemark_ring *ring;
+
+	if (TRACEMARK_LOAD(tracemark_self.mode) <= TRACEMARK_MODE_TEXT)
+		return tracemark_write(thread, marker);
+	if (TRACEMARK_RARELY(!slot || slot->is_busy)) { /* a signal handler has cut into a marker */
+		ring = slot ? TRACEMARK_LOAD(slot->ring) : NULL;
+		TRACEMARK_ADD(*(ring ? &ring->dropped : &tracemark_all.page.dropped), 1);
+		return 0;
+	}
+	__atomic_store_n(&slot->is_busy, 1, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	ring = TRACEMARK_LOAD(slot->ring);
+	if (TRACEMARK_RARELY(!TRACEMARK_SERVES(ring, thread->epoch) || ring->is_due))
+		ring = tracemark_tend(thread, ring);
+	if (ring)
+		tracemark_add_entry(ring, marker);
+	TRACEMARK_STORE(slot->is_busy, 0);
+	return ring != NULL;
+}
+
+/* For a later recorder, leaves a thread's name with the kernel and a fact in the page. */
+TRACEMARK_COLD void tracemark_keep_state(const struct tracemark_marker *marker)
+{
+	struct tracemark_page *page = &tracemark_all.page;
+	char text[TRACEMARK_MAX_MARKER];
+	const uint32_t length = (uint32_t)(tracemark_put_marker(text, marker) - text);
+	uint32_t start;
+
+	if (marker->tag == TRACEMARK_TAG_THREAD_NAME)
+		tracemark_syscall(SYS_prctl, 15L /* PR_SET_NAME */, marker->text);
+	else if (TRACEMARK_LOAD(page->facts_length) < sizeof(page->facts) &&
+		 (start = TRACEMARK_ADD(page->facts_length, length)) + length <=
+			 sizeof(page->facts))
+		memcpy(page->facts + start, text, length);
 }
 #endif /* !_WIN32 */
 
-/* ---- The calls behind the macros ---- */
+/* ==== 9. The calls behind the macros. Each returns 0 if nothing was written. ==== */
 
-/* The result holds the epoch and the depth, and is the `number` of a scope's end. */
-TRACEMARK_API uint64_t tracemark_mark(enum tracemark_kind kind, const char *file, int line,
-				      uint64_t number, const char *text)
+#define TRACEMARK_OR_NULL(text) ((text) ? (text) : "(null)")
+
+/* `buffer` has TRACEMARK_MAX_MARKER bytes. A format that fails is returned as it stands. */
+TRACEMARK_CHECKED(2, 0)
+TRACEMARK_RARE const char *tracemark_format(char *buffer, const char *format, va_list args)
 {
-	struct tracemark_thread *thread = &tracemark_local;
-	const uint32_t epoch = TRACEMARK_LOAD(tracemark_self.epoch);
-	const uint32_t depth = thread->epoch == epoch ? thread->depth : 0;
-	char out[TRACEMARK_MAX_MARKER];
-
-	text = text ? text : "(null)";
-	thread->epoch = epoch;
-	thread->depth = depth;
-	if (kind == TRACEMARK_IS_SCOPE || kind == TRACEMARK_IS_BEGIN) {
-		number = TRACEMARK_ID(thread->depth++);
-	} else if (kind == TRACEMARK_IS_END) {
-		number = depth ? TRACEMARK_ID(--thread->depth) : TRACEMARK_INNERMOST_ID;
-	} else if (kind == TRACEMARK_IS_END_SCOPE) {
-		if (number >> 32 != epoch)
-			return 0;
-		thread->depth = (uint32_t)number;
-		number = TRACEMARK_ID(thread->depth);
-	} else if (kind == TRACEMARK_IS_DURATION && number >> 63) {
-		number = 0;
-	}
-	if (TRACEMARK_LOAD(tracemark_self.mode) > TRACEMARK_MODE_TEXT
-		    ? tracemark_batch(thread, kind, file, line, number, text)
-		    : tracemark_write(out, tracemark_put(out, kind, file, line, number, text)))
-		return (uint64_t)epoch << 32 | depth;
-	thread->depth -= kind == TRACEMARK_IS_SCOPE;
-	return 0;
-}
-
-/* A format that fails is written as it stands. */
-TRACEMARK_API uint64_t tracemark_markf(enum tracemark_kind kind, const char *file, int line,
-				       uint64_t number, const char *format, ...)
-{
-	char buffer[TRACEMARK_MAX_MARKER + 1], fact[TRACEMARK_MAX_MARKER];
-	const char *text = format ? format : "(null)";
 	const int saved_errno = errno;
+	const char *text = TRACEMARK_OR_NULL(format);
 
 	if (strchr(text, '%')) {
 		void *locale = TRACEMARK_USE_C_LOCALE();
-		va_list args;
 
-		va_start(args, format);
-		text = vsnprintf(buffer, sizeof(buffer), format, args) < 0 ? format : buffer;
-		va_end(args);
+		if (vsnprintf(buffer, TRACEMARK_MAX_MARKER, format, args) >= 0)
+			text = buffer;
 		tracemark_uselocale(locale);
 	}
-	if (kind == TRACEMARK_IS_NAME) /* a recorder that comes later finds these two */
-		TRACEMARK_SET_COMM(text);
-	if (kind == TRACEMARK_IS_FACT)
-		TRACEMARK_APPEND(tracemark_self.memfd, fact,
-				 tracemark_put(fact, kind, file, line, 0, text));
 	errno = saved_errno;
-	if (kind >= TRACEMARK_IS_NAME && !tracemark_active())
-		return 0;
-	return kind == TRACEMARK_IS_TAG ? tracemark_mark(kind, text, 0, 0, file)
-					: tracemark_mark(kind, file, line, number, text);
+	return text;
 }
 
-/* The `number` is the address of the fewest digits, of 15 or 17, that give the value back. */
-TRACEMARK_API uint64_t tracemark_plot(const char *name, double value, const char *unit)
+/* Sets `text` from the calling function's `format` and `...`. It lasts to the function's end. */
+#define TRACEMARK_FORMAT_INTO(text)                      \
+	char buffer[TRACEMARK_MAX_MARKER];               \
+	va_list args;                                    \
+	va_start(args, format);                          \
+	(text) = tracemark_format(buffer, format, args); \
+	va_end(args)
+
+TRACEMARK_CALL int tracemark_note(int tag, const char *text, const char *value,
+				  const char *arguments)
+{
+	const struct tracemark_marker note = { tag,   TRACEMARK_OR_NULL(text),	 0, NULL, 0, 0,
+					       value, arguments ? arguments : "" };
+
+	return tracemark_send(&note);
+}
+
+/* `rgb` counts for the two tags that have a colour. */
+TRACEMARK_CHECKED(3, 4)
+TRACEMARK_RARE int tracemark_notef(int tag, uint64_t rgb, const char *format, ...)
+{
+	char color[8] = "";
+	const char *text;
+	TRACEMARK_FORMAT_INTO(text);
+
+	if (tag == TRACEMARK_TAG_COLORED || tag == TRACEMARK_TAG_ZONE_COLOR)
+		snprintf(color, sizeof(color), "%06x", (unsigned)rgb & 0xffffffu);
+	return tracemark_note(tag, text, "", color);
+}
+
+TRACEMARK_CHECKED(2, 3) TRACEMARK_RARE int tracemark_tagf(const char *text, const char *format, ...)
+{
+	const char *tag;
+	TRACEMARK_FORMAT_INTO(tag);
+
+	return *tag && tracemark_note(tag[0], text, "", tag[1] == ' ' ? tag + 2 : tag + 1);
+}
+
+TRACEMARK_CHECKED(3, 4)
+TRACEMARK_RARE int tracemark_statef(int tag, const char *key, const char *format, ...)
+{
+	struct tracemark_marker note = { tag, NULL, 0, NULL, 0, 0, "", key ? key : "" };
+	TRACEMARK_FORMAT_INTO(note.text);
+
+	(void)tracemark_active(); /* so that the page has been made */
+	tracemark_keep_state(&note);
+	return tracemark_active() && tracemark_note(tag, note.text, "", key);
+}
+
+TRACEMARK_RARE int tracemark_integer(const char *name, uint64_t bits, int is_signed,
+				     const char *unit)
+{
+	const int is_negative = is_signed && (int64_t)bits < 0;
+	char digits[24] = "-";
+
+	*tracemark_put_number(&digits[is_negative], is_negative ? 0 - bits : bits) = '\0';
+	return tracemark_note(TRACEMARK_TAG_COUNTER, name, digits, unit);
+}
+
+/* Writes the fewest digits, of 15 or 17, that give the value back. */
+TRACEMARK_RARE int tracemark_real(const char *name, double value, const char *unit)
 {
 	const int saved_errno = errno;
 	void *locale = TRACEMARK_USE_C_LOCALE();
 	char digits[28];
+	double read_back;
 
 	snprintf(digits, sizeof(digits), "%.15g", value);
-	if (strtod(digits, NULL) < value || strtod(digits, NULL) > value)
+	read_back = strtod(digits, NULL);
+	if (read_back < value || read_back > value)
 		snprintf(digits, sizeof(digits), "%.17g", value);
 	tracemark_uselocale(locale);
 	errno = saved_errno;
 	for (char *at = digits; *at; at++) /* Windows formats in the program's locale */
 		*at = (char)(*at == ',' ? '.' : *at);
-	return tracemark_mark(TRACEMARK_IS_REAL, unit, 'c', (uintptr_t)digits, name);
+	return tracemark_note(TRACEMARK_TAG_COUNTER, name, digits, unit);
+}
+
+/* A ctx zone's beginning, or a duration. */
+TRACEMARK_CHECKED(5, 6)
+TRACEMARK_RARE int tracemark_keyedf(int tag, uint64_t key_value, const char *file, int line,
+				    const char *format, ...)
+{
+	struct tracemark_marker zone = { tag, "", key_value, file, line, 0, "", "" };
+	TRACEMARK_FORMAT_INTO(zone.text);
+
+	if (tag == TRACEMARK_TAG_DURATION && (int64_t)key_value < 0)
+		zone.key_value = 0;
+	return tracemark_send(&zone);
+}
+
+TRACEMARK_CALL int tracemark_end_id(uint64_t id)
+{
+	struct tracemark_marker end = { TRACEMARK_UNTAGGED_END, NULL, id, NULL, 0, 0, "", "" };
+
+	return tracemark_send(&end);
+}
+
+/* The module's address keeps the ids of its zones apart from those of other libraries. */
+TRACEMARK_INLINE uint32_t tracemark_nested_id(uint32_t depth)
+{
+	const uint32_t module = (uint32_t)((uintptr_t)&tracemark_self / 4096 % 2048);
+
+	return TRACEMARK_INNERMOST_ID + module * TRACEMARK_IDS_PER_MODULE + 1 + (uint16_t)depth;
+}
+
+/* Returns the scope: the thread's id, and 16 bits each of its epoch and its depth. */
+TRACEMARK_CALL uint64_t tracemark_begin(enum tracemark_ending ending, const char *file, int line,
+					const char *name, int is_literal)
+{
+	struct tracemark_thread *thread = tracemark_this_thread();
+	const uint32_t depth = thread->depth++;
+	const uint32_t id = tracemark_nested_id(depth);
+	const struct tracemark_marker zone = { TRACEMARK_TAG_NESTED_ZONE,
+					       TRACEMARK_OR_NULL(name),
+					       id,
+					       file,
+					       line,
+					       is_literal,
+					       "",
+					       "" };
+
+	if (tracemark_send(&zone))
+		return (uint64_t)thread->tid << 32 | thread->epoch << 16 | (uint16_t)depth;
+	if (ending == TRACEMARK_SCOPED) /* so it will have no end either */
+		thread->depth = depth;
+	return 0;
+}
+
+TRACEMARK_CHECKED(4, 5)
+TRACEMARK_RARE uint64_t tracemark_beginf(enum tracemark_ending ending, const char *file, int line,
+					 const char *format, ...)
+{
+	const char *name;
+	TRACEMARK_FORMAT_INTO(name);
+
+	return tracemark_begin(ending, file, line, name, 0);
+}
+
+TRACEMARK_CALL int tracemark_end(void)
+{
+	struct tracemark_thread *thread = tracemark_this_thread();
+
+	return tracemark_end_id(thread->depth ? tracemark_nested_id(--thread->depth)
+					      : TRACEMARK_INNERMOST_ID);
+}
+
+TRACEMARK_CALL int tracemark_end_scope(uint64_t scope)
+{
+	struct tracemark_thread *thread = tracemark_this_thread();
+	const uint32_t tid = (uint32_t)(scope >> 32), id = tracemark_nested_id((uint16_t)scope);
+	char arguments[24];
+
+	if ((uint16_t)(scope >> 16) != (uint16_t)thread->epoch)
+		return 0;
+	if (TRACEMARK_RARELY(tid !=
+			     thread->tid)) { /* a fiber has moved; here the id is another's */
+		snprintf(arguments, sizeof(arguments), "%u %u", tid, id);
+		return tracemark_note(TRACEMARK_TAG_MOVED_END, "", "", arguments);
+	}
+	thread->depth = (uint16_t)scope;
+	return tracemark_end_id(id);
 }
 
 TRACEMARK_INLINE void tracemark_leave(const uint64_t *scope)
 {
 	if (TRACEMARK_RARELY(*scope != 0))
-		tracemark_mark(TRACEMARK_IS_END_SCOPE, "", 0, *scope, "");
+		tracemark_end_scope(*scope);
 }
 
 TRACEMARK_RESTORE_WARNINGS

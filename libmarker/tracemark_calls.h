@@ -99,10 +99,12 @@ static inline void tracemark_mark_run(const struct tracemark_run *run, long tid,
 {
 	(void)tid;
 	if (run->calls)
-		TRACEMARK_TAG("", "h e %llx %llu %u", TRACEMARK_ADDRESS(run),
-			      TRACEMARK_WIDE(run->last - run->first), run->calls);
+		TRACEMARK_VERB(TRACEMARK_TAG_CALLS, TRACEMARK_VERB_END_RUN, "", "%llx %llu %u",
+			       TRACEMARK_ADDRESS(run), TRACEMARK_WIDE(run->last - run->first),
+			       run->calls);
 	else
-		TRACEMARK_TAG(run->name, "h b %llx %d %s", TRACEMARK_ADDRESS(run), line, file);
+		TRACEMARK_VERB(TRACEMARK_TAG_CALLS, TRACEMARK_VERB_BEGIN_RUN, run->name,
+			       "%llx %d %s", TRACEMARK_ADDRESS(run), line, file);
 }
 
 /* Gives up on a thread that is stopped in the middle of counting. */

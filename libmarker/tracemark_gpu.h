@@ -30,9 +30,9 @@
 /* Work that ran between two values of the counter. From any thread, in any order. */
 #define TRACEMARK_GPU_ZONE(queue, begin_ticks, end_ticks, name) \
 	TRACEMARK_GPU_ZONE_AT(queue, begin_ticks, end_ticks, name, __FILE__, __LINE__)
-#define TRACEMARK_GPU_ZONE_AT(queue, begin_ticks, end_ticks, name, file, line)       \
-	TRACEMARK_TAG(name, "g z %llx %llx %s\t %d %s", TRACEMARK_WIDE(begin_ticks), \
-		      TRACEMARK_WIDE(end_ticks), queue, line, file)
+#define TRACEMARK_GPU_ZONE_AT(queue, begin_ticks, end_ticks, name, file, line)                   \
+	TRACEMARK_VERB(TRACEMARK_TAG_GPU, TRACEMARK_VERB_GPU_ZONE, name, "%llx %llx %s\t %d %s", \
+		       TRACEMARK_WIDE(begin_ticks), TRACEMARK_WIDE(end_ticks), queue, line, file)
 
 /* ---- That is the whole interface. ---- */
 
@@ -43,8 +43,8 @@ static inline int tracemark_gpu_calibrate(const char *queue, unsigned long long 
 	const unsigned long long now = tracemark_time_ns();
 	const double attoseconds = ns_per_tick > 0 && ns_per_tick < 1e10 ? ns_per_tick * 1e9 : 0;
 
-	TRACEMARK_TAG(queue, "g c %llx %llu %u %llu %llu", ticks, TRACEMARK_WIDE(attoseconds), bits,
-		      cpu_ns ? cpu_ns : now, now);
+	TRACEMARK_VERB(TRACEMARK_TAG_GPU, TRACEMARK_VERB_CALIBRATE, queue, "%llx %llu %u %llu %llu",
+		       ticks, TRACEMARK_WIDE(attoseconds), bits, cpu_ns ? cpu_ns : now, now);
 	return 0;
 }
 

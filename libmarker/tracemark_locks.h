@@ -41,17 +41,24 @@
  * For a lock of any other kind. WAIT comes once an attempt has failed; then ACQUIRED, or ABANDONED
  * after a timeout. RELEASE comes just before the unlock.
  */
-#define TRACEMARK_LOCK_WAIT(lock, name) TRACEMARK_LOCK_HERE('w', lock, name)
-#define TRACEMARK_LOCK_ACQUIRED(lock, name) TRACEMARK_LOCK_HERE('a', lock, name)
-#define TRACEMARK_LOCK_WAIT_SHARED(lock, name) TRACEMARK_LOCK_HERE('W', lock, name)
-#define TRACEMARK_LOCK_ACQUIRED_SHARED(lock, name) TRACEMARK_LOCK_HERE('A', lock, name)
-#define TRACEMARK_LOCK_ABANDONED(lock) TRACEMARK_TAG("", "l q %llx", TRACEMARK_ADDRESS(lock))
-#define TRACEMARK_LOCK_RELEASE(lock) TRACEMARK_TAG("", "l r %llx", TRACEMARK_ADDRESS(lock))
+#define TRACEMARK_LOCK_WAIT(lock, name) TRACEMARK_LOCK_HERE(TRACEMARK_VERB_WAIT, lock, name)
+#define TRACEMARK_LOCK_ACQUIRED(lock, name) TRACEMARK_LOCK_HERE(TRACEMARK_VERB_ACQUIRE, lock, name)
+#define TRACEMARK_LOCK_WAIT_SHARED(lock, name) \
+	TRACEMARK_LOCK_HERE(TRACEMARK_VERB_WAIT_SHARED, lock, name)
+#define TRACEMARK_LOCK_ACQUIRED_SHARED(lock, name) \
+	TRACEMARK_LOCK_HERE(TRACEMARK_VERB_ACQUIRE_SHARED, lock, name)
+#define TRACEMARK_LOCK_ABANDONED(lock)                                         \
+	TRACEMARK_VERB(TRACEMARK_TAG_LOCK, TRACEMARK_VERB_ABANDON, "", "%llx", \
+		       TRACEMARK_ADDRESS(lock))
+#define TRACEMARK_LOCK_RELEASE(lock)                                           \
+	TRACEMARK_VERB(TRACEMARK_TAG_LOCK, TRACEMARK_VERB_RELEASE, "", "%llx", \
+		       TRACEMARK_ADDRESS(lock))
 
 /* ---- That is the interface, but for tracemark_lockable below. ---- */
 
-#define TRACEMARK_LOCK_AT(verb, lock, name, file, line) \
-	TRACEMARK_TAG(name, "l %c %llx %d %s", verb, TRACEMARK_ADDRESS(lock), line, file)
+#define TRACEMARK_LOCK_AT(verb, lock, name, file, line)                                       \
+	TRACEMARK_VERB(TRACEMARK_TAG_LOCK, verb, name, "%llx %d %s", TRACEMARK_ADDRESS(lock), \
+		       line, file)
 #define TRACEMARK_LOCK_HERE(verb, lock, name) \
 	TRACEMARK_LOCK_AT(verb, lock, name, __FILE__, __LINE__)
 #define TRACEMARK_GUARD(type, lockable) \
@@ -102,7 +109,8 @@ TRACEMARK_API int tracemark_mutex_lock(pthread_mutex_t *mutex, TRACEMARK_CALLER)
 
 TRACEMARK_API int tracemark_mutex_trylock(pthread_mutex_t *mutex, TRACEMARK_CALLER)
 {
-	return tracemark_tried(pthread_mutex_trylock(mutex), 'a', mutex, name, file, line);
+	return tracemark_tried(pthread_mutex_trylock(mutex), TRACEMARK_VERB_ACQUIRE, mutex, name,
+			       file, line);
 }
 
 TRACEMARK_API int tracemark_mutex_unlock(pthread_mutex_t *mutex, TRACEMARK_CALLER)
@@ -115,7 +123,7 @@ TRACEMARK_API int tracemark_mutex_unlock(pthread_mutex_t *mutex, TRACEMARK_CALLE
 static inline int tracemark_woken(int status, pthread_mutex_t *mutex, TRACEMARK_CALLER)
 {
 	if (status != EPERM && status != ENOTRECOVERABLE)
-		TRACEMARK_LOCK_AT('c', mutex, name, file, line);
+		TRACEMARK_LOCK_AT(TRACEMARK_VERB_REACQUIRE, mutex, name, file, line);
 	return status;
 }
 
@@ -154,12 +162,14 @@ TRACEMARK_API int tracemark_rwlock_wrlock(pthread_rwlock_t *rwlock, TRACEMARK_CA
 
 TRACEMARK_API int tracemark_rwlock_tryrdlock(pthread_rwlock_t *rwlock, TRACEMARK_CALLER)
 {
-	return tracemark_tried(pthread_rwlock_tryrdlock(rwlock), 'A', rwlock, name, file, line);
+	return tracemark_tried(pthread_rwlock_tryrdlock(rwlock), TRACEMARK_VERB_ACQUIRE_SHARED,
+			       rwlock, name, file, line);
 }
 
 TRACEMARK_API int tracemark_rwlock_trywrlock(pthread_rwlock_t *rwlock, TRACEMARK_CALLER)
 {
-	return tracemark_tried(pthread_rwlock_trywrlock(rwlock), 'a', rwlock, name, file, line);
+	return tracemark_tried(pthread_rwlock_trywrlock(rwlock), TRACEMARK_VERB_ACQUIRE, rwlock,
+			       name, file, line);
 }
 
 TRACEMARK_API int tracemark_rwlock_unlock(pthread_rwlock_t *rwlock, TRACEMARK_CALLER)
@@ -194,26 +204,26 @@ template <typename Mutex> class tracemark_lockable
 	{
 		if (!TRACEMARK_EITHER(try_or_mark_wait(file, line), false))
 			mutex_.lock();
-		TRACEMARK_LOCK_AT('a', this, name_, file, line);
+		TRACEMARK_LOCK_AT(TRACEMARK_VERB_ACQUIRE, this, name_, file, line);
 	}
 
 	bool try_lock()
 	{
-		return tried(mutex_.try_lock(), 'a');
+		return tried(mutex_.try_lock(), TRACEMARK_VERB_ACQUIRE);
 	}
 
 	template <typename Duration> bool try_lock_for(const Duration &duration)
 	{
 		return waited(TRACEMARK_EITHER(try_or_mark_wait("", 0), false) ||
 				      mutex_.try_lock_for(duration),
-			      'a');
+			      TRACEMARK_VERB_ACQUIRE);
 	}
 
 	template <typename Time> bool try_lock_until(const Time &time)
 	{
 		return waited(TRACEMARK_EITHER(try_or_mark_wait("", 0), false) ||
 				      mutex_.try_lock_until(time),
-			      'a');
+			      TRACEMARK_VERB_ACQUIRE);
 	}
 
 	void unlock()
@@ -226,26 +236,26 @@ template <typename Mutex> class tracemark_lockable
 	{
 		if (!TRACEMARK_EITHER(try_shared_or_mark_wait(file, line), false))
 			mutex_.lock_shared();
-		TRACEMARK_LOCK_AT('A', this, name_, file, line);
+		TRACEMARK_LOCK_AT(TRACEMARK_VERB_ACQUIRE_SHARED, this, name_, file, line);
 	}
 
 	bool try_lock_shared()
 	{
-		return tried(mutex_.try_lock_shared(), 'A');
+		return tried(mutex_.try_lock_shared(), TRACEMARK_VERB_ACQUIRE_SHARED);
 	}
 
 	template <typename Duration> bool try_lock_shared_for(const Duration &duration)
 	{
 		return waited(TRACEMARK_EITHER(try_shared_or_mark_wait("", 0), false) ||
 				      mutex_.try_lock_shared_for(duration),
-			      'A');
+			      TRACEMARK_VERB_ACQUIRE_SHARED);
 	}
 
 	template <typename Time> bool try_lock_shared_until(const Time &time)
 	{
 		return waited(TRACEMARK_EITHER(try_shared_or_mark_wait("", 0), false) ||
 				      mutex_.try_lock_shared_until(time),
-			      'A');
+			      TRACEMARK_VERB_ACQUIRE_SHARED);
 	}
 
 	void unlock_shared()
@@ -258,13 +268,14 @@ template <typename Mutex> class tracemark_lockable
 	bool try_or_mark_wait(const char *file, int line)
 	{
 		return mutex_.try_lock() ||
-		       (TRACEMARK_LOCK_AT('w', this, name_, file, line), false);
+		       (TRACEMARK_LOCK_AT(TRACEMARK_VERB_WAIT, this, name_, file, line), false);
 	}
 
 	bool try_shared_or_mark_wait(const char *file, int line)
 	{
 		return mutex_.try_lock_shared() ||
-		       (TRACEMARK_LOCK_AT('W', this, name_, file, line), false);
+		       (TRACEMARK_LOCK_AT(TRACEMARK_VERB_WAIT_SHARED, this, name_, file, line),
+			false);
 	}
 
 	bool tried(bool is_held, char verb)

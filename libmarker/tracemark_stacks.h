@@ -12,13 +12,13 @@
 #ifndef TRACEMARK_STACKS_H
 #define TRACEMARK_STACKS_H
 
-#include "tracemark.h"
+#include "tracemark_support.h"
 
 /* Gives the thread's innermost open zone the stack from here. */
-#define TRACEMARK_ZONE_STACK() TRACEMARK_STACK_FOR("zone")
+#define TRACEMARK_ZONE_STACK() TRACEMARK_STACK_FOR(TRACEMARK_STACK_OF_ZONE)
 
 /* Gives it to the thread's next message or allocation. */
-#define TRACEMARK_STACK() TRACEMARK_STACK_FOR("next")
+#define TRACEMARK_STACK() TRACEMARK_STACK_FOR(TRACEMARK_STACK_OF_NEXT)
 
 /* A message with its stack: (format, ...). */
 #define TRACEMARK_PRINTF_STACK(...) (TRACEMARK_STACK(), TRACEMARK_PRINTF(__VA_ARGS__))
@@ -198,7 +198,7 @@ static __attribute__((noinline, unused)) void tracemark_write_stack(const char *
 			*at++ = "0123456789abcdef"[stack.addresses[i] >> shift & 15];
 	}
 	if (at != frames)
-		TRACEMARK_TAG(stack.modules, "s %s%s", whom, frames);
+		TRACEMARK_TAG(stack.modules, "%c %s%s", TRACEMARK_TAG_STACK, whom, frames);
 	errno = saved_errno;
 }
 

@@ -9,6 +9,42 @@
 
 #include <time.h>
 
+/* Their tags, and the first argument of each; see docs/optional-headers.md. */
+enum tracemark_optional_tag {
+	TRACEMARK_TAG_STACK = 's',
+	TRACEMARK_TAG_LOCK = 'l',
+	TRACEMARK_TAG_MEMORY = 'a',
+	TRACEMARK_TAG_GPU = 'g',
+	TRACEMARK_TAG_CALLS = 'h'
+};
+
+#define TRACEMARK_STACK_OF_ZONE "zone"
+#define TRACEMARK_STACK_OF_NEXT "next"
+
+enum tracemark_verb {
+	TRACEMARK_VERB_WAIT = 'w',
+	TRACEMARK_VERB_WAIT_SHARED = 'W',
+	TRACEMARK_VERB_ACQUIRE = 'a',
+	TRACEMARK_VERB_ACQUIRE_SHARED = 'A',
+	TRACEMARK_VERB_REACQUIRE = 'c', /* after a condition variable */
+	TRACEMARK_VERB_ABANDON = 'q',
+	TRACEMARK_VERB_RELEASE = 'r',
+
+	TRACEMARK_VERB_ALLOCATE = 'a',
+	TRACEMARK_VERB_FREE = 'f',
+	TRACEMARK_VERB_FREE_ALL = 'e',
+
+	TRACEMARK_VERB_CALIBRATE = 'c',
+	TRACEMARK_VERB_GPU_ZONE = 'z',
+
+	TRACEMARK_VERB_BEGIN_RUN = 'b',
+	TRACEMARK_VERB_END_RUN = 'e'
+};
+
+/* "TEXT<tab>[tm TAG VERB ARGUMENTS]". The format of the arguments is a literal. */
+#define TRACEMARK_VERB(tag, verb, text, format, ...) \
+	TRACEMARK_TAG(text, "%c %c " format, tag, verb, __VA_ARGS__)
+
 #ifdef __cplusplus
 #define TRACEMARK_NULL nullptr
 #define TRACEMARK_CAST(type, value) static_cast<type>(value)
@@ -17,9 +53,8 @@
 #define TRACEMARK_CAST(type, value) ((type)(value))
 #endif
 #define TRACEMARK_WIDE(value) TRACEMARK_CAST(unsigned long long, value)
-#define TRACEMARK_ADDRESS(pointer)                                     \
-	TRACEMARK_WIDE(TRACEMARK_AS(uintptr_t, pointer)) /* or integer \
-							  */
+/* Of a pointer, or an integer no wider than one. */
+#define TRACEMARK_ADDRESS(pointer) TRACEMARK_WIDE(TRACEMARK_AS(uintptr_t, pointer))
 
 /* One of two expressions. Both are checked even when only the second can run. */
 #ifdef TRACEMARK_DISABLE

@@ -22,14 +22,13 @@
 
 #undef TRACEMARK_API
 #undef TRACEMARK_CHECKED
-#undef TRACEMARK_HERE
-#undef TRACEMARK_MARKF
+#undef TRACEMARK_IS_LITERAL
+#undef TRACEMARK_OPENF
 #undef TRACEMARK_RARELY
 #undef TRACEMARK_SCOPE
-#define TRACEMARK_CHECKED
-#define TRACEMARK_HERE(text) __FILE__, __LINE__
-#define TRACEMARK_MARKF(kind, number, ...) \
-	TRACEMARK_NOTE(kind, __LINE__, __FILE__, number, __VA_ARGS__)
+#define TRACEMARK_CHECKED(text, first)
+#define TRACEMARK_IS_LITERAL(text) 0
+#define TRACEMARK_OPENF(ending, ...) tracemark_beginf(ending, __FILE__, __LINE__, __VA_ARGS__)
 #define TRACEMARK_RARELY(condition) (condition)
 #define TRACEMARK_INLINE static __forceinline
 #define TRACEMARK_THREAD_LOCAL __declspec(thread)
@@ -70,7 +69,7 @@ struct tracemark_scope {
 
 #ifdef __MINGW_PRINTF_FORMAT
 #undef TRACEMARK_CHECKED
-#define TRACEMARK_CHECKED __attribute__((format(__MINGW_PRINTF_FORMAT, 5, 6)))
+#define TRACEMARK_CHECKED(text, first) __attribute__((format(__MINGW_PRINTF_FORMAT, text, first)))
 #endif
 #define TRACEMARK_INLINE static inline __attribute__((always_inline))
 #define TRACEMARK_THREAD_LOCAL __thread
@@ -89,6 +88,10 @@ struct tracemark_scope {
 #endif
 
 #ifndef TRACEMARK_DISABLE
+#define TRACEMARK_CALL TRACEMARK_API
+#define TRACEMARK_COLD TRACEMARK_API
+#define TRACEMARK_RARE TRACEMARK_API
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -98,6 +101,7 @@ extern "C" {
 typedef intptr_t(__stdcall *tracemark_procedure)(void);
 #ifndef _WINDOWS_
 struct HINSTANCE__;
+__declspec(dllimport) unsigned long __stdcall GetCurrentThreadId(void);
 __declspec(dllimport) struct HINSTANCE__ *__stdcall GetModuleHandleA(const char *name);
 __declspec(dllimport) tracemark_procedure
 	__stdcall GetProcAddress(struct HINSTANCE__ *module, const char *name);
@@ -150,21 +154,20 @@ enum tracemark_state {
 struct tracemark_module {
 	volatile long state;
 	volatile uint32_t epoch; /* changes at a recording's end, which voids open zones */
-	int mode;
 	uint64_t handle;
 	tracemark_etw_write *volatile write;
 };
 
 struct tracemark_thread {
-	uint32_t epoch, depth;
+	uint32_t epoch, tid, depth;
 };
 
 /* One of each for every executable or DLL. A new layout takes new names. */
-#define tracemark_self tracemark_module_2
-#define tracemark_local tracemark_thread_1
-__declspec(selectany) struct tracemark_module tracemark_self = { TRACEMARK_UNREGISTERED, 1,
-								 TRACEMARK_MODE_TEXT, 0, NULL };
-__declspec(selectany) TRACEMARK_THREAD_LOCAL struct tracemark_thread tracemark_local = { 0, 0 };
+#define tracemark_self tracemark_module_3
+#define tracemark_local tracemark_thread_3
+__declspec(selectany) struct tracemark_module tracemark_self = { TRACEMARK_UNREGISTERED, 1, 0,
+								 NULL };
+__declspec(selectany) TRACEMARK_THREAD_LOCAL struct tracemark_thread tracemark_local = { 0, 0, 0 };
 #define TRACEMARK_LOAD(place) (place)
 
 /* Each begins with its size, and ends with the literal's NUL. */
@@ -229,15 +232,19 @@ TRACEMARK_INLINE int tracemark_active(void)
 	       (state == TRACEMARK_HEARD || tracemark_register());
 }
 
-/* The marker's newline gives way to a NUL. */
-static inline int tracemark_write(const char *marker, size_t length)
+TRACEMARK_CALL char *tracemark_put_marker(char *at, const struct tracemark_marker *marker);
+
+/* The marker's newline gives way to a NUL. Nothing is batched. */
+TRACEMARK_CALL int tracemark_send(const struct tracemark_marker *marker)
 {
+	char text[TRACEMARK_MAX_MARKER];
+	const size_t length = (size_t)(tracemark_put_marker(text, marker) - text);
 	static const struct tracemark_event event = { 0, 0, 11 /* TraceLogging */, 4, 0, 0, 1 };
 	tracemark_etw_write *const send = tracemark_self.write;
 	struct tracemark_data data[] = {
 		{ (uintptr_t)TRACEMARK_PROVIDER_TRAITS, sizeof(TRACEMARK_PROVIDER_TRAITS), 2 },
 		{ (uintptr_t)TRACEMARK_EVENT_SCHEMA, sizeof(TRACEMARK_EVENT_SCHEMA) - 1, 1 },
-		{ (uintptr_t)marker, (uint32_t)(length - 1), 0 },
+		{ (uintptr_t)text, (uint32_t)(length - 1), 0 },
 		{ (uintptr_t) "", 1, 0 },
 	};
 
@@ -248,10 +255,15 @@ static inline int tracemark_write(const char *marker, size_t length)
 #define TRACEMARK_USE_C_LOCALE() NULL
 #define tracemark_uselocale(locale) (void)(locale)
 
-/* Nothing is batched, and nothing is kept for a session that comes later. */
-#define tracemark_batch(...) 0
-#define TRACEMARK_SET_COMM(name) (void)(name)
-#define TRACEMARK_APPEND(file, text, length) (void)(text)
+/* Nothing is kept for a session that comes later. */
+#define tracemark_keep_state(marker) (void)(marker)
+
+static inline void tracemark_start_thread(struct tracemark_thread *thread)
+{
+	thread->epoch = tracemark_self.epoch;
+	thread->tid = (uint32_t)GetCurrentThreadId();
+	thread->depth = 0;
+}
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* glibc has had a symbol `fstat` only since 2.33, and `fcntl64` since 2.28. */
+/* glibc has had symbols `fstat` and `stat` only since 2.33, and `fcntl64` since 2.28. */
 static int kernel_fstat(int fd, struct stat *status)
 {
 #ifdef SYS_fstat64
@@ -15,15 +15,29 @@ static int kernel_fstat(int fd, struct stat *status)
 	return (int)syscall(SYS_fstat, fd, status);
 #endif
 }
+
+static int kernel_stat(const char *path, struct stat *status)
+{
+#ifdef SYS_fstatat64
+	return (int)syscall(SYS_fstatat64, AT_FDCWD, path, status, 0);
+#else
+	return (int)syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
+#endif
+}
+
+static int kernel_fcntl(int fd, int command, long value)
+{
+	return (int)syscall(SYS_fcntl, (long)fd, (long)command, value);
+}
 #define fstat kernel_fstat
-#define fcntl(fd, command, value) \
-	(int)syscall(SYS_fcntl, (long)(fd), (long)(command), (long)(value))
+#define stat(path, status) kernel_stat(path, status)
+#define fcntl kernel_fcntl
 
 /*
  * Attach at the first present, not at loading: every shell and daemon that the command starts
  * loads us too, and one that held the marker file would keep the instance in the kernel.
  */
-#define constructor(priority) unused
+#define TRACEMARK_START_AT_FIRST_MARKER
 #include "libmarker/tracemark.h"
 
 /* Wrappers of one API call each other: libGL's calls libGLX's, and an overlay's calls either. */
@@ -38,8 +52,8 @@ uint64_t present_begin(enum graphics_api api, const char *call)
 	if (depth++ || !tracemark_active())
 		return 0;
 	if (api == API_GL || !__atomic_load_n(&presents_with_gl, __ATOMIC_RELAXED))
-		TRACEMARK_TAG(call, "P");
-	return TRACEMARK_MARK(SCOPE, 0, call);
+		TRACEMARK_NOTE(TRACEMARK_TAG_PRESENT, call);
+	return TRACEMARK_OPEN(TRACEMARK_SCOPED, call);
 }
 
 void present_end(uint64_t zone)

@@ -241,14 +241,16 @@ static inline void gpuvis_trace_blockf_vbegin(struct GpuvisTraceBlockf *block, c
 	GPUVIS_TRACE_BLOCK(tracemark_gpuvis_name(text, __VA_ARGS__))
 
 struct tracemark_gpuvis {
-	int marker; /* the top-level trace_marker, -1, or not yet opened */
+	struct tracemark_file marker; /* the top-level trace_marker, -1, or not yet opened */
+	int lock;
 	pthread_once_t once;
 	const char *mount; /* of tracefs in an unusual place, or NULL */
 };
 
-extern struct tracemark_gpuvis tracemark_gpuvis_self TRACEMARK_SHARED_AS("tracemark_gpuvis_1");
-struct tracemark_gpuvis tracemark_gpuvis_self = { TRACEMARK_GPUVIS_UNOPENED, PTHREAD_ONCE_INIT,
-						  NULL };
+extern struct tracemark_gpuvis tracemark_gpuvis_self TRACEMARK_SHARED_AS("tracemark_gpuvis_2");
+struct tracemark_gpuvis tracemark_gpuvis_self = {
+	{ TRACEMARK_GPUVIS_UNOPENED, 0, 0 }, 0, PTHREAD_ONCE_INIT, NULL
+};
 
 static inline uint64_t gpuvis_gettime_u64(void)
 {
@@ -308,20 +310,45 @@ static __attribute__((noinline, cold, unused)) int tracemark_gpuvis_open(const c
 	return fd;
 }
 
+/* Opens the file anew unless it is still ours. The program may have closed it. */
+static __attribute__((noinline, cold, unused)) int tracemark_gpuvis_reopen(void)
+{
+	struct tracemark_gpuvis *self = &tracemark_gpuvis_self;
+	const int saved_errno = errno;
+
+	/* The holder may be the code that a signal handler has interrupted. */
+	for (int waited_ms = 0; TRACEMARK_SWAP(self->lock, 1); waited_ms++) {
+		if (waited_ms == TRACEMARK_PATIENCE_MS / 10)
+			return -1;
+		tracemark_nap();
+	}
+	if (!tracemark_holds(&self->marker))
+		tracemark_keep(&self->marker, tracemark_gpuvis_open("trace_marker", O_WRONLY));
+	TRACEMARK_STORE(self->lock, 0);
+	errno = saved_errno;
+	return TRACEMARK_LOAD(self->marker.fd);
+}
+
 static inline int tracemark_gpuvis_marker(void)
 {
-	int *marker = &tracemark_gpuvis_self.marker;
-	int known = __atomic_load_n(marker, __ATOMIC_ACQUIRE), opened;
+	const int fd = TRACEMARK_LOAD(tracemark_gpuvis_self.marker.fd);
 
-	if (known != TRACEMARK_GPUVIS_UNOPENED)
-		return known;
-	opened = tracemark_gpuvis_open("trace_marker", O_WRONLY);
-	if (__atomic_compare_exchange_n(marker, &known, opened, 0, __ATOMIC_ACQ_REL,
-					__ATOMIC_ACQUIRE))
-		return opened;
-	if (opened >= 0)
-		close(opened);
-	return known;
+	return fd == TRACEMARK_GPUVIS_UNOPENED ? tracemark_gpuvis_reopen() : fd;
+}
+
+static inline int tracemark_gpuvis_checked_marker(void)
+{
+	const int fd = tracemark_gpuvis_marker();
+
+	return fd < 0 || tracemark_holds(&tracemark_gpuvis_self.marker) ? fd
+									: tracemark_gpuvis_reopen();
+}
+
+/* After tracemark_calls.h has written its last runs. */
+static __attribute__((destructor(101))) void tracemark_gpuvis_close(void)
+{
+	tracemark_keep(&tracemark_gpuvis_self.marker, -1);
+	TRACEMARK_STORE(tracemark_gpuvis_self.marker.fd, TRACEMARK_GPUVIS_UNOPENED);
 }
 
 static inline int gpuvis_trace_init(void)
@@ -331,13 +358,8 @@ static inline int gpuvis_trace_init(void)
 
 static inline void gpuvis_trace_shutdown(void)
 {
-	int marker;
-
 	tracemark_flush_calls();
-	marker = __atomic_exchange_n(&tracemark_gpuvis_self.marker, TRACEMARK_GPUVIS_UNOPENED,
-				     __ATOMIC_ACQ_REL);
-	if (marker >= 0)
-		close(marker);
+	tracemark_gpuvis_close();
 }
 
 static inline int gpuvis_tracing_on(void)
@@ -361,6 +383,9 @@ GPUVIS_ATTR_PRINTF(2, 0) int tracemark_gpuvis_write(const char *keys, const char
 						    va_list args)
 {
 	char text[TRACEMARK_GPUVIS_MAX_TEXT + 1];
+	const struct tracemark_marker marker = {
+		TRACEMARK_UNTAGGED_TEXT, text, 0, NULL, 0, 0, "", ""
+	};
 	const size_t key_length = strlen(keys);
 	const int saved_errno = errno;
 	int length = vsnprintf(text, sizeof(text) - key_length, format, args);
@@ -372,8 +397,8 @@ GPUVIS_ATTR_PRINTF(2, 0) int tracemark_gpuvis_write(const char *keys, const char
 	if (length <= 0)
 		length = -1;
 	else if (!tracemark_active())
-		length = (int)write(tracemark_gpuvis_marker(), text, (size_t)length);
-	else if (!tracemark_mark(TRACEMARK_IS_RAW, "", 0, 0, text))
+		length = (int)write(tracemark_gpuvis_checked_marker(), text, (size_t)length);
+	else if (!tracemark_send(&marker))
 		length = -1;
 	errno = saved_errno;
 	return length;
@@ -410,7 +435,7 @@ static inline struct tracemark_gpuvis_scope tracemark_gpuvis_enter(const char *n
 	struct tracemark_gpuvis_scope scope = { 0, NULL, 0 };
 
 	if (tracemark_active()) {
-		scope.zone = tracemark_mark(TRACEMARK_IS_SCOPE, file, line, 0, name);
+		scope.zone = tracemark_begin(TRACEMARK_SCOPED, file, line, name, 0);
 	} else if (tracemark_gpuvis_marker() >= 0) {
 		scope.name = name;
 		scope.start = tracemark_time_ns();
@@ -450,8 +475,8 @@ static inline void gpuvis_trace_block_begin(struct GpuvisTraceBlock *block, cons
 	block->m_t0 = tracemark_time_ns();
 	block->m_str = name;
 	block->m_ctx = (uintptr_t)block ^ block->m_t0 << 32;
-	if (!tracemark_active() ||
-	    !tracemark_mark(TRACEMARK_IS_BEGIN_CTX, "", 0, block->m_ctx, name))
+	if (!tracemark_active() || !tracemark_keyedf(TRACEMARK_TAG_CTX_ZONE, block->m_ctx, "", 0,
+						     "%s", name ? name : "(null)"))
 		block->m_ctx = 0;
 }
 

@@ -8,14 +8,15 @@ bool decode_calls_tag(const struct marker *marker, struct text text, struct text
 	const char verb = take_verb(&arguments);
 	uint64_t id, length = 0, calls = 0;
 
-	if ((verb != 'b' && verb != 'e') || !take_hex(&arguments, &id))
+	if ((verb != TRACEMARK_VERB_BEGIN_RUN && verb != TRACEMARK_VERB_END_RUN) ||
+	    !take_hex(&arguments, &id))
 		return false;
-	if (verb == 'e' && !(take_number(&arguments, &length, 0, MAX_TAG_TIME) &&
-			     take_number(&arguments, &calls, 1, UINT32_MAX)))
+	if (verb == TRACEMARK_VERB_END_RUN && !(take_number(&arguments, &length, 0, MAX_TAG_TIME) &&
+						take_number(&arguments, &calls, 1, UINT32_MAX)))
 		return false;
 	marker->timeline->catalog->facts.has_optional_markers = true;
 
-	if (runs && verb == 'b') {
+	if (runs && verb == TRACEMARK_VERB_BEGIN_RUN) {
 		const struct site site = read_site(marker, arguments);
 		struct zone_mark mark = marker_zone(marker, text);
 

@@ -68,6 +68,7 @@ bool decode_gpu_tag(const struct marker *marker, struct text text, struct text a
 {
 	const char verb = take_verb(&arguments);
 
-	return verb == 'c' ? decode_calibration(marker, text, arguments)
-			   : verb == 'z' && decode_gpu_zone(marker, text, arguments);
+	return verb == TRACEMARK_VERB_CALIBRATE ? decode_calibration(marker, text, arguments)
+						: verb == TRACEMARK_VERB_GPU_ZONE &&
+							  decode_gpu_zone(marker, text, arguments);
 }

@@ -14,16 +14,19 @@ bool decode_lock_tag(const struct marker *marker, struct text text, struct text 
 	if (!locks)
 		return true;
 
-	if (verb == 'r') {
+	if (verb == TRACEMARK_VERB_RELEASE) {
 		lock_released(locks, &mark);
-	} else if (verb == 'q') {
+	} else if (verb == TRACEMARK_VERB_ABANDON) {
 		lock_abandoned(locks, &mark);
 	} else {
 		mark.name = catalog_name(marker->timeline->catalog, text);
 		mark.site = read_site(marker, arguments);
-		mark.shared = verb == 'W' || verb == 'A';
-		mark.hides_wait = verb == 'c';
-		(verb == 'w' || verb == 'W' ? lock_awaited : lock_acquired)(locks, &mark);
+		mark.shared =
+			verb == TRACEMARK_VERB_WAIT_SHARED || verb == TRACEMARK_VERB_ACQUIRE_SHARED;
+		mark.hides_wait = verb == TRACEMARK_VERB_REACQUIRE;
+		(verb == TRACEMARK_VERB_WAIT || verb == TRACEMARK_VERB_WAIT_SHARED
+			 ? lock_awaited
+			 : lock_acquired)(locks, &mark);
 	}
 	return true;
 }

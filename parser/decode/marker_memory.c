@@ -9,9 +9,11 @@ bool decode_memory_tag(const struct marker *marker, struct text text, struct tex
 	const char verb = take_verb(&arguments);
 	uint64_t size = 0;
 
-	if (verb != 'e' && !((verb == 'a' || verb == 'f') && take_hex(&arguments, &mark.address)))
+	if (verb != TRACEMARK_VERB_FREE_ALL &&
+	    !((verb == TRACEMARK_VERB_ALLOCATE || verb == TRACEMARK_VERB_FREE) &&
+	      take_hex(&arguments, &mark.address)))
 		return false;
-	if (verb == 'a' &&
+	if (verb == TRACEMARK_VERB_ALLOCATE &&
 	    !take_number(&arguments, &size, 0, mark.address ? INT64_MAX : UINT64_MAX))
 		return false;
 	marker->timeline->catalog->facts.has_optional_markers = true;
@@ -20,9 +22,9 @@ bool decode_memory_tag(const struct marker *marker, struct text text, struct tex
 		return true;
 
 	mark.pool = catalog_name(marker->timeline->catalog, text);
-	if (verb == 'e') {
+	if (verb == TRACEMARK_VERB_FREE_ALL) {
 		heap_emptied(heaps, &mark);
-	} else if (verb == 'f' && mark.address) {
+	} else if (verb == TRACEMARK_VERB_FREE && mark.address) {
 		heap_freed(heaps, &mark);
 	} else if (mark.address) { /* else the allocation failed */
 		mark.size = (int64_t)size;

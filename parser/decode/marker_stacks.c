@@ -97,7 +97,7 @@ bool decode_stack_tag(const struct marker *marker, struct text text, struct text
 	stack = *stacks ? look_up(*stacks, timeline, text, arguments) : NULL;
 	if (!stack)
 		return false;
-	if (text_starts_with(arguments, TEXT(MARKED_STACK_FOR_ZONE))) {
+	if (text_starts_with(arguments, TEXT(TRACEMARK_STACK_OF_ZONE " "))) {
 		zone_annotate(timeline, marker->thread, &(struct zone_notes){ .stack = *stack });
 		return true;
 	}

@@ -1,21 +1,24 @@
 /* What tracemark.h writes: TEXT, a tab, perhaps one of gpuvis's keys, and "[tm KIND ...]". */
-#include "common/marker_text.h"
 #include "parser/decode/markers.h"
 
-/* Nested zones count from just above this id, which itself means "the innermost". */
-#define INNERMOST_ID UINT64_C(4000000000)
-
-static tag_decoder decode_counter_tag;
+static tag_decoder decode_counter_tag, decode_moved_end_tag;
 
 /* The kinds of marker that other files decode, by their letter. */
 static tag_decoder *const tag_decoders[UINT8_MAX + 1] = {
-	['c'] = decode_counter_tag,	['n'] = decode_zone_name_tag,
-	['t'] = decode_zone_text_tag,	['v'] = decode_zone_value_tag,
-	['k'] = decode_zone_color_tag,	['M'] = decode_colored_message_tag,
-	['T'] = decode_thread_name_tag, ['i'] = decode_info_tag,
-	['s'] = decode_stack_tag,	['l'] = decode_lock_tag,
-	['a'] = decode_memory_tag,	['g'] = decode_gpu_tag,
-	['h'] = decode_calls_tag,
+	[TRACEMARK_TAG_COUNTER] = decode_counter_tag,
+	[TRACEMARK_TAG_ZONE_NAME] = decode_zone_name_tag,
+	[TRACEMARK_TAG_ZONE_TEXT] = decode_zone_text_tag,
+	[TRACEMARK_TAG_ZONE_VALUE] = decode_zone_value_tag,
+	[TRACEMARK_TAG_ZONE_COLOR] = decode_zone_color_tag,
+	[TRACEMARK_TAG_COLORED] = decode_colored_message_tag,
+	[TRACEMARK_TAG_THREAD_NAME] = decode_thread_name_tag,
+	[TRACEMARK_TAG_FACT] = decode_info_tag,
+	[TRACEMARK_TAG_STACK] = decode_stack_tag,
+	[TRACEMARK_TAG_LOCK] = decode_lock_tag,
+	[TRACEMARK_TAG_MEMORY] = decode_memory_tag,
+	[TRACEMARK_TAG_GPU] = decode_gpu_tag,
+	[TRACEMARK_TAG_CALLS] = decode_calls_tag,
+	[TRACEMARK_TAG_MOVED_END] = decode_moved_end_tag,
 };
 
 /* Without process ids, as in trace-cmd's files, all threads count as one process. */
@@ -26,8 +29,9 @@ static struct zone_key process_key(const struct thread *thread, uint64_t id)
 
 bool marker_end_ctx(struct timeline *timeline, const struct zone_mark *mark, uint64_t id)
 {
-	if (id >= INNERMOST_ID && id <= UINT32_MAX &&
-	    zone_pop(timeline, mark, STACK_NUMBERED, id == INNERMOST_ID ? ANY_ZONE_ID : id))
+	if (id >= TRACEMARK_INNERMOST_ID && id <= UINT32_MAX &&
+	    zone_pop(timeline, mark, STACK_NUMBERED,
+		     id == TRACEMARK_INNERMOST_ID ? ANY_ZONE_ID : id))
 		return true;
 	return zone_end(timeline, mark,
 			(struct zone_key){ KEYS_OF_THREAD, mark->thread->index, (uint32_t)id }) ||
@@ -58,6 +62,23 @@ static bool decode_counter_tag(const struct marker *marker, struct text text, st
 
 	return colon && marker_counter(marker, marker->thread->pid, text_between(text.data, colon),
 				       text_between(colon + 1, text_end(text)), arguments);
+}
+
+/* "TID ID". In a PID namespace the thread's id is not ours, and the zone then stays open. */
+static bool decode_moved_end_tag(const struct marker *marker, struct text text,
+				 struct text arguments)
+{
+	const struct zone_mark mark = marker_nameless(marker);
+	const struct thread *first;
+	uint64_t tid, id;
+
+	if (text.length || !text_take_u64(&arguments, &tid) || tid > INT32_MAX ||
+	    !text_take(&arguments, TEXT(" ")) || !text_take_u64(&arguments, &id))
+		return false;
+	first = thread_of(marker->timeline->catalog, (int32_t)tid);
+	if (first->pid == marker->thread->pid)
+		zone_end_moved(marker->timeline, &mark, first, id);
+	return true;
 }
 
 static void mark_frame(const struct marker *marker, struct text set, enum frame_edge edge)
@@ -99,15 +120,17 @@ static bool split(struct text marker, struct text *text, uint64_t *number, struc
 	*tag = (struct text){ marker.data, marker.length - 1 };
 	if (tag->length >= MAX_MARKER_LENGTH || !text_take_until(tag, '\t', text))
 		return false;
-	if ((text_take(tag, TEXT("(begin_ctx=")) || text_take(tag, TEXT("(lduration=-"))) &&
+	if ((text_take(tag, TEXT(TRACEMARK_KEY_BEGIN)) ||
+	     text_take(tag, TEXT(TRACEMARK_KEY_DURATION))) &&
 	    !(text_take_u64(tag, number) && text_take(tag, TEXT(") "))))
 		return false;
-	return text_take(tag, TEXT("[tm ")) && tag->length;
+	return text_take(tag, TEXT(TRACEMARK_TAG_START)) && tag->length;
 }
 
 static bool is_zone_kind(char kind)
 {
-	return kind == 'z' || kind == 'x' || kind == 'd';
+	return kind == TRACEMARK_TAG_NESTED_ZONE || kind == TRACEMARK_TAG_CTX_ZONE ||
+	       kind == TRACEMARK_TAG_DURATION;
 }
 
 static struct zone_site read_site(const struct marker *marker, struct text name, struct text tag,
@@ -126,8 +149,8 @@ struct zone_site marker_read_site(const struct marker *marker)
 	struct text line = marker->text, name, tag;
 	uint64_t number;
 
-	if (text_equals(line, TEXT("(end_ctx=0)\n")))
-		return (struct zone_site){ .kind = 'e' };
+	if (text_equals(line, TEXT(TRACEMARK_KEY_END "0)\n")))
+		return (struct zone_site){ .kind = TRACEMARK_UNTAGGED_END };
 	if (line.length < 2 || memcmp(text_end(line) - 2, "]\n", 2) != 0 ||
 	    !split((struct text){ line.data, line.length - 1 }, &name, &number, &tag) ||
 	    !is_zone_kind(tag.data[0]))
@@ -142,13 +165,13 @@ __attribute__((flatten)) bool marker_apply_site(struct timeline *timeline, int64
 {
 	const struct zone_mark mark = { time, thread, site->name, site->file, site->line };
 
-	if (site->kind == 'e')
+	if (site->kind == TRACEMARK_UNTAGGED_END)
 		marker_end_ctx(timeline, &mark, number);
-	else if (site->kind == 'z')
+	else if (site->kind == TRACEMARK_TAG_NESTED_ZONE)
 		zone_push(timeline, &mark, STACK_NUMBERED, number);
-	else if (site->kind == 'x')
+	else if (site->kind == TRACEMARK_TAG_CTX_ZONE)
 		zone_begin(timeline, &mark, process_key(thread, number), REPEAT_NESTS, false);
-	else if (site->kind == 'd' && number < (uint64_t)TIME_LIMIT)
+	else if (site->kind == TRACEMARK_TAG_DURATION && number < (uint64_t)TIME_LIMIT)
 		zone_whole(timeline, &mark, time - (int64_t)number, time);
 	else
 		return false;
@@ -170,17 +193,19 @@ static __attribute__((noinline)) bool decode_tagged(const struct marker *marker,
 	if (is_zone_kind(kind)) {
 		const struct zone_site site = read_site(marker, text, tag, room);
 
-		if (kind == 'z')
+		if (kind == TRACEMARK_TAG_NESTED_ZONE)
 			remember(known, marker->text, &site, number);
 		if (!marker_apply_site(marker->timeline, marker->time, marker->thread, &site,
 				       number))
 			marker_message(marker, text);
-	} else if (kind == 'f') {
+	} else if (kind == TRACEMARK_TAG_FRAME) {
 		mark_frame(marker, TEXT(MAIN_FRAME_SET), FRAME_BOUNDARY);
-	} else if (kind == 'F' || kind == 'P') {
-		mark_frame(marker, text, kind == 'F' ? FRAME_BOUNDARY : FRAME_PRESENT);
-	} else if (kind == 'B' || kind == 'E') {
-		mark_frame(marker, text, kind == 'B' ? FRAME_BEGIN : FRAME_END);
+	} else if (kind == TRACEMARK_TAG_NAMED_FRAME || kind == TRACEMARK_TAG_PRESENT) {
+		mark_frame(marker, text,
+			   kind == TRACEMARK_TAG_NAMED_FRAME ? FRAME_BOUNDARY : FRAME_PRESENT);
+	} else if (kind == TRACEMARK_TAG_FRAME_BEGIN || kind == TRACEMARK_TAG_FRAME_END) {
+		mark_frame(marker, text,
+			   kind == TRACEMARK_TAG_FRAME_BEGIN ? FRAME_BEGIN : FRAME_END);
 	} else {
 		tag_decoder *decode = tag_decoders[(uint8_t)kind];
 
@@ -195,6 +220,7 @@ bool decode_tracemark_marker(const struct marker *marker)
 {
 	struct zone_mark mark = marker_nameless(marker);
 	struct text rest = marker->text;
+	const char *tab;
 	uint64_t id;
 
 	if (text_end(rest)[-1] == ']') {
@@ -210,10 +236,14 @@ bool decode_tracemark_marker(const struct marker *marker)
 	}
 
 	/* gpuvis's dialect would read this too, but half of all markers are such ends. */
-	if (text_take(&rest, TEXT("(end_ctx=")) && text_take_u64(&rest, &id) &&
-	    text_equals(rest, TEXT(")"))) {
-		marker_end_ctx(marker->timeline, &mark, id);
-		return true;
-	}
-	return false;
+	if (text_end(rest)[-1] != ')')
+		return false;
+	tab = memchr(rest.data, '\t', rest.length);
+	if (tab) /* the name before it is for gpuvis */
+		rest = text_between(tab + 1, text_end(rest));
+	if (!text_take(&rest, TEXT(TRACEMARK_KEY_END)) || !text_take_u64(&rest, &id) ||
+	    rest.length != 1)
+		return false;
+	marker_end_ctx(marker->timeline, &mark, id);
+	return true;
 }

@@ -93,23 +93,23 @@ static void decode_probed_write(void *state, const struct event *event)
 	marker_decode(&(struct marker){ event->timeline, state, event->time, event->thread, text });
 }
 
+static bool tag_informs_survey(char tag)
+{
+	return tag == TRACEMARK_TAG_THREAD_NAME || tag == TRACEMARK_TAG_FACT;
+}
+
 bool marker_informs_survey(struct text text)
 {
-	struct text before;
-
-	return text_take_until(&text, '\t', &before) &&
-	       (text_take(&text, TEXT("[tm T")) || text_take(&text, TEXT("[tm i")));
+	return tag_informs_survey(marker_tag(text));
 }
 
 /* The survey notes that the optional headers are in use, and when their first GPU zone began. */
 static bool is_for_survey(struct text text)
 {
-	struct text tag = text, before;
+	const char tag = marker_tag(text);
 
-	if (!text_take_until(&tag, '\t', &before) || !text_take(&tag, TEXT("[tm ")))
-		return false;
-	return (tag.length && tag.data[0] && strchr("lagh", tag.data[0])) ||
-	       marker_informs_survey(text);
+	return tag == TRACEMARK_TAG_LOCK || tag == TRACEMARK_TAG_MEMORY ||
+	       tag == TRACEMARK_TAG_GPU || tag == TRACEMARK_TAG_CALLS || tag_informs_survey(tag);
 }
 
 /* The survey also wants the process that atrace names, and any time that a key but a ctx states. */

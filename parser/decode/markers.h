@@ -1,6 +1,7 @@
 /* Marker text, in the dialects of docs/markers.md. Each dialect is a file beside this one. */
 #pragma once
 
+#include "common/marker_text.h"
 #include "parser/timeline/zones.h"
 
 /* tracemark's own markers repeat exactly, so their meaning is remembered. */
@@ -47,7 +48,7 @@ bool decode_gpuvis_marker(const struct marker *marker);
 struct zone_site {
 	const struct name *name, *file;
 	uint32_t line;
-	char kind; /* its tag's letter; 'e' for an end; or 0 if the text is none of those */
+	char kind; /* its tag, TRACEMARK_UNTAGGED_END, or 0 if the text is no zone's */
 };
 
 struct zone_site marker_read_site(const struct marker *marker);

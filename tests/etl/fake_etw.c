@@ -35,6 +35,7 @@ typedef void enable_callback(const void *source, uint32_t is_enabled, uint8_t le
 typedef void (*procedure)(void);
 
 void *GetModuleHandleA(const char *name);
+unsigned long GetCurrentThreadId(void);
 procedure GetProcAddress(void *module, const char *name);
 /* For the program: 0 stops the session, 1 starts it and 2 asks for a rundown. */
 void fake_etw_control(uint32_t code);
@@ -114,6 +115,11 @@ static uint32_t unregister_provider(uint64_t handle)
 	if (handle == HANDLE)
 		etlgen_finish(gen);
 	return 0;
+}
+
+unsigned long GetCurrentThreadId(void)
+{
+	return 1;
 }
 
 void *GetModuleHandleA(const char *name)

@@ -284,3 +284,23 @@ TEST_IF(without_a_recorder_gpuvis_markers_go_to_the_top_level, needs_mounts)
 	assert_contains(read_file("trace.txt", NULL), ": hot calls:");
 	assert_contains(read_file("trace.txt", NULL), ": copied 1 (lduration=");
 }
+
+TEST_IF(no_gpuvis_marker_lands_in_a_file_that_took_its_number, needs_mounts)
+{
+	const char source[] =
+		"#include <gpuvis_trace_utils.h>\n"
+		"int main(void) { gpuvis_trace_printf(\"before\");\n"
+		"for (int fd = 3; fd < 1000; fd++) close(fd);\n"
+		"for (int fd = 3; fd < 1000; fd++) open(\"own\", O_WRONLY | O_CREAT, 0644);\n"
+		"return gpuvis_trace_printf(\"after\") < 0; }\n";
+
+	write_file("a.c", source, sizeof(source) - 1);
+	output_of("cc" INCLUDES "a.c");
+	assert_contains(
+		output_of(
+			"own=" INSTANCES
+			"/gpuvis-test-$$ && mkdir $own && trap 'rmdir $own' EXIT && ulimit -n 1024 && "
+			"unshare -m sh -ec \"mount --bind $own /sys/kernel/tracing; ./a.out; cat /sys/kernel/tracing/trace\""),
+		": after");
+	ck_assert_str_eq(read_file("own", NULL), "");
+}
