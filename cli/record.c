@@ -9,6 +9,7 @@
 #include "cli/record_request.h"
 #include "common/file.h"
 #include "common/units.h"
+#include "recorder/threads.h"
 
 static const char help[] =
 	"Usage: tracemark record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
@@ -48,17 +49,29 @@ static const char help[] =
 static void print_summary(const struct record_result *result)
 {
 	const struct recording_totals *totals = &result->file.totals;
-	char loss[96] = "none lost";
+	struct error ignored = { 0 };
+	struct buffer losses;
 
+	buffer_init(&losses, &ignored);
 	if (totals->lost_events)
-		snprintf(loss, sizeof(loss), "%" PRIu64 " lost (try -b %" PRIu64 ")",
-			 totals->lost_events, larger_buffer_kb(result->buffer_kb));
-	else if (totals->dropped_markers)
-		snprintf(loss, sizeof(loss),
-			 "%" PRIu64 " markers were dropped (see the gaps table)",
-			 totals->dropped_markers);
-	cli_say("%s: %" PRIu64 " events, %s, %s%s", result->file.path.text, totals->events,
-		size_label(totals->bytes).text, loss, silent_topics_remark(totals->silent_topics));
+		buffer_printf(&losses, ", %" PRIu64 " lost (try -b %" PRIu64 ")",
+			      totals->lost_events, larger_buffer_kb(result->buffer_kb));
+	if (totals->dropped_markers)
+		buffer_printf(&losses, ", %" PRIu64 " markers were dropped (see the gaps table)",
+			      totals->dropped_markers);
+	if (result->sampling.totals.lost)
+		buffer_printf(&losses, ", %" PRIu64 " samples lost", result->sampling.totals.lost);
+	if (result->omissions)
+		buffer_printf(&losses, ", but %s", omission_describe(&result->first_omission).text);
+	if (result->omissions > 1)
+		buffer_printf(&losses, "; and %zu more, above", result->omissions - 1);
+	if (!buffer_text(&losses).length)
+		buffer_put(&losses, TEXT(", none lost"));
+	cli_say("%s: %" PRIu64 " events, %s%.*s%s%s%s", result->file.path.text, totals->events,
+		size_label(totals->bytes).text, TEXT_ARGS(buffer_text(&losses)),
+		silent_topics_remark(totals->silent_topics), *totals->overhead.text ? "; " : "",
+		totals->overhead.text);
+	buffer_finish(&losses);
 }
 
 static void print_sampling(const struct sample_options *options,
@@ -118,17 +131,18 @@ static void announce_text_markers(void)
 		"the kernel's threads");
 }
 
-static void announce_missed_program(pid_t pid, const char *name, enum program_obstacle obstacle)
+static void announce_omission(const struct omission *omission)
 {
-	static const char *const reasons[] = {
-		[PROGRAM_IS_TAKEN] = "they go to another recorder, until that one ends",
-		[PROGRAM_IS_IN_OTHER_NETWORK] =
-			"it is in another network namespace (see nsenter -n)",
-		[PROGRAM_IS_FORBIDDEN] =
-			"it belongs to another user, or does not let itself be inspected",
-	};
+	cli_say("%s", omission_describe(omission).text);
+}
 
-	cli_say("the markers of process %d (%s) are left out: %s", pid, name, reasons[obstacle]);
+static void announce_following(pid_t pid)
+{
+	char name[THREAD_NAME_SIZE] = "";
+
+	read_thread_name((uint32_t)pid, name);
+	cli_say("the command has ended; recording until process %d (%s) does, or Ctrl-C", pid,
+		name);
 }
 
 static const struct record_listener listener = {
@@ -137,7 +151,8 @@ static const struct record_listener listener = {
 	.misses_top_markers = announce_missed_markers,
 	.misses_kernel = announce_missed_kernel,
 	.cannot_batch = announce_text_markers,
-	.misses_program = announce_missed_program,
+	.misses_process = announce_omission,
+	.follows = announce_following,
 	.before_symbols = announce_symbols,
 };
 
@@ -207,14 +222,18 @@ static int record(const struct record_request *request, void (*on_start)(void))
 				options->output);
 		return result.command_status ? result.command_status : STATUS_FAILED;
 	}
-	if (options->flight)
-		return summarize_flight(&result);
+	if (result.unmarked_pid)
+		cli_say("the command left process %d running, which had no markers; -p records it",
+			result.unmarked_pid);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
-	if (request->marks_presents && !result.file.totals.has_presents)
+	if (request->marks_presents && !(options->flight ? request->flight.watch.has_presents
+							 : result.file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "
 			"does not reach, such as in a Flatpak");
+	if (options->flight)
+		return summarize_flight(&result);
 	print_summary(&result);
 	return result.command_status;
 }
@@ -224,6 +243,7 @@ int record_request_run(struct record_request *request, void (*on_start)(void))
 	int status = GO_ON;
 
 	request->options.listener = &listener;
+	request->options.marks_presents = request->marks_presents;
 	if (strcmp(request->options.output, "-") == 0)
 		status = take_standard_output(&request->options, &request->output);
 	return status == GO_ON ? record(request, on_start) : status;

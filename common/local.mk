@@ -24,6 +24,8 @@ libcore_a_SOURCES += \
 	common/memory.h \
 	common/names.c \
 	common/names.h \
+	common/omission.c \
+	common/omission.h \
 	common/pipeline.c \
 	common/pipeline.h \
 	common/private_option.h \

@@ -24,7 +24,11 @@ enum part_tag {
 	PART_TRIGGER = 32,
 	PART_EARLIER_MARKER = 33,
 	PART_EARLIER_ZONE = 34,
+	PART_OMISSION = 40,
 };
+
+/* The key, among the host's facts, of a remark that reports pass on. */
+#define MARKER_OVERHEAD_FACT "marker_overhead"
 
 static inline void private_option_begin(struct buffer *out)
 {

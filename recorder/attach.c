@@ -2,25 +2,36 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/units.h"
+#include "recorder/process_info.h"
 #include "recorder/protocol.h"
+#include "recorder/shared_memory.h"
 #include "recorder/token.h"
 
-#define SOCKET_TOKEN_LENGTH 16
-#define KEY_LENGTH 32
+#define SOCKET_TOKEN_LENGTH 12
+#define KEY_LENGTH 24
 /* Anyone may connect and say nothing, so the oldest such client gives way to the newest. */
 #define MAX_WAITING 64
 /* More than the socket's queue holds, yet a flood cannot keep the loop here. */
 #define MAX_ARRIVALS_AT_ONCE (2 * (size_t)SOMAXCONN)
 #define MAX_ROUNDS 16
+/* For programs that cannot use the socket. A thread that marks flat out fills its ring in the
+ * first. */
+#define BUSY_POLL_PERIOD NS_PER_MS
+#define POLL_PERIOD (4 * NS_PER_MS)
 
 struct attach_server {
 	struct watch watch;
@@ -30,11 +41,14 @@ struct attach_server {
 	struct loop *loop;
 	struct error *error;
 	int fd;
-	char ticket[TICKET_SIZE];
-	char variable[sizeof(TRACEMARK_TICKET_VARIABLE "=") + TICKET_SIZE];
+	char ticket[TRACEMARK_TICKET_SIZE]; /* for programs that we find, whatever their filters */
+	char variable[sizeof(TRACEMARK_TICKET_VARIABLE "=") + TRACEMARK_TICKET_SIZE];
 	int waiting[MAX_WAITING]; /* or -1 */
 	size_t arrivals;
-	struct summons summons; /* has no ticket unless it is wanted */
+	struct programs programs;
+	struct late_attach search;
+	struct watch poll_watch;
+	int poll_timer;
 	bool is_rung;
 	ARRAY(int) stalled; /* threads that wait for room in their rings */
 };
@@ -44,32 +58,45 @@ union one_descriptor {
 	char space[CMSG_SPACE(sizeof(int))];
 };
 
-/* `*memfd` is -1 if the program sent none. The kernel closes any beyond the first. */
-static ssize_t receive_request(int fd, struct tracemark_page *request, int *memfd)
+/* A program's one message. */
+struct request {
+	struct tracemark_page page;
+	struct tracemark_request tail; /* lies where the facts would, unless it is to attach */
+	int fd;			       /* that came with it, or -1 */
+};
+
+/* Returns the message's size. The kernel closes any descriptors beyond the first. */
+static ssize_t receive_request(int fd, struct request *request)
 {
 	union one_descriptor control = { 0 };
 	struct msghdr message = {
-		.msg_iov = &(struct iovec){ request, sizeof(*request) },
+		.msg_iov = &(struct iovec){ request, offsetof(struct request, fd) },
 		.msg_iovlen = 1,
 		.msg_control = &control,
 		.msg_controllen = CMSG_LEN(sizeof(int)),
 	};
 	const ssize_t size = recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
 
-	*memfd = -1;
+	request->fd = -1;
 	if (size >= 0 && control.header.cmsg_type == SCM_RIGHTS &&
 	    control.header.cmsg_len == CMSG_LEN(sizeof(int)))
-		memcpy(memfd, CMSG_DATA(&control.header), sizeof(int));
+		memcpy(&request->fd, CMSG_DATA(&control.header), sizeof(int));
+	if (size == PAGE_HEAD_SIZE + sizeof(request->tail)) {
+		memcpy(&request->tail, request->page.facts, sizeof(request->tail));
+		request->page.facts[0] = '\0';
+	} else if (size != offsetof(struct request, fd)) {
+		request->tail.kind = UINT32_MAX;
+	}
 	return size;
 }
 
 /* `marker_fd` may be -1. */
 static bool send_grant(int fd, uint32_t mode, int marker_fd)
 {
-	uint32_t grant[] = { TRACEMARK_MAGIC, mode };
+	struct tracemark_grant grant = { TRACEMARK_MAGIC, mode };
 	union one_descriptor control = { .space = { 0 } };
 	const struct msghdr message = {
-		.msg_iov = &(struct iovec){ grant, sizeof(grant) },
+		.msg_iov = &(struct iovec){ &grant, sizeof(grant) },
 		.msg_iovlen = 1,
 		.msg_control = &control,
 		.msg_controllen = marker_fd < 0 ? 0 : sizeof(control),
@@ -82,16 +109,6 @@ static bool send_grant(int fd, uint32_t mode, int marker_fd)
 	return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof(grant);
 }
 
-/* Takes the same time wherever the tickets differ. */
-static bool is_valid(const struct attach_server *server, const struct tracemark_page *request)
-{
-	int difference = 0;
-
-	for (size_t i = 0; i < sizeof(server->ticket); i++)
-		difference |= server->ticket[i] ^ request->ticket[i];
-	return request->magic == TRACEMARK_MAGIC && !difference;
-}
-
 static pid_t peer_of(int fd)
 {
 	struct ucred peer = { 0 };
@@ -100,64 +117,85 @@ static pid_t peer_of(int fd)
 	return peer.pid;
 }
 
-static void take_facts(struct attach_server *server, pid_t pid, int page_fd)
+static void call_again(const struct request *request)
 {
-	char facts[TRACEMARK_PAGE_SIZE - sizeof(struct tracemark_page)];
+	const uint32_t call = next_call(request->page.call);
 
-	if (sealed_size(page_fd) == TRACEMARK_PAGE_SIZE &&
-	    pread(page_fd, facts, sizeof(facts), sizeof(struct tracemark_page)) == sizeof(facts))
-		batcher_add_earlier(server->batcher, pid,
-				    (struct text){ facts, strnlen(facts, sizeof(facts)) });
+	if (shared_memory_size(request->fd) == sizeof(request->page))
+		write_at(request->fd, &call, sizeof(call), offsetof(struct tracemark_page, call));
 }
 
-static void admit_program(struct attach_server *server, int fd,
-			  const struct tracemark_page *request, int page_fd)
+static void admit_program(struct attach_server *server, int fd, const struct request *request)
 {
-	const bool batches = server->batches && request->protocol >= FIRST_BATCHING_PROTOCOL;
-	const int marker_fd =
-		batches || !server->instance->tracefs ? -1 : instance_marker_file(server->instance);
+	const int marker_fd = server->batches ? -1 : instance_marker_file(server->instance);
+	const char *facts = request->page.facts;
+	const pid_t pid = peer_of(fd);
 
-	if (!batches && marker_fd < 0)
+	if (!server->batches && marker_fd < 0)
 		return;
-	if (send_grant(fd, batches ? batcher_mode(server->batcher) : TRACEMARK_MODE_TEXT,
-		       marker_fd))
-		take_facts(server, peer_of(fd), page_fd);
-	else if (errno == EPIPE) /* it has given up, and may even have ended */
-		page_call(page_fd, request->call);
+	programs_add(&server->programs, pid, request->fd);
+	if (send_grant(fd, server->batches ? batcher_mode(server->batcher) : TRACEMARK_MODE_TEXT,
+		       marker_fd)) {
+		batcher_add_earlier(
+			server->batcher, pid,
+			(struct text){ facts, strnlen(facts, sizeof(request->page.facts)) });
+	} else if (errno == EPIPE) { /* it has given up, and may even have ended */
+		omissions_add(server->programs.omissions, pid, OMITTED_ANSWERED_LATE);
+		call_again(request);
+	}
 }
 
-/* A thread whose ring is not yet full only rings, and hangs up. */
-static void note_bell(struct attach_server *server, int fd)
+/* A limit on the size of files keeps a program from sizing its ring, but not from using it. */
+static void admit_ring(struct attach_server *server, int fd, const struct request *request)
+{
+	if (shared_memory_size(request->fd) == 0 &&
+	    ftruncate(request->fd, sizeof(struct tracemark_ring)) != 0)
+		return; /* the thread counts what it drops */
+	batcher_add_ring(server->batcher, peer_of(fd), request->tail.tid, request->fd);
+}
+
+/* A thread whose ring is not yet full only rings, and hangs up. Returns whether this one waits. */
+static bool note_bell(struct attach_server *server, int fd)
 {
 	server->is_rung = true;
-	if (poll(&(struct pollfd){ .fd = fd }, 1, 0) == 0 &&
-	    array_extend(&server->stalled, server->error))
-		server->stalled.items[server->stalled.count - 1] = fd;
-	else
-		close(fd);
+	if (poll(&(struct pollfd){ .fd = fd }, 1, 0) != 0 ||
+	    !array_extend(&server->stalled, server->error))
+		return false;
+	server->stalled.items[server->stalled.count - 1] = fd;
+	return true;
+}
+
+/* Returns whether it has kept `fd`. */
+static bool heed(struct attach_server *server, int fd, const struct request *request)
+{
+	if (request->page.protocol != TRACEMARK_PROTOCOL)
+		omissions_add(server->programs.omissions, peer_of(fd), OMITTED_OTHER_PROTOCOL);
+	else if (request->tail.kind == TRACEMARK_TELL_PRIVILEGED)
+		omissions_add(server->programs.omissions, peer_of(fd), OMITTED_PRIVILEGED);
+	else if (request->tail.kind == TRACEMARK_ASK_ATTACH)
+		admit_program(server, fd, request);
+	else if (request->tail.kind == TRACEMARK_ASK_RING)
+		admit_ring(server, fd, request);
+	else if (request->tail.kind == TRACEMARK_ASK_DRAIN)
+		return note_bell(server, fd);
+	return false;
 }
 
 /* Returns false if the request is yet to come, and otherwise takes `fd`. */
 static bool answer(struct attach_server *server, int fd)
 {
-	struct tracemark_page request;
-	int memfd;
-	const ssize_t size = receive_request(fd, &request, &memfd);
-	const bool is_welcome = size == sizeof(request) && is_valid(server, &request);
+	struct request request;
+	const ssize_t size = receive_request(fd, &request);
+	const bool is_welcome = size >= (ssize_t)PAGE_LASTING_SIZE &&
+				request.page.magic == TRACEMARK_MAGIC &&
+				ticket_matches(server->ticket, request.page.ticket);
 
 	if (size < 0 && errno == EAGAIN)
 		return false;
 	loop_remove(server->loop, fd);
-	if (is_welcome && !request.call && memfd < 0) {
-		note_bell(server, fd);
-		return true;
-	}
-	if (is_welcome && request.call)
-		admit_program(server, fd, &request, memfd);
-	else if (is_welcome)
-		batcher_add_ring(server->batcher, peer_of(fd), memfd);
-	close_if_open(memfd);
-	close(fd);
+	if (!is_welcome || !heed(server, fd, &request))
+		close(fd);
+	close_if_open(request.fd);
 	return true;
 }
 
@@ -219,20 +257,108 @@ static void on_readable(struct watch *watch, struct error *error)
 	serve(container_of(watch, struct attach_server, watch));
 }
 
-void attach_server_summon(struct attach_server *server, struct summons_scope scope,
-			  obstacle_listener *listener)
+static void poll_programs(struct attach_server *server)
 {
-	server->summons = (struct summons){ server->ticket, scope, .listener = listener };
-	summons_look(&server->summons);
+	struct itimerspec next = { 0 };
+
+	if (!programs_poll(&server->programs))
+		return;
+	server->is_rung = batcher_is_filling(server->batcher);
+	next.it_value.tv_nsec = server->is_rung ? BUSY_POLL_PERIOD : POLL_PERIOD;
+	if (server->is_rung)
+		serve(server);
+	timerfd_settime(server->poll_timer, 0, &next, NULL);
+}
+
+/* The children that such a program forks wait for us too. */
+static void on_poll_timer(struct watch *watch, struct error *error)
+{
+	struct attach_server *server = container_of(watch, struct attach_server, poll_watch);
+	uint64_t expiries;
+
+	(void)error;
+	if (read(server->poll_timer, &expiries, sizeof(expiries)) < 0)
+		return;
+	late_attach_glance(&server->search);
+	poll_programs(server);
+}
+
+void attach_server_search(struct attach_server *server, struct attach_scope scope)
+{
+	server->search =
+		(struct late_attach){ server->ticket, scope, .programs = &server->programs };
+	late_attach_look(&server->search);
+	poll_programs(server);
 }
 
 bool attach_server_tick(struct attach_server *server)
 {
 	server->is_rung = true;
 	serve(server);
-	if (server->summons.ticket)
-		summons_look(&server->summons);
+	programs_tend(&server->programs);
+	late_attach_look(&server->search);
+	poll_programs(server);
 	return !server->error->failed;
+}
+
+struct survivors attach_server_survivors(struct attach_server *server)
+{
+	struct survivors survivors;
+
+	serve(server);
+	survivors.any = late_attach_find_descendant(&server->search);
+	survivors.marking = programs_find_running(&server->programs);
+	survivors.none_has_marked = !server->programs.has_had_any;
+	return survivors;
+}
+
+/* The calls that tracemark.h makes only where it knows that they cannot kill it. */
+static _Noreturn void try_risky_calls(void)
+{
+	const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const int memfd = memfd_create(TRACEMARK_RING_NAME, MFD_CLOEXEC);
+	struct sockaddr_un nowhere = { AF_UNIX, "" };
+	struct msghdr nothing = { 0 };
+
+	peer_of(fd);
+	(void)connect(fd, (struct sockaddr *)&nowhere, sizeof(nowhere));
+	(void)sendmsg(fd, &nothing, MSG_NOSIGNAL);
+	(void)recvmsg(fd, &nothing, MSG_DONTWAIT);
+	poll(&(struct pollfd){ .fd = fd }, 1, 0);
+	shutdown(fd, SHUT_RD);
+	_exit(fd < 0 || ftruncate(memfd, 0) != 0);
+}
+
+/* Our descendants inherit our filters, as in a container. A child of ours tries them for all. */
+static uint32_t count_harmless_filters(void)
+{
+	const uint32_t filters = process_filters(getpid());
+	const pid_t child = filters && filters < 10 ? fork() : -1;
+	int status;
+
+	if (child == 0) {
+		prctl(PR_SET_DUMPABLE, 0); /* so that a kill leaves no core */
+		try_risky_calls();
+	}
+	return child > 0 && waitpid(child, &status, 0) == child && status == 0 ? filters : 0;
+}
+
+/* Only under a key of root's does a program in a container believe a user from outside. */
+static bool make_tickets(struct attach_server *server, struct error *error)
+{
+	const uint32_t network = (uint32_t)process_network(getpid());
+	char name[SOCKET_TOKEN_LENGTH + 1], key[KEY_LENGTH + 1];
+
+	if (!make_token(name, SOCKET_TOKEN_LENGTH, error) || !make_token(key, KEY_LENGTH, error))
+		return false;
+	if (geteuid() == 0)
+		key[0] = TRACEMARK_ROOT_KEY;
+	snprintf(server->ticket, sizeof(server->ticket), TRACEMARK_SOCKET_PREFIX "%s/%s/0/%" PRIu32,
+		 name, key, network);
+	snprintf(server->variable, sizeof(server->variable),
+		 TRACEMARK_TICKET_VARIABLE "=" TRACEMARK_SOCKET_PREFIX "%s/%s/%hhu/%" PRIu32, name,
+		 key, (unsigned char)count_harmless_filters(), network);
+	return true;
 }
 
 static bool listen_on(struct attach_server *server, struct error *error)
@@ -244,33 +370,37 @@ static bool listen_on(struct attach_server *server, struct error *error)
 	if (server->fd < 0 || bind(server->fd, (struct sockaddr *)&address, size) != 0 ||
 	    listen(server->fd, SOMAXCONN) != 0)
 		return error_set_errno(error, "cannot create the socket that programs attach to");
-	return loop_add(server->loop, server->fd, &server->watch, error);
+	server->poll_timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	if (server->poll_timer < 0)
+		return error_set_errno(error, "cannot create a timer");
+	return loop_add(server->loop, server->fd, &server->watch, error) &&
+	       loop_add(server->loop, server->poll_timer, &server->poll_watch, error);
 }
 
 struct attach_server *attach_server_create(struct instance *instance, struct batcher *batcher,
-					   bool batches, struct loop *loop, struct error *error)
+					   bool batches, struct omissions *omissions,
+					   struct loop *loop, struct error *error)
 {
-	char name[SOCKET_TOKEN_LENGTH + 1], key[KEY_LENGTH + 1];
-	struct attach_server *server;
+	struct attach_server *server = allocate(1, sizeof(*server), error);
 
-	if (!make_token(name, SOCKET_TOKEN_LENGTH, error) || !make_token(key, KEY_LENGTH, error))
-		return NULL;
-	server = allocate(1, sizeof(*server), error);
 	if (!server)
 		return NULL;
-	*server = (struct attach_server){ { on_readable }, instance, batcher, batches, loop,
-					  error,	   .fd = -1 };
+	*server = (struct attach_server){ { on_readable },
+					  instance,
+					  batcher,
+					  batches,
+					  loop,
+					  error,
+					  .fd = -1,
+					  .poll_watch = { on_poll_timer },
+					  .poll_timer = -1 };
+	server->programs = (struct programs){ batcher, omissions, .error = error };
 	for (size_t i = 0; i < MAX_WAITING; i++)
 		server->waiting[i] = -1;
-	/* Only under a key of root's does a program in a container believe a user from outside. */
-	snprintf(server->ticket, sizeof(server->ticket), "tracemark-%s/%s%s", name,
-		 geteuid() == 0 ? "r" : "", key);
-	snprintf(server->variable, sizeof(server->variable), TRACEMARK_TICKET_VARIABLE "=%s",
-		 server->ticket);
 	/* Opening may wait for other tracers, and better now than while a program waits for us. */
 	if (instance->tracefs && !batches)
 		instance_marker_file(instance);
-	if (listen_on(server, error))
+	if (make_tickets(server, error) && listen_on(server, error))
 		return server;
 	attach_server_destroy(server);
 	return NULL;
@@ -289,8 +419,11 @@ void attach_server_destroy(struct attach_server *server)
 	}
 	for (size_t i = 0; i < MAX_WAITING; i++)
 		close_if_open(server->waiting[i]);
+	close_if_open(server->poll_timer);
+	programs_tend(&server->programs);
+	programs_finish(&server->programs);
 	batcher_stop(server->batcher);
-	summons_finish(&server->summons);
+	late_attach_finish(&server->search);
 	free(server->stalled.items);
 	free(server);
 }

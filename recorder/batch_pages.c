@@ -7,7 +7,6 @@
 
 /* The introduction of a thread, and an entry without its text. */
 #define ENTRY_ROOM 96
-#define NESTED_IDS_START UINT64_C(4000000000)
 
 #define BATCH_FORMAT                                                \
 	"\tfield:u32 markers;\toffset:8;\tsize:4;\tsigned:0;\n"     \
@@ -112,7 +111,8 @@ static void introduce(struct batch_pages *pages, struct batch_author *author)
 void batch_pages_add(struct batch_pages *pages, struct batch_author *author, int64_t time,
 		     const struct batch_entry *entry)
 {
-	const bool is_nested = entry->number >= NESTED_IDS_START && entry->number <= UINT32_MAX;
+	const bool is_nested =
+		entry->number >= TRACEMARK_INNERMOST_ID && entry->number <= UINT32_MAX;
 	uint64_t head = (uint64_t)(entry->kind + entry->site) << BATCH_KIND_SHIFT, value;
 	uint8_t *at;
 

@@ -5,19 +5,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/file.h"
 #include "common/heap.h"
 #include "common/units.h"
 #include "recorder/batch_pages.h"
 #include "recorder/batch_sites.h"
 #include "recorder/protocol.h"
+#include "recorder/shared_memory.h"
 
 #define MOST_RINGS 16384
-/* Each library has one, and one that is unloaded leaves it behind. */
+/* Each library has one, and nothing tells us when one is unloaded. */
 #define MOST_RINGS_OF_THREAD 64
-#define ENTRY_SIZE 16
 #define PREFETCH_DISTANCE 1024 /* entries come from another CPU's cache */
-#define STAMP_SHIFT 16
 /* A killed recorder loses the open page, but a page for every drain would be mostly empty. */
 #define LONGEST_OPEN_PAGE (2 * NS_PER_S)
 #define LOOK_PERIOD (50 * NS_PER_MS)
@@ -25,12 +23,11 @@
 
 #define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 
-_Static_assert(TRACEMARK_MAX_MARKER == BATCH_LONGEST_TEXT, "any marker fits a batch");
-
 struct ring {
 	struct tracemark_ring *shared;
 	uint32_t head, tail;	   /* of the present drain */
 	uint32_t dropped, counted; /* likewise */
+	uint32_t discarded;
 	int64_t added_at, looked_at;
 	int64_t latest; /* the time of its latest marker */
 	bool owes_loss; /* which follows entries that were left for the next drain */
@@ -54,8 +51,10 @@ struct batcher {
 	marker_watcher *watcher;
 	void *watcher_context;
 	struct page_sink sink, *next_sink; /* the first stores the sites, and passes pages on */
-	int sites_fd;
+	void (*keep_sites)(void *context, struct text sites);
+	void *keeper_context;
 	size_t sites_kept;
+	bool is_discarding;
 };
 
 static bool take_page(struct page_sink *sink, uint32_t stream, int pipe, size_t size,
@@ -64,9 +63,8 @@ static bool take_page(struct page_sink *sink, uint32_t stream, int pipe, size_t 
 	struct batcher *batcher = container_of(sink, struct batcher, sink);
 	const struct text fresh = text_skip(batcher_sites(batcher), batcher->sites_kept);
 
-	/* The copy serves only `recover`; if the disk is full, the next sink will say so. */
-	if (batcher->sites_fd >= 0 && !write_all(batcher->sites_fd, fresh.data, fresh.length))
-		batcher_keep_sites(batcher, -1);
+	if (batcher->keep_sites && fresh.length)
+		batcher->keep_sites(batcher->keeper_context, fresh);
 	batcher->sites_kept += fresh.length;
 	return batcher->next_sink->take(batcher->next_sink, stream, pipe, size, error);
 }
@@ -81,7 +79,6 @@ struct batcher *batcher_create(const struct layout *layout, struct page_sink *si
 	batcher->error = error;
 	batcher->sink.take = take_page;
 	batcher->next_sink = sink;
-	batcher->sites_fd = -1;
 	batcher->uses_counter = counter_is_safe();
 	batcher->now = batcher_now(batcher);
 	site_table_init(&batcher->sites, error);
@@ -104,7 +101,7 @@ static void destroy_ring(struct ring *ring)
 
 	close_ring(ring);
 	madvise((char *)ring->shared + first, sizeof(*ring->shared) - first, MADV_REMOVE);
-	munmap(ring->shared, sizeof(*ring->shared));
+	shared_memory_unmap(ring->shared, sizeof(*ring->shared));
 	for (size_t i = 0; i < TRACEMARK_SITES; i++)
 		known_site_release(ring->sites[i]);
 	free(ring);
@@ -118,7 +115,6 @@ void batcher_destroy(struct batcher *batcher)
 		destroy_ring(batcher->rings.items[i]);
 	free(batcher->rings.items);
 	free(batcher->heap.items);
-	batcher_keep_sites(batcher, -1);
 	batch_pages_finish(&batcher->pages);
 	site_table_finish(&batcher->sites);
 	free(batcher);
@@ -130,10 +126,16 @@ void batcher_watch(struct batcher *batcher, marker_watcher *watcher, void *conte
 	batcher->watcher_context = context;
 }
 
-void batcher_keep_sites(struct batcher *batcher, int fd)
+void batcher_keep_sites(struct batcher *batcher, void (*keep)(void *context, struct text sites),
+			void *context)
 {
-	close_if_open(batcher->sites_fd);
-	batcher->sites_fd = fd;
+	batcher->keep_sites = keep;
+	batcher->keeper_context = context;
+}
+
+void batcher_set_discarding(struct batcher *batcher, bool is_discarding)
+{
+	batcher->is_discarding = is_discarding;
 }
 
 struct text batcher_sites(const struct batcher *batcher)
@@ -217,30 +219,43 @@ static void close_surplus_ring(struct batcher *batcher, uint32_t tid)
 			close_ring(batcher->rings.items[i]);
 }
 
-void batcher_add_ring(struct batcher *batcher, pid_t pid, int fd)
+void batcher_add_loss(struct batcher *batcher, pid_t pid, uint64_t markers)
 {
-	struct tracemark_ring *shared = MAP_FAILED;
+	struct batch_author author = main_thread_of(pid);
+
+	add_loss(batcher, &author, batcher->before.ns, markers);
+}
+
+bool batcher_is_filling(const struct batcher *batcher)
+{
+	for (size_t i = 0; i < batcher->rings.count; i++) {
+		const struct ring *ring = batcher->rings.items[i];
+
+		if (READ_ONCE(ring->shared->head) - ring->tail > TRACEMARK_RING_SIZE / 16)
+			return true;
+	}
+	return false;
+}
+
+void batcher_add_ring(struct batcher *batcher, pid_t pid, uint32_t own_tid, int fd)
+{
+	struct tracemark_ring *shared = shared_memory_map(fd, sizeof(*shared));
 	struct ring *ring = NULL;
 
-	if (sealed_size(fd) == sizeof(*shared))
-		shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (shared != MAP_FAILED && batcher->rings.count < MOST_RINGS &&
+	if (shared && batcher->rings.count < MOST_RINGS &&
 	    array_reserve(&batcher->rings, batcher->rings.count + 1, batcher->error))
 		ring = allocate(1, sizeof(*ring), batcher->error);
 	if (!ring) {
-		struct batch_author author = main_thread_of(pid);
-
-		add_loss(batcher, &author, batcher->now.ns, 1);
-		if (shared != MAP_FAILED) {
+		batcher_add_loss(batcher, pid, 1);
+		if (shared)
 			shared->is_closed = 1;
-			munmap(shared, sizeof(*shared));
-		}
+		shared_memory_unmap(shared, sizeof(*shared));
 		return;
 	}
 	ring->shared = shared;
 	ring->added_at = ring->looked_at = ring->latest = batcher->now.ns;
 	ring->author.pid = (uint32_t)pid;
-	ring->author.tid = thread_id_outside((uint32_t)pid, READ_ONCE(shared->tid));
+	ring->author.tid = thread_id_outside((uint32_t)pid, own_tid);
 	read_names(&ring->author);
 	close_surplus_ring(batcher, ring->author.tid);
 	batcher->rings.items[batcher->rings.count++] = ring;
@@ -294,7 +309,7 @@ static const uint64_t *next_entry(const struct ring *ring)
 static bool take_text(struct batcher *batcher, struct ring *ring, int64_t time, uint32_t slot,
 		      uint64_t length)
 {
-	const uint32_t size = ENTRY_SIZE + ((uint32_t)length + 7) / 8 * 8;
+	const uint32_t size = TRACEMARK_ENTRY_SIZE + ((uint32_t)length + 7) / 8 * 8;
 	char copy[TRACEMARK_MAX_MARKER];
 	const struct text text = { copy, (size_t)length };
 	struct known_site *site = NULL;
@@ -308,7 +323,9 @@ static bool take_text(struct batcher *batcher, struct ring *ring, int64_t time, 
 		known_site_release(ring->sites[slot]);
 		site = ring->sites[slot] = site_table_define(&batcher->sites, text, &number);
 	}
-	if (site)
+	if (batcher->is_discarding)
+		ring->discarded++;
+	else if (site)
 		add_zone(batcher, &ring->author, time, site, number);
 	else
 		add_text(batcher, &ring->author, time, text);
@@ -324,21 +341,26 @@ static bool take_entry(struct batcher *batcher, struct ring *ring, int64_t time)
 	ring->latest = time;
 	if (label & TRACEMARK_HAS_TEXT)
 		return take_text(batcher, ring, time, label - TRACEMARK_HAS_TEXT, number);
-	if (label >= TRACEMARK_SITES || !ring->sites[label] || ring->head - ring->tail < ENTRY_SIZE)
+	if (label >= TRACEMARK_SITES || !ring->sites[label] ||
+	    ring->head - ring->tail < TRACEMARK_ENTRY_SIZE)
 		return false;
 	if (ring->sites[label]->index == SITE_NOT_STORED)
 		ring->sites[label] = site_table_promote(&batcher->sites, ring->sites[label]);
-	add_zone(batcher, &ring->author, time, ring->sites[label], number);
-	ring->tail += ENTRY_SIZE;
+	if (batcher->is_discarding)
+		ring->discarded++;
+	else
+		add_zone(batcher, &ring->author, time, ring->sites[label], number);
+	ring->tail += TRACEMARK_ENTRY_SIZE;
 	return true;
 }
 
 /* In ticks. A stamp has only the low 48 bits of its time. */
 static int64_t age_of(const struct batcher *batcher, uint64_t stamp)
 {
-	const uint64_t age = (batcher->now.ticks - (stamp >> STAMP_SHIFT)) << STAMP_SHIFT;
+	const uint64_t age = (batcher->now.ticks - (stamp >> TRACEMARK_TIME_SHIFT))
+			     << TRACEMARK_TIME_SHIFT;
 
-	return (int64_t)age >> STAMP_SHIFT;
+	return (int64_t)age >> TRACEMARK_TIME_SHIFT;
 }
 
 /*
@@ -363,6 +385,9 @@ static void finish_ring(struct batcher *batcher, struct ring *ring)
 {
 	const bool has_lost = ring->dropped != ring->counted;
 
+	if (ring->discarded)
+		add_loss(batcher, &ring->author, batcher->before.ns, ring->discarded);
+	ring->discarded = 0;
 	ring->owes_loss = has_lost && ring->tail != ring->head && !ring->owes_loss;
 	if (has_lost && !ring->owes_loss) {
 		add_loss(batcher, &ring->author, ring->latest, ring->dropped - ring->counted);
@@ -376,7 +401,7 @@ static void give_up_ring(struct batcher *batcher, struct ring *ring)
 {
 	const uint32_t left = MIN(ring->head - ring->tail, TRACEMARK_RING_SIZE);
 
-	add_loss(batcher, &ring->author, ring->latest, MAX(left / ENTRY_SIZE, 1));
+	add_loss(batcher, &ring->author, ring->latest, MAX(left / TRACEMARK_ENTRY_SIZE, 1));
 	close_ring(ring);
 	ring->tail = ring->head;
 	ring->counted = ring->dropped;

@@ -23,8 +23,11 @@ struct batcher *batcher_create(const struct layout *layout, struct page_sink *si
 void batcher_destroy(struct batcher *batcher);
 /* Shows it each marker as it is drained. */
 void batcher_watch(struct batcher *batcher, marker_watcher *watcher, void *context);
-/* Also appends the table of sites to that file, ahead of the pages that need them. Takes `fd`. */
-void batcher_keep_sites(struct batcher *batcher, int fd);
+/* Hands it each addition to the table of sites, ahead of the pages that need it. */
+void batcher_keep_sites(struct batcher *batcher, void (*keep)(void *context, struct text sites),
+			void *context);
+/* While the sink can take no more, markers are drained but only counted as lost. */
+void batcher_set_discarding(struct batcher *batcher, bool is_discarding);
 /* The table that all pages so far need, for PART_SITES. It only grows, to a few megabytes. */
 struct text batcher_sites(const struct batcher *batcher);
 /* Hands over the page that is partly filled. */
@@ -35,7 +38,11 @@ void batcher_flush(struct batcher *batcher);
 /* What programs are granted: TRACEMARK_MODE_CLOCK or TRACEMARK_MODE_COUNTER. */
 uint32_t batcher_mode(const struct batcher *batcher);
 /* `fd` stays the caller's. If it is no ring, its thread has lost a marker. */
-void batcher_add_ring(struct batcher *batcher, pid_t pid, int fd);
+void batcher_add_ring(struct batcher *batcher, pid_t pid, uint32_t own_tid, int fd);
+/* For markers that the process dropped since the last drain, outside any ring. */
+void batcher_add_loss(struct batcher *batcher, pid_t pid, uint64_t markers);
+/* Whether a thread would soon want its ring drained. */
+bool batcher_is_filling(const struct batcher *batcher);
 /* Adds lines of marker text that the process wrote before it attached. */
 void batcher_add_earlier(struct batcher *batcher, pid_t pid, struct text lines);
 struct moment batcher_now(const struct batcher *batcher);

@@ -28,6 +28,7 @@ struct drain {
 	struct loop *loop;
 	int pipe[2];
 	size_t pipe_size;
+	bool is_paused;
 	struct cpu_drain cpus[];
 };
 
@@ -74,7 +75,7 @@ static bool take_turn(struct cpu_drain *cpu, struct error *error)
 {
 	int moves = 0;
 
-	while (moves < TURN_LENGTH && move_full_pages(cpu, error))
+	while (!cpu->drain->is_paused && moves < TURN_LENGTH && move_full_pages(cpu, error))
 		moves++;
 	return moves > 0;
 }
@@ -104,6 +105,11 @@ static bool open_and_watch(struct cpu_drain *cpu, struct error *error)
 	if (cpu->fd >= 0 && !cpu->is_watched)
 		cpu->is_watched = loop_add(cpu->drain->loop, cpu->fd, &cpu->watch, error);
 	return cpu->is_watched;
+}
+
+void drain_set_paused(struct drain *drain, bool is_paused)
+{
+	drain->is_paused = is_paused;
 }
 
 bool drain_full_pages(struct drain *drain, struct error *error)

@@ -12,6 +12,8 @@ struct drain *drain_create(struct instance *instance, const struct layout *layou
 			   struct page_sink *sink, struct loop *loop, struct error *error);
 void drain_destroy(struct drain *drain);
 
+/* While paused, only the last two calls below take pages, and the kernel counts what it loses. */
+void drain_set_paused(struct drain *drain, bool is_paused);
 /* Takes full pages from every CPU. Call it on a timer: a quiet CPU wakes nobody. */
 bool drain_full_pages(struct drain *drain, struct error *error);
 /* Takes all that was written before the call, while tracing goes on. */

@@ -20,8 +20,7 @@ static void on_signal(struct watch *watch, struct error *error)
 		return;
 	}
 	if (info.ssi_signo == SIGCHLD) {
-		if (ending->workload->pid && workload_has_ended(ending->workload))
-			ending->is_due = true;
+		workload_has_ended(ending->workload);
 		return;
 	}
 	ending->is_due = ending->was_signalled = true;

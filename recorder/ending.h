@@ -1,4 +1,4 @@
-/* What ends a recording from outside: signals, and the end of the process that it follows. */
+/* What ends a recording from outside: signals, and the end of the process of -p. */
 #pragma once
 
 #include "recorder/loop.h"

@@ -37,6 +37,8 @@ libcore_a_SOURCES += \
 	recorder/instance.c \
 	recorder/instance.h \
 	recorder/instance_files.c \
+	recorder/late_attach.c \
+	recorder/late_attach.h \
 	recorder/layout.c \
 	recorder/layout.h \
 	recorder/loop.c \
@@ -45,6 +47,10 @@ libcore_a_SOURCES += \
 	recorder/marked_stacks.h \
 	recorder/marker_cost.c \
 	recorder/marker_cost.h \
+	recorder/marker_load.c \
+	recorder/marker_load.h \
+	recorder/omissions.c \
+	recorder/omissions.h \
 	recorder/page_pipe.c \
 	recorder/page_pipe.h \
 	recorder/pages.h \
@@ -54,6 +60,10 @@ libcore_a_SOURCES += \
 	recorder/perf_rings.h \
 	recorder/presents.c \
 	recorder/presents.h \
+	recorder/process_info.c \
+	recorder/process_info.h \
+	recorder/programs.c \
+	recorder/programs.h \
 	recorder/protocol.h \
 	recorder/recorder.c \
 	recorder/recorder.h \
@@ -69,12 +79,12 @@ libcore_a_SOURCES += \
 	recorder/sampler.h \
 	recorder/save.c \
 	recorder/save.h \
+	recorder/shared_memory.c \
+	recorder/shared_memory.h \
 	recorder/snapshot.c \
 	recorder/snapshot.h \
 	recorder/spool.c \
 	recorder/spool.h \
-	recorder/summons.c \
-	recorder/summons.h \
 	recorder/threads.c \
 	recorder/threads.h \
 	recorder/token.h \
@@ -82,4 +92,6 @@ libcore_a_SOURCES += \
 	recorder/top_markers.h \
 	recorder/watcher.h \
 	recorder/workload.c \
-	recorder/workload.h
+	recorder/workload.h \
+	recorder/write_queue.c \
+	recorder/write_queue.h

@@ -34,11 +34,11 @@ void marked_stacks_note(struct marked_stacks *stacks, struct text marker, struct
 {
 	char unescaped[MAX_MARKER_LENGTH], *room = unescaped;
 	struct marked_stack stack;
-	struct text text, arguments;
+	struct tagged_marker parts;
 
-	if (marker.length >= sizeof(unescaped) || !text_take_until(&marker, '\t', &text) ||
-	    !text_take(&marker, TEXT("[tm s ")) || !text_take_until(&marker, ']', &arguments) ||
-	    !marked_stack_parse(&stack, marker_unescape(text, &room), arguments))
+	if (marker.length >= sizeof(unescaped) || !marker_split(marker, &parts) ||
+	    parts.tag != TRACEMARK_TAG_STACK ||
+	    !marked_stack_parse(&stack, marker_unescape(parts.text, &room), parts.arguments))
 		return;
 	for (size_t i = 0; i < stack.depth; i++)
 		if (stack.frames[i].build_id.length && stacks->modules.count < MAX_MODULES &&

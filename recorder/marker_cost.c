@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/marker_text.h"
 #include "common/memory.h"
 
 #define ROUNDS 15
@@ -19,7 +20,8 @@ static int compare_times(const void *a, const void *b)
 
 static int64_t time_writes(int fd)
 {
-	static const char marker[] = "update\t(begin_ctx=4000000001) [tm z src/game.c:100]\n";
+	static const char marker[] = "update\t" TRACEMARK_KEY_BEGIN
+				     "4000000001) " TRACEMARK_TAG_START "z src/game.c:100]\n";
 	int64_t times[ROUNDS];
 
 	for (size_t round = 0; round < ROUNDS; round++) {

@@ -1,22 +1,17 @@
-/* The layouts that the recorder shares with tracemark.h, and the ways into a program's memfds. */
+/* The recorder's view of the attach protocol, which tracemark.h defines. */
 #pragma once
 
-#include <fcntl.h>
-#include <stdbool.h>
 #include <stddef.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
-#include <unistd.h>
 
-#define TRACEMARK_DISABLE
-#include "libmarker/tracemark.h"
+#include "common/marker_text.h"
 
-#define FIRST_BATCHING_PROTOCOL 2
-#define TICKET_SIZE sizeof(((struct tracemark_page *)NULL)->ticket)
+#define PAGE_HEAD_SIZE offsetof(struct tracemark_page, facts)
+/* What the pages of all protocols have in common. */
+#define PAGE_LASTING_SIZE offsetof(struct tracemark_page, filters)
 
-_Static_assert(sizeof(struct tracemark_page) == 76, "the same for 32- and 64-bit programs");
+_Static_assert(sizeof(struct tracemark_page) == 4096, "the same for 32- and 64-bit programs");
 _Static_assert(offsetof(struct tracemark_ring, words) == 32808, "likewise");
 
 /*
@@ -25,7 +20,7 @@ _Static_assert(offsetof(struct tracemark_ring, words) == 32808, "likewise");
  */
 static inline socklen_t ticket_address(const char *ticket, struct sockaddr_un *address)
 {
-	const char *slash = memchr(ticket, '/', TICKET_SIZE);
+	const char *slash = memchr(ticket, '/', TRACEMARK_TICKET_SIZE);
 
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	if (!slash)
@@ -34,30 +29,31 @@ static inline socklen_t ticket_address(const char *ticket, struct sockaddr_un *a
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)(slash - ticket));
 }
 
-/* The size of a memfd that can never change it, and so never raise SIGBUS; or 0. */
-static inline size_t sealed_size(int fd)
+/* Whether `ticket` has the socket and the key of `ours`. Takes the same time wherever they differ.
+ */
+static inline bool ticket_matches(const char *ours, const char *ticket)
 {
-	struct stat status;
+	int difference = 0;
 
-	return fcntl(fd, F_GET_SEALS) == (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW) &&
-			       fstat(fd, &status) == 0
-		       ? (size_t)status.st_size
-		       : 0;
+	for (int field = 0; *ours && field <= TRACEMARK_TICKET_KEY; field += *ours++ == '/')
+		difference |= *ours ^ *ticket++;
+	return !difference;
 }
 
-/* False if `fd` is no program's page. */
-static inline bool page_read(int fd, struct tracemark_page *page)
+/* The inode of the network namespace in which the ticket's socket is, or 0. */
+static inline uint64_t ticket_network(const char *ticket)
 {
-	return sealed_size(fd) && pread(fd, page, sizeof(*page), 0) == sizeof(*page) &&
-	       page->magic == TRACEMARK_MAGIC;
+	struct text rest = { ticket, strnlen(ticket, TRACEMARK_TICKET_SIZE) }, skipped;
+	uint64_t inode;
+
+	for (int field = 0; field < TRACEMARK_TICKET_NETWORK; field++)
+		if (!text_take_until(&rest, '/', &skipped))
+			return 0;
+	return text_take_u64(&rest, &inode) ? inode : 0;
 }
 
-/* Makes the page's program ask at its next marker, even if it has answered `previous_call`. */
-static inline bool page_call(int fd, uint32_t previous_call)
+/* A value that makes a program ask again, even if it has answered `call`. */
+static inline uint32_t next_call(uint32_t call)
 {
-	const uint32_t call = previous_call + 1 > 2 ? previous_call + 1 : 2;
-	struct tracemark_page page;
-
-	return page_read(fd, &page) &&
-	       pwrite(fd, &call, sizeof(call), offsetof(struct tracemark_page, call)) > 0;
+	return call + 1 > TRACEMARK_FIRST_CALL ? call + 1 : TRACEMARK_FIRST_CALL + 1;
 }

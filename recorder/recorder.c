@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/file.h"
 #include "common/units.h"
 #include "recorder/attach.h"
 #include "recorder/batch_pages.h"
@@ -14,12 +15,15 @@
 #include "recorder/marker_cost.h"
 #include "recorder/recover.h"
 #include "recorder/top_markers.h"
+#include "recorder/write_queue.h"
 
 #define DRAIN_PERIOD (100 * NS_PER_MS)
 #define CHECKPOINT_PERIOD NS_PER_S
 /* Storing the stacks may take one part in this many of our time. */
 #define CHECKPOINT_SHARE 100
 #define COMMAND_GRACE (2 * NS_PER_S)
+/* For what a launcher has started to load its first marked library. */
+#define LAUNCH_PATIENCE (2 * NS_PER_S)
 
 struct recorder {
 	const struct record_options *options;
@@ -33,6 +37,8 @@ struct recorder {
 	struct spool spool;		/* the pages go here, */
 	struct flight *flight;		/* or else here; the spool then only serves `recover` */
 	struct control_server *control; /* or NULL */
+	struct write_queue *queue;	/* before the spool, in batch mode; or NULL */
+	int sites_fd;			/* 0 until there are sites, and -1 after a failure */
 	int64_t next_checkpoint;
 	struct page_sink *sink;
 	struct drain *drain;
@@ -42,6 +48,9 @@ struct recorder {
 	struct attach_server *server;
 	struct workload workload;
 	struct run_facts facts;
+	struct omissions omissions;
+	int64_t launch_deadline; /* 0 while the command runs */
+	pid_t followed_pid, unmarked_pid;
 };
 
 static bool prepare_destination(struct recorder *recorder, struct error *error)
@@ -140,7 +149,47 @@ static bool prepare_spool(struct recorder *recorder, struct error *error)
 		return false;
 	spool_add_ballast(spool);
 	recorder->sink = &spool->sink;
-	return true;
+	if (!recorder->batches)
+		return true;
+	recorder->queue = write_queue_create(&spool->sink, recorder->layout.page_size, error);
+	if (recorder->queue)
+		recorder->sink = write_queue_sink(recorder->queue);
+	return recorder->queue;
+}
+
+/* These two files serve only `recover`. If the disk is full, the pages will tell. */
+
+static void store_sites(void *context, struct text sites)
+{
+	struct recorder *recorder = context;
+
+	if (!recorder->sites_fd)
+		recorder->sites_fd = spool_create_file(&recorder->spool, "sites");
+	if (recorder->sites_fd > 0 && !write_all(recorder->sites_fd, sites.data, sites.length)) {
+		close(recorder->sites_fd);
+		recorder->sites_fd = -1;
+	}
+}
+
+static void store_parts(void *context, struct text parts)
+{
+	recovery_store_parts(&((struct recorder *)context)->spool, parts);
+}
+
+static void store_in_turn(struct recorder *recorder, void (*store)(void *, struct text),
+			  struct text bytes)
+{
+	struct error ignored = { 0 };
+
+	if (recorder->queue)
+		write_queue_add(recorder->queue, store, recorder, bytes, &ignored);
+	else
+		store(recorder, bytes);
+}
+
+static void keep_sites(void *recorder, struct text sites)
+{
+	store_in_turn(recorder, store_sites, sites);
 }
 
 static bool prepare_flight(struct recorder *recorder, struct error *error)
@@ -179,20 +228,24 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 	recorder->batcher = batcher_create(&recorder->layout, recorder->sink, error);
 	if (recorder->batcher)
 		recorder->server = attach_server_create(&recorder->instance, recorder->batcher,
-							recorder->batches, &recorder->loop, error);
+							recorder->batches, &recorder->omissions,
+							&recorder->loop, error);
 	if (!recorder->server)
 		return false;
 	if (recorder->flight)
 		batcher_watch(recorder->batcher, flight_take_marker, recorder->flight);
-	if (recorder->batches) {
-		if (!recorder->flight)
-			batcher_keep_sites(recorder->batcher,
-					   spool_create_file(&recorder->spool, "sites"));
+	else
+		batcher_keep_sites(recorder->batcher, keep_sites, recorder);
+	if (recorder->batches)
 		recorder->facts.marker_cost_ns = measure_batched_marker();
-	}
-	attach_server_summon(recorder->server,
-			     (struct summons_scope){ options->pid, options->command != NULL },
-			     options->listener->misses_program);
+	attach_server_search(recorder->server,
+			     (struct attach_scope){
+				     .pid = options->pid,
+				     .is_descendants = options->command,
+				     .has_samples = recorder->sampler,
+				     .has_presents = options->marks_presents,
+				     .may_batch = recorder->batches || in_first_pid_namespace(),
+			     });
 	return true;
 }
 
@@ -213,6 +266,8 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	recorder->options = options;
 	recorder->facts = (struct run_facts){ .command = options->command, .started = time(NULL) };
 	ending_init(&recorder->ending, &recorder->workload);
+	recorder->omissions.listener = options->listener->misses_process;
+	buffer_init(&recorder->omissions.parts, error);
 	if (loop_init(&recorder->loop, error) &&
 	    ending_watch(&recorder->ending, options->pid, &recorder->loop, error) &&
 	    prepare_destination(recorder, error) && prepare_kernel(recorder, error) &&
@@ -233,6 +288,7 @@ static struct recording recording_of(struct recorder *recorder)
 		.sites = batcher_sites(recorder->batcher),
 		.sampler = recorder->sampler,
 		.run = recorder->facts,
+		.parts = buffer_text(&recorder->omissions.parts),
 	};
 }
 
@@ -252,7 +308,7 @@ static void store_stacks(struct recorder *recorder, int64_t now)
 	buffer_init(&parts, &ignored);
 	sampler_put_unnamed_parts(recorder->sampler, &parts);
 	if (!ignored.failed)
-		recovery_store_parts(&recorder->spool, buffer_text(&parts));
+		store_in_turn(recorder, store_parts, buffer_text(&parts));
 	buffer_finish(&parts);
 	recorder->next_checkpoint =
 		now + MAX(CHECKPOINT_PERIOD, CHECKPOINT_SHARE * (monotonic_now() - now));
@@ -261,10 +317,15 @@ static void store_stacks(struct recorder *recorder, int64_t now)
 /* What is only in our memory would go with a SIGKILL. */
 static bool tend_spool(struct recorder *recorder, int64_t now, struct error *error)
 {
+	const bool is_backed_up = recorder->queue && write_queue_is_full(recorder->queue);
+
+	batcher_set_discarding(recorder->batcher, is_backed_up);
+	if (recorder->drain)
+		drain_set_paused(recorder->drain, is_backed_up);
 	if (!drain_on_timer(recorder, error))
 		return false;
 	batcher_flush(recorder->batcher);
-	if (recorder->sampler && now >= recorder->next_checkpoint) {
+	if (recorder->sampler && now >= recorder->next_checkpoint && !is_backed_up) {
 		sampler_flush(recorder->sampler);
 		store_stacks(recorder, now);
 	}
@@ -293,6 +354,35 @@ static void heed_snapshot_signal(struct recorder *recorder)
 	recorder->ending.wants_snapshot = false;
 }
 
+/*
+ * Games are often started by launchers that exit. So the recording goes on while a descendant has
+ * markers, or may be about to. One that has none may be a daemon, which would never end.
+ */
+static bool outlasts_command(struct recorder *recorder, int64_t now)
+{
+	const struct survivors left = attach_server_survivors(recorder->server);
+	const bool awaits_presents = recorder->options->marks_presents && left.none_has_marked;
+	const pid_t followed = left.marking ? left.marking : awaits_presents ? left.any : 0;
+	const bool has_crashed = workload_crash(&recorder->workload);
+
+	if (!recorder->launch_deadline)
+		recorder->launch_deadline = now + LAUNCH_PATIENCE;
+	if (followed && !has_crashed) {
+		if (!recorder->followed_pid)
+			recorder->options->listener->follows(followed);
+		recorder->followed_pid = followed;
+		return true;
+	}
+	if (left.any && !has_crashed && now < recorder->launch_deadline)
+		return true;
+	if (left.marking || (left.any && recorder->sampler))
+		omissions_add(&recorder->omissions, left.marking ? left.marking : left.any,
+			      OMITTED_LEFT_RUNNING);
+	else
+		recorder->unmarked_pid = left.any;
+	return false;
+}
+
 static void record_until_end(struct recorder *recorder, struct error *error)
 {
 	const int64_t duration = recorder->options->duration_ns, start = monotonic_now();
@@ -300,11 +390,16 @@ static void record_until_end(struct recorder *recorder, struct error *error)
 	int64_t next_drain = start + DRAIN_PERIOD;
 
 	while (loop_step(&recorder->loop, MIN(next_drain, end), error) &&
-	       !recorder->ending.is_due && !recorder->spool.full_errno) {
+	       !recorder->ending.is_due &&
+	       !__atomic_load_n(&recorder->spool.full_errno, __ATOMIC_RELAXED)) {
 		const int64_t now = monotonic_now();
+		const bool is_orphaned = recorder->options->command && !recorder->workload.pid;
 
 		heed_snapshot_signal(recorder);
 		if (now >= end)
+			return;
+		if (is_orphaned && (!recorder->launch_deadline || now >= next_drain) &&
+		    !outlasts_command(recorder, now))
 			return;
 		if (now < next_drain)
 			continue;
@@ -325,6 +420,8 @@ static void stop_tracing(struct recorder *recorder, struct error *error)
 		sampler_stop(recorder->sampler);
 	if (recorder->drain && !error->failed)
 		drain_to_end(recorder->drain, error);
+	write_queue_finish(recorder->queue, error);
+	recorder->queue = NULL;
 }
 
 /* What was drained before a failure is still saved. */
@@ -378,6 +475,9 @@ static void record_and_save(struct recorder *recorder, struct record_result *res
 	recorder->facts.death = recorder->workload.death;
 	end = monotonic_now();
 	stop_tracing(recorder, error);
+	result->omissions = recorder->omissions.seen.count;
+	result->first_omission = recorder->omissions.first;
+	result->unmarked_pid = recorder->unmarked_pid;
 	if (recorder->flight)
 		land(recorder, end, result, error);
 	else
@@ -419,6 +519,10 @@ void recorder_destroy(struct recorder *recorder)
 	batcher_destroy(recorder->batcher);
 	sampler_destroy(recorder->sampler);
 	drain_destroy(recorder->drain);
+	write_queue_finish(recorder->queue, &(struct error){ 0 });
+	if (recorder->sites_fd > 0)
+		close(recorder->sites_fd);
+	omissions_finish(&recorder->omissions);
 	spool_remove(&recorder->spool);
 	spool_close(&recorder->spool);
 	instance_destroy(&recorder->instance);

@@ -3,7 +3,7 @@
 
 #include "recorder/assemble.h"
 #include "recorder/flight.h"
-#include "recorder/summons.h"
+#include "recorder/omissions.h"
 
 /* What the user should hear of while the recorder works. None may be NULL. */
 struct record_listener {
@@ -12,7 +12,9 @@ struct record_listener {
 	void (*misses_top_markers)(const struct error *why);
 	void (*misses_kernel)(const struct error *why); /* batches alone are recorded */
 	void (*cannot_batch)(void); /* in a PID namespace; markers come as text */
-	obstacle_listener *misses_program;
+	omission_listener *misses_process;
+	/* The command has ended, and the recording goes on for this descendant. */
+	void (*follows)(pid_t pid);
 	void (*before_symbols)(void); /* they may take a while */
 };
 
@@ -32,6 +34,7 @@ struct record_options {
 	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */
 	const char *name;		     /* that a flight recorder answers to; or NULL */
 	bool batches;
+	bool marks_presents; /* the command's environment does; see presents.h */
 	const struct record_listener *listener;
 };
 
@@ -41,7 +44,10 @@ struct record_result {
 	struct flight_status flight;
 	struct sample_summary sampling;
 	uint64_t buffer_kb;
-	int command_status;  /* as a shell gives it; 0 if the time limit ended it */
+	size_t omissions;
+	struct omission first_omission;
+	pid_t unmarked_pid; /* of a descendant that outlived the recording without a marker, or 0 */
+	int command_status; /* as a shell gives it; 0 if the time limit ended it */
 	pid_t surviving_pid; /* of a command that ignored the request to end, or 0 */
 };
 

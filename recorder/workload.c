@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,11 +52,14 @@ static _Noreturn void run_child(char *const *argv, struct user user, const char 
 	_exit(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
+/* The command's orphans are our children too. */
 static bool reap(struct workload *workload, int options)
 {
 	int status;
 
-	if (workload->pid && waitpid(workload->pid, &status, options) == workload->pid) {
+	for (pid_t pid; (workload->pid || options) && (pid = waitpid(-1, &status, options)) > 0;) {
+		if (pid != workload->pid)
+			continue;
 		if (WIFSIGNALED(status))
 			workload->death =
 				(struct command_death){ monotonic_now(), (uint32_t)workload->pid,
@@ -83,6 +87,7 @@ bool workload_start(struct workload *workload, char *const *argv, struct user us
 
 	if (pipe2(report, O_CLOEXEC) != 0)
 		return error_set_errno(error, "cannot run %s", argv[0]);
+	prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that what a launcher leaves stays our descendant */
 	signal(SIGCHLD,
 	       SIG_DFL); /* if it came to us ignored, there would be no status to collect */
 	child = fork();

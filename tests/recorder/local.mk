@@ -8,9 +8,11 @@ tests_run_tests_SOURCES += \
 	tests/recorder/test_end_to_end.c \
 	tests/recorder/test_faults.c \
 	tests/recorder/test_flight.c \
+	tests/recorder/test_harmless.c \
 	tests/recorder/test_header.c \
 	tests/recorder/test_late_attach.c \
 	tests/recorder/test_live_verdicts.c \
+	tests/recorder/test_omissions.c \
 	tests/recorder/test_record.c
 
 check_PROGRAMS += tests/recorder/programs/scenario tests/recorder/programs/plugin.so
@@ -31,6 +33,15 @@ check_PROGRAMS += tests/recorder/programs/batched
 tests_recorder_programs_batched_SOURCES = tests/recorder/programs/batched.c
 tests_recorder_programs_batched_CPPFLAGS = $(MARKED_CPPFLAGS)
 tests_recorder_programs_batched_LDADD =
+
+check_PROGRAMS += tests/recorder/programs/hosts tests/recorder/programs/confine
+tests_recorder_programs_hosts_SOURCES = \
+	tests/recorder/programs/filters.h \
+	tests/recorder/programs/hosts.c
+tests_recorder_programs_hosts_CPPFLAGS = $(MARKED_CPPFLAGS)
+tests_recorder_programs_hosts_LDADD = -ldl
+tests_recorder_programs_confine_SOURCES = tests/recorder/programs/confine.c
+tests_recorder_programs_confine_LDADD =
 
 check_PROGRAMS += tests/recorder/programs/hitches
 tests_recorder_programs_hitches_SOURCES = tests/recorder/programs/hitches.c

@@ -52,8 +52,9 @@ TEST_IF(libraries_attach_each_time_they_are_loaded, needs_recording)
 TEST_IF(a_wrong_key_gets_nothing, needs_recording)
 {
 	ck_assert_str_eq(
-		record_markers("sh -c 'TRACEMARK_RECORDER=${TRACEMARK_RECORDER%?}x " SCENARIO
-			       " idle'"),
+		record_markers(
+			"sh -c 'TRACEMARK_RECORDER=$(echo $TRACEMARK_RECORDER | sed s,./,x/,2) " SCENARIO
+			" idle'"),
 		"");
 }
 
@@ -95,7 +96,7 @@ TEST_IF(a_held_instance_is_shrunk_then_let_go_then_removed, needs_recording)
 	const char *instance;
 
 	output_of(RECORD " -- sh -c \"cat trace.dat.spool-*/instance >name; " SCENARIO
-			 " outlive 10 & " AWAIT("holding") "\"");
+			 " outlive 10 & " AWAIT("holding") "; kill \\$PPID\" || true");
 	ck_assert_uint_eq(count_of(recorded_markers(), "flood"), 10);
 	instance = format(INSTANCES "/%s", read_file("name", NULL));
 	ck_assert_str_eq(output_of("cd %s && cat tracing_on set_event", instance), "0\n");

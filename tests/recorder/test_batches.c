@@ -14,15 +14,6 @@
 #define ZONE_COLUMNS "thread process name file line complete text value color"
 #define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
-/* Lines of "COUNT NAME COMPLETE". */
-static char *zone_counts(void)
-{
-	return output_of("tracemark export trace.dat --table zones | awk -F, "
-			 "'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next } "
-			 "{ count[$at[\"name\"] \" \" $at[\"complete\"]]++ } "
-			 "END { for (key in count) print count[key], key }' | LC_ALL=C sort -k2");
-}
-
 static int64_t info_number(const char *path)
 {
 	return json_int_at(parse_json(output_of("tracemark info --json trace.dat")), path);
@@ -209,10 +200,10 @@ TEST_LOOP(noise_in_a_ring_harms_no_other_thread, 4)
 	ck_assert_int_gt(info_number("lost_events"), 0);
 }
 
-TEST(a_thread_that_cannot_have_a_ring_is_counted)
+TEST_LOOP(a_limit_on_the_size_of_files_costs_no_marker, 2)
 {
-	output_of(RECORD_BATCHES " -- sh -c 'ulimit -f 100; exec " BATCHED " flood 5 1'");
-	ck_assert_int_eq(info_number("lost_events"), 5);
+	output_of(RECORD_BATCHES " -- sh -c 'ulimit -f %d; exec " BATCHED " flood 5 1'", 100 * _i);
+	ck_assert_str_eq(zone_counts(), "5 worker 1\n");
 }
 
 TEST(damaged_batches_are_survived)

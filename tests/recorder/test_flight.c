@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "common/units.h"
@@ -218,7 +219,7 @@ TEST_IF(a_hitch_during_a_save_gets_the_next_snapshot, needs_recording)
 TEST_IF(a_save_keeps_no_program_waiting_for_a_hang_up, needs_recording)
 {
 	struct pollfd peer = { socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), POLLIN, 0 };
-	char ticket[TICKET_SIZE] = "";
+	char ticket[TRACEMARK_TICKET_SIZE] = "";
 	struct sockaddr_un address;
 	socklen_t size;
 	bool has_hung_up;

@@ -113,10 +113,52 @@ TEST_LOOP(formats_are_checked_even_when_disabled, 2)
 	assert_contains(result.err, "format");
 }
 
+#define CODE_SIZE \
+	"nm -S -t d a.out | awk '$3 ~ /[tTW]/ && /tracemark/ { sum += $2 } END { print sum }'"
+
 TEST(the_header_stays_small)
 {
+	const char source[] =
+		"#include <tracemark.h>\nint NAME(void) { TRACEMARK_ZONE(\"a\"); TRACEMARK_FRAME();\n"
+		"TRACEMARK_PRINTF(\"%d\", rand()); TRACEMARK_COUNTER(\"b\", rand()); return 0; }\n";
+
 	ck_assert_uint_le(count_of(read_file(SOURCE_DIR "/libmarker/tracemark.h", NULL), "\n"),
-			  800);
+			  1400);
+	write_file("a.c", source, strlen(source));
+#ifdef __x86_64__
+	ck_assert_int_le(strtol(output_of("gcc -O2 " HEADER_FLAGS " -DNAME=main a.c && " CODE_SIZE),
+				NULL, 10),
+			 8192);
+#endif
+}
+
+TEST_IF(the_files_of_a_cxx_program_share_one_copy, needs_compilers)
+{
+	long sizes[2];
+
+	output_of(
+		"for name in main one two; do echo '#include <tracemark.h>\nint '$name'() { TRACEMARK_ZONE(\"a\"); return 0; }' >$name.cpp; done");
+	for (int i = 0; i < 2; i++)
+		sizes[i] = strtol(output_of("g++ -O2 " HEADER_FLAGS " %s && " CODE_SIZE,
+					    i ? "*.cpp" : "main.cpp"),
+				  NULL, 10);
+	ck_assert_int_lt(sizes[1], sizes[0] + 2 * 512L);
+}
+
+/* gpuvis labels a zone of a millisecond or more with the text of its end. */
+TEST(an_end_repeats_the_name_of_its_zone)
+{
+	const char *markers;
+
+	output_of("cc " HEADER_FLAGS " " EVERY_MACRO);
+	markers = markers_of("./a.out");
+	assert_contains(markers, "\nbegun\t(end_ctx=4");
+	assert_contains(markers, "\njob a\t(end_ctx=18446744073709551615)\n");
+	assert_contains(markers, "\ninner 1\t(end_ctx=4");
+	assert_contains(markers, "\nouter\t(end_ctx=4");
+	assert_contains(markers_of(SCENARIO " name 'a\tb tid=1'"), "\na\\tb tid\\=1\t(end_ctx=");
+	assert_contains(markers_of(SCENARIO " name $(printf %054d 0)\xe2\x82\xac"),
+			format("\n%054d\t(end_ctx=", 0));
 }
 
 TEST(idle_macros_evaluate_nothing_and_print_nothing)
@@ -252,7 +294,7 @@ TEST(a_library_can_end_a_zone_that_it_did_not_begin)
 
 TEST(an_unloaded_library_leaves_no_descriptor)
 {
-	ck_assert_uint_eq(count_of(markers_of(SCENARIO " reload " PLUGIN), "helper\t"), 50);
+	ck_assert_uint_eq(count_of(markers_of(SCENARIO " reload " PLUGIN), "helper\t(begin"), 50);
 }
 
 TEST(a_child_does_not_end_the_zones_of_its_parent)

@@ -1,7 +1,7 @@
-/* Programs that were running before their recorder. Each test has a network namespace of its own.
- */
+/* Programs that were running before their recorder. */
 #include <sched.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "recorder/protocol.h"
@@ -9,13 +9,13 @@
 #include "tests/support/table.h"
 
 /*
- * `start [PREFIX]` runs the program as $program, and `tell TEXT` has it mark that and prints its
- * state. `await STATE` waits for one. `begin FILE OPTION...` starts $recorder, and `end PID` ends
- * one.
+ * `start [PREFIX [PROGRAM]]` runs the program as $program, and `tell TEXT` has it mark that and
+ * prints its state. `await STATE` waits for one. `begin FILE OPTION...` starts $recorder, and `end
+ * PID` ends one.
  */
 #define FUNCTIONS                                                                                     \
 	"set -e\n"                                                                                    \
-	"start() { mkfifo in out; $1 ./batched obey <in >out & program=$!\n"                          \
+	"start() { mkfifo in out; $1 ${2:-./batched obey} <in >out & program=$!\n"                    \
 	"  exec 3>in 4<out; await idle\n"                                                             \
 	"  page=$(find /proc/$program/fd -lname '/memfd:tracemark *'); }\n"                           \
 	"tell() { echo \"$1\" >&3; read -r state <&4; echo $state; }\n"                               \
@@ -75,7 +75,17 @@ TEST_LOOP_IF(the_first_of_two_recorders_keeps_a_program, 2, needs_recording)
 		    modes[_i], modes[!_i]));
 	ck_assert_str_eq(messages_of("first.dat"), "one\n");
 	ck_assert_str_eq(messages_of("second.dat"), "two\n");
-	ck_assert_uint_eq(count_of(read_file("second.dat.log", NULL), "(named early)"), 1);
+	ck_assert_uint_eq(count_of(output_of("sed '$d' second.dat.log"), "(named early)"), 1);
+	assert_contains(run("tracemark info second.dat").err, "(named early) are left out");
+}
+
+TEST_IF(a_recorder_in_another_network_keeps_its_program, needs_recording)
+{
+	play("start; begin first.dat -p $program; await recorded\n"
+	     "unshare --net " RECORD
+	     " -b 4096 -p $program -d 200ms 2>log; tell one; end $recorder");
+	ck_assert_str_eq(messages_of("first.dat"), "one\n");
+	assert_contains(read_file("log", NULL), "another recorder");
 }
 
 TEST_LOOP_IF(a_program_leaves_a_killed_recorder_for_the_next, 2, needs_recording)
@@ -131,11 +141,10 @@ TEST_IF(a_command_or_a_pid_leaves_other_programs_alone, needs_recording)
 
 TEST_IF(what_keeps_a_program_out_of_reach_is_said, needs_recording)
 {
-	play("start 'unshare --net'; " RECORD " -b 4096 -p $program -d 10ms 2>network\n"
+	play("start\n"
 	     "chmod 777 .; cp " BUILD_DIR "/tracemark .\n"
 	     "setpriv --reuid 65534 --regid 65534 --clear-groups ./tracemark record -o own.dat "
 	     "--markers batch -p $program -d 10ms 2>user");
-	assert_contains(read_file("network", NULL), "another network namespace");
 	assert_contains(read_file("user", NULL), "another user");
 }
 
@@ -144,13 +153,51 @@ TEST_IF(a_command_that_loses_its_environment_is_found, needs_recording)
 	play("mkfifo in out\n" RECORD " -b 4096 -- sh -c 'env -i ./batched obey <in >out; true' &\n"
 	     "exec 3>in 4<out; await recorded; tell bare; exec 3>&-; wait $!");
 	ck_assert_str_eq(messages_of("trace.dat"), "bare\n");
+	assert_contains(run("tracemark info trace.dat").err, "inherit TRACEMARK_RECORDER");
+}
+
+TEST_LOOP_IF(a_confined_program_attaches_lets_go_and_attaches_again, ARRAY_SIZE(confinements),
+	     needs_plain_programs)
+{
+	const char *script = format("start '%s'; begin first.dat -p $program\n"
+				    "await recorded; tell one; end $recorder; tell between\n"
+				    "begin second.dat --markers batch\n"
+				    "await recorded; tell two; end $recorder; tell after",
+				    confinements[_i]);
+
+	ck_assert_str_eq(play(script), "recorded\nidle\nrecorded\nidle\n");
+	ck_assert_str_eq(messages_of("first.dat"), "one\n");
+	ck_assert_str_eq(messages_of("second.dat"), "two\n");
+	assert_contains(output_of("tracemark info first.dat"), "1.2");
+}
+
+TEST_IF(a_program_that_has_sandboxed_itself_is_left_alone, needs_plain_programs)
+{
+	ck_assert_str_eq(play("start '' '" HOSTS " obey_sandboxed'; begin trace.dat -p $program\n"
+			      "await_said seccomp trace.dat.log; tell; end $recorder; tell"),
+			 "idle\nidle\n");
+	assert_contains(run("tracemark info trace.dat").err, "has given itself a seccomp filter");
+}
+
+TEST_LOOP_IF(a_program_that_has_closed_all_descriptors_is_found, 3, needs_recording)
+{
+	const char *user = _i == 2 ? "setpriv --reuid 65534 --regid 65534 --clear-groups" : "";
+
+	if (_i == 2 && *run("grep '[1-3]' /proc/sys/kernel/yama/ptrace_scope").out)
+		user = "";
+	play(format("chmod 777 .; cp " HOSTS " " BUILD_DIR
+		    "/tracemark .; start '%s' './hosts obey_with_all_closed'\n"
+		    "%s ./tracemark record --markers batch %s 2>log 3>&- & recorder=$!\n"
+		    "await recorded; end $recorder",
+		    user, user, _i ? "-p $program" : ""));
+	assert_contains(messages_of("trace.dat"), "recorded");
 }
 
 #define STRANGER 65532
 #define IN_CONTAINER \
 	"setpriv --reuid 65533 --regid 65533 --clear-groups unshare --user --map-current-user"
 
-static int listen_as_stranger(const char ticket[TICKET_SIZE])
+static int listen_as_stranger(const char ticket[TRACEMARK_TICKET_SIZE])
 {
 	struct sockaddr_un address;
 	const socklen_t size = ticket_address(ticket, &address);
@@ -165,7 +212,8 @@ static int listen_as_stranger(const char ticket[TICKET_SIZE])
 
 TEST_LOOP_IF(a_stranger_with_an_ended_recorders_name_gets_nothing, 2, needs_recording)
 {
-	static const char tickets[][TICKET_SIZE] = { "tracemark-ended/r0", "tracemark-ended/0" };
+	static const char tickets[][TRACEMARK_TICKET_SIZE] = { "tracemark-ended/r0",
+							       "tracemark-ended/0" };
 	const int listener = listen_as_stranger(tickets[_i]);
 	size_t visits = 0;
 	char byte;

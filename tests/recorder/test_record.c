@@ -67,10 +67,10 @@ TEST_LOOP_IF(threads_that_came_and_went_have_names_and_a_process, 2, needs_recor
 				    _i ? "--no-default-events" : "");
 
 	for (int i = 0; i < 4; i++) {
-		const char *tid =
-			output_of("trace-cmd report trace.dat | sed -nE "
-				  "'s/^ *worker %d-([0-9]+) .*innermost.*/\\1/p' | tr -d '\\n'",
-				  i);
+		const char *tid = output_of(
+			"trace-cmd report trace.dat | sed -nE "
+			"'s/^ *worker %d-([0-9]+) .*innermost..begin.*/\\1/p' | tr -d '\\n'",
+			i);
 
 		ck_assert_str_ne(tid, "");
 		output_of("grep -qaP '(^|\\D|\\x00)%s %s$' trace.dat", tid, pid);

@@ -144,6 +144,7 @@ static void orphan(void)
 	const pid_t recorder = getppid();
 
 	mark_zones("kept", number_argument(0));
+	usleep(500000); /* for them to reach the disk */
 	kill(recorder, SIGKILL);
 	while (getppid() == recorder)
 		usleep(1000);
@@ -246,7 +247,7 @@ static void scribble(void)
 		struct tracemark_ring *ring;
 
 		mark_zones("noisy", 10);
-		ring = tracemark_local.ring;
+		ring = tracemark_local.slot->ring;
 		for (size_t i = 0; ring && i < 4096; i++) {
 			noise = noise * 6364136223846793005u + 1442695040888963407u;
 			ring->words[ring->head / 8 + i] =
@@ -256,7 +257,7 @@ static void scribble(void)
 		if (ring)
 			ring->head +=
 				round % 4 ? 16 * 1024 + (uint32_t)round : (uint32_t)(noise >> 32);
-		tracemark_drop_ring(&tracemark_local);
+		tracemark_drop_ring(tracemark_local.slot);
 	}
 	pthread_join(start(work, "sane"), NULL);
 }
