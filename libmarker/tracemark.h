@@ -375,7 +375,7 @@ struct __attribute__((aligned(64))) tracemark_slot {
 	int is_busy; /* with the ring */
 };
 
-struct tracemark_thread {
+struct __attribute__((aligned(32))) tracemark_thread { /* at 16, LeakSanitizer may misread it */
 	uint32_t epoch, tid, depth, ringless;
 	int is_attaching;      /* for a signal handler, or a hook in malloc(), to see */
 	uint32_t checked_link; /* the link whose descriptor was still ours at `checked_at` */
