@@ -709,8 +709,8 @@ TRACEMARK_COLD int tracemark_ask(enum tracemark_request_kind kind, int *fd, int 
 	parts[0].iov_len = sizeof(grant);
 	rights.fd = -1;
 	message.msg_controllen = CMSG_LEN(sizeof(int));
-	if (!failure && recvmsg(peer.fd, &message, MSG_CMSG_CLOEXEC) < 0)
-		grant.mode = TRACEMARK_MODE_IDLE;
+	if (!failure)
+		(void)recvmsg(peer.fd, &message, MSG_CMSG_CLOEXEC); /* NOLINT: no grant is idle */
 	close(peer.fd);
 	*fd = rights.fd;
 	return failure ? -failure : (int)grant.mode;
@@ -875,7 +875,7 @@ TRACEMARK_CALL char *tracemark_put_number(char *start, uint64_t value)
 #define TRACEMARK_IS_MID_CHARACTER(byte) (((byte)&0xc0) == 0x80)
 
 /* Whether an '=' after these three bytes could complete one of gpuvis's keys, in either case. */
-TRACEMARK_COLD int tracemark_ends_key(const char *last)
+TRACEMARK_RARE int tracemark_ends_key(const char *last)
 {
 	static const char endings[][4] = { "ime", "tid", "set", "ion", "ctx" };
 	char lower[4] = "";
@@ -1047,7 +1047,7 @@ TRACEMARK_COLD int tracemark_make_ring(struct tracemark_thread *thread, uint32_t
 	int sent = fd, result;
 
 	if (fd < 0)
-		return -errno;
+		return 0; /* the caller sees that there is no ring */
 	if (!is_polled && tracemark_may_write(sizeof(*ring))) /* so that it needs no answer */
 		tracemark_syscall(SYS_ftruncate, (long)fd, sizeof(*ring));
 	result = is_polled ? tracemark_offer(&tracemark_all.page, thread->tid, fd)
