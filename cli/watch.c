@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "common/marker_text.h"
 #include "common/units.h"
 #include "recorder/threads.h"
 
@@ -37,8 +38,11 @@ static void on_marker(struct lookout_client *client, const struct lookout *looko
 {
 	struct trigger_watch *watch = watch_if_in_charge(client, lookout);
 
-	if (watch)
-		lasting_markers_take(&watch->lasting, marker, watch->error);
+	if (!watch)
+		return;
+	lasting_markers_take(&watch->lasting, marker, watch->error);
+	if (!watch->has_presents)
+		watch->has_presents = marker_tag(marker->text) == TRACEMARK_TAG_PRESENT;
 }
 
 static void on_thread_exit(struct lookout_client *client, const struct lookout *lookout,

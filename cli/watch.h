@@ -15,6 +15,7 @@ struct trigger_watch {
 	struct buffer front;
 	struct lasting_markers lasting;
 	struct lasting_zones zones;
+	bool has_presents;
 
 	/*
 	 * A lookout's memory grows with the names and threads that it has seen. So a fresh one

@@ -1,5 +1,6 @@
 /* What the file is, what it says of its host and programs, and how many of each event it holds. */
 #include "common/escape.h"
+#include "common/private_option.h"
 #include "exporters/summary.h"
 
 static void build_triggers(const struct trace_facts *facts, struct document *document)
@@ -49,6 +50,13 @@ static void build_overview(const struct export_request *request, struct document
 		     json_integer(facts->events ? facts->end - facts->start : 0));
 	document_set(document, root, "events", json_integer((json_int_t)facts->events));
 	document_set(document, root, "lost_events", json_integer((json_int_t)facts->lost_events));
+	for (size_t i = 0; i < facts->stated.count; i++) {
+		const struct fact *fact = &facts->stated.items[i];
+
+		if (!fact->thread && text_equals(name_text(fact->key), TEXT(MARKER_OVERHEAD_FACT)))
+			document_set(document, root, MARKER_OVERHEAD_FACT,
+				     document_name(fact->value));
+	}
 	build_triggers(facts, document);
 	document_set(document, root, "whole_file", json_true());
 	warnings = document_set(document, root, "warnings", json_array());
@@ -67,6 +75,7 @@ static void print_overview(const json_t *root, struct buffer *out)
 		{ "duration_ns", "Duration", COLUMN_TIME, false },
 		{ "events", "Events", COLUMN_NUMBER, false },
 		{ "lost_events", "Lost", COLUMN_NUMBER, true },
+		{ MARKER_OVERHEAD_FACT, "Overhead", COLUMN_TEXT, true },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {

@@ -167,10 +167,8 @@ static void note_author(struct walk *walk, uint32_t tid, uint32_t pid, struct te
 
 static void note_marker(struct walk *walk, struct text marker)
 {
-	struct text call;
-
 	marked_stacks_note(&walk->census->stacks, marker, walk->error);
-	if (text_take_until(&marker, '\t', &call) && text_starts_with(marker, TEXT("[tm P]")))
+	if (marker_tag(marker) == TRACEMARK_TAG_PRESENT)
 		walk->census->has_presents = true;
 }
 
@@ -225,6 +223,7 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 	if (tid != walk->latest_tid)
 		thread_table_note(&walk->census->threads, tid, walk->error);
 	walk->latest_tid = tid;
+	marker_load_note_event(&walk->census->load, tid, time, walk->error);
 	if (!plan)
 		return;
 	walk->census->silent_topics &= ~plan->topics;
@@ -236,6 +235,7 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 		struct cursor text = cursor_at(payload, (uint64_t)plan->marker_text->offset);
 
 		note_marker(walk, cursor_text(&text, text.left));
+		marker_load_note_marker(&walk->census->load);
 	}
 	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid; i++)
 		note_name(walk, plan->namings[i], payload, time);
@@ -297,4 +297,5 @@ void census_finish(struct census *census)
 {
 	thread_table_finish(&census->threads);
 	marked_stacks_finish(&census->stacks);
+	marker_load_finish(&census->load);
 }

@@ -3,6 +3,7 @@
 
 #include "recorder/layout.h"
 #include "recorder/marked_stacks.h"
+#include "recorder/marker_load.h"
 #include "recorder/pages.h"
 #include "recorder/threads.h"
 
@@ -14,6 +15,7 @@ struct census {
 	bool has_presents;
 	struct thread_table threads;
 	struct marked_stacks stacks;
+	struct marker_load load;
 };
 
 /* Also blanks, in the streams, what the kprobe for top-level markers read past a write. */

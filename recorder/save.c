@@ -83,6 +83,8 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 			put_uname(&options);
 		marked_stacks_merge(&census.stacks, &parts);
 		host_facts_put_parts(&recording->run, &parts);
+		totals->overhead = marker_load_judge(&census.load, recording->run.marker_cost_ns,
+						     &census.threads, &parts);
 		dat_put_option(&options, DAT_OPTION_TGIDS, buffer_text(&processes));
 
 		const struct dat_contents contents = {

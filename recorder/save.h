@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/host_facts.h"
+#include "recorder/marker_load.h"
 #include "recorder/sampler.h"
 
 struct recording_totals {
@@ -11,6 +12,7 @@ struct recording_totals {
 	uint64_t bytes;
 	uint32_t silent_topics; /* see struct event_rule */
 	bool has_presents;
+	struct marker_overhead overhead;
 };
 
 /* What a file is made of. All after the streams may be NULL or empty. */

@@ -1,5 +1,6 @@
 #include "parser/dat/recorded_facts.h"
 
+#include "common/omission.h"
 #include "common/private_option.h"
 #include "parser/timeline/threads.h"
 
@@ -45,11 +46,14 @@ static void read_command_death(struct catalog *catalog, struct cursor part)
 void read_recorded_facts(struct catalog *catalog)
 {
 	struct cursor parts = catalog->private_parts, part;
+	struct omission omission;
 
 	for (uint32_t tag; part_next(&parts, &tag, &part);) {
 		if (tag == PART_HOST_FACTS)
 			read_host_facts(catalog, part);
 		else if (tag == PART_COMMAND_DEATH)
 			read_command_death(catalog, part);
+		else if (tag == PART_OMISSION && omission_read_part(part, &omission))
+			catalog_warn(catalog, "%s", omission_describe(&omission).text);
 	}
 }

@@ -15,7 +15,7 @@ static void decode_text(struct markers *markers, struct etl_pass *pass,
 {
 	struct thread *thread = etl_thread(pass, record);
 
-	if (pass->catalog->surveying && text_find(text, TEXT("\t[tm f")))
+	if (pass->catalog->surveying && marker_tag(text) == TRACEMARK_TAG_FRAME)
 		map_put(&markers->marks_frames, process_index(thread), 0, markers,
 			pass->catalog->error);
 	marker_decode(
@@ -45,7 +45,8 @@ static bool skim_ours(const struct catalog *catalog, const struct etl_record *re
 	struct text text = cursor_text(&payload, payload.left), name;
 
 	(void)catalog;
-	return !text_take_until(&text, '\t', &name) || text_starts_with(text, TEXT("(begin_ctx="));
+	return !text_take_until(&text, '\t', &name) ||
+	       text_starts_with(text, TEXT(TRACEMARK_KEY_BEGIN));
 }
 
 static struct zone_key present_key(const struct etl_record *record, const struct thread *thread)

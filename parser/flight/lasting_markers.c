@@ -1,5 +1,6 @@
 #include "parser/flight/lasting_markers.h"
 
+#include "common/marker_text.h"
 #include "common/private_option.h"
 
 /* Far more than programs have reason to keep. Beyond it the oldest go. */
@@ -54,9 +55,9 @@ void lasting_markers_take(struct lasting_markers *lasting, const struct message 
 
 	if (!text_take_until(&tag, '\t', &before))
 		return;
-	if (text_starts_with(tag, TEXT("[tm i ")))
+	if (marker_tag(marker->text) == TRACEMARK_TAG_FACT)
 		holder = thread->pid == NO_ID ? thread->tid : thread->pid;
-	else if (!text_equals(tag, TEXT("[tm T]")))
+	else if (marker_tag(marker->text) != TRACEMARK_TAG_THREAD_NAME)
 		return;
 
 	for (size_t i = lasting->markers.count; i-- > 0;) {

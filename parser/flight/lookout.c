@@ -220,16 +220,15 @@ static void take_request(struct lookout *lookout, const struct message *marker, 
 static void take_marker(struct sink *sink, const struct message *marker)
 {
 	struct lookout *lookout = lookout_of(sink);
-	const struct text text = marker->text, tag = TEXT("\t[tm S]");
+	struct tagged_marker parts;
 	bool *is_alive = array_at(&lookout->is_alive, marker->thread->index, lookout->error);
 
 	if (is_alive && !*is_alive) {
 		*is_alive = true;
 		lookout->client->on_new_thread(lookout->client, lookout->live, marker->thread->tid);
 	}
-	if (text.length >= tag.length &&
-	    text_equals(text_skip(text, text.length - tag.length), tag))
-		take_request(lookout, marker, (struct text){ text.data, text.length - tag.length });
+	if (marker_split(marker->text, &parts) && parts.tag == TRACEMARK_TAG_SNAPSHOT)
+		take_request(lookout, marker, parts.text);
 	lookout->client->on_marker(lookout->client, lookout, marker);
 }
 

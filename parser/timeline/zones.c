@@ -266,6 +266,23 @@ bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone
 	return open || !thread;
 }
 
+void zone_end_moved(struct timeline *timeline, const struct zone_mark *mark,
+		    const struct thread *first, uint64_t id)
+{
+	struct zones *zones = timeline->zones;
+	struct thread_zones *thread = zones ? thread_at(zones, first, mark->time) : NULL;
+	struct open_zone *open = thread ? find_id(thread->stacks[STACK_NUMBERED], id) : NULL,
+			 **link;
+
+	if (!open)
+		return;
+	for (link = &thread->stacks[STACK_NUMBERED]; *link != open;)
+		link = &(*link)->below;
+	*link = open->below;
+	set_aside(thread, open);
+	close_zone(zones, open, mark->time, true);
+}
+
 static struct open_zone *innermost_of(const struct zones *zones, const struct thread *owner)
 {
 	const struct thread_zones *thread =

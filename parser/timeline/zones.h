@@ -60,6 +60,11 @@ void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zon
 bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
 	      uint64_t id);
 
+/* A fiber ends, on the mark's thread, the numbered zone that it began on `first`. No other is cut.
+ */
+void zone_end_moved(struct timeline *timeline, const struct zone_mark *mark,
+		    const struct thread *first, uint64_t id);
+
 /* The name of the innermost zone on the thread's stacks, or NULL. */
 const struct name *zone_innermost_name(const struct timeline *timeline,
 				       const struct thread *thread);
