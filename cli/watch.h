@@ -15,6 +15,7 @@ struct trigger_watch {
 	struct buffer front;
 	struct earlier_markers earlier;
 	struct earlier_zones zones;
+	bool has_presents;
 
 	/*
 	 * A evaluator's memory grows with the names and threads that it has seen. So a fresh one

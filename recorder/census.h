@@ -3,6 +3,7 @@
 
 #include "recorder/layout.h"
 #include "recorder/marked_stacks.h"
+#include "recorder/marker_load.h"
 #include "recorder/scrub.h"
 #include "recorder/threads.h"
 
@@ -14,6 +15,7 @@ struct census {
 	bool has_presents;
 	struct thread_table threads;
 	struct marked_stacks stacks;
+	struct marker_load load;
 };
 
 /* Also notes each event for the scrub. */

@@ -97,6 +97,8 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		host_facts_put_parts(&recording->run, &parts);
 		if (recording->machine)
 			machine_counters_put_parts(recording->machine, &parts);
+		totals->overhead = marker_load_judge(&census.load, recording->run.marker_cost_ns,
+						     &census.threads, &parts);
 		dat_put_option(&options, DAT_OPTION_TGIDS, buffer_text(&processes));
 
 		const struct dat_contents contents = {
