@@ -27,6 +27,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md docs scripts
 EXTRA_DIST += .htmlvalidate.json .npmrc eslint.config.js package.json package-lock.json tsconfig.json
 
 include common/local.mk
+include format/local.mk
 include libmarker/local.mk
 include presents/local.mk
 include symbols/local.mk

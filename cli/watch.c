@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "common/units.h"
 #include "recorder/threads.h"
 

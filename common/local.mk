@@ -1,11 +1,8 @@
 libcore_a_SOURCES += \
-	common/batch.c \
-	common/batch.h \
 	common/buffer.c \
 	common/buffer.h \
 	common/clock.h \
 	common/cursor.h \
-	common/dat_layout.h \
 	common/digits.h \
 	common/error.c \
 	common/error.h \
@@ -14,28 +11,17 @@ libcore_a_SOURCES += \
 	common/file.c \
 	common/file.h \
 	common/heap.h \
-	common/limits.h \
-	common/machine_counter.h \
 	common/map.c \
 	common/map.h \
-	common/marked_stack.c \
-	common/marked_stack.h \
-	common/marker_text.h \
 	common/memory.c \
 	common/memory.h \
 	common/names.c \
 	common/names.h \
-	common/omission.c \
-	common/omission.h \
 	common/pipeline.c \
 	common/pipeline.h \
-	common/private_option.h \
-	common/ring_page.h \
 	common/siphash.h \
 	common/sorter.c \
 	common/sorter.h \
-	common/stack_tables.c \
-	common/stack_tables.h \
 	common/spill_buffer.c \
 	common/spill_buffer.h \
 	common/suggest.c \
@@ -44,7 +30,6 @@ libcore_a_SOURCES += \
 	common/symbol_table.h \
 	common/text.c \
 	common/text.h \
-	common/trigger.h \
 	common/units.c \
 	common/units.h \
 	common/user.c \

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "common/cursor.h"
-#include "common/limits.h"
+#include "format/limits.h"
 #include "parser/progress.h"
 #include "parser/timeline/timeline.h"
 

@@ -6,7 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/names.h"
-#include "common/trigger.h"
+#include "format/trigger.h"
 #include "common/units.h"
 
 #define NO_TIME INT64_MIN

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "common/dat_layout.h"
-#include "common/ring_page.h"
+#include "format/dat_layout.h"
+#include "format/ring_page.h"
 
 /* The introduction of a thread, and an entry without its text. */
 #define ENTRY_ROOM 96

@@ -1,7 +1,7 @@
 /* Packs batched markers, given in time order, into pages like the kernel's. */
 #pragma once
 
-#include "common/batch.h"
+#include "format/batch.h"
 #include "recorder/layout.h"
 #include "recorder/page_pipe.h"
 #include "recorder/threads.h"

@@ -1,7 +1,7 @@
 /* The table of the zones that batches name by number. Its size is bounded. */
 #pragma once
 
-#include "common/batch.h"
+#include "format/batch.h"
 #include "common/buffer.h"
 #include "common/map.h"
 

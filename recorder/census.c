@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/batch.h"
-#include "common/ring_page.h"
+#include "format/batch.h"
+#include "format/ring_page.h"
 #include "recorder/page_scan.h"
 
 #define NAMINGS_PER_EVENT 2

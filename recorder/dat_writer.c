@@ -5,9 +5,9 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "common/batch.h"
+#include "format/batch.h"
 #include "common/file.h"
-#include "common/private_option.h"
+#include "format/private_option.h"
 
 #define COPY_STEP (1 << 30)
 #define SMALL_STEP 16384

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "common/dat_layout.h"
+#include "format/dat_layout.h"
 #include "recorder/layout.h"
 #include "recorder/pages.h"
 

@@ -11,7 +11,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
-#include "common/ring_page.h"
+#include "format/ring_page.h"
 #include "common/units.h"
 #include "recorder/dat_writer.h"
 #include "recorder/demands.h"

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/private_option.h"
+#include "format/private_option.h"
 #include "common/units.h"
 #include "symbols/files.h"
 

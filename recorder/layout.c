@@ -8,7 +8,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "common/dat_layout.h"
+#include "format/dat_layout.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "recorder/threads.h"

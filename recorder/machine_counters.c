@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 #include "common/file.h"
-#include "common/machine_counter.h"
+#include "format/machine_counter.h"
 #include "common/memory.h"
-#include "common/private_option.h"
+#include "format/private_option.h"
 #include "common/units.h"
 #include "recorder/quotas.h"
 

@@ -1,7 +1,7 @@
 #include "recorder/marked_stacks.h"
 
-#include "common/marked_stack.h"
-#include "common/marker_text.h"
+#include "format/marked_stack.h"
+#include "format/marker_text.h"
 #include "symbols/resolve.h"
 
 /* Any program can write markers, and each module costs a search. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/map.h"
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 
 /* Starts zeroed. */
 struct marked_stacks {

@@ -5,7 +5,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "common/memory.h"
 
 #define ROUNDS 15

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/private_option.h"
+#include "format/private_option.h"
 #include "common/units.h"
 
 #define WORST_SHARE 0.1

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "common/map.h"
-#include "common/omission.h"
+#include "format/omission.h"
 
 #define MOST_LISTED_OMISSIONS 32
 

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 
 #define DEFAULT_SAMPLE_RATE 999 /* not 1000, which would keep step with periodic work */
 #define DEFAULT_STACK_BYTES 16384

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "common/memory.h"
 #include "recorder/shared_memory.h"
 

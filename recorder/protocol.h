@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 
 #define PAGE_HEAD_SIZE offsetof(struct tracemark_page, facts)
 /* What the pages of all protocols have in common. */

@@ -1,7 +1,7 @@
 #include "recorder/sample_pages.h"
 
-#include "common/dat_layout.h"
-#include "common/ring_page.h"
+#include "format/dat_layout.h"
+#include "format/ring_page.h"
 #include "recorder/page_pipe.h"
 
 /* Far above the kernel's ids, yet within KernelShark's signed 16 bits. */

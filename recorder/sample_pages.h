@@ -1,7 +1,7 @@
 /* Writes samples as the events of a second instance, in pages like the kernel's. */
 #pragma once
 
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 #include "recorder/layout.h"
 #include "recorder/pages.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-#include "common/private_option.h"
+#include "format/private_option.h"
 #include "recorder/census.h"
 #include "recorder/dat_writer.h"
 

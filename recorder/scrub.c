@@ -1,6 +1,6 @@
 #include "recorder/scrub.h"
 
-#include "common/ring_page.h"
+#include "format/ring_page.h"
 #include "common/siphash.h"
 #include "recorder/lineage.h"
 #include "recorder/page_scan.h"

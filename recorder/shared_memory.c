@@ -9,7 +9,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "common/memory.h"
 
 struct mapping {

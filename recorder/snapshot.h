@@ -1,7 +1,7 @@
 /* Saves the end of a ring as STEM-NNN.dat. This takes a while, so it runs in a forked child. */
 #pragma once
 
-#include "common/trigger.h"
+#include "format/trigger.h"
 #include "recorder/destination.h"
 #include "recorder/ring.h"
 #include "recorder/save.h"

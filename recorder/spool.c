@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/ring_page.h"
+#include "format/ring_page.h"
 #include "recorder/token.h"
 
 #define BALLAST "ballast"

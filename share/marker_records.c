@@ -1,6 +1,6 @@
 /* Copies the markers of the threads that are kept: as text, in batches, or from before the cut. */
-#include "common/marker_text.h"
-#include "common/private_option.h"
+#include "format/marker_text.h"
+#include "format/private_option.h"
 #include "share/copy.h"
 #include "share/markers.h"
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 
 /* One of our own markers. Its pieces, in this order, are all of it. */
 struct marker_pieces {

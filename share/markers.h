@@ -1,7 +1,7 @@
 /* Scrubs a marker's text, and leaves its syntax whole. See docs/markers.md. */
 #pragma once
 
-#include "common/marked_stack.h"
+#include "format/marked_stack.h"
 #include "share/scrubber.h"
 
 /* Replaces what `out` holds, and returns that. */

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/ring_page.h"
+#include "format/ring_page.h"
 
 #define WORD_SIZE sizeof(uint32_t)
 #define LONGEST_SHORT_RECORD ((RING_PADDING - 1) * WORD_SIZE)

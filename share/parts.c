@@ -1,9 +1,9 @@
 /* The private option of a copy. A part that is not named here is left out. */
 #include <inttypes.h>
 
-#include "common/machine_counter.h"
-#include "common/omission.h"
-#include "common/private_option.h"
+#include "format/machine_counter.h"
+#include "format/omission.h"
+#include "format/private_option.h"
 #include "share/copy.h"
 #include "share/markers.h"
 

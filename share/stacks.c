@@ -1,6 +1,6 @@
 #include "share/stacks.h"
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "share/addresses.h"
 #include "share/markers.h"
 

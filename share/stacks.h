@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/map.h"
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 #include "share/inventory.h"
 #include "share/scrubber.h"
 

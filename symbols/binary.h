@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 #include <sys/stat.h>
 
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 
 /* In hexadecimal; empty if unknown. */
 struct build_id {

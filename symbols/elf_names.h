@@ -1,7 +1,7 @@
 /* Functions, files and lines from one ELF file and its debug file. Use it through lookup.h. */
 #pragma once
 
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 #include "symbols/debug_files.h"
 
 struct elf_names;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 #include "symbols/debug_files.h"
 
 struct lookup {

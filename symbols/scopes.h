@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 
 #include "common/map.h"
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 
 /* Starts zeroed. */
 struct scopes {

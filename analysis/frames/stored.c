@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "analysis/frames/store.h"
-#include "common/private_option.h"
+#include "format/private_option.h"
 
 /* In the keys of `judgements`, it tells a slow run from the frame that begins it. */
 #define RUN_KEY (UINT64_C(1) << 32)

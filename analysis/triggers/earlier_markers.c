@@ -1,7 +1,7 @@
 #include "analysis/triggers/earlier_markers.h"
 
-#include "common/marker_text.h"
-#include "common/private_option.h"
+#include "format/marker_text.h"
+#include "format/private_option.h"
 
 /* Far more than programs have reason to keep. Beyond it the oldest go. */
 #define MOST_EARLIER 4096

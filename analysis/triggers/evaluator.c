@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "common/units.h"
 #include "parser/timeline/presents.h"
 

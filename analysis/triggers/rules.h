@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/frames/source.h"
-#include "common/trigger.h"
+#include "format/trigger.h"
 
 #define MOST_TRIGGER_RULES 32
 #define TRIGGER_RULE_SYNTAX "frame>TIME, zone:NAME>TIME, message:TEXT or event:SYSTEM:NAME"

@@ -1,6 +1,6 @@
 /* What the file is, what it says of its host and programs, and how many of each event it holds. */
 #include "common/escape.h"
-#include "common/private_option.h"
+#include "format/private_option.h"
 #include "exporters/report/summary.h"
 
 static void build_triggers(const struct trace_facts *facts, struct document *document)

@@ -1,6 +1,6 @@
 #include "parser/dat/batches.h"
 
-#include "common/batch.h"
+#include "format/batch.h"
 
 /* These events are in no file. The decoders in parser/decode/marker_batches.c know them by name. */
 #define ZONE_ID 32003

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/limits.h"
+#include "format/limits.h"
 
 #define FLAG_INTERPOLATE 1
 

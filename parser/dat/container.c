@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/dat_layout.h"
-#include "common/private_option.h"
+#include "format/dat_layout.h"
+#include "format/private_option.h"
 
 #define MIN_PAGE_SIZE 32
 #define MAX_PAGE_SIZE (16 * 1024 * 1024)

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "common/machine_counter.h"
-#include "common/private_option.h"
+#include "format/machine_counter.h"
+#include "format/private_option.h"
 
 static struct counter describe(struct timeline *timeline, struct machine_counter_head head,
 			       struct text subject)

@@ -1,7 +1,7 @@
 /* The .dat input format: opens a file, and runs a pass over its merged records. */
 #include <stdlib.h>
 
-#include "common/dat_layout.h"
+#include "format/dat_layout.h"
 #include "parser/dat/batches.h"
 #include "parser/dat/machine_counters.h"
 #include "parser/dat/pass.h"

@@ -1,7 +1,7 @@
 #include "parser/dat/recorded_facts.h"
 
-#include "common/omission.h"
-#include "common/private_option.h"
+#include "format/omission.h"
+#include "format/private_option.h"
 #include "parser/timeline/threads.h"
 
 static void read_host_facts(struct catalog *catalog, struct cursor part)

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/private_option.h"
+#include "format/private_option.h"
 
 static bool load(struct dat_rewrite *rewrite)
 {

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/ring_page.h"
+#include "format/ring_page.h"
 
 struct salvage {
 	struct dat_file *file;

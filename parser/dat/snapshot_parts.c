@@ -1,6 +1,6 @@
 #include "parser/dat/snapshot_parts.h"
 
-#include "common/trigger.h"
+#include "format/trigger.h"
 #include "parser/decode/markers.h"
 
 #define MOST_TRIGGERS 1024

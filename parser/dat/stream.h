@@ -1,7 +1,7 @@
 /* The records of one CPU of one buffer instance, read through a small window. */
 #pragma once
 
-#include "common/ring_page.h"
+#include "format/ring_page.h"
 #include "parser/dat/container.h"
 
 /* Every record opens with a u16 event id, u8 flags, u8 preempt count and s32 thread id. */

@@ -1,5 +1,5 @@
 /* Version 6: one fixed sequence of parts, then options, then a table of CPUs. */
-#include "common/dat_layout.h"
+#include "format/dat_layout.h"
 #include "parser/dat/container.h"
 
 #define LABEL_SIZE 10

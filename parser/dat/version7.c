@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/dat_layout.h"
+#include "format/dat_layout.h"
 #include "parser/dat/salvage.h"
 
 #define SECTION_COMPRESSED 1

@@ -1,6 +1,6 @@
 #include "parser/decode/marker_batches.h"
 
-#include "common/batch.h"
+#include "format/batch.h"
 #include "parser/decode/decoders.h"
 #include "parser/decode/markers.h"
 

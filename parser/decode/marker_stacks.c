@@ -1,5 +1,5 @@
 /* Call stacks that a program wrote, named from the recording's tables. */
-#include "common/marked_stack.h"
+#include "format/marked_stack.h"
 #include "parser/decode/markers.h"
 #include "parser/decode/stack_text.h"
 

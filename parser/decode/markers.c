@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/limits.h"
+#include "format/limits.h"
 #include "parser/decode/decoders.h"
 #include "parser/decode/marker_batches.h"
 

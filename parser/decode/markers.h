@@ -1,7 +1,7 @@
 /* Marker text, in the dialects of docs/markers.md. Each dialect is a file beside this one. */
 #pragma once
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "parser/timeline/zones.h"
 
 /* tracemark's own markers repeat exactly, so their meaning is remembered. */

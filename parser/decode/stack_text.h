@@ -1,7 +1,7 @@
 /* Spells stacks from the tables in a recording: functions, root first, joined by ';'. */
 #pragma once
 
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 #include "parser/timeline/timeline.h"
 
 /* Starts zeroed. */

@@ -1,6 +1,6 @@
 #include "parser/timeline/threads.h"
 
-#include "common/limits.h"
+#include "format/limits.h"
 
 static struct thread_life *life_of(struct thread *thread)
 {

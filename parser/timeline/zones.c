@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/limits.h"
+#include "format/limits.h"
 #include "parser/timeline/nesting.h"
 
 /* Bounds every search among a thread's open zones, so that no input takes quadratic time. */

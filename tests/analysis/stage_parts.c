@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 
 #define PRIVATE_OPTION 0x746d
 

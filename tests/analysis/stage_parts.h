@@ -1,7 +1,7 @@
 /* What only our own recordings hold: stack samples, and the machine's counters. */
 #pragma once
 
-#include "common/machine_counter.h"
+#include "format/machine_counter.h"
 #include "tests/analysis/stage.h"
 
 /* As stage_open(), with stage_close_with_parts() to end it. */

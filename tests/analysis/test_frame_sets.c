@@ -1,5 +1,5 @@
 /* Named frame sets, frames with their own begin and end, and presents. */
-#include "common/dat_layout.h"
+#include "format/dat_layout.h"
 #include "tests/support/scene.h"
 
 static void write_sets(void)

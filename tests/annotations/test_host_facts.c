@@ -1,8 +1,8 @@
 /* What a recording says about its machine, and a program about itself. */
 #include <sys/utsname.h>
 
-#include "common/dat_layout.h"
-#include "common/private_option.h"
+#include "format/dat_layout.h"
+#include "format/private_option.h"
 #include "recorder/host_facts.h"
 #include "tests/annotations/annotated.h"
 

@@ -1,5 +1,5 @@
 /* The pages of batched markers, in a recording that has their sites. */
-#include "common/batch.h"
+#include "format/batch.h"
 #include "common/file.h"
 #include "tests/fuzz/harness.h"
 

@@ -1,5 +1,5 @@
 /* Past each limit the answer is a quick refusal, in little memory. */
-#include "common/limits.h"
+#include "format/limits.h"
 #include "tests/support/scene.h"
 
 static void assert_refused(const char *reason)

@@ -1,7 +1,7 @@
 /* The machine's counters, read from a made-up /proc and /sys. */
 #include "recorder/machine_counters.h"
 
-#include "common/private_option.h"
+#include "format/private_option.h"
 #include "tests/support/scene.h"
 
 #define CPU1 "sys/devices/system/cpu/cpu1/cpufreq/scaling_cur_freq"

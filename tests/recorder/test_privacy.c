@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/dat_layout.h"
+#include "format/dat_layout.h"
 #include "common/file.h"
-#include "common/ring_page.h"
+#include "format/ring_page.h"
 #include "common/siphash.h"
 #include "recorder/lineage.h"
 #include "recorder/scrub.h"

@@ -1,7 +1,7 @@
 /* Plants a secret in every place that a recording has, and searches the shared file's bytes. */
 #include <stdlib.h>
 
-#include "common/batch.h"
+#include "format/batch.h"
 #include "share/markers.h"
 #include "tests/support/scene.h"
 

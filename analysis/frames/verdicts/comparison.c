@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/frames/verdicts/sentence.h"
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 
 /* A row is shown if it takes at least this part of the frame. */
 #define SMALLEST_ROW 50

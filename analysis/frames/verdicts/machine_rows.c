@@ -1,6 +1,6 @@
 #include "analysis/frames/verdicts/machine_rows.h"
 
-#include "common/limits.h"
+#include "format/limits.h"
 
 static bool is_clock(const struct frame_row *row)
 {

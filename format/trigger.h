@@ -1,7 +1,7 @@
 /* Why a flight recorder saved, and the part of the private option that tells it. */
 #pragma once
 
-#include "common/private_option.h"
+#include "format/private_option.h"
 
 #define TRIGGER_REASON_SIZE 256
 

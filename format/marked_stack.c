@@ -1,4 +1,4 @@
-#include "common/marked_stack.h"
+#include "format/marked_stack.h"
 
 /* Lines of "BUILD_ID PATH". An id that is not hexadecimal counts as none. */
 static size_t parse_modules(struct text text, struct marked_frame *modules)

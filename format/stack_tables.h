@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/names.h"
-#include "common/private_option.h"
+#include "format/private_option.h"
 
 #define MAX_STACK_DEPTH 1024
 #define MAX_INLINED_FRAMES 64

@@ -31,5 +31,5 @@ enum dat_option {
 	DAT_OPTION_CMDLINES = 21,
 	DAT_OPTION_BUFFER_TEXT = 22,
 	DAT_OPTION_TGIDS = 32,	     /* gpuvis's: lines of "tid tgid" */
-	DAT_OPTION_PRIVATE = 0x746d, /* ours: common/private_option.h */
+	DAT_OPTION_PRIVATE = 0x746d, /* ours: format/private_option.h */
 };

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 
 /* The arguments begin with whom it is for: the innermost zone, or the next message or allocation.
  */

@@ -1,7 +1,7 @@
-#include "common/batch.h"
+#include "format/batch.h"
 
 #include "common/digits.h"
-#include "common/private_option.h"
+#include "format/private_option.h"
 
 _Static_assert(sizeof(struct batch_header) == 20, "a layout of the file");
 

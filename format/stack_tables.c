@@ -1,4 +1,4 @@
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 
 void stack_tables_init(struct stack_tables *tables, struct error *error)
 {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/cursor.h"
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "common/memory.h"
 
 #define BATCH_INSTANCE "batches"

@@ -1,8 +1,8 @@
-#include "common/omission.h"
+#include "format/omission.h"
 
 #include <stdio.h>
 
-#include "common/private_option.h"
+#include "format/private_option.h"
 
 _Static_assert(sizeof(struct omission) == 24, "a layout of the file");
 

@@ -1,0 +1,16 @@
+libcore_a_SOURCES += \
+	format/batch.c \
+	format/batch.h \
+	format/dat_layout.h \
+	format/limits.h \
+	format/machine_counter.h \
+	format/marked_stack.c \
+	format/marked_stack.h \
+	format/marker_text.h \
+	format/omission.c \
+	format/omission.h \
+	format/private_option.h \
+	format/ring_page.h \
+	format/stack_tables.c \
+	format/stack_tables.h \
+	format/trigger.h
