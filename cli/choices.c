@@ -4,7 +4,7 @@
 
 #include "common/suggest.h"
 #include "exporters/exporter.h"
-#include "recorder/perf_events.h"
+#include "recorder/sampling/perf_events.h"
 
 static const char *sample_event_name(size_t index)
 {

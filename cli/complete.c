@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "recorder/events.h"
+#include "recorder/kernel/events.h"
 
 static void print_commands(void)
 {

@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/record_request.h"
 #include "common/escape.h"
-#include "recorder/control_client.h"
+#include "recorder/flight/control_client.h"
 
 struct question {
 	const char *name;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "parser/decode/decoders.h"
-#include "recorder/events.h"
+#include "recorder/kernel/events.h"
 
 struct rule_list {
 	ARRAY(struct event_rule) rules;

@@ -13,7 +13,7 @@
 #include "cli/finding.h"
 #include "cli/options.h"
 #include "common/file.h"
-#include "recorder/perf_events.h"
+#include "recorder/sampling/perf_events.h"
 #include "recorder/threads.h"
 
 #define SMALL_BUFFER_KB 64

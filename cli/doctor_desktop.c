@@ -7,8 +7,8 @@
 #include "cli/finding.h"
 #include "common/file.h"
 #include "common/user.h"
-#include "recorder/instance.h"
-#include "recorder/sample_log.h"
+#include "recorder/kernel/instance.h"
+#include "recorder/sampling/sample_log.h"
 
 /* What scripts/tracing-group installs for the time before the display manager. */
 #define EARLY_UNIT "/etc/systemd/system/multi-user.target.wants/tracemark-markers.service"

@@ -6,7 +6,7 @@
 #include "cli/reading.h"
 #include "cli/snapshot_verdicts.h"
 #include "common/units.h"
-#include "recorder/control_client.h"
+#include "recorder/flight/control_client.h"
 
 #define MEGABYTE (UINT64_C(1024) * 1024)
 #define LONGEST_TIME (24 * 3600 * NS_PER_S)

@@ -7,7 +7,7 @@
 #include "cli/sudo.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "recorder/presents.h"
+#include "recorder/programs/presents.h"
 
 static bool parse_positive(const char *string, uint64_t *value)
 {

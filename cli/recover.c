@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "common/units.h"
-#include "recorder/recover.h"
+#include "recorder/saving/recover.h"
 
 static void report(const struct recovery *recovery)
 {

@@ -7,7 +7,7 @@
 
 #include "cli/cli.h"
 #include "common/memory.h"
-#include "recorder/instance.h"
+#include "recorder/kernel/instance.h"
 
 /* A job in the background would stop at sudo's question. */
 static bool has_user_at_terminal(void)

@@ -4,7 +4,7 @@
 #include "analysis/triggers/earlier_markers.h"
 #include "analysis/triggers/earlier_zones.h"
 #include "analysis/triggers/evaluator.h"
-#include "recorder/flight.h"
+#include "recorder/flight/flight.h"
 
 struct trigger_watch {
 	struct watcher watcher;

@@ -1,7 +1,7 @@
 /* All that is needed to make sense of an instance's pages. */
 #pragma once
 
-#include "recorder/events.h"
+#include "recorder/kernel/events.h"
 
 struct event_format {
 	const char *system;

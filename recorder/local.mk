@@ -1,109 +1,27 @@
 libcore_a_SOURCES += \
-	recorder/assemble.c \
-	recorder/assemble.h \
-	recorder/attach.c \
-	recorder/attach.h \
-	recorder/batch_clock.c \
-	recorder/batch_clock.h \
-	recorder/batch_pages.c \
-	recorder/batch_pages.h \
-	recorder/batch_sites.c \
-	recorder/batch_sites.h \
-	recorder/batcher.c \
-	recorder/batcher.h \
-	recorder/census.c \
-	recorder/census.h \
-	recorder/control_client.c \
-	recorder/control_client.h \
-	recorder/control_protocol.h \
-	recorder/control_server.c \
-	recorder/control_server.h \
-	recorder/dat_writer.c \
-	recorder/dat_writer.h \
-	recorder/demands.c \
-	recorder/demands.h \
-	recorder/destination.c \
-	recorder/destination.h \
-	recorder/drain.c \
-	recorder/drain.h \
-	recorder/ending.c \
-	recorder/ending.h \
 	recorder/environment.c \
 	recorder/environment.h \
-	recorder/events.c \
-	recorder/events.h \
-	recorder/flight.c \
-	recorder/flight.h \
-	recorder/host_facts.c \
-	recorder/host_facts.h \
-	recorder/instance.c \
-	recorder/instance.h \
-	recorder/instance_files.c \
-	recorder/late_attach.c \
-	recorder/late_attach.h \
 	recorder/layout.c \
 	recorder/layout.h \
-	recorder/lineage.c \
-	recorder/lineage.h \
 	recorder/loop.c \
 	recorder/loop.h \
-	recorder/machine_counters.c \
-	recorder/machine_counters.h \
-	recorder/marked_stacks.c \
-	recorder/marked_stacks.h \
-	recorder/marker_cost.c \
-	recorder/marker_cost.h \
-	recorder/marker_load.c \
-	recorder/marker_load.h \
 	recorder/omissions.c \
 	recorder/omissions.h \
 	recorder/page_pipe.c \
 	recorder/page_pipe.h \
-	recorder/page_scan.c \
-	recorder/page_scan.h \
 	recorder/pages.h \
-	recorder/perf_events.c \
-	recorder/perf_events.h \
-	recorder/perf_rings.c \
-	recorder/perf_rings.h \
-	recorder/presents.c \
-	recorder/presents.h \
-	recorder/process_info.c \
-	recorder/process_info.h \
-	recorder/programs.c \
-	recorder/programs.h \
-	recorder/protocol.h \
-	recorder/quotas.c \
-	recorder/quotas.h \
 	recorder/recorder.c \
 	recorder/recorder.h \
-	recorder/recover.c \
-	recorder/recover.h \
-	recorder/ring.c \
-	recorder/ring.h \
-	recorder/sample_log.c \
-	recorder/sample_log.h \
-	recorder/sample_pages.c \
-	recorder/sample_pages.h \
-	recorder/sampler.c \
-	recorder/sampler.h \
-	recorder/save.c \
-	recorder/save.h \
-	recorder/scrub.c \
-	recorder/scrub.h \
-	recorder/shared_memory.c \
-	recorder/shared_memory.h \
-	recorder/snapshot.c \
-	recorder/snapshot.h \
-	recorder/spool.c \
-	recorder/spool.h \
+	recorder/stop_signals.c \
+	recorder/stop_signals.h \
 	recorder/threads.c \
 	recorder/threads.h \
 	recorder/token.h \
-	recorder/top_markers.c \
-	recorder/top_markers.h \
-	recorder/watcher.h \
 	recorder/workload.c \
-	recorder/workload.h \
-	recorder/write_queue.c \
-	recorder/write_queue.h
+	recorder/workload.h
+
+include recorder/flight/local.mk
+include recorder/kernel/local.mk
+include recorder/programs/local.mk
+include recorder/sampling/local.mk
+include recorder/saving/local.mk

@@ -1,8 +1,8 @@
 /* One recording, from the instance's creation to the finished file. */
 #pragma once
 
-#include "recorder/assemble.h"
-#include "recorder/flight.h"
+#include "recorder/saving/assemble.h"
+#include "recorder/flight/flight.h"
 #include "recorder/omissions.h"
 
 /* What the user should hear of while the recorder works. None may be NULL. */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "recorder/instance.h"
+#include "recorder/kernel/instance.h"
 
 #define FIRST_PID_NAMESPACE_INODE 0xeffffffcu
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "recorder/batch_pages.h"
+#include "recorder/programs/batch_pages.h"
 #include "recorder/pages.h"
 
 struct shared_pages {

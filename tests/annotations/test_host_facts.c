@@ -3,7 +3,7 @@
 
 #include "format/dat_layout.h"
 #include "format/private_option.h"
-#include "recorder/host_facts.h"
+#include "recorder/saving/host_facts.h"
 #include "tests/annotations/annotated.h"
 
 static void put_file(const char *path, const char *text)

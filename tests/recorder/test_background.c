@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "recorder/control_protocol.h"
+#include "recorder/flight/control_protocol.h"
 #include "tests/recorder/flight.h"
 
 #define OWNER 65534

@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 #include "common/units.h"
-#include "recorder/protocol.h"
+#include "recorder/programs/protocol.h"
 #include "tests/recorder/flight.h"
 
 /* Saving runs ten steps below the recorder, and should not starve on a busy machine. */

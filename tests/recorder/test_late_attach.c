@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "recorder/protocol.h"
+#include "recorder/programs/protocol.h"
 #include "tests/recorder/live.h"
 #include "tests/support/table.h"
 

@@ -1,5 +1,5 @@
 /* The machine's counters, read from a made-up /proc and /sys. */
-#include "recorder/machine_counters.h"
+#include "recorder/kernel/machine_counters.h"
 
 #include "format/private_option.h"
 #include "tests/support/scene.h"

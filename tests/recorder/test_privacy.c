@@ -6,8 +6,8 @@
 #include "common/file.h"
 #include "format/ring_page.h"
 #include "common/siphash.h"
-#include "recorder/lineage.h"
-#include "recorder/scrub.h"
+#include "recorder/saving/lineage.h"
+#include "recorder/saving/scrub.h"
 #include "tests/recorder/flight.h"
 
 /* Runs tax-return/x outside the command, and own-folder/y inside, while `record` records. */

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <time.h>
 
-#include "recorder/perf_events.h"
+#include "recorder/sampling/perf_events.h"
 #include "tests/support/test.h"
 
 static struct {

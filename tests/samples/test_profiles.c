@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "recorder/dat_writer.h"
-#include "recorder/sample_log.h"
+#include "recorder/saving/dat_writer.h"
+#include "recorder/sampling/sample_log.h"
 #include "tests/install/speedscope.h"
 #include "tests/support/table.h"
 

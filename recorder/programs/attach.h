@@ -1,0 +1,33 @@
+/* The recorder's half of the protocol by which tracemark.h finds where its markers go. */
+#pragma once
+
+#include "recorder/programs/batcher.h"
+#include "recorder/kernel/instance.h"
+#include "recorder/programs/late_attach.h"
+#include "recorder/loop.h"
+
+struct attach_server;
+
+/*
+ * Serves from the loop whoever shows the ticket. Borrows its arguments, `error` too. With
+ * `batches`, the instance need not exist.
+ */
+struct attach_server *attach_server_create(struct instance *instance, struct batcher *batcher,
+					   bool batches, struct omissions *omissions,
+					   struct loop *loop, struct error *error);
+/* Lets programs go, and leaves all that they batched in the batcher's sink. */
+void attach_server_destroy(struct attach_server *server);
+/* From now on, calls the running programs in that scope. Tracing must be on. */
+void attach_server_search(struct attach_server *server, struct attach_scope scope);
+/* Drains the batches up to now, and looks for programs. Call it on a timer. */
+bool attach_server_tick(struct attach_server *server);
+/* "NAME=TICKET", for the environment of the programs that may attach. */
+const char *attach_server_variable(const struct attach_server *server);
+
+/* What is still running of the command's descendants. Each is a process, or 0. */
+struct survivors {
+	pid_t any, marking;
+	bool none_has_marked; /* in the whole recording */
+};
+
+struct survivors attach_server_survivors(struct attach_server *server);

@@ -1,0 +1,11 @@
+libcore_a_SOURCES += \
+	recorder/sampling/perf_events.c \
+	recorder/sampling/perf_events.h \
+	recorder/sampling/perf_rings.c \
+	recorder/sampling/perf_rings.h \
+	recorder/sampling/sample_log.c \
+	recorder/sampling/sample_log.h \
+	recorder/sampling/sample_pages.c \
+	recorder/sampling/sample_pages.h \
+	recorder/sampling/sampler.c \
+	recorder/sampling/sampler.h

@@ -1,0 +1,211 @@
+#include "recorder/saving/page_scan.h"
+
+#include <stdlib.h>
+
+#include "format/batch.h"
+#include "format/ring_page.h"
+#include "recorder/saving/page_walk.h"
+
+#define NAMINGS_PER_EVENT 2
+
+/* Two fields of an event that give a thread and its name. */
+struct naming {
+	const struct tep_format_field *tid, *name;
+};
+
+struct event_plan {
+	struct naming namings[NAMINGS_PER_EVENT];
+	const struct tep_format_field *marker_address, *marker_text;
+	uint32_t topics;
+};
+
+struct walk {
+	struct census *census;
+	const struct layout *layout;
+	struct tep_handle *tep;
+	ARRAY(struct event_plan) plans; /* by event id */
+	uint32_t latest_tid;
+	struct scrub *scrub;
+	struct error *error;
+};
+
+static struct event_plan *plan_for(struct walk *walk, const struct tep_event *event)
+{
+	return event ? array_at(&walk->plans, (uint16_t)event->id, walk->error) : NULL;
+}
+
+static void plan_namings(struct walk *walk, const struct event_format *format)
+{
+	static const char *const pairs[][2] = {
+		{ "prev_pid", "prev_comm" },
+		{ "next_pid", "next_comm" },
+		{ "child_pid", "child_comm" },
+		{ "pid", "newcomm" },
+		{ "pid", "comm" },
+	};
+	struct tep_event *event = parse_fields(walk->tep, format->system, format->text);
+	struct event_plan *plan = plan_for(walk, event);
+
+	for (size_t i = 0, found = 0; plan && i < ARRAY_SIZE(pairs) && found < NAMINGS_PER_EVENT;
+	     i++) {
+		const struct naming naming = { tep_find_field(event, pairs[i][0]),
+					       tep_find_field(event, pairs[i][1]) };
+
+		if (naming.tid && naming.name)
+			plan->namings[found++] = naming;
+	}
+}
+
+static void plan_topics(struct walk *walk, const struct event_format *format)
+{
+	struct event_plan *plan =
+		plan_for(walk, parse_fields(walk->tep, format->system, format->text));
+
+	if (plan) {
+		plan->topics = format->topics;
+		walk->census->silent_topics |= format->topics;
+	}
+}
+
+static void make_plans(struct walk *walk)
+{
+	const struct layout *layout = walk->layout;
+	struct tep_event *marker = parse_fields(walk->tep, "ftrace", layout->marker_format);
+	struct event_plan *plan = plan_for(walk, marker);
+
+	if (plan) {
+		plan->marker_address = tep_find_field(marker, "ip");
+		plan->marker_text = tep_find_field(marker, "buf");
+	}
+	for (size_t i = 0; i < layout->formats.count; i++) {
+		const struct event_format *format = &layout->formats.items[i];
+
+		if (!strcmp(format->system, "sched") || !strcmp(format->system, "task"))
+			plan_namings(walk, format);
+		if (format->topics)
+			plan_topics(walk, format);
+	}
+}
+
+static void note_name(struct walk *walk, struct naming naming, struct cursor payload, uint64_t time)
+{
+	struct recorded_thread *thread = thread_table_note(
+		&walk->census->threads, (uint32_t)read_number(payload, naming.tid), walk->error);
+
+	if (thread && time >= thread->named_at) {
+		thread->named_at = time;
+		recorded_thread_set_name(thread, read_bytes(payload, naming.name));
+	}
+}
+
+/* The kernel's events, where there are any, know a thread's name better. */
+static void note_author(struct walk *walk, uint32_t tid, uint32_t pid, struct text name)
+{
+	struct recorded_thread *thread =
+		thread_table_note(&walk->census->threads, tid, walk->error);
+
+	if (!thread)
+		return;
+	thread->pid = pid;
+	if (name.length && !thread->named_at)
+		recorded_thread_set_name(thread, name);
+}
+
+static void note_marker(struct walk *walk, struct text marker)
+{
+	marked_stacks_note(&walk->census->stacks, marker, walk->error);
+	if (marker_tag(marker) == TRACEMARK_TAG_PRESENT)
+		walk->census->has_presents = true;
+}
+
+static void count_batch(struct walk *walk, struct cursor payload)
+{
+	struct census *census = walk->census;
+	struct batch_reader reader;
+	struct batch_entry entry;
+
+	batch_open(&reader, payload, 0);
+	while (batch_next(&reader, &entry)) {
+		const struct batch_thread *thread = reader.thread;
+
+		census->events += entry.kind != BATCH_THREAD;
+		if (entry.kind == BATCH_TEXT) {
+			note_marker(walk, entry.text);
+		} else if (entry.kind == BATCH_LOSS) {
+			census->dropped_markers += entry.number;
+		} else if (entry.kind == BATCH_THREAD) {
+			note_author(walk, thread->pid, thread->pid, thread->process_name);
+			note_author(walk, thread->tid, thread->pid, thread->name);
+		}
+	}
+}
+
+static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
+{
+	struct cursor common = payload;
+	const uint16_t id = cursor_u16(&common);
+	const struct event_plan *plan = id < walk->plans.count ? &walk->plans.items[id] : NULL;
+	uint32_t tid;
+
+	if (id == BATCH_EVENT_ID) {
+		count_batch(walk, payload);
+		return;
+	}
+	cursor_skip(&common, 2); /* flags and preempt count */
+	tid = cursor_u32(&common);
+	walk->census->events++;
+	scrub_note_event(walk->scrub, payload, time);
+	if (tid != walk->latest_tid)
+		thread_table_note(&walk->census->threads, tid, walk->error);
+	walk->latest_tid = tid;
+	marker_load_note_event(&walk->census->load, tid, time, walk->error);
+	if (!plan)
+		return;
+	walk->census->silent_topics &= ~plan->topics;
+	if (plan->marker_address && !walk->census->marker_address)
+		walk->census->marker_address = read_number(payload, plan->marker_address);
+	if (plan->marker_text) {
+		struct cursor text = cursor_at(payload, (uint64_t)plan->marker_text->offset);
+
+		note_marker(walk, cursor_text(&text, text.left));
+		marker_load_note_marker(&walk->census->load);
+	}
+	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid; i++)
+		note_name(walk, plan->namings[i], payload, time);
+}
+
+static bool count_page(void *context, uint8_t *bytes) /* NOLINT(readability-non-const-parameter) */
+{
+	struct walk *walk = context;
+	struct ring_page page =
+		ring_page_open(cursor_over(bytes, walk->layout->page_size, HOST_IS_BIG_ENDIAN),
+			       walk->layout->long_size);
+	struct cursor payload;
+
+	while (ring_page_next(&page, &payload))
+		count_event(walk, payload, page.time);
+	return false;
+}
+
+bool census_take(struct census *census, const struct layout *layout,
+		 const struct page_stream *streams, struct scrub *scrub, struct error *error)
+{
+	struct walk walk = { census, layout, fields_parser_create(layout, error), .scrub = scrub,
+			     .error = error };
+
+	if (walk.tep) {
+		make_plans(&walk);
+		for (uint32_t i = 0; i < STREAMS_PER_CPU * layout->cpus; i++)
+			scan_pages(layout, streams[i], count_page, &walk, error);
+	}
+	free(walk.plans.items);
+	tep_free(walk.tep);
+	return !error->failed;
+}
+
+void census_finish(struct census *census)
+{
+	thread_table_finish(&census->threads);
+	marked_stacks_finish(&census->stacks);
+	marker_load_finish(&census->load);
+}
