@@ -59,7 +59,7 @@ void flight_request_init(struct flight_request *request)
 			.cooldown = 5 * NS_PER_S,
 			.ring_bytes = 256 * MEGABYTE,
 			.most_snapshots = 20,
-			.watcher = &request->watch.watcher,
+			.observer = &request->watch.observer,
 			.report = report_snapshot,
 			.report_limit = report_limit,
 		},

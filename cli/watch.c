@@ -3,17 +3,17 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "format/marker_text.h"
 #include "common/units.h"
+#include "format/marker_text.h"
 #include "recorder/threads.h"
 
 #define HEAVIEST_BURDEN 8192
 /* Beyond the longest limit, so that the successor has met each program's main frame set. */
 #define HANDOVER_MARGIN NS_PER_S
 
-static struct trigger_watch *watch_of(struct watcher *watcher)
+static struct trigger_watch *watch_of(struct page_observer *observer)
 {
-	return container_of(watcher, struct trigger_watch, watcher);
+	return container_of(observer, struct trigger_watch, observer);
 }
 
 static struct trigger_watch *watch_if_in_charge(struct evaluator_client *client,
@@ -103,10 +103,10 @@ static struct evaluator *create_evaluator(struct trigger_watch *watch)
 				watch->error);
 }
 
-static bool begin(struct watcher *watcher, struct flight *flight, struct text front,
+static bool begin(struct page_observer *observer, struct flight *flight, struct text front,
 		  struct error *error)
 {
-	struct trigger_watch *watch = watch_of(watcher);
+	struct trigger_watch *watch = watch_of(observer);
 
 	watch->flight = flight;
 	watch->error = error;
@@ -116,27 +116,28 @@ static bool begin(struct watcher *watcher, struct flight *flight, struct text fr
 	return watch->evaluator;
 }
 
-static void take_page(struct watcher *watcher, uint32_t cpu, struct text page)
+static void take_page(struct page_observer *observer, uint32_t cpu, struct text page)
 {
-	const struct trigger_watch *watch = watch_of(watcher);
+	const struct trigger_watch *watch = watch_of(observer);
 
 	live_add_page(evaluator_live(watch->evaluator), cpu, page);
 	if (watch->successor)
 		live_add_page(evaluator_live(watch->successor), cpu, page);
 }
 
-static void take_marker(struct watcher *watcher, int64_t time, uint32_t tid, struct text text)
+static void take_marker(struct page_observer *observer, int64_t time, uint32_t tid,
+			struct text text)
 {
-	const struct trigger_watch *watch = watch_of(watcher);
+	const struct trigger_watch *watch = watch_of(observer);
 
 	live_add_marker(evaluator_live(watch->evaluator), time, (int32_t)tid, text);
 	if (watch->successor)
 		live_add_marker(evaluator_live(watch->successor), time, (int32_t)tid, text);
 }
 
-static void advance(struct watcher *watcher, int64_t time, int64_t horizon)
+static void advance(struct page_observer *observer, int64_t time, int64_t horizon)
 {
-	struct trigger_watch *watch = watch_of(watcher);
+	struct trigger_watch *watch = watch_of(observer);
 
 	evaluator_advance(watch->evaluator, time);
 	watch->zones.latest_cut = time;
@@ -151,21 +152,21 @@ static void advance(struct watcher *watcher, int64_t time, int64_t horizon)
 		}
 	} else if (evaluator_size(watch->evaluator) > HEAVIEST_BURDEN) {
 		watch->successor = create_evaluator(watch);
-		watch->handover = time + watcher->reach + HANDOVER_MARGIN;
+		watch->handover = time + observer->reach + HANDOVER_MARGIN;
 	}
 }
 
-static void put_parts(struct watcher *watcher, int64_t from, struct buffer *out)
+static void put_parts(struct page_observer *observer, int64_t from, struct buffer *out)
 {
-	earlier_zones_put_parts(&watch_of(watcher)->zones, from, out);
-	earlier_markers_put_parts(&watch_of(watcher)->earlier, from, out);
+	earlier_zones_put_parts(&watch_of(observer)->zones, from, out);
+	earlier_markers_put_parts(&watch_of(observer)->earlier, from, out);
 }
 
 void trigger_watch_init(struct trigger_watch *watch, const struct trigger_rules *rules)
 {
 	*watch = (struct trigger_watch){
-		.watcher = { begin, take_page, take_marker, advance, put_parts,
-			     trigger_rules_longest_limit(rules) },
+		.observer = { begin, take_page, take_marker, advance, put_parts,
+			      trigger_rules_longest_limit(rules) },
 		.client = { on_trigger, on_marker, on_thread_exit, on_last_frame, has_vanished,
 			    on_new_thread, on_open_zone, on_dump },
 		.rules = rules,

@@ -7,7 +7,7 @@
 #include "recorder/flight/flight.h"
 
 struct trigger_watch {
-	struct watcher watcher;
+	struct page_observer observer;
 	struct evaluator_client client;
 	const struct trigger_rules *rules;
 	struct flight *flight;

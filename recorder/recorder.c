@@ -7,15 +7,15 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/units.h"
-#include "recorder/programs/attach.h"
-#include "recorder/programs/batch_pages.h"
 #include "recorder/flight/control_server.h"
 #include "recorder/kernel/drain.h"
-#include "recorder/stop_signals.h"
 #include "recorder/kernel/marker_cost.h"
-#include "recorder/saving/recover.h"
 #include "recorder/kernel/top_markers.h"
+#include "recorder/programs/attach.h"
+#include "recorder/programs/batch_pages.h"
+#include "recorder/saving/recover.h"
 #include "recorder/saving/write_queue.h"
+#include "recorder/stop_signals.h"
 
 #define DRAIN_PERIOD (100 * NS_PER_MS)
 #define CHECKPOINT_PERIOD NS_PER_S
@@ -28,7 +28,7 @@
 struct recorder {
 	const struct record_options *options;
 	struct loop loop;
-	struct ending ending;
+	struct stop_signals stop_signals;
 	struct destination destination;
 	struct instance instance; /* batches may do without */
 	struct event_list events;
@@ -210,7 +210,7 @@ static bool prepare_flight(struct recorder *recorder, struct error *error)
 	if (options->name)
 		recorder->control = control_server_create(
 			options->name, recorder->flight, options->flight, &recorder->destination,
-			&recorder->ending, &recorder->loop, error);
+			&recorder->stop_signals, &recorder->loop, error);
 	return !error->failed;
 }
 
@@ -284,11 +284,11 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	recorder->facts = (struct run_facts){ .command = options->command, .started = time(NULL) };
 	recorder->facts.keeps_arguments = options->keeps_arguments;
 	recorder->workload.environment = options->environment;
-	ending_init(&recorder->ending, &recorder->workload);
+	stop_signals_init(&recorder->stop_signals, &recorder->workload);
 	recorder->omissions.listener = options->listener->misses_process;
 	buffer_init(&recorder->omissions.parts, error);
 	if (loop_init(&recorder->loop, error) &&
-	    ending_watch(&recorder->ending, options->pid, &recorder->loop, error) &&
+	    stop_signals_watch(&recorder->stop_signals, options->pid, &recorder->loop, error) &&
 	    prepare_destination(recorder, error) && prepare_kernel(recorder, error) &&
 	    prepare_sampler(recorder, error) && prepare_machine(recorder, error) &&
 	    batch_pages_describe(&recorder->layout, error) &&
@@ -370,9 +370,9 @@ static bool tend_flight(struct recorder *recorder, int64_t now, struct error *er
 
 static void heed_snapshot_signal(struct recorder *recorder)
 {
-	if (recorder->ending.wants_snapshot && recorder->flight)
+	if (recorder->stop_signals.wants_snapshot && recorder->flight)
 		flight_trigger_now(recorder->flight, TRIGGER_SIGNAL, "SIGUSR1");
-	recorder->ending.wants_snapshot = false;
+	recorder->stop_signals.wants_snapshot = false;
 }
 
 /*
@@ -411,7 +411,7 @@ static void record_until_end(struct recorder *recorder, struct error *error)
 	int64_t next_drain = start + DRAIN_PERIOD;
 
 	while (loop_step(&recorder->loop, MIN(next_drain, end), error) &&
-	       !recorder->ending.is_due &&
+	       !recorder->stop_signals.is_due &&
 	       !__atomic_load_n(&recorder->spool.full_errno, __ATOMIC_RELAXED)) {
 		const int64_t now = monotonic_now();
 		const bool is_orphaned = recorder->options->command && !recorder->workload.pid;
@@ -479,7 +479,7 @@ static void land(struct recorder *recorder, int64_t time, struct record_result *
 	const struct recording recording = recording_of(recorder);
 	const char *crash = workload_crash(&recorder->workload);
 
-	ending_take_late_request(&recorder->ending);
+	stop_signals_take_late_request(&recorder->stop_signals);
 	heed_snapshot_signal(recorder);
 	if (crash)
 		flight_trigger_now(recorder->flight, TRIGGER_CRASH, "the command died of SIG%s",
@@ -504,9 +504,9 @@ static void record_and_save(struct recorder *recorder, struct record_result *res
 	read_machine(recorder, monotonic_now());
 	recorder->facts.death = recorder->workload.death;
 	end = followed->stopped = monotonic_now();
-	followed->has_ended = options->command
-				      ? !recorder->workload.pid
-				      : recorder->ending.is_due && !recorder->ending.was_signalled;
+	followed->has_ended = options->command ? !recorder->workload.pid
+					       : recorder->stop_signals.is_due &&
+							 !recorder->stop_signals.was_signalled;
 	stop_tracing(recorder, error);
 	result->omissions = recorder->omissions.seen.count;
 	result->first_omission = recorder->omissions.first;
@@ -522,11 +522,11 @@ static void end_command(struct recorder *recorder, struct record_result *result)
 	struct workload *workload = &recorder->workload;
 	const bool is_running = !workload_has_ended(workload);
 
-	if (is_running && recorder->ending.signal_for_command)
-		kill(workload->pid, recorder->ending.signal_for_command);
+	if (is_running && recorder->stop_signals.signal_for_command)
+		kill(workload->pid, recorder->stop_signals.signal_for_command);
 	if (!workload_wait(workload, COMMAND_GRACE))
 		result->surviving_pid = workload->pid;
-	else if (!is_running || recorder->ending.was_signalled)
+	else if (!is_running || recorder->stop_signals.was_signalled)
 		result->command_status = workload->status;
 }
 
@@ -538,7 +538,7 @@ bool recorder_run(struct recorder *recorder, struct record_result *result, struc
 	if (!options->command ||
 	    workload_start(&recorder->workload, options->command, options->runner,
 			   attach_server_variable(recorder->server),
-			   &recorder->ending.original_mask, error))
+			   &recorder->stop_signals.original_mask, error))
 		record_and_save(recorder, result, error);
 	end_command(recorder, result);
 	return !error->failed;
@@ -565,7 +565,7 @@ void recorder_destroy(struct recorder *recorder)
 	layout_finish(&recorder->layout);
 	event_list_finish(&recorder->events);
 	destination_close(&recorder->destination);
-	ending_finish(&recorder->ending);
+	stop_signals_finish(&recorder->stop_signals);
 	loop_finish(&recorder->loop);
 	free(recorder);
 }

@@ -9,26 +9,26 @@
 
 static void on_signal(struct watch *watch, struct error *error)
 {
-	struct ending *ending = container_of(watch, struct ending, signal_watch);
+	struct stop_signals *stop_signals = container_of(watch, struct stop_signals, signal_watch);
 	struct signalfd_siginfo info;
 
 	(void)error;
-	if (read(ending->signal_fd, &info, sizeof(info)) != sizeof(info))
+	if (read(stop_signals->signal_fd, &info, sizeof(info)) != sizeof(info))
 		return;
 	if (info.ssi_signo == SIGUSR1) {
-		ending->wants_snapshot = true;
+		stop_signals->wants_snapshot = true;
 		return;
 	}
 	if (info.ssi_signo == SIGCHLD) {
-		workload_has_ended(ending->workload);
+		workload_has_ended(stop_signals->workload);
 		return;
 	}
-	ending->is_due = ending->was_signalled = true;
-	ending->signal_for_command =
+	stop_signals->is_due = stop_signals->was_signalled = true;
+	stop_signals->signal_for_command =
 		info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP ? 0 : (int)info.ssi_signo;
 }
 
-static bool watch_signals(struct ending *ending, struct loop *loop, struct error *error)
+static bool watch_signals(struct stop_signals *stop_signals, struct loop *loop, struct error *error)
 {
 	struct sigaction hangup;
 	sigset_t watched, blocked;
@@ -45,33 +45,34 @@ static bool watch_signals(struct ending *ending, struct loop *loop, struct error
 	blocked = watched;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &blocked, &ending->original_mask);
+	sigprocmask(SIG_BLOCK, &blocked, &stop_signals->original_mask);
 
-	ending->signal_fd = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (ending->signal_fd < 0)
+	stop_signals->signal_fd = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (stop_signals->signal_fd < 0)
 		return error_set_errno(error, "cannot wait for signals");
-	return loop_add(loop, ending->signal_fd, &ending->signal_watch, error);
+	return loop_add(loop, stop_signals->signal_fd, &stop_signals->signal_watch, error);
 }
 
 static void on_process_end(struct watch *watch, struct error *error)
 {
 	(void)error;
-	container_of(watch, struct ending, process_watch)->is_due = true;
+	container_of(watch, struct stop_signals, process_watch)->is_due = true;
 }
 
-static bool watch_process(struct ending *ending, pid_t pid, struct loop *loop, struct error *error)
+static bool watch_process(struct stop_signals *stop_signals, pid_t pid, struct loop *loop,
+			  struct error *error)
 {
 	if (!pid)
 		return true;
-	ending->process_fd = (int)syscall(SYS_pidfd_open, pid, 0);
-	if (ending->process_fd < 0)
+	stop_signals->process_fd = (int)syscall(SYS_pidfd_open, pid, 0);
+	if (stop_signals->process_fd < 0)
 		return error_set_errno(error, "cannot follow process %d", pid);
-	return loop_add(loop, ending->process_fd, &ending->process_watch, error);
+	return loop_add(loop, stop_signals->process_fd, &stop_signals->process_watch, error);
 }
 
-void ending_init(struct ending *ending, struct workload *workload)
+void stop_signals_init(struct stop_signals *stop_signals, struct workload *workload)
 {
-	*ending = (struct ending){
+	*stop_signals = (struct stop_signals){
 		.signal_for_command = SIGTERM,
 		.workload = workload,
 		.signal_watch = { on_signal },
@@ -81,21 +82,23 @@ void ending_init(struct ending *ending, struct workload *workload)
 	};
 }
 
-bool ending_watch(struct ending *ending, pid_t pid, struct loop *loop, struct error *error)
+bool stop_signals_watch(struct stop_signals *stop_signals, pid_t pid, struct loop *loop,
+			struct error *error)
 {
-	return watch_signals(ending, loop, error) && watch_process(ending, pid, loop, error);
+	return watch_signals(stop_signals, loop, error) &&
+	       watch_process(stop_signals, pid, loop, error);
 }
 
-void ending_take_late_request(struct ending *ending)
+void stop_signals_take_late_request(struct stop_signals *stop_signals)
 {
 	sigset_t pending;
 
 	if (sigpending(&pending) == 0 && sigismember(&pending, SIGUSR1) == 1)
-		ending->wants_snapshot = true;
+		stop_signals->wants_snapshot = true;
 }
 
-void ending_finish(struct ending *ending)
+void stop_signals_finish(struct stop_signals *stop_signals)
 {
-	close_if_open(ending->process_fd);
-	close_if_open(ending->signal_fd);
+	close_if_open(stop_signals->process_fd);
+	close_if_open(stop_signals->signal_fd);
 }

@@ -4,7 +4,7 @@
 #include "recorder/loop.h"
 #include "recorder/workload.h"
 
-struct ending {
+struct stop_signals {
 	bool is_due;
 	bool was_signalled;
 	int signal_for_command; /* 0 if the terminal has sent it one already */
@@ -17,9 +17,10 @@ struct ending {
 };
 
 /* Cannot fail. Borrows the workload, which need not have started. */
-void ending_init(struct ending *ending, struct workload *workload);
+void stop_signals_init(struct stop_signals *stop_signals, struct workload *workload);
 /* Blocks the signals for good. `pid` is a process to wait for, or 0. */
-bool ending_watch(struct ending *ending, pid_t pid, struct loop *loop, struct error *error);
+bool stop_signals_watch(struct stop_signals *stop_signals, pid_t pid, struct loop *loop,
+			struct error *error);
 /* Sets `wants_snapshot` for a SIGUSR1 that came along with the end. */
-void ending_take_late_request(struct ending *ending);
-void ending_finish(struct ending *ending);
+void stop_signals_take_late_request(struct stop_signals *stop_signals);
+void stop_signals_finish(struct stop_signals *stop_signals);

@@ -13,7 +13,7 @@
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
-struct quest {
+struct search_state {
 	const struct debug_search *search;
 	const char *section; /* that the file must have */
 	const char *ending;  /* of its name under .build-id */
@@ -21,54 +21,54 @@ struct quest {
 	int found;
 };
 
-/* Takes over `fd`. Returns whether the quest is over. */
-static bool consider(struct quest *quest, int fd)
+/* Takes over `fd`. Returns whether the search is over. */
+static bool consider(struct search_state *state, int fd)
 {
-	if (fd >= 0 && strcmp(build_id_of_file(fd).text, quest->search->build_id) == 0 &&
-	    file_has_section(fd, quest->section))
-		quest->found = fd;
+	if (fd >= 0 && strcmp(build_id_of_file(fd).text, state->search->build_id) == 0 &&
+	    file_has_section(fd, state->section))
+		state->found = fd;
 	else
 		close_if_open(fd);
-	return quest->found >= 0;
+	return state->found >= 0;
 }
 
-static bool try_build_id_tree(struct quest *quest, const char *folder)
+static bool try_build_id_tree(struct search_state *state, const char *folder)
 {
-	const char *id = quest->search->build_id;
+	const char *id = state->search->build_id;
 
 	return consider(
-		quest, open_as_caller("%s/.build-id/%.2s/%s%s", folder, id, id + 2, quest->ending));
+		state, open_as_caller("%s/.build-id/%.2s/%s%s", folder, id, id + 2, state->ending));
 }
 
-static bool try_every_file(struct quest *quest, const char *path)
+static bool try_every_file(struct search_state *state, const char *path)
 {
 	DIR *folder = opendir(path);
 	const struct dirent *entry;
 
-	while (folder && quest->found < 0 && (entry = readdir(folder)))
-		consider(quest, open_as_caller("%s/%s", path, entry->d_name));
+	while (folder && state->found < 0 && (entry = readdir(folder)))
+		consider(state, open_as_caller("%s/%s", path, entry->d_name));
 	if (folder)
 		closedir(folder);
-	return quest->found >= 0;
+	return state->found >= 0;
 }
 
-static bool try_local_files(struct quest *quest)
+static bool try_local_files(struct search_state *state)
 {
-	const struct debug_search *search = quest->search;
+	const struct debug_search *search = state->search;
 
-	if (search->held_fd >= 0 && consider(quest, fcntl(search->held_fd, F_DUPFD_CLOEXEC, 0)))
+	if (search->held_fd >= 0 && consider(state, fcntl(search->held_fd, F_DUPFD_CLOEXEC, 0)))
 		return true;
 	for (size_t i = 0; i < search->folder_count; i++)
-		if (try_build_id_tree(quest, search->folders[i]) ||
-		    try_every_file(quest, search->folders[i]))
+		if (try_build_id_tree(state, search->folders[i]) ||
+		    try_every_file(state, search->folders[i]))
 			return true;
-	return try_build_id_tree(quest, SYSTEM_FOLDER) ||
-	       consider(quest, open_as_caller("%s", search->path)) ||
-	       consider(quest, open_as_caller("%s.debug", search->path));
+	return try_build_id_tree(state, SYSTEM_FOLDER) ||
+	       consider(state, open_as_caller("%s", search->path)) ||
+	       consider(state, open_as_caller("%s.debug", search->path));
 }
 
 /* Loaded only when wanted, as libdw does: it brings in thirty libraries, which takes 10 ms. */
-static void try_debuginfod(struct quest *quest)
+static void try_debuginfod(struct search_state *state)
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	void *library = servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
@@ -80,41 +80,41 @@ static void try_debuginfod(struct quest *quest)
 	if (!library)
 		return;
 	*(void **)&begin = dlsym(library, "debuginfod_begin");
-	*(void **)&find = dlsym(library, quest->query);
+	*(void **)&find = dlsym(library, state->query);
 	*(void **)&end = dlsym(library, "debuginfod_end");
 	client = begin && find && end ? begin() : NULL;
 	if (!client)
 		return;
-	consider(quest, find(client, (const unsigned char *)quest->search->build_id, 0, NULL));
+	consider(state, find(client, (const unsigned char *)state->search->build_id, 0, NULL));
 	end(client);
 }
 
-static int pursue(struct quest quest)
+static int pursue(struct search_state state)
 {
-	const char *id = quest.search->build_id;
+	const char *id = state.search->build_id;
 	const size_t length = strspn(id, "0123456789abcdef");
 
-	if (length > 2 && !id[length] && !try_local_files(&quest) && quest.query &&
-	    !quest.search->stays_local)
-		try_debuginfod(&quest);
-	return quest.found;
+	if (length > 2 && !id[length] && !try_local_files(&state) && state.query &&
+	    !state.search->stays_local)
+		try_debuginfod(&state);
+	return state.found;
 }
 
 int find_debug_file(const struct debug_search *search)
 {
-	return pursue(
-		(struct quest){ search, ".debug_info", ".debug", "debuginfod_find_debuginfo", -1 });
+	return pursue((struct search_state){ search, ".debug_info", ".debug",
+					     "debuginfod_find_debuginfo", -1 });
 }
 
 int find_symbol_file(const struct debug_search *search)
 {
-	return pursue((struct quest){ search, ".symtab", ".debug", NULL, -1 });
+	return pursue((struct search_state){ search, ".symtab", ".debug", NULL, -1 });
 }
 
 int find_shared_debug_file(const struct debug_search *search)
 {
-	return pursue(
-		(struct quest){ search, ".debug_str", ".debug", "debuginfod_find_debuginfo", -1 });
+	return pursue((struct search_state){ search, ".debug_str", ".debug",
+					     "debuginfod_find_debuginfo", -1 });
 }
 
 static bool has_checksum(int fd, uint32_t checksum)
@@ -154,5 +154,6 @@ int find_linked_file(const struct debug_search *search, const char *link, uint32
 
 int find_binary(const struct debug_search *search)
 {
-	return pursue((struct quest){ search, ".text", "", "debuginfod_find_executable", -1 });
+	return pursue(
+		(struct search_state){ search, ".text", "", "debuginfod_find_executable", -1 });
 }

@@ -25,7 +25,7 @@ struct control_server {
 	struct flight *flight;
 	const struct flight_options *options;
 	const struct destination *destination;
-	struct ending *ending;
+	struct stop_signals *stop_signals;
 	struct loop *loop;
 	int fd;
 	struct client clients[MOST_CLIENTS];
@@ -71,7 +71,7 @@ static void on_request(struct watch *watch, struct error *error)
 			client->server->flight, TRIGGER_REQUEST, "tracemark snapshot%s%.*s",
 			*request.note ? ": " : "", (int)sizeof(request.note), request.note);
 	if (request.verb == CONTROL_STOP)
-		client->awaits_end = client->server->ending->is_due = true;
+		client->awaits_end = client->server->stop_signals->is_due = true;
 	reply(client, NULL);
 }
 
@@ -133,7 +133,7 @@ static bool listen_as(struct control_server *server, const char *name, struct er
 struct control_server *control_server_create(const char *name, struct flight *flight,
 					     const struct flight_options *options,
 					     const struct destination *destination,
-					     struct ending *ending, struct loop *loop,
+					     struct stop_signals *stop_signals, struct loop *loop,
 					     struct error *error)
 {
 	const pid_t rival = control_find_own(name, destination->owner.uid);
@@ -149,7 +149,7 @@ struct control_server *control_server_create(const char *name, struct flight *fl
 		return NULL;
 	*server = (struct control_server){
 		{ on_connection }, { on_snapshot }, flight, options,
-		destination,	   ending,	    loop,   .fd = -1,
+		destination,	   stop_signals,    loop,   .fd = -1,
 	};
 	for (size_t i = 0; i < MOST_CLIENTS; i++)
 		server->clients[i] = (struct client){ { on_request }, server, .fd = -1 };

@@ -1,8 +1,8 @@
 /* Lets a flight recorder's owner, and root, ask for its status, a snapshot or its end. */
 #pragma once
 
-#include "recorder/stop_signals.h"
 #include "recorder/flight/flight.h"
+#include "recorder/stop_signals.h"
 
 struct control_server;
 
@@ -10,7 +10,7 @@ struct control_server;
 struct control_server *control_server_create(const char *name, struct flight *flight,
 					     const struct flight_options *options,
 					     const struct destination *destination,
-					     struct ending *ending, struct loop *loop,
+					     struct stop_signals *stop_signals, struct loop *loop,
 					     struct error *error);
 /* Tells those who asked for the end that it has come, so call it last; but before the flight goes.
  */

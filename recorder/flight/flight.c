@@ -11,10 +11,10 @@
 
 #include "common/clock.h"
 #include "common/file.h"
-#include "format/ring_page.h"
 #include "common/units.h"
-#include "recorder/saving/dat_writer.h"
+#include "format/ring_page.h"
 #include "recorder/flight/snapshot_queue.h"
+#include "recorder/saving/dat_writer.h"
 
 /* Saving must not cause the next hitch. */
 #define SAVER_NICENESS 10
@@ -38,9 +38,9 @@ struct flight {
 	struct instance *instance;
 	struct loop *loop;
 	struct flight_observer *observer; /* or NULL */
-	struct ring ring;
+	struct page_ring ring;
 
-	struct demands demands;
+	struct snapshot_queue queue;
 	struct saver saver;
 	uint32_t next_number;
 	int64_t began;
@@ -69,15 +69,15 @@ static bool take_pages(struct page_sink *sink, uint32_t stream, int pipe, size_t
 		       struct error *error)
 {
 	struct flight *flight = container_of(sink, struct flight, sink);
-	struct watcher *watcher = flight->options->watcher;
+	struct page_observer *observer = flight->options->observer;
 
 	while (size && !error->failed) {
-		struct kept_page *page = ring_read(&flight->ring, stream, pipe, &size, error);
+		struct kept_page *page = page_ring_read(&flight->ring, stream, pipe, &size, error);
 
 		for (; page && stream < flight->layout->cpus; page = page->next) {
 			count_loss(flight, page);
-			watcher->page(watcher, stream,
-				      (struct text){ page->bytes, flight->layout->page_size });
+			observer->page(observer, stream,
+				       (struct text){ page->bytes, flight->layout->page_size });
 		}
 	}
 	return !error->failed;
@@ -85,10 +85,10 @@ static bool take_pages(struct page_sink *sink, uint32_t stream, int pipe, size_t
 
 void flight_take_marker(void *flight, int64_t time, uint32_t pid, uint32_t tid, struct text text)
 {
-	struct watcher *watcher = ((struct flight *)flight)->options->watcher;
+	struct page_observer *observer = ((struct flight *)flight)->options->observer;
 
 	(void)pid;
-	watcher->marker(watcher, time, tid, text);
+	observer->marker(observer, time, tid, text);
 }
 
 bool flight_has_kernel_events(const struct flight *flight)
@@ -98,7 +98,7 @@ bool flight_has_kernel_events(const struct flight *flight)
 
 uint64_t flight_trigger(struct flight *flight, const struct trigger *trigger)
 {
-	const uint64_t serial = demands_add(&flight->demands, trigger);
+	const uint64_t serial = snapshot_queue_add(&flight->queue, trigger);
 
 	if (!serial && flight->status.ignored++ == 0)
 		flight->options->report_limit(flight->options);
@@ -133,7 +133,7 @@ uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const
 
 void flight_excuse_frame(struct flight *flight, int64_t start, int64_t time)
 {
-	demands_excuse_frame(&flight->demands, start, time);
+	snapshot_queue_excuse_frame(&flight->queue, start, time);
 }
 
 /* A program waits for the recorder to hang up, or to be gone, and our copies would hide both. */
@@ -164,7 +164,7 @@ static _Noreturn void run_saver(struct flight *flight, struct recording recordin
 	*error = (struct error){ 0 };
 	close_sockets();
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + SAVER_NICENESS);
-	fd = snapshot_save(snapshot, &flight->ring, recording, options->watcher,
+	fd = snapshot_save(snapshot, &flight->ring, recording, options->observer,
 			   flight->destination, error);
 	write_all(result_fd, snapshot, sizeof(*snapshot));
 	snprintf(readable, sizeof(readable), "/proc/self/fd/%d", fd);
@@ -235,7 +235,7 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 	int result[2] = { -1, -1 };
 
 	*saver = (struct saver){ .watch = { hear_from_saver },
-				 .snapshot = demands_take(&flight->demands, time) };
+				 .snapshot = snapshot_queue_take(&flight->queue, time) };
 	saver->snapshot.number = flight->next_number;
 	saver->snapshot.buffer_kb = flight->instance->buffer_kb;
 
@@ -261,17 +261,17 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 static int64_t horizon(const struct flight *flight, int64_t time)
 {
 	const struct flight_options *options = flight->options;
-	const int64_t start = MIN(time - options->watcher->reach, crash_start(flight, time));
+	const int64_t start = MIN(time - options->observer->reach, crash_start(flight, time));
 
-	return MIN(start - options->before, demands_earliest(&flight->demands));
+	return MIN(start - options->before, snapshot_queue_earliest(&flight->queue));
 }
 
 static bool close_slice(struct flight *flight, int64_t time, struct error *error)
 {
-	struct watcher *watcher = flight->options->watcher;
+	struct page_observer *observer = flight->options->observer;
 
-	watcher->advance(watcher, time, flight->ring.oldest->start);
-	return ring_cut(&flight->ring, time, error) && !error->failed;
+	observer->advance(observer, time, flight->ring.oldest->start);
+	return page_ring_cut(&flight->ring, time, error) && !error->failed;
 }
 
 bool flight_advance(struct flight *flight, int64_t time, const struct recording *recording,
@@ -279,10 +279,10 @@ bool flight_advance(struct flight *flight, int64_t time, const struct recording 
 {
 	if (!close_slice(flight, time, error))
 		return false;
-	demands_heed_ring(&flight->demands, &flight->ring, time);
-	if (!flight->saver.pid && demands_is_due(&flight->demands, time))
+	snapshot_queue_heed_ring(&flight->queue, &flight->ring, time);
+	if (!flight->saver.pid && snapshot_queue_is_due(&flight->queue, time))
 		start_saver(flight, time, recording, error);
-	ring_forget(&flight->ring, horizon(flight, time));
+	page_ring_forget(&flight->ring, horizon(flight, time));
 	return !error->failed;
 }
 
@@ -290,7 +290,7 @@ void flight_land(struct flight *flight, int64_t time, const struct recording *re
 		 struct error *error)
 {
 	close_slice(flight, time, error);
-	while (flight->saver.pid || demands_count(&flight->demands)) {
+	while (flight->saver.pid || snapshot_queue_count(&flight->queue)) {
 		if (flight->saver.pid)
 			hear_from_saver(&flight->saver.watch, error);
 		else
@@ -306,7 +306,7 @@ void flight_get_status(const struct flight *flight, struct flight_status *status
 	status->running_ns = now - flight->began;
 	status->held_ns = now - flight->ring.oldest->start;
 	status->held_bytes = (uint64_t)flight->ring.pages * flight->ring.page_size;
-	status->waiting = demands_count(&flight->demands) +
+	status->waiting = snapshot_queue_count(&flight->queue) +
 			  (flight->saver.pid && flight->saver.received < sizeof(struct snapshot));
 }
 
@@ -329,7 +329,7 @@ struct flight *flight_create(const struct flight_options *options,
 		loop,
 		.ring = { .page_size = layout->page_size,
 			  .most_pages = (size_t)(options->ring_bytes / layout->page_size) },
-		.demands = { .options = options },
+		.queue = { .options = options },
 		.next_number = 1,
 		.began = monotonic_now(),
 	};
@@ -338,8 +338,8 @@ struct flight *flight_create(const struct flight_options *options,
 	/* Better now than at the hitch that took an hour to come. */
 	if (faccessat(destination->folder_fd, ".", W_OK | X_OK, AT_EACCESS) != 0)
 		destination_fail(destination, error);
-	if (!error->failed && ring_cut(&flight->ring, flight->began, error))
-		options->watcher->begin(options->watcher, flight, buffer_text(&front), error);
+	if (!error->failed && page_ring_cut(&flight->ring, flight->began, error))
+		options->observer->begin(options->observer, flight, buffer_text(&front), error);
 	buffer_finish(&front);
 	if (!error->failed)
 		return flight;
@@ -351,7 +351,7 @@ void flight_destroy(struct flight *flight)
 {
 	if (!flight)
 		return;
-	ring_finish(&flight->ring);
+	page_ring_finish(&flight->ring);
 	free(flight);
 }
 

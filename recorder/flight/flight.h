@@ -1,15 +1,15 @@
 /* The flight recorder: keeps the latest pages in a ring, and saves them around each trigger. */
 #pragma once
 
-#include "recorder/loop.h"
 #include "recorder/flight/snapshot.h"
+#include "recorder/loop.h"
 
 struct flight_options {
 	int64_t before, after; /* the time to save around a trigger */
 	int64_t cooldown;      /* from one snapshot to the next; triggers wait for its end */
 	uint64_t ring_bytes;
 	uint64_t most_snapshots;
-	struct watcher *watcher;
+	struct page_observer *observer;
 	/* Runs in the saving child. `readable` opens the very file, or is NULL if there is none. */
 	void (*report)(const struct flight_options *options, const struct snapshot *snapshot,
 		       const char *readable);

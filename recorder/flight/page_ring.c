@@ -6,7 +6,7 @@
 #define PAGES_PER_READ 64
 #define LEAST_PAGES_TO_RETURN 64
 
-bool ring_cut(struct ring *ring, int64_t time, struct error *error)
+bool page_ring_cut(struct page_ring *ring, int64_t time, struct error *error)
 {
 	struct slice *slice = pool_take(&ring->slice_pool, sizeof(*slice), error);
 
@@ -18,7 +18,7 @@ bool ring_cut(struct ring *ring, int64_t time, struct error *error)
 	return true;
 }
 
-static void drop_oldest_page(struct ring *ring)
+static void drop_oldest_page(struct page_ring *ring)
 {
 	struct kept_page *page = ring->oldest->first;
 
@@ -27,7 +27,7 @@ static void drop_oldest_page(struct ring *ring)
 	free(page);
 }
 
-static void drop_oldest_slice(struct ring *ring)
+static void drop_oldest_slice(struct page_ring *ring)
 {
 	struct slice *slice = ring->oldest;
 
@@ -37,14 +37,14 @@ static void drop_oldest_slice(struct ring *ring)
 	pool_give(&ring->slice_pool, slice);
 }
 
-void ring_finish(struct ring *ring)
+void page_ring_finish(struct page_ring *ring)
 {
 	while (ring->oldest)
 		drop_oldest_slice(ring);
 	pool_finish(&ring->slice_pool);
 }
 
-void ring_forget(struct ring *ring, int64_t time)
+void page_ring_forget(struct page_ring *ring, int64_t time)
 {
 	while (ring->oldest->next && ring->oldest->next->start <= time)
 		drop_oldest_slice(ring);
@@ -56,7 +56,7 @@ void ring_forget(struct ring *ring, int64_t time)
 }
 
 /* The latest slice is still being filled, and the one before is what a snapshot needs most. */
-static void make_room(struct ring *ring, size_t pages)
+static void make_room(struct page_ring *ring, size_t pages)
 {
 	while (ring->pages && ring->pages + pages > ring->most_pages) {
 		const struct slice *oldest = ring->oldest;
@@ -69,8 +69,8 @@ static void make_room(struct ring *ring, size_t pages)
 	}
 }
 
-struct kept_page *ring_read(struct ring *ring, uint32_t stream, int pipe, size_t *size,
-			    struct error *error)
+struct kept_page *page_ring_read(struct page_ring *ring, uint32_t stream, int pipe, size_t *size,
+				 struct error *error)
 {
 	const size_t count = MIN(*size / ring->page_size, PAGES_PER_READ);
 	struct iovec parts[PAGES_PER_READ];
@@ -100,7 +100,7 @@ struct kept_page *ring_read(struct ring *ring, uint32_t stream, int pipe, size_t
 	return NULL;
 }
 
-const struct slice *ring_slice_at(const struct ring *ring, int64_t time)
+const struct slice *page_ring_slice_at(const struct page_ring *ring, int64_t time)
 {
 	const struct slice *slice = ring->oldest;
 

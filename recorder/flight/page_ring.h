@@ -21,7 +21,7 @@ struct slice {
 };
 
 /* Starts zeroed but for its first two members. */
-struct ring {
+struct page_ring {
 	uint32_t page_size;
 	size_t most_pages;
 	size_t pages, peak_pages;
@@ -30,15 +30,15 @@ struct ring {
 	struct pool slice_pool;
 };
 
-void ring_finish(struct ring *ring);
+void page_ring_finish(struct page_ring *ring);
 
 /* Begins the next slice. Call it once before any page. */
-bool ring_cut(struct ring *ring, int64_t time, struct error *error);
+bool page_ring_cut(struct page_ring *ring, int64_t time, struct error *error);
 /* Reads up to `*size` bytes of pages and lessens that. Returns the first of them, or NULL. */
-struct kept_page *ring_read(struct ring *ring, uint32_t stream, int pipe, size_t *size,
-			    struct error *error);
+struct kept_page *page_ring_read(struct page_ring *ring, uint32_t stream, int pipe, size_t *size,
+				 struct error *error);
 /* Drops the slices that end by `time`. */
-void ring_forget(struct ring *ring, int64_t time);
+void page_ring_forget(struct page_ring *ring, int64_t time);
 
 /* The latest slice that begins by `time`, or else the oldest. */
-const struct slice *ring_slice_at(const struct ring *ring, int64_t time);
+const struct slice *page_ring_slice_at(const struct page_ring *ring, int64_t time);

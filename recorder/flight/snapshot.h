@@ -2,10 +2,10 @@
 #pragma once
 
 #include "format/trigger.h"
-#include "recorder/saving/destination.h"
-#include "recorder/flight/page_ring.h"
-#include "recorder/saving/save.h"
 #include "recorder/flight/page_observer.h"
+#include "recorder/flight/page_ring.h"
+#include "recorder/saving/destination.h"
+#include "recorder/saving/save.h"
 
 #define MOST_LISTED_TRIGGERS 32
 
@@ -34,6 +34,6 @@ void snapshot_discard(const struct snapshot *snapshot, const struct destination 
  * `recording` has all but the streams, and reports to `error`. Returns the file, synced to disk and
  * still open; or -1.
  */
-int snapshot_save(struct snapshot *snapshot, const struct ring *ring, struct recording recording,
-		  struct watcher *watcher, const struct destination *destination,
-		  struct error *error);
+int snapshot_save(struct snapshot *snapshot, const struct page_ring *ring,
+		  struct recording recording, struct page_observer *observer,
+		  const struct destination *destination, struct error *error);

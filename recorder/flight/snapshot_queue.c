@@ -2,42 +2,45 @@
 
 #define NEVER (INT64_MAX / 2)
 
-/* Until then, further triggers join the demand. */
-static int64_t closing_time(const struct demands *demands, const struct demand *demand)
+/* Until then, further triggers join this snapshot. */
+static int64_t closing_time(const struct snapshot_queue *queue,
+			    const struct queued_snapshot *queued)
 {
-	const int64_t after = demands->options->after;
+	const int64_t after = queue->options->after;
 
-	return MIN(demand->first_urgent + after, MAX(demand->first + after, demands->cooldown_end));
+	return MIN(queued->first_urgent + after, MAX(queued->first + after, queue->cooldown_end));
 }
 
-bool demands_is_due(const struct demands *demands, int64_t time)
+bool snapshot_queue_is_due(const struct snapshot_queue *queue, int64_t time)
 {
-	const struct demand *demand = &demands->current;
+	const struct queued_snapshot *queued = &queue->current;
 
-	return demand->snapshot.serial && time >= closing_time(demands, demand) &&
-	       time >= demand->latest + demands->options->after;
+	return queued->snapshot.serial && time >= closing_time(queue, queued) &&
+	       time >= queued->latest + queue->options->after;
 }
 
-void demands_heed_ring(struct demands *demands, const struct ring *ring, int64_t time)
+void snapshot_queue_heed_ring(struct snapshot_queue *queue, const struct page_ring *ring,
+			      int64_t time)
 {
-	const struct demand *demand = &demands->current;
+	const struct queued_snapshot *queued = &queue->current;
 	/* Waiting until it is full is too late: one slice may hold the trigger and all before it.
 	 */
-	const bool lacks_room = ring->cramped_until > demand->snapshot.from ||
+	const bool lacks_room = ring->cramped_until > queued->snapshot.from ||
 				ring->pages > ring->most_pages / 4 * 3;
 
-	if (demand->snapshot.serial && lacks_room &&
-	    time - demand->first > demand->first - ring->oldest->start)
-		demands->cooldown_end = MIN(demands->cooldown_end, time);
+	if (queued->snapshot.serial && lacks_room &&
+	    time - queued->first > queued->first - ring->oldest->start)
+		queue->cooldown_end = MIN(queue->cooldown_end, time);
 }
 
-static bool open_demand(struct demands *demands, struct demand *demand, bool is_urgent)
+static bool open_demand(struct snapshot_queue *queue, struct queued_snapshot *queued,
+			bool is_urgent)
 {
-	if (!is_urgent && demands->automatic == demands->options->most_snapshots)
+	if (!is_urgent && queue->automatic == queue->options->most_snapshots)
 		return false;
-	demands->automatic += !is_urgent;
-	*demand = (struct demand){
-		.snapshot = { .serial = ++demands->serials, .from = NEVER },
+	queue->automatic += !is_urgent;
+	*queued = (struct queued_snapshot){
+		.snapshot = { .serial = ++queue->serials, .from = NEVER },
 		.first = NEVER,
 		.first_urgent = NEVER,
 		.is_automatic = !is_urgent,
@@ -45,32 +48,33 @@ static bool open_demand(struct demands *demands, struct demand *demand, bool is_
 	return true;
 }
 
-uint64_t demands_add(struct demands *demands, const struct trigger *trigger)
+uint64_t snapshot_queue_add(struct snapshot_queue *queue, const struct trigger *trigger)
 {
 	const bool is_urgent = trigger->kind >= TRIGGER_SIGNAL;
-	struct demand *demand = &demands->current;
+	struct queued_snapshot *queued = &queue->current;
 	struct snapshot *snapshot;
 
-	if (demand->snapshot.serial && trigger->time > closing_time(demands, demand))
-		demand = &demands->next;
-	snapshot = &demand->snapshot;
-	if (!snapshot->serial && !open_demand(demands, demand, is_urgent))
+	if (queued->snapshot.serial && trigger->time > closing_time(queue, queued))
+		queued = &queue->next;
+	snapshot = &queued->snapshot;
+	if (!snapshot->serial && !open_demand(queue, queued, is_urgent))
 		return 0;
 	if (snapshot->trigger_count < MOST_LISTED_TRIGGERS || is_urgent)
 		snapshot->triggers[MIN(snapshot->trigger_count, MOST_LISTED_TRIGGERS - 1)] =
 			*trigger;
 	snapshot->trigger_count++;
-	snapshot->from = MIN(snapshot->from, trigger->start - demands->options->before);
-	demand->first = MIN(demand->first, trigger->time);
-	demand->latest = MAX(demand->latest, trigger->time);
+	snapshot->from = MIN(snapshot->from, trigger->start - queue->options->before);
+	queued->first = MIN(queued->first, trigger->time);
+	queued->latest = MAX(queued->latest, trigger->time);
 	if (is_urgent)
-		demand->first_urgent = MIN(demand->first_urgent, trigger->time);
+		queued->first_urgent = MIN(queued->first_urgent, trigger->time);
 	return snapshot->serial;
 }
 
-static void excuse_in(struct demands *demands, struct demand *demand, int64_t start, int64_t time)
+static void excuse_in(struct snapshot_queue *queue, struct queued_snapshot *queued, int64_t start,
+		      int64_t time)
 {
-	struct snapshot *snapshot = &demand->snapshot;
+	struct snapshot *snapshot = &queued->snapshot;
 	size_t kept = 0;
 
 	if (!snapshot->serial || snapshot->trigger_count > MOST_LISTED_TRIGGERS)
@@ -79,49 +83,47 @@ static void excuse_in(struct demands *demands, struct demand *demand, int64_t st
 		const struct trigger trigger = snapshot->triggers[i];
 
 		if (trigger.kind != TRIGGER_FRAME || trigger.start != start ||
-		    time > trigger.time + demands->options->after)
+		    time > trigger.time + queue->options->after)
 			snapshot->triggers[kept++] = trigger;
 	}
 	snapshot->trigger_count = kept;
 	if (!kept) {
 		snapshot->serial = 0;
-		demands->automatic -= demand->is_automatic;
+		queue->automatic -= queued->is_automatic;
 	}
 }
 
-static void promote_next(struct demands *demands)
+static void promote_next(struct snapshot_queue *queue)
 {
-	demands->current = demands->next;
-	demands->next.snapshot.serial = 0;
+	queue->current = queue->next;
+	queue->next.snapshot.serial = 0;
 }
 
-void demands_excuse_frame(struct demands *demands, int64_t start, int64_t time)
+void snapshot_queue_excuse_frame(struct snapshot_queue *queue, int64_t start, int64_t time)
 {
-	excuse_in(demands, &demands->current, start, time);
-	excuse_in(demands, &demands->next, start, time);
-	if (!demands->current.snapshot.serial)
-		promote_next(demands);
+	excuse_in(queue, &queue->current, start, time);
+	excuse_in(queue, &queue->next, start, time);
+	if (!queue->current.snapshot.serial)
+		promote_next(queue);
 }
 
-uint64_t demands_count(const struct demands *demands)
+uint64_t snapshot_queue_count(const struct snapshot_queue *queue)
 {
-	return (uint64_t)(demands->current.snapshot.serial != 0) +
-	       (demands->next.snapshot.serial != 0);
+	return (uint64_t)(queue->current.snapshot.serial != 0) + (queue->next.snapshot.serial != 0);
 }
 
-int64_t demands_earliest(const struct demands *demands)
+int64_t snapshot_queue_earliest(const struct snapshot_queue *queue)
 {
-	const struct snapshot *current = &demands->current.snapshot,
-			      *next = &demands->next.snapshot;
+	const struct snapshot *current = &queue->current.snapshot, *next = &queue->next.snapshot;
 
 	return MIN(current->serial ? current->from : NEVER, next->serial ? next->from : NEVER);
 }
 
-struct snapshot demands_take(struct demands *demands, int64_t time)
+struct snapshot snapshot_queue_take(struct snapshot_queue *queue, int64_t time)
 {
-	const struct snapshot snapshot = demands->current.snapshot;
+	const struct snapshot snapshot = queue->current.snapshot;
 
-	promote_next(demands);
-	demands->cooldown_end = time + demands->options->cooldown;
+	promote_next(queue);
+	queue->cooldown_end = time + queue->options->cooldown;
 	return snapshot;
 }

@@ -20,7 +20,7 @@ struct event_plan {
 };
 
 struct walk {
-	struct census *census;
+	struct page_scan *scan;
 	const struct layout *layout;
 	struct tep_handle *tep;
 	ARRAY(struct event_plan) plans; /* by event id */
@@ -63,7 +63,7 @@ static void plan_topics(struct walk *walk, const struct event_format *format)
 
 	if (plan) {
 		plan->topics = format->topics;
-		walk->census->silent_topics |= format->topics;
+		walk->scan->silent_topics |= format->topics;
 	}
 }
 
@@ -90,7 +90,7 @@ static void make_plans(struct walk *walk)
 static void note_name(struct walk *walk, struct naming naming, struct cursor payload, uint64_t time)
 {
 	struct recorded_thread *thread = thread_table_note(
-		&walk->census->threads, (uint32_t)read_number(payload, naming.tid), walk->error);
+		&walk->scan->threads, (uint32_t)read_number(payload, naming.tid), walk->error);
 
 	if (thread && time >= thread->named_at) {
 		thread->named_at = time;
@@ -101,8 +101,7 @@ static void note_name(struct walk *walk, struct naming naming, struct cursor pay
 /* The kernel's events, where there are any, know a thread's name better. */
 static void note_author(struct walk *walk, uint32_t tid, uint32_t pid, struct text name)
 {
-	struct recorded_thread *thread =
-		thread_table_note(&walk->census->threads, tid, walk->error);
+	struct recorded_thread *thread = thread_table_note(&walk->scan->threads, tid, walk->error);
 
 	if (!thread)
 		return;
@@ -113,14 +112,14 @@ static void note_author(struct walk *walk, uint32_t tid, uint32_t pid, struct te
 
 static void note_marker(struct walk *walk, struct text marker)
 {
-	marked_stacks_note(&walk->census->stacks, marker, walk->error);
+	marked_stacks_note(&walk->scan->stacks, marker, walk->error);
 	if (marker_tag(marker) == TRACEMARK_TAG_PRESENT)
-		walk->census->has_presents = true;
+		walk->scan->has_presents = true;
 }
 
 static void count_batch(struct walk *walk, struct cursor payload)
 {
-	struct census *census = walk->census;
+	struct page_scan *scan = walk->scan;
 	struct batch_reader reader;
 	struct batch_entry entry;
 
@@ -128,11 +127,11 @@ static void count_batch(struct walk *walk, struct cursor payload)
 	while (batch_next(&reader, &entry)) {
 		const struct batch_thread *thread = reader.thread;
 
-		census->events += entry.kind != BATCH_THREAD;
+		scan->events += entry.kind != BATCH_THREAD;
 		if (entry.kind == BATCH_TEXT) {
 			note_marker(walk, entry.text);
 		} else if (entry.kind == BATCH_LOSS) {
-			census->dropped_markers += entry.number;
+			scan->dropped_markers += entry.number;
 		} else if (entry.kind == BATCH_THREAD) {
 			note_author(walk, thread->pid, thread->pid, thread->process_name);
 			note_author(walk, thread->tid, thread->pid, thread->name);
@@ -153,22 +152,22 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 	}
 	cursor_skip(&common, 2); /* flags and preempt count */
 	tid = cursor_u32(&common);
-	walk->census->events++;
+	walk->scan->events++;
 	scrub_note_event(walk->scrub, payload, time);
 	if (tid != walk->latest_tid)
-		thread_table_note(&walk->census->threads, tid, walk->error);
+		thread_table_note(&walk->scan->threads, tid, walk->error);
 	walk->latest_tid = tid;
-	marker_load_note_event(&walk->census->load, tid, time, walk->error);
+	marker_load_note_event(&walk->scan->load, tid, time, walk->error);
 	if (!plan)
 		return;
-	walk->census->silent_topics &= ~plan->topics;
-	if (plan->marker_address && !walk->census->marker_address)
-		walk->census->marker_address = read_number(payload, plan->marker_address);
+	walk->scan->silent_topics &= ~plan->topics;
+	if (plan->marker_address && !walk->scan->marker_address)
+		walk->scan->marker_address = read_number(payload, plan->marker_address);
 	if (plan->marker_text) {
 		struct cursor text = cursor_at(payload, (uint64_t)plan->marker_text->offset);
 
 		note_marker(walk, cursor_text(&text, text.left));
-		marker_load_note_marker(&walk->census->load);
+		marker_load_note_marker(&walk->scan->load);
 	}
 	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid; i++)
 		note_name(walk, plan->namings[i], payload, time);
@@ -187,25 +186,25 @@ static bool count_page(void *context, uint8_t *bytes) /* NOLINT(readability-non-
 	return false;
 }
 
-bool census_take(struct census *census, const struct layout *layout,
-		 const struct page_stream *streams, struct scrub *scrub, struct error *error)
+bool page_scan_run(struct page_scan *scan, const struct layout *layout,
+		   const struct page_stream *streams, struct scrub *scrub, struct error *error)
 {
-	struct walk walk = { census, layout, fields_parser_create(layout, error), .scrub = scrub,
+	struct walk walk = { scan, layout, fields_parser_create(layout, error), .scrub = scrub,
 			     .error = error };
 
 	if (walk.tep) {
 		make_plans(&walk);
 		for (uint32_t i = 0; i < STREAMS_PER_CPU * layout->cpus; i++)
-			scan_pages(layout, streams[i], count_page, &walk, error);
+			walk_pages(layout, streams[i], count_page, &walk, error);
 	}
 	free(walk.plans.items);
 	tep_free(walk.tep);
 	return !error->failed;
 }
 
-void census_finish(struct census *census)
+void page_scan_finish(struct page_scan *scan)
 {
-	thread_table_finish(&census->threads);
-	marked_stacks_finish(&census->stacks);
-	marker_load_finish(&census->load);
+	thread_table_finish(&scan->threads);
+	marked_stacks_finish(&scan->stacks);
+	marker_load_finish(&scan->load);
 }

@@ -8,7 +8,7 @@
 #include "recorder/threads.h"
 
 /* Starts zeroed, but for threads that are known beforehand. */
-struct census {
+struct page_scan {
 	uint64_t events, dropped_markers;
 	uint64_t marker_address; /* the kernel function that markers name as their source, or 0 */
 	uint32_t silent_topics;	 /* those with events enabled, of which none fired */
@@ -19,6 +19,6 @@ struct census {
 };
 
 /* Also notes each event for the scrub. */
-bool census_take(struct census *census, const struct layout *layout,
-		 const struct page_stream *streams, struct scrub *scrub, struct error *error);
-void census_finish(struct census *census);
+bool page_scan_run(struct page_scan *scan, const struct layout *layout,
+		   const struct page_stream *streams, struct scrub *scrub, struct error *error);
+void page_scan_finish(struct page_scan *scan);

@@ -7,7 +7,7 @@
 
 #define WINDOW_PAGES 64
 
-bool scan_pages(const struct layout *layout, struct page_stream stream, page_visitor *visit,
+bool walk_pages(const struct layout *layout, struct page_stream stream, page_visitor *visit,
 		void *context, struct error *error)
 {
 	const size_t window_size = (size_t)WINDOW_PAGES * layout->page_size;

@@ -15,7 +15,7 @@
 /* Gets each page in turn. Returns whether it changed the page, which is then written back. */
 typedef bool page_visitor(void *context, uint8_t *page);
 
-bool scan_pages(const struct layout *layout, struct page_stream stream, page_visitor *visit,
+bool walk_pages(const struct layout *layout, struct page_stream stream, page_visitor *visit,
 		void *context, struct error *error);
 
 /* For tep_free(); or NULL. */

@@ -6,8 +6,8 @@
 #include <sys/utsname.h>
 
 #include "format/private_option.h"
-#include "recorder/saving/page_scan.h"
 #include "recorder/saving/dat_writer.h"
+#include "recorder/saving/page_scan.h"
 
 /* Returns the number of events lost, which pages do not always have room to tell. */
 static uint64_t put_cpu_stats(struct buffer *options, const struct recording *recording)
@@ -60,7 +60,7 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 	struct scrub *scrub = scrub_create(layout, error);
 	struct buffer names, processes, options, parts, printk_formats;
 	char symbols[64] = "";
-	struct census census = { 0 };
+	struct page_scan scan = { 0 };
 
 	buffer_init(&names, error);
 	buffer_init(&processes, error);
@@ -74,31 +74,31 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		buffer_put(&parts, recording->sites);
 	}
 	if (sampler) {
-		thread_table_copy(&census.threads, sampler_threads(sampler), error);
+		thread_table_copy(&scan.threads, sampler_threads(sampler), error);
 		sampler_put_parts(sampler, &parts);
 	}
-	if (scrub && census_take(&census, layout, streams, scrub, error) &&
+	if (scrub && page_scan_run(&scan, layout, streams, scrub, error) &&
 	    scrub_streams(scrub, streams) &&
-	    (recording->is_from_another_boot || thread_table_complete(&census.threads, error))) {
-		thread_table_print(&census.threads, &names, &processes);
+	    (recording->is_from_another_boot || thread_table_complete(&scan.threads, error))) {
+		thread_table_print(&scan.threads, &names, &processes);
 		/* The one symbol that readers look for. All of them would take megabytes. */
-		if (census.marker_address)
+		if (scan.marker_address)
 			snprintf(symbols, sizeof(symbols), "%" PRIx64 " t tracing_mark_write\n",
-				 scrub_address(scrub, census.marker_address));
+				 scrub_address(scrub, scan.marker_address));
 		put_printk_formats(&printk_formats, scrub);
-		totals->events = census.events;
-		totals->dropped_markers = census.dropped_markers;
-		totals->silent_topics = census.silent_topics;
-		totals->has_presents = census.has_presents;
+		totals->events = scan.events;
+		totals->dropped_markers = scan.dropped_markers;
+		totals->silent_topics = scan.silent_topics;
+		totals->has_presents = scan.has_presents;
 		totals->lost_events = put_cpu_stats(&options, recording);
 		if (!recording->is_from_another_boot)
 			put_uname(&options);
-		marked_stacks_merge(&census.stacks, &parts);
+		marked_stacks_merge(&scan.stacks, &parts);
 		host_facts_put_parts(&recording->run, &parts);
 		if (recording->machine)
 			machine_counters_put_parts(recording->machine, &parts);
-		totals->overhead = marker_load_judge(&census.load, recording->run.marker_cost_ns,
-						     &census.threads, &parts);
+		totals->overhead = marker_load_judge(&scan.load, recording->run.marker_cost_ns,
+						     &scan.threads, &parts);
 		dat_put_option(&options, DAT_OPTION_TGIDS, buffer_text(&processes));
 
 		const struct dat_contents contents = {
@@ -118,7 +118,7 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 	buffer_finish(&options);
 	buffer_finish(&processes);
 	buffer_finish(&names);
-	census_finish(&census);
+	page_scan_finish(&scan);
 	scrub_destroy(scrub);
 	return !error->failed;
 }

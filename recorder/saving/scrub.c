@@ -1,7 +1,7 @@
 #include "recorder/saving/scrub.h"
 
-#include "format/ring_page.h"
 #include "common/siphash.h"
+#include "format/ring_page.h"
 #include "recorder/saving/lineage.h"
 #include "recorder/saving/page_walk.h"
 
@@ -280,7 +280,7 @@ bool scrub_streams(struct scrub *scrub, const struct page_stream *streams)
 {
 	lineage_trace(&scrub->lineage, (uint32_t)scrub->layout->privacy.recorder_pid, scrub->error);
 	for (uint32_t cpu = 0; cpu < scrub->layout->cpus; cpu++)
-		scan_pages(scrub->layout, streams[cpu], scrub_page, scrub, scrub->error);
+		walk_pages(scrub->layout, streams[cpu], scrub_page, scrub, scrub->error);
 	return !scrub->error->failed;
 }
 
