@@ -2,6 +2,12 @@ libcore_a_SOURCES += \
 	format/batch.c \
 	format/batch.h \
 	format/dat_layout.h \
+	format/dat_writer.c \
+	format/dat_writer.h \
+	format/event_formats.c \
+	format/event_formats.h \
+	format/layout.c \
+	format/layout.h \
 	format/limits.h \
 	format/machine_counter.h \
 	format/marked_stack.c \

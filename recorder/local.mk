@@ -1,8 +1,6 @@
 libcore_a_SOURCES += \
 	recorder/environment.c \
 	recorder/environment.h \
-	recorder/layout.c \
-	recorder/layout.h \
 	recorder/loop.c \
 	recorder/loop.h \
 	recorder/omissions.c \

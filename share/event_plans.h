@@ -1,7 +1,7 @@
 /* What a shared file keeps of each kind of event. Whatever is not known to be harmless goes. */
 #pragma once
 
-#include "parser/dat/formats.h"
+#include "format/event_formats.h"
 #include "share/programs.h"
 
 enum event_fate {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "recorder/saving/dat_writer.h"
+#include "format/dat_writer.h"
 #include "share/copy.h"
 
 /* One of the ids that the kernel keeps for its own tracers. */

@@ -3,7 +3,7 @@
 
 #include "parser/dat/clock.h"
 #include "parser/dat/compression.h"
-#include "parser/dat/formats.h"
+#include "format/event_formats.h"
 #include "parser/input.h"
 
 /* Where one CPU's pages of one buffer instance lie. */

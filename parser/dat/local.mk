@@ -9,8 +9,6 @@ libcore_a_SOURCES += \
 	parser/dat/container.h \
 	parser/dat/describe.c \
 	parser/dat/describe.h \
-	parser/dat/formats.c \
-	parser/dat/formats.h \
 	parser/dat/live.c \
 	parser/dat/live.h \
 	parser/dat/machine_counters.c \

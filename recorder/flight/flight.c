@@ -14,7 +14,7 @@
 #include "common/units.h"
 #include "format/ring_page.h"
 #include "recorder/flight/snapshot_queue.h"
-#include "recorder/saving/dat_writer.h"
+#include "format/dat_writer.h"
 
 /* Saving must not cause the next hitch. */
 #define SAVER_NICENESS 10

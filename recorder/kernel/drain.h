@@ -1,7 +1,7 @@
 /* Moves pages from an instance's ring buffers to a sink, without copying them on the way. */
 #pragma once
 
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/loop.h"
 #include "recorder/pages.h"
 

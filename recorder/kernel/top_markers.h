@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "recorder/layout.h"
+#include "format/layout.h"
 
 enum top_marker_way {
 	TOP_MARKERS_MISSED,

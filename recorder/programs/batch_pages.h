@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/batch.h"
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/page_pipe.h"
 #include "recorder/threads.h"
 

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 #include "common/text.h"
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/pages.h"
 #include "recorder/programs/batch_clock.h"
 

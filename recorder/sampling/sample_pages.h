@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/stack_tables.h"
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/pages.h"
 
 struct stored_sample {

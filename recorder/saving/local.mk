@@ -1,8 +1,6 @@
 libcore_a_SOURCES += \
 	recorder/saving/assemble.c \
 	recorder/saving/assemble.h \
-	recorder/saving/dat_writer.c \
-	recorder/saving/dat_writer.h \
 	recorder/saving/destination.c \
 	recorder/saving/destination.h \
 	recorder/saving/host_facts.c \

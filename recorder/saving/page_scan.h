@@ -1,7 +1,7 @@
 /* One pass over the drained pages, after recording, for what the file's front must say. */
 #pragma once
 
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/saving/marked_stacks.h"
 #include "recorder/saving/marker_load.h"
 #include "recorder/saving/scrub.h"

@@ -4,7 +4,7 @@
 #include <event-parse.h>
 
 #include "common/cursor.h"
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/pages.h"
 
 /* The fields that every event opens with. */

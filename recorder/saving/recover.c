@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/units.h"
-#include "recorder/saving/dat_writer.h"
+#include "format/dat_writer.h"
 #include "recorder/kernel/drain.h"
 #include "recorder/token.h"
 #include "symbols/files.h"

@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 
 #include "format/private_option.h"
-#include "recorder/saving/dat_writer.h"
+#include "format/dat_writer.h"
 #include "recorder/saving/page_scan.h"
 
 /* Returns the number of events lost, which pages do not always have room to tell. */

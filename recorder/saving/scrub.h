@@ -7,7 +7,7 @@
 
 #include "common/buffer.h"
 #include "common/cursor.h"
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/pages.h"
 
 /* Borrows its arguments. NULL on failure. */

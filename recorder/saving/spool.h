@@ -6,7 +6,7 @@
 
 #include "common/buffer.h"
 #include "recorder/saving/destination.h"
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/pages.h"
 
 #define SPOOL_INFIX ".spool-"

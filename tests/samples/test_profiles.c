@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "recorder/saving/dat_writer.h"
+#include "format/dat_writer.h"
 #include "recorder/sampling/sample_log.h"
 #include "tests/install/speedscope.h"
 #include "tests/support/table.h"

@@ -1,4 +1,4 @@
-#include "parser/dat/formats.h"
+#include "format/event_formats.h"
 
 #include <ctype.h>
 #include <event-parse.h>

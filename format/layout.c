@@ -1,4 +1,4 @@
-#include "recorder/layout.h"
+#include "format/layout.h"
 
 #include <dirent.h>
 #include <fcntl.h>

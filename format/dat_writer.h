@@ -3,7 +3,7 @@
 
 #include "common/buffer.h"
 #include "format/dat_layout.h"
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/pages.h"
 
 struct dat_contents {

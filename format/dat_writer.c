@@ -1,4 +1,4 @@
-#include "recorder/saving/dat_writer.h"
+#include "format/dat_writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
