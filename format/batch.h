@@ -5,8 +5,8 @@
 #pragma once
 
 #include "common/cursor.h"
-#include "format/marker_text.h"
 #include "common/memory.h"
+#include "format/marker_text.h"
 
 #define BATCH_INSTANCE "batches"
 #define BATCH_EVENT_ID 32002

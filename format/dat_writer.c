@@ -5,13 +5,12 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "format/batch.h"
 #include "common/file.h"
+#include "format/batch.h"
 #include "format/private_option.h"
 
 #define COPY_STEP (1 << 30)
 #define SMALL_STEP 16384
-#define LARGEST_PAGE (16 * 1024 * 1024)
 
 /* By their place among the streams. The top buffer is always written, the others if they have
  * pages. */
@@ -82,45 +81,6 @@ void dat_put_head(struct buffer *out, const struct layout *layout)
 	PUT(out, uint32_t, 1);
 	put_sized64(out, text_of(layout->marker_format));
 	put_event_formats(out, layout);
-}
-
-static char *copy_sized64(struct cursor *head, struct error *error)
-{
-	const struct text text = cursor_text(head, cursor_u64(head));
-	char *copy = strndup(text.data, text.length);
-
-	if (!copy)
-		error_no_memory(error);
-	return copy;
-}
-
-bool dat_read_head(struct layout *layout, struct text text, struct error *error)
-{
-	struct cursor head = cursor_over(text.data, text.length, HOST_IS_BIG_ENDIAN);
-
-	if (!text_equals(cursor_string(&head), TEXT(DAT_MAGIC "6")) ||
-	    cursor_u8(&head) != HOST_IS_BIG_ENDIAN)
-		return false;
-	layout->long_size = cursor_u8(&head);
-	layout->page_size = cursor_u32(&head);
-	cursor_string(&head);
-	layout->header_page = copy_sized64(&head, error);
-	cursor_string(&head);
-	layout->header_event = copy_sized64(&head, error);
-	cursor_skip(&head, sizeof(uint32_t));
-	layout->marker_format = copy_sized64(&head, error);
-	for (uint32_t systems = cursor_u32(&head); systems && !head.overrun; systems--) {
-		const char *system = cursor_string(&head).data;
-
-		for (uint32_t count = cursor_u32(&head);
-		     count && !head.overrun && array_extend(&layout->formats, error); count--)
-			layout->formats.items[layout->formats.count - 1] =
-				(struct event_format){ .system = system,
-						       .text = copy_sized64(&head, error) };
-	}
-	return !head.overrun && !error->failed &&
-	       (layout->long_size == 4 || layout->long_size == 8) &&
-	       layout->page_size > 2 * sizeof(uint64_t) && layout->page_size <= LARGEST_PAGE;
 }
 
 void dat_put_option(struct buffer *out, enum dat_option id, struct text text)

@@ -4,7 +4,7 @@
 #include "common/buffer.h"
 #include "format/dat_layout.h"
 #include "format/layout.h"
-#include "recorder/pages.h"
+#include "format/page_stream.h"
 
 struct dat_contents {
 	const struct layout *layout;
@@ -20,8 +20,6 @@ struct dat_contents {
 void dat_put_head(struct buffer *out, const struct layout *layout);
 /* A whole file that has the formats and no events. */
 void dat_put_empty(struct buffer *out, const struct layout *layout);
-/* The reverse, but for the number of CPUs. The layout borrows from the text. False at damage. */
-bool dat_read_head(struct layout *layout, struct text text, struct error *error);
 /* Adds a NUL to the text, as readers expect. */
 void dat_put_option(struct buffer *out, enum dat_option id, struct text text);
 /* `fd` is an empty file, which `label` names in errors. Returns the file's size, or 0. */

@@ -9,8 +9,8 @@
 #define MAX_DECLARATION_LENGTH 256
 #define MAX_FIELD_EXTENT (16 * 1024 * 1024)
 
-void formats_add(struct formats *formats, struct text system, struct text source,
-		 struct error *error)
+int32_t formats_add(struct formats *formats, struct text system, struct text source,
+		    struct error *error)
 {
 	struct text rest = source, name, id_line;
 	struct format **slot;
@@ -19,12 +19,13 @@ void formats_add(struct formats *formats, struct text system, struct text source
 	if (!text_take_line(&rest, &name) || !text_take(&name, TEXT("name:")) ||
 	    !text_take_line(&rest, &id_line) || !text_take(&id_line, TEXT("ID: ")) ||
 	    !text_take_u64(&id_line, &id) || id > UINT16_MAX)
-		return;
+		return -1;
 	slot = array_at(&formats->by_id, id, error);
 	if (slot && !*slot && (*slot = arena_allocate(&formats->arena, sizeof(**slot), error)))
 		**slot = (struct format){ .system = system,
 					  .name = text_trim(name),
 					  .source = rest };
+	return (int32_t)id;
 }
 
 static bool is_word_character(char c)
@@ -186,6 +187,13 @@ const struct format_field *format_field(const struct format *format, struct text
 		if (text_equals(text_of(format->fields[i].name), name))
 			return &format->fields[i];
 	return NULL;
+}
+
+struct field field_named(const struct format *format, const char *name)
+{
+	const struct format_field *field = format_field(format, text_of(name));
+
+	return field ? field->field : (struct field){ FIELD_ABSENT, 0, 0 };
 }
 
 void formats_finish(struct formats *formats)

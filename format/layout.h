@@ -1,7 +1,8 @@
 /* All that is needed to make sense of an instance's pages. */
 #pragma once
 
-#include "recorder/kernel/events.h"
+#include "common/memory.h"
+#include "common/text.h"
 
 struct event_format {
 	const char *system;
@@ -13,8 +14,7 @@ struct event_format {
 /* What scrubbing needs to know. It never enters the finished file. */
 struct privacy {
 	uint64_t key[2];       /* turns kernel addresses into ids */
-	uint64_t recorder_pid; /* as the kernel's events have it, or 0; the command descends from it
-				*/
+	uint64_t recorder_pid; /* as the events have it, or 0; the command descends from it */
 };
 
 /* Starts zeroed. */
@@ -29,18 +29,12 @@ struct layout {
 	struct privacy privacy;
 };
 
-/* Draws a new key, for a recording by this process. */
-bool privacy_init(struct privacy *privacy, struct error *error);
-
-/* Takes the formats of the selected events only. Borrows the list's names. */
-bool layout_read(struct layout *layout, struct instance *instance, const struct event_list *list,
-		 struct error *error);
-bool layout_add_format(struct layout *layout, struct instance *instance,
-		       const struct kernel_event *event, struct error *error);
 /* For an event that we write ourselves. Takes over `text`, which is NULL if memory ran out. */
 bool layout_add_own_format(struct layout *layout, char *text, struct error *error);
 /* Makes the headers and the markers' format, to suit the sizes that the layout has. */
 bool layout_describe_pages(struct layout *layout, uint16_t marker_id, struct error *error);
 /* For a recording that the kernel has no part in. */
 bool layout_invent(struct layout *layout, struct error *error);
+/* From a file's head, but for the number of CPUs. It borrows from the text. False at damage. */
+bool layout_from_head(struct layout *layout, struct text text, struct error *error);
 void layout_finish(struct layout *layout);

@@ -6,8 +6,8 @@
 
 #include "common/buffer.h"
 #include "common/names.h"
-#include "format/trigger.h"
 #include "common/units.h"
+#include "format/trigger.h"
 
 #define NO_TIME INT64_MIN
 /* Times and lengths stay within this of zero, so that sums of a few cannot overflow. */

@@ -10,6 +10,7 @@
 #include "recorder/flight/control_server.h"
 #include "recorder/kernel/drain.h"
 #include "recorder/kernel/marker_cost.h"
+#include "recorder/kernel/read_layout.h"
 #include "recorder/kernel/top_markers.h"
 #include "recorder/programs/attach.h"
 #include "recorder/programs/batch_pages.h"

@@ -1,9 +1,9 @@
 /* One recording, from the instance's creation to the finished file. */
 #pragma once
 
-#include "recorder/saving/assemble.h"
 #include "recorder/flight/flight.h"
 #include "recorder/omissions.h"
+#include "recorder/saving/assemble.h"
 
 /* What the user should hear of while the recorder works. None may be NULL. */
 struct record_listener {

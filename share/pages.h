@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "format/page_stream.h"
 #include "recorder/programs/batch_pages.h"
-#include "recorder/pages.h"
 
 struct shared_pages {
 	const struct layout *layout;

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "format/marker_text.h"
 #include "common/units.h"
+#include "format/marker_text.h"
 #include "parser/timeline/presents.h"
 
 /* Of one rule's messages or events, those closer than this add nothing to a snapshot. */

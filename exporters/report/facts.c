@@ -1,7 +1,7 @@
 /* What the file is, what it says of its host and programs, and how many of each event it holds. */
 #include "common/escape.h"
-#include "format/private_option.h"
 #include "exporters/report/summary.h"
+#include "format/private_option.h"
 
 static void build_triggers(const struct trace_facts *facts, struct document *document)
 {

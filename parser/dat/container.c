@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "format/dat_head.h"
 #include "format/dat_layout.h"
 #include "format/private_option.h"
 
@@ -22,20 +23,24 @@ static struct text sized_text(struct cursor *at, size_t size_width)
 }
 
 /* The file's own long size is the recording program's, so the kernel's comes from here. */
-static void read_page_header(struct dat_file *file, struct text text)
+static bool read_page_header(struct dat_file *file, struct cursor *at)
 {
-	const char *commit = text_find(text, TEXT(" commit;"));
-	const char *size =
-		commit ? text_find(text_between(commit, text_end(text)), TEXT("size:")) : NULL;
+	struct text header_page, header_event;
+	uint32_t long_size;
 
-	if (size && text_end(text) - size > 5 && (size[5] == '4' || size[5] == '8'))
-		file->long_size = (size_t)(size[5] - '0');
+	if (!dat_read_headers(at, &header_page, &header_event))
+		return false;
+	long_size = dat_page_sizes(header_page).long_size;
+	if (long_size)
+		file->long_size = long_size;
+	return true;
 }
 
-static void read_formats(struct dat_file *file, struct text system, struct cursor *at)
+static void add_format(void *context, struct text system, struct text source)
 {
-	for (uint32_t count = cursor_u32(at); count && !at->overrun; count--)
-		formats_add(&file->formats, system, sized_text(at, 8), file->error);
+	struct dat_file *file = context;
+
+	formats_add(&file->formats, system, source, file->error);
 }
 
 /* Lines of "tid NAME", or with `pids` of "tid pid". */
@@ -57,19 +62,13 @@ bool dat_read_part(struct dat_file *file, uint16_t id, struct cursor *at)
 {
 	switch (id) {
 	case DAT_OPTION_HEADER_INFO:
-		if (!text_equals(cursor_string(at), TEXT("header_page")))
-			return dat_cut_short(file, "page header");
-		read_page_header(file, sized_text(at, 8));
-		cursor_string(at);
-		sized_text(at, 8);
-		return !at->overrun || dat_cut_short(file, "page header");
+		return read_page_header(file, at) || dat_cut_short(file, "page header");
 	case DAT_OPTION_FTRACE_EVENTS:
-		read_formats(file, TEXT("ftrace"), at);
-		return !at->overrun || dat_cut_short(file, "event formats");
+		return dat_read_ftrace_formats(at, add_format, file) ||
+		       dat_cut_short(file, "event formats");
 	case DAT_OPTION_EVENT_FORMATS:
-		for (uint32_t systems = cursor_u32(at); systems && !at->overrun; systems--)
-			read_formats(file, cursor_string(at), at);
-		return !at->overrun || dat_cut_short(file, "event formats");
+		return dat_read_event_formats(at, add_format, file) ||
+		       dat_cut_short(file, "event formats");
 	case DAT_OPTION_KALLSYMS:
 		file->kallsyms = sized_text(at, 4);
 		return !at->overrun || dat_cut_short(file, "kernel symbols");

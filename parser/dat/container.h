@@ -1,9 +1,9 @@
 /* The headers of a trace-cmd .dat file, version 6 or 7: everything but the events. */
 #pragma once
 
+#include "format/event_formats.h"
 #include "parser/dat/clock.h"
 #include "parser/dat/compression.h"
-#include "format/event_formats.h"
 #include "parser/input.h"
 
 /* Where one CPU's pages of one buffer instance lie. */

@@ -12,9 +12,9 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/units.h"
+#include "format/dat_writer.h"
 #include "format/ring_page.h"
 #include "recorder/flight/snapshot_queue.h"
-#include "format/dat_writer.h"
 
 /* Saving must not cause the next hitch. */
 #define SAVER_NICENESS 10

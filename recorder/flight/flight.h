@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/flight/snapshot.h"
+#include "recorder/kernel/instance.h"
 #include "recorder/loop.h"
 
 struct flight_options {

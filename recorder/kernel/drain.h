@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/layout.h"
+#include "recorder/kernel/instance.h"
 #include "recorder/loop.h"
 #include "recorder/pages.h"
 

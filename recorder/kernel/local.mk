@@ -12,5 +12,7 @@ libcore_a_SOURCES += \
 	recorder/kernel/marker_cost.h \
 	recorder/kernel/quotas.c \
 	recorder/kernel/quotas.h \
+	recorder/kernel/read_layout.c \
+	recorder/kernel/read_layout.h \
 	recorder/kernel/top_markers.c \
 	recorder/kernel/top_markers.h

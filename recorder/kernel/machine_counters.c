@@ -5,10 +5,10 @@
 #include <stdio.h>
 
 #include "common/file.h"
-#include "format/machine_counter.h"
 #include "common/memory.h"
-#include "format/private_option.h"
 #include "common/units.h"
+#include "format/machine_counter.h"
+#include "format/private_option.h"
 #include "recorder/kernel/quotas.h"
 
 #define SEARCH_PERIOD (300 * NS_PER_MS)

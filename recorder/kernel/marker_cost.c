@@ -5,8 +5,8 @@
 
 #include "common/clock.h"
 #include "common/file.h"
-#include "format/marker_text.h"
 #include "common/memory.h"
+#include "format/marker_text.h"
 
 #define ROUNDS 15
 #define MARKERS_PER_ROUND 16

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "format/layout.h"
+#include "recorder/kernel/read_layout.h"
 
 enum top_marker_way {
 	TOP_MARKERS_MISSED,

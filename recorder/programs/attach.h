@@ -1,10 +1,10 @@
 /* The recorder's half of the protocol by which tracemark.h finds where its markers go. */
 #pragma once
 
-#include "recorder/programs/batcher.h"
 #include "recorder/kernel/instance.h"
-#include "recorder/programs/late_attach.h"
 #include "recorder/loop.h"
+#include "recorder/programs/batcher.h"
+#include "recorder/programs/late_attach.h"
 
 struct attach_server;
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "recorder/programs/batcher.h"
 #include "recorder/omissions.h"
+#include "recorder/programs/batcher.h"
 
 struct program;
 

@@ -1,9 +1,9 @@
 /* The table of the zones that batches name by number. Its size is bounded. */
 #pragma once
 
-#include "format/batch.h"
 #include "common/buffer.h"
 #include "common/map.h"
+#include "format/batch.h"
 
 #define SITE_NOT_STORED UINT32_MAX
 

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "format/marker_text.h"
 #include "common/memory.h"
+#include "format/marker_text.h"
 #include "recorder/programs/shared_memory.h"
 
 struct status {

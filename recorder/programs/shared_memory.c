@@ -9,8 +9,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "format/marker_text.h"
 #include "common/memory.h"
+#include "format/marker_text.h"
 
 struct mapping {
 	char *start;

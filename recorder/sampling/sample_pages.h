@@ -1,8 +1,8 @@
 /* Writes samples as the events of a second instance, in pages like the kernel's. */
 #pragma once
 
-#include "format/stack_tables.h"
 #include "format/layout.h"
+#include "format/stack_tables.h"
 #include "recorder/pages.h"
 
 struct stored_sample {

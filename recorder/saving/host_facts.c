@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "format/private_option.h"
 #include "common/units.h"
+#include "format/private_option.h"
 #include "symbols/files.h"
 
 struct facts {

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "format/private_option.h"
 #include "common/units.h"
+#include "format/private_option.h"
 
 #define WORST_SHARE 0.1
 /* Less than this, in all or of a thread's span, spoils no measurement. */

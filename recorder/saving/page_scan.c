@@ -10,31 +10,26 @@
 
 /* Two fields of an event that give a thread and its name. */
 struct naming {
-	const struct tep_format_field *tid, *name;
+	struct field tid, name;
 };
 
 struct event_plan {
 	struct naming namings[NAMINGS_PER_EVENT];
-	const struct tep_format_field *marker_address, *marker_text;
+	struct field marker_address, marker_text;
 	uint32_t topics;
 };
 
 struct walk {
 	struct page_scan *scan;
 	const struct layout *layout;
-	struct tep_handle *tep;
+	struct formats formats;
 	ARRAY(struct event_plan) plans; /* by event id */
 	uint32_t latest_tid;
 	struct scrub *scrub;
 	struct error *error;
 };
 
-static struct event_plan *plan_for(struct walk *walk, const struct tep_event *event)
-{
-	return event ? array_at(&walk->plans, (uint16_t)event->id, walk->error) : NULL;
-}
-
-static void plan_namings(struct walk *walk, const struct event_format *format)
+static void plan_namings(struct event_plan *plan, const struct format *format)
 {
 	static const char *const pairs[][2] = {
 		{ "prev_pid", "prev_comm" },
@@ -43,58 +38,43 @@ static void plan_namings(struct walk *walk, const struct event_format *format)
 		{ "pid", "newcomm" },
 		{ "pid", "comm" },
 	};
-	struct tep_event *event = parse_fields(walk->tep, format->system, format->text);
-	struct event_plan *plan = plan_for(walk, event);
 
-	for (size_t i = 0, found = 0; plan && i < ARRAY_SIZE(pairs) && found < NAMINGS_PER_EVENT;
-	     i++) {
-		const struct naming naming = { tep_find_field(event, pairs[i][0]),
-					       tep_find_field(event, pairs[i][1]) };
+	for (size_t i = 0, found = 0; i < ARRAY_SIZE(pairs) && found < NAMINGS_PER_EVENT; i++) {
+		const struct naming naming = { field_named(format, pairs[i][0]),
+					       field_named(format, pairs[i][1]) };
 
-		if (naming.tid && naming.name)
+		if (naming.tid.kind && naming.name.kind)
 			plan->namings[found++] = naming;
 	}
 }
 
-static void plan_topics(struct walk *walk, const struct event_format *format)
+static void plan_event(struct walk *walk, const struct event_format *source)
 {
-	struct event_plan *plan =
-		plan_for(walk, parse_fields(walk->tep, format->system, format->text));
+	uint16_t id;
+	const struct format *format =
+		parse_format(&walk->formats, walk->layout, source, &id, walk->error);
+	struct event_plan *plan = format ? array_at(&walk->plans, id, walk->error) : NULL;
 
-	if (plan) {
-		plan->topics = format->topics;
-		walk->scan->silent_topics |= format->topics;
+	if (!plan)
+		return;
+	if (source->text == walk->layout->marker_format) {
+		plan->marker_address = field_named(format, "ip");
+		plan->marker_text = field_named(format, "buf");
+	} else if (!strcmp(source->system, "sched") || !strcmp(source->system, "task")) {
+		plan_namings(plan, format);
 	}
-}
-
-static void make_plans(struct walk *walk)
-{
-	const struct layout *layout = walk->layout;
-	struct tep_event *marker = parse_fields(walk->tep, "ftrace", layout->marker_format);
-	struct event_plan *plan = plan_for(walk, marker);
-
-	if (plan) {
-		plan->marker_address = tep_find_field(marker, "ip");
-		plan->marker_text = tep_find_field(marker, "buf");
-	}
-	for (size_t i = 0; i < layout->formats.count; i++) {
-		const struct event_format *format = &layout->formats.items[i];
-
-		if (!strcmp(format->system, "sched") || !strcmp(format->system, "task"))
-			plan_namings(walk, format);
-		if (format->topics)
-			plan_topics(walk, format);
-	}
+	plan->topics = source->topics;
+	walk->scan->silent_topics |= source->topics;
 }
 
 static void note_name(struct walk *walk, struct naming naming, struct cursor payload, uint64_t time)
 {
 	struct recorded_thread *thread = thread_table_note(
-		&walk->scan->threads, (uint32_t)read_number(payload, naming.tid), walk->error);
+		&walk->scan->threads, (uint32_t)field_number(&naming.tid, &payload), walk->error);
 
 	if (thread && time >= thread->named_at) {
 		thread->named_at = time;
-		recorded_thread_set_name(thread, read_bytes(payload, naming.name));
+		recorded_thread_set_name(thread, field_text(&naming.name, payload));
 	}
 }
 
@@ -161,15 +141,13 @@ static void count_event(struct walk *walk, struct cursor payload, uint64_t time)
 	if (!plan)
 		return;
 	walk->scan->silent_topics &= ~plan->topics;
-	if (plan->marker_address && !walk->scan->marker_address)
-		walk->scan->marker_address = read_number(payload, plan->marker_address);
-	if (plan->marker_text) {
-		struct cursor text = cursor_at(payload, (uint64_t)plan->marker_text->offset);
-
-		note_marker(walk, cursor_text(&text, text.left));
+	if (plan->marker_text.kind) {
+		if (!walk->scan->marker_address)
+			walk->scan->marker_address = field_number(&plan->marker_address, &payload);
+		note_marker(walk, field_text(&plan->marker_text, payload));
 		marker_load_note_marker(&walk->scan->load);
 	}
-	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid; i++)
+	for (size_t i = 0; i < NAMINGS_PER_EVENT && plan->namings[i].tid.kind; i++)
 		note_name(walk, plan->namings[i], payload, time);
 }
 
@@ -189,16 +167,16 @@ static bool count_page(void *context, uint8_t *bytes) /* NOLINT(readability-non-
 bool page_scan_run(struct page_scan *scan, const struct layout *layout,
 		   const struct page_stream *streams, struct scrub *scrub, struct error *error)
 {
-	struct walk walk = { scan, layout, fields_parser_create(layout, error), .scrub = scrub,
-			     .error = error };
+	struct walk walk = { scan, layout, .scrub = scrub, .error = error };
 
-	if (walk.tep) {
-		make_plans(&walk);
-		for (uint32_t i = 0; i < STREAMS_PER_CPU * layout->cpus; i++)
-			walk_pages(layout, streams[i], count_page, &walk, error);
-	}
+	plan_event(&walk,
+		   &(struct event_format){ .system = "ftrace", .text = layout->marker_format });
+	for (size_t i = 0; i < layout->formats.count; i++)
+		plan_event(&walk, &layout->formats.items[i]);
+	for (uint32_t i = 0; i < STREAMS_PER_CPU * layout->cpus; i++)
+		walk_pages(layout, streams[i], count_page, &walk, error);
 	free(walk.plans.items);
-	tep_free(walk.tep);
+	formats_finish(&walk.formats);
 	return !error->failed;
 }
 

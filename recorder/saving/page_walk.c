@@ -1,6 +1,5 @@
 #include "recorder/saving/page_walk.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/file.h"
@@ -32,46 +31,13 @@ bool walk_pages(const struct layout *layout, struct page_stream stream, page_vis
 	return !error->failed;
 }
 
-struct tep_handle *fields_parser_create(const struct layout *layout, struct error *error)
+const struct format *parse_format(struct formats *formats, const struct layout *layout,
+				  const struct event_format *format, uint16_t *id,
+				  struct error *error)
 {
-	struct tep_handle *parser = tep_alloc();
+	const int32_t added =
+		formats_add(formats, text_of(format->system), text_of(format->text), error);
 
-	if (parser)
-		tep_set_long_size(parser, (int)layout->long_size);
-	else
-		error_no_memory(error);
-	return parser;
-}
-
-/* The print format is left out: libtraceevent's parser of those has memory faults. */
-struct tep_event *parse_fields(struct tep_handle *parser, const char *system, const char *format)
-{
-	const char *print = strstr(format, "\nprint fmt:");
-	struct tep_event *event = NULL;
-	char *fields;
-	const int length =
-		asprintf(&fields, "%.*s\nprint fmt: \"\"\n",
-			 (int)(print ? (size_t)(print - format) : strlen(format)), format);
-
-	if (length < 0)
-		return NULL;
-	tep_parse_format(parser, &event, fields, (unsigned long)length, system);
-	free(fields);
-	return event;
-}
-
-struct text read_bytes(struct cursor payload, const struct tep_format_field *field)
-{
-	uint64_t offset = (uint64_t)field->offset, size = (uint64_t)field->size;
-
-	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
-		const uint64_t location = read_number(payload, field);
-
-		offset = (location & 0xffff) +
-			 (field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0);
-		size = location >> 16;
-	}
-	payload = cursor_at(payload, offset);
-	/* A last field of no declared size has the rest of the event. */
-	return cursor_text(&payload, field->size ? size : payload.left);
+	*id = (uint16_t)added;
+	return added < 0 ? NULL : formats_get(formats, *id, layout->long_size, error);
 }

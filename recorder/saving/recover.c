@@ -10,6 +10,7 @@
 #include "common/units.h"
 #include "format/dat_writer.h"
 #include "recorder/kernel/drain.h"
+#include "recorder/kernel/read_layout.h"
 #include "recorder/token.h"
 #include "symbols/files.h"
 #include "symbols/resolve.h"
@@ -191,7 +192,7 @@ static bool remains_open(struct remains *remains, const struct destination *dest
 	if (!spool_adopt(&remains->spool, destination, name, error))
 		return false;
 	if (!spool_get(&remains->spool, "head", &remains->head) || !read_machine(remains, error) ||
-	    !dat_read_head(&remains->layout, buffer_text(&remains->head), error))
+	    !layout_from_head(&remains->layout, buffer_text(&remains->head), error))
 		return error_set(error,
 				 "%s holds no recording, or a damaged one; it can be deleted",
 				 destination_sibling(destination, name).text);

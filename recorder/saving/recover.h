@@ -1,6 +1,7 @@
 /* What a recorder leaves in its spool against its own death, and the finishing of that. */
 #pragma once
 
+#include "recorder/kernel/instance.h"
 #include "recorder/saving/assemble.h"
 
 /* Creates the spool, which borrows the destination and the layout. Call it before tracing starts.

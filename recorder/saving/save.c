@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-#include "format/private_option.h"
 #include "format/dat_writer.h"
+#include "format/private_option.h"
 #include "recorder/saving/page_scan.h"
 
 /* Returns the number of events lost, which pages do not always have room to tell. */

@@ -1,10 +1,11 @@
 /* Turns drained pages, and what the kernel knows about them, into a finished file. */
 #pragma once
 
-#include "recorder/saving/host_facts.h"
+#include "recorder/kernel/instance.h"
 #include "recorder/kernel/machine_counters.h"
-#include "recorder/saving/marker_load.h"
 #include "recorder/sampling/sampler.h"
+#include "recorder/saving/host_facts.h"
+#include "recorder/saving/marker_load.h"
 
 struct recording_totals {
 	uint64_t events;

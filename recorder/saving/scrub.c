@@ -2,6 +2,7 @@
 
 #include "common/siphash.h"
 #include "format/ring_page.h"
+#include "recorder/kernel/instance.h"
 #include "recorder/saving/lineage.h"
 #include "recorder/saving/page_walk.h"
 
@@ -10,30 +11,29 @@
 #define WIDE_ID_BITS 48
 #define RECORD_WORD_SIZE 4
 
-enum field_kind {
-	FIELD_PLAIN,
-	FIELD_ADDRESS,
-	FIELD_TEXT,
-	FIELD_PATH,	   /* of the program that the event's thread now runs */
-	FIELD_PROBED_TEXT, /* read on to a NUL, and so past the write, into private memory */
+enum content {
+	CONTENT_PLAIN,
+	CONTENT_ADDRESS,
+	CONTENT_TEXT,
+	CONTENT_PATH,	     /* of the program that the event's thread now runs */
+	CONTENT_PROBED_TEXT, /* read on to a NUL, and so past the write, into private memory */
 };
 
 struct field_plan {
-	const struct tep_format_field *field;
-	enum field_kind kind;
+	struct field field;
+	enum content kind;
 };
 
 struct event_plan {
 	/* In the order of their bytes. A dynamic array is listed twice: its place, and its data. */
 	ARRAY(struct field_plan) fields;
-	size_t fixed_count;
-	const struct tep_format_field *child, *write_size;
+	struct field child, write_size;
 	bool is_whole;
 };
 
 struct scrub {
 	const struct layout *layout;
-	struct tep_handle *parser;
+	struct formats formats;
 	ARRAY(struct event_plan) plans; /* by event id */
 	struct map shown;		/* the addresses that whole events hold */
 	struct lineage lineage;
@@ -41,32 +41,34 @@ struct scrub {
 	struct error *error;
 };
 
-static bool is_address(const struct layout *layout, const struct tep_format_field *field,
-		       bool is_probe)
+static bool is_dynamic(const struct field *field)
 {
-	if ((uint32_t)field->size != layout->long_size || field->flags & TEP_FIELD_IS_ARRAY)
-		return false;
-	return field->flags & TEP_FIELD_IS_POINTER || !strcmp(field->name, "ip") ||
-	       (is_probe && strcmp(field->name, "size") != 0);
+	return field->kind == FIELD_DATA_LOC || field->kind == FIELD_REL_LOC;
 }
 
-static enum field_kind kind_of(const struct layout *layout, const struct tep_format_field *field)
+static bool is_address(const struct layout *layout, const struct format_field *field, bool is_probe)
 {
-	const bool is_probe = !strcmp(field->event->name, PROBE_EVENT);
+	return field->field.size == layout->long_size &&
+	       (field->is_pointer || !strcmp(field->name, "ip") ||
+		(is_probe && strcmp(field->name, "size") != 0));
+}
 
-	if (!(field->flags & TEP_FIELD_IS_ARRAY) && field->size)
-		return is_address(layout, field, is_probe) ? FIELD_ADDRESS : FIELD_PLAIN;
+static enum content content_of(const struct layout *layout, const struct format *format,
+			       const struct format_field *field)
+{
+	const bool is_probe = text_equals(format->name, TEXT(PROBE_EVENT));
+
+	if (field->field.kind < FIELD_ARRAY)
+		return is_address(layout, field, is_probe) ? CONTENT_ADDRESS : CONTENT_PLAIN;
 	if (is_probe)
-		return FIELD_PROBED_TEXT;
-	if (!strcmp(field->event->name, "sched_process_exec"))
-		return FIELD_PATH;
-	/* libtraceevent takes arrays of u8 for strings too. */
-	return strstr(field->type, "char") && !strstr(field->type, "unsigned") ? FIELD_TEXT
-									       : FIELD_PLAIN;
+		return CONTENT_PROBED_TEXT;
+	if (text_equals(format->name, TEXT("sched_process_exec")))
+		return CONTENT_PATH;
+	return field->is_text ? CONTENT_TEXT : CONTENT_PLAIN;
 }
 
-static void add_field(struct scrub *scrub, struct event_plan *plan,
-		      const struct tep_format_field *field, enum field_kind kind)
+static void add_field(struct scrub *scrub, struct event_plan *plan, struct field field,
+		      enum content kind)
 {
 	struct field_plan *added = array_push(&plan->fields, scrub->error);
 
@@ -74,28 +76,36 @@ static void add_field(struct scrub *scrub, struct event_plan *plan,
 		*added = (struct field_plan){ field, kind };
 }
 
-static void plan_event(struct scrub *scrub, const struct event_format *format)
+static void plan_event(struct scrub *scrub, const struct event_format *source)
 {
-	struct tep_event *event = parse_fields(scrub->parser, format->system, format->text);
-	struct event_plan *plan =
-		event ? array_at(&scrub->plans, (uint16_t)event->id, scrub->error) : NULL;
-	const struct tep_format_field *field;
+	uint16_t id;
+	const struct format *format =
+		parse_format(&scrub->formats, scrub->layout, source, &id, scrub->error);
+	struct event_plan *plan = format ? array_at(&scrub->plans, id, scrub->error) : NULL;
 
 	if (!plan || plan->fields.count)
 		return;
-	plan->is_whole = format->is_whole;
-	for (field = event->format.fields; field; field = field->next)
-		add_field(scrub, plan, field,
-			  field->flags & TEP_FIELD_IS_DYNAMIC ? FIELD_PLAIN
-							      : kind_of(scrub->layout, field));
-	plan->fixed_count = plan->fields.count;
-	for (field = event->format.fields; field; field = field->next)
-		if (field->flags & TEP_FIELD_IS_DYNAMIC)
-			add_field(scrub, plan, field, kind_of(scrub->layout, field));
-	if (!strcmp(event->name, "sched_process_fork"))
-		plan->child = tep_find_field(event, "child_pid");
-	if (!strcmp(event->name, PROBE_EVENT))
-		plan->write_size = tep_find_field(event, "size");
+	plan->is_whole = source->is_whole;
+	for (size_t i = 0; i < format->field_count; i++) {
+		const struct format_field *field = &format->fields[i];
+
+		if (is_dynamic(&field->field))
+			add_field(scrub, plan,
+				  (struct field){ FIELD_UNSIGNED, field->field.offset,
+						  field->field.size },
+				  CONTENT_PLAIN);
+		else
+			add_field(scrub, plan, field->field,
+				  content_of(scrub->layout, format, field));
+	}
+	for (size_t i = 0; i < format->field_count; i++)
+		if (is_dynamic(&format->fields[i].field))
+			add_field(scrub, plan, format->fields[i].field,
+				  content_of(scrub->layout, format, &format->fields[i]));
+	if (text_equals(format->name, TEXT("sched_process_fork")))
+		plan->child = field_named(format, "child_pid");
+	if (text_equals(format->name, TEXT(PROBE_EVENT)))
+		plan->write_size = field_named(format, "size");
 }
 
 struct scrub *scrub_create(const struct layout *layout, struct error *error)
@@ -106,16 +116,13 @@ struct scrub *scrub_create(const struct layout *layout, struct error *error)
 		return NULL;
 	*scrub = (struct scrub){
 		.layout = layout,
-		.parser = fields_parser_create(layout, error),
 		.id_limit = UINT64_C(1) << (layout->long_size == 4 ? NARROW_ID_BITS : WIDE_ID_BITS),
 		.error = error,
 	};
-	if (scrub->parser) {
-		plan_event(scrub, &(struct event_format){ .system = "ftrace",
-							  .text = layout->marker_format });
-		for (size_t i = 0; i < layout->formats.count; i++)
-			plan_event(scrub, &layout->formats.items[i]);
-	}
+	plan_event(scrub,
+		   &(struct event_format){ .system = "ftrace", .text = layout->marker_format });
+	for (size_t i = 0; i < layout->formats.count; i++)
+		plan_event(scrub, &layout->formats.items[i]);
 	if (!error->failed)
 		return scrub;
 	scrub_destroy(scrub);
@@ -131,7 +138,7 @@ void scrub_destroy(struct scrub *scrub)
 	free(scrub->plans.items);
 	map_finish(&scrub->shown);
 	lineage_finish(&scrub->lineage);
-	tep_free(scrub->parser);
+	formats_finish(&scrub->formats);
 	free(scrub);
 }
 
@@ -154,13 +161,13 @@ void scrub_note_event(struct scrub *scrub, struct cursor payload, uint64_t time)
 {
 	const struct event_plan *plan = plan_of(scrub, payload);
 
-	if (plan && plan->child)
+	if (plan && plan->child.kind)
 		lineage_note_fork(&scrub->lineage, time, thread_of(payload),
-				  (uint32_t)read_number(payload, plan->child), scrub->error);
-	for (size_t i = 0; plan && plan->is_whole && i < plan->fixed_count; i++)
-		if (plan->fields.items[i].kind == FIELD_ADDRESS)
-			map_put(&scrub->shown, read_number(payload, plan->fields.items[i].field), 0,
-				scrub, scrub->error);
+				  (uint32_t)field_number(&plan->child, &payload), scrub->error);
+	for (size_t i = 0; plan && plan->is_whole && i < plan->fields.count; i++)
+		if (plan->fields.items[i].kind == CONTENT_ADDRESS)
+			map_put(&scrub->shown, field_number(&plan->fields.items[i].field, &payload),
+				0, scrub, scrub->error);
 }
 
 /* What a whole event shows stays in the others too, or they could no longer be joined with it. */
@@ -182,15 +189,15 @@ static void replace_address(const struct scrub *scrub, uint8_t *bytes)
 
 /* How many of a field's bytes are kept. */
 static size_t kept_length(const struct scrub *scrub, const struct event_plan *plan,
-			  enum field_kind kind, struct text bytes, struct cursor payload,
+			  enum content kind, struct text bytes, struct cursor payload,
 			  uint64_t time)
 {
-	if (kind == FIELD_PLAIN || kind == FIELD_ADDRESS)
+	if (kind == CONTENT_PLAIN || kind == CONTENT_ADDRESS)
 		return bytes.length;
-	if (kind == FIELD_PATH && !lineage_includes(&scrub->lineage, thread_of(payload), time))
+	if (kind == CONTENT_PATH && !lineage_includes(&scrub->lineage, thread_of(payload), time))
 		return 0;
-	if (kind == FIELD_PROBED_TEXT && plan->write_size)
-		bytes.length = (size_t)MIN(bytes.length, read_number(payload, plan->write_size));
+	if (kind == CONTENT_PROBED_TEXT && plan->write_size.kind)
+		bytes.length = (size_t)MIN(bytes.length, field_number(&plan->write_size, &payload));
 	return strnlen(bytes.data, bytes.length);
 }
 
@@ -214,17 +221,15 @@ static void scrub_event(const struct scrub *scrub, uint8_t *event, struct cursor
 		return;
 	for (size_t i = 0; i < plan->fields.count; i++) {
 		const struct field_plan *step = &plan->fields.items[i];
-		struct cursor place = cursor_at(payload, (uint64_t)step->field->offset);
-		const struct text bytes = i < plan->fixed_count && step->field->size
-						  ? cursor_text(&place, (uint64_t)step->field->size)
-						  : read_bytes(payload, step->field);
+		struct cursor place = field_bytes(&step->field, payload);
+		const struct text bytes = cursor_text(&place, place.left);
 		size_t start;
 
 		if (!bytes.length)
 			continue;
 		start = (size_t)((const uint8_t *)bytes.data - payload.at);
 		zero_between(event, done, start);
-		if (step->kind == FIELD_ADDRESS)
+		if (step->kind == CONTENT_ADDRESS)
 			replace_address(scrub, event + start);
 		done = MAX(done,
 			   start + kept_length(scrub, plan, step->kind, bytes, payload, time));

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "recorder/saving/destination.h"
 #include "format/layout.h"
 #include "recorder/pages.h"
+#include "recorder/saving/destination.h"
 
 #define SPOOL_INFIX ".spool-"
 #define SPOOL_TOKEN_LENGTH 8

@@ -1,6 +1,6 @@
 /* The pages of batched markers, in a recording that has their sites. */
-#include "format/batch.h"
 #include "common/file.h"
+#include "format/batch.h"
 #include "tests/fuzz/harness.h"
 
 static const struct dat_extent *batches;

@@ -2,10 +2,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "format/dat_layout.h"
 #include "common/file.h"
-#include "format/ring_page.h"
 #include "common/siphash.h"
+#include "format/dat_layout.h"
+#include "format/ring_page.h"
 #include "recorder/saving/lineage.h"
 #include "recorder/saving/scrub.h"
 #include "tests/recorder/flight.h"
