@@ -20,6 +20,7 @@ libcore_a_SOURCES += \
 	format/omission.h \
 	format/page_stream.h \
 	format/private_option.h \
+	format/process_fate.h \
 	format/ring_page.h \
 	format/stack_tables.c \
 	format/stack_tables.h \

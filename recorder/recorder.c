@@ -51,6 +51,7 @@ struct recorder {
 	struct run_facts facts;
 	struct machine_counters *machine; /* or NULL */
 	struct omissions omissions;
+	struct buffer fates;
 	int64_t launch_deadline; /* 0 while the command runs */
 	pid_t followed_pid, unmarked_pid;
 };
@@ -288,6 +289,7 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	stop_signals_init(&recorder->stop_signals, &recorder->workload);
 	recorder->omissions.listener = options->listener->misses_process;
 	buffer_init(&recorder->omissions.parts, error);
+	buffer_init(&recorder->fates, error);
 	if (loop_init(&recorder->loop, error) &&
 	    stop_signals_watch(&recorder->stop_signals, options->pid, &recorder->loop, error) &&
 	    prepare_destination(recorder, error) && prepare_kernel(recorder, error) &&
@@ -354,6 +356,20 @@ static bool tend_spool(struct recorder *recorder, int64_t now, struct error *err
 	return !error->failed;
 }
 
+/* In a PID namespace of our own, the kernel's events have other ids. */
+static bool trace_has_our_pids(const struct recorder *recorder)
+{
+	return !recorder->drain || in_first_pid_namespace();
+}
+
+static void note_fates(struct recorder *recorder)
+{
+	buffer_clear(&recorder->fates);
+	if (trace_has_our_pids(recorder))
+		attach_server_put_fates(recorder->server, &recorder->fates);
+	recorder->facts.fates = buffer_text(&recorder->fates);
+}
+
 /* Triggers are judged by the clock, so nothing up to `now` may stay in a partly filled page. */
 static bool tend_flight(struct recorder *recorder, int64_t now, struct error *error)
 {
@@ -365,6 +381,7 @@ static bool tend_flight(struct recorder *recorder, int64_t now, struct error *er
 	batcher_flush(recorder->batcher);
 	if (recorder->sampler)
 		sampler_flush(recorder->sampler);
+	note_fates(recorder);
 	recording = recording_of(recorder);
 	return flight_advance(recorder->flight, now, &recording, error);
 }
@@ -496,14 +513,14 @@ static void record_and_save(struct recorder *recorder, struct record_result *res
 	struct followed_process *followed = &recorder->facts.followed;
 	int64_t end;
 
-	/* In a PID namespace of our own, the trace has another id for it. */
-	if (!recorder->drain || in_first_pid_namespace())
+	if (trace_has_our_pids(recorder))
 		followed->pid =
 			(uint32_t)(options->command ? recorder->workload.pid : options->pid);
 	read_machine(recorder, monotonic_now());
 	record_until_end(recorder, error);
 	read_machine(recorder, monotonic_now());
 	recorder->facts.death = recorder->workload.death;
+	note_fates(recorder);
 	end = followed->stopped = monotonic_now();
 	followed->has_ended = options->command ? !recorder->workload.pid
 					       : recorder->stop_signals.is_due &&
@@ -558,6 +575,7 @@ void recorder_destroy(struct recorder *recorder)
 	if (recorder->sites_fd > 0)
 		close(recorder->sites_fd);
 	omissions_finish(&recorder->omissions);
+	buffer_finish(&recorder->fates);
 	spool_remove(&recorder->spool);
 	spool_close(&recorder->spool);
 	instance_destroy(&recorder->instance);

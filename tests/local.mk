@@ -7,8 +7,13 @@ MARKED_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
 if HAVE_CHECK
 check_PROGRAMS += tests/run-tests
 TESTS = tests/run-tests
+
+.PHONY: check-core
+check-core: tracemark$(EXEEXT) tests/run-tests$(EXEEXT) tests/analysis/programs/engine$(EXEEXT) \
+	    tests/parser/programs/fail_allocation.so$(EXEEXT)
+	tests/run-tests core
 else
-check-local:
+check-local check-core:
 	@echo "The tests need the check library: install it and run configure again." >&2; exit 1
 endif
 

@@ -71,14 +71,17 @@ static void move_to_cpu(int cpu, cpu_set_t *before)
 
 static void hog(const struct helper *helper, const struct request *request)
 {
+	const int policy = sched_getscheduler(0);
+	struct sched_param usual;
 	cpu_set_t before;
 
+	sched_getparam(0, &usual);
 	move_to_cpu(request->hog_cpu, &before);
-	require(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) == 0,
+	require(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ usual.sched_priority + 1 }) == 0,
 		"cannot get real-time priority");
 	answer(helper);
 	spin(request->length);
-	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	sched_setscheduler(0, policy, &usual);
 	sched_setaffinity(0, sizeof(before), &before);
 }
 

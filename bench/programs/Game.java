@@ -6,38 +6,44 @@ import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 
 /** A 60 Hz loop with a hitch in every 20th frame. The collector's own counters tell its pauses. */
-public class Game {
+public class Game
+{
 	static final List<long[]> world = new ArrayList<>();
 	static final byte[] level = new byte[16 << 20], packed = new byte[16 << 20];
 	static double sink;
 
-	static void simulate(int steps) {
+	static void simulate(int steps)
+	{
 		for (int i = 1; i < steps; i++)
 			sink += Math.sqrt(i + sink % 7);
 	}
 
-	static void pathfind(int steps) {
+	static void pathfind(int steps)
+	{
 		long state = 1;
 		for (int i = 0; i < steps; i++)
 			state = state * 6364136223846793005L + (state >>> 17) % (i | 1);
 		sink += state & 1;
 	}
 
-	static void unpack() throws Exception {
+	static void unpack() throws Exception
+	{
 		Inflater inflater = new Inflater();
 		inflater.setInput(packed);
 		inflater.inflate(level);
 		inflater.end();
 	}
 
-	static long collectionTime() {
+	static long collectionTime()
+	{
 		long total = 0;
 		for (var collector : ManagementFactory.getGarbageCollectorMXBeans())
 			total += collector.getCollectionTime();
 		return total;
 	}
 
-	static void load() throws Exception {
+	static void load() throws Exception
+	{
 		Deflater deflater = new Deflater(1);
 		for (int i = 0; i < level.length; i++)
 			level[i] = (byte)((long)i * i % 100003 % 10);
@@ -56,7 +62,8 @@ public class Game {
 	}
 
 	/** Returns the truth about it, if the collector does not tell. */
-	static String hitch(int kind) throws Exception {
+	static String hitch(int kind) throws Exception
+	{
 		if (kind == 0) {
 			pathfind(8000000);
 			return "cpu pathfind";
@@ -79,7 +86,8 @@ public class Game {
 		return null;
 	}
 
-	public static void main(String[] arguments) throws Exception {
+	public static void main(String[] arguments) throws Exception
+	{
 		FileOutputStream marker = new FileOutputStream("/sys/kernel/tracing/trace_marker");
 		List<Object[]> truths = new ArrayList<>();
 		load();
@@ -88,7 +96,8 @@ public class Game {
 			marker.write("frame\t[tm f]".getBytes());
 			long collected = collectionTime();
 			simulate(100000);
-			String truth = frame % 20 == 19 && frame < 410 ? hitch(frame / 20 % 5) : null;
+			String truth =
+				frame % 20 == 19 && frame < 410 ? hitch(frame / 20 % 5) : null;
 			if (collectionTime() - collected > 30)
 				truth = "blocked|cpu ^garbage-collection$";
 			if (truth != null)

@@ -35,7 +35,10 @@ function pathfind(steps) {
 const hitches = [
 	[() => pathfind(8000000), "cpu pathfind"],
 	[() => inflateSync(level, { chunkSize: 1 << 24 }), "cpu ^decoding$"],
-	[() => pbkdf2Sync("player", "salt", 200000, 32, "sha256"), "cpu PBKDF2|pbkdf2|HMAC|SHA256|EVP_"],
+	[
+		() => pbkdf2Sync("player", "salt", 200000, 32, "sha256"),
+		"cpu PBKDF2|pbkdf2|HMAC|SHA256|EVP_",
+	],
 	[() => sleep(60), "sleep [Ww]ait"],
 	[() => collect(), ""],
 ];
@@ -47,7 +50,7 @@ for (let frame = 0; frame < 420; frame++) {
 	writeSync(marker, "frame\t[tm f]");
 	simulate(100000);
 	if (frame % 20 === 19 && frame < 410) {
-		const [hitch, planted] = hitches[Math.floor(frame / 20) % hitches.length];
+		const [hitch, planted] = hitches[Math.floor(frame / 20) % hitches.length] ?? [collect, ""];
 		const profiler = new GCProfiler();
 		profiler.start();
 		hitch();

@@ -2,6 +2,7 @@
 
 #include "format/omission.h"
 #include "format/private_option.h"
+#include "format/process_fate.h"
 #include "parser/timeline/threads.h"
 
 static void read_host_facts(struct catalog *catalog, struct cursor part)
@@ -43,8 +44,7 @@ static void read_command_death(struct catalog *catalog, struct cursor part)
 						    .is_command = true });
 }
 
-/* Without the kernel's events, only the recorder can tell a program that hangs from one that left.
- */
+/* Without the kernel's events, only the recorder can tell a hang from an exit. */
 static void tell_fate(struct catalog *catalog, struct thread *process, int64_t stopped,
 		      bool has_ended)
 {
@@ -76,9 +76,50 @@ static void read_command(struct catalog *catalog, struct cursor part)
 		tell_fate(catalog, process, (int64_t)stopped, has_ended);
 }
 
+static struct process_fate read_fate(struct cursor *part)
+{
+	struct process_fate fate;
+
+	fate.time = (int64_t)MIN(cursor_u64(part), (uint64_t)TIME_LIMIT - 1);
+	fate.pid = cursor_u32(part);
+	fate.fate = cursor_u32(part);
+	return fate;
+}
+
+/* Each library has a row, and one that was unloaded says nothing of a process that went on. */
+static void read_fates(struct catalog *catalog, struct cursor part)
+{
+	struct trace_facts *facts = &catalog->facts;
+	int64_t *exits = allocate(facts->threads.count + 1, sizeof(*exits), catalog->error);
+
+	while (exits && part.left >= sizeof(struct process_fate)) {
+		const struct process_fate fate = read_fate(&part);
+		struct thread *process = thread_if_known(catalog, (int32_t)fate.pid);
+
+		if (!process || process == facts->command)
+			continue;
+		if (fate.fate == FATE_EXITED) {
+			exits[process->index] = exits[process->index] ? exits[process->index] : fate.time;
+			continue;
+		}
+		exits[process->index] = NO_TIME;
+		process->last_seen = MAX(process->last_seen, fate.time);
+		facts->end = MAX(facts->end, fate.time);
+		if (fate.fate == FATE_VANISHED)
+			process->killed = process->last_seen;
+	}
+	for (size_t i = 0; exits && i < facts->threads.count; i++) {
+		struct thread *thread = facts->threads.items[i];
+
+		if (exits[process_index(thread)] > 0)
+			thread_leaves(catalog, thread, MAX(exits[process_index(thread)], thread->last_seen));
+	}
+	free(exits);
+}
+
 void read_recorded_facts(struct catalog *catalog)
 {
-	struct cursor parts = catalog->private_parts, part;
+	struct cursor parts = catalog->private_parts, part, fates = { 0 };
 	struct omission omission;
 
 	for (uint32_t tag; part_next(&parts, &tag, &part);) {
@@ -88,7 +129,11 @@ void read_recorded_facts(struct catalog *catalog)
 			read_command_death(catalog, part);
 		else if (tag == PART_COMMAND)
 			read_command(catalog, part);
+		else if (tag == PART_FATES)
+			fates = part;
 		else if (tag == PART_OMISSION && omission_read_part(part, &omission))
 			catalog_warn(catalog, "%s", omission_describe(&omission).text);
 	}
+	if (fates.left && catalog->facts.events && !catalog_shows_linux_exits(catalog))
+		read_fates(catalog, fates);
 }

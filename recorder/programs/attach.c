@@ -301,6 +301,11 @@ bool attach_server_tick(struct attach_server *server)
 	return !server->error->failed;
 }
 
+void attach_server_put_fates(struct attach_server *server, struct buffer *out)
+{
+	attached_put_fates(&server->programs, out);
+}
+
 struct survivors attach_server_survivors(struct attach_server *server)
 {
 	struct survivors survivors;

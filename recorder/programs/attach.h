@@ -23,6 +23,8 @@ void attach_server_search(struct attach_server *server, struct attach_scope scop
 bool attach_server_tick(struct attach_server *server);
 /* "NAME=TICKET", for the environment of the programs that may attach. */
 const char *attach_server_variable(const struct attach_server *server);
+/* Appends the part of the private option that says what became of the programs. */
+void attach_server_put_fates(struct attach_server *server, struct buffer *out);
 
 /* What is still running of the command's descendants. Each is a process, or 0. */
 struct survivors {

@@ -9,12 +9,14 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/units.h"
+#include "format/private_option.h"
 #include "recorder/programs/process_info.h"
 #include "recorder/programs/protocol.h"
 #include "recorder/programs/shared_memory.h"
 #include "recorder/threads.h"
 
 #define MOST_PROGRAMS 16384
+#define MOST_ENDED 4096
 /* At exit, a library may still mark after its destructor. */
 #define UNLOADED_PATIENCE NS_PER_S
 
@@ -28,6 +30,7 @@ struct program {
 	dev_t device;
 	ino_t inode;
 	uint32_t dropped;  /* as far as they were counted */
+	int64_t seen;	   /* alive */
 	int64_t expiry;	   /* or 0 */
 	bool was_verified; /* to have a page still */
 };
@@ -51,6 +54,7 @@ static struct program *find_or_add(struct attached *attached, pid_t pid, int pag
 		return NULL;
 	*program = (struct program){ pid, shared_memory_map(page_fd, sizeof(*program->page)),
 				     .device = status.st_dev, .inode = status.st_ino };
+	program->seen = monotonic_now();
 	read_thread_name((uint32_t)pid, program->name);
 	if (program->page) /* the earlier ones were another recorder's */
 		program->dropped = LOAD(program->page->dropped);
@@ -135,6 +139,27 @@ static void count_dropped(struct attached *attached, struct program *program)
 	program->dropped = dropped;
 }
 
+static struct process_fate fate_of(const struct program *program, bool has_ended, int64_t now)
+{
+	const uint32_t pid = (uint32_t)program->pid;
+
+	if (!program->page || LOAD(program->page->is_unloaded) || program->expiry)
+		return (struct process_fate){ now, pid, FATE_EXITED };
+	return (struct process_fate){ has_ended ? program->seen : now, pid,
+				      has_ended ? FATE_VANISHED : FATE_RUNNING };
+}
+
+static void note_end(struct attached *attached, struct process_fate fate)
+{
+	if (attached->ended.count == MOST_ENDED) {
+		attached->ended.count = MOST_ENDED / 2;
+		memcpy(attached->ended.items, attached->ended.items + MOST_ENDED / 2,
+		       MOST_ENDED / 2 * sizeof(fate));
+	}
+	if (array_extend(&attached->ended, attached->error))
+		attached->ended.items[attached->ended.count - 1] = fate;
+}
+
 void attached_tend(struct attached *attached)
 {
 	const int64_t now = monotonic_now();
@@ -147,12 +172,31 @@ void attached_tend(struct attached *attached)
 		count_dropped(attached, program);
 		if (!program->expiry && program->page && LOAD(program->page->is_unloaded))
 			program->expiry = now + UNLOADED_PATIENCE;
-		if (has_ended || (program->expiry && now > program->expiry))
+		if (has_ended || (program->expiry && now > program->expiry)) {
+			note_end(attached, fate_of(program, has_ended, now));
 			shared_memory_unmap(program->page, sizeof(*program->page));
-		else
+		} else {
+			program->seen = now;
 			attached->all.items[kept++] = *program;
+		}
 	}
 	attached->all.count = kept;
+}
+
+void attached_put_fates(struct attached *attached, struct buffer *out)
+{
+	const int64_t now = monotonic_now();
+
+	attached_tend(attached);
+	part_begin(out, PART_FATES,
+		   (attached->ended.count + attached->all.count) * sizeof(struct process_fate));
+	for (size_t i = 0; i < attached->ended.count; i++)
+		buffer_put_bytes(out, &attached->ended.items[i], sizeof(struct process_fate));
+	for (size_t i = 0; i < attached->all.count; i++) {
+		const struct process_fate fate = fate_of(&attached->all.items[i], false, now);
+
+		buffer_put_bytes(out, &fate, sizeof(fate));
+	}
 }
 
 static void note_page(void *found, uint64_t start, uint64_t end)
@@ -196,4 +240,5 @@ void attached_finish(struct attached *attached)
 		shared_memory_unmap(page, sizeof(*page));
 	}
 	free(attached->all.items);
+	free(attached->ended.items);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "format/process_fate.h"
 #include "recorder/omissions.h"
 #include "recorder/programs/batcher.h"
 
@@ -15,6 +16,7 @@ struct attached {
 	struct omissions *omissions;
 	struct error *error;
 	ARRAY(struct program) all;
+	ARRAY(struct process_fate) ended; /* the latest ones */
 	bool has_had_any;
 };
 
@@ -27,6 +29,8 @@ void attached_grant(struct attached *attached, pid_t pid, int page_fd);
 bool attached_poll(struct attached *attached);
 /* Counts the markers that had no ring, and forgets what has ended. Call it on a timer. */
 void attached_tend(struct attached *attached);
+/* Appends the part that says which have ended, and which run on. */
+void attached_put_fates(struct attached *attached, struct buffer *out);
 /* One of their processes that is running and has not exec'd something else; or 0. */
 pid_t attached_find_running(struct attached *attached);
 /* Tells those that batch to let go. */

@@ -20,6 +20,7 @@ struct run_facts {
 	int64_t marker_cost_ns; /* or 0 */
 	struct command_death death;
 	struct followed_process followed;
+	struct text fates; /* a whole part, or empty */
 };
 
 /* Appends parts of the private option. Whatever this machine does not tell is left out. */

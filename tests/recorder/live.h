@@ -16,8 +16,11 @@
 #define RECORD_SMALL RECORD " -b 4096 --no-default-events"
 /* For a test that runs twice: once in each mode. */
 #define MARKER_MODE(round) ((round) % 2 ? "--markers batch" : "--markers text")
-/* Shell words that wait for a file to appear. */
-#define AWAIT(file) "timeout 60 sh -c 'until [ -e " file " ]; do sleep 0.01; done'"
+/* Shell words that wait until a command, which has no single quotes, succeeds. */
+#define UNTIL(command) "timeout 60 sh -c 'until " command "; do sleep 0.01; done'"
+#define AWAIT(file) UNTIL("[ -e " file " ]")
+#define AWAIT_TRACING(file) \
+	UNTIL("grep -qs 1 " INSTANCES "/$(cat " file ".spool-*/instance 2>&-)/tracing_on")
 
 /* The privilege to record, and trace-cmd to read the result. */
 const char *needs_recording(void);

@@ -12,6 +12,8 @@
  */
 #define KEEP_STALE_INSTANCES "exec 8<" INSTANCES " && flock -s 8"
 
+#define AWAIT_PAGES UNTIL("grep -qas flood trace.dat.spool-*/cpu*")
+
 /* Records `command`, and kills the recorder after it. Then runs `next`. */
 static struct result after_a_kill(const char *options, const char *command, const char *next)
 {
@@ -42,7 +44,7 @@ static size_t count_messages(const char *file, const char *text)
 TEST_IF(recover_gives_what_was_drained_and_what_the_kernel_held, needs_recording)
 {
 	const struct result result =
-		after_a_kill("", SCENARIO " flood 20000; sleep 0.2; " SCENARIO " say last",
+		after_a_kill("", SCENARIO " flood 20000; " AWAIT_PAGES "; " SCENARIO " say last",
 			     "echo old >older && touch -d yesterday older && mv older trace.dat && "
 			     "tracemark recover trace.dat");
 	const char *markers = recorded_markers();
@@ -97,7 +99,7 @@ TEST_IF(recover_keeps_batched_zones_and_samples, needs_recording)
 		"--markers batch --sample",
 		HITCHES
 		" frames 100 burn 30 & wait; "
-		"until grep -qas programs/hitches trace.dat.spool-*/parts; do sleep 0.05; done; sleep 0.15",
+		SCENARIO " say last; " UNTIL("grep -qas last trace.dat.spool-*/batches0") "; " UNTIL("grep -qas programs/hitches trace.dat.spool-*/parts"),
 		"tracemark recover trace.dat && tracemark symbolize trace.dat");
 
 	assert_contains(result.err, "'tracemark symbolize trace.dat'");
@@ -140,7 +142,7 @@ TEST_IF(the_next_record_rescues_a_killed_one_and_recover_spares_its_file, needs_
 TEST_IF(recover_without_the_kernels_part_ends_with_a_gap, needs_recording)
 {
 	const struct result result =
-		after_a_kill("", SCENARIO " flood 20000; sleep 0.2",
+		after_a_kill("", SCENARIO " flood 20000; " AWAIT_PAGES,
 			     "rmdir " INSTANCES "/$(cat name) && tracemark recover trace.dat");
 	const struct table gaps = export_table("trace.dat", "gaps");
 	json_t *info = parse_json(output_of("tracemark info --json trace.dat"));

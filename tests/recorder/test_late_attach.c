@@ -122,8 +122,8 @@ TEST_LOOP_IF(root_records_another_users_program, 2, needs_recording)
 
 TEST_IF(a_program_that_starts_later_is_found, needs_recording)
 {
-	play("begin trace.dat; timeout 30 sh -c 'until ls trace.dat.spool-*/head; do sleep 0.01; done'\n"
-	     "sleep 0.3; mkfifo in out; ./batched obey <in >out & exec 3>in 4<out\n"
+	play("begin trace.dat; " AWAIT_TRACING("trace.dat") "\n"
+	     "mkfifo in out; ./batched obey <in >out & exec 3>in 4<out\n"
 	     "await recorded; tell later; end $recorder");
 	ck_assert_str_eq(messages_of("trace.dat"), "later\n");
 }

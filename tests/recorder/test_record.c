@@ -80,10 +80,16 @@ TEST_LOOP_IF(threads_that_came_and_went_have_names_and_a_process, 2, needs_recor
 TEST_IF(a_flood_is_drained_while_it_runs, needs_recording)
 {
 	/* Ten times what the buffer holds, in bursts that each fit. */
-	const struct result result =
-		run(RECORD " -b 1024 --no-default-events -- sh -c 'for i in $(seq 25); do " SCENARIO
-			   " flood 10000; sleep 0.05; done'");
+	static const char script[] =
+		"held() { cat " INSTANCES "/$(cat trace.dat.spool-*/instance)/per_cpu/*/stats |\n"
+		"  awk '/^entries/ { n += $2 } END { print n }'; }\n"
+		"for i in $(seq 25); do " SCENARIO " flood 10000\n"
+		"  until [ $(held) -lt 1000 ]; do sleep 0.01; done\n"
+		"done";
+	struct result result;
 
+	write_file("script", script, strlen(script));
+	result = run(RECORD " -b 1024 --no-default-events -- sh script");
 	assert_contains(result.err, " 250000 events");
 	assert_contains(result.err, "none lost");
 	ck_assert_uint_eq(count_of(recorded_markers(), "flood: 9999\t"), 25);
@@ -184,8 +190,7 @@ TEST_IF(time_or_the_end_of_a_process_stops_it, needs_recording)
 	assert_contains(event_names(), "sched_switch");
 	output_of("timeout 60 " RECORD " -b 512 -d 1s -- sh -c 'echo $$ >pid; exec sleep 100'");
 	output_of("test ! -e /proc/$(cat pid)");
-	output_of("(" AWAIT(
-		"p.dat.spool-*/instance") "; sleep 0.3) & timeout 60 " RECORD
+	output_of("(" AWAIT_TRACING("p.dat") ") & timeout 60 " RECORD
 					  " -b 512 -o p.dat -p $! && trace-cmd report p.dat | grep -q \"exit: .* pid=$! \"");
 }
 

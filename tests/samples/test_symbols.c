@@ -489,7 +489,7 @@ TEST_LOOP(kernel_stacks_get_names_from_the_files_kallsyms, 2)
 
 static const char *needs_kernel_stacks(void)
 {
-	return access(KERNEL_STACKS, R_OK) ? "the sample traces are absent" : needs_trace_cmd();
+	return access(KERNEL_STACKS, R_OK) ? "the real traces are not here" : needs_trace_cmd();
 }
 
 TEST_IF(kernel_stacks_are_named_as_by_trace_cmd, needs_kernel_stacks)

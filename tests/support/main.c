@@ -43,8 +43,7 @@ static const char *suite_name(const char *file)
 	return format("%.*s", (int)strcspn(name, "."), name);
 }
 
-/* A recorder of the whole system takes the marked programs of its network namespace, and no others.
- */
+/* A recorder of the whole system takes only the marked programs of its network namespace. */
 static void leave_the_network(void)
 {
 	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
@@ -64,12 +63,39 @@ static bool clear_away_files(void)
 	return system(format(command, root)) == 0; /* NOLINT(cert-env33-c) */
 }
 
-int main(void)
+/* The core's tests need only the build's packages, and no privilege. */
+static bool is_core(const char *file)
+{
+	static const char *const folders[] = { "tests/analysis/", "tests/common/", "tests/exporters/",
+					       "tests/parser/", "tests/share/" };
+
+	for (size_t i = 0; i < sizeof(folders) / sizeof(folders[0]); i++)
+		if (strstr(file, folders[i]))
+			return true;
+	return false;
+}
+
+/* $ALLOWED_SKIPS may name a file with a line for each reason that a test may have to skip. */
+static bool may_skip(const char *reason)
+{
+	FILE *list = getenv("ALLOWED_SKIPS") ? fopen(getenv("ALLOWED_SKIPS"), "r") : NULL;
+	bool is_listed = !getenv("ALLOWED_SKIPS");
+	char line[256];
+
+	while (list && !is_listed && fgets(line, sizeof(line), list))
+		is_listed = strcmp(line, format("%s\n", reason)) == 0;
+	if (list)
+		fclose(list);
+	return is_listed;
+}
+
+int main(int argc, char **argv)
 {
 	const char *only = getenv("CK_RUN_SUITE"), *file = "";
 	const char *wrappers = getenv("TRACEMARK_TEST_PATH"); /* for a cross-build */
 	SRunner *runner = srunner_create(NULL);
-	int skipped = 0, failed, total;
+	const bool only_core = argc == 2 && strcmp(argv[1], "core") == 0;
+	int skipped = 0, wrongly_skipped = 0, failed, total;
 	Suite *suite = NULL;
 
 	/* Some tests act as another user, who must be able to enter. */
@@ -84,12 +110,14 @@ int main(void)
 		const char *name = (*entry->test)->name, *obstacle;
 		TCase *test_case;
 
-		if (only && strcmp(only, suite_name(entry->file)) != 0)
+		if ((only && strcmp(only, suite_name(entry->file)) != 0) ||
+		    (only_core && !is_core(entry->file)))
 			continue;
 		obstacle = entry->obstacle ? entry->obstacle() : NULL;
 		if (obstacle) {
-			printf("SKIP %s: %s\n", name, obstacle);
-			skipped += entry->rounds;
+			printf("%s %s: %s\n", may_skip(obstacle) ? "SKIP" : "FAIL: may not skip", name,
+			       obstacle);
+			*(may_skip(obstacle) ? &skipped : &wrongly_skipped) += entry->rounds;
 			continue;
 		}
 		if (strcmp(file, entry->file) != 0) {
@@ -106,8 +134,8 @@ int main(void)
 
 	fflush(stdout);
 	srunner_run_all(runner, CK_ENV);
-	failed = srunner_ntests_failed(runner);
-	total = srunner_ntests_run(runner);
+	failed = srunner_ntests_failed(runner) + wrongly_skipped;
+	total = srunner_ntests_run(runner) + wrongly_skipped;
 	srunner_free(runner);
 	printf("%d passed, %d failed, %d skipped\n", total - failed, failed, skipped);
 	if (failed)

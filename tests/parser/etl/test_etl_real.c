@@ -7,7 +7,7 @@
 
 static const char *needs_traces(void)
 {
-	return access(TRACES, R_OK) == 0 ? NULL : "there are no real traces beside the project";
+	return access(TRACES, R_OK) == 0 ? NULL : "the real traces are not here";
 }
 
 static void unpack(const char *name)
