@@ -95,8 +95,10 @@ static int measure(struct diff *diff, const struct run_file *file)
 {
 	struct reading reading = diff->options;
 	const struct export_request *request = &reading.request;
-	struct run_request run = { file->path,	     NULL,	&request->filter,
-				   &request->frames, ALL_KINDS, !diff->uses_wall_time };
+	struct run_request run = { file->path, NULL, &request->filter, ALL_KINDS,
+				   !diff->uses_wall_time };
+	struct run *changes, *values = NULL;
+	struct frames frames = { 0 };
 	int status = reading_open_path(&reading, file->path);
 
 	if (status != GO_ON)
@@ -104,12 +106,17 @@ static int measure(struct diff *diff, const struct run_file *file)
 	reading.label = file->path;
 	reading.request.frames.unfinished_beyond = diff->rules.longest_frame;
 	run.trace = request->trace;
-	if (reading_may_print(&reading))
-		measures_add_run(&diff->changes, file->side, &run, &reading.error);
+	changes = measures_open_run(&diff->changes, file->side, &run, &reading.error);
 	run.kinds = diff->rules.value_kinds;
 	run.discounts_cpu_waits = false;
-	if (run.kinds && file->side == SIDE_NEW && !reading.error.failed)
-		measures_add_run(&diff->values, SIDE_NEW, &run, &reading.error);
+	if (run.kinds && file->side == SIDE_NEW)
+		values = measures_open_run(&diff->values, SIDE_NEW, &run, &reading.error);
+	/* The pass that finds the frames feeds both runs. */
+	if (reading_may_print(&reading))
+		frames_find(&frames, run.trace, run.filter, &request->frames, &reading.error);
+	measures_close_run(changes, &frames);
+	measures_close_run(values, &frames);
+	frames_finish(&frames);
 	status = reading_close(&reading);
 	return status == STATUS_DONE ? GO_ON : status;
 }

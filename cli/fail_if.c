@@ -106,17 +106,23 @@ bool fail_if_check(const struct fail_if *rules, const struct measures *values,
 	return passes;
 }
 
-bool fail_if_check_trace(const struct fail_if *rules, struct reading *reading)
+void fail_if_open_trace(struct fail_if *rules, struct reading *reading)
 {
 	const struct export_request *request = &reading->request;
-	const struct run_request run = { "the trace",	   request->trace,     &request->filter,
-					 &request->frames, rules->value_kinds, false };
-	struct measures measures = { 0 };
-	bool passes = true;
+	const struct run_request run = { "the trace", request->trace, &request->filter,
+					 rules->value_kinds, false };
 
-	if (rules->count && !reading->error.failed &&
-	    measures_add_run(&measures, SIDE_NEW, &run, &reading->error))
-		passes = fail_if_check(rules, &measures, NULL, &reading->error);
-	measures_finish(&measures);
+	if (rules->count)
+		rules->run = measures_open_run(&rules->measures, SIDE_NEW, &run, &reading->error);
+}
+
+bool fail_if_check_trace(struct fail_if *rules, struct reading *reading, struct frames *frames)
+{
+	bool passes;
+
+	trace_read_subscribed(reading->request.trace);
+	measures_close_run(rules->run, frames);
+	passes = fail_if_check(rules, &rules->measures, NULL, &reading->error);
+	measures_finish(&rules->measures);
 	return passes;
 }

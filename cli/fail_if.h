@@ -16,12 +16,17 @@ struct fail_if {
 	size_t count;
 	uint32_t value_kinds;  /* that rules on values need measured */
 	int64_t longest_frame; /* that no rule on a maximum objects to; or 0 */
+	/* Of a single trace, between the last two calls below. */
+	struct measures measures;
+	struct run *run;
 };
 
 /* Returns GO_ON, or the status to exit with. */
 int fail_if_add(struct fail_if *rules, const struct command *command, const char *text,
 		bool has_old_side);
-/* These two say what fails, and return whether all pass. */
+/* Says what fails, and returns whether all pass. */
 bool fail_if_check(const struct fail_if *rules, const struct measures *values,
 		   const struct measures *changes, struct error *error);
-bool fail_if_check_trace(const struct fail_if *rules, struct reading *reading);
+/* For a single trace: the first joins its next pass, and the second makes one if none has come. */
+void fail_if_open_trace(struct fail_if *rules, struct reading *reading);
+bool fail_if_check_trace(struct fail_if *rules, struct reading *reading, struct frames *frames);

@@ -23,15 +23,9 @@ static void explain_absence(const struct frames *frames, struct error *error)
 
 static void write_verdicts(const struct export_request *request, bool as_json)
 {
-	struct error *error = request->out->error;
-	struct frames frames;
-
-	if (frames_find(&frames, request->trace, &request->filter, &request->frames, error)) {
-		if (!frames.summaries.count)
-			explain_absence(&frames, error);
-		write_frames(request, &frames, as_json);
-	}
-	frames_finish(&frames);
+	if (!request->found->summaries.count)
+		explain_absence(request->found, request->out->error);
+	write_frames(request, request->found, as_json);
 }
 
 static int run(int argc, char **argv)
@@ -40,7 +34,7 @@ static int run(int argc, char **argv)
 		.command = &frames_command,
 		.write = write_verdicts,
 		.ignores_zones = true,
-		.takes_rules = true,
+		.shows_frames = true,
 	};
 
 	return run_summary(&summary, argc, argv);

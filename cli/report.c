@@ -8,7 +8,7 @@ static int run(int argc, char **argv)
 	static const struct summary_command summary = {
 		.command = &report_command,
 		.write = write_report,
-		.takes_rules = true,
+		.shows_frames = true,
 		.write_html = write_html,
 	};
 

@@ -35,7 +35,7 @@ static int parse_options(const struct summary_command *summary, struct summary_r
 		else if (option == OPTION_ALL)
 			run->shows_all = true;
 		else if (option == OPTION_FAIL_IF)
-			status = summary->takes_rules
+			status = summary->shows_frames
 					 ? fail_if_add(&run->rules, command, optarg, false)
 					 : cli_usage_error(command, "unknown option --fail-if");
 		else if (option == OPTION_HTML && summary->write_html)
@@ -77,23 +77,33 @@ static void print(const struct summary_command *summary, struct summary_run *run
 int run_summary(const struct summary_command *summary, int argc, char **argv)
 {
 	struct summary_run run = { 0 };
+	struct export_request *request = &run.reading.request;
+	struct frames frames = { 0 };
 	bool passes;
 	int status;
 
 	reading_init(&run.reading, summary->command);
 	status = parse_options(summary, &run, argc, argv);
-	run.reading.request.frames.unfinished_beyond = run.rules.longest_frame;
+	request->frames.unfinished_beyond = run.rules.longest_frame;
 	if (status == GO_ON)
 		status = reading_open(&run.reading, argc, argv);
 	if (status != GO_ON)
 		return status;
 
-	if (run.page)
+	if (summary->shows_frames)
+		frames_find(&frames, request->trace, &request->filter, &request->frames,
+			    &run.reading.error);
+	fail_if_open_trace(&run.rules, &run.reading);
+	/* Frames can be judged only once, so the page finds its own if there is JSON too. */
+	request->found = run.as_json ? NULL : &frames;
+	if (run.page && !run.reading.error.failed)
 		reading_write(&run.reading, strcmp(run.page, "-") == 0 ? NULL : run.page,
 			      summary->write_html);
+	request->found = &frames;
 	if ((!run.page || run.as_json) && reading_may_print(&run.reading))
 		print(summary, &run);
-	passes = fail_if_check_trace(&run.rules, &run.reading);
+	passes = fail_if_check_trace(&run.rules, &run.reading, &frames);
+	frames_finish(&frames);
 	status = reading_close(&run.reading);
 	return status == STATUS_DONE && !passes ? STATUS_RULE_FAILED : status;
 }

@@ -7,7 +7,7 @@ struct summary_command {
 	const struct command *command;
 	void (*write)(const struct export_request *request, bool as_json);
 	bool ignores_zones;	   /* except in rules */
-	bool takes_rules;	   /* --fail-if */
+	bool shows_frames;	   /* so it gets them found, and takes --fail-if */
 	export_writer *write_html; /* or NULL */
 };
 

@@ -18,3 +18,18 @@ const char *exporter_name(size_t index)
 {
 	return index < ARRAY_SIZE(exporters) ? exporters[index]->name : NULL;
 }
+
+struct frames *export_open_frames(const struct export_request *request, struct frames *own)
+{
+	struct frames *frames = request->found ? request->found : own;
+	struct error *error = request->out->error;
+	struct sink *evidence;
+
+	if (error->failed || (!request->found && !frames_find(own, request->trace, &request->filter,
+							      &request->frames, error)))
+		return NULL;
+	evidence = frames_evidence(frames);
+	if (evidence)
+		trace_subscribe(request->trace, evidence, &KEEP_EVERYTHING);
+	return error->failed ? NULL : frames;
+}

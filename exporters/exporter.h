@@ -8,12 +8,20 @@ struct export_request {
 	const char *path; /* of the trace */
 	struct filter filter;
 	struct frame_options frames;
+	struct frames *found; /* by those options and not judged yet, if the caller has; or NULL */
 	struct buffer *out;
 	const char *table; /* for CSV */
 	bool sort;	   /* CSV rows by their start */
 	const char *event; /* for folded stacks; NULL for CPU time */
 	size_t most_rows;  /* in each table of a report */
 };
+
+/*
+ * The request's frames, found into `own` unless the caller has; their evidence is subscribed to the
+ * next pass, which must come before frames_judge(). NULL on failure. `own` starts zeroed, and needs
+ * frames_finish().
+ */
+struct frames *export_open_frames(const struct export_request *request, struct frames *own);
 
 typedef void export_writer(const struct export_request *request);
 

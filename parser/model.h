@@ -303,6 +303,7 @@ struct job {
 	int64_t start, end; /* both unknown if it is incomplete */
 	int64_t submit;	    /* by its owner */
 	int64_t run;	    /* when the kernel handed it to the hardware */
+	int64_t ready;	    /* the same, or an estimate where the trace does not show that */
 	const struct gpu_queue *queue;
 	const struct thread *owner; /* or NULL */
 	uint64_t context, seqno;
@@ -440,6 +441,8 @@ struct sink {
 	bool needs_lines;
 	bool borrows_stacks; /* a sample's `stack` and `lines` may be lent; see name_is_lent() */
 	bool needs_wake_reasons;
+	/* It reads nothing of what woke a thread, so it can share a pass with any other sink. */
+	bool ignores_wakers;
 };
 
 /* What is known of the whole trace before any row is handed over. */
@@ -479,6 +482,25 @@ static inline bool filter_keeps_thread(const struct filter *filter, const struct
 {
 	return filter->pid == NO_ID ||
 	       (thread && filter->pid == (thread->pid == NO_ID ? thread->tid : thread->pid));
+}
+
+static inline bool filter_keeps_time(const struct filter *filter, int64_t start, int64_t end)
+{
+	return start <= filter->to && MAX(start, end) >= filter->from;
+}
+
+static inline bool filter_keeps_counter(const struct filter *filter, const struct counter *counter)
+{
+	return filter_keeps_time(filter, counter->time, counter->time) &&
+	       (counter->pid == filter->pid || filter_keeps_thread(filter, counter->thread));
+}
+
+static inline bool filter_keeps_switch(const struct filter *filter,
+				       const struct context_switch *change)
+{
+	return filter_keeps_time(filter, change->time, change->time) &&
+	       (filter_keeps_thread(filter, change->previous) ||
+		filter_keeps_thread(filter, change->next));
 }
 
 static inline const struct name *process_name(const struct thread *thread)

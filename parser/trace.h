@@ -18,7 +18,17 @@ struct trace_options {
  */
 struct trace *trace_open(const char *path, struct trace_options options, struct error *error);
 const struct trace_facts *trace_facts(const struct trace *trace);
-/* One more pass, which stops early when anyone sets the error. May be called again. */
+/*
+ * Has the next pass, whoever asks for it, also feed this sink. The sink must last until then, or
+ * until the error is set. It gets the same rows as from a pass of its own.
+ */
+void trace_subscribe(struct trace *trace, struct sink *sink, const struct filter *filter);
+/*
+ * Feeds the sinks that have subscribed, if there are any. That takes one pass, unless their needs
+ * conflict (timeline/fan_out.h). It stops early when anyone sets the error.
+ */
+bool trace_read_subscribed(struct trace *trace);
+/* Both of those. May be called again. */
 bool trace_read(struct trace *trace, struct sink *sink, const struct filter *filter);
 /* Whether `path` names the file being read. */
 bool trace_is_file(const struct trace *trace, const char *path);

@@ -69,7 +69,7 @@ struct run {
 	struct batch_means batches;
 	struct run_extent extent;
 	const struct trace_facts *facts;
-	const struct filter *filter;
+	struct run_request request;
 	bool has_gaps;
 };
 
@@ -172,10 +172,10 @@ static void add_job(struct sink *sink, const struct job *job)
 		*subject = find_subject(run, SUBJECT_GPU, name_text(job->queue->name),
 					name_text(job->queue->device));
 	observe(run, *subject,
-		(struct observation){
-			.end = job->end,
-			.length = job->end - job->start,
-			.own = recorded_time(run->facts, run->filter, job->start, job->end) });
+		(struct observation){ .end = job->end,
+				      .length = job->end - job->start,
+				      .own = recorded_time(run->facts, run->request.filter,
+							   job->start, job->end) });
 }
 
 static void add_gap(struct sink *sink, const struct gap *gap)
@@ -245,18 +245,13 @@ static void name_sets(struct run *run, const struct frames *frames)
 	map_finish(&repeats);
 }
 
-static void read_frames(struct run *run, const struct run_request *request)
+static void add_frames(struct run *run, struct frames *frames)
 {
-	struct frames frames;
-
-	if (frames_find(&frames, request->trace, request->filter, request->frames, run->error)) {
-		name_sets(run, &frames);
-		if (frames.summaries.count && frames_list(&frames, add_frame, run)) {
-			run->extent.frames = frames.summaries.items[0].count;
-			run->frame_thread = frames.summaries.items[0].set->thread;
-		}
+	name_sets(run, frames);
+	if (frames->summaries.count && frames_list(frames, add_frame, run)) {
+		run->extent.frames = frames->summaries.items[0].count;
+		run->frame_thread = frames->summaries.items[0].set->thread;
 	}
-	frames_finish(&frames);
 }
 
 void estimate_add(struct estimate *estimate, double value, double variance, uint32_t batches)
@@ -292,53 +287,70 @@ static void take_sorted(void *context, const void *record, size_t size)
 	subject->pending = 0;
 }
 
-bool measures_add_run(struct measures *measures, enum side side, const struct run_request *request,
-		      struct error *error)
+struct run *measures_open_run(struct measures *measures, enum side side,
+			      const struct run_request *request, struct error *error)
 {
 	const struct trace_facts *facts = trace_facts(request->trace);
-	const struct filter *filter = request->filter;
-	struct side_facts *totals = &measures->sides[side];
-	struct run run = {
+	struct run *run = allocate(1, sizeof(*run), error);
+
+	if (!run)
+		return NULL;
+	*run = (struct run){
 		.sink = { .zone = request->kinds & ZONES ? add_zone : NULL,
 			  .stretch = request->discounts_cpu_waits ? add_stretch : NULL,
 			  .job = request->kinds & QUEUES ? add_job : NULL,
 			  .gap = facts->gaps ? add_gap : NULL,
-			  .needs_nesting = true },
+			  .needs_nesting = true,
+			  .ignores_wakers = true },
 		.measures = measures,
 		.side = side,
 		.error = error,
-		.extent.span = recorded_span(facts, filter),
+		.extent.span = recorded_span(facts, request->filter),
 		.facts = facts,
-		.filter = filter,
+		.request = *request,
 	};
+	sorter_init(&run->sorter, SORT_MEMORY, error);
+	cpu_waits_init(&run->waits, add_net_zone, run, error);
+	if (run->sink.zone || run->sink.job || run->sink.gap)
+		trace_subscribe(request->trace, &run->sink, request->filter);
+	return run;
+}
 
-	sorter_init(&run.sorter, SORT_MEMORY, error);
-	cpu_waits_init(&run.waits, add_net_zone, &run, error);
-	if (request->kinds & FRAMES)
-		read_frames(&run, request);
-	if (!error->failed && (run.sink.zone || run.sink.job || run.sink.gap))
-		trace_read(request->trace, &run.sink, filter);
-	add_unfinished_zones(&run);
-	cpu_waits_drain(&run.waits);
-	sorter_drain(&run.sorter, take_sorted, &run);
-	if (run.extent.frames)
-		run.sets.items[0]->cpu_wait[side] +=
-			(double)cpu_waits_of(&run.waits, run.frame_thread) /
-			(double)run.extent.frames;
+static void add_figures(struct run *run, struct frames *frames)
+{
+	struct side_facts *totals = &run->measures->sides[run->side];
+
+	if (run->request.kinds & FRAMES)
+		add_frames(run, frames);
+	add_unfinished_zones(run);
+	cpu_waits_drain(&run->waits);
+	sorter_drain(&run->sorter, take_sorted, run);
+	if (run->extent.frames && !run->error->failed)
+		run->sets.items[0]->cpu_wait[run->side] +=
+			(double)cpu_waits_of(&run->waits, run->frame_thread) /
+			(double)run->extent.frames;
 
 	totals->runs++;
-	totals->frames += run.extent.frames;
-	if (run.has_gaps && !totals->run_with_gaps)
-		totals->run_with_gaps =
-			names_intern(&measures->names, text_of(request->label), error);
-	batch_means_clear(&run.batches);
-	sorter_finish(&run.sorter);
-	cpu_waits_finish(&run.waits);
-	free(run.unfinished.items);
-	free(run.zones.items);
-	free(run.queues.items);
-	free(run.sets.items);
-	return !error->failed;
+	totals->frames += run->extent.frames;
+	if (run->has_gaps && !totals->run_with_gaps)
+		totals->run_with_gaps = names_intern(&run->measures->names,
+						     text_of(run->request.label), run->error);
+}
+
+void measures_close_run(struct run *run, struct frames *frames)
+{
+	if (!run)
+		return;
+	if (!run->error->failed)
+		add_figures(run, frames);
+	batch_means_clear(&run->batches);
+	sorter_finish(&run->sorter);
+	cpu_waits_finish(&run->waits);
+	free(run->unfinished.items);
+	free(run->zones.items);
+	free(run->queues.items);
+	free(run->sets.items);
+	free(run);
 }
 
 void measures_finish(struct measures *measures)

@@ -122,13 +122,20 @@ struct run_request {
 	const char *label;
 	struct trace *trace;
 	const struct filter *filter;
-	const struct frame_options *frames;
 	uint32_t kinds; /* the KIND_BITs worth reading */
 	bool discounts_cpu_waits;
 };
 
-bool measures_add_run(struct measures *measures, enum side side, const struct run_request *request,
-		      struct error *error);
+struct run;
+
+/* Subscribes to the trace's next pass. The request's members must last. NULL on failure. */
+struct run *measures_open_run(struct measures *measures, enum side side,
+			      const struct run_request *request, struct error *error);
+/*
+ * After that pass, adds the run's figures and frees it. `frames` have been found, if the run's
+ * kinds include them. Accepts a NULL run.
+ */
+void measures_close_run(struct run *run, struct frames *frames);
 void measures_finish(struct measures *measures);
 
 /* "frames", "zone" or "gpu". */

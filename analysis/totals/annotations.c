@@ -87,17 +87,19 @@ static int compare(const void *a, const void *b)
 	return order ? order : (int)left->color - (int)right->color;
 }
 
-bool annotations_gather(struct annotations *annotations, struct trace *trace,
-			const struct filter *filter, struct error *error)
+void annotations_open(struct annotations *annotations, struct trace *trace,
+		      const struct filter *filter, struct error *error)
 {
 	*annotations = (struct annotations){
 		.sink = { .zone = add_zone, .message = add_message, .counter = add_counter },
 		.error = error,
 	};
-	if (!trace_read(trace, &annotations->sink, filter))
-		return false;
+	trace_subscribe(trace, &annotations->sink, filter);
+}
+
+void annotations_settle(struct annotations *annotations)
+{
 	array_sort(&annotations->list, compare);
-	return true;
 }
 
 void annotations_finish(struct annotations *annotations)

@@ -30,7 +30,8 @@ struct annotations {
 	struct error *error;
 };
 
-/* Call annotations_finish() even if it fails. */
-bool annotations_gather(struct annotations *annotations, struct trace *trace,
-			const struct filter *filter, struct error *error);
+/* Before and after a pass, as in statistics.h. */
+void annotations_open(struct annotations *annotations, struct trace *trace,
+		      const struct filter *filter, struct error *error);
+void annotations_settle(struct annotations *annotations);
 void annotations_finish(struct annotations *annotations);

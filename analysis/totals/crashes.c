@@ -92,14 +92,12 @@ static void crash_finish(struct crash *crash)
 	}
 }
 
-bool crashes_gather(struct crashes *crashes, struct trace *trace, const struct filter *filter,
-		    struct error *error)
+void crashes_open(struct crashes *crashes, struct trace *trace, const struct filter *filter,
+		  struct error *error)
 {
 	const struct trace_facts *facts = trace_facts(trace);
-	size_t kept = 0;
 
 	*crashes = (struct crashes){ .sink = { .zone = add_zone, .message = add_message },
-
 				     .error = error };
 	for (size_t i = 0; i < facts->deaths.count; i++)
 		if (filter_keeps_death(filter, &facts->deaths.items[i]))
@@ -107,8 +105,13 @@ bool crashes_gather(struct crashes *crashes, struct trace *trace, const struct f
 	for (size_t i = 0; i < crashes->list.count; i++)
 		map_put(&crashes->by_process, process_index(crashes->list.items[i].death->thread),
 			0, &crashes->list.items[i], error);
-	if (crashes->list.count && !trace_read(trace, &crashes->sink, &KEEP_EVERYTHING))
-		return false;
+	if (crashes->list.count)
+		trace_subscribe(trace, &crashes->sink, &KEEP_EVERYTHING);
+}
+
+void crashes_settle(struct crashes *crashes)
+{
+	size_t kept = 0;
 
 	for (size_t i = 0; i < crashes->list.count; i++) {
 		struct crash *crash = &crashes->list.items[i];
@@ -121,7 +124,6 @@ bool crashes_gather(struct crashes *crashes, struct trace *trace, const struct f
 			crash_finish(crash);
 	}
 	crashes->list.count = kept;
-	return !error->failed;
 }
 
 void crashes_finish(struct crashes *crashes)

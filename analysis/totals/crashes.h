@@ -33,10 +33,9 @@ struct crashes {
 	struct error *error;
 };
 
-/*
- * Leaves out bystanders: those that wrote no marker, were not the command and dumped no core.
- * Call crashes_finish() even if it fails.
- */
-bool crashes_gather(struct crashes *crashes, struct trace *trace, const struct filter *filter,
-		    struct error *error);
+/* Before and after a pass, as in statistics.h. */
+void crashes_open(struct crashes *crashes, struct trace *trace, const struct filter *filter,
+		  struct error *error);
+/* Leaves out bystanders: those that wrote no marker, were not the command and dumped no core. */
+void crashes_settle(struct crashes *crashes);
 void crashes_finish(struct crashes *crashes);

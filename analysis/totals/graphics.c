@@ -111,8 +111,8 @@ static int compare_owners(const void *a, const void *b)
 	return (left->time < right->time) - (left->time > right->time);
 }
 
-bool graphics_gather(struct graphics *graphics, struct trace *trace, const struct filter *filter,
-		     struct error *error)
+void graphics_open(struct graphics *graphics, struct trace *trace, const struct filter *filter,
+		   struct error *error)
 {
 	*graphics = (struct graphics){
 		.sink = { .job = add_job, .vblank = add_vblank, .flip = add_flip },
@@ -120,10 +120,12 @@ bool graphics_gather(struct graphics *graphics, struct trace *trace, const struc
 		.filter = *filter,
 		.error = error,
 	};
-	if (!trace_read(trace, &graphics->sink, filter))
-		return false;
+	trace_subscribe(trace, &graphics->sink, filter);
+}
+
+void graphics_settle(struct graphics *graphics)
+{
 	array_sort(&graphics->owners, compare_owners);
-	return true;
 }
 
 void graphics_finish(struct graphics *graphics)

@@ -43,7 +43,8 @@ struct graphics {
 	struct arena arena;
 };
 
-/* Call graphics_finish() even if it fails. */
-bool graphics_gather(struct graphics *graphics, struct trace *trace, const struct filter *filter,
-		     struct error *error);
+/* Before and after a pass, as in statistics.h. */
+void graphics_open(struct graphics *graphics, struct trace *trace, const struct filter *filter,
+		   struct error *error);
+void graphics_settle(struct graphics *graphics);
 void graphics_finish(struct graphics *graphics);

@@ -267,10 +267,16 @@ static int compare_profiles(const void *a, const void *b)
 	return strcmp(name_text(left->event).data, name_text(right->event).data);
 }
 
-bool profiles_gather(struct profiles *profiles, struct trace *trace, const struct filter *filter,
-		     enum profile_detail detail, struct error *error)
+void profiles_open(struct profiles *profiles, struct trace *trace, const struct filter *filter,
+		   enum profile_detail detail, struct error *error)
 {
-	struct gathering gathering = {
+	struct gathering *gathering =
+		trace_facts(trace)->samples ? allocate(1, sizeof(*gathering), error) : NULL;
+
+	*profiles = (struct profiles){ .gathering = gathering };
+	if (!gathering)
+		return;
+	*gathering = (struct gathering){
 		.sink = detail == PROFILE_FUNCTIONS || filter->zone_pattern
 				? (struct sink){ .zone = sort_zone, .sample = sort_sample }
 				: (struct sink){ .sample = take_sample },
@@ -278,29 +284,48 @@ bool profiles_gather(struct profiles *profiles, struct trace *trace, const struc
 		.error = error,
 		.only_in_zones = filter->zone_pattern,
 	};
+	gathering->sink.borrows_stacks = detail == PROFILE_FUNCTIONS;
+	buffer_init(&gathering->record, error);
+	sorter_init(&gathering->sorter, SORTING_MEMORY, error);
+	trace_subscribe(trace, &gathering->sink, filter);
+}
 
-	*profiles = (struct profiles){ 0 };
-	if (!trace_facts(trace)->samples)
-		return true;
-	gathering.sink.borrows_stacks = detail == PROFILE_FUNCTIONS;
-	buffer_init(&gathering.record, error);
-	sorter_init(&gathering.sorter, SORTING_MEMORY, error);
-	if (trace_read(trace, &gathering.sink, filter))
-		sorter_drain(&gathering.sorter, take_sorted, &gathering);
-	sorter_finish(&gathering.sorter);
-	for (size_t i = 0; i < gathering.open.count; i++)
-		free(gathering.open.items[i].list.items);
-	free(gathering.open.items);
-	map_finish(&gathering.groups);
-	map_finish(&gathering.totals);
-	map_finish(&gathering.functions);
-	buffer_finish(&gathering.record);
+static void end_gathering(struct profiles *profiles)
+{
+	struct gathering *gathering = profiles->gathering;
 
+	if (!gathering)
+		return;
+	sorter_finish(&gathering->sorter);
+	for (size_t i = 0; i < gathering->open.count; i++)
+		free(gathering->open.items[i].list.items);
+	free(gathering->open.items);
+	map_finish(&gathering->groups);
+	map_finish(&gathering->totals);
+	map_finish(&gathering->functions);
+	buffer_finish(&gathering->record);
+	free(gathering);
+	profiles->gathering = NULL;
+}
+
+void profiles_settle(struct profiles *profiles)
+{
+	if (profiles->gathering)
+		sorter_drain(&profiles->gathering->sorter, take_sorted, profiles->gathering);
+	end_gathering(profiles);
 	for (size_t i = 0; i < profiles->events.count; i++) {
 		array_sort(&profiles->events.items[i].threads.list, compare_groups);
 		array_sort(&profiles->events.items[i].zones.list, compare_groups);
 	}
 	array_sort(&profiles->events, compare_profiles);
+}
+
+bool profiles_gather(struct profiles *profiles, struct trace *trace, const struct filter *filter,
+		     enum profile_detail detail, struct error *error)
+{
+	profiles_open(profiles, trace, filter, detail, error);
+	if (trace_read_subscribed(trace))
+		profiles_settle(profiles);
 	return !error->failed;
 }
 
@@ -319,6 +344,7 @@ static void finish_groups(struct sample_groups *groups)
 
 void profiles_finish(struct profiles *profiles)
 {
+	end_gathering(profiles);
 	for (size_t i = 0; i < profiles->events.count; i++) {
 		finish_group(profiles->events.items[i].all);
 		finish_groups(&profiles->events.items[i].threads);

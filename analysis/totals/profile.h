@@ -30,6 +30,7 @@ struct profiles {
 	ARRAY(struct profile) events;  /* CPU time first, and waits last */
 	struct function_totals unkept; /* of the latest such stack; it holds the names of all */
 	struct arena arena;
+	struct gathering *gathering; /* private */
 };
 
 enum profile_detail {
@@ -38,9 +39,13 @@ enum profile_detail {
 };
 
 /*
- * With a zone pattern, it keeps only samples inside such a zone of their own thread. Call
- * profiles_finish() even if it fails.
+ * Before and after a pass, as in statistics.h. With a zone pattern, it keeps only samples inside
+ * such a zone of their own thread.
  */
+void profiles_open(struct profiles *profiles, struct trace *trace, const struct filter *filter,
+		   enum profile_detail detail, struct error *error);
+void profiles_settle(struct profiles *profiles);
+/* Both, and the pass. Call profiles_finish() even if it fails. */
 bool profiles_gather(struct profiles *profiles, struct trace *trace, const struct filter *filter,
 		     enum profile_detail detail, struct error *error);
 void profiles_finish(struct profiles *profiles);

@@ -143,8 +143,8 @@ static void add_calls(struct sink *sink, const struct zone *zone)
 	}
 }
 
-bool resource_totals_gather(struct resource_totals *totals, struct trace *trace,
-			    const struct filter *filter, struct error *error)
+void resource_totals_open(struct resource_totals *totals, struct trace *trace,
+			  const struct filter *filter, struct error *error)
 {
 	*totals = (struct resource_totals){
 		.sink = { .lock = add_lock,
@@ -154,8 +154,12 @@ bool resource_totals_gather(struct resource_totals *totals, struct trace *trace,
 			  .zone = add_calls },
 		.error = error,
 	};
-	if (trace_facts(trace)->has_optional_markers && !trace_read(trace, &totals->sink, filter))
-		return false;
+	if (trace_facts(trace)->has_optional_markers)
+		trace_subscribe(trace, &totals->sink, filter);
+}
+
+void resource_totals_settle(struct resource_totals *totals)
+{
 	groups_sort(&totals->locks);
 	groups_sort(&totals->holders);
 	groups_sort(&totals->stuck);
@@ -163,7 +167,6 @@ bool resource_totals_gather(struct resource_totals *totals, struct trace *trace,
 	groups_sort(&totals->leaks);
 	groups_sort(&totals->gpu_zones);
 	groups_sort(&totals->calls);
-	return true;
 }
 
 void resource_totals_finish(struct resource_totals *totals)

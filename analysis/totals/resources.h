@@ -63,7 +63,8 @@ struct resource_totals {
 	struct groups locks, holders, stuck, pools, leaks, gpu_zones, calls;
 };
 
-/* Reads the trace only if it has any of these. Call resource_totals_finish() even if it fails. */
-bool resource_totals_gather(struct resource_totals *totals, struct trace *trace,
-			    const struct filter *filter, struct error *error);
+/* Before and after a pass, as in statistics.h. */
+void resource_totals_open(struct resource_totals *totals, struct trace *trace,
+			  const struct filter *filter, struct error *error);
+void resource_totals_settle(struct resource_totals *totals);
 void resource_totals_finish(struct resource_totals *totals);

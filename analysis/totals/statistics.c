@@ -112,22 +112,25 @@ static int compare_threads(const void *a, const void *b)
 	return left->thread->index < right->thread->index ? -1 : 1;
 }
 
-bool statistics_gather(struct statistics *statistics, struct trace *trace,
-		       const struct filter *filter, struct error *error)
+void statistics_open(struct statistics *statistics, struct trace *trace,
+		     const struct filter *filter, struct error *error)
 {
-	size_t kept = 0;
-
 	*statistics = (struct statistics){
 		.sink = { .zone = add_zone,
 			  .stretch = add_stretch,
 			  .prefetch = prefetch,
-			  .needs_nesting = true },
+			  .needs_nesting = true,
+			  .ignores_wakers = true },
 		.facts = trace_facts(trace),
 		.filter = *filter,
 		.error = error,
 	};
-	if (!trace_read(trace, &statistics->sink, filter))
-		return false;
+	trace_subscribe(trace, &statistics->sink, filter);
+}
+
+void statistics_settle(struct statistics *statistics)
+{
+	size_t kept = 0;
 
 	add_unfinished(statistics);
 	for (size_t i = 0; i < statistics->threads.count; i++)
@@ -136,7 +139,6 @@ bool statistics_gather(struct statistics *statistics, struct trace *trace,
 	statistics->threads.count = kept;
 	array_sort(&statistics->threads, compare_threads);
 	array_sort(&statistics->zones, compare_zones);
-	return true;
 }
 
 void statistics_finish(struct statistics *statistics)

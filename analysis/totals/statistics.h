@@ -41,7 +41,11 @@ struct statistics {
 	ARRAY(uint32_t) zone_by_name; /* one more than its place in `zones` */
 };
 
-/* Call statistics_finish() even if it fails. */
-bool statistics_gather(struct statistics *statistics, struct trace *trace,
-		       const struct filter *filter, struct error *error);
+/*
+ * Like all totals: the first subscribes them to the trace's next pass, and the second completes
+ * them after it. They must not move in between.
+ */
+void statistics_open(struct statistics *statistics, struct trace *trace,
+		     const struct filter *filter, struct error *error);
+void statistics_settle(struct statistics *statistics);
 void statistics_finish(struct statistics *statistics);

@@ -113,23 +113,22 @@ void page_add_flames(struct page *page)
 	const struct export_request *request = page->request;
 	struct document *document = &page->document;
 	json_t *flames = document_set(document, document->root, "flames", json_array());
-	struct profiles profiles;
+	struct profiles *profiles = &page->profiles;
 	size_t count, omitted = 0;
 
 	if (!trace_facts(request->trace)->samples)
 		return;
-	profiles_gather(&profiles, request->trace, &request->filter, false, document->error);
-	count = MIN(profiles.events.count, MAX_EVENTS);
+	profiles_settle(profiles);
+	count = MIN(profiles->events.count, MAX_EVENTS);
 	for (size_t i = 0; i < count && !document->error->failed; i++)
 		omitted += add_flame(page, document_append(document, flames, json_object()),
-				     &profiles.events.items[i], NODES_IN_ALL / count);
+				     &profiles->events.items[i], NODES_IN_ALL / count);
 	if (omitted)
 		page_omit(page,
 			  "The %zu narrowest boxes of the flame graph; tracemark export --format "
 			  "folded has all.",
 			  omitted);
-	if (profiles.events.count > count)
+	if (profiles->events.count > count)
 		page_omit(page, "The flame graphs of sample events after the first %d.",
 			  MAX_EVENTS);
-	profiles_finish(&profiles);
 }

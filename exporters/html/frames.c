@@ -177,32 +177,29 @@ static void add_late(struct builder *builder)
 
 void page_add_frames(struct page *page)
 {
-	const struct export_request *request = page->request;
 	struct document *document = &page->document;
 	struct builder builder = {
 		.page = page,
 		.late = { .most = MAX_LATE_FRAMES, .item_size = sizeof(struct moment) },
 	};
 	json_t *sets = document_set(document, document->root, "sets", json_array());
-	struct frames frames;
+	struct frames *frames = page->frames;
 
-	if (frames_find(&frames, request->trace, &request->filter, &request->frames,
-			document->error)) {
-		const struct frame_summary *summaries = frames.summaries.items;
-		const size_t count = MIN(frames.summaries.count, MAX_SETS);
+	if (frames) {
+		const struct frame_summary *summaries = frames->summaries.items;
+		const size_t count = MIN(frames->summaries.count, MAX_SETS);
 
-		document_set(document, document->root, "has_frames", json_boolean(frames.exist));
+		document_set(document, document->root, "has_frames", json_boolean(frames->exist));
 		for (size_t i = 0; i < count; i++)
 			start_set(&builder, document_append(document, sets, json_object()),
 				  &summaries[i]);
-		if (count && frames_judge(&frames, take_frame, &builder))
+		if (count && frames_judge(frames, take_frame, &builder))
 			for (size_t i = 0; i < count; i++)
 				finish_set(&builder, json_array_get(sets, i), &summaries[i]);
-		if (frames.summaries.count > count)
+		if (frames->summaries.count > count)
 			page_omit(page, "%zu sets of frames after the first %d.",
-				  frames.summaries.count - count, MAX_SETS);
+				  frames->summaries.count - count, MAX_SETS);
 	}
 	add_late(&builder);
 	greatest_finish(&builder.late);
-	frames_finish(&frames);
 }

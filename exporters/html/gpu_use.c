@@ -12,7 +12,7 @@ struct queue_use {
 	double busy[BINS]; /* shares */
 };
 
-struct collector {
+struct gpu_use {
 	struct sink sink;
 	int64_t from;
 	double bin_length;
@@ -21,7 +21,7 @@ struct collector {
 	bool is_full;
 };
 
-static struct queue_use *use_of(struct collector *collector, const struct gpu_queue *queue)
+static struct queue_use *use_of(struct gpu_use *collector, const struct gpu_queue *queue)
 {
 	for (size_t i = 0; i < collector->count; i++)
 		if (collector->queues[i].index == queue->index)
@@ -36,7 +36,7 @@ static struct queue_use *use_of(struct collector *collector, const struct gpu_qu
 
 static void take_job(struct sink *sink, const struct job *job)
 {
-	struct collector *collector = container_of(sink, struct collector, sink);
+	struct gpu_use *collector = container_of(sink, struct gpu_use, sink);
 	struct queue_use *use =
 		job->status == JOB_INCOMPLETE ? NULL : use_of(collector, job->queue);
 	double start, end;
@@ -49,24 +49,29 @@ static void take_job(struct sink *sink, const struct job *job)
 		use->busy[bin] += fmin(end, bin + 1) - fmax(start, bin);
 }
 
+void page_open_gpu_use(struct page *page)
+{
+	const struct document *document = &page->document;
+	const int64_t from = json_integer_value(json_object_get(document->root, "from")),
+		      to = json_integer_value(json_object_get(document->root, "to"));
+
+	page->gpu_use = arena_allocate(&page->arena, sizeof(*page->gpu_use), document->error);
+	if (!page->gpu_use)
+		return;
+	page->gpu_use->sink.job = take_job;
+	page->gpu_use->from = page->origin + from;
+	page->gpu_use->bin_length = (double)MAX(to - from, 1) / BINS;
+	trace_subscribe(page->request->trace, &page->gpu_use->sink, &page->request->filter);
+}
+
 void page_add_gpu_use(struct page *page)
 {
 	struct document *document = &page->document;
-	const json_t *report = json_object_get(document->root, "report");
-	const int64_t from = json_integer_value(json_object_get(document->root, "from")),
-		      to = json_integer_value(json_object_get(document->root, "to"));
 	json_t *rows = document_set(document, document->root, "gpu_use", json_array());
-	struct collector collector = {
-		.sink.job = take_job,
-		.from = page->origin + from,
-		.bin_length = (double)MAX(to - from, 1) / BINS,
-	};
+	const struct gpu_use *collector = page->gpu_use;
 
-	if (json_array_size(json_object_get(report, "gpu_queues")) ||
-	    json_array_size(json_object_get(report, "software_queues")))
-		trace_read(page->request->trace, &collector.sink, &page->request->filter);
-	for (size_t i = 0; i < collector.count; i++) {
-		const struct queue_use *use = &collector.queues[i];
+	for (size_t i = 0; i < collector->count; i++) {
+		const struct queue_use *use = &collector->queues[i];
 		json_t *row = document_append(document, rows, json_object());
 		int64_t percents[BINS];
 
@@ -77,6 +82,6 @@ void page_add_gpu_use(struct page *page)
 		page_append_integers(page, document_set(document, row, "percents", json_array()),
 				     percents, BINS);
 	}
-	if (collector.is_full)
+	if (collector->is_full)
 		page_omit(page, "The use over time of GPU queues after the first %d.", MAX_QUEUES);
 }

@@ -47,15 +47,15 @@ void page_omit(struct page *page, const char *format, ...)
 /* The report's own tables, so that the page and the text never disagree. */
 static void add_report(struct page *page)
 {
+	static const struct section *const sections[] = { &overview_section, &statistics_section,
+							  &graphics_section, NULL };
 	struct document report = document_create(page->document.error);
 	struct export_request request = *page->request;
 	const char *key;
 	json_t *table;
 
 	request.most_rows = MAX_TABLE_ROWS;
-	section_build(&overview_section, &request, &report);
-	section_build(&statistics_section, &request, &report);
-	section_build(&graphics_section, &request, &report);
+	sections_build(sections, &request, &report);
 	json_object_foreach (report.root, key, table) {
 		size_t omitted = section_omitted(report.root, key);
 
@@ -206,10 +206,15 @@ void write_html(const struct export_request *request)
 			     .origin = facts->events ? facts->start : 0 };
 
 	add_heading(&page);
+	page.frames = export_open_frames(request, &page.own_frames);
+	page_open_gpu_use(&page);
+	profiles_open(&page.profiles, request->trace, &request->filter, PROFILE_STACKS, error);
 	for (size_t i = 0; i < ARRAY_SIZE(parts) && !error->failed; i++)
 		parts[i](&page);
 	if (!error->failed)
 		put_page(&page, request->out);
+	frames_finish(&page.own_frames);
+	profiles_finish(&page.profiles);
 	document_finish(&page.document);
 	map_finish(&page.name_places);
 	names_finish(&page.functions);

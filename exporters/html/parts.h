@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/totals/profile.h"
 #include "exporters/document.h"
 #include "exporters/exporter.h"
 
@@ -15,6 +16,10 @@ struct page {
 	struct map name_places;
 	struct names functions; /* from stacks, which the trace holds only whole */
 	struct arena arena;
+	/* These share the pass of the report's tables. */
+	struct frames *frames, own_frames;
+	struct gpu_use *gpu_use;
+	struct profiles profiles;
 };
 
 /* Its place in the page's list of names, for what is used often; -1 for NULL. */
@@ -34,5 +39,6 @@ struct moment {
 void page_add_frames(struct page *page);
 /* Takes the worst first, and gives timelines to as many as there is room for. */
 void page_add_timelines(struct page *page, const struct moment *moments, size_t count);
+void page_open_gpu_use(struct page *page);
 void page_add_gpu_use(struct page *page);
 void page_add_flames(struct page *page);

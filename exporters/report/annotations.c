@@ -1,7 +1,6 @@
 /* The report's plots, zone values, message colours and marked call stacks. */
 #include <math.h>
 
-#include "analysis/totals/annotations.h"
 #include "common/units.h"
 #include "exporters/report/summary.h"
 
@@ -80,27 +79,26 @@ static void add_row(struct document *document, json_t *row, const struct annotat
 	}
 }
 
-static void build(const struct export_request *request, struct document *document)
+static void build(const struct export_request *request, struct findings *findings,
+		  struct document *document)
 {
-	struct annotations annotations;
+	const struct annotations *annotations = &findings->annotations;
 	size_t first = 0, end = 0;
 
 	document->keeps_digits = true;
-	annotations_gather(&annotations, request->trace, &request->filter, document->error);
 	for (size_t kind = 0; kind < ARRAY_SIZE(tables) && !document->error->failed;
 	     kind++, first = end) {
 		size_t count;
 		json_t *rows;
 
-		while (end < annotations.list.count && annotations.list.items[end]->kind == kind)
+		while (end < annotations->list.count && annotations->list.items[end]->kind == kind)
 			end++;
 		count = end - first;
 		rows = section_add_table(request, document, tables[kind].key, &count);
 		for (size_t i = 0; i < count; i++)
 			add_row(document, document_append(document, rows, json_object()),
-				annotations.list.items[first + i]);
+				annotations->list.items[first + i]);
 	}
-	annotations_finish(&annotations);
 }
 
 static void print(const json_t *root, struct buffer *out)
@@ -109,4 +107,6 @@ static void print(const json_t *root, struct buffer *out)
 		section_print_table(root, out, tables[i].key, tables[i].title, tables[i].columns);
 }
 
-const struct section annotations_section = { .build = build, .print = print };
+const struct section annotations_section = { .needs = FINDING_ANNOTATIONS,
+					     .build = build,
+					     .print = print };

@@ -1,5 +1,4 @@
 /* The report's programs that died of a signal. */
-#include "analysis/totals/crashes.h"
 #include "exporters/report/summary.h"
 
 static void add_open_zones(struct document *document, json_t *rows, const struct crash *crash)
@@ -53,19 +52,16 @@ static void add_crash(struct document *document, json_t *row, const struct crash
 	add_messages(document, messages, crash, &crash->others);
 }
 
-static void build(const struct export_request *request, struct document *document)
+static void build(const struct export_request *request, struct findings *findings,
+		  struct document *document)
 {
-	struct crashes crashes;
+	const struct crashes *crashes = &findings->crashes;
+	size_t count = crashes->list.count;
+	json_t *rows = section_add_table(request, document, "crashes", &count);
 
-	if (crashes_gather(&crashes, request->trace, &request->filter, document->error)) {
-		size_t count = crashes.list.count;
-		json_t *rows = section_add_table(request, document, "crashes", &count);
-
-		for (size_t i = 0; i < count; i++)
-			add_crash(document, document_append(document, rows, json_object()),
-				  &crashes.list.items[i]);
-	}
-	crashes_finish(&crashes);
+	for (size_t i = 0; i < count; i++)
+		add_crash(document, document_append(document, rows, json_object()),
+			  &crashes->list.items[i]);
 }
 
 static void print_named(struct buffer *out, const json_t *crash, const char *name, const char *id)
@@ -116,4 +112,4 @@ static void print(const json_t *root, struct buffer *out)
 			      omitted == 1 ? "" : "es");
 }
 
-const struct section crashes_section = { .build = build, .print = print };
+const struct section crashes_section = { .needs = FINDING_CRASHES, .build = build, .print = print };

@@ -33,11 +33,13 @@ static void print_triggers(const json_t *root, struct buffer *out)
 	}
 }
 
-static void build_overview(const struct export_request *request, struct document *document)
+static void build_overview(const struct export_request *request, struct findings *findings,
+			   struct document *document)
 {
 	const struct trace_facts *facts = trace_facts(request->trace);
 	json_t *root = document->root, *warnings;
 
+	(void)findings;
 	document_set(document, root, "format", json_string(facts->format));
 	document_set(document, root, "format_detail", document_name(facts->detail));
 	document_set(document, root, "host", document_name(facts->host));
@@ -86,12 +88,14 @@ static void print_overview(const json_t *root, struct buffer *out)
 
 const struct section overview_section = { .build = build_overview, .print = print_overview };
 
-static void build_stated(const struct export_request *request, struct document *document)
+static void build_stated(const struct export_request *request, struct findings *findings,
+			 struct document *document)
 {
 	const struct trace_facts *facts = trace_facts(request->trace);
 	json_t *host = document_set(document, document->root, "host_facts", json_object());
 	json_t *programs = document_set(document, document->root, "program_facts", json_array());
 
+	(void)findings;
 	for (size_t i = 0; i < facts->stated.count; i++) {
 		const struct fact *fact = &facts->stated.items[i];
 		json_t *key = document_name(fact->key), *row;
@@ -143,12 +147,14 @@ static int compare_kinds(const void *a, const void *b)
 	return strcmp(left->name->data, right->name->data);
 }
 
-static void build_events(const struct export_request *request, struct document *document)
+static void build_events(const struct export_request *request, struct findings *findings,
+			 struct document *document)
 {
 	const struct trace_facts *facts = trace_facts(request->trace);
 	struct event_kind *kinds = allocate(facts->kinds.count, sizeof(*kinds), document->error);
 	json_t *counts = document_set(document, document->root, "events_by_name", json_object());
 
+	(void)findings;
 	if (!kinds)
 		return;
 	for (size_t i = 0; i < facts->kinds.count; i++)

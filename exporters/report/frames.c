@@ -203,18 +203,15 @@ static void add_row(void *context, const struct frame *frame)
 			 document_append(listing->document, listing->rows, json_object()), frame);
 }
 
-static void build_section(const struct export_request *request, struct document *document)
+static void build_section(const struct export_request *request, struct findings *findings,
+			  struct document *document)
 {
-	struct frames frames;
-	struct listing listing = { .request = request, .frames = &frames, .document = document };
+	struct frames *frames = findings->frames;
+	struct listing listing = { .request = request, .frames = frames, .document = document };
 
-	if (frames_find(&frames, request->trace, &request->filter, &request->frames,
-			document->error)) {
-		listing.rows = document_set(document, document->root, "worst_frames", json_array());
-		list_frames(&listing, &frames, WORST_IN_A_REPORT, add_row);
-		frames_add_summary(document, &frames);
-	}
-	frames_finish(&frames);
+	listing.rows = document_set(document, document->root, "worst_frames", json_array());
+	list_frames(&listing, frames, WORST_IN_A_REPORT, add_row);
+	frames_add_summary(document, frames);
 }
 
 static void print_section(const json_t *root, struct buffer *out)
@@ -232,4 +229,6 @@ static void print_section(const json_t *root, struct buffer *out)
 		       json_object_get(root, "worst_frames"), 0);
 }
 
-const struct section frames_section = { .build = build_section, .print = print_section };
+const struct section frames_section = { .needs = FINDING_FRAMES,
+					.build = build_section,
+					.print = print_section };

@@ -1,5 +1,4 @@
 /* The report's GPU queues, their owners, and displays. */
-#include "analysis/totals/graphics.h"
 #include "common/units.h"
 #include "exporters/report/summary.h"
 
@@ -109,26 +108,24 @@ static void add_display(struct document *document, json_t *rows, struct display_
 	document_set(document, row, "unlogged_refreshes", count_of(display->unlogged));
 }
 
-static void build(const struct export_request *request, struct document *document)
+static void build(const struct export_request *request, struct findings *findings,
+		  struct document *document)
 {
 	const int64_t span = recorded_span(trace_facts(request->trace), &request->filter);
-	struct graphics graphics;
+	struct graphics *graphics = &findings->graphics;
 	json_t *displays;
 
-	if (graphics_gather(&graphics, request->trace, &request->filter, document->error)) {
-		document_set(document, document->root, "gpu_queues", json_array());
-		document_set(document, document->root, "software_queues", json_array());
-		document_set(document, document->root, "advice", json_array());
-		for (size_t i = 0; i < graphics.queues.count; i++)
-			if (graphics.queues.items[i].queue.name)
-				add_queue(document, &graphics.queues.items[i], span);
-		add_owners(document, &graphics);
-		displays = document_set(document, document->root, "displays", json_array());
-		for (size_t i = 0; i < graphics.displays.count; i++)
-			if (graphics.displays.items[i].name)
-				add_display(document, displays, &graphics.displays.items[i]);
-	}
-	graphics_finish(&graphics);
+	document_set(document, document->root, "gpu_queues", json_array());
+	document_set(document, document->root, "software_queues", json_array());
+	document_set(document, document->root, "advice", json_array());
+	for (size_t i = 0; i < graphics->queues.count; i++)
+		if (graphics->queues.items[i].queue.name)
+			add_queue(document, &graphics->queues.items[i], span);
+	add_owners(document, graphics);
+	displays = document_set(document, document->root, "displays", json_array());
+	for (size_t i = 0; i < graphics->displays.count; i++)
+		if (graphics->displays.items[i].name)
+			add_display(document, displays, &graphics->displays.items[i]);
 }
 
 /* clang-format off */
@@ -189,4 +186,6 @@ static void print(const json_t *root, struct buffer *out)
 	section_print_table(root, out, "displays", "Displays", display_columns);
 }
 
-const struct section graphics_section = { .build = build, .print = print };
+const struct section graphics_section = { .needs = FINDING_GRAPHICS,
+					  .build = build,
+					  .print = print };

@@ -4,6 +4,8 @@ libcore_a_SOURCES += \
 	exporters/report/diff.c \
 	exporters/report/diff.h \
 	exporters/report/facts.c \
+	exporters/report/findings.c \
+	exporters/report/findings.h \
 	exporters/report/frames.c \
 	exporters/report/frames.h \
 	exporters/report/frames_summary.c \

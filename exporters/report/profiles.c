@@ -1,5 +1,4 @@
 /* The report's top functions, for each sample event: overall, by thread and by zone. */
-#include "analysis/totals/profile.h"
 #include "exporters/report/summary.h"
 
 #define TOP_BY_TOTAL 25
@@ -76,16 +75,15 @@ static void add_groups(struct builder *builder, json_t *profile, const char *key
 	}
 }
 
-static void build(const struct export_request *request, struct document *document)
+static void build(const struct export_request *request, struct findings *findings,
+		  struct document *document)
 {
 	struct builder builder = { .request = request, .document = document };
 	json_t *rows = document_set(document, document->root, "profiles", json_array());
-	struct profiles profiles;
+	const struct profiles *profiles = &findings->profiles;
 
-	profiles_gather(&profiles, request->trace, &request->filter, PROFILE_FUNCTIONS,
-			document->error);
-	for (size_t i = 0; i < profiles.events.count && !document->error->failed; i++) {
-		const struct profile *profile = &profiles.events.items[i];
+	for (size_t i = 0; i < profiles->events.count && !document->error->failed; i++) {
+		const struct profile *profile = &profiles->events.items[i];
 		json_t *row = document_append(document, rows, json_object());
 
 		document_set(document, row, "event", document_name(profile->event));
@@ -96,7 +94,6 @@ static void build(const struct export_request *request, struct document *documen
 		add_groups(&builder, row, "zones", "zone_count", &profile->zones);
 	}
 	function_totals_finish(&builder.functions);
-	profiles_finish(&profiles);
 }
 
 static size_t count_at(const json_t *object, const char *key)
@@ -189,4 +186,6 @@ static void print(const json_t *root, struct buffer *out)
 	buffer_finish(&title);
 }
 
-const struct section profiles_section = { .build = build, .print = print };
+const struct section profiles_section = { .needs = FINDING_PROFILES,
+					  .build = build,
+					  .print = print };

@@ -1,7 +1,6 @@
 /* The report's locks, memory, GPU zones and counted calls. */
 #include <inttypes.h>
 
-#include "analysis/totals/resources.h"
 #include "common/escape.h"
 #include "exporters/report/summary.h"
 
@@ -253,14 +252,11 @@ static void add_table(const struct export_request *request, struct document *doc
 			   groups->rows.items[i]);
 }
 
-static void build(const struct export_request *request, struct document *document)
+static void build(const struct export_request *request, struct findings *findings,
+		  struct document *document)
 {
-	struct resource_totals totals;
-
-	if (resource_totals_gather(&totals, request->trace, &request->filter, document->error))
-		for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-			add_table(request, document, &tables[i], &totals);
-	resource_totals_finish(&totals);
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		add_table(request, document, &tables[i], &findings->resources);
 }
 
 static void print(const json_t *root, struct buffer *out)
@@ -269,4 +265,6 @@ static void print(const json_t *root, struct buffer *out)
 		section_print_table(root, out, tables[i].key, tables[i].title, tables[i].columns);
 }
 
-const struct section resources_section = { .build = build, .print = print };
+const struct section resources_section = { .needs = FINDING_RESOURCES,
+					   .build = build,
+					   .print = print };

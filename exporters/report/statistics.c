@@ -1,5 +1,4 @@
 /* The report's zones and threads. */
-#include "analysis/totals/statistics.h"
 #include "exporters/report/summary.h"
 
 #define DURATION_COLUMNS 7
@@ -90,19 +89,16 @@ static void fill_thread(const struct table *table, size_t row, struct value *val
 	*values = name_value(process_name(thread));
 }
 
-static void list_tables(const struct export_request *request, table_visit *visit, void *context)
+static void list_tables(struct findings *findings, table_visit *visit, void *context)
 {
-	struct statistics statistics;
+	const struct statistics *statistics = &findings->statistics;
 
-	if (statistics_gather(&statistics, request->trace, &request->filter, request->out->error)) {
-		visit(context,
-		      &(struct table){ "zones", "Zones", zone_columns, statistics.zones.count, 0,
-				       fill_zone, statistics.zones.items });
-		visit(context, &(struct table){ "threads", "Threads", thread_columns,
-						statistics.threads.count, 0, fill_thread,
-						statistics.threads.items });
-	}
-	statistics_finish(&statistics);
+	visit(context, &(struct table){ "zones", "Zones", zone_columns, statistics->zones.count, 0,
+					fill_zone, statistics->zones.items });
+	visit(context,
+	      &(struct table){ "threads", "Threads", thread_columns, statistics->threads.count, 0,
+			       fill_thread, statistics->threads.items });
 }
 
-const struct section statistics_section = { .list_tables = list_tables };
+const struct section statistics_section = { .needs = FINDING_STATISTICS,
+					    .list_tables = list_tables };

@@ -15,6 +15,7 @@ static const struct section *const report_sections[] = {
 
 struct writing {
 	const struct export_request *request;
+	struct findings findings;
 	struct document *document; /* takes the tables, where they are not written at once */
 	bool as_json;
 	char separator; /* before the next member */
@@ -44,14 +45,28 @@ static void take_table(void *context, struct table *table)
 	}
 }
 
-void section_build(const struct section *section, const struct export_request *request,
-		   struct document *document)
+static bool gather(struct writing *writing, const struct section *const *sections)
 {
-	if (section->build)
-		section->build(request, document);
-	else
-		section->list_tables(request, take_table,
-				     &(struct writing){ request, .document = document });
+	uint32_t needs = 0;
+
+	for (size_t i = 0; sections[i]; i++)
+		needs |= sections[i]->needs;
+	return findings_gather(&writing->findings, writing->request, needs);
+}
+
+void sections_build(const struct section *const *sections, const struct export_request *request,
+		    struct document *document)
+{
+	struct writing writing = { request, .document = document };
+
+	gather(&writing, sections);
+	for (size_t i = 0; sections[i] && !document->error->failed; i++) {
+		if (sections[i]->build)
+			sections[i]->build(request, &writing.findings, document);
+		else
+			sections[i]->list_tables(&writing.findings, take_table, &writing);
+	}
+	findings_finish(&writing.findings);
 }
 
 static void write_built_section(struct writing *writing, const struct section *section)
@@ -60,7 +75,7 @@ static void write_built_section(struct writing *writing, const struct section *s
 	struct document document = document_create(out->error);
 
 	if (document.root)
-		section->build(writing->request, &document);
+		section->build(writing->request, &writing->findings, &document);
 	if (!out->error->failed && !writing->as_json) {
 		section->print(document.root, out);
 	} else if (!out->error->failed && json_object_size(document.root)) {
@@ -75,12 +90,14 @@ static void write_sections(const struct export_request *request,
 {
 	struct writing writing = { request, .as_json = as_json, .separator = '{' };
 
+	gather(&writing, sections);
 	for (size_t i = 0; sections[i] && !request->out->error->failed; i++) {
 		if (sections[i]->build)
 			write_built_section(&writing, sections[i]);
 		else
-			sections[i]->list_tables(request, take_table, &writing);
+			sections[i]->list_tables(&writing.findings, take_table, &writing);
 	}
+	findings_finish(&writing.findings);
 	if (as_json)
 		buffer_put(request->out, TEXT("\n}\n"));
 }

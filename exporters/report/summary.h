@@ -1,24 +1,24 @@
 /* `info` and `report`: documents made of sections, each of which can also print itself as text. */
 #pragma once
 
-#include "analysis/distribution.h"
-#include "exporters/exporter.h"
+#include "exporters/report/findings.h"
 #include "exporters/report/text.h"
 
 typedef void table_visit(void *context, struct table *table);
 
-/* Has either the first two, or the last if its rows may be very many. */
+/* Has either `build` and `print`, or `list_tables` if its rows may be very many. */
 struct section {
+	uint32_t needs; /* FINDING_ bits */
 	/* Adds members to the document's root. */
-	void (*build)(const struct export_request *request, struct document *document);
+	void (*build)(const struct export_request *request, struct findings *findings,
+		      struct document *document);
 	void (*print)(const json_t *root, struct buffer *out);
-	void (*list_tables)(const struct export_request *request, table_visit *visit,
-			    void *context);
+	void (*list_tables)(struct findings *findings, table_visit *visit, void *context);
 };
 
-/* Adds the members of any kind of section. */
-void section_build(const struct section *section, const struct export_request *request,
-		   struct document *document);
+/* Reads the trace, and adds the members of the sections, whose list ends with NULL. */
+void sections_build(const struct section *const *sections, const struct export_request *request,
+		    struct document *document);
 
 void write_info(const struct export_request *request, bool as_json);
 void write_report(const struct export_request *request, bool as_json);

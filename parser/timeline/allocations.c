@@ -85,7 +85,7 @@ static void note_use(const struct filter *filter, struct heap *heap, int64_t tim
 static void plot_use(struct allocations *allocations, struct heap *heap,
 		     const struct memory_mark *mark)
 {
-	note_use(&allocations->timeline->filter, heap, mark->time);
+	note_use(&allocations->timeline->pool_filter, heap, mark->time);
 	timeline_counter(allocations->timeline,
 			 &(struct counter){ .time = mark->time,
 					    .pid = mark->thread->pid,
@@ -168,7 +168,8 @@ void memory_freed(struct allocations *allocations, const struct memory_mark *mar
 	if (block) {
 		end_block(allocations, heap, block, mark->time, mark->thread);
 		plot_use(allocations, heap, mark);
-	} else if (heap && timeline_keeps_time(allocations->timeline, mark->time, mark->time)) {
+	} else if (heap &&
+		   filter_keeps_time(&allocations->timeline->pool_filter, mark->time, mark->time)) {
 		heap->pool.unmatched_frees++;
 	}
 }

@@ -1,7 +1,5 @@
 #include "parser/timeline/calls.h"
 
-#include "parser/timeline/nesting.h"
-
 struct call_runs {
 	struct timeline *timeline;
 	struct map open;
@@ -19,10 +17,7 @@ struct call_runs *call_runs_create(struct timeline *timeline)
 
 static void emit(struct call_runs *runs, struct zone *zone)
 {
-	if (runs->timeline->nesting)
-		nesting_add(runs->timeline->nesting, zone);
-	else
-		timeline_deliver_zone(runs->timeline, zone);
+	timeline_zone(runs->timeline, zone);
 	pool_give(&runs->pool, zone);
 }
 

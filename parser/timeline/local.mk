@@ -5,6 +5,8 @@ libcore_a_SOURCES += \
 	parser/timeline/catalog.h \
 	parser/timeline/displays.c \
 	parser/timeline/displays.h \
+	parser/timeline/fan_out.c \
+	parser/timeline/fan_out.h \
 	parser/timeline/gpu_clock.c \
 	parser/timeline/gpu_clock.h \
 	parser/timeline/gpu_zones.c \

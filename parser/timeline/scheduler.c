@@ -217,10 +217,7 @@ void scheduler_switch(struct scheduler *scheduler, const struct context_switch *
 		set_state(scheduler, change->next, STATE_RUNNING);
 	}
 	scheduler->has_switches = true;
-	if (timeline->sink->context_switch &&
-	    timeline_keeps_time(timeline, change->time, change->time) &&
-	    (timeline_keeps_thread(timeline, change->previous) ||
-	     timeline_keeps_thread(timeline, change->next)))
+	if (timeline->sink->context_switch && filter_keeps_switch(&timeline->filter, change))
 		timeline->sink->context_switch(timeline->sink, change);
 }
 

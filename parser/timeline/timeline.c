@@ -29,6 +29,7 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 		.catalog = catalog,
 		.sink = sink,
 		.filter = *filter,
+		.pool_filter = *filter,
 		.error = catalog->error,
 		.lossless_since = NO_TIME,
 	};
@@ -102,7 +103,7 @@ void timeline_finish(struct timeline *timeline)
 		zones_finish(timeline->zones);
 	if (timeline->nesting)
 		nesting_finish(timeline->nesting);
-	free(timeline->pattern_verdicts.items);
+	free(timeline->patterns.verdicts.items);
 }
 
 void timeline_start_cpu(struct timeline *timeline, uint32_t cpu, int64_t time)
@@ -126,10 +127,7 @@ void timeline_message(struct timeline *timeline, const struct message *message)
 
 void timeline_counter(struct timeline *timeline, const struct counter *counter)
 {
-	if (timeline->sink->counter &&
-	    timeline_keeps_time(timeline, counter->time, counter->time) &&
-	    (counter->pid == timeline->filter.pid ||
-	     timeline_keeps_thread(timeline, counter->thread)))
+	if (timeline->sink->counter && filter_keeps_counter(&timeline->filter, counter))
 		timeline->sink->counter(timeline->sink, counter);
 }
 
@@ -220,11 +218,15 @@ void timeline_gap(struct timeline *timeline, struct gap gap)
 		timeline->sink->gap(timeline->sink, &gap);
 }
 
-static bool matches_pattern(struct timeline *timeline, const struct name *name)
+bool filter_keeps_zone_name(const struct filter *filter, struct pattern_cache *cache,
+			    const struct name *name, struct error *error)
 {
-	const char *pattern = timeline->filter.zone_pattern;
-	uint8_t *verdict = array_at(&timeline->pattern_verdicts, name->index, timeline->error);
+	const char *pattern = filter->zone_pattern;
+	uint8_t *verdict;
 
+	if (!pattern)
+		return true;
+	verdict = array_at(&cache->verdicts, name->index, error);
 	/* A name such as "[Compositor] Wait" is a pattern that does not match itself. */
 	if (verdict && *verdict == PATTERN_UNTRIED)
 		*verdict = strcmp(pattern, name->data) == 0 || fnmatch(pattern, name->data, 0) == 0
@@ -235,12 +237,29 @@ static bool matches_pattern(struct timeline *timeline, const struct name *name)
 
 bool timeline_keeps_zone_name(struct timeline *timeline, const struct name *name)
 {
-	return !timeline->filter.zone_pattern || matches_pattern(timeline, name);
+	return filter_keeps_zone_name(&timeline->filter, &timeline->patterns, name,
+				      timeline->error);
+}
+
+static inline void deliver_zone(struct timeline *timeline, struct sink *sink,
+				const struct zone *zone)
+{
+	if (timeline_keeps(timeline, zone->start, zone->end, zone->thread) &&
+	    (!timeline->filter.zone_pattern || timeline_keeps_zone_name(timeline, zone->name)))
+		sink->zone(sink, zone);
 }
 
 void timeline_deliver_zone(struct timeline *timeline, const struct zone *zone)
 {
-	if (timeline_keeps(timeline, zone->start, zone->end, zone->thread) &&
-	    (!timeline->filter.zone_pattern || matches_pattern(timeline, zone->name)))
-		timeline->sink->zone(timeline->sink, zone);
+	deliver_zone(timeline, timeline->sink, zone);
+}
+
+void timeline_zone(struct timeline *timeline, const struct zone *zone)
+{
+	struct sink *now = timeline->nesting ? timeline->early_zones : timeline->sink;
+
+	if (timeline->nesting)
+		nesting_add(timeline->nesting, zone);
+	if (now && now->zone)
+		deliver_zone(timeline, now, zone);
 }

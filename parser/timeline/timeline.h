@@ -10,10 +10,21 @@
  */
 #define LONGEST_RECURSION 256
 
+/* Which names a filter's zone pattern matches. Starts zeroed; free the items. */
+struct pattern_cache {
+	ARRAY(uint8_t) verdicts; /* by name */
+};
+
+bool filter_keeps_zone_name(const struct filter *filter, struct pattern_cache *cache,
+			    const struct name *name, struct error *error);
+
 struct timeline {
 	struct catalog *catalog;
 	struct sink *sink;
+	/* Where `sink` needs nesting, another that takes each zone as it finishes; or NULL. */
+	struct sink *early_zones;
 	struct filter filter;
+	struct filter pool_filter; /* whose times the figures of memory pools keep to */
 	struct error *error;
 	/* The end of the latest gap so far. What began before it may have missed events. */
 	int64_t lossless_since;
@@ -31,7 +42,7 @@ struct timeline {
 	struct call_runs *call_runs;
 	struct presents *presents;
 
-	ARRAY(uint8_t) pattern_verdicts; /* by name */
+	struct pattern_cache patterns;
 };
 
 void timeline_init(struct timeline *timeline, struct catalog *catalog, struct sink *sink,
@@ -41,7 +52,7 @@ void timeline_finish(struct timeline *timeline);
 
 static inline bool timeline_keeps_time(const struct timeline *timeline, int64_t start, int64_t end)
 {
-	return start <= timeline->filter.to && MAX(start, end) >= timeline->filter.from;
+	return filter_keeps_time(&timeline->filter, start, end);
 }
 
 static inline bool timeline_keeps_thread(const struct timeline *timeline,
@@ -116,5 +127,7 @@ void timeline_sample_gap(struct timeline *timeline, const struct gap *gap);
 /* Call it where the gap begins. A start of NO_TIME with a known end is the trace's start. */
 void timeline_gap(struct timeline *timeline, struct gap gap);
 bool timeline_keeps_zone_name(struct timeline *timeline, const struct name *name);
-/* Filters a finished zone and hands it over. */
+/* Takes a finished zone, and hands it over now or once its nesting is known. */
+void timeline_zone(struct timeline *timeline, const struct zone *zone);
+/* Filters a zone and hands it to the sink. */
 void timeline_deliver_zone(struct timeline *timeline, const struct zone *zone);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/limits.h"
-#include "parser/timeline/nesting.h"
 
 /* Bounds every search among a thread's open zones, so that no input takes quadratic time. */
 #define SEARCH_LIMIT 256
@@ -46,14 +45,6 @@ struct zones *zones_create(struct timeline *timeline)
 	if (zones)
 		zones->timeline = timeline;
 	return zones;
-}
-
-static void emit(struct zones *zones, const struct zone *zone)
-{
-	if (zones->timeline->nesting)
-		nesting_add(zones->timeline->nesting, zone);
-	else if (zones->timeline->sink->zone)
-		timeline_deliver_zone(zones->timeline, zone);
 }
 
 static uint16_t next_edge(struct thread_zones *thread, int64_t time)
@@ -103,7 +94,7 @@ static void settle_whole_zone(struct zones *zones, struct thread_zones *thread, 
 		set_aside(thread, open);
 	}
 	thread->serial++;
-	emit(zones, zone);
+	timeline_zone(zones->timeline, zone);
 }
 
 static void settle_closed_zone(struct thread_zones *thread, struct open_zone *open)
@@ -207,7 +198,7 @@ static void close_zone(struct zones *zones, struct open_zone *open, int64_t time
 			      open->zone.start >= zones->timeline->lossless_since;
 	if (__builtin_expect(!end_seen, 0))
 		open->zone.is_unfinished = is_unfinished(zones->timeline, &open->zone);
-	emit(zones, &open->zone);
+	timeline_zone(zones->timeline, &open->zone);
 	release_zone(zones, open);
 }
 
