@@ -6,6 +6,7 @@
 #include "cli/choices.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "exporters/tables/csv.h"
 
 struct export
 {
@@ -14,17 +15,20 @@ struct export
 	const char *output; /* NULL for standard output */
 };
 
-static void write_table(struct export *export, const char *table, struct output_file *file)
-{
+struct table_file {
 	char *path;
+	struct output_file file;
+	struct buffer out;
+};
 
-	if (asprintf(&path, "%s/%s.csv", export->output, table) < 0) {
+static void open_table(struct export *export, const char *table, struct table_file *file)
+{
+	if (asprintf(&file->path, "%s/%s.csv", export->output, table) < 0) {
+		file->path = NULL;
 		error_no_memory(&export->reading.error);
-		return;
+	} else if (reading_open_output(&export->reading, &file->file, file->path)) {
+		buffer_init_fd(&file->out, file->file.fd, file->path, &export->reading.error);
 	}
-	export->reading.request.table = table;
-	reading_write_file(&export->reading, file, path, export->exporter->write);
-	free(path);
 }
 
 /*
@@ -34,26 +38,34 @@ static void write_table(struct export *export, const char *table, struct output_
 static void write_folder(struct export *export)
 {
 	struct error *error = &export->reading.error;
-	const char *only = export->reading.request.table, *table;
-	ARRAY(struct output_file) files = { 0 };
+	const char *only = export->reading.request.table;
+	struct csv_target *targets;
+	struct table_file *files;
+	size_t count = 1;
 
+	while (!only && csv_table_name(count))
+		count++;
+	targets = allocate(count, sizeof(*targets), error);
+	files = allocate(count, sizeof(*files), error);
 	if (mkdir(export->output, 0777) != 0 && errno != EEXIST)
 		error_set_errno(error, "cannot create %s", export->output);
-	for (size_t i = 0; !error->failed && (table = csv_table_name(i)); i++) {
-		struct output_file *file =
-			!only || strcmp(only, table) == 0 ? array_push(&files, error) : NULL;
-
-		if (file) {
-			*file = (struct output_file){ 0 };
-			write_table(export, table, file);
-		}
+	for (size_t i = 0; i < count && !error->failed; i++) {
+		targets[i] = (struct csv_target){ only ? only : csv_table_name(i), &files[i].out };
+		open_table(export, targets[i].table, &files[i]);
 	}
-	for (size_t i = 0; i < files.count; i++) {
+	if (!error->failed)
+		csv_write_tables(&export->reading.request, targets, count, error);
+	for (size_t i = 0; i < count && !error->failed; i++)
+		buffer_flush(&files[i].out);
+	for (size_t i = 0; files && i < count; i++) {
 		if (!error->failed)
-			output_file_commit(&files.items[i], error);
-		output_file_finish(&files.items[i]);
+			output_file_commit(&files[i].file, error);
+		output_file_finish(&files[i].file);
+		buffer_finish(&files[i].out);
+		free(files[i].path);
 	}
-	free(files.items);
+	free(files);
+	free(targets);
 }
 
 static bool names_folder(const char *path)

@@ -113,14 +113,12 @@ static bool write_to(struct reading *reading, int fd, const char *label, export_
 	return !reading->error.failed;
 }
 
-bool reading_write_file(struct reading *reading, struct output_file *file, const char *path,
-			export_writer *write)
+bool reading_open_output(struct reading *reading, struct output_file *file, const char *path)
 {
 	if (trace_is_file(reading->request.trace, path))
 		return error_set(&reading->error,
 				 "%s is the trace being read; choose another output", path);
-	return output_file_open(file, path, &reading->error) &&
-	       write_to(reading, file->fd, path, write);
+	return output_file_open(file, path, &reading->error);
 }
 
 void reading_write(struct reading *reading, const char *path, export_writer *write)
@@ -129,7 +127,8 @@ void reading_write(struct reading *reading, const char *path, export_writer *wri
 
 	if (!path && reading_may_print(reading))
 		write_to(reading, STDOUT_FILENO, "standard output", write);
-	else if (path && reading_write_file(reading, &file, path, write))
+	else if (path && reading_open_output(reading, &file, path) &&
+		 write_to(reading, file.fd, path, write))
 		output_file_commit(&file, &reading->error);
 	output_file_finish(&file);
 }

@@ -70,8 +70,7 @@ int reading_open_path(struct reading *reading, const char *path);
 bool reading_may_print(struct reading *reading);
 /* To a file that appears only when complete, or for NULL to standard output. */
 void reading_write(struct reading *reading, const char *path, export_writer *write);
-/* The same, but the caller commits `file`, which starts zeroed, and finishes it. */
-bool reading_write_file(struct reading *reading, struct output_file *file, const char *path,
-			export_writer *write);
+/* Like output_file_open(), but refuses the trace itself. */
+bool reading_open_output(struct reading *reading, struct output_file *file, const char *path);
 /* Prints the warnings and any error, closes the trace, and returns the exit status. */
 int reading_close(struct reading *reading);

@@ -43,28 +43,32 @@ bool buffer_flush(struct buffer *buffer)
 	return !buffer->error->failed;
 }
 
-void buffer_make_room(struct buffer *buffer)
+bool buffer_grow(struct buffer *buffer, size_t size)
 {
 	const bool on_heap = buffer->start != buffer->spill;
 	const size_t used = buffer_text(buffer).length;
-	const size_t size = buffer->fd >= 0 ? FLUSH_SIZE : 2 * (used + BUFFER_ROOM);
-	char *grown;
+	char *grown = realloc(on_heap ? buffer->start : NULL, size);
 
-	if (buffer->fd >= 0 && on_heap) {
-		buffer_flush(buffer);
-		return;
-	}
-	grown = realloc(on_heap ? buffer->start : NULL, size);
 	if (!grown) {
-		error_no_memory(buffer->error);
 		buffer_clear(buffer);
-		return;
+		return error_no_memory(buffer->error);
 	}
 	if (!on_heap)
 		memcpy(grown, buffer->spill, used);
 	buffer->start = grown;
 	buffer->at = grown + used;
 	buffer->end = grown + size;
+	return true;
+}
+
+void buffer_make_room(struct buffer *buffer)
+{
+	if (buffer->fd < 0)
+		buffer_grow(buffer, 2 * (buffer_text(buffer).length + BUFFER_ROOM));
+	else if (buffer->start == buffer->spill)
+		buffer_grow(buffer, FLUSH_SIZE);
+	else
+		buffer_flush(buffer);
 }
 
 void buffer_put_slowly(struct buffer *buffer, struct text text)

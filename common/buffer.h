@@ -26,6 +26,7 @@ void buffer_finish(struct buffer *buffer);
 /* Returns false if the error is set, for whatever reason. */
 bool buffer_flush(struct buffer *buffer);
 
+bool buffer_grow(struct buffer *buffer, size_t size);
 void buffer_make_room(struct buffer *buffer);
 void buffer_put_slowly(struct buffer *buffer, struct text text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
@@ -36,6 +37,13 @@ static inline char *buffer_room(struct buffer *buffer)
 	if (__builtin_expect(buffer->end - buffer->at < BUFFER_ROOM, 0))
 		buffer_make_room(buffer);
 	return buffer->at;
+}
+
+/* The same for more bytes, in a buffer with no descriptor. False if memory runs out. */
+static inline bool buffer_reserve(struct buffer *buffer, size_t size)
+{
+	return __builtin_expect((size_t)(buffer->end - buffer->at) >= size, 1) ||
+	       buffer_grow(buffer, 2 * (size_t)(buffer->at - buffer->start) + 2 * size);
 }
 
 static inline void buffer_put(struct buffer *buffer, struct text text)

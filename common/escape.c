@@ -1,5 +1,7 @@
 #include "common/escape.h"
 
+#include "common/memory.h"
+
 static void put_hex_bytes(struct buffer *out, struct text bytes, struct text prefix)
 {
 	static const char digits[] = "0123456789abcdef";
@@ -93,25 +95,60 @@ static bool looks_like_formula(struct text text)
 {
 	if (text.length && (text.data[0] == '\t' || text.data[0] == '\r'))
 		return true;
-	text = text_trim(text);
-	return text.length && text.data[0] && strchr("=+-@", text.data[0]);
+	while (text.length && is_space(text.data[0]))
+		text = text_skip(text, 1);
+	return text.length && (text.data[0] == '=' || text.data[0] == '+' || text.data[0] == '-' ||
+			       text.data[0] == '@');
+}
+
+typedef int8_t byte_vector __attribute__((vector_size(16)));
+
+static inline bool any_lane(byte_vector lanes)
+{
+	uint64_t halves[2];
+
+	memcpy(halves, &lanes, sizeof(halves));
+	return halves[0] | halves[1];
+}
+
+/*
+ * Whether any byte is other than printable ASCII and tabs, or is a quote; and whether any would
+ * start a new cell, as semicolons and tabs also do in spreadsheets.
+ */
+static inline void scan_csv(struct text text, bool *needs_care, bool *needs_quotes)
+{
+	byte_vector odd = { 0 }, separating = { 0 }, bytes = { 0 };
+
+	for (size_t at = 0; at < text.length; at += sizeof(bytes)) {
+		if (text.length >= sizeof(bytes)) {
+			memcpy(&bytes, text.data + MIN(at, text.length - sizeof(bytes)),
+			       sizeof(bytes));
+		} else {
+			bytes += ' ';
+			memcpy(&bytes, text.data, text.length);
+		}
+		odd |= ((bytes < ' ') & (bytes != '\t')) | (bytes == 0x7f) | (bytes == '"');
+		separating |= (bytes == ',') | (bytes == ';') | (bytes == '\t');
+	}
+	*needs_care = any_lane(odd);
+	*needs_quotes = any_lane(separating);
 }
 
 void escape_csv(struct buffer *out, struct text text)
 {
-	bool quoted = false;
+	bool needs_care, quoted;
 
-	/* Spreadsheets also split on semicolons and tabs, which would start a new cell. */
-	for (size_t i = 0; i < text.length; i++) {
-		const char c = text.data[i];
-
-		quoted |= c == ',' || c == '"' || c == '\n' || c == '\r' || c == ';' || c == '\t';
-	}
+	scan_csv(text, &needs_care, &quoted);
+	for (size_t i = 0; needs_care && !quoted && i < text.length; i++)
+		quoted = text.data[i] == '"' || text.data[i] == '\n' || text.data[i] == '\r';
 	if (quoted)
 		buffer_put_char(out, '"');
 	if (looks_like_formula(text))
 		buffer_put_char(out, '\'');
-	escape(out, text, TEXT("\\x"), put_csv_character);
+	if (needs_care)
+		escape(out, text, TEXT("\\x"), put_csv_character);
+	else if (text.length)
+		buffer_put(out, text);
 	if (quoted)
 		buffer_put_char(out, '"');
 }

@@ -13,6 +13,8 @@ libcore_a_SOURCES += \
 	common/escape.h \
 	common/file.c \
 	common/file.h \
+	common/formatter.c \
+	common/formatter.h \
 	common/heap.h \
 	common/limits.h \
 	common/map.c \
@@ -46,4 +48,6 @@ libcore_a_SOURCES += \
 	common/user.c \
 	common/user.h \
 	common/utf16.c \
-	common/utf16.h
+	common/utf16.h \
+	common/workers.c \
+	common/workers.h

@@ -8,6 +8,7 @@
 
 #define ARENA_BLOCK_SIZE (64 * 1024)
 #define LARGEST_ARENA_BLOCK (32 * 1024 * 1024)
+#define CACHE_LINE_SIZE 64
 #define HUGE_PAGE_SIZE (2 * 1024 * 1024)
 
 struct arena_block {
@@ -34,6 +35,19 @@ void *allocate(size_t count, size_t size, struct error *error)
 	else
 		error_no_memory(error);
 	return memory;
+}
+
+void *allocate_aligned(size_t count, size_t size, struct error *error)
+{
+	size_t total;
+	void *memory;
+
+	if (__builtin_mul_overflow(MAX(count, 1), size, &total) ||
+	    posix_memalign(&memory, CACHE_LINE_SIZE, total) != 0) {
+		error_no_memory(error);
+		return NULL;
+	}
+	return memset(memory, 0, total);
 }
 
 bool array_grow(void *items, size_t *capacity, size_t wanted, size_t size, struct error *error)

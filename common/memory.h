@@ -14,6 +14,8 @@
 
 /* Zeroed memory for free(), or NULL with the error set. */
 void *allocate(size_t count, size_t size, struct error *error);
+/* The same for types that are aligned to a cache line. */
+void *allocate_aligned(size_t count, size_t size, struct error *error);
 
 /* For libraries that crash where a small allocation fails: checks that there is room for many. */
 bool check_headroom(struct error *error);

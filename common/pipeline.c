@@ -1,6 +1,6 @@
 #include "common/pipeline.h"
 
-#include <sched.h>
+#include "common/workers.h"
 
 static bool produce_one(struct pipeline *pipeline)
 {
@@ -32,13 +32,6 @@ static void *run_producer(void *context)
 	return NULL;
 }
 
-static bool has_second_cpu(void)
-{
-	cpu_set_t allowed;
-
-	return sched_getaffinity(0, sizeof(allowed), &allowed) != 0 || CPU_COUNT(&allowed) > 1;
-}
-
 void pipeline_start(struct pipeline *pipeline, pipeline_produce *produce, void *context,
 		    bool threaded)
 {
@@ -48,7 +41,7 @@ void pipeline_start(struct pipeline *pipeline, pipeline_produce *produce, void *
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
-	pipeline->threaded = threaded && has_second_cpu() &&
+	pipeline->threaded = threaded && workers_usable() > 1 &&
 			     pthread_create(&pipeline->thread, NULL, run_producer, pipeline) == 0;
 }
 

@@ -34,6 +34,21 @@ void spill_finish(struct spill_buffer *spill)
 	spill->fd = -1;
 }
 
+bool spill_read(struct spill_buffer *spill, void *data, size_t size, uint64_t offset)
+{
+	struct error *error = spill->buffer.error;
+
+	if (spill->written && offset + size > spill->written)
+		spill_flush(spill);
+	if (error->failed)
+		return false;
+	if (!spill->written)
+		memcpy(data, spill->buffer.start + offset, size);
+	else if (read_at(spill->fd, data, size, offset) != (ssize_t)size)
+		return error_set_errno(error, "cannot read a scratch file");
+	return true;
+}
+
 bool spill_refill(struct spill_reader *reader, size_t wanted)
 {
 	struct spill_buffer *spill = reader->spill;
@@ -41,8 +56,6 @@ bool spill_refill(struct spill_reader *reader, size_t wanted)
 	const size_t kept = reader->filled - reader->at;
 	size_t size;
 
-	if (spill->written && reader->end > spill->written)
-		spill_flush(spill);
 	if (error->failed || wanted - kept > reader->end - reader->offset)
 		return false;
 	if (wanted > reader->capacity &&
@@ -51,10 +64,8 @@ bool spill_refill(struct spill_reader *reader, size_t wanted)
 
 	memmove(reader->window, reader->window + reader->at, kept);
 	size = (size_t)MIN(reader->capacity - kept, reader->end - reader->offset);
-	if (!spill->written)
-		memcpy(reader->window + kept, spill->buffer.start + reader->offset, size);
-	else if (read_at(spill->fd, reader->window + kept, size, reader->offset) != (ssize_t)size)
-		return error_set_errno(error, "cannot read a scratch file");
+	if (!spill_read(spill, reader->window + kept, size, reader->offset))
+		return false;
 	reader->offset += size;
 	reader->at = 0;
 	reader->filled = kept + size;

@@ -40,6 +40,9 @@ static inline uint64_t spill_size(const struct spill_buffer *spill)
 	return spill->written + buffer_text(&spill->buffer).length;
 }
 
+/* Copies out bytes that it has. False once the error is set. */
+bool spill_read(struct spill_buffer *spill, void *data, size_t size, uint64_t offset);
+
 /* Reads part of a spill buffer. Set the first three members; free() the window. */
 struct spill_reader {
 	struct spill_buffer *spill;

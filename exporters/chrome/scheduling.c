@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "common/pipeline.h"
+#include "common/formatter.h"
 #include "common/units.h"
 #include "exporters/chrome/json.h"
 
@@ -12,8 +12,7 @@
 #define IDLE UINT32_MAX
 #define LONGEST_LINE 384
 #define PREFETCH_ENTRIES 16
-#define PART_ENTRIES 2048
-#define PART_SIZE (PART_ENTRIES * sizeof(struct entry))
+#define CHUNK_ENTRIES 4096
 
 struct entry {
 	int64_t time;
@@ -178,88 +177,61 @@ static char *print_line(char *at, const struct entry *entry, const struct task_t
 	return print_text(at, TEXT("\\n"));
 }
 
-/* The spill buffer is printed in parts, of which a second thread takes every other. */
 struct printer {
 	const struct task_text *tasks; /* by thread, and then the idle one */
 	size_t idle;
-	struct spill_buffer spill; /* a view of the spill buffer, with an error of its own */
-	struct error error;
-	struct spill_reader reader;
-	uint64_t size, next_part;
-} __attribute__((aligned(64)));
-
-static void printer_init(struct printer *printer, struct spill_buffer *spill, uint64_t first_part)
-{
-	printer->spill = *spill;
-	printer->spill.buffer.error = &printer->error;
-	printer->reader.spill = &printer->spill;
-	printer->size = spill_size(spill);
-	printer->next_part = first_part;
-}
+};
 
 static inline const struct task_text *task_at(const struct printer *printer, uint32_t index)
 {
 	return &printer->tasks[MIN(index, printer->idle)];
 }
 
-static bool print_part(void *context, struct chunk *chunk)
+static void print_lines(void *context, size_t worker, struct text records, struct buffer *out)
 {
-	struct printer *printer = context;
-	struct spill_reader *reader = &printer->reader;
-	const struct entry *entries;
-	size_t count;
+	const struct printer printer = *(const struct printer *)context;
+	const struct entry *entries = (const void *)records.data;
+	const size_t count = records.length / sizeof(*entries);
 	char *at;
 
-	reader->offset = MIN(printer->next_part * PART_SIZE, printer->size);
-	reader->end = MIN(reader->offset + PART_SIZE, printer->size);
-	printer->next_part += 2;
-	if (!array_reserve(&chunk->bytes, (size_t)PART_ENTRIES * LONGEST_LINE, &printer->error))
-		return false;
-	at = chunk->bytes.items;
-	count = (size_t)(reader->end - reader->offset) / sizeof(*entries);
-	entries = count ? spill_take(reader, count * sizeof(*entries)) : NULL;
-	for (size_t i = 0; entries && i < count; i++) {
+	(void)worker;
+	if (!buffer_reserve(out, count * LONGEST_LINE))
+		return;
+	at = out->at;
+	for (size_t i = 0; i < count; i++) {
 		const struct entry *near = &entries[MIN(i + PREFETCH_ENTRIES, count - 1)];
 
-		__builtin_prefetch(&task_at(printer, near->current)->head);
-		__builtin_prefetch(&task_at(printer, near->current)->previous);
-		__builtin_prefetch(&task_at(printer, near->other)->next);
-		at = print_line(at, &entries[i], task_at(printer, entries[i].current),
-				task_at(printer, entries[i].other));
+		__builtin_prefetch(&task_at(&printer, near->current)->head);
+		__builtin_prefetch(&task_at(&printer, near->current)->previous);
+		__builtin_prefetch(&task_at(&printer, near->other)->next);
+		at = print_line(at, &entries[i], task_at(&printer, entries[i].current),
+				task_at(&printer, entries[i].other));
 	}
-	chunk->bytes.count = (size_t)(at - chunk->bytes.items);
-	return printer->next_part * PART_SIZE < printer->size && !printer->error.failed;
+	out->at = at;
 }
 
 static void put_lines(struct json *json, const struct task_text *tasks)
 {
-	struct printer ours = { tasks, .idle = json->threads.count }, theirs = ours;
-	struct chunk part = { 0 };
-	struct pipeline pipeline;
+	struct printer printer = { tasks, json->threads.count };
+	struct formatter_output output = { json->out, print_lines, .context = &printer };
+	const uint64_t size = spill_size(&json->scheduling);
+	formatter_chunk chunk = { 0 };
+	struct formatter formatter;
 
-	/* Reading must not write. */
-	if (json->scheduling.written)
-		spill_flush(&json->scheduling);
-	printer_init(&ours, &json->scheduling, 0);
-	printer_init(&theirs, &json->scheduling, 1);
-	pipeline_start(&pipeline, print_part, &theirs, ours.size > 8 * PART_SIZE);
-	for (bool more = true; more && !json->error->failed;) {
-		const struct chunk *next;
+	formatter_init(&formatter, workers_usable(), json->error);
+	for (uint64_t offset = 0; offset < size;) {
+		const size_t part =
+			(size_t)MIN(size - offset, CHUNK_ENTRIES * sizeof(struct entry));
 
-		part.bytes.count = 0;
-		more = print_part(&ours, &part);
-		buffer_put_bytes(json->out, part.bytes.count ? part.bytes.items : "",
-				 part.bytes.count);
-		next = pipeline_next(&pipeline);
-		if (next && next->bytes.count)
-			buffer_put_bytes(json->out, next->bytes.items, next->bytes.count);
+		if (!array_reserve(&chunk, part, json->error) ||
+		    !spill_read(&json->scheduling, chunk.items, part, offset))
+			break;
+		chunk.count = part;
+		offset += part;
+		formatter_submit(&formatter, &output, &chunk);
 	}
-	pipeline_finish(&pipeline);
-	error_pass_on(&ours.error, json->error);
-	error_pass_on(&theirs.error, json->error);
-	free(part.bytes.items);
-	free(ours.reader.window);
-	free(theirs.reader.window);
+	formatter_finish(&formatter);
+	free(chunk.items);
 }
 
 void json_put_scheduling(struct json *json)

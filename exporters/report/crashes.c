@@ -1,5 +1,6 @@
 /* The report's programs that died of a signal. */
 #include "exporters/report/summary.h"
+#include "exporters/tables/members.h"
 
 static void add_open_zones(struct document *document, json_t *rows, const struct crash *crash)
 {
@@ -36,16 +37,12 @@ static void add_messages(struct document *document, json_t *rows, const struct c
 
 static void add_crash(struct document *document, json_t *row, const struct crash *crash)
 {
-	const struct death *death = crash->death;
+	static const char *const leading[] = { "ts_ns", "signal", NULL };
+	struct table_members members;
 	json_t *messages;
 
-	document_set(document, row, "ts_ns", json_integer(death->time));
-	document_set(document, row, "signal", json_string(signal_name(death->signal).text));
-	document_set_thread(document, row, death->thread);
-	if (!death->knows_thread) {
-		document_set(document, row, "tid", json_null());
-		document_set(document, row, "thread", json_null());
-	}
+	table_members_init(&members, &crashes_table, document, row, leading);
+	members.reader.sink.death(&members.reader.sink, crash->death);
 	add_open_zones(document, document_set(document, row, "open_zones", json_array()), crash);
 	messages = document_set(document, row, "last_messages", json_array());
 	add_messages(document, messages, crash, &crash->own);

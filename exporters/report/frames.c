@@ -6,6 +6,7 @@
 #include "common/escape.h"
 #include "common/heap.h"
 #include "common/units.h"
+#include "exporters/tables/members.h"
 
 #define WORST_IN_A_REPORT 10
 
@@ -91,11 +92,6 @@ void put_late_frame(struct buffer *out, const struct frames *frames, const struc
 	buffer_put(out, span->is_unfinished ? TEXT("; it had not ended]\n") : TEXT("]\n"));
 }
 
-static json_t *text_or_null(struct text text)
-{
-	return text.length ? document_text(text) : json_null();
-}
-
 json_t *surface_or_null(const struct frame_set *set)
 {
 	return set->surface ? json_integer(set->surface) : json_null();
@@ -103,30 +99,21 @@ json_t *surface_or_null(const struct frame_set *set)
 
 static void fill_row(struct document *document, json_t *row, const struct frame *frame)
 {
+	static const char *const leading[] = {
+		"set",	       "index",	     "start_ns",   "dur_ns",   "budget_ns", "complete",
+		"pid",	       "tid",	     "thread",	   "process",  "surface",   "running_ns",
+		"runnable_ns", "blocked_ns", "sleep_ns",   "io_ns",    "gpu_ns",    "unknown_ns",
+		"cause",       "culprit",    "culprit_ns", "usual_ns", NULL,
+	};
 	const struct verdict *verdict = frame->verdict;
+	struct table_members members;
 	json_t *threads;
-	char key[32];
 
-	document_set(document, row, "set", document_text(frame->span.set->name));
-	document_set(document, row, "index", json_integer((json_int_t)frame->span.index));
-	document_set(document, row, "start_ns", json_integer(frame->span.start));
-	document_set(document, row, "dur_ns", json_integer(frame->span.end - frame->span.start));
-	document_set(document, row, "budget_ns", json_integer(frame->summary->budget));
-	document_set(document, row, "complete", json_boolean(frame_is_complete(&frame->span)));
-	document_set_thread(document, row, frame->span.thread);
-	document_set(document, row, "surface", surface_or_null(frame->span.set));
-	for (enum frame_part part = 0; part < FRAME_PART_COUNT; part++) {
-		snprintf(key, sizeof(key), "%s_ns", frame_part_name(part));
-		document_set(document, row, key, json_integer(frame->parts[part]));
-	}
-	document_set(document, row, "cause", json_string(frame_cause_name(verdict->cause)));
-	document_set(document, row, "culprit", text_or_null(verdict->culprit));
+	table_members_init(&members, &frames_table, document, row, leading);
+	table_take_frame(&members.reader, frame);
+	json_object_del(row, "late"); /* all of these are */
 	document_set(document, row, "culprit_ns", json_integer(verdict->time));
 	document_set(document, row, "usual_ns", json_integer(verdict->usual));
-	document_set(document, row, "zone", text_or_null(verdict->zone));
-	document_set(document, row, "function", text_or_null(verdict->function));
-	document_set(document, row, "lock", text_or_null(verdict->lock));
-	document_set(document, row, "verdict", document_text(verdict->sentence));
 	threads = document_set(document, row, "threads", json_array());
 	for (size_t i = 0; i < verdict->thread_count; i++)
 		document_set_thread(document, document_append(document, threads, json_object()),

@@ -1,5 +1,7 @@
 libcore_a_SOURCES += \
 	exporters/tables/csv.c \
 	exporters/tables/csv.h \
-	exporters/tables/frames.c \
-	exporters/tables/tables.c
+	exporters/tables/members.c \
+	exporters/tables/members.h \
+	exporters/tables/tables.c \
+	exporters/tables/tables.h

@@ -1,319 +1,372 @@
-/* The columns of each table. They are a promise to users: add at the end, and remove nothing. */
+/*
+ * Each table is a list of X(NAME, TYPE, VALUE), where VALUE is taken from its `row`. The columns
+ * are a promise to users: add at the end, and remove nothing.
+ */
+#include "exporters/tables/tables.h"
+
 #include <inttypes.h>
 
-#include "exporters/tables/csv.h"
+#include "exporters/cells.h"
 
-/* color, stack and lines. */
-static void put_color_and_stack(struct csv *csv, bool has_color, uint32_t color,
-				struct call_stack stack)
+/* ---- Values ---- */
+
+#define IF(known, integer) ((known) ? (int64_t)(integer) : EMPTY_CELL)
+/* The address of a copy, which lasts as long as the row. */
+#define BORROWED(type, value) ((const type[]){ value })
+#define TEXT_IF(known, value) ((known) ? BORROWED(struct text, value) : NULL)
+#define VERDICT_TEXT(member) \
+	TEXT_IF(row->verdict && row->verdict->member.length, row->verdict->member)
+
+static inline int64_t length_of(int64_t start, int64_t end)
 {
-	csv_word(csv, has_color ? color_label(color).text : "");
-	csv_name(csv, stack.functions);
-	csv_name(csv, stack.lines);
+	return start == NO_TIME || end == NO_TIME ? NO_TIME : end - start;
 }
 
-static void put_zone_notes(struct csv *csv, const struct zone_notes *notes)
+static inline int64_t id_of(int32_t id)
 {
-	if (!notes) {
-		buffer_put(csv->row, TEXT(",,,,,"));
-		return;
+	return IF(id != NO_ID, id);
+}
+
+static inline int64_t pid_of(const struct thread *thread)
+{
+	return thread ? id_of(thread->pid) : EMPTY_CELL;
+}
+
+static inline int64_t tid_of(const struct thread *thread)
+{
+	return thread ? id_of(thread->tid) : EMPTY_CELL;
+}
+
+static inline const struct name *name_of(const struct thread *thread)
+{
+	return thread ? thread->name : NULL;
+}
+
+static inline const struct name *process_of(const struct thread *thread)
+{
+	return thread ? process_name(thread) : NULL;
+}
+
+static inline const struct zone_notes *notes_of(const struct zone *zone)
+{
+	static const struct zone_notes none;
+
+	return zone->notes ? zone->notes : &none;
+}
+
+static struct text fields_of(const struct record *record, struct buffer *scratch)
+{
+	buffer_clear(scratch);
+	record->describe(record->source, scratch);
+	return buffer_text(scratch);
+}
+
+/* ---- Columns ---- */
+
+/* clang-format off */
+#define SPAN_COLUMNS(X, start, end) \
+	X(start_ns, TIME, start) \
+	X(dur_ns, TIME, length_of(start, end))
+
+#define THREAD_COLUMNS(X, who) \
+	X(pid, INTEGER, pid_of(who)) \
+	X(tid, INTEGER, tid_of(who)) \
+	X(thread, NAME, name_of(who))
+
+#define PLACE_COLUMNS(X, prefix, place) \
+	X(prefix##file, NAME, (place)->file) \
+	X(prefix##line, INTEGER, IF((place)->file, (place)->line))
+
+#define STACK_COLUMNS(X, from) \
+	X(stack, NAME, (from).functions) \
+	X(lines, NAME, (from).lines)
+
+#define ZONES_COLUMNS(X) \
+	SPAN_COLUMNS(X, row->start, row->end) \
+	X(self_ns, TIME, row->self) \
+	THREAD_COLUMNS(X, row->thread) \
+	X(name, NAME, row->name) \
+	X(depth, INTEGER, row->depth) \
+	PLACE_COLUMNS(X, , row) \
+	X(complete, FLAG, row->complete) \
+	X(process, NAME, process_of(row->thread)) \
+	X(text, TEXT, row->notes ? &row->notes->text : NULL) \
+	X(value, SIGNED, notes_of(row)->has_value ? &row->notes->value : NULL) \
+	X(color, COLOR, IF(notes_of(row)->has_color, row->notes->color)) \
+	STACK_COLUMNS(X, notes_of(row)->stack) \
+	X(calls, INTEGER, IF(row->calls, row->calls))
+
+#define MESSAGES_COLUMNS(X) \
+	X(ts_ns, TIME, row->time) \
+	THREAD_COLUMNS(X, row->thread) \
+	X(text, TEXT, &row->text) \
+	X(process, NAME, process_of(row->thread)) \
+	X(color, COLOR, IF(row->has_color, row->color)) \
+	STACK_COLUMNS(X, row->stack)
+
+#define COUNTERS_COLUMNS(X) \
+	X(ts_ns, TIME, row->time) \
+	X(pid, INTEGER, id_of(row->pid)) \
+	X(name, NAME, row->name) \
+	X(value, QUANTITY, row) \
+	X(unit, NAME, row->unit)
+
+#define SCHED_COLUMNS(X) \
+	SPAN_COLUMNS(X, row->start, row->end) \
+	X(cpu, INTEGER, row->cpu) \
+	THREAD_COLUMNS(X, row->thread) \
+	X(prio, INTEGER, row->priority) \
+	X(end_state, WORD, thread_state_name(row->end_state)) \
+	X(complete, FLAG, row->complete) \
+	X(process, NAME, process_of(row->thread))
+
+#define STATES_COLUMNS(X) \
+	SPAN_COLUMNS(X, row->start, row->end) \
+	THREAD_COLUMNS(X, row->thread) \
+	X(state, WORD, thread_state_name(row->state)) \
+	X(waker_tid, INTEGER, tid_of(row->waker)) \
+	X(complete, FLAG, row->flaw == FLAW_NONE) \
+	X(process, NAME, process_of(row->thread)) \
+	X(woken_by, WORD, wake_source_name(row->wake_source))
+
+#define GPU_COLUMNS(X) \
+	SPAN_COLUMNS(X, row->start, row->end) \
+	X(device, NAME, row->queue->device) \
+	X(queue, NAME, row->queue->name) \
+	X(context, UNSIGNED, row->has_context ? &row->context : NULL) \
+	X(seqno, UNSIGNED, row->has_seqno ? &row->seqno : NULL) \
+	THREAD_COLUMNS(X, row->owner) \
+	X(submit_ns, TIME, row->submit) \
+	X(run_ns, TIME, row->run) \
+	X(timing, WORD, job_timing_name(row->timing)) \
+	X(status, WORD, job_status_name(row->status)) \
+	X(process, NAME, process_of(row->owner)) \
+	X(software_wait_ns, TIME, job_software_wait(row)) \
+	X(ring_wait_ns, TIME, job_ring_wait(row))
+
+#define VBLANKS_COLUMNS(X) \
+	X(ts_ns, TIME, row->time) \
+	X(display, NAME, row->display->name) \
+	X(seq, INTEGER, row->seq) \
+	X(period_ns, TIME, row->period) \
+	X(hardware_time, FLAG, row->from_hardware)
+
+#define FLIPS_COLUMNS(X) \
+	X(ts_ns, TIME, row->time) \
+	X(display, NAME, row->display->name) \
+	X(seq, INTEGER, IF(row->has_seq, row->seq)) \
+	X(request_ns, TIME, row->request) \
+	THREAD_COLUMNS(X, row->requester) \
+	X(process, NAME, process_of(row->requester))
+
+#define SAMPLES_COLUMNS(X) \
+	X(ts_ns, TIME, row->time) \
+	X(cpu, INTEGER, row->cpu) \
+	THREAD_COLUMNS(X, row->thread) \
+	X(event, NAME, row->event) \
+	X(weight, SIGNED, &row->weight) \
+	X(stack, TEXT, TEXT_IF(row->stack, name_text(row->stack))) \
+	X(process, NAME, process_of(row->thread)) \
+	X(truncated, FLAG, row->truncated) \
+	X(module, NAME, row->module) \
+	X(lines, TEXT, TEXT_IF(row->lines, name_text(row->lines)))
+
+#define CRASHES_COLUMNS(X) \
+	X(ts_ns, TIME, row->time) \
+	X(pid, INTEGER, pid_of(row->thread)) \
+	X(tid, INTEGER, IF(row->knows_thread, row->thread->tid)) \
+	X(thread, NAME, row->knows_thread ? row->thread->name : NULL) \
+	X(signal, TEXT, BORROWED(struct text, text_of(signal_name(row->signal).text))) \
+	X(process, NAME, process_of(row->thread))
+
+#define FRAMES_COLUMNS(X) \
+	SPAN_COLUMNS(X, row->span.start, row->span.end) \
+	THREAD_COLUMNS(X, row->span.thread) \
+	X(set, TEXT, &row->span.set->name) \
+	X(index, INTEGER, (int64_t)row->span.index) \
+	X(late, FLAG, row->late) \
+	X(running_ns, TIME, row->parts[PART_RUNNING]) \
+	X(runnable_ns, TIME, row->parts[PART_RUNNABLE]) \
+	X(blocked_ns, TIME, row->parts[PART_BLOCKED]) \
+	X(sleep_ns, TIME, row->parts[PART_SLEEP]) \
+	X(io_ns, TIME, row->parts[PART_IO]) \
+	X(gpu_ns, TIME, row->parts[PART_GPU]) \
+	X(unknown_ns, TIME, row->parts[PART_UNKNOWN]) \
+	X(cause, WORD, row->verdict ? frame_cause_name(row->verdict->cause) : "") \
+	X(culprit, TEXT, VERDICT_TEXT(culprit)) \
+	X(process, NAME, process_of(row->span.thread)) \
+	X(budget_ns, TIME, row->summary->budget) \
+	X(complete, FLAG, frame_is_complete(&row->span)) \
+	X(zone, TEXT, VERDICT_TEXT(zone)) \
+	X(function, TEXT, VERDICT_TEXT(function)) \
+	X(lock, TEXT, VERDICT_TEXT(lock)) \
+	X(verdict, TEXT, VERDICT_TEXT(sentence)) \
+	X(surface, INTEGER, IF(row->span.set->surface, row->span.set->surface))
+
+#define LOCKS_COLUMNS(X) \
+	X(start_ns, TIME, row->start) \
+	X(wait_ns, TIME, acquisition_wait(row)) \
+	X(hold_ns, TIME, acquisition_hold(row)) \
+	THREAD_COLUMNS(X, row->thread) \
+	X(name, NAME, row->name) \
+	X(shared, FLAG, row->shared) \
+	X(holder_tid, INTEGER, tid_of(row->holder)) \
+	X(process, NAME, process_of(row->thread)) \
+	X(address, ADDRESS, row->address) \
+	X(zone, NAME, row->site.zone) \
+	PLACE_COLUMNS(X, , &row->site) \
+	X(holder_thread, NAME, name_of(row->holder)) \
+	X(holder_zone, NAME, row->holder_site.zone) \
+	PLACE_COLUMNS(X, holder_, &row->holder_site) \
+	X(complete, FLAG, row->complete)
+
+#define ALLOCATIONS_COLUMNS(X) \
+	SPAN_COLUMNS(X, row->start, row->end) \
+	X(pid, INTEGER, pid_of(row->thread)) \
+	X(tid, INTEGER, tid_of(row->thread)) \
+	X(pool, NAME, row->pool->name) \
+	X(address, ADDRESS, row->address) \
+	X(size, INTEGER, row->size) \
+	X(thread, NAME, name_of(row->thread)) \
+	X(process, NAME, process_of(row->thread)) \
+	X(zone, NAME, row->site.zone) \
+	PLACE_COLUMNS(X, , &row->site) \
+	X(free_tid, INTEGER, tid_of(row->freer)) \
+	X(complete, FLAG, row->complete) \
+	STACK_COLUMNS(X, row->stack)
+
+#define GPU_ZONES_COLUMNS(X) \
+	SPAN_COLUMNS(X, row->start, row->end) \
+	X(self_ns, TIME, row->self) \
+	THREAD_COLUMNS(X, row->thread) \
+	X(queue, NAME, row->queue->name) \
+	X(name, NAME, row->name) \
+	X(depth, INTEGER, IF(row->start != NO_TIME, row->depth)) \
+	PLACE_COLUMNS(X, , row) \
+	X(interpolated, FLAG, IF(row->start != NO_TIME, row->interpolated)) \
+	X(process, NAME, process_of(row->thread))
+
+#define GAPS_COLUMNS(X) \
+	SPAN_COLUMNS(X, row->start, row->end) \
+	X(cpu, INTEGER, id_of(row->cpu)) \
+	X(lost, UNSIGNED, row->lost ? &row->lost : NULL) \
+	X(reason, TEXT, BORROWED(struct text, text_of(row->reason)))
+
+#define EVENTS_COLUMNS(X) \
+	X(ts_ns, TIME, row->time) \
+	X(cpu, INTEGER, id_of((int32_t)row->cpu)) \
+	THREAD_COLUMNS(X, row->thread) \
+	X(event, NAME, row->kind->name) \
+	X(fields, TEXT, BORROWED(struct text, fields_of(row, &reader->scratch))) \
+	X(process, NAME, process_of(row->thread))
+
+/* ---- Tables ---- */
+
+#define MEMBER_TIME integer
+#define MEMBER_INTEGER integer
+#define MEMBER_FLAG integer
+#define MEMBER_COLOR integer
+#define MEMBER_ADDRESS address
+#define MEMBER_NAME name
+#define MEMBER_WORD word
+#define MEMBER_TEXT text
+#define MEMBER_SIGNED any_signed
+#define MEMBER_UNSIGNED any_unsigned
+#define MEMBER_QUANTITY quantity
+#define MEMBER_SHARE share
+
+#define AS_COLUMN(name, type, value) { #name, CELL_##type },
+#define AS_CELL(name, type, value) { .MEMBER_##type = (value) },
+
+/*
+ * Defines NAME_table and fill_NAME(). `start` and `tie` order a sorted table, and the rest are the
+ * members of its sink. The row is made within the call, so that temporary values outlast it.
+ */
+#define TABLE(name, COLUMNS, type, start, tie, ...) \
+	static void fill_##name(struct sink *sink, const struct type *row) \
+	{ \
+		struct table_reader *reader = container_of(sink, struct table_reader, sink); \
+\
+		reader->take(reader, &(struct table_row){ \
+			(const union cell[]){ COLUMNS(AS_CELL) }, start, tie }); \
+	} \
+	static const struct table_column name##_columns[] = { COLUMNS(AS_COLUMN) }; \
+	_Static_assert(ARRAY_SIZE(name##_columns) <= MAX_TABLE_COLUMNS, "too many columns"); \
+	const struct table_schema name##_table = { \
+		#name, name##_columns, ARRAY_SIZE(name##_columns), { __VA_ARGS__ } \
 	}
-	csv_text(csv, notes->text);
-	csv_number_if(csv, notes->has_value, notes->value);
-	put_color_and_stack(csv, notes->has_color, notes->color, notes->stack);
-}
 
-static void put_zone(struct sink *sink, const struct zone *zone)
-{
-	struct csv *csv = csv_of(sink);
+TABLE(zones, ZONES_COLUMNS, zone, row->start, row->depth,
+      .zone = fill_zones, .needs_nesting = true, .needs_lines = true);
+TABLE(messages, MESSAGES_COLUMNS, message, row->time, 0,
+      .message = fill_messages, .needs_lines = true);
+TABLE(counters, COUNTERS_COLUMNS, counter, row->time, 0, .counter = fill_counters);
+TABLE(sched, SCHED_COLUMNS, stay, row->start, 0, .stay = fill_sched);
+TABLE(states, STATES_COLUMNS, stretch, row->start, 0, .stretch = fill_states);
+TABLE(gpu, GPU_COLUMNS, job, row->start != NO_TIME ? row->start : MAX(row->submit, row->run), 0,
+      .job = fill_gpu);
+TABLE(vblanks, VBLANKS_COLUMNS, vblank, row->time, 0, .vblank = fill_vblanks);
+TABLE(flips, FLIPS_COLUMNS, flip, row->time, 0, .flip = fill_flips);
+TABLE(samples, SAMPLES_COLUMNS, sample, row->time, 0,
+      .sample = fill_samples, .needs_lines = true, .borrows_stacks = true);
+TABLE(crashes, CRASHES_COLUMNS, death, row->time, 0, .death = fill_crashes);
+TABLE(frames, FRAMES_COLUMNS, frame, row->span.start, row->summary->place, 0);
+TABLE(locks, LOCKS_COLUMNS, acquisition, row->start, 0, .lock = fill_locks);
+TABLE(allocations, ALLOCATIONS_COLUMNS, allocation, row->start, 0,
+      .allocation = fill_allocations, .needs_lines = true);
+TABLE(gpu_zones, GPU_ZONES_COLUMNS, gpu_zone, row->start != NO_TIME ? row->start : row->reported,
+      row->depth, .gpu_zone = fill_gpu_zones);
+TABLE(gaps, GAPS_COLUMNS, gap, row->start, 0, .gap = fill_gaps);
+TABLE(events, EVENTS_COLUMNS, record, row->time, 0, .record = fill_events);
 
-	csv_span(csv, zone->start, zone->end);
-	csv_number(csv, zone->self);
-	csv_thread(csv, zone->thread);
-	csv_name(csv, zone->name);
-	csv_number(csv, zone->depth);
-	csv_name(csv, zone->file);
-	csv_number_if(csv, zone->file, zone->line);
-	csv_number(csv, zone->complete);
-	csv_process(csv, zone->thread);
-	put_zone_notes(csv, zone->notes);
-	csv_number_if(csv, zone->calls, zone->calls);
-	csv_end_row(csv, zone->start, zone->depth);
-}
-
-static void put_message(struct sink *sink, const struct message *message)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_time(csv, message->time);
-	csv_thread(csv, message->thread);
-	csv_text(csv, message->text);
-	csv_process(csv, message->thread);
-	put_color_and_stack(csv, message->has_color, message->color, message->stack);
-	csv_end_row(csv, message->time, 0);
-}
-
-static void put_counter(struct sink *sink, const struct counter *counter)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_time(csv, counter->time);
-	csv_id(csv, counter->pid);
-	csv_name(csv, counter->name);
-	put_counter_value(csv->row, counter);
-	buffer_put_char(csv->row, ',');
-	csv_name(csv, counter->unit);
-	csv_end_row(csv, counter->time, 0);
-}
-
-static void put_stay(struct sink *sink, const struct stay *stay)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_span(csv, stay->start, stay->end);
-	csv_number(csv, stay->cpu);
-	csv_thread(csv, stay->thread);
-	csv_number(csv, stay->priority);
-	csv_word(csv, thread_state_name(stay->end_state));
-	csv_number(csv, stay->complete);
-	csv_process(csv, stay->thread);
-	csv_end_row(csv, stay->start, 0);
-}
-
-static void put_stretch(struct sink *sink, const struct stretch *stretch)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_span(csv, stretch->start, stretch->end);
-	csv_thread(csv, stretch->thread);
-	csv_word(csv, thread_state_name(stretch->state));
-	csv_id(csv, stretch->waker ? stretch->waker->tid : NO_ID);
-	csv_number(csv, stretch->flaw == FLAW_NONE);
-	csv_process(csv, stretch->thread);
-	csv_word(csv, wake_source_name(stretch->wake_source));
-	csv_end_row(csv, stretch->start, 0);
-}
-
-static void put_job(struct sink *sink, const struct job *job)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_span(csv, job->start, job->end);
-	csv_name(csv, job->queue->device);
-	csv_name(csv, job->queue->name);
-	csv_unsigned_if(csv, job->has_context, job->context);
-	csv_unsigned_if(csv, job->has_seqno, job->seqno);
-	csv_thread(csv, job->owner);
-	csv_time(csv, job->submit);
-	csv_time(csv, job->run);
-	csv_word(csv, job_timing_name(job->timing));
-	csv_word(csv, job_status_name(job->status));
-	csv_process(csv, job->owner);
-	csv_time(csv, job_software_wait(job));
-	csv_time(csv, job_ring_wait(job));
-	csv_end_row(csv, job->start != NO_TIME ? job->start : MAX(job->submit, job->run), 0);
-}
-
-static void put_vblank(struct sink *sink, const struct vblank *vblank)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_time(csv, vblank->time);
-	csv_name(csv, vblank->display->name);
-	csv_number(csv, vblank->seq);
-	csv_time(csv, vblank->period);
-	csv_number(csv, vblank->from_hardware);
-	csv_end_row(csv, vblank->time, 0);
-}
-
-static void put_flip(struct sink *sink, const struct flip *flip)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_time(csv, flip->time);
-	csv_name(csv, flip->display->name);
-	csv_number_if(csv, flip->has_seq, flip->seq);
-	csv_time(csv, flip->request);
-	csv_thread(csv, flip->requester);
-	csv_process(csv, flip->requester);
-	csv_end_row(csv, flip->time, 0);
-}
-
-static void put_sample_stack(struct csv *csv, const struct name *stack)
-{
-	if (name_is_lent(stack))
-		csv_text(csv, name_text(stack));
-	else
-		csv_name(csv, stack);
-}
-
-static void put_sample(struct sink *sink, const struct sample *sample)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_time(csv, sample->time);
-	csv_number(csv, sample->cpu);
-	csv_thread(csv, sample->thread);
-	csv_name(csv, sample->event);
-	csv_number(csv, sample->weight);
-	put_sample_stack(csv, sample->stack);
-	csv_process(csv, sample->thread);
-	csv_number(csv, sample->truncated);
-	csv_name(csv, sample->module);
-	put_sample_stack(csv, sample->lines);
-	csv_end_row(csv, sample->time, 0);
-}
-
-static void put_death(struct sink *sink, const struct death *death)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_time(csv, death->time);
-	csv_id(csv, death->thread->pid);
-	csv_id(csv, death->knows_thread ? death->thread->tid : NO_ID);
-	csv_name(csv, death->knows_thread ? death->thread->name : NULL);
-	csv_word(csv, signal_name(death->signal).text);
-	csv_process(csv, death->thread);
-	csv_end_row(csv, death->time, 0);
-}
-
-static void put_address(struct csv *csv, uint64_t address)
-{
-	buffer_printf(csv->row, "0x%" PRIx64 ",", address);
-}
-
-static void put_site(struct csv *csv, const struct site *site)
-{
-	csv_name(csv, site->zone);
-	csv_name(csv, site->file);
-	csv_number_if(csv, site->file, site->line);
-}
-
-static void put_lock(struct sink *sink, const struct acquisition *lock)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_time(csv, lock->start);
-	csv_time(csv, acquisition_wait(lock));
-	csv_time(csv, acquisition_hold(lock));
-	csv_thread(csv, lock->thread);
-	csv_name(csv, lock->name);
-	csv_number(csv, lock->shared);
-	csv_id(csv, lock->holder ? lock->holder->tid : NO_ID);
-	csv_process(csv, lock->thread);
-	put_address(csv, lock->address);
-	put_site(csv, &lock->site);
-	csv_name(csv, lock->holder ? lock->holder->name : NULL);
-	put_site(csv, &lock->holder_site);
-	csv_number(csv, lock->complete);
-	csv_end_row(csv, lock->start, 0);
-}
-
-static void put_allocation(struct sink *sink, const struct allocation *block)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_span(csv, block->start, block->end);
-	csv_id(csv, block->thread->pid);
-	csv_id(csv, block->thread->tid);
-	csv_name(csv, block->pool->name);
-	put_address(csv, block->address);
-	csv_number(csv, block->size);
-	csv_name(csv, block->thread->name);
-	csv_process(csv, block->thread);
-	put_site(csv, &block->site);
-	csv_id(csv, block->freer ? block->freer->tid : NO_ID);
-	csv_number(csv, block->complete);
-	csv_name(csv, block->stack.functions);
-	csv_name(csv, block->stack.lines);
-	csv_end_row(csv, block->start, 0);
-}
-
-static void put_gpu_zone(struct sink *sink, const struct gpu_zone *zone)
-{
-	struct csv *csv = csv_of(sink);
-	const bool placed = zone->start != NO_TIME;
-
-	csv_span(csv, zone->start, zone->end);
-	csv_time(csv, zone->self);
-	csv_thread(csv, zone->thread);
-	csv_name(csv, zone->queue->name);
-	csv_name(csv, zone->name);
-	csv_number_if(csv, placed, zone->depth);
-	csv_name(csv, zone->file);
-	csv_number_if(csv, zone->file, zone->line);
-	csv_number_if(csv, placed, zone->interpolated);
-	csv_process(csv, zone->thread);
-	csv_end_row(csv, placed ? zone->start : zone->reported, zone->depth);
-}
-
-static void put_gap(struct sink *sink, const struct gap *gap)
-{
-	struct csv *csv = csv_of(sink);
-
-	csv_span(csv, gap->start, gap->end);
-	csv_id(csv, gap->cpu);
-	csv_unsigned_if(csv, gap->lost, gap->lost);
-	csv_word(csv, gap->reason);
-	csv_end_row(csv, gap->start, 0);
-}
-
-static void put_record(struct sink *sink, const struct record *record)
-{
-	struct csv *csv = csv_of(sink);
-
-	buffer_clear(&csv->scratch);
-	record->describe(record->source, &csv->scratch);
-	csv_time(csv, record->time);
-	csv_id(csv, (int32_t)record->cpu);
-	csv_thread(csv, record->thread);
-	csv_name(csv, record->kind->name);
-	csv_text(csv, buffer_text(&csv->scratch));
-	csv_process(csv, record->thread);
-	csv_end_row(csv, record->time, 0);
-}
-
-const struct csv_table csv_tables[] = {
-	{ "zones",
-	  "start_ns,dur_ns,self_ns,pid,tid,thread,name,depth,file,line,complete,process,text,value,"
-	  "color,stack,lines,calls",
-	  .sink = { .zone = put_zone, .needs_nesting = true, .needs_lines = true } },
-	{ "messages", "ts_ns,pid,tid,thread,text,process,color,stack,lines",
-	  .sink = { .message = put_message, .needs_lines = true } },
-	{ "counters", "ts_ns,pid,name,value,unit", .sink = { .counter = put_counter } },
-	{ "sched", "start_ns,dur_ns,cpu,pid,tid,thread,prio,end_state,complete,process",
-	  .sink = { .stay = put_stay } },
-	{ "states", "start_ns,dur_ns,pid,tid,thread,state,waker_tid,complete,process,woken_by",
-	  .sink = { .stretch = put_stretch } },
-	{ "gpu",
-	  "start_ns,dur_ns,device,queue,context,seqno,pid,tid,thread,submit_ns,run_ns,timing,status,"
-	  "process,software_wait_ns,ring_wait_ns",
-	  .sink = { .job = put_job } },
-	{ "vblanks", "ts_ns,display,seq,period_ns,hardware_time",
-	  .sink = { .vblank = put_vblank } },
-	{ "flips", "ts_ns,display,seq,request_ns,pid,tid,thread,process",
-	  .sink = { .flip = put_flip } },
-	{ "samples", "ts_ns,cpu,pid,tid,thread,event,weight,stack,process,truncated,module,lines",
-	  .sink = { .sample = put_sample, .needs_lines = true, .borrows_stacks = true } },
-	{ "crashes", "ts_ns,pid,tid,thread,signal,process", .sink = { .death = put_death } },
-	{ "frames",
-	  "start_ns,dur_ns,pid,tid,thread,set,index,late,running_ns,runnable_ns,blocked_ns,sleep_ns,"
-	  "io_ns,gpu_ns,unknown_ns,cause,culprit,process,budget_ns,complete,zone,function,lock,verdict,"
-	  "surface",
-	  .read = csv_read_frames },
-	{ "locks",
-	  "start_ns,wait_ns,hold_ns,pid,tid,thread,name,shared,holder_tid,process,address,zone,file,"
-	  "line,holder_thread,holder_zone,holder_file,holder_line,complete",
-	  .sink = { .lock = put_lock } },
-	{ "allocations",
-	  "start_ns,dur_ns,pid,tid,pool,address,size,thread,process,zone,file,line,free_tid,complete,"
-	  "stack,lines",
-	  .sink = { .allocation = put_allocation, .needs_lines = true } },
-	{ "gpu_zones",
-	  "start_ns,dur_ns,self_ns,pid,tid,thread,queue,name,depth,file,line,interpolated,process",
-	  .sink = { .gpu_zone = put_gpu_zone } },
-	{ "gaps", "start_ns,dur_ns,cpu,lost,reason", .sink = { .gap = put_gap } },
-	{ "events", "ts_ns,cpu,pid,tid,thread,event,fields,process",
-	  .sink = { .record = put_record } },
-	{ 0 },
+const struct table_schema *const table_schemas[] = {
+	&zones_table, &messages_table, &counters_table, &sched_table, &states_table, &gpu_table,
+	&vblanks_table, &flips_table, &samples_table, &crashes_table, &frames_table, &locks_table,
+	&allocations_table, &gpu_zones_table, &gaps_table, &events_table, NULL,
 };
+/* clang-format on */
+
+const struct table_schema *table_named(const char *name)
+{
+	const struct table_schema *const *schema = table_schemas;
+
+	while (*schema && strcmp((*schema)->name, name) != 0)
+		schema++;
+	return *schema;
+}
+
+void table_reader_init(struct table_reader *reader, const struct table_schema *schema,
+		       void (*take)(struct table_reader *reader, const struct table_row *row),
+		       struct error *error)
+{
+	*reader = (struct table_reader){ .sink = schema->sink, .schema = schema, .take = take };
+	buffer_init(&reader->scratch, error);
+}
+
+void table_reader_finish(struct table_reader *reader)
+{
+	buffer_finish(&reader->scratch);
+}
+
+void table_take_frame(void *reader, const struct frame *frame)
+{
+	fill_frames(&((struct table_reader *)reader)->sink, frame);
+}
+
+void cell_put_number(struct buffer *out, enum cell_type type, union cell cell)
+{
+	if (type == CELL_ADDRESS)
+		buffer_printf(out, "0x%" PRIx64, cell.address);
+	else if (type == CELL_COLOR && cell.integer != EMPTY_CELL)
+		buffer_put(out, text_of(color_label((uint32_t)cell.integer).text));
+	else if (type <= CELL_FLAG && cell.integer != EMPTY_CELL)
+		buffer_put_i64(out, cell.integer);
+	else if (type == CELL_SIGNED && cell.any_signed)
+		buffer_put_i64(out, *cell.any_signed);
+	else if (type == CELL_UNSIGNED && cell.any_unsigned)
+		buffer_put_u64(out, *cell.any_unsigned);
+	else if (type == CELL_QUANTITY && cell.quantity)
+		put_counter_value(out, cell.quantity);
+	else if (type == CELL_SHARE && cell.share)
+		buffer_printf(out, "%.6g", *cell.share);
+}

@@ -11,6 +11,8 @@ struct describer {
 	bool indexed;
 	struct symbol_table symbols; /* of the kernel */
 	bool has_symbols;
+	struct map plans; /* by format */
+	struct arena arena;
 };
 
 /* `format` is NULL for an unknown event. */
