@@ -71,3 +71,18 @@ bool spill_refill(struct spill_reader *reader, size_t wanted)
 	reader->filled = kept + size;
 	return true;
 }
+
+bool spill_refill_backwards(struct spill_reader *reader, size_t size)
+{
+	const size_t most = MAX(WINDOW_SIZE / size, 1) * size;
+	const size_t part = (size_t)MIN(most, reader->end - reader->offset);
+
+	if (part == 0 ||
+	    (!reader->window && !array_grow(&reader->window, &reader->capacity, most, 1,
+					    reader->spill->buffer.error)) ||
+	    !spill_read(reader->spill, reader->window, part, reader->end - part))
+		return false;
+	reader->end -= part;
+	reader->filled = part;
+	return true;
+}

@@ -61,3 +61,14 @@ static inline const void *spill_take(struct spill_reader *reader, size_t size)
 	reader->at += size;
 	return reader->window + reader->at - size;
 }
+
+bool spill_refill_backwards(struct spill_reader *reader, size_t size);
+
+/* Like spill_take(), from the end towards the start. All takes must be of one size. */
+static inline const void *spill_take_last(struct spill_reader *reader, size_t size)
+{
+	if (!reader->filled && !spill_refill_backwards(reader, size))
+		return NULL;
+	reader->filled -= size;
+	return reader->window + reader->filled;
+}

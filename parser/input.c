@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -77,9 +78,13 @@ ssize_t input_read(const struct input *input, void *data, size_t size, uint64_t 
 
 void input_count_read(const struct input *input, size_t size)
 {
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
 	if (input->progress) {
+		pthread_mutex_lock(&lock);
 		input->progress->done += size;
 		input->progress->changed(input->progress);
+		pthread_mutex_unlock(&lock);
 	}
 }
 

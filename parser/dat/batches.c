@@ -89,10 +89,15 @@ static bool is_summed_up(const struct batch_reader *reader, struct stream_record
 	       batch.time < TIME_LIMIT - reader->plain_span;
 }
 
-static void count_zones(struct catalog *catalog, uint64_t count)
+void batches_count_skipped(const struct stream *stream)
 {
-	catalog_kind(catalog, TEXT("tracemark"), TEXT("batched_zone"))->count += count;
-	catalog->facts.events += count;
+	struct catalog *catalog = stream->file->catalog;
+
+	if (!stream->skipped_zones)
+		return;
+	catalog_kind(catalog, TEXT("tracemark"), TEXT("batched_zone"))->count +=
+		stream->skipped_zones;
+	catalog->facts.events += stream->skipped_zones;
 }
 
 bool batches_unpack(struct stream *stream)
@@ -141,7 +146,6 @@ bool batches_unpack(struct stream *stream)
 		}
 	}
 	stream->records.count = (size_t)(record - stream->records.items);
-	if (counted)
-		count_zones(file->catalog, counted);
+	stream->skipped_zones += counted;
 	return count == 1 && !reader.entries.overrun && reader.time < (uint64_t)TIME_LIMIT;
 }

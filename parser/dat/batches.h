@@ -10,3 +10,5 @@
 void batches_prepare(struct dat_file *file);
 /* Replaces the records of the stream's page. Returns whether they were undamaged. */
 bool batches_unpack(struct stream *stream);
+/* Tells the catalog of the zones that the survey skipped in the stream. */
+void batches_count_skipped(const struct stream *stream);

@@ -30,5 +30,7 @@ libcore_a_SOURCES += \
 	parser/dat/snapshot_parts.h \
 	parser/dat/stream.c \
 	parser/dat/stream.h \
+	parser/dat/survey.c \
+	parser/dat/survey.h \
 	parser/dat/version6.c \
 	parser/dat/version7.c

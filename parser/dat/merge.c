@@ -55,6 +55,27 @@ static void append(struct merge *merge, struct chunk *chunk, size_t stream, int6
 					  data, size, size);
 }
 
+/* The page's first and last record stay, since they place the losses around it. */
+static void drop_unused(const struct merge *merge, struct stream *stream)
+{
+	const bool big_endian = stream->file->bytes.big_endian;
+	struct stream_record *records = stream->records.items;
+	const size_t last = stream->records.count - 1;
+	size_t kept = 1;
+
+	for (size_t i = 1; i < last; i++) {
+		const struct cursor header =
+			cursor_over(records[i].data, RECORD_HEADER_SIZE, big_endian);
+		const uint64_t id = cursor_peek(&header, 0, 2);
+
+		records[kept] = records[i];
+		kept += ~merge->unused_ids[id / 64] >> id % 64 & 1;
+	}
+	if (last)
+		records[kept++] = records[last];
+	stream->records.count = kept;
+}
+
 /* Returns the time of the stream's next record. */
 static int64_t turn_page(struct merge *merge, struct chunk *chunk, size_t stream)
 {
@@ -63,8 +84,8 @@ static int64_t turn_page(struct merge *merge, struct chunk *chunk, size_t stream
 
 	if (loss.reason)
 		append(merge, chunk, stream, NO_TIME, &loss, sizeof(loss));
-	if (more && merge->skim)
-		merge->skim(merge->skim_context, &merge->streams[stream]);
+	if (more && merge->drops_unused)
+		drop_unused(merge, &merge->streams[stream]);
 	merge->next[stream] = merge->streams[stream].records.items;
 	return more ? loss.end : ENDED;
 }
@@ -94,7 +115,7 @@ static inline bool is_last(const struct stream *stream, const struct stream_reco
 }
 
 /* The inner loop, free of calls. It stops at a record that is long or its page's last. */
-static struct contender merge_plainly(struct merge *merge, struct chunk *chunk, size_t chunk_size,
+static struct contender merge_plainly(struct merge *merge, struct chunk *chunk,
 				      struct contender first)
 {
 	char *const start = chunk->bytes.items, *at = start + chunk->bytes.count;
@@ -103,7 +124,7 @@ static struct contender merge_plainly(struct merge *merge, struct chunk *chunk, 
 	struct contender *const tree = merge->tree;
 	const size_t leaves = merge->leaves;
 
-	while (at < start + chunk_size) {
+	while (at < start + PIPELINE_CHUNK_SIZE) {
 		const struct stream_record *record = next[first.stream];
 
 		if (record->size > RECORD_SLACK || is_last(&streams[first.stream], record))
@@ -124,8 +145,6 @@ static struct contender merge_plainly(struct merge *merge, struct chunk *chunk, 
 bool merge_produce(void *context, struct chunk *chunk)
 {
 	struct merge *merge = context;
-	/* Skimming goes by what has been decoded, which must not lag far behind. */
-	const size_t chunk_size = merge->skim ? 1024 : PIPELINE_CHUNK_SIZE;
 	struct contender first;
 
 	if (merge->error.failed || !reserve(merge, chunk, USUAL_PAGE_SIZE))
@@ -136,11 +155,12 @@ bool merge_produce(void *context, struct chunk *chunk)
 			       (struct contender){ turn_page(merge, chunk, i), i });
 	merge->started = true;
 
-	while (first.time != ENDED && chunk->bytes.count < chunk_size && !merge->error.failed) {
+	while (first.time != ENDED && chunk->bytes.count < PIPELINE_CHUNK_SIZE &&
+	       !merge->error.failed) {
 		const struct stream_record *record;
 		const struct stream *stream;
 
-		first = merge_plainly(merge, chunk, chunk_size, first);
+		first = merge_plainly(merge, chunk, first);
 		stream = &merge->streams[first.stream];
 		record = merge->next[first.stream]++;
 		append(merge, chunk, first.stream, first.time, record->data, record->size);

@@ -27,9 +27,9 @@ struct merge {
 	size_t leaves;
 	const struct stream_record **next; /* of each stream */
 	bool started;
-	/* If set, may remove any of a new page's records but the first and the last. */
-	void (*skim)(void *context, struct stream *stream);
-	void *skim_context;
+	/* If set, most records whose event id has its bit in `unused_ids` are left out. */
+	bool drops_unused;
+	uint64_t unused_ids[(UINT16_MAX + 1) / 64];
 } __attribute__((aligned(64)));
 
 void merge_init(struct merge *merge, const struct dat_file *file);

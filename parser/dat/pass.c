@@ -32,6 +32,7 @@ struct event_type {
 	const struct field *incoming; /* see `incoming_field`; or NULL */
 	/* Where it first appeared. A second instance with the same event would double every row. */
 	uint32_t buffer;
+	uint32_t number; /* its place in `kinds` */
 };
 
 struct pass {
@@ -39,7 +40,8 @@ struct pass {
 	struct decoding decoding;
 	struct describer describer;
 	struct event_type
-		*types[TYPES_IN_GROUP]; /* by each byte of the id, since ids lie far apart */
+		*types[TYPES_IN_GROUP];	  /* by each byte of the id, since ids lie far apart */
+	ARRAY(struct event_kind *) kinds; /* of each type, as they appeared */
 	struct arena arena;
 
 	struct event event;
@@ -90,15 +92,20 @@ static void bind_type(struct pass *pass, struct event_type *type, uint16_t id)
 	struct decoder_match match = { 0 };
 	char name[32];
 
+	if (!array_extend(&pass->kinds, file->error))
+		return;
+	type->number = (uint32_t)pass->kinds.count - 1;
 	if (!format) {
 		snprintf(name, sizeof(name), "unknown_%u", id);
-		type->kind = catalog_kind(file->catalog, TEXT(""), text_of(name));
+		type->kind = pass->kinds.items[type->number] =
+			catalog_kind(file->catalog, TEXT(""), text_of(name));
 		catalog_warn(file->catalog,
 			     "some events have no format in the file, and are listed as unknown");
 		return;
 	}
 	type->format = format;
-	type->kind = catalog_kind(file->catalog, format->system, format->name);
+	type->kind = pass->kinds.items[type->number] =
+		catalog_kind(file->catalog, format->system, format->name);
 	for (bool bound = false;
 	     decoding_next_match(&pass->decoding, format->system, format->name, &match, bound);) {
 		struct binding binding = { .decode = match.decoder->decode,
@@ -183,8 +190,9 @@ static size_t prefetch_for_chunk(const struct pass *pass, const struct chunk *ch
 	return at;
 }
 
-static inline bool skim_record(const struct catalog *catalog, const struct event_type *type,
-			       const struct stream_record *record, struct event *event)
+static inline bool skim_record(const struct catalog *catalog, int64_t *last_seen,
+			       const struct event_type *type, const struct stream_record *record,
+			       struct event *event)
 {
 	const struct cursor header =
 		cursor_over(record->data, RECORD_HEADER_SIZE, event->bytes.big_endian);
@@ -192,7 +200,8 @@ static inline bool skim_record(const struct catalog *catalog, const struct event
 	event->thread = thread_if_familiar(catalog, record_tid(&header));
 	if (!event->thread)
 		return false;
-	event->thread->last_seen = MAX(event->thread->last_seen, record->time);
+	last_seen += event->thread->index;
+	*last_seen = MAX(*last_seen, record->time);
 	event->time = record->time;
 	event->bytes.at = record->data;
 	event->bytes.left = record->size;
@@ -208,8 +217,8 @@ static inline bool skim_record(const struct catalog *catalog, const struct event
  * Returns a bit for each record that must still be decoded. It takes one type at a time, because
  * the CPU cannot predict which type comes next.
  */
-static uint64_t skim_group(struct pass *pass, const struct stream_record *records, size_t count,
-			   struct event *event)
+static uint64_t skim_group(const struct pass *pass, struct skimmer *skimmer,
+			   const struct stream_record *records, size_t count, struct event *event)
 {
 	uint64_t left = UINT64_MAX >> (SKIM_GROUP - count), needed = left;
 	uint16_t ids[SKIM_GROUP];
@@ -229,40 +238,71 @@ static uint64_t skim_group(struct pass *pass, const struct stream_record *record
 			same = 2 * same + (ids[i] == id);
 		left ^= same;
 		for (; same && type && type->kind; same &= same - 1) {
-			if (skim_record(pass->file->catalog, type, &records[__builtin_ctzll(same)],
-					event)) {
+			if (skim_record(pass->file->catalog, skimmer->last_seen.items, type,
+					&records[__builtin_ctzll(same)], event)) {
 				needed ^= same & -same;
-				type->kind->count++;
+				skimmer->counts.items[type->number]++;
 			}
 		}
 	}
 	return needed;
 }
 
-void dat_pass_skim(void *context, struct stream *stream)
+void dat_pass_skim(const struct pass *pass, struct skimmer *skimmer, struct stream *stream)
 {
-	struct pass *pass = context;
 	struct stream_record *records = stream->records.items;
 	const size_t last = stream->records.count - 1;
+	/* A CPU's first record says when it began. A batch may begin before the one before it. */
+	size_t kept = last && (!stream->pace.records || stream->extent->cpu == NO_CPU ||
+			       records->time < stream->pace.last);
 	struct event event = pass->event;
-	size_t kept = 1;
+	struct cpu_pace pace = stream->pace;
 
 	if (prefetching_pays(pass->file->catalog))
 		prefetch_for_page(pass, stream);
 	for (size_t i = 0; i <= last; i++)
-		unrecorded_note_record(&stream->pace, records[i].time);
+		unrecorded_note_record(&pace, records[i].time);
+	stream->pace = pace;
 	event.cpu = stream->extent->cpu;
-	for (size_t at = 1; at < last; at += SKIM_GROUP) {
+	for (size_t at = kept; at < last; at += SKIM_GROUP) {
 		uint64_t needed =
-			skim_group(pass, records + at, MIN(last - at, SKIM_GROUP), &event);
+			skim_group(pass, skimmer, records + at, MIN(last - at, SKIM_GROUP), &event);
 
 		for (; needed; needed &= needed - 1)
 			records[kept++] = records[at + (size_t)__builtin_ctzll(needed)];
 	}
-	if (last)
-		records[kept++] = records[last];
+	records[kept++] = records[last];
 	stream->records.count = kept;
-	pass->file->catalog->facts.events += last + 1 - kept;
+}
+
+void skimmer_prepare(struct skimmer *skimmer, const struct pass *pass)
+{
+	const size_t threads = pass->file->catalog->facts.threads.count;
+	/* With room to spare, lest two threads' few counts share a cache line. */
+	const size_t spare = 8;
+	struct error *error = pass->file->error;
+
+	if (!array_reserve(&skimmer->last_seen, threads + spare, error) ||
+	    !array_reserve(&skimmer->counts, pass->kinds.count + spare, error))
+		return;
+	while (skimmer->last_seen.count < threads)
+		skimmer->last_seen.items[skimmer->last_seen.count++] = NO_TIME;
+	skimmer->counts.count = pass->kinds.count;
+}
+
+void skimmer_finish(struct skimmer *skimmer, const struct pass *pass)
+{
+	struct trace_facts *facts = &pass->file->catalog->facts;
+
+	for (size_t i = 0; i < skimmer->last_seen.count; i++)
+		facts->threads.items[i]->last_seen =
+			MAX(facts->threads.items[i]->last_seen, skimmer->last_seen.items[i]);
+	for (size_t i = 0; i < skimmer->counts.count; i++) {
+		pass->kinds.items[i]->count += skimmer->counts.items[i];
+		facts->events += skimmer->counts.items[i];
+	}
+	free(skimmer->last_seen.items);
+	free(skimmer->counts.items);
 }
 
 static inline void dispatch(struct pass *pass, const struct merged *merged, bool lists_records)
@@ -280,7 +320,7 @@ static inline void dispatch(struct pass *pass, const struct merged *merged, bool
 		type->buffer = extent->buffer;
 		bind_type(pass, type, id);
 	}
-	if (!type->bindings && !lists_records)
+	if (!type->kind || (!type->bindings && !lists_records))
 		return;
 
 	event->thread = thread_of(pass->file->catalog, record_tid(&header));
@@ -362,6 +402,29 @@ const struct event_kind *dat_pass_undecoded_kind(struct pass *pass, uint16_t id)
 	return type && !type->bindings ? type->kind : NULL;
 }
 
+void dat_pass_find_unused(const struct pass *pass, struct merge *merge)
+{
+	const struct formats *formats = &pass->file->formats;
+	struct catalog *catalog = pass->file->catalog;
+	uint64_t unused = 0;
+
+	if (timeline_lists_records(pass->event.timeline))
+		return;
+	for (size_t id = 0; id < formats->by_id.count; id++) {
+		const struct format *format = formats->by_id.items[id];
+		struct decoder_match match = { 0 };
+
+		/* The survey has parsed the formats of all events that appear. */
+		if (format && format->parsed &&
+		    !decoding_next_match(&pass->decoding, format->system, format->name, &match,
+					 false)) {
+			merge->unused_ids[id / 64] |= UINT64_C(1) << id % 64;
+			unused += catalog_kind(catalog, format->system, format->name)->count;
+		}
+	}
+	merge->drops_unused = unused > catalog->facts.events / 16;
+}
+
 void dat_pass_destroy(struct pass *pass)
 {
 	if (!pass)
@@ -369,5 +432,6 @@ void dat_pass_destroy(struct pass *pass)
 	decoding_finish(&pass->decoding);
 	describer_finish(&pass->describer);
 	arena_finish(&pass->arena);
+	free(pass->kinds.items);
 	free(pass);
 }

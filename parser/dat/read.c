@@ -3,9 +3,9 @@
 
 #include "common/dat_layout.h"
 #include "parser/dat/batches.h"
-#include "parser/dat/pass.h"
 #include "parser/dat/recorded_facts.h"
 #include "parser/dat/snapshot_parts.h"
+#include "parser/dat/survey.h"
 #include "parser/timeline/timeline.h"
 #include "parser/timeline/unrecorded.h"
 
@@ -52,28 +52,35 @@ static void report_unplaced_losses(const struct dat_file *file, const struct str
 	map_finish(&by_place);
 }
 
+static void decode_merged(struct dat_file *file, struct pass *pass, struct merge *merge)
+{
+	struct pipeline pipeline;
+
+	dat_pass_find_unused(pass, merge);
+	pipeline_start(&pipeline, merge_produce, merge, true);
+	for (const struct chunk *chunk; !file->error->failed && (chunk = pipeline_next(&pipeline));)
+		dat_pass_take(pass, chunk);
+	pipeline_finish(&pipeline);
+}
+
 static void dat_read(void *reader, struct timeline *timeline)
 {
 	struct dat_file *file = reader;
 	struct pass *pass = dat_pass_create(file, timeline);
-	struct pipeline pipeline;
 	struct merge merge;
 
 	if (!pass)
 		return;
 	merge_init(&merge, file);
+	error_pass_on(&merge.error, file->error);
 	if (file->catalog->surveying) {
 		read_snapshot_parts(timeline);
-		merge.skim = dat_pass_skim;
-		merge.skim_context = pass;
+		if (!file->error->failed)
+			dat_survey(file, pass, merge.streams);
 	} else {
 		resume_earlier_zones(timeline);
+		decode_merged(file, pass, &merge);
 	}
-	pipeline_start(&pipeline, merge_produce, &merge, !merge.skim);
-	for (const struct chunk *chunk; !file->error->failed && (chunk = pipeline_next(&pipeline));)
-		dat_pass_take(pass, chunk);
-	pipeline_finish(&pipeline);
-
 	error_pass_on(&merge.error, file->error);
 	if (file->has_lost_index)
 		timeline_gap(timeline, (struct gap){ NO_TIME, NO_TIME, NO_ID, 0, "cut" });

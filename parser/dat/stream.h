@@ -33,6 +33,7 @@ struct stream {
 	ARRAY(struct stream_record) records; /* of the current page */
 	uint64_t lost;			     /* as far as its pages have counted */
 	struct cpu_pace pace;		     /* in the survey */
+	uint64_t skipped_zones;		     /* of batches, which the survey only counts */
 
 	const struct dat_file *file;
 	const struct dat_extent *extent;

@@ -51,7 +51,8 @@ struct event_decoder {
 	void (*decode)(void *state, const struct event *event);
 	/*
 	 * A shortcut for frequent binary records in the survey, which may offer them here first,
-	 * somewhat out of order. Returning true says that `decode` would learn nothing more.
+	 * somewhat out of order. Returning true says that `decode` would learn nothing more. It
+	 * runs on several threads at once, and so must change nothing.
 	 */
 	bool (*skim)(void *state, const struct event *event);
 	/* How it is printed, where name=value will not do. In "{*comm}:{pid}" the star takes any

@@ -121,14 +121,11 @@ static bool skim_print(void *state, const struct event *event)
 	if (text.length > 1 && text.data[1] == '|' && text.data[0] != 'E' &&
 	    event->thread->pid == NO_ID)
 		return false;
+	(void)state;
 	for (struct text rest = text, before; text_take_until(&rest, '=', &before);) {
 		has_ctx = before.length >= 3 && memcmp(text_end(before) - 3, "ctx", 3) == 0;
-		if (has_ctx)
-			continue;
-		if (is_for_survey(text))
+		if (!has_ctx)
 			return false;
-		decode_print(state, event);
-		return true;
 	}
 	return has_ctx || !is_for_survey(text);
 }

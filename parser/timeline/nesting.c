@@ -3,9 +3,12 @@
 #include <stdlib.h>
 
 #include "common/sorter.h"
+#include "parser/timeline/prefetch.h"
 
 #define SORT_MEMORY (12 * 1024 * 1024)
 #define LENGTH_BITS 48
+#define PREFETCH_ZONES 8
+#define DEPTH_MASK ((UINT32_C(1) << 30) - 1)
 
 /* One depth of one thread. */
 struct level {
@@ -24,8 +27,28 @@ struct thread_levels {
 	size_t depth;
 };
 
+/* What the backward walk learns of a zone. */
+struct placement {
+	uint32_t depth : 30;
+	uint32_t overlaps : 1;
+	uint32_t is_recursive : 1;
+};
+
+/* Orders zones by their ends, children first. */
+struct ending {
+	int64_t time;
+	uint64_t rank;
+};
+
 struct nesting {
 	struct timeline *timeline;
+	/* The zones that came in order and have no notes; and their placements, the last first. */
+	struct spill_buffer ordered, placements;
+	struct spill_reader zone_reader, placement_reader;
+	struct ending latest;
+	const struct zone *upcoming; /* in the backward walk; NULL after the last */
+	int64_t ordered_before;	     /* how many of them lie before the point that a walk is at */
+	/* All other zones. */
 	struct sorter backwards, forwards;
 	int64_t position;
 	ARRAY(struct thread_levels) threads;
@@ -38,6 +61,9 @@ struct nesting *nesting_create(struct timeline *timeline)
 
 	if (nesting) {
 		nesting->timeline = timeline;
+		nesting->latest.time = NO_TIME;
+		spill_init(&nesting->ordered, timeline->error);
+		spill_init(&nesting->placements, timeline->error);
 		sorter_init(&nesting->backwards, SORT_MEMORY, timeline->error);
 		sorter_init(&nesting->forwards, SORT_MEMORY, timeline->error);
 	}
@@ -73,16 +99,35 @@ static void read_record(const void *record, size_t size, struct zone *zone,
 	}
 }
 
-void nesting_add(struct nesting *nesting, const struct zone *zone)
+/* Of zones that end together, the one that was closed last is the parent, else the longest. */
+static inline struct ending ending_of(const struct zone *zone)
 {
-	/* Of zones that end together, the one that was closed last is the parent, else the longest.
-	 */
 	const uint64_t length =
 		MIN((uint64_t)(zone->end - zone->start), (UINT64_C(1) << LENGTH_BITS) - 1);
-	const uint64_t rank = (uint64_t)zone->end_order << LENGTH_BITS | length;
 
-	if (timeline_keeps_thread(nesting->timeline, zone->thread))
-		add_record(nesting, &nesting->backwards, -zone->end, ~rank, zone);
+	return (struct ending){ zone->end, (uint64_t)zone->end_order << LENGTH_BITS | length };
+}
+
+static inline bool ends_before(struct ending a, struct ending b)
+{
+	return a.time < b.time || (a.time == b.time && a.rank < b.rank);
+}
+
+void nesting_add(struct nesting *nesting, const struct zone *zone)
+{
+	const struct ending ending = ending_of(zone);
+	const bool is_in_order = ends_before(nesting->latest, ending);
+
+	if (!timeline_keeps_thread(nesting->timeline, zone->thread))
+		return;
+	if (is_in_order)
+		nesting->latest = ending;
+	if (is_in_order && !zone->notes) {
+		*(struct zone *)spill_claim(&nesting->ordered, sizeof(*zone)) = *zone;
+		nesting->ordered_before++;
+	} else {
+		add_record(nesting, &nesting->backwards, -ending.time, ~ending.rank, zone);
+	}
 }
 
 /* The zone is known to end no later than the parent. */
@@ -110,19 +155,23 @@ static bool has_ancestor_named(const struct thread_levels *thread, const struct 
 	return false;
 }
 
-static void find_depth(struct thread_levels *thread, struct zone *zone, struct error *error)
+static inline struct placement place(struct nesting *nesting, const struct zone *zone)
 {
+	struct error *error = nesting->timeline->error;
+	struct thread_levels *thread = array_at(&nesting->threads, zone->thread->index, error);
+	const struct placement apart = { .overlaps = true };
+	struct placement placement = { 0 };
 	struct level *level;
 
+	if (!thread || zone->overlaps)
+		return apart;
 	for (; thread->depth && !contains(&thread->levels.items[thread->depth - 1], zone);
 	     thread->depth--) {
 		const struct level *later = &thread->levels.items[thread->depth - 1];
 
 		/* Stated times that cut across a paired zone must not take its children. */
-		if (zone->end > later->start && zone->states_length && !later->states_length) {
-			zone->overlaps = true;
-			return;
-		}
+		if (zone->end > later->start && zone->states_length && !later->states_length)
+			return apart;
 	}
 	level = array_at(&thread->levels, thread->depth, error);
 	if (level) {
@@ -134,25 +183,104 @@ static void find_depth(struct thread_levels *thread, struct zone *zone, struct e
 			.names = name_bit(zone->name) | (thread->depth ? level[-1].names : 0),
 			.covered_until = NO_TIME,
 		};
-		zone->is_recursive = has_ancestor_named(thread, zone->name);
-		zone->depth = (uint32_t)thread->depth++;
+		placement.is_recursive = has_ancestor_named(thread, zone->name);
+		placement.depth = thread->depth++ & DEPTH_MASK;
+	}
+	return level ? placement : apart;
+}
+
+static inline void apply(struct zone *zone, struct placement placement)
+{
+	zone->depth = placement.depth;
+	zone->overlaps = placement.overlaps;
+	zone->is_recursive = placement.is_recursive;
+}
+
+/* Fetches what three zones will need, `step` apart, each one pointer further than the next. */
+static inline void prefetch_levels(const struct nesting *nesting, const struct zone *near,
+				   ptrdiff_t step)
+{
+	const uint32_t next = near[step].thread->index, nearest = near->thread->index;
+
+	__builtin_prefetch(near[2 * step].thread);
+	__builtin_prefetch(near[2 * step].name);
+	array_prefetch(&nesting->threads, next);
+	if (nearest < nesting->threads.count && nesting->threads.items[nearest].levels.items)
+		prefetch_bytes(nesting->threads.items[nearest].levels.items,
+			       4 * sizeof(struct level));
+}
+
+/* Places the ordered zones that end no earlier than this. */
+static void walk_back_to(struct nesting *nesting, struct ending ending)
+{
+	const bool prefetches = prefetching_pays(nesting->timeline->catalog);
+	struct spill_reader *reader = &nesting->zone_reader;
+
+	for (; nesting->upcoming && !ends_before(ending_of(nesting->upcoming), ending);
+	     nesting->upcoming = spill_take_last(reader, sizeof(struct zone))) {
+		const struct placement placement = place(nesting, nesting->upcoming);
+
+		if (prefetches && reader->filled >= 3 * PREFETCH_ZONES * sizeof(struct zone))
+			prefetch_levels(nesting, nesting->upcoming - PREFETCH_ZONES,
+					-PREFETCH_ZONES);
+		spill_put(&nesting->placements, &placement, sizeof(placement));
+		nesting->ordered_before--;
 	}
 }
 
 static void visit_backwards(void *context, const void *record, size_t size)
 {
 	struct nesting *nesting = context;
-	struct error *error = nesting->timeline->error;
-	struct thread_levels *thread;
 	struct zone_notes notes;
 	struct zone zone;
 
 	read_record(record, size, &zone, &notes);
-	thread = array_at(&nesting->threads, zone.thread->index, error);
-
-	if (thread && !zone.overlaps)
-		find_depth(thread, &zone, error);
+	walk_back_to(nesting, ending_of(&zone));
+	apply(&zone, place(nesting, &zone));
+	zone.self = nesting->ordered_before; /* for the forward walk, which then replaces it */
 	add_record(nesting, &nesting->forwards, --nesting->position, 0, &zone);
+}
+
+static inline void deliver(struct nesting *nesting, struct zone *zone)
+{
+	zone->self = zone->end - zone->start;
+	if (!zone->overlaps) {
+		const struct thread_levels *thread = &nesting->threads.items[zone->thread->index];
+		struct level *level = &thread->levels.items[zone->depth];
+
+		if (zone->depth + 1 < thread->levels.count) {
+			zone->self -= level[1].covered;
+			level[1].covered = 0;
+			level[1].covered_until = NO_TIME;
+		}
+		/* Siblings may overlap, and time that two of them cover counts once. */
+		level->covered += zone->end - MAX(zone->start, level->covered_until);
+		level->covered_until = zone->end;
+	}
+	timeline_deliver_zone(nesting->timeline, zone);
+}
+
+/* Delivers the ordered zones, until that many have been. */
+static void walk_forward_to(struct nesting *nesting, int64_t count)
+{
+	const bool prefetches = prefetching_pays(nesting->timeline->catalog);
+	struct spill_reader *reader = &nesting->zone_reader;
+
+	for (; nesting->ordered_before < count && !nesting->timeline->error->failed;
+	     nesting->ordered_before++) {
+		const struct zone *stored = spill_take(reader, sizeof(*stored));
+		const struct placement *placement =
+			spill_take_last(&nesting->placement_reader, sizeof(*placement));
+		struct zone zone;
+
+		if (!stored || !placement)
+			return;
+		if (prefetches && reader->filled - reader->at >= 3 * PREFETCH_ZONES * sizeof(zone))
+			prefetch_levels(nesting, stored + PREFETCH_ZONES, PREFETCH_ZONES);
+		zone = *stored;
+		apply(&zone, *placement);
+		deliver(nesting, &zone);
+	}
 }
 
 static void visit_forwards(void *context, const void *record, size_t size)
@@ -162,32 +290,37 @@ static void visit_forwards(void *context, const void *record, size_t size)
 	struct zone zone;
 
 	read_record(record, size, &zone, &notes);
-	zone.self = zone.end - zone.start;
-	if (!zone.overlaps) {
-		const struct thread_levels *thread = &nesting->threads.items[zone.thread->index];
-		struct level *level = &thread->levels.items[zone.depth];
+	walk_forward_to(nesting, zone.self);
+	deliver(nesting, &zone);
+}
 
-		if (zone.depth + 1 < thread->levels.count) {
-			zone.self -= level[1].covered;
-			level[1].covered = 0;
-			level[1].covered_until = NO_TIME;
-		}
-		/* Siblings may overlap, and time that two of them cover counts once. */
-		level->covered += zone.end - MAX(zone.start, level->covered_until);
-		level->covered_until = zone.end;
-	}
-	timeline_deliver_zone(nesting->timeline, &zone);
+static void read_from_anew(struct spill_reader *reader, struct spill_buffer *spill)
+{
+	free(reader->window);
+	*reader = (struct spill_reader){ spill, .end = spill_size(spill) };
 }
 
 void nesting_finish(struct nesting *nesting)
 {
+	read_from_anew(&nesting->zone_reader, &nesting->ordered);
+	nesting->upcoming = spill_take_last(&nesting->zone_reader, sizeof(struct zone));
 	sorter_drain(&nesting->backwards, visit_backwards, nesting);
 	sorter_finish(&nesting->backwards);
+	walk_back_to(nesting, (struct ending){ NO_TIME, 0 });
+
+	read_from_anew(&nesting->zone_reader, &nesting->ordered);
+	read_from_anew(&nesting->placement_reader, &nesting->placements);
 	sorter_drain(&nesting->forwards, visit_forwards, nesting);
 	sorter_finish(&nesting->forwards);
+	walk_forward_to(nesting, INT64_MAX);
+
 	for (size_t i = 0; i < nesting->threads.count; i++)
 		free(nesting->threads.items[i].levels.items);
 	free(nesting->threads.items);
 	free(nesting->record.items);
+	free(nesting->zone_reader.window);
+	free(nesting->placement_reader.window);
+	spill_finish(&nesting->ordered);
+	spill_finish(&nesting->placements);
 	free(nesting);
 }

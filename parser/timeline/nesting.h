@@ -1,7 +1,8 @@
 /*
  * Gives zones their depth and self time. A parent can arrive any time after its children, so the
  * zones are set aside and walked twice: backwards, where parents come first, for depth; then
- * forwards, where children do, for self time.
+ * forwards, where children do, for self time. Nearly all come in the order of their ends, and only
+ * the others need sorting.
  */
 #pragma once
 
