@@ -1,5 +1,9 @@
 #include "common/escape.h"
 
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
+
 #include "common/memory.h"
 
 static void put_hex_bytes(struct buffer *out, struct text bytes, struct text prefix)
@@ -168,4 +172,43 @@ static void put_terminal_character(struct buffer *out, struct text character)
 void escape_terminal(struct buffer *out, struct text text)
 {
 	escape(out, text, TEXT("\\x"), put_terminal_character);
+}
+
+static locale_t utf8_locale;
+
+/* Our text is UTF-8 whatever the user's locale, and outputs must not depend on that. */
+static void open_utf8_locale(void)
+{
+	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* A character that the C library does not know takes one column. */
+static size_t unicode_width(struct text text)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	size_t width = 0;
+	locale_t usual;
+
+	pthread_once(&once, open_utf8_locale);
+	usual = uselocale(utf8_locale);
+	while (text.length) {
+		const size_t length = MAX(utf8_length(text), 1);
+		wchar_t character;
+		const bool is_known = mbrtowc(&character, text.data, length, &(mbstate_t){ 0 }) ==
+				      length;
+		const int columns = is_known ? wcwidth(character) : -1;
+
+		width += columns < 0 ? 1 : (size_t)columns;
+		text = text_skip(text, length);
+	}
+	uselocale(usual);
+	return width;
+}
+
+size_t terminal_width(struct text text)
+{
+	for (size_t i = 0; i < text.length; i++)
+		if (text.data[i] & 0x80)
+			return i + unicode_width(text_skip(text, i));
+	return text.length;
 }

@@ -17,3 +17,5 @@ void escape_json(struct buffer *out, struct text text);
 void escape_csv(struct buffer *out, struct text text);
 /* One line, with control codes and direction overrides spelled out. */
 void escape_terminal(struct buffer *out, struct text text);
+/* How many columns the result of that takes: two for a CJK character, none for an accent. */
+size_t terminal_width(struct text text);

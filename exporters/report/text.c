@@ -47,16 +47,12 @@ void text_put_value(struct buffer *out, enum column_kind kind, const json_t *val
 	put_value(out, kind, &converted);
 }
 
-/* Formats into `cell` and returns its width in characters. */
+/* Formats into `cell` and returns its width in columns. */
 static size_t format_cell(struct buffer *cell, enum column_kind kind, const struct value *value)
 {
-	size_t width = 0;
-
 	buffer_clear(cell);
 	put_value(cell, kind, value);
-	for (const char *at = cell->start; at < cell->at; at++)
-		width += (*at & 0xc0) != 0x80;
-	return width;
+	return terminal_width(buffer_text(cell));
 }
 
 static bool says_something(const struct value *value)
