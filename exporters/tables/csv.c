@@ -239,24 +239,34 @@ static void close_table(struct csv_table *table)
 	free(table->rows.items);
 }
 
+/*
+ * The frames take two passes, and the other tables join the first. But counters wait for the second:
+ * zones that never end come in an order that follows the numbers of their names, which the names of
+ * counters would shift.
+ */
 static void read_tables(const struct export_request *request, struct csv_table *tables,
 			size_t count, struct error *error)
 {
-	struct table_reader *frame_reader = NULL;
-	struct frames frames;
+	struct table_reader *frame_reader = NULL, *counter_reader = NULL;
+	struct frames frames = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		if (tables[i].reader.schema == &frames_table)
-			frame_reader = &tables[i].reader;
+		struct table_reader *reader = &tables[i].reader;
+
+		if (reader->schema == &frames_table)
+			frame_reader = reader;
+		else if (reader->sink.counter)
+			counter_reader = reader;
 		else
-			trace_subscribe(request->trace, &tables[i].reader.sink, &request->filter);
+			trace_subscribe(request->trace, &reader->sink, &request->filter);
 	}
-	if (!frame_reader) {
-		trace_read_subscribed(request->trace);
-		return;
-	}
-	if (frames_find(&frames, request->trace, &request->filter, &request->frames, error))
+	if (frame_reader)
+		frames_find(&frames, request->trace, &request->filter, &request->frames, error);
+	if (counter_reader)
+		trace_subscribe(request->trace, &counter_reader->sink, &request->filter);
+	if (frame_reader && !error->failed)
 		frames_judge(&frames, table_take_frame, frame_reader);
+	trace_read_subscribed(request->trace);
 	frames_finish(&frames);
 }
 
