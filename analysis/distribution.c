@@ -38,11 +38,17 @@ void distribution_add(struct distribution *distribution, int64_t value, struct e
 {
 	int64_t *slot;
 
+	if (distribution->count == 2 && array_reserve(&distribution->values, 3, error)) {
+		distribution->values.items[0] = distribution->least;
+		distribution->values.items[1] = distribution->greatest;
+		distribution->values.count = 2;
+	}
+	distribution->is_sorted = false;
 	if (distribution->count == EXACT_VALUES)
 		become_histogram(distribution, error);
 	if (distribution->buckets)
 		distribution->buckets[bucket_of(value)]++;
-	else if ((slot = array_push(&distribution->values, error)))
+	else if (distribution->count >= 2 && (slot = array_push(&distribution->values, error)))
 		*slot = value;
 	distribution->least = distribution->count++ ? MIN(distribution->least, value) : value;
 	distribution->greatest = MAX(distribution->greatest, value);
@@ -56,16 +62,24 @@ static int compare_values(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+/* Ranks count from 1, the least. There must be no histogram. */
+static int64_t value_at(struct distribution *distribution, uint64_t rank)
+{
+	if (distribution->count <= 2)
+		return rank == 1 ? distribution->least : distribution->greatest;
+	if (!distribution->is_sorted)
+		array_sort(&distribution->values, compare_values);
+	distribution->is_sorted = true;
+	return distribution->values.items[rank - 1];
+}
+
 int64_t distribution_percentile(struct distribution *distribution, uint32_t percent)
 {
 	const uint64_t rank = MAX((distribution->count * percent + 99) / 100, 1);
 	size_t bucket = 0;
 
-	if (!distribution->buckets) {
-		qsort(distribution->values.items, distribution->values.count, sizeof(int64_t),
-		      compare_values);
-		return distribution->values.items[rank - 1];
-	}
+	if (!distribution->buckets)
+		return value_at(distribution, rank);
 	for (uint64_t seen = distribution->buckets[0]; seen < rank;)
 		seen += distribution->buckets[++bucket];
 	return MIN(MAX(bucket_middle(bucket), distribution->least), distribution->greatest);
@@ -76,11 +90,8 @@ int64_t distribution_mean_of_greatest(struct distribution *distribution, uint32_
 	const uint64_t wanted = MAX((distribution->count * percent + 99) / 100, 1);
 	double sum = 0;
 
-	if (!distribution->buckets) {
-		array_sort(&distribution->values, compare_values);
-		for (size_t i = 1; i <= wanted; i++)
-			sum += (double)distribution->values.items[distribution->values.count - i];
-	}
+	for (uint64_t i = 0; !distribution->buckets && i < wanted; i++)
+		sum += (double)value_at(distribution, distribution->count - i);
 	for (uint64_t left = wanted, bucket = BUCKETS; distribution->buckets && left && bucket--;) {
 		const uint64_t taken = MIN(distribution->buckets[bucket], left);
 

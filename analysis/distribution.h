@@ -9,7 +9,8 @@
 struct distribution {
 	uint64_t count;
 	int64_t total, least, greatest;
-	ARRAY(int64_t) values;
+	ARRAY(int64_t) values; /* empty while `least` and `greatest` are all there are */
+	bool is_sorted;
 	uint64_t *buckets;
 };
 

@@ -66,6 +66,12 @@ const struct name *names_intern(struct names *names, struct text text, struct er
 	return name;
 }
 
+void names_prefetch(const struct names *names, struct text text)
+{
+	if (names->capacity)
+		__builtin_prefetch(&names->slots[text_hash(text) & (names->capacity - 1)]);
+}
+
 void names_finish(struct names *names)
 {
 	free(names->slots);

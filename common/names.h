@@ -20,6 +20,8 @@ struct names {
 
 /* The name lives until names_finish(). On failure it is the empty name, never NULL. */
 const struct name *names_intern(struct names *names, struct text text, struct error *error);
+/* A hint that the text will be interned soon. */
+void names_prefetch(const struct names *names, struct text text);
 void names_finish(struct names *names);
 
 /* A name that is not interned: it has no index, and lasts only until its lender's next one. */

@@ -145,7 +145,10 @@ struct course batch_means_course(struct batch_means *batches, enum side side)
 void batch_means_clear(struct batch_means *batches)
 {
 	distribution_finish(&batches->whole.lengths);
-	for (size_t i = 0; i < MAX_BATCHES; i++)
+	batches->whole = (struct value_batch){ 0 };
+	for (size_t i = 0; i < batches->count; i++) {
 		distribution_finish(&batches->parts[i].lengths);
-	*batches = (struct batch_means){ 0 };
+		batches->parts[i] = (struct value_batch){ 0 };
+	}
+	batches->count = 0;
 }

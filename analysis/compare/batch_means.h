@@ -26,11 +26,6 @@ struct batch_means {
 	uint32_t count;
 };
 
-struct run_extent {
-	int64_t span;
-	uint64_t frames;
-};
-
 struct run_figure {
 	double value, variance;
 };

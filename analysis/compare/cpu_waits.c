@@ -5,7 +5,7 @@
 #define SORT_MEMORY (16 * 1024 * 1024)
 
 struct span {
-	struct net_zone zone; /* of a wait, the subject is NULL */
+	struct net_zone zone; /* of a wait, the subject is 0 */
 	uint64_t thread;
 };
 
@@ -26,9 +26,9 @@ void cpu_waits_init(struct cpu_waits *waits, net_zone_visit *visit, void *contex
 	sorter_init(&waits->sorter, SORT_MEMORY, error);
 }
 
-void cpu_waits_add_zone(struct cpu_waits *waits, const struct zone *zone, void *subject)
+void cpu_waits_add_zone(struct cpu_waits *waits, const struct zone *zone, uint32_t subject)
 {
-	const struct span span = { { subject, zone->end, zone->end - zone->start, zone->self, false,
+	const struct span span = { { zone->end, zone->end - zone->start, zone->self, subject, false,
 				     zone->is_recursive },
 				   zone->thread->index };
 

@@ -5,8 +5,8 @@
 #include "parser/model.h"
 
 struct net_zone {
-	void *subject;
 	int64_t end, length, self;
+	uint32_t subject; /* any number but 0 */
 	bool has_waited, is_recursive;
 };
 
@@ -23,7 +23,7 @@ struct cpu_waits {
 void cpu_waits_init(struct cpu_waits *waits, net_zone_visit *visit, void *context,
 		    struct error *error);
 /* These two take rows in any order. Zones need their nesting, and must not overlap. */
-void cpu_waits_add_zone(struct cpu_waits *waits, const struct zone *zone, void *subject);
+void cpu_waits_add_zone(struct cpu_waits *waits, const struct zone *zone, uint32_t subject);
 void cpu_waits_add_stretch(struct cpu_waits *waits, const struct stretch *stretch);
 /* Visits every zone. */
 void cpu_waits_drain(struct cpu_waits *waits);

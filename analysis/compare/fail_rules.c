@@ -124,14 +124,15 @@ uint32_t rule_kinds(const struct fail_rule *rule)
 	       (rule->figure == FIGURE_PER_FRAME ? KIND_BIT(SUBJECT_FRAMES) : 0);
 }
 
-static bool covers(const struct fail_rule *rule, const char *pattern, const struct subject *subject)
+static bool covers(const struct fail_rule *rule, const char *pattern,
+		   const struct subject_entry *entry)
 {
-	if (subject->kind != rule->kind)
+	if (entry->kind != rule->kind)
 		return false;
 	if (!rule->pattern.data)
-		return subject->is_main;
-	return text_equals(rule->pattern, name_text(subject->name)) ||
-	       fnmatch(pattern, subject->name->data, 0) == 0;
+		return entry->is_whole && entry->subject->is_main;
+	return text_equals(rule->pattern, name_text(entry->name)) ||
+	       fnmatch(pattern, entry->name->data, 0) == 0;
 }
 
 static bool is_past(const struct fail_rule *rule, struct change change)
@@ -207,20 +208,21 @@ bool rule_check(const struct fail_rule *rule, const struct measures *measures, r
 	const enum side first = rule->basis == RULE_ON_VALUE ? SIDE_NEW : SIDE_OLD;
 	char *pattern = strndup(rule->pattern.data ? rule->pattern.data : "", rule->pattern.length);
 	struct rule_finding lack = { rule, RULE_LACKS_DATA, .side = SIDE_NEW };
-	ARRAY(const struct subject *) matches = { 0 };
+	ARRAY(size_t) matches = { 0 };
+	struct subject subject;
 	bool passes = true;
 
 	if (!pattern)
 		return error_no_memory(error);
 	for (size_t i = 0; i < measures->subjects.count; i++) {
-		const struct subject *subject = measures->subjects.items[i];
-
-		if (!covers(rule, pattern, subject) ||
-		    !subject_has(subject, SIDE_NEW, rule->figure))
+		if (!covers(rule, pattern, &measures->subjects.items[i]))
+			continue;
+		measures_subject(measures, i, FIGURE_BIT(rule->figure), &subject, error);
+		if (!subject_has(&subject, SIDE_NEW, rule->figure))
 			continue;
 		lack.side = SIDE_OLD;
-		if (subject_has(subject, first, rule->figure) && array_extend(&matches, error))
-			matches.items[matches.count - 1] = subject;
+		if (subject_has(&subject, first, rule->figure) && array_extend(&matches, error))
+			matches.items[matches.count - 1] = i;
 	}
 	if (!matches.count) {
 		visit(context, &lack);
@@ -232,8 +234,10 @@ bool rule_check(const struct fail_rule *rule, const struct measures *measures, r
 			passes = false;
 		}
 	}
-	for (size_t i = 0; i < matches.count; i++)
-		passes &= check_subject(rule, matches.items[i], matches.count, visit, context);
+	for (size_t i = 0; i < matches.count && !error->failed; i++) {
+		measures_subject(measures, matches.items[i], ALL_FIGURES, &subject, error);
+		passes &= check_subject(rule, &subject, matches.count, visit, context);
+	}
 	free(matches.items);
 	free(pattern);
 	return passes;

@@ -104,10 +104,11 @@ static void take_out_pace(struct measures *measures, struct machine_pace *machin
 		for (uint32_t batch = 0; batch < MAX_BATCHES; batch++)
 			paces[batch] = pace_of(machine, run, batch);
 		for (size_t i = 0; i < measures->subjects.count; i++) {
-			struct subject *subject = measures->subjects.items[i];
+			const struct subject_entry *entry = &measures->subjects.items[i];
 
-			if (subject->courses.count == machine->runs)
-				add_paced_run(subject, &subject->courses.items[run], paces);
+			if (entry->is_whole && entry->subject->courses.count == machine->runs)
+				add_paced_run(entry->subject, &entry->subject->courses.items[run],
+					      paces);
 		}
 	}
 }
@@ -117,15 +118,14 @@ void machine_pace_prepare(struct measures *measures, struct error *error)
 	struct machine_pace machine = { .runs = measures->sides[SIDE_OLD].runs +
 						measures->sides[SIDE_NEW].runs };
 
-	for (size_t i = 0; i < measures->subjects.count; i++)
-		if (is_reference(measures->subjects.items[i], machine.runs))
-			add_reference(&machine, measures->subjects.items[i], error);
-	if (machine.references.count >= LEAST_REFERENCES && !error->failed) {
-		const double shift = shared_shift(&machine);
+	for (size_t i = 0; i < measures->subjects.count; i++) {
+		const struct subject_entry *entry = &measures->subjects.items[i];
 
-		for (size_t i = 0; i < measures->subjects.count; i++)
-			if (measures->subjects.items[i]->kind != SUBJECT_GPU)
-				measures->subjects.items[i]->shared_shift = shift;
+		if (entry->is_whole && is_reference(entry->subject, machine.runs))
+			add_reference(&machine, entry->subject, error);
+	}
+	if (machine.references.count >= LEAST_REFERENCES && !error->failed) {
+		measures->shared_shift = shared_shift(&machine);
 		take_out_pace(measures, &machine);
 	}
 	free(machine.references.items);

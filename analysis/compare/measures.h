@@ -32,6 +32,9 @@ enum figure {
 	FIGURES,
 };
 
+#define FIGURE_BIT(figure) (1u << (figure))
+#define ALL_FIGURES (FIGURE_BIT(FIGURES) - 1)
+
 enum figure_unit {
 	UNIT_TIME,
 	UNIT_NUMBER,
@@ -93,13 +96,32 @@ struct subject {
 	bool has_finished[SIDES], has_unfinished[SIDES]; /* the second gives lower bounds */
 	struct estimate estimates[SIDES][FIGURES];
 	double cpu_wait[SIDES];	      /* in a mean frame of the main set, summed over the runs */
-	uint64_t pending;	      /* values of the run being read */
-	int64_t longest;	      /* of its complete zones in that run */
 	ARRAY(struct course) courses; /* of a zone, in the runs where it fills all batches */
 
 	/* From machine_pace_prepare(): */
 	double shared_shift;
 	struct estimate paced[SIDES][PACED_FIGURES];
+};
+
+/*
+ * A program that numbers its zones has a million names, each with a value or two. A subject would
+ * be far larger than those values, so they are kept instead, until there are more.
+ */
+struct subject_entry {
+	const struct name *name;
+	union {
+		struct subject *subject; /* if `is_whole` */
+		struct kept_value *kept; /* else the latest, or NULL */
+	};
+	uint8_t kind;
+	bool is_whole;
+	bool has_values[SIDES], has_finished[SIDES], has_unfinished[SIDES];
+};
+
+struct run_extent {
+	int64_t span;
+	uint64_t frames;
+	enum side side;
 };
 
 struct side_facts {
@@ -110,10 +132,13 @@ struct side_facts {
 
 /* Starts zeroed. It outlives the traces. */
 struct measures {
-	ARRAY(struct subject *) subjects;
+	ARRAY(struct subject_entry) subjects;
+	ARRAY(struct run_extent) runs;
+	double shared_shift; /* from machine_pace_prepare() */
 	struct side_facts sides[SIDES];
-	bool has_discounted; /* some zone lost the time that it waited for a CPU */
-	struct map subjects_by_name;
+	bool has_discounted;	       /* some zone lost the time that it waited for a CPU */
+	ARRAY(uint32_t) zones_by_name; /* one more than a place in `subjects` */
+	struct map others_by_name;     /* to a place there */
 	struct names names;
 	struct arena arena;
 };
@@ -136,6 +161,9 @@ struct run *measures_open_run(struct measures *measures, enum side side,
  * kinds include them. Accepts a NULL run.
  */
 void measures_close_run(struct run *run, struct frames *frames);
+/* Fills in one of `subjects`. It has at least those figures, of those that its runs have. */
+void measures_subject(const struct measures *measures, size_t index, uint32_t figures,
+		      struct subject *subject, struct error *error);
 void measures_finish(struct measures *measures);
 
 /* "frames", "zone" or "gpu". */

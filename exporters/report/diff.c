@@ -159,25 +159,38 @@ static int compare_rows(const void *a, const void *b)
 static row_list rows_of(const struct measures *measures, enum subject_kind kind,
 			struct error *error)
 {
+	const uint32_t figures = FIGURE_BIT(FIGURE_MEAN) | FIGURE_BIT(FIGURE_MEDIAN) |
+				 FIGURE_BIT(FIGURE_PER_FRAME) | FIGURE_BIT(FIGURE_SELF) |
+				 FIGURE_BIT(FIGURE_COUNT);
+	size_t trials = 0, of_kind = 0;
 	row_list rows = { 0 };
-	size_t trials = 0;
+	struct subject subject;
 
-	for (size_t i = 0; i < measures->subjects.count; i++)
-		trials += subject_compares(measures->subjects.items[i], FIGURE_MEAN);
-	trials *= 2; /* the mean and the median; the other figures follow those closely */
 	for (size_t i = 0; i < measures->subjects.count; i++) {
-		const struct subject *subject = measures->subjects.items[i];
+		const struct subject_entry *entry = &measures->subjects.items[i];
+
+		trials += entry->has_values[SIDE_OLD] && entry->has_values[SIDE_NEW];
+		of_kind += entry->kind == kind;
+	}
+	trials *= 2; /* the mean and the median; the other figures follow those closely */
+	if (!array_reserve(&rows, of_kind, error))
+		return rows;
+	for (size_t i = 0; i < measures->subjects.count; i++) {
+		const struct subject_entry *entry = &measures->subjects.items[i];
 		size_t count = 1;
 
-		if (subject->kind != kind || (!subject_has(subject, SIDE_OLD, FIGURE_MEAN) &&
-					      !subject_has(subject, SIDE_NEW, FIGURE_MEAN)))
+		if (entry->kind != kind ||
+		    (!entry->has_values[SIDE_OLD] && !entry->has_values[SIDE_NEW]))
 			continue;
-		if (kind == SUBJECT_FRAMES && subject_compares(subject, FIGURE_MEAN))
+		measures_subject(measures, i, kind == SUBJECT_ZONE ? figures : ALL_FIGURES,
+				 &subject, error);
+		if (kind == SUBJECT_FRAMES && subject_compares(&subject, FIGURE_MEAN))
 			count = ARRAY_SIZE(frame_figures);
 		for (size_t j = 0; j < count && array_extend(&rows, error); j++)
 			rows.items[rows.count - 1] =
-				kind == SUBJECT_FRAMES ? make_row(subject, frame_figures[j], trials)
-						       : best_row(measures, subject, trials);
+				kind == SUBJECT_FRAMES
+					? make_row(&subject, frame_figures[j], trials)
+					: best_row(measures, &subject, trials);
 	}
 	if (kind != SUBJECT_FRAMES)
 		array_sort(&rows, compare_rows);

@@ -30,6 +30,7 @@ struct event_type {
 	const struct format *format;
 	struct binding *bindings;
 	const struct field *incoming; /* see `incoming_field`; or NULL */
+	const struct field *named;    /* see `opens_with_name`; or NULL */
 	/* Where it first appeared. A second instance with the same event would double every row. */
 	uint32_t buffer;
 	uint32_t number; /* its place in `kinds` */
@@ -118,6 +119,8 @@ static void bind_type(struct pass *pass, struct event_type *type, uint16_t id)
 			**last = binding;
 			if (match.decoder->incoming_field)
 				type->incoming = &(*last)->fields[match.decoder->incoming_field];
+			if (match.decoder->opens_with_name)
+				type->named = (*last)->fields;
 			last = &(*last)->next;
 		}
 	}
@@ -173,18 +176,38 @@ static void prefetch_for_page(const struct pass *pass, const struct stream *stre
 	prefetch_threads(pass->event.timeline, tids, count);
 }
 
+static inline void prefetch_name(const struct pass *pass, const struct merged *merged)
+{
+	const struct cursor record =
+		cursor_over(merged->data, merged->size, pass->event.bytes.big_endian);
+	const struct event_type *type = find_type(pass, record_id(&record));
+	struct cursor bytes;
+	struct text text, name;
+
+	if (!type || !type->named || type->named->kind < FIELD_ARRAY)
+		return;
+	bytes = field_bytes(type->named, record);
+	text = cursor_text(&bytes, bytes.left);
+	if (text_take_until(&text, '\t', &name))
+		names_prefetch(&pass->file->catalog->names, name);
+}
+
 /* Returns where the records that it did not look at begin. */
 static size_t prefetch_for_chunk(const struct pass *pass, const struct chunk *chunk, size_t at)
 {
 	int32_t tids[PREFETCH_GROUP];
+	const bool has_many_names = prefetching_names_pays(pass->file->catalog);
 	size_t count = 0;
 
-	while (at < chunk->bytes.count && count < PREFETCH_GROUP) {
+	for (size_t i = 0;
+	     i < 2 * PREFETCH_GROUP && at < chunk->bytes.count && count < PREFETCH_GROUP; i++) {
 		const struct merged *merged = (const void *)(chunk->bytes.items + at);
 
 		__builtin_prefetch(chunk->bytes.items + at + PREFETCH_DISTANCE);
 		at += merged_size(merged->size);
 		count += note_incoming(pass, merged->data, merged->size, &tids[count]);
+		if (has_many_names)
+			prefetch_name(pass, merged);
 	}
 	prefetch_threads(pass->event.timeline, tids, count);
 	return at;
@@ -365,7 +388,9 @@ void dat_pass_take(struct pass *pass, const struct chunk *chunk)
 {
 	const bool lists_records = timeline_lists_records(pass->event.timeline);
 	const struct error *error = pass->file->error;
-	size_t prefetched = prefetching_pays(pass->file->catalog) ? 0 : SIZE_MAX;
+	const struct catalog *catalog = pass->file->catalog;
+	size_t prefetched =
+		prefetching_pays(catalog) || prefetching_names_pays(catalog) ? 0 : SIZE_MAX;
 
 	for (size_t at = 0; at < chunk->bytes.count && !error->failed;) {
 		const struct merged *merged = (const void *)(chunk->bytes.items + at);

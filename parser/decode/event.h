@@ -62,7 +62,8 @@ struct event_decoder {
 	bool (*wanted)(const struct timeline *timeline);
 	/* Which of `fields`, if not the first, names a thread that comes onto the CPU. A hint. */
 	uint8_t incoming_field;
-	bool not_recorded; /* by default */
+	bool opens_with_name; /* its first field may be a name, and then a tab. A hint too. */
+	bool not_recorded;    /* by default */
 };
 
 /* The bytes of a field that is not a number. */

@@ -93,7 +93,7 @@ static bool skim_switch(void *state, const struct event *event)
 		field_holds(&event->fields[PREV_COMM], &event->bytes, event->thread->name));
 }
 
-static enum thread_state previous_state(const struct event *event)
+static ALWAYS_INLINE enum thread_state previous_state(const struct event *event)
 {
 	const struct text letters = event->printed ? event_text(event, PREV_STATE) : TEXT("");
 

@@ -7,7 +7,7 @@
 
 #define SORT_MEMORY (12 * 1024 * 1024)
 #define LENGTH_BITS 48
-#define PREFETCH_ZONES 8
+#define PREFETCH_ZONES 16
 #define DEPTH_MASK ((UINT32_C(1) << 30) - 1)
 
 /* One depth of one thread. */

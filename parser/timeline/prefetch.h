@@ -13,5 +13,10 @@ static inline bool prefetching_pays(const struct catalog *catalog)
 	return catalog->facts.threads.count > 4096;
 }
 
+static inline bool prefetching_names_pays(const struct catalog *catalog)
+{
+	return catalog->names.count > 65536;
+}
+
 /* Only a hint, for at most PREFETCH_GROUP ids, which need not be any thread's. */
 void prefetch_threads(const struct timeline *timeline, const int32_t *tids, size_t count);
