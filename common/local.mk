@@ -17,6 +17,7 @@ libcore_a_SOURCES += \
 	common/formatter.h \
 	common/heap.h \
 	common/limits.h \
+	common/machine_counter.h \
 	common/map.c \
 	common/map.h \
 	common/marked_stack.c \
@@ -30,6 +31,7 @@ libcore_a_SOURCES += \
 	common/pipeline.h \
 	common/private_option.h \
 	common/ring_page.h \
+	common/siphash.h \
 	common/sorter.c \
 	common/sorter.h \
 	common/stack_tables.c \

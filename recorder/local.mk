@@ -28,6 +28,8 @@ libcore_a_SOURCES += \
 	recorder/drain.h \
 	recorder/ending.c \
 	recorder/ending.h \
+	recorder/environment.c \
+	recorder/environment.h \
 	recorder/events.c \
 	recorder/events.h \
 	recorder/flight.c \
@@ -39,14 +41,20 @@ libcore_a_SOURCES += \
 	recorder/instance_files.c \
 	recorder/layout.c \
 	recorder/layout.h \
+	recorder/lineage.c \
+	recorder/lineage.h \
 	recorder/loop.c \
 	recorder/loop.h \
+	recorder/machine_counters.c \
+	recorder/machine_counters.h \
 	recorder/marked_stacks.c \
 	recorder/marked_stacks.h \
 	recorder/marker_cost.c \
 	recorder/marker_cost.h \
 	recorder/page_pipe.c \
 	recorder/page_pipe.h \
+	recorder/page_scan.c \
+	recorder/page_scan.h \
 	recorder/pages.h \
 	recorder/perf_events.c \
 	recorder/perf_events.h \
@@ -55,6 +63,8 @@ libcore_a_SOURCES += \
 	recorder/presents.c \
 	recorder/presents.h \
 	recorder/protocol.h \
+	recorder/quotas.c \
+	recorder/quotas.h \
 	recorder/recorder.c \
 	recorder/recorder.h \
 	recorder/recover.c \
@@ -69,6 +79,8 @@ libcore_a_SOURCES += \
 	recorder/sampler.h \
 	recorder/save.c \
 	recorder/save.h \
+	recorder/scrub.c \
+	recorder/scrub.h \
 	recorder/snapshot.c \
 	recorder/snapshot.h \
 	recorder/spool.c \

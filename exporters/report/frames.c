@@ -37,7 +37,7 @@ static void rank_frame(void *context, const struct frame *frame)
 	struct selection *selection = context;
 	const struct heap_entry entry = rank_of(frame);
 
-	if (!frame->late)
+	if (!frame->is_hitch)
 		return;
 	selection->late++;
 	if (selection->count < selection->room) {
@@ -53,7 +53,7 @@ static bool is_listed(const struct listing *listing, const struct frame *frame)
 {
 	const struct heap_entry entry = rank_of(frame);
 
-	return frame->verdict &&
+	return frame->is_hitch &&
 	       (!listing->selection.count || !heap_before(&entry, listing->selection.longest));
 }
 
@@ -79,7 +79,7 @@ void put_late_frame(struct buffer *out, const struct frames *frames, const struc
 		    int64_t origin)
 {
 	const struct frame_span *span = &frame->span;
-	const double budget = (double)frame->summary->budget / NS_PER_MS;
+	const double budget = (double)frame->budget / NS_PER_MS;
 
 	buffer_printf(out, "frame %-4" PRIu64 "  %4.1f ms (budget %.*f)  ", span->index,
 		      (double)(span->end - span->start) / NS_PER_MS, budget < 1 ? 2 : 1, budget);
@@ -92,18 +92,26 @@ void put_late_frame(struct buffer *out, const struct frames *frames, const struc
 	buffer_put(out, span->is_unfinished ? TEXT("; it had not ended]\n") : TEXT("]\n"));
 }
 
+json_t *text_or_null(struct text text)
+{
+	return text.length ? document_text(text) : json_null();
+}
+
 json_t *surface_or_null(const struct frame_set *set)
 {
 	return set->surface ? json_integer(set->surface) : json_null();
 }
 
-static void fill_row(struct document *document, json_t *row, const struct frame *frame)
+void frame_fill_row(struct document *document, json_t *row, const struct frame *frame)
 {
 	static const char *const leading[] = {
-		"set",	       "index",	     "start_ns",   "dur_ns",   "budget_ns", "complete",
-		"pid",	       "tid",	     "thread",	   "process",  "surface",   "running_ns",
-		"runnable_ns", "blocked_ns", "sleep_ns",   "io_ns",    "gpu_ns",    "unknown_ns",
-		"cause",       "culprit",    "culprit_ns", "usual_ns", NULL,
+		"set",	       "index",		 "start_ns", "dur_ns",
+		"budget_ns",   "complete",	 "pid",	     "tid",
+		"thread",      "process",	 "surface",  "running_ns",
+		"runnable_ns", "blocked_ns",	 "sleep_ns", "io_ns",
+		"gpu_ns",      "unknown_ns",	 "cause",    "culprit",
+		"culprit_ns",  "usual_ns",	 "zone",     "function",
+		"caller",      "function_share", "activity", NULL,
 	};
 	const struct verdict *verdict = frame->verdict;
 	struct table_members members;
@@ -111,7 +119,9 @@ static void fill_row(struct document *document, json_t *row, const struct frame 
 
 	table_members_init(&members, &frames_table, document, row, leading);
 	table_take_frame(&members.reader, frame);
-	json_object_del(row, "late"); /* all of these are */
+	json_object_del(row, "late"); /* lists hold only those that are */
+	if (!verdict)
+		return;
 	document_set(document, row, "culprit_ns", json_integer(verdict->time));
 	document_set(document, row, "usual_ns", json_integer(verdict->usual));
 	threads = document_set(document, row, "threads", json_array());
@@ -137,10 +147,10 @@ static void put_object(void *context, const struct frame *frame)
 	struct buffer *out = listing->request->out;
 	struct document document;
 
-	if (!is_listed(listing, frame))
+	if (!frame->late)
 		return;
 	document = document_create(out->error);
-	fill_row(&document, document.root, frame);
+	frame_fill_row(&document, document.root, frame);
 	buffer_put(out, listing->has_rows ? TEXT(",\n    ") : TEXT("\n    "));
 	listing->has_rows = true;
 	document_put_json(&document, out, 0);
@@ -155,7 +165,7 @@ static void put_json(struct listing *listing, struct frames *frames, struct docu
 	list_frames(listing, frames, SIZE_MAX, put_object);
 	buffer_put(out, listing->has_rows ? TEXT("\n  ],") : TEXT("],"));
 
-	frames_add_summary(summary, frames);
+	frames_add_summary(summary, frames, trace_facts(listing->request->trace)->start);
 	document_put_members(summary, out);
 	buffer_put(out, TEXT("\n}\n"));
 }
@@ -174,9 +184,11 @@ void write_frames(const struct export_request *request, struct frames *frames, b
 		if (omitted)
 			buffer_printf(request->out,
 				      "and %" PRIu64 " shorter ones, which --all lists\n", omitted);
-		frames_add_summary(&summary, frames);
-		if (!request->out->error->failed)
+		frames_add_summary(&summary, frames, trace_facts(request->trace)->start);
+		if (!request->out->error->failed) {
 			frames_print_summary(summary.root, request->out, listing.has_rows);
+			frames_print_causes(summary.root, request->out, request->most_rows);
+		}
 	}
 	document_finish(&summary);
 }
@@ -186,8 +198,9 @@ static void add_row(void *context, const struct frame *frame)
 	struct listing *listing = context;
 
 	if (is_listed(listing, frame))
-		fill_row(listing->document,
-			 document_append(listing->document, listing->rows, json_object()), frame);
+		frame_fill_row(listing->document,
+			       document_append(listing->document, listing->rows, json_object()),
+			       frame);
 }
 
 static void build_section(const struct export_request *request, struct findings *findings,
@@ -198,7 +211,7 @@ static void build_section(const struct export_request *request, struct findings 
 
 	listing.rows = document_set(document, document->root, "worst_frames", json_array());
 	list_frames(&listing, frames, WORST_IN_A_REPORT, add_row);
-	frames_add_summary(document, frames);
+	frames_add_summary(document, frames, trace_facts(request->trace)->start);
 }
 
 static void print_section(const json_t *root, struct buffer *out)
@@ -212,6 +225,7 @@ static void print_section(const json_t *root, struct buffer *out)
 	};
 
 	frames_print_summary(root, out, true);
+	frames_print_causes(root, out, WORST_IN_A_REPORT);
 	text_put_table(out, "The longest late frames; 'tracemark frames' lists all", columns,
 		       json_object_get(root, "worst_frames"), 0);
 }

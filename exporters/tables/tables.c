@@ -195,13 +195,16 @@ static struct text fields_of(const struct record *record, struct buffer *scratch
 	X(cause, WORD, row->verdict ? frame_cause_name(row->verdict->cause) : "") \
 	X(culprit, TEXT, VERDICT_TEXT(culprit)) \
 	X(process, NAME, process_of(row->span.thread)) \
-	X(budget_ns, TIME, row->summary->budget) \
+	X(budget_ns, TIME, row->budget) \
 	X(complete, FLAG, frame_is_complete(&row->span)) \
 	X(zone, TEXT, VERDICT_TEXT(zone)) \
 	X(function, TEXT, VERDICT_TEXT(function)) \
 	X(lock, TEXT, VERDICT_TEXT(lock)) \
 	X(verdict, TEXT, VERDICT_TEXT(sentence)) \
-	X(surface, INTEGER, IF(row->span.set->surface, row->span.set->surface))
+	X(surface, INTEGER, IF(row->span.set->surface, row->span.set->surface)) \
+	X(caller, TEXT, VERDICT_TEXT(caller)) \
+	X(function_share, SHARE, VERDICT_TEXT(function) ? &row->verdict->function_share : NULL) \
+	X(activity, WORD, row->verdict ? work_kind_name(row->verdict->work) : "")
 
 #define LOCKS_COLUMNS(X) \
 	X(start_ns, TIME, row->start) \
@@ -368,5 +371,5 @@ void cell_put_number(struct buffer *out, enum cell_type type, union cell cell)
 	else if (type == CELL_QUANTITY && cell.quantity)
 		put_counter_value(out, cell.quantity);
 	else if (type == CELL_SHARE && cell.share)
-		buffer_printf(out, "%.6g", *cell.share);
+		buffer_printf(out, "%.2f", *cell.share);
 }

@@ -3,16 +3,20 @@
 
 #include "common/dat_layout.h"
 #include "parser/dat/batches.h"
+#include "parser/dat/machine_counters.h"
 #include "parser/dat/recorded_facts.h"
 #include "parser/dat/snapshot_parts.h"
 #include "parser/dat/survey.h"
 #include "parser/timeline/timeline.h"
 #include "parser/timeline/unrecorded.h"
 
-/* A copy of a wrapped buffer may have no flag on its first page, and only its statistics tell. */
-static void find_late_start(struct catalog *catalog, const struct dat_loss *loss,
-			    const struct stream *stream)
+/* Only the statistics tell of a buffer that stopped when full, and of some copies of one that
+ * wrapped. */
+static void find_missing_edges(struct catalog *catalog, const struct dat_loss *loss,
+			       const struct stream *stream)
 {
+	if (loss->dropped && stream->pace.records)
+		unrecorded_add_end(catalog, loss->cpu, stream->pace.last);
 	if (stream->has_marked_loss || !stream->pace.records)
 		return;
 	if (loss->overrun)
@@ -40,8 +44,8 @@ static void report_unplaced_losses(const struct dat_file *file, const struct str
 		const uint64_t placed = extent ? streams[extent - file->extents.items].lost : 0;
 
 		if (extent && file->catalog->surveying)
-			find_late_start(file->catalog, loss,
-					&streams[extent - file->extents.items]);
+			find_missing_edges(file->catalog, loss,
+					   &streams[extent - file->extents.items]);
 		if (loss->overrun > placed)
 			timeline_gap(timeline, (struct gap){ NO_TIME, NO_TIME, (int32_t)loss->cpu,
 							     loss->overrun - placed, "overrun" });
@@ -79,6 +83,7 @@ static void dat_read(void *reader, struct timeline *timeline)
 			dat_survey(file, pass, merge.streams);
 	} else {
 		resume_earlier_zones(timeline);
+		read_machine_counters(timeline);
 		decode_merged(file, pass, &merge);
 	}
 	error_pass_on(&merge.error, file->error);

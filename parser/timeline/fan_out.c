@@ -24,6 +24,7 @@
 	X(job, job, keeps_job(to, row)) \
 	X(vblank, vblank, filter_keeps_time(&to->filter, row->time, row->time)) \
 	X(flip, flip, filter_keeps_time(&to->filter, row->time, row->time)) \
+	X(pending_flip, flip, true) \
 	X(sample, sample, keeps(to, row->time, row->time, row->thread)) \
 	X(death, death, filter_keeps_death(&to->filter, row)) \
 	X(gap, gap, row->end == NO_TIME || filter_keeps_time(&to->filter, row->start, row->end)) \
@@ -113,15 +114,15 @@ static void hand_out_prefetch(struct sink *sink, const struct thread *const *thr
 	}
 }
 
-static bool reads_wakers(const struct sink *sink)
+static bool would_notice_interrupts(const struct sink *sink)
 {
-	return (sink->stretch || sink->wakeup) && !sink->ignores_wakers;
+	return ((sink->stretch || sink->wakeup) && !sink->ignores_wakers) || sink->stall;
 }
 
-/* Interrupt events correct who woke a thread, but only for a sink that asked for them. */
-static bool changes_wakers(const struct sink *sink, const struct sink *of)
+/* Interrupt events correct who woke a thread and add stalls, but only for a sink that asked. */
+static bool changes_rows(const struct sink *sink, const struct sink *of)
 {
-	return sink->needs_wake_reasons && !of->needs_wake_reasons && reads_wakers(of);
+	return sink->needs_wake_reasons && !of->needs_wake_reasons && would_notice_interrupts(of);
 }
 
 static bool same_times(const struct filter *a, const struct filter *b)
@@ -131,7 +132,7 @@ static bool same_times(const struct filter *a, const struct filter *b)
 
 bool subscribers_can_share(const struct subscriber *a, const struct subscriber *b)
 {
-	return !changes_wakers(a->sink, b->sink) && !changes_wakers(b->sink, a->sink) &&
+	return !changes_rows(a->sink, b->sink) && !changes_rows(b->sink, a->sink) &&
 	       (!a->sink->memory_pool || !b->sink->memory_pool ||
 		same_times(&a->filter, &b->filter));
 }

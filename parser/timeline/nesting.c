@@ -16,6 +16,7 @@ struct level {
 	int64_t start;
 	uint16_t start_order;
 	bool states_length;
+	bool complete;
 	const struct name *name; /* NULL if its length is unknown */
 	uint64_t names;		 /* name_bit() of this level and of those above it */
 	/* Forwards: the time that this depth's zones have covered since their parent began. */
@@ -144,13 +145,16 @@ static uint64_t name_bit(const struct name *name)
 	return UINT64_C(1) << name->index % 64;
 }
 
-static bool has_ancestor_named(const struct thread_levels *thread, const struct name *name)
+/* An unfinished ancestor may not count in the end, so it hides no complete zone's time. */
+static bool is_recursive(const struct thread_levels *thread, const struct zone *zone)
 {
 	for (size_t up = 1; up <= MIN(thread->depth, LONGEST_RECURSION); up++) {
 		const struct level *level = &thread->levels.items[thread->depth - up];
 
-		if (level->name == name || !(level->names & name_bit(name)))
-			return level->name == name;
+		if (level->name == zone->name && (level->complete || !zone->complete))
+			return true;
+		if (!(level->names & name_bit(zone->name)))
+			break;
 	}
 	return false;
 }
@@ -179,11 +183,12 @@ static inline struct placement place(struct nesting *nesting, const struct zone 
 			.start = zone->start,
 			.start_order = zone->start_order,
 			.states_length = zone->states_length,
+			.complete = zone->complete,
 			.name = zone->complete || zone->is_unfinished ? zone->name : NULL,
 			.names = name_bit(zone->name) | (thread->depth ? level[-1].names : 0),
 			.covered_until = NO_TIME,
 		};
-		placement.is_recursive = has_ancestor_named(thread, zone->name);
+		placement.is_recursive = is_recursive(thread, zone);
 		placement.depth = thread->depth++ & DEPTH_MASK;
 	}
 	return level ? placement : apart;
