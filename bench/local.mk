@@ -7,13 +7,17 @@ bench_generate_SOURCES = bench/generate.c bench/workload.c bench/workload.h $(DA
 bench_generate_CFLAGS = $(TEST_CFLAGS)
 bench_generate_SHORTNAME = b
 BENCHMARKS += bench-reading
-bench-reading: tracemark bench/generate
-	@$(srcdir)/bench/reading .
+EXTRA_PROGRAMS += bench/busy_game
+bench_busy_game_SOURCES = bench/busy_game.c
+bench_busy_game_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
+bench_busy_game_LDADD =
+bench-reading: tracemark bench/generate bench/busy_game
+	@$(srcdir)/bench/reading . $(ONLY)
 
 BENCHMARKS += bench-scale
 EXTRA_DIST += bench/scale bench/tracecmd_loop.c
 bench-scale: tracemark bench/generate
-	@$(srcdir)/bench/scale .
+	@$(srcdir)/bench/scale . $(ONLY)
 
 EXTRA_PROGRAMS += bench/generate-etl
 EXTRA_DIST += bench/etl

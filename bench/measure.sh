@@ -7,10 +7,12 @@ trap 'rm -rf "$work"' EXIT
 export LC_ALL=C
 
 # measure RUNS COMMAND...: sets $seconds to the best wall time, and $mib to the peak memory.
+# The words in $before_each, if any, run before each run and are not timed.
 measure() {
 	local runs=$1 start took best=0
 	shift
 	while ((runs-- > 0)); do
+		${before_each:-}
 		start=${EPOCHREALTIME/./}
 		/usr/bin/time -f %M -o "$work/memory" "$@" >/dev/null
 		took=$((${EPOCHREALTIME/./} - start))

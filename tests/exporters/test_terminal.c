@@ -88,3 +88,21 @@ TEST(an_archive_s_progress_goes_on_after_a_packed_member)
 	ck_assert(!error.failed);
 	ck_assert_uint_ge(outer_done, size * 9 / 10);
 }
+
+TEST(columns_line_up_after_wide_and_combining_characters)
+{
+	static const char *const names[] = { "\u63cf\u753b", "e\u0301cran", "render" };
+	struct datgen *gen = plain_trace();
+	const char *report;
+
+	for (int i = 0; i < 3; i++) {
+		datgen_thread(gen, 1 + i, 1 + i, names[i]);
+		datgen_marker(gen, 100 + (uint64_t)i, 1 + i, "zone (lduration=-1)");
+	}
+	datgen_save(gen, TRACE);
+	report = output_of("LC_ALL=C tracemark report " TRACE);
+	assert_contains(report, "  thread  pid  ");
+	assert_contains(report, "  \u63cf\u753b      1  ");
+	assert_contains(report, "  e\u0301cran     2  ");
+	assert_contains(report, "  render    3  ");
+}
