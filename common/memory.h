@@ -56,7 +56,8 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t size, struc
 		 ? ((array)->count = (size_t)(index) + 1, &(array)->items[index]) \
 		 : NULL)
 
-static inline void prefetch_bytes(const void *bytes, size_t size)
+/* gcc drops calls to a function that only prefetches, unless it has inlined them first. */
+static inline __attribute__((always_inline)) void prefetch_bytes(const void *bytes, size_t size)
 {
 	for (size_t at = 0; at < size; at += 64)
 		__builtin_prefetch((const char *)bytes + at);

@@ -158,6 +158,8 @@ void sorter_drain(struct sorter *sorter, sorter_visit *visit, void *context)
 
 	finish_run(sorter);
 	buffer_finish(&sorter->records);
+	free(sorter->entries.items);
+	memset(&sorter->entries, 0, sizeof(sorter->entries));
 	runs = allocate(sorter->run_ends.count, sizeof(*runs), error);
 	heap = allocate(sorter->run_ends.count, sizeof(*heap), error);
 	if (runs && heap)

@@ -2,7 +2,7 @@
 
 #include "analysis/distribution.h"
 
-#define SORT_MEMORY (16 * 1024 * 1024)
+#define SORT_MEMORY (8 * 1024 * 1024)
 
 struct span {
 	struct net_zone zone; /* of a wait, the subject is 0 */

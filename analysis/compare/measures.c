@@ -7,7 +7,7 @@
 #include "analysis/totals/statistics.h"
 #include "common/sorter.h"
 
-#define SORT_MEMORY (16 * 1024 * 1024)
+#define SORT_MEMORY (8 * 1024 * 1024)
 #define MOST_KEPT_VALUES 24
 /* Subjects go by one more than their place. */
 #define NO_SUBJECT 0

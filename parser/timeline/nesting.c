@@ -202,8 +202,8 @@ static inline void apply(struct zone *zone, struct placement placement)
 }
 
 /* Fetches what three zones will need, `step` apart, each one pointer further than the next. */
-static inline void prefetch_levels(const struct nesting *nesting, const struct zone *near,
-				   ptrdiff_t step)
+static ALWAYS_INLINE void prefetch_levels(const struct nesting *nesting, const struct zone *near,
+					  ptrdiff_t step)
 {
 	const uint32_t next = near[step].thread->index, nearest = near->thread->index;
 
@@ -212,7 +212,7 @@ static inline void prefetch_levels(const struct nesting *nesting, const struct z
 	array_prefetch(&nesting->threads, next);
 	if (nearest < nesting->threads.count && nesting->threads.items[nearest].levels.items)
 		prefetch_bytes(nesting->threads.items[nearest].levels.items,
-			       4 * sizeof(struct level));
+			       6 * sizeof(struct level));
 }
 
 /* Places the ordered zones that end no earlier than this. */
