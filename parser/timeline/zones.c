@@ -546,18 +546,40 @@ void zones_visit_open(struct timeline *timeline,
 				visit(context, &open->zone, (struct zone_place){ stack, open->id });
 }
 
+static int later_first(const void *a, const void *b)
+{
+	const struct open_zone *left = *(struct open_zone *const *)a;
+	const struct open_zone *right = *(struct open_zone *const *)b;
+
+	if (left->zone.thread != right->zone.thread)
+		return left->zone.thread->index < right->zone.thread->index ? -1 : 1;
+	return (left->serial < right->serial) - (left->serial > right->serial);
+}
+
+/* In an order of their own, since the map's follows what else the pass has given names to. */
+static void cut_keyed_zones(struct zones *zones)
+{
+	struct error *error = zones->timeline->error;
+	ARRAY(struct open_zone *) chains = { 0 };
+	struct open_zone *chain;
+
+	for (size_t at = 0; (chain = map_next(&zones->keyed, &at)) && array_extend(&chains, error);)
+		chains.items[chains.count - 1] = chain;
+	array_sort(&chains, later_first);
+	/* A begin that never ended is more often a leak than the parent of all that followed it. */
+	for (size_t i = 0; i < chains.count && !error->failed; i++) {
+		for (struct open_zone *open = chains.items[i]; open; open = open->below)
+			set_aside(&zones->threads.items[open->zone.thread->index], open);
+		unwind(zones, &chains.items[i], NULL, zones->timeline->catalog->facts.end, false);
+	}
+	free(chains.items);
+}
+
 void zones_finish(struct zones *zones)
 {
 	const struct trace_facts *facts = &zones->timeline->catalog->facts;
-	const struct error *error = zones->timeline->error;
-	struct open_zone *chain;
 
-	/* A begin that never ended is more often a leak than the parent of all that followed it. */
-	for (size_t at = 0; !error->failed && (chain = map_next(&zones->keyed, &at));) {
-		for (struct open_zone *open = chain; open; open = open->below)
-			set_aside(&zones->threads.items[open->zone.thread->index], open);
-		unwind(zones, &chain, NULL, facts->end, false);
-	}
+	cut_keyed_zones(zones);
 	for (size_t i = 0; i < zones->threads.count; i++) {
 		struct thread_zones *thread = &zones->threads.items[i];
 

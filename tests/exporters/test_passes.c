@@ -166,6 +166,19 @@ TEST_LOOP(a_shared_pass_gives_each_sink_the_rows_of_its_own_filter, 2)
 	trace_close(trace);
 }
 
+TEST(zones_that_never_end_have_one_order_whatever_shares_their_pass)
+{
+	const char *script = "";
+
+	for (int i = 1; i <= 20; i++)
+		script = format("%s%d0 1 C|1|counter %d|1\n%d5 1 S|1|task %d|7\n", script, i, i, i,
+				i);
+	write_markers(script);
+	output_of("tracemark export " TRACE " -o tables/");
+	ck_assert_str_eq(read_file("tables/zones.csv", NULL),
+			 output_of("tracemark export " TRACE " --table zones"));
+}
+
 struct waker {
 	struct sink sink;
 	enum wake_source source;
