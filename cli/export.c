@@ -179,6 +179,9 @@ static int run(int argc, char **argv)
 	if (export.exporter == &folded_exporter &&
 	    !trace_facts(export.reading.request.trace)->samples)
 		cli_say("there are no stack samples to fold; 'tracemark record --sample' takes them");
+	if (export.exporter == &json_exporter && trace_facts(export.reading.request.trace)->samples)
+		cli_say("JSON has no place for the stack samples; -o NAME.pftrace has them for "
+			"Perfetto, and --format folded for other viewers");
 	if (names_folder(export.output)) {
 		write_folder(&export);
 	} else {

@@ -70,10 +70,9 @@ static void put_counter(struct sink *sink, const struct counter *counter)
 
 	end = print_u64(print_text(end, TEXT(",\"tid\":")), pid);
 	json_open_event(json, 'C', text_between(ids, end), json_time(json, counter->time));
-	buffer_put(json->out, TEXT(",\"name\":\""));
-	buffer_put(json->out, name);
-	/* Tracy names the plot after the key alone. */
-	buffer_put(json->out, TEXT("\",\"args\":{\""));
+	/* Tracy names the plot after the key alone, and Perfetto after both the name and the key.
+	 */
+	buffer_put(json->out, TEXT(",\"name\":\"\",\"args\":{\""));
 	buffer_put(json->out, name);
 	if (counter->unit) {
 		buffer_put(json->out, TEXT(" ("));

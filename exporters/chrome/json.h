@@ -46,11 +46,13 @@ struct json_rows {
 	ARRAY(struct json_row) rows;
 };
 
+#define ZONE_ENDING_ROOM 192
+
 /* What follows the times of every complete zone from one place in the source. */
 struct zone_ending {
 	const struct name *name, *file;
 	uint32_t line, length;
-	char text[128];
+	char text[ZONE_ENDING_ROOM];
 };
 
 #define ZONE_ENDINGS 256

@@ -6,6 +6,13 @@ static void put_ending(struct json *json, const struct zone *zone)
 {
 	struct buffer *out = json->out;
 
+	/* Tracy's importer takes the place in the source from here. */
+	if (zone->file) {
+		buffer_put(out, TEXT(",\"loc\":\""));
+		buffer_put(out, cells_name(&json->cells, zone->file));
+		out->at = print_u64(print_text(buffer_room(out), TEXT(":")), zone->line);
+		buffer_put_char(out, '"');
+	}
 	buffer_put(out, TEXT(",\"name\":\""));
 	buffer_put(out, cells_name(&json->cells, zone->name));
 	if (zone->notes) {
@@ -28,7 +35,7 @@ static __attribute__((noinline)) void put_and_remember(struct json *json, const 
 						       struct zone_ending *ending)
 {
 	const size_t most = cells_name(&json->cells, zone->name).length +
-			    cells_name(&json->cells, zone->file).length + 48;
+			    2 * cells_name(&json->cells, zone->file).length + 72;
 	/* With this much room to spare, the buffer stays where it is. */
 	const bool fits = most <= sizeof(ending->text) &&
 			  (size_t)(json->out->end - json->out->at) >= most + BUFFER_ROOM;
@@ -64,10 +71,10 @@ void json_zone(struct sink *sink, const struct zone *zone)
 	if (!track)
 		return;
 
-	json->out->at = at = json_print_slice(json, buffer_room(json->out), track, span);
+	json->out->at = json_print_slice(json, buffer_room(json->out), track, span);
 	if (is_plain && ending->name == zone->name && ending->file == zone->file &&
 	    ending->line == zone->line) {
-		memcpy(at, ending->text, sizeof(ending->text));
+		at = memcpy(buffer_room(json->out), ending->text, sizeof(ending->text));
 		json->out->at = at + ending->length;
 	} else {
 		put_and_remember(json, zone, is_plain ? ending : NULL);

@@ -53,7 +53,7 @@ TEST(notes_are_arguments_in_the_json)
 			 "#0000ff");
 	ck_assert_str_eq(json_string_at(events_like(export, "i", "warning"), "0/args/color"),
 			 "#ff8000");
-	ck_assert_int_eq(json_int_at(events_like(export, "C", "heap"), "1/args/heap (MB)"), 6);
+	ck_assert_int_eq(json_int_at(events_like(export, "C", ""), "1/args/heap (MB)"), 6);
 }
 
 TEST(the_report_sums_up_plots_values_and_colours)

@@ -53,9 +53,31 @@ TEST(json_suits_all_three_viewers)
 			 "next Frame soon");
 	ck_assert_int_eq(event_ns(json_at(events_like(export, "i", "hello"), "0"), "ts"), 5500);
 	ck_assert_int_eq(json_array_size(events_like(export, "i", "frame")), 1);
-	ck_assert_int_eq(json_int_at(events_like(export, "C", "fps"), "0/args/fps"), 60);
+	ck_assert_int_eq(json_int_at(events_like(export, "C", ""), "0/args/fps"), 60);
 	ck_assert_str_eq(json_string_at(events_like(export, "M", "process_name"), "0/args/name"),
 			 "game");
+}
+
+TEST(tracy_gets_each_zones_place_in_the_source)
+{
+	json_t *zones;
+
+	write_markers("100 1 load\t(begin_ctx=4000000001) [tm z src/a.c:12]\n"
+		      "200 1 (end_ctx=4000000001)\n"
+		      "300 1 load\t(begin_ctx=4000000001) [tm z src/a.c:12]\n"
+		      "400 1 (end_ctx=4000000001)\n500 1 B|1|load\n600 1 E\n");
+	zones = events_like(export_json(TRACE), "X", "load");
+	ck_assert_str_eq(json_string_at(zones, "0/loc"), "src/a.c:12");
+	ck_assert_str_eq(json_string_at(zones, "1/loc"), "src/a.c:12");
+	ck_assert_ptr_null(json_object_get(json_at(zones, "2"), "loc"));
+}
+
+TEST(json_says_which_format_has_the_samples)
+{
+	assert_contains(run("tracemark export " SOURCE_DIR "/tests/interface/recording.dat").err,
+			".pftrace");
+	write_sample();
+	ck_assert_str_eq(run("tracemark export " TRACE).err, "");
 }
 
 TEST(json_keeps_nanoseconds_over_hours)

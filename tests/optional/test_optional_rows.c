@@ -172,7 +172,7 @@ TEST(blocks_pair_within_their_pool_and_process)
 	ck_assert_str_eq(rows_of(TRACE " --pid 1", "counters", "name value"),
 			 "memory: heap|100\nmemory: heap|1000\nmemory: heap|100\nmemory: heap|150\n"
 			 "memory: arena|8\nmemory: arena|4\nmemory: arena|0\n");
-	ck_assert_uint_eq(json_array_size(events_like(export_json(TRACE), "C", "memory: heap")), 5);
+	ck_assert_uint_eq(count_of(output_of("tracemark export " TRACE), "{\"memory: heap"), 5);
 }
 
 TEST(the_report_has_the_peak_and_what_was_never_freed)
