@@ -132,7 +132,8 @@ static void finish(struct json *json)
 	json_locks_finish(json);
 	json_gpu_zones_finish(json);
 	map_finish(&json->named_processes);
-	spill_finish(&json->scheduling);
+	spill_finish(&json->stretches);
+	spill_finish(&json->wakeups);
 	cells_finish(&json->cells);
 }
 
@@ -148,7 +149,7 @@ static void write_json(const struct export_request *request)
 			.lock_wait = json_lock_wait,
 			.lock = json_lock,
 			.gpu_zone = json_gpu_zone,
-			.context_switch = json_context_switch,
+			.stretch = json_stretch,
 			.wakeup = json_wakeup,
 			.job = json_job,
 			.vblank = json_vblank,
@@ -165,12 +166,13 @@ static void write_json(const struct export_request *request)
 	};
 
 	cells_init(&json.cells, escape_name, json.error);
-	spill_init(&json.scheduling, json.error);
+	spill_init(&json.stretches, json.error);
+	spill_init(&json.wakeups, json.error);
 	buffer_put(json.out, TEXT("{\"traceEvents\":["));
 	if (trace_read(request->trace, &json.sink, &request->filter)) {
-		buffer_put(json.out, TEXT("\n],\n\"displayTimeUnit\":\"ns\""));
+		json_end_events(&json);
+		buffer_put(json.out, TEXT(",\n\"displayTimeUnit\":\"ns\""));
 		put_metadata(&json, facts);
-		json_put_scheduling(&json);
 		buffer_put(json.out, TEXT("}\n"));
 	}
 	finish(&json);

@@ -79,7 +79,7 @@ struct json {
 	ARRAY(struct lanes) program_queues;
 	uint64_t flows;
 	int32_t machine_pid; /* for counters of no process; 0 until one is needed */
-	struct spill_buffer scheduling;
+	struct spill_buffer stretches, wakeups;
 };
 
 static inline struct json *json_of(struct sink *sink)
@@ -191,7 +191,7 @@ void json_gpu_zones_finish(struct json *json);
 
 /* json_scheduling.c */
 
-void json_context_switch(struct sink *sink, const struct context_switch *change);
+void json_stretch(struct sink *sink, const struct stretch *stretch);
 void json_wakeup(struct sink *sink, const struct wakeup *wakeup);
-/* Writes the top-level member that holds them, if there were any. */
-void json_put_scheduling(struct json *json);
+/* Writes them, closes the array of events, and adds the member that has wakeups as ftrace text. */
+void json_end_events(struct json *json);

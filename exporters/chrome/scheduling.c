@@ -1,6 +1,7 @@
 /*
- * CPU tracks. Perfetto builds them only from ftrace text, in a member that follows all other
- * events; so switches and wakeups wait in a spill buffer, and are printed at the end.
+ * Threads' states and wakeups. From a JSON file's sched_switch lines Perfetto would take the idle
+ * thread for a running one, so CPU tracks come from its events of phase T. They are most of the
+ * file, so they wait in spill buffers, to be printed on all threads at the end.
  */
 #include <inttypes.h>
 
@@ -14,16 +15,20 @@
 #define PREFETCH_ENTRIES 16
 #define CHUNK_ENTRIES 4096
 
+/* A stretch or a wakeup. */
 struct entry {
 	int64_t time;
-	uint32_t current, other; /* thread indexes; the other is woken or switched in */
 	union {
-		int16_t current_priority;
-		uint16_t target_cpu;
+		int64_t length;
+		struct {
+			uint32_t waker; /* a thread's index, or IDLE */
+			int16_t priority;
+			uint16_t target_cpu;
+		};
 	};
-	int16_t other_priority;
+	uint32_t thread; /* its index */
 	uint16_t cpu;
-	uint8_t end_state; /* STATE_UNKNOWN in a wakeup */
+	uint8_t state; /* of a stretch */
 };
 
 /* Copied whole, which is faster than by length. */
@@ -33,51 +38,57 @@ struct piece {
 };
 
 struct task_text {
-	struct piece head;     /* "game-101 (100) [" */
-	struct piece previous; /* "game prev_pid=101" */
-	struct piece next;
-	struct piece woken;
+	struct piece ids;   /* "pid":100,"tid":101,"ts": */
+	struct piece head;  /* "game-101 (100) [" */
+	struct piece woken; /* "game pid=101 prio=" */
+	uint32_t tid;
+} __attribute__((aligned(64)));
+
+struct printer {
+	struct task_text *tasks; /* by thread, and then the idle one */
+	size_t idle;
 };
 
-/* With --pid, other processes' time on the CPUs is left blank. */
-static inline uint32_t index_of(struct json *json, const struct thread *thread)
-{
-	const int32_t pid = thread->pid == NO_ID ? thread->tid : thread->pid;
-
-	if (thread->tid == 0 || (json->filter.pid != NO_ID && json->filter.pid != pid))
-		return IDLE;
-	return json_thread(json, thread) ? thread->index : IDLE;
-}
-
-void json_context_switch(struct sink *sink, const struct context_switch *change)
+void json_stretch(struct sink *sink, const struct stretch *stretch)
 {
 	struct json *json = json_of(sink);
-	struct entry *entry = spill_claim(&json->scheduling, sizeof(*entry));
+	struct entry *entry;
 
-	entry->time = json_time(json, change->time);
-	entry->current = index_of(json, change->previous);
-	entry->other = index_of(json, change->next);
-	entry->current_priority = (int16_t)change->previous_priority;
-	entry->other_priority = (int16_t)change->next_priority;
-	entry->cpu = (uint16_t)change->cpu;
-	entry->end_state = (uint8_t)MAX(change->previous_state, STATE_RUNNABLE);
+	if (!json_thread(json, stretch->thread))
+		return;
+	entry = spill_claim(&json->stretches, sizeof(*entry));
+	entry->time = json_time(json, stretch->start);
+	entry->length = json_time(json, stretch->end) - entry->time;
+	entry->thread = stretch->thread->index;
+	entry->cpu = (uint16_t)stretch->cpu;
+	entry->state = (uint8_t)stretch->state;
+}
+
+/* An interrupt is not the doing of the thread on the CPU, and --pid hides other processes. */
+static uint32_t waker_of(struct json *json, const struct wakeup *wakeup)
+{
+	const struct thread *thread = wakeup->current;
+
+	if (wakeup->source == WAKE_HARD_INTERRUPT || wakeup->source == WAKE_SOFT_INTERRUPT ||
+	    !thread || thread->tid == 0 || !filter_keeps_thread(&json->filter, thread))
+		return IDLE;
+	return json_thread(json, thread) ? thread->index : IDLE;
 }
 
 void json_wakeup(struct sink *sink, const struct wakeup *wakeup)
 {
 	struct json *json = json_of(sink);
-	const bool interrupt =
-		wakeup->source == WAKE_HARD_INTERRUPT || wakeup->source == WAKE_SOFT_INTERRUPT;
 	const struct entry entry = {
 		.time = json_time(json, wakeup->time),
-		.current = interrupt || !wakeup->current ? IDLE : index_of(json, wakeup->current),
-		.other = index_of(json, wakeup->thread),
-		.other_priority = (int16_t)wakeup->priority,
-		.cpu = (uint16_t)wakeup->cpu,
+		.waker = waker_of(json, wakeup),
+		.priority = (int16_t)wakeup->priority,
 		.target_cpu = (uint16_t)MIN(wakeup->target_cpu, 9999),
+		.thread = wakeup->thread->index,
+		.cpu = (uint16_t)wakeup->cpu,
 	};
 
-	spill_put(&json->scheduling, &entry, sizeof(entry));
+	if (json_thread(json, wakeup->thread))
+		spill_put(&json->wakeups, &entry, sizeof(entry));
 }
 
 /* Perfetto splits on spaces and '=', looks for brackets, and decodes no escapes here. */
@@ -113,28 +124,29 @@ static void set_piece(struct json *json, struct piece *piece)
 /* `thread` is NULL for the idle thread. */
 static void prepare_task(struct json *json, struct task_text *task, const struct thread *thread)
 {
-	const uint32_t tid = thread ? (uint32_t)thread->tid : 0;
 	struct buffer *draft = &json->cells.draft;
 	char comm[MAX_COMM_LENGTH + 1];
 
-	make_comm(!thread	 ? TEXT("swapper")
-		  : thread->name ? name_text(thread->name)
-				 : TEXT("<...>"),
-		  comm);
-	buffer_printf(draft, "%s-%" PRIu32, thread ? comm : "<idle>", tid);
-	if (thread && thread->pid != NO_ID)
+	if (!thread) {
+		buffer_put(draft, TEXT("<idle>-0 ["));
+		set_piece(json, &task->head);
+		return;
+	}
+	task->tid = (uint32_t)thread->tid;
+	buffer_put(draft, json->threads.items[thread->index].track.ids);
+	buffer_put(draft, TEXT(",\"ts\":"));
+	set_piece(json, &task->ids);
+	make_comm(thread->name ? name_text(thread->name) : TEXT("<...>"), comm);
+	buffer_printf(draft, "%s-%" PRIu32, comm, task->tid);
+	if (thread->pid != NO_ID)
 		buffer_printf(draft, " (%" PRId32 ")", thread->pid);
 	buffer_put(draft, TEXT(" ["));
 	set_piece(json, &task->head);
-	buffer_printf(draft, "%s prev_pid=%" PRIu32 " prev_prio=", comm, tid);
-	set_piece(json, &task->previous);
-	buffer_printf(draft, "%s next_pid=%" PRIu32 " next_prio=", comm, tid);
-	set_piece(json, &task->next);
-	buffer_printf(draft, "%s pid=%" PRIu32 " prio=", comm, tid);
+	buffer_printf(draft, "%s pid=%" PRIu32 " prio=", comm, task->tid);
 	set_piece(json, &task->woken);
 }
 
-static char *print_piece(char *at, const struct piece *piece)
+static inline char *print_piece(char *at, const struct piece *piece)
 {
 	memcpy(at, piece, sizeof(*piece));
 	return at + piece->length;
@@ -142,89 +154,103 @@ static char *print_piece(char *at, const struct piece *piece)
 
 static inline char *print_cpu(char *at, uint32_t cpu)
 {
-	if (cpu >= 10)
-		return print_padded(at, cpu, cpu < 1000 ? 3 : 4);
-	return print_spread(at, (uint64_t)cpu << 56, 3);
+	return print_padded(at, cpu, cpu < 1000 ? 3 : 4);
 }
-
-static inline char *print_priority(char *at, int16_t priority)
-{
-	return priority == 120 ? print_text(at, TEXT("120")) : print_i64(at, priority);
-}
-
-static char *print_line(char *at, const struct entry *entry, const struct task_text *current,
-			const struct task_text *other)
-{
-	const uint32_t fraction = (uint32_t)((uint64_t)entry->time % NS_PER_S);
-
-	at = print_cpu(print_piece(at, &current->head), entry->cpu);
-	at = print_u64(print_text(at, TEXT("] ")), (uint64_t)entry->time / NS_PER_S);
-	at[0] = '.';
-	at[1] = (char)('0' + fraction / 100000000);
-	at = print_padded(at + 2, fraction % 100000000, 8);
-	if (entry->end_state == STATE_UNKNOWN) {
-		at = print_piece(print_text(at, TEXT(": sched_waking: comm=")), &other->woken);
-		at = print_text(print_priority(at, entry->other_priority), TEXT(" target_cpu="));
-		at = print_cpu(at, entry->target_cpu);
-	} else {
-		at = print_piece(print_text(at, TEXT(": sched_switch: prev_comm=")),
-				 &current->previous);
-		at = print_text(print_priority(at, entry->current_priority), TEXT(" prev_state="));
-		*at = "?RRSDX??"[entry->end_state];
-		at = print_piece(print_text(at + 1, TEXT(" ==> next_comm=")), &other->next);
-		at = print_priority(at, entry->other_priority);
-	}
-	return print_text(at, TEXT("\\n"));
-}
-
-struct printer {
-	const struct task_text *tasks; /* by thread, and then the idle one */
-	size_t idle;
-};
 
 static inline const struct task_text *task_at(const struct printer *printer, uint32_t index)
 {
 	return &printer->tasks[MIN(index, printer->idle)];
 }
 
-static void print_lines(void *context, size_t worker, struct text records, struct buffer *out)
+static ALWAYS_INLINE char *print_state(char *at, const struct printer *printer,
+				       const struct entry *entry)
 {
-	const struct printer printer = *(const struct printer *)context;
-	const struct entry *entries = (const void *)records.data;
-	const size_t count = records.length / sizeof(*entries);
-	char *at;
-
-	(void)worker;
-	if (!buffer_reserve(out, count * LONGEST_LINE))
-		return;
-	at = out->at;
-	for (size_t i = 0; i < count; i++) {
-		const struct entry *near = &entries[MIN(i + PREFETCH_ENTRIES, count - 1)];
-
-		__builtin_prefetch(&task_at(&printer, near->current)->head);
-		__builtin_prefetch(&task_at(&printer, near->current)->previous);
-		__builtin_prefetch(&task_at(&printer, near->other)->next);
-		at = print_line(at, &entries[i], task_at(&printer, entries[i].current),
-				task_at(&printer, entries[i].other));
+	at = print_piece(print_text(at, TEXT(",\n{\"ph\":\"T\",")),
+			 &task_at(printer, entry->thread)->ids);
+	at = print_text(print_thousandths(at, (uint64_t)entry->time), TEXT(",\"dur\":"));
+	at = print_text(print_thousandths(at, (uint64_t)entry->length), TEXT(",\"name\":\""));
+	if (entry->state == STATE_RUNNING) {
+		at = print_u64(print_text(at, TEXT("Running\",\"args\":{\"cpu\":")), entry->cpu);
+		return print_text(at, TEXT("}}"));
 	}
-	out->at = at;
+	*at = "??RSD?"[entry->state];
+	return print_text(at + 1, TEXT("\"}"));
 }
 
-static void put_lines(struct json *json, const struct task_text *tasks)
+/* Speedscope and Tracy pass over an asynchronous instant, where a plain one would be a message. */
+static ALWAYS_INLINE char *print_wakeup(char *at, const struct printer *printer,
+					const struct entry *entry)
 {
-	struct printer printer = { tasks, json->threads.count };
-	struct formatter_output output = { json->out, print_lines, .context = &printer };
-	const uint64_t size = spill_size(&json->scheduling);
+	const struct task_text *woken = task_at(printer, entry->thread);
+
+	at = print_piece(print_text(at, TEXT(",\n{\"ph\":\"n\",")), &woken->ids);
+	at = print_text(print_thousandths(at, (uint64_t)entry->time),
+			TEXT(",\"cat\":\"sched\",\"id2\":{\"local\":\"0\"},\"name\":\"wakeup\","
+			     "\"args\":{\"tid\":"));
+	at = print_u64(at, woken->tid);
+	if (entry->waker != IDLE)
+		at = print_u64(print_text(at, TEXT(",\"waker_tid\":")),
+			       task_at(printer, entry->waker)->tid);
+	return print_text(at, TEXT("}}"));
+}
+
+/* Without switches, Perfetto would take a sched_waking for a wait that never ends. */
+static ALWAYS_INLINE char *print_wakeup_line(char *at, const struct printer *printer,
+					     const struct entry *entry)
+{
+	const uint32_t fraction = (uint32_t)((uint64_t)entry->time % NS_PER_S);
+
+	at = print_cpu(print_piece(at, &task_at(printer, entry->waker)->head), entry->cpu);
+	at = print_u64(print_text(at, TEXT("] ")), (uint64_t)entry->time / NS_PER_S);
+	at[0] = '.';
+	at[1] = (char)('0' + fraction / 100000000);
+	at = print_padded(at + 2, fraction % 100000000, 8);
+	at = print_piece(print_text(at, TEXT(": sched_wakeup: comm=")),
+			 &task_at(printer, entry->thread)->woken);
+	at = print_text(print_i64(at, entry->priority), TEXT(" target_cpu="));
+	return print_text(print_cpu(at, entry->target_cpu), TEXT("\\n"));
+}
+
+/* Defines NAMEs(), a formatter_print that calls NAME() for each entry. */
+#define PRINT_EACH(name)                                                                           \
+	static void name##s(void *context, size_t worker, struct text records, struct buffer *out) \
+	{                                                                                          \
+		const struct printer printer = *(const struct printer *)context;                   \
+		const struct entry *entries = (const void *)records.data;                          \
+		const size_t count = records.length / sizeof(*entries);                            \
+		char *at;                                                                          \
+                                                                                                   \
+		(void)worker;                                                                      \
+		if (!buffer_reserve(out, count * LONGEST_LINE))                                    \
+			return;                                                                    \
+		at = out->at;                                                                      \
+		for (size_t i = 0; i < count; i++) {                                               \
+			const size_t near = MIN(i + PREFETCH_ENTRIES, count - 1);                  \
+                                                                                                   \
+			__builtin_prefetch(task_at(&printer, entries[near].thread));               \
+			at = name(at, &printer, &entries[i]);                                      \
+		}                                                                                  \
+		out->at = at;                                                                      \
+	}
+PRINT_EACH(print_state)
+PRINT_EACH(print_wakeup)
+PRINT_EACH(print_wakeup_line)
+
+static void put_entries(struct json *json, struct printer *printer, struct spill_buffer *spill,
+			uint64_t offset, formatter_print *print)
+{
+	struct formatter_output output = { json->out, print, .context = printer };
+	const uint64_t size = spill_size(spill);
 	formatter_chunk chunk = { 0 };
 	struct formatter formatter;
 
 	formatter_init(&formatter, workers_usable(), json->error);
-	for (uint64_t offset = 0; offset < size;) {
+	while (offset < size) {
 		const size_t part =
 			(size_t)MIN(size - offset, CHUNK_ENTRIES * sizeof(struct entry));
 
 		if (!array_reserve(&chunk, part, json->error) ||
-		    !spill_read(&json->scheduling, chunk.items, part, offset))
+		    !spill_read(spill, chunk.items, part, offset))
 			break;
 		chunk.count = part;
 		offset += part;
@@ -234,22 +260,43 @@ static void put_lines(struct json *json, const struct task_text *tasks)
 	free(chunk.items);
 }
 
-void json_put_scheduling(struct json *json)
+/* The first goes apart, since it has no comma before it if it is the file's first event. */
+static void put_events(struct json *json, struct printer *printer, struct spill_buffer *spill,
+		       formatter_print *print)
 {
-	const size_t idle = json->threads.count;
-	struct task_text *tasks = spill_size(&json->scheduling)
-					  ? allocate(idle + 1, sizeof(*tasks), json->error)
-					  : NULL;
+	struct buffer *draft = &json->cells.draft;
+	struct entry first;
 
-	if (!tasks)
+	if (!spill_size(spill) || !spill_read(spill, &first, sizeof(first), 0))
 		return;
-	prepare_task(json, &tasks[idle], NULL);
-	for (size_t i = 0; i < idle; i++)
-		if (json->threads.items[i].thread)
-			prepare_task(json, &tasks[i], json->threads.items[i].thread);
+	print(printer, 0, (struct text){ (const char *)&first, sizeof(first) }, draft);
+	*draft->start = json->separator;
+	json->separator = ',';
+	buffer_put(json->out, buffer_text(draft));
+	buffer_clear(draft);
+	put_entries(json, printer, spill, sizeof(first), print);
+}
 
-	buffer_put(json->out, TEXT(",\n\"systemTraceEvents\":\"# tracer: nop\\n"));
-	put_lines(json, tasks);
-	buffer_put_char(json->out, '"');
-	free(tasks);
+void json_end_events(struct json *json)
+{
+	const bool any = spill_size(&json->stretches) || spill_size(&json->wakeups);
+	struct printer printer = { .idle = any ? json->threads.count : 0 };
+
+	printer.tasks = allocate_aligned(printer.idle + 1, sizeof(*printer.tasks), json->error);
+	if (!printer.tasks)
+		return;
+	prepare_task(json, &printer.tasks[printer.idle], NULL);
+	for (size_t i = 0; i < printer.idle; i++)
+		if (json->threads.items[i].thread)
+			prepare_task(json, &printer.tasks[i], json->threads.items[i].thread);
+
+	put_events(json, &printer, &json->stretches, print_states);
+	put_events(json, &printer, &json->wakeups, print_wakeups);
+	buffer_put(json->out, TEXT("\n]"));
+	if (any) {
+		buffer_put(json->out, TEXT(",\n\"systemTraceEvents\":\"# tracer: nop\\n"));
+		put_entries(json, &printer, &json->wakeups, 0, print_wakeup_lines);
+		buffer_put_char(json->out, '"');
+	}
+	free(printer.tasks);
 }

@@ -126,43 +126,53 @@ TEST(a_switch_gives_a_thread_s_last_name)
 	ck_assert_str_eq(cell(export_table(TRACE, "sched"), 0, "thread"), "older");
 }
 
-TEST(perfetto_gets_switches_as_ftrace_text)
+TEST(perfetto_gets_states_and_wakeups_but_no_idle_thread)
 {
 	struct datgen *gen = plain_trace();
+	json_t *export, *running;
 
 	datgen_thread(gen, 7, 6, "x");
 	datgen_wakeup(gen, 5000000000, 1, 9, 7, HARD_INTERRUPT);
 	play(gen, "5000000250 1 0 sched_switch swapper/1|0|120|0|a b=\"c\"|7|-51\n"
-		  "6000000000 1 7 sched_switch a b=\"c\"|7|-51|2|t9|9|120\n");
+		  "5000000300 1 7 sched_waking t9|9|120|0\n"
+		  "6000000000 1 7 sched_switch a b=\"c\"|7|-51|2|swapper/1|0|120\n"
+		  "7000000000 1 0 print end\n");
+	export = export_json(TRACE);
+	running = events_like(export, "T", "Running");
+	ck_assert_uint_eq(json_array_size(running), 1);
+	ck_assert_int_eq(json_int_at(running, "0/tid"), 7);
+	ck_assert_int_eq(json_int_at(running, "0/args/cpu"), 1);
+	ck_assert_int_eq(event_ns(json_at(running, "0"), "ts"), 250);
+	ck_assert_int_eq(event_ns(json_at(running, "0"), "dur"), 999999750);
+	ck_assert_int_eq(event_ns(json_at(events_like(export, "T", "R"), "0"), "dur"), 250);
+	ck_assert_int_eq(event_ns(json_at(events_like(export, "T", "D"), "0"), "dur"), 1000000000);
+	ck_assert_ptr_null(json_object_get(json_at(events_like(export, "n", "wakeup"), "0/args"),
+					   "waker_tid"));
+	ck_assert_int_eq(json_int_at(events_like(export, "n", "wakeup"), "1/args/waker_tid"), 7);
 	ck_assert_str_eq(
-		json_string_at(export_json(TRACE), "systemTraceEvents"),
+		json_string_at(export, "systemTraceEvents"),
 		"# tracer: nop\n"
-		"<idle>-0 [001] 0.000000000: sched_waking: comm=a_b__c_ pid=7 prio=120 target_cpu=001\n"
-		"<idle>-0 [001] 0.000000250: sched_switch: prev_comm=swapper prev_pid=0 prev_prio=120 "
-		"prev_state=R ==> next_comm=a_b__c_ next_pid=7 next_prio=-51\n"
-		"a_b__c_-7 (6) [001] 1.000000000: sched_switch: prev_comm=a_b__c_ prev_pid=7 prev_prio=-51 "
-		"prev_state=D ==> next_comm=t9 next_pid=9 next_prio=120\n");
+		"<idle>-0 [001] 0.000000000: sched_wakeup: comm=a_b__c_ pid=7 prio=120 target_cpu=001\n"
+		"a_b__c_-7 (6) [001] 0.000000300: sched_wakeup: comm=t9 pid=9 prio=120 target_cpu=000\n");
 }
 
-/* So many are printed in parts, on two threads. */
+/* So many are printed in parts, on several threads. */
 TEST(a_long_run_of_switches_stays_in_order_in_the_json)
 {
 	struct datgen *gen = plain_trace();
-	const int count = 40001;
-	const char *line;
+	const int count = 20001;
+	json_t *running;
 
 	for (int i = 0; i < count; i++)
 		datgen_switch(gen, 1000 * (uint64_t)i + 1, 0, 1 + i % 7, 1, 1 + (i + 1) % 7);
 	datgen_save(gen, TRACE);
-	line = json_string_at(export_json(TRACE), "systemTraceEvents");
-	for (int i = 0; i < count; i++) {
-		char expected[64];
+	running = events_like(export_json(TRACE), "T", "Running");
+	ck_assert_uint_eq(json_array_size(running), count + 1);
+	for (int i = 1; i <= count; i++) {
+		json_t *event = json_array_get(running, (size_t)i);
 
-		line = strchr(line, '\n') + 1;
-		snprintf(expected, sizeof(expected), "t%d-%d [000] 0.%06d000: ", 1 + i % 7,
-			 1 + i % 7, i);
-		if (strncmp(line, expected, strlen(expected)) != 0)
-			ck_abort_msg("line %d is %.60s", i, line);
+		if (event_ns(event, "ts") != 1000 * (i - 1) ||
+		    json_int_at(event, "tid") != 1 + i % 7)
+			ck_abort_msg("event %d is out of place", i);
 	}
-	ck_assert_str_eq(strchr(line, '\n'), "\n");
 }
