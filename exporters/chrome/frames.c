@@ -1,12 +1,36 @@
-/* An instant for each frame's boundary, and a track for each named set. */
+/* An instant for each frame's boundary, and a track for each set. */
 #include <inttypes.h>
 
 #include "common/escape.h"
 #include "exporters/chrome/json.h"
 
-static void put_frame(struct frame_cutter *cutter, const struct frame_span *frame)
+static void put_text(struct json *json, const char *key, struct text text)
 {
-	struct json *json = container_of(cutter, struct json, frame_cutter);
+	if (text.length) {
+		buffer_printf(json->out, ",\"%s\":\"", key);
+		escape_json(json->out, text);
+		buffer_put_char(json->out, '"');
+	}
+}
+
+/* A slice of its own within the frame's, since viewers choose a colour by the name. */
+static void put_verdict(struct json *json, const struct track *track, struct span span,
+			const struct frame *frame)
+{
+	const struct verdict *verdict = frame->verdict;
+	const char *cause = frame_cause_name(verdict->cause);
+
+	json_open_slice(json, track, (struct span){ span.start + 1, span.end - 1 });
+	buffer_printf(json->out, "late: %s\",\"args\":{\"cause\":\"%s\"", cause, cause);
+	put_text(json, "culprit", verdict->culprit);
+	put_text(json, "verdict", verdict->sentence);
+	buffer_put(json->out, TEXT("}}"));
+}
+
+static void put_frame(void *context, const struct frame *whole)
+{
+	const struct frame_span *frame = &whole->span;
+	struct json *json = context;
 	struct json_row *row;
 	struct span span;
 
@@ -16,7 +40,7 @@ static void put_frame(struct frame_cutter *cutter, const struct frame_span *fram
 	if (!row)
 		return;
 	if (!row->track.ids.data) {
-		const struct name *process = process_name(frame->thread);
+		const struct name *process = frame->thread ? process_name(frame->thread) : NULL;
 
 		escape_json(&json->cells.draft, frame->set->name);
 		if (process) {
@@ -26,12 +50,28 @@ static void put_frame(struct frame_cutter *cutter, const struct frame_span *fram
 		row->track = json_add_track(json, json->frame_sets.pid, cells_keep(&json->cells));
 	}
 	span.start = MAX(json_time(json, frame->start), row->free_from);
-	span.end = MAX(json_time(json, frame->end), span.start + 1);
+	span.end = MAX(json_time(json, frame->end), span.start + (whole->verdict ? 3 : 1));
 	row->free_from = span.end + 1;
 
 	json_open_slice(json, &row->track, span);
 	json->cells.escape(json->out, frame->set->name);
-	buffer_printf(json->out, "\",\"args\":{\"index\":%" PRIu64 "}}", frame->index);
+	buffer_printf(json->out, "\",\"args\":{\"index\":%" PRIu64 "%s}}", frame->index,
+		      frame_is_complete(frame) ? "" : ",\"complete\":0");
+	if (whole->verdict)
+		put_verdict(json, &row->track, span, whole);
+}
+
+static void note_if_late(void *any_late, const struct frame *frame)
+{
+	*(bool *)any_late |= frame->late;
+}
+
+void json_put_frames(struct json *json, struct frames *frames)
+{
+	bool any_late = false;
+
+	if (frames_list(frames, note_if_late, &any_late))
+		(any_late ? frames_judge : frames_list)(frames, put_frame, json);
 }
 
 /* Tracy makes a frame set of the instants of each name that has "frame" in it. */
@@ -67,18 +107,10 @@ void json_frame_mark(struct sink *sink, const struct frame_mark *mark)
 
 	if (!is_edge)
 		put_boundary(json, mark, is_named);
-	if (!is_edge && !is_named)
-		return;
-	if (!json->frame_cutter.visit)
-		frame_cutter_init(&json->frame_cutter,
-				  (struct frame_source){ .kind = SOURCE_MARKS }, put_frame,
-				  json->error);
-	json->frame_cutter.sink.frame_mark(&json->frame_cutter.sink, mark);
 }
 
 void json_frames_finish(struct json *json)
 {
-	frame_cutter_finish(&json->frame_cutter);
 	free(json->frame_sets.rows.items);
 	map_finish(&json->marks_frames);
 }

@@ -164,17 +164,21 @@ static void write_json(const struct export_request *request)
 		.origin = facts->events ? facts->earliest : 0,
 		.separator = ' ',
 	};
+	struct frames frames;
 
 	cells_init(&json.cells, escape_name, json.error);
 	spill_init(&json.stretches, json.error);
 	spill_init(&json.wakeups, json.error);
 	buffer_put(json.out, TEXT("{\"traceEvents\":["));
-	if (trace_read(request->trace, &json.sink, &request->filter)) {
+	trace_subscribe(request->trace, &json.sink, &request->filter);
+	if (frames_find(&frames, request->trace, &request->filter, &request->frames, json.error)) {
+		json_put_frames(&json, &frames);
 		json_end_events(&json);
 		buffer_put(json.out, TEXT(",\n\"displayTimeUnit\":\"ns\""));
 		put_metadata(&json, facts);
 		buffer_put(json.out, TEXT("}\n"));
 	}
+	frames_finish(&frames);
 	finish(&json);
 }
 

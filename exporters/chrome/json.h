@@ -1,7 +1,7 @@
 /* What the parts of the Chrome JSON export share. docs/json.md has the viewers' rules. */
 #pragma once
 
-#include "analysis/frames/source.h"
+#include "analysis/frames/frames.h"
 #include "common/map.h"
 #include "common/spill_buffer.h"
 #include "exporters/cells.h"
@@ -73,7 +73,6 @@ struct json {
 	struct lanes gaps;
 	struct json_rows queues, displays;
 	struct json_rows frame_sets;
-	struct frame_cutter frame_cutter;
 	struct map marks_frames;   /* by process */
 	ARRAY(struct lanes) locks; /* by thread */
 	ARRAY(struct lanes) program_queues;
@@ -161,6 +160,8 @@ void json_zone(struct sink *sink, const struct zone *zone);
 /* json_frames.c */
 
 void json_frame_mark(struct sink *sink, const struct frame_mark *mark);
+/* Writes the frames that were found. If any is late, its verdict takes another pass. */
+void json_put_frames(struct json *json, struct frames *frames);
 void json_frames_finish(struct json *json);
 
 /* json_arguments.c. These go on from inside an event's name, and end the event. */

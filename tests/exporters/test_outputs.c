@@ -72,6 +72,30 @@ TEST(tracy_gets_each_zones_place_in_the_source)
 	ck_assert_ptr_null(json_object_get(json_at(zones, "2"), "loc"));
 }
 
+TEST(json_has_every_frame_and_verdict_of_the_table)
+{
+	const char *game = SOURCE_DIR "/libmarker/examples/game.dat";
+	const struct table frames = export_table(game, "frames"),
+			   late = rows_where(frames, "late", "1");
+	json_t *export = export_json(game), *event;
+	size_t found = 0, i;
+
+	assert_viewable(export);
+	ck_assert_uint_eq(json_array_size(events_like(export, "X", "frame")),
+			  rows_where(frames, "set", "frame").rows);
+	json_array_foreach (events_like(export, "X", NULL), i, event) {
+		if (strncmp(json_string_at(event, "name"), "late: ", 6) != 0)
+			continue;
+		ck_assert_uint_lt(found, late.rows);
+		ck_assert_str_eq(json_string_at(event, "name") + 6, cell(late, found, "cause"));
+		ck_assert_str_eq(json_string_at(event, "args/verdict"),
+				 cell(late, found, "verdict"));
+		found++;
+	}
+	ck_assert_uint_gt(found, 0);
+	ck_assert_uint_eq(found, late.rows);
+}
+
 TEST(json_says_which_format_has_the_samples)
 {
 	assert_contains(run("tracemark export " SOURCE_DIR "/tests/interface/recording.dat").err,

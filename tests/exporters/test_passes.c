@@ -55,6 +55,8 @@ TEST_IF(no_command_reads_a_trace_more_than_three_times_after_the_survey, needs_i
 	} commands[] = {
 		{ "info", 1 },
 		{ "export --table zones", 2 },
+		{ "export --budget 1s", 2 },
+		{ "export", 3 },
 		{ "export -o tables/", 3 },
 		{ "export -o tables/ --sort --from 0.1s --pid 1", 3 },
 		{ "frames", 3 },
