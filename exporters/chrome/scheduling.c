@@ -28,7 +28,7 @@ struct entry {
 	};
 	uint32_t thread; /* its index */
 	uint16_t cpu;
-	uint8_t state; /* of a stretch */
+	uint16_t state; /* of a stretch */
 };
 
 /* Copied whole, which is faster than by length. */
@@ -61,7 +61,7 @@ void json_stretch(struct sink *sink, const struct stretch *stretch)
 	entry->length = json_time(json, stretch->end) - entry->time;
 	entry->thread = stretch->thread->index;
 	entry->cpu = (uint16_t)stretch->cpu;
-	entry->state = (uint8_t)stretch->state;
+	entry->state = (uint16_t)stretch->state;
 }
 
 /* An interrupt is not the doing of the thread on the CPU, and --pid hides other processes. */
