@@ -194,8 +194,8 @@ static size_t unicode_width(struct text text)
 	while (text.length) {
 		const size_t length = MAX(utf8_length(text), 1);
 		wchar_t character;
-		const bool is_known = mbrtowc(&character, text.data, length, &(mbstate_t){ 0 }) ==
-				      length;
+		const bool is_known =
+			mbrtowc(&character, text.data, length, &(mbstate_t){ 0 }) == length;
 		const int columns = is_known ? wcwidth(character) : -1;
 
 		width += columns < 0 ? 1 : (size_t)columns;

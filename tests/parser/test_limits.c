@@ -94,8 +94,8 @@ TEST(a_crowd_of_threads_keeps_its_zones_and_switches)
 	zones = export_table(TRACE, "zones");
 	ck_assert_int_eq(column_sum(zones, "complete"), threads);
 	ck_assert_int_eq(column_sum(zones, "dur_ns"), INT64_C(1000) * threads * threads);
-	ck_assert_uint_eq(count_of(output_of("tracemark export " TRACE), "sched_switch:"),
-			  2 * threads);
+	ck_assert_uint_eq(count_of(output_of("tracemark export " TRACE), "\"Running\""),
+			  2 * threads + cpus);
 	ck_assert_uint_eq(count_of(output_of("tracemark report " TRACE), "6.00 ms  job "), threads);
 	ck_assert_str_eq(json_string_at(parse_json(output_of("tracemark report --json " TRACE)),
 					"zones/5999/name"),
