@@ -27,6 +27,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md docs scripts
 EXTRA_DIST += .htmlvalidate.json .npmrc eslint.config.js package.json package-lock.json tsconfig.json
 
 include common/local.mk
+include format/local.mk
 include libmarker/local.mk
 include presents/local.mk
 include symbols/local.mk
@@ -34,6 +35,7 @@ include recorder/local.mk
 include parser/local.mk
 include analysis/local.mk
 include exporters/local.mk
+include share/local.mk
 include cli/local.mk
 include man/local.mk
 include packaging/local.mk

@@ -9,57 +9,40 @@
 #include "cli/record_request.h"
 #include "common/file.h"
 #include "common/units.h"
+#include "recorder/threads.h"
 
-static const char help[] =
-	"Usage: tracemark record [OPTION]... [-- COMMAND [ARGUMENT]...]\n"
-	"Records the command's markers, and the whole system's scheduling and GPU events,\n"
-	"until the command ends, the time is up, or Ctrl-C.\n"
-	"\n"
-	"  -o, --output FILE        where to save (default: trace.dat); - is standard output\n"
-	"  -d, --duration TIME      stop after this long, as in 5s or 250ms\n"
-	"  -p, --pid PID            take this process's markers, and stop when it ends\n"
-	"  -e, --event EVENT        also record SYSTEM:EVENT, a system, an event, or all;\n"
-	"                           wildcards work\n"
-	"  -f, --filter FILTER      a kernel filter for the -e before it\n"
-	"  -v, --exclude            each -e after this leaves its events out\n"
-	"  -i, --ignore-missing     accept an -e that matches nothing\n"
-	"      --no-default-events  record only markers and what -e names\n"
-	"      --markers MODE       text is a system call for each (the default); batch is far\n"
-	"                           cheaper, and also works without privilege or tracefs\n"
-	"      --no-top-markers     leave out what programs write to the top-level trace_marker\n"
-	"  -b, --buffer-size KB     the kernel's buffer for each CPU (default: up to 16384)\n"
-	"      --as-root            under sudo, run the command as root, not as you\n"
-	"      --keep-arguments     store the command's arguments, which may hold passwords\n"
-	"      --presents           take frames from the command's Vulkan, GLX and EGL presents\n"
-	"      --sample[=HZ]        sample the stacks of the command, of -p, or else of the\n"
-	"                           system (default: 999 a second); the next three imply it\n"
-	"      --call-graph MODE    fp follows frame pointers (the default); dwarf[,BYTES]\n"
-	"                           unwinds code that has none, from 16384 bytes of stack\n"
-	"      --sample-event LIST  also sample these, with commas between them:\n"
-	"                           {sample events}\n"
-	"      --wait-stacks        also note where threads leave the CPU, and for how long\n"
-	"      --ring               keep the last seconds in memory, and save STEM-001.dat, ...\n"
-	"                           for -o STEM.dat at each trigger; the rest imply it\n" FLIGHT_HELP
-	"\n"
-	"Examples:\n"
-	"  sudo tracemark record -o game.dat -e irq -- ./game\n"
-	"  sudo tracemark record --sample --call-graph dwarf -- ./game\n"
-	"  sudo tracemark record -o hitch.dat --ring --trigger 'frame>40ms' -- ./game\n";
+static const struct option_row option_table[] = {
+	{ .included = recording_options },
+	{ INCLUDES(flight_options, struct record_request, flight) },
+	{ 0 },
+};
 
 static void print_summary(const struct record_result *result)
 {
 	const struct recording_totals *totals = &result->file.totals;
-	char loss[96] = "none lost";
+	struct error ignored = { 0 };
+	struct buffer losses;
 
+	buffer_init(&losses, &ignored);
 	if (totals->lost_events)
-		snprintf(loss, sizeof(loss), "%" PRIu64 " lost (try -b %" PRIu64 ")",
-			 totals->lost_events, larger_buffer_kb(result->buffer_kb));
-	else if (totals->dropped_markers)
-		snprintf(loss, sizeof(loss),
-			 "%" PRIu64 " markers were dropped (see the gaps table)",
-			 totals->dropped_markers);
-	cli_say("%s: %" PRIu64 " events, %s, %s%s", result->file.path.text, totals->events,
-		size_label(totals->bytes).text, loss, silent_topics_remark(totals->silent_topics));
+		buffer_printf(&losses, ", %" PRIu64 " lost (try -b %" PRIu64 ")",
+			      totals->lost_events, larger_buffer_kb(result->buffer_kb));
+	if (totals->dropped_markers)
+		buffer_printf(&losses, ", %" PRIu64 " markers were dropped (see the gaps table)",
+			      totals->dropped_markers);
+	if (result->sampling.totals.lost)
+		buffer_printf(&losses, ", %" PRIu64 " samples lost", result->sampling.totals.lost);
+	if (result->omissions)
+		buffer_printf(&losses, ", but %s", omission_describe(&result->first_omission).text);
+	if (result->omissions > 1)
+		buffer_printf(&losses, "; and %zu more, above", result->omissions - 1);
+	if (!buffer_text(&losses).length)
+		buffer_put(&losses, TEXT(", none lost"));
+	cli_say("%s: %" PRIu64 " events, %s%.*s%s%s%s", result->file.path.text, totals->events,
+		size_label(totals->bytes).text, TEXT_ARGS(buffer_text(&losses)),
+		silent_topics_remark(totals->silent_topics), *totals->overhead.text ? "; " : "",
+		totals->overhead.text);
+	buffer_finish(&losses);
 }
 
 static void print_sampling(const struct sample_options *options,
@@ -119,17 +102,18 @@ static void announce_text_markers(void)
 		"the kernel's threads");
 }
 
-static void announce_missed_program(pid_t pid, const char *name, enum program_obstacle obstacle)
+static void announce_omission(const struct omission *omission)
 {
-	static const char *const reasons[] = {
-		[PROGRAM_IS_TAKEN] = "they go to another recorder, until that one ends",
-		[PROGRAM_IS_IN_OTHER_NETWORK] =
-			"it is in another network namespace (see nsenter -n)",
-		[PROGRAM_IS_FORBIDDEN] =
-			"it belongs to another user, or does not let itself be inspected",
-	};
+	cli_say("%s", omission_describe(omission).text);
+}
 
-	cli_say("the markers of process %d (%s) are left out: %s", pid, name, reasons[obstacle]);
+static void announce_following(pid_t pid)
+{
+	char name[THREAD_NAME_SIZE] = "";
+
+	read_thread_name((uint32_t)pid, name);
+	cli_say("the command has ended; recording until process %d (%s) does, or Ctrl-C", pid,
+		name);
 }
 
 static const struct record_listener listener = {
@@ -138,7 +122,8 @@ static const struct record_listener listener = {
 	.misses_top_markers = announce_missed_markers,
 	.misses_kernel = announce_missed_kernel,
 	.cannot_batch = announce_text_markers,
-	.misses_program = announce_missed_program,
+	.misses_process = announce_omission,
+	.follows = announce_following,
 	.before_symbols = announce_symbols,
 };
 
@@ -208,14 +193,18 @@ static int record(const struct record_request *request, void (*on_start)(void))
 				options->output);
 		return result.command_status ? result.command_status : STATUS_FAILED;
 	}
-	if (options->flight)
-		return summarize_flight(&result);
+	if (result.unmarked_pid)
+		cli_say("the command left process %d running, which had no markers; -p records it",
+			result.unmarked_pid);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
-	if (request->marks_presents && !result.file.totals.has_presents)
+	if (request->marks_presents && !(options->flight ? request->flight.watch.has_presents
+							 : result.file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "
 			"does not reach, such as in a Flatpak");
+	if (options->flight)
+		return summarize_flight(&result);
 	print_summary(&result);
 	return result.command_status;
 }
@@ -225,6 +214,7 @@ int record_request_run(struct record_request *request, void (*on_start)(void))
 	int status = GO_ON;
 
 	request->options.listener = &listener;
+	request->options.marks_presents = request->marks_presents;
 	if (strcmp(request->options.output, "-") == 0)
 		status = take_standard_output(&request->options, &request->output);
 	return status == GO_ON ? record(request, on_start) : status;
@@ -244,6 +234,13 @@ static int run(int argc, char **argv)
 const struct command record_command = {
 	.name = "record",
 	.summary = "record a command, a process or the system",
-	.help = help,
+	.usage = "tracemark record [OPTION]... [-- COMMAND [ARGUMENT]...]",
+	.description = "Records the command's markers, and the whole system's scheduling and "
+		       "GPU events, until the command ends, the time is up, or Ctrl-C.",
+	.examples = "sudo tracemark record -o game.dat -e irq -- ./game\n"
+		    "sudo tracemark record --sample --call-graph dwarf -- ./game\n"
+		    "sudo tracemark record -o hitch.dat --ring --trigger 'frame>40ms' -- ./game",
+	.options = option_table,
+	.operands = OPERANDS_COMMAND,
 	.run = run,
 };

@@ -4,10 +4,10 @@
 #include "analysis/triggers/earlier_markers.h"
 #include "analysis/triggers/earlier_zones.h"
 #include "analysis/triggers/evaluator.h"
-#include "recorder/flight.h"
+#include "recorder/flight/flight.h"
 
 struct trigger_watch {
-	struct watcher watcher;
+	struct page_observer observer;
 	struct evaluator_client client;
 	const struct trigger_rules *rules;
 	struct flight *flight;
@@ -15,6 +15,7 @@ struct trigger_watch {
 	struct buffer front;
 	struct earlier_markers earlier;
 	struct earlier_zones zones;
+	bool has_presents;
 
 	/*
 	 * A evaluator's memory grows with the names and threads that it has seen. So a fresh one

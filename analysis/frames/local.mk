@@ -9,6 +9,8 @@ libcore_a_SOURCES += \
 	analysis/frames/source.c \
 	analysis/frames/source.h \
 	analysis/frames/store.h \
+	analysis/frames/stored.c \
+	analysis/frames/stored.h \
 	analysis/frames/summary.c \
 	analysis/frames/unfinished.c
 

@@ -1,6 +1,7 @@
 #include "analysis/triggers/earlier_markers.h"
 
-#include "common/private_option.h"
+#include "format/marker_text.h"
+#include "format/private_option.h"
 
 /* Far more than programs have reason to keep. Beyond it the oldest go. */
 #define MOST_EARLIER 4096
@@ -54,9 +55,9 @@ void earlier_markers_take(struct earlier_markers *earlier, const struct message 
 
 	if (!text_take_until(&tag, '\t', &before))
 		return;
-	if (text_starts_with(tag, TEXT("[tm i ")))
+	if (marker_tag(marker->text) == TRACEMARK_TAG_FACT)
 		holder = thread->pid == NO_ID ? thread->tid : thread->pid;
-	else if (!text_equals(tag, TEXT("[tm T]")))
+	else if (marker_tag(marker->text) != TRACEMARK_TAG_THREAD_NAME)
 		return;
 
 	for (size_t i = earlier->markers.count; i-- > 0;) {

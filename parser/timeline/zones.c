@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/limits.h"
+#include "format/limits.h"
 
 /* Bounds every search among a thread's open zones, so that no input takes quadratic time. */
 #define SEARCH_LIMIT 256
@@ -271,6 +271,15 @@ __attribute__((flatten)) void zone_resume(struct timeline *timeline, const struc
 		timeline->zones->threads.items[mark->thread->index].innermost->lacks_start = true;
 }
 
+void zones_doubt_starts(struct zones *zones)
+{
+	struct open_zone *open;
+
+	for (size_t at = 0; (open = map_next(&zones->keyed, &at));)
+		for (; open; open = open->below)
+			open->lacks_start = true;
+}
+
 bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
 	      uint64_t id)
 {
@@ -281,6 +290,23 @@ bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone
 	if (open)
 		unwind(zones, &thread->stacks[stack], open, mark->time, true);
 	return open || !thread;
+}
+
+void zone_end_moved(struct timeline *timeline, const struct zone_mark *mark,
+		    const struct thread *first, uint64_t id)
+{
+	struct zones *zones = timeline->zones;
+	struct thread_zones *thread = zones ? thread_at(zones, first, mark->time) : NULL;
+	struct open_zone *open = thread ? find_id(thread->stacks[STACK_NUMBERED], id) : NULL,
+			 **link;
+
+	if (!open)
+		return;
+	for (link = &thread->stacks[STACK_NUMBERED]; *link != open;)
+		link = &(*link)->below;
+	*link = open->below;
+	set_aside(thread, open);
+	close_zone(zones, open, mark->time, true);
 }
 
 static struct open_zone *innermost_of(const struct zones *zones, const struct thread *owner)

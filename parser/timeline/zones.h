@@ -60,6 +60,11 @@ void zone_push(struct timeline *timeline, const struct zone_mark *mark, enum zon
 bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
 	      uint64_t id);
 
+/* A fiber ends, on the mark's thread, the numbered zone that it began on `first`. No other is cut.
+ */
+void zone_end_moved(struct timeline *timeline, const struct zone_mark *mark,
+		    const struct thread *first, uint64_t id);
+
 /* The name of the innermost zone on the thread's stacks, or NULL. */
 const struct name *zone_innermost_name(const struct timeline *timeline,
 				       const struct thread *thread);
@@ -94,6 +99,8 @@ void zones_visit_open(struct timeline *timeline,
 		      void *context);
 /* Pushes a zone that was open already at the mark's time, and so will not be complete. */
 void zone_resume(struct timeline *timeline, const struct zone_mark *mark, struct zone_place place);
+/* The same for all that are open under a key now. */
+void zones_doubt_starts(struct zones *zones);
 
 /* A zone that states its own times, which may lie before or after the mark's. */
 void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t start,

@@ -141,7 +141,7 @@ TEST_LOOP(a_shared_pass_gives_each_sink_the_rows_of_its_own_filter, 2)
 		{ facts->start + third, facts->end - third, NO_ID, NULL },
 		{ INT64_MIN, facts->end - third, pid, "*a*" },
 	};
-	struct listing shared[32][ARRAY_SIZE(filters)], alone;
+	struct listing shared[32][ARRAY_SIZE(filters)] = { 0 }, alone;
 	size_t narrowed = 0;
 
 	for (size_t i = 0; table_schemas[i]; i++)
