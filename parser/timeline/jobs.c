@@ -227,6 +227,7 @@ static void end_stay(struct jobs *jobs, struct open_job *job, int64_t start, int
 
 	row->queue = &job->queue->public;
 	row->status = status;
+	row->ready = job->ready;
 	row->start = row->end = NO_TIME;
 	if (start == NO_TIME) {
 		row->status = JOB_INCOMPLETE;
