@@ -14,6 +14,8 @@
 
 /* Zeroed memory for free(), or NULL with the error set. */
 void *allocate(size_t count, size_t size, struct error *error);
+/* The same for types that are aligned to a cache line. */
+void *allocate_aligned(size_t count, size_t size, struct error *error);
 
 /* For libraries that crash where a small allocation fails: checks that there is room for many. */
 bool check_headroom(struct error *error);
@@ -54,7 +56,8 @@ bool array_grow(void *items, size_t *capacity, size_t wanted, size_t size, struc
 		 ? ((array)->count = (size_t)(index) + 1, &(array)->items[index]) \
 		 : NULL)
 
-static inline void prefetch_bytes(const void *bytes, size_t size)
+/* gcc drops calls to a function that only prefetches, unless it has inlined them first. */
+static inline __attribute__((always_inline)) void prefetch_bytes(const void *bytes, size_t size)
 {
 	for (size_t at = 0; at < size; at += 64)
 		__builtin_prefetch((const char *)bytes + at);
