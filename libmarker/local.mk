@@ -20,3 +20,17 @@ EXTRA_DIST += libmarker/examples/game.dat
 
 # The tests build this one, so that the command needs no Vulkan.
 EXTRA_DIST += libmarker/examples/vulkan.c
+
+# For other languages. It runs inside their interpreters, so it takes no sanitizers. It stays loaded,
+# since it keeps the names of their files.
+sharedlibdir = $(libdir)
+sharedlib_DATA = lib/libtracemark.so
+CLEANFILES += lib/libtracemark.so
+EXTRA_DIST += libmarker/libtracemark.c $(LANGUAGE_EXAMPLES)
+LANGUAGE_EXAMPLES = libmarker/examples/game.lua libmarker/examples/game.py libmarker/examples/game.rs
+
+lib/libtracemark.so: libmarker/libtracemark.c libmarker/tracemark.h
+	$(AM_V_CCLD)$(MKDIR_P) lib && \
+	$(CC) $(CPPFLAGS) -std=c11 -O2 -g -pthread -fPIC -fvisibility=hidden $(STRICT_WARNINGS) \
+		-Wno-missing-prototypes $(LDFLAGS) -shared -Wl,-soname,libtracemark.so -Wl,-z,nodelete \
+		-o $@ $(srcdir)/libmarker/libtracemark.c

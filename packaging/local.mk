@@ -19,7 +19,8 @@ install-data-local:
 
 doc_DATA = CHANGELOG.md README.md LICENSE
 examplesdir = $(docdir)/libmarker/examples
-examples_DATA = libmarker/examples/game.c libmarker/examples/game.dat libmarker/examples/vulkan.c
+examples_DATA = libmarker/examples/game.c libmarker/examples/game.dat libmarker/examples/vulkan.c \
+	$(LANGUAGE_EXAMPLES)
 
 .PHONY: uninstall-data-extras bundle
 uninstall-local: uninstall-data-extras
