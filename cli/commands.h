@@ -6,6 +6,7 @@
 #define FOR_EACH_COMMAND(X) \
 	X(record)           \
 	X(recover)          \
+	X(mark)             \
 	X(start)            \
 	X(snapshot)         \
 	X(status)           \

@@ -25,6 +25,7 @@ tracemark_SOURCES += \
 	cli/help.h \
 	cli/info.c \
 	cli/main.c \
+	cli/mark.c \
 	cli/options.c \
 	cli/options.h \
 	cli/progress.c \
