@@ -16,6 +16,7 @@
 	X(signal) \
 	X(sample) \
 	X(frequency) \
+	X(idle_state) \
 	X(vblank) \
 	X(vsync_counter) \
 	X(fence) \

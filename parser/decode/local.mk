@@ -2,6 +2,7 @@ libcore_a_SOURCES += \
 	parser/decode/decoders.c \
 	parser/decode/decoders.h \
 	parser/decode/event.h \
+	parser/decode/idle_states.c \
 	parser/decode/interrupts.c \
 	parser/decode/marker_atrace.c \
 	parser/decode/marker_batches.c \
