@@ -32,6 +32,8 @@ static void report_snapshot(const struct flight_options *options, const struct s
 	if (lost)
 		cli_say("%" PRIu64 " of its events were lost (try -b %" PRIu64 ")", lost,
 			larger_buffer_kb(snapshot->buffer_kb));
+	if (snapshot->totals.demangling.failed)
+		cli_say("%s", snapshot->totals.demangling.message);
 	if (*snapshot->totals.overhead.text)
 		cli_say("%s", snapshot->totals.overhead.text);
 	if (snapshot->missing)

@@ -196,6 +196,8 @@ static int record(const struct record_request *request, void (*on_start)(void))
 	if (result.unmarked_pid)
 		cli_say("the command left process %d running, which had no markers; -p records it",
 			result.unmarked_pid);
+	if (result.file.totals.demangling.failed)
+		cli_say("%s", result.file.totals.demangling.message);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
 	if (request->marks_presents && !(options->flight ? request->flight.watch.has_presents

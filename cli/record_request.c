@@ -221,6 +221,8 @@ const struct option_row recording_options[] = {
 	  .take = take_sample_events, .choices = &sample_event_choices },
 	{ "wait-stacks", 0, NULL, "also note where threads leave the CPU, and for how long",
 	  .take = take_wait_stacks },
+	{ "demangler", 0, "COMMAND", DEMANGLER_HELP,
+	  STORES(struct record_request, options.demangler.command), .needs_whole_name = true },
 	{ "ring", 0, NULL,
 	  "keep the last seconds in memory, and save STEM-001.dat, ... for -o STEM.dat at each "
 	  "trigger; the rest imply it",
@@ -298,6 +300,21 @@ static bool prepare_environment(struct record_request *request)
 	return !request->error.failed;
 }
 
+/* It is tried now, since a mistake would otherwise show only after the recording. */
+static bool prepare_demangler(struct record_request *request)
+{
+	struct demangler *demangler = &request->options.demangler;
+	const struct user caller = calling_user();
+
+	if (demangler->command && caller.uid != getuid()) {
+		if (!environment_of_caller(&request->demangler_environment, caller,
+					   &request->error))
+			return false;
+		demangler->environment = request->demangler_environment.variables.items;
+	}
+	return demangler_check(demangler, &request->error);
+}
+
 int record_request_parse(struct record_request *request, const struct command *command, int argc,
 			 char **argv)
 {
@@ -334,7 +351,7 @@ int record_request_parse(struct record_request *request, const struct command *c
 				       "start runs no command; 'tracemark record --ring' does");
 	if (!options->batches)
 		run_again_with_sudo(argc, argv);
-	if (options->command && !prepare_environment(request))
+	if (!prepare_demangler(request) || (options->command && !prepare_environment(request)))
 		return cli_fail(&request->error);
 
 	for (size_t i = request->default_count; i < request->list.rules.count; i++)
@@ -351,6 +368,7 @@ void record_request_finish(struct record_request *request)
 {
 	flight_request_finish(&request->flight);
 	environment_finish(&request->environment);
+	environment_finish(&request->demangler_environment);
 	arena_finish(&request->filters);
 	rule_list_finish(&request->list);
 }

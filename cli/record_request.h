@@ -14,8 +14,9 @@ struct record_request {
 	size_t default_count;
 	bool skips_defaults, excludes, ignores_missing, marks_presents;
 	struct flight_request flight;
-	struct file_path output;	/* if it is not as the user gave it */
-	struct environment environment; /* the command's, under sudo */
+	struct file_path output;		  /* if it is not as the user gave it */
+	struct environment environment;		  /* the command's, under sudo */
+	struct environment demangler_environment; /* likewise, without what --presents adds */
 	struct arena filters;
 	struct error error;
 };

@@ -5,12 +5,14 @@
 #include "cli/options.h"
 #include "common/file.h"
 #include "parser/dat/rewrite.h"
+#include "symbols/demangler.h"
 #include "symbols/resolve.h"
 
 struct request {
 	const char *input, *output;
 	ARRAY(const char *) folders;
 	struct error error;
+	struct demangler demangler;
 };
 
 static int add_folder(const struct argument *argument)
@@ -32,6 +34,8 @@ static const struct option_row options[] = {
 	  .take = add_folder },
 	{ "output", 'o', "OUT", "leave FILE alone; by default a finished copy replaces it",
 	  STORES(struct request, output) },
+	{ "demangler", 0, "COMMAND", DEMANGLER_HELP, STORES(struct request, demangler.command),
+	  .needs_whole_name = true },
 	{ 0 },
 };
 
@@ -120,7 +124,7 @@ static void symbolize(struct request *request, const struct dat_rewrite *rewrite
 {
 	const char *output = request->output ? request->output : request->input;
 	struct stack_tables tables;
-	size_t improved = 0;
+	size_t improved = 0, demangled = 0;
 
 	stack_tables_init(&tables, &request->error);
 	if (!stack_tables_read_parts(&tables, rewrite->catalog.private_parts))
@@ -131,12 +135,17 @@ static void symbolize(struct request *request, const struct dat_rewrite *rewrite
 			  request->input);
 	else
 		improved = find_names(request, &tables);
-	if (!request->error.failed && (improved || request->output))
+	if (!request->error.failed)
+		demangled = demangler_apply(&request->demangler, &tables, &request->error);
+	if (!request->error.failed && (improved || demangled || request->output))
 		save(rewrite, &tables, output);
 	if (!request->error.failed) {
 		list_unnamed(&tables);
 		cli_say("%s: found more about %zu of %zu addresses", output, improved,
 			tables.locations.count);
+		if (request->demangler.command)
+			cli_say("the demangler changed %zu name%s", demangled,
+				demangled == 1 ? "" : "s");
 	}
 	stack_tables_finish(&tables);
 }

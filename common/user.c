@@ -102,3 +102,15 @@ void rights_restore(struct own_rights *own)
 	}
 	free(own->groups);
 }
+
+bool become_calling_user(void)
+{
+	const struct user caller = calling_user();
+	const struct group_list *groups;
+
+	if (caller.uid == getuid())
+		return true;
+	groups = groups_of_caller(caller);
+	return set_thread_groups(groups->count, groups->ids) && setgid(caller.gid) == 0 &&
+	       setuid(caller.uid) == 0;
+}

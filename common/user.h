@@ -25,3 +25,5 @@ struct own_rights {
  */
 bool rights_lower(struct own_rights *own);
 void rights_restore(struct own_rights *own);
+/* The same for good, in a child that is about to run another program. */
+bool become_calling_user(void);

@@ -3,6 +3,7 @@ libcore_a_SOURCES += \
 	format/batch.h \
 	format/dat_head.c \
 	format/dat_head.h \
+	format/crash_part.h \
 	format/dat_layout.h \
 	format/dat_writer.c \
 	format/dat_writer.h \

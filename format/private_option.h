@@ -33,6 +33,7 @@ enum part_tag {
 	PART_FRAME = 57,
 	PART_EARLIER_BEGIN = 58,
 	PART_SLOW_RUN = 59,
+	PART_CRASH = 80,
 };
 
 /* The key, among the host's facts, of a remark that reports pass on. */

@@ -46,6 +46,48 @@ uint32_t stack_tables_add_module(struct stack_tables *tables, enum module_kind k
 	return (uint32_t)tables->modules.count - 1;
 }
 
+static uint32_t copy_string(struct stack_tables *tables, const struct stack_tables *from,
+			    uint32_t string)
+{
+	return stack_tables_string(tables, stack_tables_text(from, string));
+}
+
+void stack_tables_append(struct stack_tables *tables, const struct stack_tables *more)
+{
+	const uint32_t modules = (uint32_t)tables->modules.count;
+	const uint32_t frames = (uint32_t)tables->frames.count;
+	const uint32_t locations = (uint32_t)tables->locations.count;
+	const uint32_t stacks = (uint32_t)tables->nodes.count;
+	struct error *error = tables->error;
+
+	for (size_t i = 0; i < more->modules.count; i++)
+		stack_tables_add_module(tables, more->modules.items[i].kind,
+					stack_tables_text(more, more->modules.items[i].path),
+					stack_tables_text(more, more->modules.items[i].build_id));
+	for (size_t i = 0; i < more->frames.count && array_extend(&tables->frames, error); i++) {
+		struct stack_frame frame = more->frames.items[i];
+
+		frame.function = copy_string(tables, more, frame.function);
+		frame.file = copy_string(tables, more, frame.file);
+		tables->frames.items[frames + i] = frame;
+	}
+	for (size_t i = 0; i < more->locations.count && array_extend(&tables->locations, error);
+	     i++) {
+		struct stack_location location = more->locations.items[i];
+
+		location.module += modules;
+		location.first_frame += frames;
+		tables->locations.items[locations + i] = location;
+	}
+	for (size_t i = 0; i < more->nodes.count && array_extend(&tables->nodes, error); i++) {
+		const struct stack_node node = more->nodes.items[i];
+
+		tables->nodes.items[stacks + i] =
+			(struct stack_node){ node.caller ? stacks + node.caller : 0,
+					     locations + node.location };
+	}
+}
+
 static void put_words(struct buffer *out, enum part_tag tag, const void *words, size_t size)
 {
 	part_begin(out, tag, size);

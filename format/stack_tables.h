@@ -74,6 +74,8 @@ uint32_t stack_tables_string(struct stack_tables *tables, struct text text);
 /* Returns the new row's index. */
 uint32_t stack_tables_add_module(struct stack_tables *tables, enum module_kind kind,
 				 struct text path, struct text build_id);
+/* Adds all of `more` but its events. Its stack N becomes N plus the earlier number of stacks. */
+void stack_tables_append(struct stack_tables *tables, const struct stack_tables *more);
 
 void stack_tables_put_parts(const struct stack_tables *tables, struct buffer *out);
 /* The same, and then those of the `old` parts that are not about stacks, known or not. */

@@ -416,6 +416,10 @@ struct death {
 	uint32_t signal;	     /* by Linux's numbers on x86 and Arm */
 	bool knows_thread;	     /* else `thread` stands for the process */
 	bool is_command;	     /* that the recorder ran */
+	/* These come from our recorder, for the programs that it follows. */
+	bool has_address, is_truncated;
+	uint64_t address;	 /* of the fault */
+	struct call_stack stack; /* always with its lines */
 };
 
 /* About the host, or from a program about itself. */

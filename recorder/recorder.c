@@ -43,7 +43,8 @@ struct recorder {
 	int64_t next_checkpoint;
 	struct page_sink *sink;
 	struct drain *drain;
-	struct sampler *sampler; /* or NULL */
+	struct sampler *sampler;      /* or NULL */
+	struct crash_stacks *crashes; /* or NULL */
 	bool batches;
 	struct batcher *batcher; /* in text mode too, for the facts that programs stated earlier */
 	struct attach_server *server;
@@ -124,16 +125,21 @@ static bool prepare_kernel(struct recorder *recorder, struct error *error)
 	return layout_invent(&recorder->layout, error);
 }
 
-static bool prepare_sampler(struct recorder *recorder, struct error *error)
+static struct sample_target target_of(const struct record_options *options)
 {
-	const struct record_options *options = recorder->options;
-	const struct sample_target target = {
+	return (struct sample_target){
 		.scope = options->command ? SCOPE_COMMAND
 			 : options->pid	  ? SCOPE_PROCESS
 					  : SCOPE_SYSTEM,
 		.pid = options->pid,
 		.uid = options->runner.uid,
 	};
+}
+
+static bool prepare_sampler(struct recorder *recorder, struct error *error)
+{
+	const struct record_options *options = recorder->options;
+	const struct sample_target target = target_of(options);
 
 	if (!options->sampling.rate)
 		return true;
@@ -252,8 +258,29 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 	return true;
 }
 
+static bool records_deaths(const struct event_list *list)
+{
+	for (size_t i = 0; i < list->events.count; i++)
+		if (strcmp(list->events.items[i].name, "signal_deliver") == 0)
+			return event_is_selected(&list->events.items[i]);
+	return false;
+}
+
+/* Without a command or a process, the stacks would be those of other people's programs. */
+static void watch_for_crashes(struct recorder *recorder)
+{
+	const struct sample_target target = target_of(recorder->options);
+
+	if (!records_deaths(&recorder->events) || target.scope == SCOPE_SYSTEM)
+		return;
+	if (!recorder->sampler)
+		workload_raise_file_limit(&recorder->workload);
+	recorder->crashes = crash_stacks_create(target, recorder->layout.cpus, &recorder->loop);
+}
+
 static bool start_tracing(struct recorder *recorder, struct error *error)
 {
+	watch_for_crashes(recorder);
 	return (!recorder->sampler ||
 		sampler_start(recorder->sampler, recorder->sink, &recorder->loop)) &&
 	       (!recorder->instance.tracefs || start_kernel(recorder, error)) &&
@@ -310,6 +337,8 @@ static struct recording recording_of(struct recorder *recorder)
 		.instance = recorder->drain ? &recorder->instance : NULL,
 		.sites = batcher_sites(recorder->batcher),
 		.sampler = recorder->sampler,
+		.crashes = recorder->crashes,
+		.demangler = recorder->options->demangler,
 		.run = recorder->facts,
 		.machine = recorder->machine,
 		.parts = buffer_text(&recorder->omissions.parts),
@@ -318,6 +347,7 @@ static struct recording recording_of(struct recorder *recorder)
 
 static bool drain_on_timer(struct recorder *recorder, struct error *error)
 {
+	crash_stacks_drain(recorder->crashes);
 	return (!recorder->drain || drain_full_pages(recorder->drain, error)) &&
 	       attach_server_tick(recorder->server) &&
 	       (!recorder->sampler || sampler_drain(recorder->sampler));
@@ -458,6 +488,7 @@ static void stop_tracing(struct recorder *recorder, struct error *error)
 		instance_stop(&recorder->instance, error);
 	if (recorder->sampler)
 		sampler_stop(recorder->sampler);
+	crash_stacks_drain(recorder->crashes);
 	if (recorder->drain && !error->failed)
 		drain_to_end(recorder->drain, error);
 	write_queue_finish(recorder->queue, error);
@@ -569,6 +600,7 @@ void recorder_destroy(struct recorder *recorder)
 	attach_server_destroy(recorder->server);
 	batcher_destroy(recorder->batcher);
 	sampler_destroy(recorder->sampler);
+	crash_stacks_destroy(recorder->crashes);
 	machine_counters_destroy(recorder->machine);
 	drain_destroy(recorder->drain);
 	write_queue_finish(recorder->queue, &(struct error){ 0 });

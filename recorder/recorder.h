@@ -32,6 +32,7 @@ struct record_options {
 	struct user owner;    /* of the file */
 	struct user runner;   /* of the command */
 	struct sample_options sampling;
+	struct demangler demangler;
 	bool skips_top_markers;
 	bool reads_machine;		     /* its load, clocks and quotas */
 	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */

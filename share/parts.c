@@ -4,6 +4,7 @@
 #include "format/machine_counter.h"
 #include "format/omission.h"
 #include "format/private_option.h"
+#include "parser/dat/crashes.h"
 #include "share/copy.h"
 #include "share/markers.h"
 
@@ -83,6 +84,26 @@ static void put_trigger(const struct copy *copy, struct cursor part, struct buff
 	memcpy(trigger.reason, HIDDEN_REASON, sizeof(HIDDEN_REASON));
 	trigger.time = MIN(trigger.time, copy->to);
 	trigger_put_part(out, &trigger);
+}
+
+/* A kept program's crash stays. The address is in a process that no longer exists. */
+static void put_crash(struct copy *copy, struct cursor part, struct buffer *out)
+{
+	const struct death *death;
+	struct crash_part crash;
+
+	if (!crash_read_part(part, &crash) || crash.time < copy->from || crash.time > copy->to)
+		return;
+	death = death_of_crash(copy->file->catalog, &crash);
+	if (!death || thread_role(copy->programs, death->thread) != ROLE_KEPT)
+		return;
+	crash.flags &= CRASH_HAS_ADDRESS | CRASH_IS_TRUNCATED;
+	if (!(crash.flags & CRASH_HAS_ADDRESS) || may_be_kernel_address(crash.address)) {
+		crash.flags &= CRASH_IS_TRUNCATED;
+		crash.address = 0;
+	}
+	crash.stack = shared_stacks_copy(&copy->stacks, crash.stack);
+	crash_put_part(out, &crash);
 }
 
 static void put_omission(struct copy *copy, struct cursor part, struct buffer *out)
@@ -177,6 +198,8 @@ void copy_put_parts(struct copy *copy, struct buffer *out)
 			put_counter(copy, part, out);
 		else if (tag == PART_OMISSION)
 			put_omission(copy, part, out);
+		else if (tag == PART_CRASH)
+			put_crash(copy, part, out);
 		else if (tag == PART_TRIGGER)
 			put_trigger(copy, part, out);
 		else if (tag == PART_EARLIER_MARKER || tag == PART_EARLIER_BEGIN)

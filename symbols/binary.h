@@ -34,7 +34,7 @@ struct binary {
 	const char *path; /* as its process knew it; borrowed */
 	struct build_id build_id;
 	int fd;	      /* or -1. For a JIT, its process's /tmp, or -1 for ours */
-	int debug_fd; /* a debug file in its process's mount namespace, or -1 */
+	int debug_fd; /* a debug file in its process's mount namespace, a JIT's dump, or -1 */
 	struct stat status;
 	struct mapped_file origin; /* its latest mapping */
 	bool is_set_aside;	   /* closed for lack of descriptors */

@@ -5,12 +5,18 @@ libcore_a_SOURCES += \
 	symbols/debug_files.h \
 	symbols/demangle.c \
 	symbols/demangle.h \
+	symbols/demangler.c \
+	symbols/demangler.h \
 	symbols/elf_names.c \
 	symbols/elf_names.h \
 	symbols/files.c \
 	symbols/files.h \
 	symbols/function_starts.c \
 	symbols/function_starts.h \
+	symbols/jit_dump.c \
+	symbols/jit_dump.h \
+	symbols/jit_history.c \
+	symbols/jit_history.h \
 	symbols/kernel.c \
 	symbols/kernel.h \
 	symbols/lookup.c \

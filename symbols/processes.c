@@ -6,6 +6,9 @@
 #include <stdio.h>
 
 #include "symbols/files.h"
+#include "symbols/jit_dump.h"
+
+static struct binary *jit_of(struct processes *processes, struct process *process);
 
 struct process *processes_get(struct processes *processes, uint32_t pid)
 {
@@ -203,6 +206,8 @@ void processes_map(struct processes *processes, const struct mapped_file *file)
 		return;
 	copy_path(path, text_of(file->path));
 	named.path = path;
+	if (is_jit_dump(path) && jit_of(processes, process))
+		jit_dump_open(process->jit, &named);
 	if (!is_anonymous(path)) {
 		mapping.binary = binary_for(processes, &named);
 		/* Some JITs map their code twice, through a memfd. */
@@ -313,14 +318,19 @@ static struct binary *add_jit(struct processes *processes, uint32_t pid)
 	return jit;
 }
 
+static struct binary *jit_of(struct processes *processes, struct process *process)
+{
+	if (!process->jit)
+		process->jit = add_jit(processes, process->pid);
+	return process->jit;
+}
+
 static void identify_anonymous(struct processes *processes, struct process *process,
 			       struct mapping *mapping)
 {
 	if (process->runs_wine && find_pe_image(processes, process->pid, mapping))
 		return;
-	if (!process->jit)
-		process->jit = add_jit(processes, process->pid);
-	mapping->binary = process->jit;
+	mapping->binary = jit_of(processes, process);
 	mapping->offset = mapping->start;
 }
 

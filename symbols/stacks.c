@@ -189,7 +189,7 @@ static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct pa
 	return result == UNWIND_OUTERMOST;
 }
 
-static uint32_t node_for(struct stacks *stacks, uint32_t caller, uint32_t location)
+uint32_t stacks_node_for(struct stacks *stacks, uint32_t caller, uint32_t location)
 {
 	struct stack_tables *tables = &stacks->tables;
 	uint32_t *number = map_get(&stacks->nodes, caller, location);
@@ -215,7 +215,7 @@ uint32_t stacks_add(struct stacks *stacks, const struct raw_stack *raw, bool *tr
 	if (raw->registers.left)
 		*truncated |= !unwind(stacks, raw, &path);
 	while (path.depth)
-		stack = node_for(stacks, stack, path.locations[--path.depth]);
+		stack = stacks_node_for(stacks, stack, path.locations[--path.depth]);
 	return stack;
 }
 

@@ -30,5 +30,7 @@ void stacks_finish(struct stacks *stacks);
 
 /* Returns the stack's number. A truncated one lacks its outer frames. */
 uint32_t stacks_add(struct stacks *stacks, const struct raw_stack *raw, bool *truncated);
+/* Finds or adds the stack in which `caller` has called a location. */
+uint32_t stacks_node_for(struct stacks *stacks, uint32_t caller, uint32_t location);
 /* Names the locations that have no name yet. No stack may be added afterwards. */
 void stacks_resolve(struct stacks *stacks);

@@ -1,6 +1,10 @@
 /* The report's programs that died of a signal. */
+#include "common/escape.h"
 #include "exporters/report/summary.h"
 #include "exporters/tables/members.h"
+
+/* Endless recursion makes stacks of which the rest tells nothing. */
+#define MOST_PRINTED_FRAMES 40
 
 static void add_open_zones(struct document *document, json_t *rows, const struct crash *crash)
 {
@@ -69,6 +73,43 @@ static void print_named(struct buffer *out, const json_t *crash, const char *nam
 			      json_integer_value(json_object_get(crash, id)));
 }
 
+static struct text text_at(const json_t *crash, const char *key)
+{
+	const char *string = json_string_value(json_object_get(crash, key));
+
+	return text_of(string ? string : "");
+}
+
+static struct text take_last_frame(struct text *stack)
+{
+	const struct text frame = text_after_last(*stack, ';');
+
+	stack->length -= MIN(stack->length, frame.length + 1);
+	return frame;
+}
+
+static void print_stack(struct buffer *out, const json_t *crash)
+{
+	struct text functions = text_at(crash, "stack"), lines = text_at(crash, "lines");
+	size_t depth = 0;
+
+	if (functions.length)
+		buffer_put(out, TEXT("\nIts call stack, innermost first\n"));
+	for (; functions.length && depth < MOST_PRINTED_FRAMES; depth++) {
+		const struct text line = take_last_frame(&lines);
+
+		buffer_printf(out, "  %2zu  ", depth);
+		escape_terminal(out, take_last_frame(&functions));
+		buffer_put(out, line.length ? TEXT(" at ") : TEXT(""));
+		escape_terminal(out, line);
+		buffer_put_char(out, '\n');
+	}
+	if (functions.length)
+		buffer_put(out, TEXT("  and more, which the crashes table has\n"));
+	else if (json_is_true(json_object_get(crash, "truncated")))
+		buffer_put(out, TEXT("  its outer frames could not be found\n"));
+}
+
 static void print(const json_t *root, struct buffer *out)
 {
 	static const struct column zone_columns[] = {
@@ -94,11 +135,14 @@ static void print(const json_t *root, struct buffer *out)
 		print_named(out, crash, "process", "pid");
 		buffer_printf(out, " died of %s",
 			      json_string_value(json_object_get(crash, "signal")));
+		if (text_at(crash, "address").length)
+			buffer_printf(out, " at address %s", text_at(crash, "address").data);
 		if (json_is_integer(json_object_get(crash, "tid"))) {
 			buffer_put(out, TEXT(" in thread "));
 			print_named(out, crash, "thread", "tid");
 		}
 		buffer_put_char(out, '\n');
+		print_stack(out, crash);
 		text_put_table(out, "Its open zones", zone_columns,
 			       json_object_get(crash, "open_zones"), 0);
 		text_put_table(out, "Its last messages", message_columns,

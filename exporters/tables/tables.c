@@ -22,6 +22,13 @@ static inline int64_t length_of(int64_t start, int64_t end)
 	return start == NO_TIME || end == NO_TIME ? NO_TIME : end - start;
 }
 
+static struct text address_text(uint64_t address, struct buffer *scratch)
+{
+	buffer_clear(scratch);
+	cell_put_number(scratch, CELL_ADDRESS, (union cell){ .address = address });
+	return buffer_text(scratch);
+}
+
 static inline int64_t id_of(int32_t id)
 {
 	return IF(id != NO_ID, id);
@@ -177,7 +184,11 @@ static struct text fields_of(const struct record *record, struct buffer *scratch
 	X(tid, INTEGER, IF(row->knows_thread, row->thread->tid)) \
 	X(thread, NAME, row->knows_thread ? row->thread->name : NULL) \
 	X(signal, TEXT, BORROWED(struct text, text_of(signal_name(row->signal).text))) \
-	X(process, NAME, process_of(row->thread))
+	X(process, NAME, process_of(row->thread)) \
+	X(address, TEXT, TEXT_IF(row->has_address, address_text(row->address, &reader->scratch))) \
+	X(stack, NAME, row->stack.functions) \
+	X(lines, NAME, row->stack.lines) \
+	X(truncated, FLAG, IF(row->stack.functions, row->is_truncated))
 
 #define FRAMES_COLUMNS(X) \
 	SPAN_COLUMNS(X, row->span.start, row->span.end) \

@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
 	parser/dat/compression.h \
 	parser/dat/container.c \
 	parser/dat/container.h \
+	parser/dat/crashes.c \
+	parser/dat/crashes.h \
 	parser/dat/describe.c \
 	parser/dat/describe.h \
 	parser/dat/live.c \

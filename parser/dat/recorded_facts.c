@@ -3,6 +3,7 @@
 #include "format/omission.h"
 #include "format/private_option.h"
 #include "format/process_fate.h"
+#include "parser/dat/crashes.h"
 #include "parser/timeline/threads.h"
 
 static void read_host_facts(struct catalog *catalog, struct cursor part)
@@ -99,7 +100,8 @@ static void read_fates(struct catalog *catalog, struct cursor part)
 		if (!process || process == facts->command)
 			continue;
 		if (fate.fate == FATE_EXITED) {
-			exits[process->index] = exits[process->index] ? exits[process->index] : fate.time;
+			exits[process->index] =
+				exits[process->index] ? exits[process->index] : fate.time;
 			continue;
 		}
 		exits[process->index] = NO_TIME;
@@ -112,7 +114,8 @@ static void read_fates(struct catalog *catalog, struct cursor part)
 		struct thread *thread = facts->threads.items[i];
 
 		if (exits[process_index(thread)] > 0)
-			thread_leaves(catalog, thread, MAX(exits[process_index(thread)], thread->last_seen));
+			thread_leaves(catalog, thread,
+				      MAX(exits[process_index(thread)], thread->last_seen));
 	}
 	free(exits);
 }
@@ -136,4 +139,5 @@ void read_recorded_facts(struct catalog *catalog)
 	}
 	if (fates.left && catalog->facts.events && !catalog_shows_linux_exits(catalog))
 		read_fates(catalog, fates);
+	read_recorded_crashes(catalog);
 }

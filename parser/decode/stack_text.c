@@ -125,15 +125,30 @@ static void visit_location(const struct stack_tables *tables, uint32_t index, ca
 	}
 }
 
-void stack_speller_visit(const struct stack_speller *speller, uint32_t stack, call_visit *visit,
-			 void *context)
+/* Lists a stack's locations, innermost first, and returns their number. */
+static size_t path_of(const struct stack_tables *tables, uint32_t stack,
+		      uint32_t path[static MAX_STACK_DEPTH])
 {
-	const struct stack_tables *tables = &speller->tables;
-	uint32_t path[MAX_STACK_DEPTH];
 	size_t depth = 0;
 
 	for (; stack && depth < MAX_STACK_DEPTH; stack = tables->nodes.items[stack - 1].caller)
 		path[depth++] = tables->nodes.items[stack - 1].location;
-	while (depth--)
-		visit_location(tables, path[depth], visit, context);
+	return depth;
+}
+
+void stack_speller_visit(const struct stack_speller *speller, uint32_t stack, call_visit *visit,
+			 void *context)
+{
+	uint32_t path[MAX_STACK_DEPTH];
+
+	for (size_t depth = path_of(&speller->tables, stack, path); depth--;)
+		visit_location(&speller->tables, path[depth], visit, context);
+}
+
+void stack_speller_add_stack(struct stack_speller *speller, uint32_t stack)
+{
+	uint32_t path[MAX_STACK_DEPTH];
+
+	for (size_t depth = path_of(&speller->tables, stack, path); depth--;)
+		stack_speller_add(speller, &speller->tables.locations.items[path[depth]]);
 }

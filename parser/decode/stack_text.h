@@ -24,6 +24,8 @@ struct text stack_speller_module(const struct stack_speller *speller,
 /* These two add the next frames inwards. */
 void stack_speller_add(struct stack_speller *speller, const struct stack_location *location);
 void stack_speller_add_unnamed(struct stack_speller *speller, struct text module, uint64_t address);
+/* Adds all the frames of a stack in the tables. */
+void stack_speller_add_stack(struct stack_speller *speller, uint32_t stack);
 /* Returns what was added, and starts anew. */
 struct call_stack stack_speller_take(struct stack_speller *speller, struct timeline *timeline);
 

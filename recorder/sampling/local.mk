@@ -1,6 +1,10 @@
 libcore_a_SOURCES += \
 	recorder/sampling/perf_events.c \
 	recorder/sampling/perf_events.h \
+	recorder/sampling/crash_stacks.c \
+	recorder/sampling/crash_stacks.h \
+	recorder/sampling/crash_probe.c \
+	recorder/sampling/crash_probe.h \
 	recorder/sampling/perf_rings.c \
 	recorder/sampling/perf_rings.h \
 	recorder/sampling/sample_log.c \

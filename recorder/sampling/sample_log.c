@@ -147,7 +147,7 @@ static void store(struct sample_log *log, struct task *task, struct stored_sampl
 	sample_pages_add(log->pages, sample);
 }
 
-static void read_user_state(struct cursor body, struct raw_stack *raw)
+void read_user_state(struct cursor body, struct raw_stack *raw)
 {
 	const uint64_t abi = cursor_u64(&body);
 	struct cursor memory;

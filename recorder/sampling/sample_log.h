@@ -50,6 +50,9 @@ void sample_log_catch_up(struct sample_log *log);
 void sample_log_end_throttling(struct sample_log *log, struct ring_history *ring, int64_t time);
 void sample_log_end_waits(struct sample_log *log, int64_t time);
 
+/* From the end of a sample: the user's registers, and the copy of the stack. */
+void read_user_state(struct cursor body, struct raw_stack *raw);
+
 /* Calls `visit` with each number that names an entry of the folder, as in /proc. */
 void for_each_numbered(const char *folder, void (*visit)(void *context, uint32_t number),
 		       void *context);

@@ -165,6 +165,13 @@ void sample_pages_add_gap(struct sample_pages *pages, uint32_t cpu, int64_t star
 	add_record(pages, cpu, end, &record, sizeof(record));
 }
 
+struct cursor sample_stack_field(struct cursor event)
+{
+	struct cursor field = cursor_at(event, offsetof(struct sample_record, stack));
+
+	return cursor_slice(&field, cursor_u16(&event) == SAMPLE_ID ? sizeof(uint32_t) : 0);
+}
+
 static void add_format(struct layout *layout, struct buffer *text)
 {
 	layout_add_own_format(layout, strndup(text->start, buffer_text(text).length), text->error);

@@ -31,6 +31,9 @@ void sample_pages_add_gap(struct sample_pages *pages, uint32_t cpu, int64_t star
 /* Hands over the pages that are partly filled. */
 void sample_pages_flush(struct sample_pages *pages);
 
+/* The bytes of a written event that hold its stack's number; empty unless it is a sample. */
+struct cursor sample_stack_field(struct cursor event);
+
 /* Adds the two events' formats, for the sample events in the tables. */
 bool sample_pages_describe(struct layout *layout, const struct stack_tables *tables,
 			   struct error *error);

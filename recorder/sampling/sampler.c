@@ -388,6 +388,11 @@ void sampler_put_unnamed_parts(const struct sampler *sampler, struct buffer *out
 	stack_tables_put_parts(&sampler->log.stacks.tables, out);
 }
 
+struct stacks *sampler_stacks(struct sampler *sampler)
+{
+	return &sampler->log.stacks;
+}
+
 const struct thread_table *sampler_threads(const struct sampler *sampler)
 {
 	return &sampler->log.sampled;

@@ -40,6 +40,8 @@ bool sampler_stop(struct sampler *sampler);
 void sampler_put_parts(struct sampler *sampler, struct buffer *out);
 /* The same without resolving, which is quick. */
 void sampler_put_unnamed_parts(const struct sampler *sampler, struct buffer *out);
+/* For those who rename stacks before sampler_put_parts(). */
+struct stacks *sampler_stacks(struct sampler *sampler);
 /* The names and processes of the threads that have samples. */
 const struct thread_table *sampler_threads(const struct sampler *sampler);
 struct sample_summary sampler_summary(const struct sampler *sampler);

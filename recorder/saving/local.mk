@@ -5,6 +5,8 @@ libcore_a_SOURCES += \
 	recorder/saving/destination.h \
 	recorder/saving/host_facts.c \
 	recorder/saving/host_facts.h \
+	recorder/saving/late_names.c \
+	recorder/saving/late_names.h \
 	recorder/saving/lineage.c \
 	recorder/saving/lineage.h \
 	recorder/saving/marked_stacks.c \

@@ -7,6 +7,7 @@
 
 #include "format/dat_writer.h"
 #include "format/private_option.h"
+#include "recorder/saving/late_names.h"
 #include "recorder/saving/page_scan.h"
 
 /* Returns the number of events lost, which pages do not always have room to tell. */
@@ -75,6 +76,7 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 	}
 	if (sampler) {
 		thread_table_copy(&scan.threads, sampler_threads(sampler), error);
+		rename_jit_samples(recording, error);
 		sampler_put_parts(sampler, &parts);
 	}
 	if (scrub && page_scan_run(&scan, layout, streams, scrub, error) &&
@@ -94,6 +96,7 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		if (!recording->is_from_another_boot)
 			put_uname(&options);
 		marked_stacks_merge(&scan.stacks, &parts);
+		complete_stack_parts(recording, &parts, &totals->demangling);
 		host_facts_put_parts(&recording->run, &parts);
 		if (recording->machine)
 			machine_counters_put_parts(recording->machine, &parts);

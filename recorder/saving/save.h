@@ -3,9 +3,11 @@
 
 #include "recorder/kernel/instance.h"
 #include "recorder/kernel/machine_counters.h"
+#include "recorder/sampling/crash_stacks.h"
 #include "recorder/sampling/sampler.h"
 #include "recorder/saving/host_facts.h"
 #include "recorder/saving/marker_load.h"
+#include "symbols/demangler.h"
 
 struct recording_totals {
 	uint64_t events;
@@ -15,6 +17,7 @@ struct recording_totals {
 	uint32_t silent_topics; /* see struct event_rule */
 	bool has_presents;
 	struct marker_overhead overhead;
+	struct error demangling; /* its failure leaves the names as they were */
 };
 
 /* What a file is made of. All after the streams may be NULL or empty. */
@@ -24,6 +27,8 @@ struct recording {
 	struct instance *instance; /* for its statistics, which cover all its life */
 	const uint64_t *lost;	   /* in their place: the events that each CPU lost */
 	struct sampler *sampler;
+	struct crash_stacks *crashes;
+	struct demangler demangler;
 	struct run_facts run;
 	const struct machine_counters *machine;
 	struct text parts;	   /* further ones of the private option */
