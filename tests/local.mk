@@ -46,6 +46,7 @@ include tests/fuzz/local.mk
 include tests/guest/local.mk
 include tests/install/local.mk
 include tests/interface/local.mk
+include tests/languages/local.mk
 include tests/optional/local.mk
 include tests/page/local.mk
 include tests/parser/local.mk
