@@ -73,9 +73,9 @@ static int64_t value_at(struct distribution *distribution, uint64_t rank)
 	return distribution->values.items[rank - 1];
 }
 
-int64_t distribution_percentile(struct distribution *distribution, uint32_t percent)
+int64_t distribution_quantile(struct distribution *distribution, uint32_t millionths)
 {
-	const uint64_t rank = MAX((distribution->count * percent + 99) / 100, 1);
+	const uint64_t rank = MAX((distribution->count * millionths + MILLION - 1) / MILLION, 1);
 	size_t bucket = 0;
 
 	if (!distribution->buckets)

@@ -5,6 +5,9 @@
 
 #include "common/memory.h"
 
+#define MILLION 1000000
+#define PER_PERCENT (MILLION / 100)
+
 /* Starts zeroed. The first 2048 values are kept; past that, a histogram is within 1%. */
 struct distribution {
 	uint64_t count;
@@ -21,8 +24,14 @@ static inline int64_t saturating_add(int64_t a, int64_t b)
 
 /* `value` must not be negative. */
 void distribution_add(struct distribution *distribution, int64_t value, struct error *error);
-/* The least value that `percent` of all are no greater than. There must be values. */
-int64_t distribution_percentile(struct distribution *distribution, uint32_t percent);
+/* The least value that so many millionths of all are no greater than. There must be values. */
+int64_t distribution_quantile(struct distribution *distribution, uint32_t millionths);
+
+static inline int64_t distribution_percentile(struct distribution *distribution, uint32_t percent)
+{
+	return distribution_quantile(distribution, percent * PER_PERCENT);
+}
+
 /* The mean of the greatest `one_in`-th of the values, rounded up to one. There must be values. */
 int64_t distribution_mean_of_greatest(struct distribution *distribution, uint32_t one_in);
 void distribution_finish(struct distribution *distribution);

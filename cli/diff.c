@@ -15,7 +15,8 @@ struct diff {
 	struct fail_if rules;
 	ARRAY(struct run_file) files;
 	enum side side; /* of the next file */
-	struct measures changes;
+	struct differences changes;
+	struct tallies run_functions; /* for a whole run, in case some run has no frames */
 	struct measures values; /* of the new side, as `report` has them, for rules on values */
 	bool as_json, shows_all, uses_wall_time;
 };
@@ -89,14 +90,43 @@ static const struct option_row options[] = {
 	{ 0 },
 };
 
+static void ignore_frame(void *context, const struct frame *frame)
+{
+	(void)context;
+	(void)frame;
+}
+
+/* Verdicts take another pass, which a run without late frames is spared. */
+static void tally(struct diff *diff, enum side side, struct frames *frames,
+		  struct profiles *profiles, struct error *error)
+{
+	const uint64_t count = frames->summaries.count ? frames->summaries.items[0].count : 0;
+	bool has_hitches = false;
+
+	for (size_t i = 0; i < frames->summaries.count; i++)
+		has_hitches |= frames->summaries.items[i].lost > 0;
+	if (has_hitches)
+		frames_judge(frames, ignore_frame, NULL);
+	tallies_add_hitches(&diff->changes.hitches, side, frames, error);
+	profiles_settle(profiles);
+	diff->changes.has_functions_per_frame &= count > 0;
+	tallies_add_functions(&diff->changes.functions, side, profiles, MAX(count, 1), error);
+	tallies_add_functions(&diff->run_functions, side, profiles, 1, error);
+}
+
 static int measure(struct diff *diff, const struct run_file *file)
 {
 	struct reading reading = diff->options;
 	const struct export_request *request = &reading.request;
-	struct run_request run = { file->path, NULL, &request->filter, ALL_KINDS,
-				   !diff->uses_wall_time };
+	struct run_request run = { file->path,
+				   NULL,
+				   &request->filter,
+				   ALL_KINDS,
+				   !diff->uses_wall_time,
+				   diff->rules.percentiles };
 	struct run *changes, *values = NULL;
 	struct frames frames = { 0 };
+	struct profiles profiles;
 	int status = reading_open_path(&reading, file->path);
 
 	if (status != GO_ON)
@@ -104,16 +134,20 @@ static int measure(struct diff *diff, const struct run_file *file)
 	reading.label = file->path;
 	reading.request.frames.unfinished_beyond = diff->rules.longest_frame;
 	run.trace = request->trace;
-	changes = measures_open_run(&diff->changes, file->side, &run, &reading.error);
+	changes = measures_open_run(&diff->changes.measures, file->side, &run, &reading.error);
 	run.kinds = diff->rules.value_kinds;
 	run.discounts_cpu_waits = false;
 	if (run.kinds && file->side == SIDE_NEW)
 		values = measures_open_run(&diff->values, SIDE_NEW, &run, &reading.error);
-	/* The pass that finds the frames feeds both runs. */
+	profiles_open(&profiles, run.trace, run.filter, PROFILE_FUNCTIONS, &reading.error);
+	/* The pass that finds the frames feeds all of those. */
 	if (reading_may_print(&reading))
 		frames_find(&frames, run.trace, run.filter, &request->frames, &reading.error);
 	measures_close_run(changes, &frames);
 	measures_close_run(values, &frames);
+	if (reading_may_print(&reading) && !reading.error.failed)
+		tally(diff, file->side, &frames, &profiles, &reading.error);
+	profiles_finish(&profiles);
 	frames_finish(&frames);
 	status = reading_close(&reading);
 	return status == STATUS_DONE ? GO_ON : status;
@@ -126,18 +160,23 @@ static int compare(struct diff *diff)
 	struct buffer out;
 	bool passes;
 
-	machine_pace_prepare(&diff->changes, &error);
+	if (!diff->changes.has_functions_per_frame) {
+		tallies_finish(&diff->changes.functions);
+		diff->changes.functions = diff->run_functions;
+		diff->run_functions = (struct tallies){ 0 };
+	}
+	machine_pace_prepare(&diff->changes.measures, &error);
 	buffer_init_fd(&out, STDOUT_FILENO, "standard output", &error);
 	write_diff(&diff->changes, diff->as_json, all ? SIZE_MAX : ROWS_ON_A_TERMINAL, &out);
 	buffer_flush(&out);
 	buffer_finish(&out);
-	passes = fail_if_check(&diff->rules, &diff->values, &diff->changes, &error);
+	passes = fail_if_check(&diff->rules, &diff->values, &diff->changes.measures, &error);
 	return error.failed ? cli_fail(&error) : passes ? STATUS_DONE : STATUS_RULE_FAILED;
 }
 
 static int run(int argc, char **argv)
 {
-	struct diff diff = { .side = SIDES };
+	struct diff diff = { .side = SIDES, .changes.has_functions_per_frame = true };
 	int status;
 
 	reading_init(&diff.options, &diff_command);
@@ -151,7 +190,10 @@ static int run(int argc, char **argv)
 				status = measure(&diff, &diff.files.items[i]);
 	if (status == GO_ON)
 		status = compare(&diff);
-	measures_finish(&diff.changes);
+	measures_finish(&diff.changes.measures);
+	tallies_finish(&diff.changes.hitches);
+	tallies_finish(&diff.changes.functions);
+	tallies_finish(&diff.run_functions);
 	measures_finish(&diff.values);
 	free(diff.files.items);
 	return status;
@@ -162,8 +204,9 @@ const struct command diff_command = {
 	.summary = "say what changed between recordings",
 	.usage = "tracemark diff OLD NEW [OPTION]...\n"
 		 "tracemark diff --old FILE... --new FILE... [OPTION]...",
-	.description = "Ranks what changed in frames, zones and GPU time, and tells change from "
-		       "noise. Several runs for each side make that surer.",
+	.description =
+		"Ranks what changed in frames, hitches, zones, functions and GPU time, and tells change from "
+		"noise. Several runs for each side make that surer.",
 	.examples =
 		"tracemark diff --old main-*.dat --new branch-*.dat --fail-if 'zone:physics.mean>+10%'",
 	.options = options,

@@ -4,6 +4,18 @@
 
 #include "exporters/report/diff.h"
 
+static bool choose_percentile(struct fail_if *rules, struct fail_rule *rule)
+{
+	for (uint32_t i = 0; i < MAX_CHOSEN_PERCENTILES; i++) {
+		if (!rules->percentiles[i] || rules->percentiles[i] == rule->quantile) {
+			rules->percentiles[i] = rule->quantile;
+			rule->figure = FIGURE_CHOSEN + i;
+			return true;
+		}
+	}
+	return false;
+}
+
 int fail_if_add(struct fail_if *rules, const struct command *command, const char *text,
 		bool has_old_side)
 {
@@ -17,6 +29,10 @@ int fail_if_add(struct fail_if *rules, const struct command *command, const char
 	if (rule.basis != RULE_ON_VALUE && !has_old_side)
 		return cli_usage_error(command, "the rule '%s' is about a change, so it needs diff",
 				       text);
+	if (rule.quantile && !choose_percentile(rules, &rule))
+		return cli_usage_error(
+			command, "the rules can have %d percentiles besides p50, p90, p95 and p99",
+			MAX_CHOSEN_PERCENTILES);
 	rules->items[rules->count++] = rule;
 	if (rule.basis == RULE_ON_VALUE)
 		rules->value_kinds |= rule_kinds(&rule);
@@ -42,8 +58,10 @@ static void say_lack(const struct rule_finding *finding, const struct measures *
 	if (rule->figure == FIGURE_PER_FRAME && !measures->sides[finding->side].frames)
 		cli_say("FAILED %s: no data: %s has no frames", rule->text, where);
 	else
-		cli_say("FAILED %s: no data: %s has no %s%s", rule->text, where, things[rule->kind],
-			rule->pattern.data || finding->side == SIDE_OLD ? " of that name" : "");
+		cli_say("FAILED %s: no data: %s has no %s%s%s", rule->text, where,
+			things[rule->kind],
+			rule->pattern.data || finding->side == SIDE_OLD ? " of that name" : "",
+			measures->is_filtered ? " in the part that was asked for" : "");
 }
 
 static void say_figure(const struct rule_finding *finding)
@@ -56,9 +74,10 @@ static void say_figure(const struct rule_finding *finding)
 	const char *least = subject->has_unfinished[SIDE_NEW] ? "; one had not ended" : "";
 	char what[1200], against_others[128] = "";
 
-	snprintf(what, sizeof(what), "%s: %s of %s \"%.512s\"%s%.*s", rule->text,
-		 figure_facts[figure].name, subject_kind_name(rule->kind), subject->name->data,
-		 process.length ? " of " : "", TEXT_ARGS(process));
+	snprintf(what, sizeof(what), "%s: %.*s of %s \"%.512s\"%s%.*s", rule->text,
+		 TEXT_ARGS(rule->quantile ? rule->figure_name : text_of(figure_facts[figure].name)),
+		 subject_kind_name(rule->kind), subject->name->data, process.length ? " of " : "",
+		 TEXT_ARGS(process));
 	if (rule->basis == RULE_ON_VALUE) {
 		cli_say("FAILED %s is %s%s", what, figure_label(figure, change->after).text, least);
 		return;
@@ -109,8 +128,8 @@ bool fail_if_check(const struct fail_if *rules, const struct measures *values,
 void fail_if_open_trace(struct fail_if *rules, struct reading *reading)
 {
 	const struct export_request *request = &reading->request;
-	const struct run_request run = { "the trace", request->trace, &request->filter,
-					 rules->value_kinds, false };
+	const struct run_request run = { "the trace",	     request->trace, &request->filter,
+					 rules->value_kinds, false,	     rules->percentiles };
 
 	if (rules->count)
 		rules->run = measures_open_run(&rules->measures, SIDE_NEW, &run, &reading->error);

@@ -14,7 +14,8 @@
 struct fail_if {
 	struct fail_rule items[MAX_RULES];
 	size_t count;
-	uint32_t value_kinds;  /* that rules on values need measured */
+	uint32_t value_kinds;			      /* that rules on values need measured */
+	uint32_t percentiles[MAX_CHOSEN_PERCENTILES]; /* for a run's request */
 	int64_t longest_frame; /* that no rule on a maximum objects to; or 0 */
 	/* Of a single trace, between the last two calls below. */
 	struct measures measures;

@@ -13,6 +13,7 @@ struct export_request {
 	const char *table; /* for CSV */
 	bool sort;	   /* CSV rows by their start */
 	const char *event; /* for folded stacks; NULL for CPU time */
+	bool is_by_site;   /* a report has a row for each place in the source */
 	size_t most_rows;  /* in each table of a report */
 };
 

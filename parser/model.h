@@ -61,8 +61,9 @@ struct zone {
 	bool is_unfinished; /* it was still going on when the trace ended or its process was killed
 			     */
 	bool in_atrace_zone;
-	bool is_recursive; /* it lies in a zone of its own name; only with `needs_nesting` */
-	uint32_t calls;	   /* in a run of counted calls; else 0 */
+	bool is_recursive;     /* it lies in a zone of its own name; only with `needs_nesting` */
+	bool is_in_unfinished; /* it is complete, and an unfinished one of its name holds it */
+	uint32_t calls;	       /* in a run of counted calls; else 0 */
 	/* These two are set only for a sink that has `needs_nesting`. */
 	uint32_t depth;
 	int64_t self;

@@ -4,11 +4,11 @@ TEST_CFLAGS = -std=c11 -pthread -Wall $(SANITIZERS)
 # Programs that use the header, for the tests to run.
 MARKED_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
 
+.PHONY: check-core
 if HAVE_CHECK
 check_PROGRAMS += tests/run-tests
 TESTS = tests/run-tests
 
-.PHONY: check-core
 check-core: tracemark$(EXEEXT) tests/run-tests$(EXEEXT) tests/analysis/programs/engine$(EXEEXT) \
 	    tests/parser/programs/fail_allocation.so$(EXEEXT)
 	tests/run-tests core

@@ -14,7 +14,7 @@ static void add_to_batch(struct value_batch *batch, const struct observation *ob
 		batch->start = start;
 	batch->end = observation->end;
 	batch->own += (double)observation->own;
-	batch->total += observation->is_recursive ? 0 : (double)observation->length;
+	batch->total += (double)(observation->length - observation->counted);
 	batch->late += observation->late;
 	distribution_add(&batch->lengths, observation->length, error);
 }
@@ -31,24 +31,26 @@ bool batch_means_add(struct batch_means *batches, const struct observation *obse
 	return seen + 1 == total && !error->failed;
 }
 
-static uint32_t percent_of(enum figure figure)
+/* In millionths; 0 for a figure that is no percentile. */
+static uint32_t quantile_of(enum figure figure, const struct run_extent *extent)
 {
 	static const uint32_t percents[FIGURES] = {
 		[FIGURE_MEDIAN] = 50, [FIGURE_P90] = 90, [FIGURE_P95] = 95, [FIGURE_P99] = 99
 	};
 
-	return percents[figure];
+	return figure >= FIGURE_CHOSEN ? extent->percentiles[figure - FIGURE_CHOSEN]
+				       : percents[figure] * PER_PERCENT;
 }
 
 /* The figure, or for those that grow with the run's length, a rate that varies as they do. */
-static double level_of(struct value_batch *batch, enum figure figure)
+static double level_of(struct value_batch *batch, enum figure figure, uint32_t quantile)
 {
 	struct distribution *lengths = &batch->lengths;
 	const double count = (double)lengths->count, total = (double)lengths->total;
 	const double elapsed = (double)MAX(batch->end - batch->start, 1);
 
-	if (percent_of(figure))
-		return (double)distribution_percentile(lengths, percent_of(figure));
+	if (quantile)
+		return (double)distribution_quantile(lengths, quantile);
 	switch (figure) {
 	case FIGURE_MAX:
 		return (double)lengths->greatest;
@@ -72,18 +74,22 @@ static double level_of(struct value_batch *batch, enum figure figure)
 }
 
 /* A percentile is no surer than its rank, which few values in a tail leave wide open. */
-static double error_of_rank(struct distribution *lengths, uint32_t percent)
+static double error_of_rank(struct distribution *lengths, uint32_t quantile)
 {
-	const double reach = 3 * sqrt(percent * (100.0 - percent) / (double)lengths->count);
-	const uint32_t steps = (uint32_t)ceil(reach);
-	const int64_t below = distribution_percentile(lengths, percent - MIN(steps, percent)),
-		      at = distribution_percentile(lengths, percent),
-		      above = distribution_percentile(lengths, MIN(percent + steps, 100));
+	const double step = MIN(PER_PERCENT, MAX(MILLION - quantile, 1));
+	const double reach =
+		3 * sqrt((double)quantile * (MILLION - quantile) / (double)lengths->count) / step;
+	const uint32_t distance = (uint32_t)fmin(ceil(reach) * step, MILLION);
+	const int64_t below = distribution_quantile(lengths, quantile - MIN(distance, quantile)),
+		      at = distribution_quantile(lengths, quantile),
+		      above = distribution_quantile(lengths, MIN(quantile + distance, MILLION));
 
-	return (double)(percent == 50 ? (above - below) / 2 : at - below) * fmin(reach, 1) / 2;
+	return (double)(quantile == MILLION / 2 ? (above - below) / 2 : at - below) *
+	       fmin(reach, 1) / 2;
 }
 
-static double variance_of_level(struct batch_means *batches, enum figure figure, double level)
+static double variance_of_level(struct batch_means *batches, enum figure figure, uint32_t quantile,
+				double level)
 {
 	const double count = (double)batches->whole.lengths.count;
 	double variance = 0;
@@ -91,15 +97,14 @@ static double variance_of_level(struct batch_means *batches, enum figure figure,
 	if (batches->count == 1)
 		return pow(LONE_ERROR * level, 2);
 	for (uint32_t i = 0; i < batches->count; i++)
-		variance += pow(level_of(&batches->parts[i], figure) - level, 2);
+		variance += pow(level_of(&batches->parts[i], figure, quantile) - level, 2);
 	variance /= batches->count - 1;
 	/* One value decides an extreme, so more batches make it no surer. */
 	if (figure == FIGURE_MAX || figure == FIGURE_LOW)
 		return variance;
 	variance /= batches->count;
-	if (percent_of(figure))
-		return fmax(variance,
-			    pow(error_of_rank(&batches->whole.lengths, percent_of(figure)), 2));
+	if (quantile)
+		return fmax(variance, pow(error_of_rank(&batches->whole.lengths, quantile), 2));
 	if (figure == FIGURE_LATE || figure == FIGURE_LATE_SHARE)
 		return fmax(variance, (level * count + 1) / (count * count));
 	return variance;
@@ -109,10 +114,12 @@ bool batch_means_figure(struct batch_means *batches, enum figure figure,
 			const struct run_extent *extent, struct run_figure *result)
 {
 	const struct distribution *lengths = &batches->whole.lengths;
-	const double level = level_of(&batches->whole, figure);
+	const uint32_t quantile = quantile_of(figure, extent);
+	const double level = level_of(&batches->whole, figure, quantile);
 	double value = level, scale;
 
-	if ((figure == FIGURE_PER_FRAME && !extent->frames) ||
+	if ((figure >= FIGURE_CHOSEN && !quantile) ||
+	    (figure == FIGURE_PER_FRAME && !extent->frames) ||
 	    (figure == FIGURE_BUSY && extent->span <= 0))
 		return false;
 	if (figure == FIGURE_TOTAL)
@@ -126,19 +133,20 @@ bool batch_means_figure(struct batch_means *batches, enum figure figure,
 	else if (figure == FIGURE_BUSY)
 		value = batches->whole.own / (double)extent->span;
 	scale = figure == FIGURE_LATE ? (double)lengths->count : level > 0 ? value / level : 1;
-	*result = (struct run_figure){ value,
-				       variance_of_level(batches, figure, level) * scale * scale };
+	*result = (struct run_figure){ value, variance_of_level(batches, figure, quantile, level) *
+						      scale * scale };
 	return true;
 }
 
-struct course batch_means_course(struct batch_means *batches, enum side side)
+struct course batch_means_course(struct batch_means *batches, const struct run_extent *extent)
 {
-	struct course course = { .side = side };
+	struct course course = { .side = extent->side };
 
 	for (enum paced_figure figure = 0; figure < PACED_FIGURES; figure++)
 		for (uint32_t i = 0; i < MAX_BATCHES; i++)
 			course.levels[figure][i] =
-				level_of(&batches->parts[i], paced_figures[figure]);
+				level_of(&batches->parts[i], paced_figures[figure],
+					 quantile_of(paced_figures[figure], extent));
 	return course;
 }
 

@@ -8,9 +8,9 @@
 
 struct observation {
 	int64_t end, length;
-	int64_t own; /* a zone's self time; the part of a job within the filter */
+	int64_t own;	 /* a zone's self time; the part of a job within the filter */
+	int64_t counted; /* the part that is in the total already, as in recursion */
 	bool late;
-	bool is_recursive;
 };
 
 struct value_batch {
@@ -37,6 +37,6 @@ bool batch_means_add(struct batch_means *batches, const struct observation *obse
 bool batch_means_figure(struct batch_means *batches, enum figure figure,
 			const struct run_extent *extent, struct run_figure *result);
 /* There must be MAX_BATCHES. */
-struct course batch_means_course(struct batch_means *batches, enum side side);
+struct course batch_means_course(struct batch_means *batches, const struct run_extent *extent);
 /* Frees them, and leaves them ready for another subject. */
 void batch_means_clear(struct batch_means *batches);

@@ -5,8 +5,6 @@
 
 #include "common/units.h"
 
-#define MILLION 1000000
-
 /* Names may hold anything, so a rule is taken apart from its end. */
 static const char *last_of(struct text text, const char *characters)
 {
@@ -16,10 +14,20 @@ static const char *last_of(struct text text, const char *characters)
 	return NULL;
 }
 
+/* The dot before the figure's name, which in "p99.9" is not the last. */
+static const char *figure_dot(struct text text)
+{
+	const char *dot = last_of(text, ".");
+
+	if (dot && dot + 1 < text_end(text) && is_digit(dot[1]))
+		return last_of(text_between(text.data, dot), ".");
+	return dot;
+}
+
 /* Leaves the figure's name in `*text`. */
 static bool parse_subject(struct fail_rule *rule, struct text *text, struct error *error)
 {
-	const char *dot = last_of(*text, ".");
+	const char *dot = figure_dot(*text);
 	struct text kind;
 
 	if (!text_take_until(text, ':', &kind))
@@ -37,10 +45,24 @@ static bool parse_subject(struct fail_rule *rule, struct text *text, struct erro
 	return true;
 }
 
+static bool parse_percentile(struct fail_rule *rule, struct text name)
+{
+	int64_t quantile;
+
+	if (!text_take(&name, TEXT("p")) || !name.length || !is_digit(*name.data) ||
+	    !text_take_scaled(&name, PER_PERCENT, &quantile) || name.length || quantile <= 0 ||
+	    quantile > MILLION)
+		return false;
+	rule->figure = FIGURE_CHOSEN;
+	rule->quantile = (uint32_t)quantile;
+	return true;
+}
+
 static bool parse_figure(struct fail_rule *rule, struct text name, struct error *error)
 {
 	char known[160] = "";
 
+	rule->figure_name = name;
 	if (text_equals(name, TEXT("p50")))
 		name = TEXT("median");
 	if (text_equals(name, TEXT("worst")))
@@ -55,7 +77,9 @@ static bool parse_figure(struct fail_rule *rule, struct text name, struct error 
 		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
 			 *known ? ", " : "", facts->name);
 	}
-	return error_set(error, "'%.*s' is not one of %s", TEXT_ARGS(name), known);
+	return parse_percentile(rule, name) ||
+	       error_set(error, "'%.*s' is not one of %s, or a percentile such as p99.9",
+			 TEXT_ARGS(name), known);
 }
 
 static bool parse_amount(struct text text, enum figure_unit unit, double *amount)

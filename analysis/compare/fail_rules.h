@@ -12,8 +12,10 @@ enum rule_basis {
 struct fail_rule {
 	const char *text; /* borrowed */
 	enum subject_kind kind;
-	struct text pattern; /* its data is NULL for the main set of frames */
+	struct text pattern;	 /* its data is NULL for the main set of frames */
+	struct text figure_name; /* as it was written */
 	enum figure figure;
+	uint32_t quantile; /* in millionths, if the figure is FIGURE_CHOSEN or a later one */
 	bool fails_above, fails_at;
 	enum rule_basis basis;
 	double bound;

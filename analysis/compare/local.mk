@@ -10,4 +10,6 @@ libcore_a_SOURCES += \
 	analysis/compare/machine_pace.c \
 	analysis/compare/machine_pace.h \
 	analysis/compare/measures.c \
-	analysis/compare/measures.h
+	analysis/compare/measures.h \
+	analysis/compare/tallies.c \
+	analysis/compare/tallies.h

@@ -4,7 +4,7 @@
 
 #include "analysis/compare/batch_means.h"
 #include "analysis/compare/cpu_waits.h"
-#include "analysis/totals/statistics.h"
+#include "analysis/totals/zone_lengths.h"
 #include "common/sorter.h"
 
 #define SORT_MEMORY (8 * 1024 * 1024)
@@ -32,6 +32,7 @@ const struct figure_facts figure_facts[FIGURES] = {
 	[FIGURE_LOW] = { "low", UNIT_NUMBER, FRAMES, 0.15 },
 	[FIGURE_LATE] = { "late", UNIT_NUMBER, FRAMES, 0.25 },
 	[FIGURE_LATE_SHARE] = { "late", UNIT_SHARE, FRAMES, 0.25 },
+	[FIGURE_CHOSEN... FIGURES - 1] = { "percentile", UNIT_TIME, ALL_KINDS, 0.15 },
 };
 
 const enum figure paced_figures[PACED_FIGURES] = {
@@ -81,6 +82,7 @@ struct run {
 	subject_table zones, queues, sets;     /* by the trace's own indexes */
 	ARRAY(struct pending) pending;	       /* by subject */
 	ARRAY(struct sorted_value) unfinished; /* zones */
+	struct inner_times inner;
 	struct cpu_waits waits;
 	const struct thread *frame_thread; /* of the main set, or NULL */
 	struct batch_means batches;
@@ -136,9 +138,10 @@ static void unfold(const struct measures *measures, const struct subject_entry *
 			count++;
 		for (size_t i = 0; i < count; i++) {
 			const struct kept_value *value = values[--left];
-			const struct observation observation = { value->end, value->length,
-								 value->own, false,
-								 value->is_recursive };
+			const struct observation observation = {
+				value->end, value->length, value->own,
+				.counted = value->is_recursive ? value->length : 0
+			};
 
 			if (batch_means_add(&batches, &observation, count, error))
 				add_run(subject, &batches, &measures->runs.items[run], figures);
@@ -228,9 +231,9 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 {
 	struct run *run = container_of(sink, struct run, sink);
 	uint32_t *subject = array_at(&run->zones, zone->name->index, run->error);
-	const struct zone_length lengths = length_of_zone(zone);
-	const struct observation observation = { zone->end, lengths.length, lengths.self, false,
-						 zone->is_recursive };
+	const struct zone_length lengths = length_of_zone(&run->inner, zone, run->error);
+	const struct observation observation = { zone->end, lengths.length, lengths.self,
+						 .counted = lengths.counted };
 	struct pending *pending;
 
 	if (!subject || !(zone->complete || zone->is_unfinished))
@@ -277,8 +280,8 @@ static void add_net_zone(void *context, const struct net_zone *zone)
 
 	run->measures->has_discounted |= zone->has_waited;
 	observe(run, zone->subject,
-		(struct observation){ zone->end, zone->length, zone->self, false,
-				      zone->is_recursive });
+		(struct observation){ zone->end, zone->length, zone->self,
+				      .counted = zone->is_recursive ? zone->length : 0 });
 }
 
 static void add_job(struct sink *sink, const struct job *job)
@@ -389,9 +392,9 @@ void estimate_add(struct estimate *estimate, double value, double variance, uint
 }
 
 /* Whether the entry has room for the `count` values that this run has left for it. */
-static bool has_room(const struct subject_entry *entry, uint64_t count)
+static bool has_room(const struct subject_entry *entry, enum side side, uint64_t count)
 {
-	if (entry->is_whole || count >= MAX_BATCHES)
+	if (entry->is_whole || entry->has_unfinished[side] || count >= MAX_BATCHES)
 		return false;
 	for (const struct kept_value *value = entry->kept; value; value = value->earlier)
 		count++;
@@ -410,7 +413,7 @@ static void keep_value(struct run *run, struct subject_entry *entry,
 				     observation->length,
 				     observation->own,
 				     (uint32_t)run->measures->runs.count - 1,
-				     observation->is_recursive };
+				     observation->counted > 0 };
 	entry->kept = kept;
 }
 
@@ -424,7 +427,7 @@ static void take_sorted(void *context, const void *record, size_t size)
 
 	(void)size;
 	entry->has_values[run->side] = true;
-	if (has_room(entry, pending->values)) {
+	if (has_room(entry, run->side, pending->values)) {
 		keep_value(run, entry, &value->observation);
 		pending->values--;
 		return;
@@ -437,7 +440,7 @@ static void take_sorted(void *context, const void *record, size_t size)
 	if (subject->kind == SUBJECT_ZONE && run->batches.count == MAX_BATCHES &&
 	    array_extend(&subject->courses, run->error))
 		subject->courses.items[subject->courses.count - 1] =
-			batch_means_course(&run->batches, run->side);
+			batch_means_course(&run->batches, &run->extent);
 	batch_means_clear(&run->batches);
 }
 
@@ -459,10 +462,15 @@ struct run *measures_open_run(struct measures *measures, enum side side,
 		.measures = measures,
 		.side = side,
 		.error = error,
-		.extent = { .span = recorded_span(facts, request->filter), .side = side },
+		.extent = { .span = recorded_span(facts, request->filter),
+			    .percentiles = request->percentiles,
+			    .side = side },
 		.facts = facts,
 		.request = *request,
 	};
+	measures->is_filtered = request->filter->pid != NO_ID || request->filter->zone_pattern ||
+				request->filter->from > facts->start ||
+				request->filter->to < facts->end;
 	sorter_init(&run->sorter, SORT_MEMORY, error);
 	cpu_waits_init(&run->waits, add_net_zone, run, error);
 	if (run->sink.zone || run->sink.job || run->sink.gap)
@@ -503,6 +511,7 @@ void measures_close_run(struct run *run, struct frames *frames)
 	batch_means_clear(&run->batches);
 	sorter_finish(&run->sorter);
 	cpu_waits_finish(&run->waits);
+	inner_times_finish(&run->inner);
 	free(run->pending.items);
 	free(run->unfinished.items);
 	free(run->zones.items);

@@ -13,6 +13,9 @@ enum subject_kind {
 #define KIND_BIT(kind) (1u << (kind))
 #define ALL_KINDS (KIND_BIT(SUBJECT_KIND_COUNT) - 1)
 
+/* Besides those that have a figure of their own. */
+#define MAX_CHOSEN_PERCENTILES 8
+
 enum figure {
 	FIGURE_MEAN,
 	FIGURE_MEDIAN,
@@ -29,7 +32,8 @@ enum figure {
 	FIGURE_LOW, /* the 1% low */
 	FIGURE_LATE,
 	FIGURE_LATE_SHARE,
-	FIGURES,
+	FIGURE_CHOSEN, /* the first of a run's `percentiles` */
+	FIGURES = FIGURE_CHOSEN + MAX_CHOSEN_PERCENTILES,
 };
 
 #define FIGURE_BIT(figure) (1u << (figure))
@@ -121,6 +125,7 @@ struct subject_entry {
 struct run_extent {
 	int64_t span;
 	uint64_t frames;
+	const uint32_t *percentiles; /* as in the request */
 	enum side side;
 };
 
@@ -136,6 +141,7 @@ struct measures {
 	ARRAY(struct run_extent) runs;
 	double shared_shift; /* from machine_pace_prepare() */
 	struct side_facts sides[SIDES];
+	bool is_filtered;
 	bool has_discounted;	       /* some zone lost the time that it waited for a CPU */
 	ARRAY(uint32_t) zones_by_name; /* one more than a place in `subjects` */
 	struct map others_by_name;     /* to a place there */
@@ -149,6 +155,7 @@ struct run_request {
 	const struct filter *filter;
 	uint32_t kinds; /* the KIND_BITs worth reading */
 	bool discounts_cpu_waits;
+	const uint32_t *percentiles; /* in millionths, for each chosen figure; 0 where unused */
 };
 
 struct run;

@@ -14,4 +14,6 @@ libcore_a_SOURCES += \
 	analysis/totals/resources.c \
 	analysis/totals/resources.h \
 	analysis/totals/statistics.c \
-	analysis/totals/statistics.h
+	analysis/totals/statistics.h \
+	analysis/totals/zone_lengths.c \
+	analysis/totals/zone_lengths.h

@@ -13,29 +13,34 @@ static struct thread_statistics *thread_entry(struct statistics *statistics,
 	return entry;
 }
 
-struct zone_length length_of_zone(const struct zone *zone)
-{
-	const int64_t whole = zone->end - zone->start;
-	const int64_t length = zone->is_unfinished ? unfinished_zone_length(zone) : whole;
-
-	return (struct zone_length){ zone->name, length, MIN(zone->self, length),
-				     zone->is_recursive };
-}
-
 static void add_length(struct statistics *statistics, struct zone_statistics *entry,
 		       struct zone_length zone)
 {
 	distribution_add(&entry->durations, zone.length, statistics->error);
 	entry->self = saturating_add(entry->self, zone.self);
-	if (!zone.is_recursive)
-		entry->total = saturating_add(entry->total, zone.length);
+	entry->total = saturating_add(entry->total, zone.length - zone.counted);
+}
+
+static uint32_t *place_of_site(struct statistics *statistics, const struct zone *zone)
+{
+	const uint64_t site = zone->file ? (zone->file->index + UINT64_C(1)) << 32 | zone->line : 0;
+	uint32_t *place = map_get(&statistics->zone_by_site, zone->name->index, site);
+
+	if (!place &&
+	    (place = arena_allocate(&statistics->arena, sizeof(*place), statistics->error)))
+		map_put(&statistics->zone_by_site, zone->name->index, site, place,
+			statistics->error);
+	return place;
 }
 
 static void add_zone(struct sink *sink, const struct zone *zone)
 {
 	struct statistics *statistics = container_of(sink, struct statistics, sink);
 	struct thread_statistics *thread = thread_entry(statistics, zone->thread);
-	uint32_t *place = array_at(&statistics->zone_by_name, zone->name->index, statistics->error);
+	uint32_t *place = statistics->is_by_site ? place_of_site(statistics, zone)
+						 : array_at(&statistics->zone_by_name,
+							    zone->name->index, statistics->error);
+	struct zone_length length = length_of_zone(&statistics->inner, zone, statistics->error);
 	struct zone_statistics *entry;
 
 	if (!thread || !place || (!*place && !array_extend(&statistics->zones, statistics->error)))
@@ -44,15 +49,19 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 		*place = (uint32_t)statistics->zones.count;
 	entry = &statistics->zones.items[*place - 1];
 	entry->name = zone->name;
+	if (statistics->is_by_site) {
+		entry->file = zone->file;
+		entry->line = zone->line;
+	}
 	thread->zones++;
 	entry->incomplete += !zone->complete;
 	if (zone->complete) {
-		add_length(statistics, entry, length_of_zone(zone));
+		add_length(statistics, entry, length);
 		entry->longest_complete = entry->durations.greatest;
 	} else if (zone->is_unfinished &&
 		   array_extend(&statistics->unfinished, statistics->error)) {
 		statistics->unfinished.items[statistics->unfinished.count - 1] =
-			length_of_zone(zone);
+			(struct unfinished_zone){ *place - 1, length };
 	}
 }
 
@@ -60,13 +69,11 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 static void add_unfinished(struct statistics *statistics)
 {
 	for (size_t i = 0; i < statistics->unfinished.count; i++) {
-		const struct zone_length *zone = &statistics->unfinished.items[i];
-		struct zone_statistics *entry =
-			&statistics->zones
-				 .items[statistics->zone_by_name.items[zone->name->index] - 1];
+		const struct unfinished_zone *zone = &statistics->unfinished.items[i];
+		struct zone_statistics *entry = &statistics->zones.items[zone->place];
 
-		if (zone->length > entry->longest_complete) {
-			add_length(statistics, entry, *zone);
+		if (zone->length.length > entry->longest_complete) {
+			add_length(statistics, entry, zone->length);
 			entry->unfinished++;
 		}
 	}
@@ -98,7 +105,12 @@ static int compare_zones(const void *a, const void *b)
 
 	if (left->total != right->total)
 		return left->total > right->total ? -1 : 1;
-	return strcmp(left->name->data, right->name->data);
+	if (left->name != right->name)
+		return strcmp(left->name->data, right->name->data);
+	if (left->file != right->file)
+		return strcmp(left->file ? left->file->data : "",
+			      right->file ? right->file->data : "");
+	return left->line < right->line ? -1 : 1;
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -113,7 +125,7 @@ static int compare_threads(const void *a, const void *b)
 }
 
 void statistics_open(struct statistics *statistics, struct trace *trace,
-		     const struct filter *filter, struct error *error)
+		     const struct filter *filter, bool is_by_site, struct error *error)
 {
 	*statistics = (struct statistics){
 		.sink = { .zone = add_zone,
@@ -123,6 +135,7 @@ void statistics_open(struct statistics *statistics, struct trace *trace,
 			  .ignores_wakers = true },
 		.facts = trace_facts(trace),
 		.filter = *filter,
+		.is_by_site = is_by_site,
 		.error = error,
 	};
 	trace_subscribe(trace, &statistics->sink, filter);
@@ -149,4 +162,7 @@ void statistics_finish(struct statistics *statistics)
 	free(statistics->unfinished.items);
 	free(statistics->threads.items);
 	free(statistics->zone_by_name.items);
+	map_finish(&statistics->zone_by_site);
+	arena_finish(&statistics->arena);
+	inner_times_finish(&statistics->inner);
 }

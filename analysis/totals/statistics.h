@@ -1,20 +1,14 @@
-/* Totals for each zone name and each thread. */
+/* Totals for each zone name or site, and each thread. */
 #pragma once
 
 #include "analysis/distribution.h"
+#include "analysis/totals/zone_lengths.h"
 #include "parser/trace.h"
-
-/* What a zone adds to the figures of its name. Of an unfinished one, the least that it lasted. */
-struct zone_length {
-	const struct name *name;
-	int64_t length, self;
-	bool is_recursive;
-};
-
-struct zone_length length_of_zone(const struct zone *zone);
 
 struct zone_statistics {
 	const struct name *name;
+	const struct name *file; /* only by site; or NULL */
+	uint32_t line;
 	struct distribution durations; /* of the complete ones, and of `unfinished` */
 	int64_t total; /* in which time inside a zone of the same name counts once */
 	int64_t self, longest_complete;
@@ -28,6 +22,11 @@ struct thread_statistics {
 	uint64_t zones;
 };
 
+struct unfinished_zone {
+	uint32_t place; /* in `zones` */
+	struct zone_length length;
+};
+
 struct statistics {
 	struct sink sink;
 	const struct trace_facts *facts;
@@ -37,8 +36,12 @@ struct statistics {
 	ARRAY(struct zone_statistics) zones;
 	/* Those with zones first, then the busiest. */
 	ARRAY(struct thread_statistics) threads;
-	ARRAY(struct zone_length) unfinished;
+	bool is_by_site;
+	struct inner_times inner;
+	ARRAY(struct unfinished_zone) unfinished;
 	ARRAY(uint32_t) zone_by_name; /* one more than its place in `zones` */
+	struct map zone_by_site;      /* likewise, in `arena` */
+	struct arena arena;
 };
 
 /*
@@ -46,6 +49,6 @@ struct statistics {
  * them after it. They must not move in between.
  */
 void statistics_open(struct statistics *statistics, struct trace *trace,
-		     const struct filter *filter, struct error *error);
+		     const struct filter *filter, bool is_by_site, struct error *error);
 void statistics_settle(struct statistics *statistics);
 void statistics_finish(struct statistics *statistics);

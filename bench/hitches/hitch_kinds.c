@@ -77,7 +77,8 @@ static void hog(const struct helper *helper, const struct request *request)
 
 	sched_getparam(0, &usual);
 	move_to_cpu(request->hog_cpu, &before);
-	require(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ usual.sched_priority + 1 }) == 0,
+	require(sched_setscheduler(0, SCHED_FIFO,
+				   &(struct sched_param){ usual.sched_priority + 1 }) == 0,
 		"cannot get real-time priority");
 	answer(helper);
 	spin(request->length);

@@ -62,7 +62,7 @@ struct label noise_label(enum figure figure, const struct change *change)
 /* ---- Choosing and ranking ---- */
 
 struct row {
-	enum subject_kind kind;
+	enum subject_kind kind; /* SUBJECT_KIND_COUNT for hitches and functions */
 	enum figure figure;
 	const struct name *name, *device;
 	struct change change; /* of a subject that one side lacks, only the other's value */
@@ -197,6 +197,33 @@ static row_list rows_of(const struct measures *measures, enum subject_kind kind,
 	return rows;
 }
 
+/* A function that has fewer on both sides cannot have changed by more than its noise. */
+#define FEWEST_SAMPLES 10
+
+static row_list tally_rows(const struct tallies *tallies, bool is_of_functions, enum figure figure,
+			   struct error *error)
+{
+	row_list rows = { 0 };
+
+	for (size_t i = 0;
+	     tallies->runs[SIDE_OLD] && tallies->runs[SIDE_NEW] && i < tallies->rows.count; i++) {
+		const struct tally *tally = &tallies->rows.items[i];
+		const uint64_t count =
+			MAX(tally->sides[SIDE_OLD].count, tally->sides[SIDE_NEW].count);
+		struct row row = { SUBJECT_KIND_COUNT, figure, tally->name,
+				   .is_in = { true, true } };
+
+		if (count < (is_of_functions ? FEWEST_SAMPLES : 1) || !array_extend(&rows, error))
+			continue;
+		row.change = (is_of_functions ? function_change : hitches_change)(tallies, tally);
+		row.matters = row.change.is_real;
+		row.effect = row.change.after - row.change.before;
+		rows.items[rows.count - 1] = row;
+	}
+	array_sort(&rows, compare_rows);
+	return rows;
+}
+
 static const char *verdict_of(const struct row *row)
 {
 	if (!row->is_in[SIDE_OLD])
@@ -291,8 +318,9 @@ static void fill_row(const struct table *table, size_t index, struct value *valu
 	fill_change(listing, row->figure, row->has_relative ? &row->relative : NULL, &values[6]);
 	if (row->kind != SUBJECT_ZONE)
 		values[6] = values[7] = absent_value;
-	values[8] =
-		row->kind == SUBJECT_FRAMES ? absent_value : integer_value(whole_ns(row->effect));
+	values[8] = row->kind != SUBJECT_ZONE && row->kind != SUBJECT_GPU
+			    ? absent_value
+			    : integer_value(whole_ns(row->effect));
 	values[9] = row->kind == SUBJECT_GPU ? name_value(row->device) : absent_value;
 	values[10] = row->kind == SUBJECT_FRAMES ? name_value(row->device) : absent_value;
 	values[11] = name_value(row->name);
@@ -324,45 +352,67 @@ static void put_heading(const struct measures *measures, struct buffer *out)
 	}
 }
 
-static void put_closing(const struct measures *measures, size_t changes, struct buffer *out)
+static void put_closing(const struct measures *measures, bool has_rows, size_t changes,
+			struct buffer *out)
 {
-	if (!measures->subjects.count)
+	if (!has_rows)
 		buffer_printf(out, "\nThere are no frames, zones or GPU jobs to compare.\n");
 	else if (!changes)
 		buffer_printf(out, "\nNothing changed by more than its noise.\n");
-	if (measures->subjects.count &&
-	    MIN(measures->sides[SIDE_OLD].runs, measures->sides[SIDE_NEW].runs) == 1)
+	if (has_rows && MIN(measures->sides[SIDE_OLD].runs, measures->sides[SIDE_NEW].runs) == 1)
 		buffer_printf(out,
 			      "%sHow much whole runs differ is assumed, not measured; give several "
 			      "with --old and --new.\n",
 			      changes ? "\n" : "");
 }
 
-void write_diff(const struct measures *measures, bool as_json, size_t most_rows, struct buffer *out)
+/* Frees the rows, and returns how many of those that it wrote are changes. */
+static size_t put_rows(const char *key, const char *title, struct listing listing, size_t most_rows,
+		       struct buffer *out)
 {
-	static const char *const keys[] = { "frames", "zones", "gpu" };
-	static const char *const titles[] = { "Frames", "Zones", "GPU queues" };
+	struct table table = { key, title, columns, listing.rows.count, 0, fill_row, &listing };
+	size_t changes = 0;
+
+	table_limit(&table, most_rows);
+	for (size_t i = 0; i < table.count; i++)
+		changes += listing.rows.items[i].matters;
+	if (listing.as_json)
+		buffer_put_char(out, ',');
+	(listing.as_json ? table_put_json : table_put_text)(&table, out);
+	free(listing.rows.items);
+	return changes;
+}
+
+void write_diff(const struct differences *differences, bool as_json, size_t most_rows,
+		struct buffer *out)
+{
+	const struct measures *measures = &differences->measures;
+	const struct {
+		const char *key, *title;
+		row_list rows;
+	} tables[] = {
+		{ "frames", "Frames", rows_of(measures, SUBJECT_FRAMES, out->error) },
+		{ "hitches", "Time lost to hitches, by cause",
+		  tally_rows(&differences->hitches, false, FIGURE_TOTAL, out->error) },
+		{ "zones",
+		  measures->has_discounted ? "Zones (without their waits for a CPU)" : "Zones",
+		  rows_of(measures, SUBJECT_ZONE, out->error) },
+		{ "functions", "Functions' own time, from samples",
+		  tally_rows(&differences->functions, true,
+			     differences->has_functions_per_frame ? FIGURE_PER_FRAME : FIGURE_TOTAL,
+			     out->error) },
+		{ "gpu", "GPU queues", rows_of(measures, SUBJECT_GPU, out->error) },
+	};
 	size_t changes = 0;
 
 	(as_json ? put_json_heading : put_heading)(measures, out);
-	for (enum subject_kind kind = 0; kind < SUBJECT_KIND_COUNT; kind++) {
-		struct listing listing = { rows_of(measures, kind, out->error),
-					   .as_json = as_json };
-		struct table table = { keys[kind], titles[kind], columns, listing.rows.count,
-				       0,	   fill_row,	 &listing };
-
-		if (kind == SUBJECT_ZONE && measures->has_discounted)
-			table.title = "Zones (without their waits for a CPU)";
-		table_limit(&table, most_rows);
-		for (size_t i = 0; i < table.count; i++)
-			changes += listing.rows.items[i].matters;
-		if (as_json)
-			buffer_put_char(out, ',');
-		(as_json ? table_put_json : table_put_text)(&table, out);
-		free(listing.rows.items);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		changes += put_rows(tables[i].key, tables[i].title,
+				    (struct listing){ tables[i].rows, .as_json = as_json },
+				    most_rows, out);
 	if (as_json)
 		buffer_put(out, TEXT("\n}\n"));
 	else
-		put_closing(measures, changes, out);
+		put_closing(measures, measures->subjects.count || differences->functions.rows.count,
+			    changes, out);
 }

@@ -1,10 +1,16 @@
 /* What changed between the two sides, the greatest change first. */
 #pragma once
 
-#include "analysis/compare/change.h"
+#include "analysis/compare/tallies.h"
 #include "common/units.h"
 
-void write_diff(const struct measures *measures, bool as_json, size_t most_rows,
+struct differences {
+	struct measures measures;
+	struct tallies hitches, functions;
+	bool has_functions_per_frame; /* else they are for a whole run */
+};
+
+void write_diff(const struct differences *differences, bool as_json, size_t most_rows,
 		struct buffer *out);
 
 /* "2.40 ms", "12.5%", "59.9". */

@@ -14,7 +14,7 @@ bool findings_gather(struct findings *findings, const struct export_request *req
 	if (wanted & FINDING_CRASHES)
 		crashes_open(&findings->crashes, trace, filter, error);
 	if (wanted & FINDING_STATISTICS)
-		statistics_open(&findings->statistics, trace, filter, error);
+		statistics_open(&findings->statistics, trace, filter, request->is_by_site, error);
 	if (wanted & FINDING_ANNOTATIONS)
 		annotations_open(&findings->annotations, trace, filter, error);
 	if (wanted & FINDING_GRAPHICS)

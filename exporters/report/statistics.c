@@ -14,6 +14,8 @@ static const struct column zone_columns[] = {
 	{ "incomplete", "incomplete", COLUMN_NUMBER, true },
 	{ "unfinished", "unfinished", COLUMN_NUMBER, true },
 	{ "name", "name", COLUMN_TEXT, false },
+	{ "file", "file", COLUMN_TEXT, true },
+	{ "line", "line", COLUMN_NUMBER, true },
 	{ 0 },
 };
 
@@ -58,14 +60,18 @@ void section_set_durations(struct document *document, json_t *row, struct distri
 
 static void fill_zone(const struct table *table, size_t row, struct value *values)
 {
-	struct zone_statistics *zone = (struct zone_statistics *)table->rows + row;
+	const struct statistics *statistics = table->rows;
+	const struct value lacking = { .type = statistics->is_by_site ? VALUE_NULL : VALUE_ABSENT };
+	struct zone_statistics *zone = &statistics->zones.items[row];
 	struct value *const count = values;
 
 	values = fill_durations(values, &zone->durations, zone->total, zone->self);
 	*count = integer_value((int64_t)(zone->durations.count - zone->unfinished));
 	*values++ = integer_value((int64_t)zone->incomplete);
 	*values++ = integer_value((int64_t)zone->unfinished);
-	*values = name_value(zone->name);
+	*values++ = name_value(zone->name);
+	*values++ = zone->file ? name_value(zone->file) : lacking;
+	*values = zone->file ? integer_value(zone->line) : lacking;
 }
 
 static void fill_thread(const struct table *table, size_t row, struct value *values)
@@ -91,10 +97,10 @@ static void fill_thread(const struct table *table, size_t row, struct value *val
 
 static void list_tables(struct findings *findings, table_visit *visit, void *context)
 {
-	const struct statistics *statistics = &findings->statistics;
+	struct statistics *statistics = &findings->statistics;
 
 	visit(context, &(struct table){ "zones", "Zones", zone_columns, statistics->zones.count, 0,
-					fill_zone, statistics->zones.items });
+					fill_zone, statistics });
 	visit(context,
 	      &(struct table){ "threads", "Threads", thread_columns, statistics->threads.count, 0,
 			       fill_thread, statistics->threads.items });

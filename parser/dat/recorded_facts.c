@@ -94,12 +94,14 @@ static void read_fates(struct catalog *catalog, struct cursor part)
 
 	while (exits && part.left >= sizeof(struct process_fate)) {
 		const struct process_fate fate = read_fate(&part);
-		struct thread *process = thread_if_known(catalog, (int32_t)fate.pid);
+		const struct thread *known = thread_if_known(catalog, (int32_t)fate.pid);
+		struct thread *process = known ? facts->threads.items[known->index] : NULL;
 
 		if (!process || process == facts->command)
 			continue;
 		if (fate.fate == FATE_EXITED) {
-			exits[process->index] = exits[process->index] ? exits[process->index] : fate.time;
+			exits[process->index] =
+				exits[process->index] ? exits[process->index] : fate.time;
 			continue;
 		}
 		exits[process->index] = NO_TIME;
@@ -112,7 +114,8 @@ static void read_fates(struct catalog *catalog, struct cursor part)
 		struct thread *thread = facts->threads.items[i];
 
 		if (exits[process_index(thread)] > 0)
-			thread_leaves(catalog, thread, MAX(exits[process_index(thread)], thread->last_seen));
+			thread_leaves(catalog, thread,
+				      MAX(exits[process_index(thread)], thread->last_seen));
 	}
 	free(exits);
 }

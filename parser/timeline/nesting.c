@@ -8,7 +8,7 @@
 #define SORT_MEMORY (12 * 1024 * 1024)
 #define LENGTH_BITS 48
 #define PREFETCH_ZONES 16
-#define DEPTH_MASK ((UINT32_C(1) << 30) - 1)
+#define DEPTH_MASK ((UINT32_C(1) << 29) - 1)
 
 /* One depth of one thread. */
 struct level {
@@ -30,7 +30,8 @@ struct thread_levels {
 
 /* What the backward walk learns of a zone. */
 struct placement {
-	uint32_t depth : 30;
+	uint32_t depth : 29;
+	uint32_t is_in_unfinished : 1;
 	uint32_t overlaps : 1;
 	uint32_t is_recursive : 1;
 };
@@ -146,17 +147,20 @@ static uint64_t name_bit(const struct name *name)
 }
 
 /* An unfinished ancestor may not count in the end, so it hides no complete zone's time. */
-static bool is_recursive(const struct thread_levels *thread, const struct zone *zone)
+static void find_recursion(const struct thread_levels *thread, const struct zone *zone,
+			   struct placement *placement)
 {
 	for (size_t up = 1; up <= MIN(thread->depth, LONGEST_RECURSION); up++) {
 		const struct level *level = &thread->levels.items[thread->depth - up];
 
-		if (level->name == zone->name && (level->complete || !zone->complete))
-			return true;
+		if (level->name == zone->name && (level->complete || !zone->complete)) {
+			placement->is_recursive = true;
+			break;
+		}
+		placement->is_in_unfinished |= level->name == zone->name;
 		if (!(level->names & name_bit(zone->name)))
 			break;
 	}
-	return false;
 }
 
 static inline struct placement place(struct nesting *nesting, const struct zone *zone)
@@ -188,7 +192,7 @@ static inline struct placement place(struct nesting *nesting, const struct zone 
 			.names = name_bit(zone->name) | (thread->depth ? level[-1].names : 0),
 			.covered_until = NO_TIME,
 		};
-		placement.is_recursive = is_recursive(thread, zone);
+		find_recursion(thread, zone, &placement);
 		placement.depth = thread->depth++ & DEPTH_MASK;
 	}
 	return level ? placement : apart;
@@ -199,6 +203,7 @@ static inline void apply(struct zone *zone, struct placement placement)
 	zone->depth = placement.depth;
 	zone->overlaps = placement.overlaps;
 	zone->is_recursive = placement.is_recursive;
+	zone->is_in_unfinished = placement.is_in_unfinished;
 }
 
 /* Fetches what three zones will need, `step` apart, each one pointer further than the next. */

@@ -99,3 +99,66 @@ TEST(the_summary_has_the_lows_the_change_and_a_histogram)
 	ck_assert_int_eq(frames, 1000);
 	ck_assert_int_eq(json_int_at(set, "histogram/2/frames"), 999);
 }
+
+static void write_run(const char *path, uint64_t hitch)
+{
+	stage_open();
+	for (uint64_t i = 1; i <= 3; i++) {
+		stage_usual_frames(100);
+		frames_with(1, "glLinkProgram", i * hitch);
+	}
+	stage_usual_frames(100);
+	stage_close();
+	output_of("mv " TRACE " %s", path);
+}
+
+TEST(diff_sees_a_few_hitches_shrink)
+{
+	json_t *row;
+
+	for (uint64_t run = 0; run < 3; run++) {
+		write_run(format("old%d.dat", (int)run), (140 + 15 * run) * MS);
+		write_run(format("new%d.dat", (int)run), (12 + run) * MS);
+	}
+	row = json_at(parse_json(output_of("tracemark diff --json --old old?.dat --new new?.dat")),
+		      "hitches/0");
+	ck_assert_str_eq(json_string_at(row, "name"), "shader-compile");
+	ck_assert_str_eq(json_string_at(row, "verdict"), "faster");
+	ck_assert_int_eq(ms_at(row, "old"), 930);
+	ck_assert_int_eq(ms_at(row, "new"), 78);
+	assert_contains(output_of("tracemark diff new0.dat old0.dat | grep shader-compile"),
+			"slower");
+	assert_contains(output_of("tracemark diff old0.dat old2.dat | grep shader-compile"),
+			"noise");
+}
+
+TEST(a_rule_takes_any_percentile)
+{
+	static const struct {
+		const char *rule;
+		int status;
+	} cases[] = {
+		{ "p99.9>50ms", 3 },
+		{ "p99.8>50ms", 0 },
+		{ "p12.5<17ms", 3 },
+		{ "frames:frame.p99.9>50ms", 3 },
+		{ "zone:phys*.p99.99>4ms", 3 },
+		{ "zone:physics.p75>6ms", 0 },
+		{ "p100.1>1ms", 2 },
+		{ "p0>1ms", 2 },
+	};
+
+	stage_open();
+	stage_usual_frames(998);
+	frames_with(2, "autosave", 84 * MS);
+	stage_close();
+	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++)
+		ck_assert_msg(
+			run("tracemark frames " TRACE " --fail-if '%s'", cases[i].rule).status ==
+				cases[i].status,
+			"%s", cases[i].rule);
+	assert_contains(run("tracemark frames " TRACE " --fail-if 'p99.9>50ms'").err,
+			"p99.9 of frames \"frame\" of game is 100 ms");
+	assert_contains(run("tracemark frames " TRACE " --pid 99 --fail-if 'p99>50ms'").err,
+			"in the part that was asked for");
+}

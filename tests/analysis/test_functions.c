@@ -220,3 +220,29 @@ TEST(a_frame_is_set_beside_a_usual_one)
 	assert_contains(output_of("tracemark frames " TRACE " --frame 3"), "frame 3 ");
 	assert_contains(run("tracemark frames " TRACE " --frame 21").err, "no frame 21");
 }
+
+static void write_profile(const char *path, int frames, int solving)
+{
+	stage_open_with_parts();
+	for (int i = 0; i < frames; i++) {
+		stage_run(GAME, LOOP "simulate:20;solve:30", solving);
+		stage_run(GAME, LOOP "render:40", 3);
+		stage_frame();
+	}
+	stage_close_with_parts();
+	output_of("mv " TRACE " %s", path);
+}
+
+TEST(diff_compares_functions_for_each_frame)
+{
+	json_t *rows;
+
+	write_profile("old.dat", 100, 4);
+	write_profile("new.dat", 300, 8);
+	rows = json_at(parse_json(output_of("tracemark diff --json old.dat new.dat")), "functions");
+	ck_assert_uint_eq(json_array_size(rows), 2);
+	ck_assert_str_eq(json_string_at(rows, "0/name"), "solve");
+	ck_assert_str_eq(json_string_at(rows, "0/verdict"), "slower");
+	ck_assert_int_eq(json_int_at(rows, "0/new"), 8 * MS);
+	ck_assert_str_eq(json_string_at(rows, "1/verdict"), "noise");
+}

@@ -200,4 +200,6 @@ TEST(a_zone_inside_its_unfinished_self_counts_once)
 				     "zones/0/total_ns") /
 				 (int64_t)MS,
 			 1100);
+	ck_assert_int_eq(gate("report", "zone:physics.total>1.09s"), 3);
+	ck_assert_int_eq(gate("report", "zone:physics.total>1.11s"), 0);
 }

@@ -494,6 +494,8 @@ static void tick(const char *place, uint64_t length)
 
 TEST(zones_of_one_name_are_told_apart_by_their_place)
 {
+	json_t *zones;
+
 	stage_open();
 	for (int i = 0; i < 21; i++) {
 		tick("player.cpp:12", 15 * MS);
@@ -503,6 +505,12 @@ TEST(zones_of_one_name_are_told_apart_by_their_place)
 	stage_close();
 	ck_assert_str_eq(assert_verdict("cpu|tick", "running_ns", 26),
 			 "cpu 11.0 ms in \"tick\" at monster.cpp:34 (usually 1.00 ms)");
+	zones = json_at(parse_json(output_of("tracemark report --json --by site " TRACE)), "zones");
+	ck_assert_uint_eq(json_array_size(zones), 2);
+	ck_assert_str_eq(json_string_at(zones, "1/file"), "monster.cpp");
+	ck_assert_int_eq(json_int_at(zones, "1/line"), 34);
+	ck_assert_int_eq(json_int_at(zones, "1/total_ns") / (int64_t)MS, 31);
+	assert_lacks(output_of("tracemark report " TRACE " | grep -A2 ^Zones"), "player.cpp");
 }
 
 TEST(a_zone_is_not_new_for_the_number_in_its_name)

@@ -27,11 +27,18 @@ static off_t file_size(void)
 	return status.st_size;
 }
 
+/* The machine's have no process. */
+static struct table programs_counters(const char *file)
+{
+	return parse_csv(
+		output_of("tracemark export %s --table counters | grep -v '^[0-9]*,,'", file));
+}
+
 static char *timeless_tables(const char *file, const char *zone_columns)
 {
 	return format("%s%s%s", columns_of(export_table(file, "zones"), zone_columns),
 		      columns_of(export_table(file, "messages"), "thread process text"),
-		      columns_of(export_table(file, "counters"), "name value"));
+		      columns_of(programs_counters(file), "name value"));
 }
 
 static void check_both_modes(const char *command, const char *zone_columns)

@@ -57,7 +57,8 @@ TEST_IF(the_example_gives_the_zones_that_it_ran, needs_recording)
 			 "game|level 2 has 28 enemies\n");
 	ck_assert_uint_eq(rows_where(counters, "name", "enemies").rows, 60);
 	for (size_t frame = 0; frame < 60; frame++)
-		ck_assert_int_eq(number(counters, frame, "value"), 20 + frame % 16);
+		ck_assert_int_eq(number(rows_where(counters, "name", "enemies"), frame, "value"),
+				 20 + frame % 16);
 }
 
 static char *sorted(const char *lines)

@@ -97,9 +97,9 @@ TEST_IF(recover_keeps_batched_zones_and_samples, needs_recording)
 {
 	const struct result result = after_a_kill(
 		"--markers batch --sample",
-		HITCHES
-		" frames 100 burn 30 & wait; "
-		SCENARIO " say last; " UNTIL("grep -qas last trace.dat.spool-*/batches0") "; " UNTIL("grep -qas programs/hitches trace.dat.spool-*/parts"),
+		HITCHES " frames 100 burn 30 & wait; " SCENARIO
+			" say last; " UNTIL("grep -qas last trace.dat.spool-*/batches0") "; " UNTIL(
+				"grep -qas programs/hitches trace.dat.spool-*/parts"),
 		"tracemark recover trace.dat && tracemark symbolize trace.dat");
 
 	assert_contains(result.err, "'tracemark symbolize trace.dat'");

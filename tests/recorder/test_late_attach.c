@@ -122,9 +122,10 @@ TEST_LOOP_IF(root_records_another_users_program, 2, needs_recording)
 
 TEST_IF(a_program_that_starts_later_is_found, needs_recording)
 {
-	play("begin trace.dat; " AWAIT_TRACING("trace.dat") "\n"
-	     "mkfifo in out; ./batched obey <in >out & exec 3>in 4<out\n"
-	     "await recorded; tell later; end $recorder");
+	play("begin trace.dat; " AWAIT_TRACING(
+		"trace.dat") "\n"
+			     "mkfifo in out; ./batched obey <in >out & exec 3>in 4<out\n"
+			     "await recorded; tell later; end $recorder");
 	ck_assert_str_eq(messages_of("trace.dat"), "later\n");
 }
 

@@ -1,4 +1,5 @@
-/* Verdicts on this kernel. The workloads have real-time priority, so no other work disturbs them. */
+/* Verdicts on this kernel. The workloads have real-time priority, so no other work disturbs them.
+ */
 #include <stdlib.h>
 
 #include "tests/recorder/flight.h"
@@ -17,18 +18,20 @@ static const char *needs_real_time(void)
 
 TEST_IF(planted_hitches_get_their_cause_and_culprit, needs_real_time)
 {
-	const struct table planted = parse_csv(
-		format("index,kind,cause,culprit\n%s", output_of(RECORD " -- " UNDISTURBED PLANT " 7 12 .")));
+	const struct table planted =
+		parse_csv(format("index,kind,cause,culprit\n%s",
+				 output_of(RECORD " -- " UNDISTURBED PLANT " 7 12 .")));
 	const struct table frames = export_table("trace.dat", "frames");
 
 	ck_assert_uint_eq(planted.rows, 12);
 	for (size_t row = 0; row < planted.rows; row++) {
 		const struct table frame = rows_where(frames, "index", cell(planted, row, "index"));
 
-		ck_assert_msg(!strcmp(cell(frame, 0, "cause"), cell(planted, row, "cause")) &&
-				      !strcmp(cell(frame, 0, "culprit"), cell(planted, row, "culprit")),
-			      "%s by %s reads: %s", cell(planted, row, "kind"),
-			      cell(planted, row, "culprit"), cell(frame, 0, "verdict"));
+		ck_assert_msg(
+			!strcmp(cell(frame, 0, "cause"), cell(planted, row, "cause")) &&
+				!strcmp(cell(frame, 0, "culprit"), cell(planted, row, "culprit")),
+			"%s by %s reads: %s", cell(planted, row, "kind"),
+			cell(planted, row, "culprit"), cell(frame, 0, "verdict"));
 	}
 	ck_assert_int_lt(column_sum(frames, "unknown_ns"), column_sum(frames, "dur_ns") / 10);
 }
@@ -48,9 +51,8 @@ TEST_IF(samples_name_the_function_and_wait_stacks_the_call, needs_real_time_samp
 	ck_assert_str_eq(columns_of(rows_where(frames, "index", "40"), "cause culprit"),
 			 "sleep|load level\n");
 	assert_contains(cell(rows_where(frames, "index", "40"), 0, "function"), "nanosleep");
-		ck_assert_str_eq(
-			columns_of(rows_where(frames, "index", "20"), "cause culprit function"),
-			"cpu|hitches|burn\n");
+	ck_assert_str_eq(columns_of(rows_where(frames, "index", "20"), "cause culprit function"),
+			 "cpu|hitches|burn\n");
 }
 
 TEST_IF(a_flight_recorder_prints_the_verdict, needs_recording)

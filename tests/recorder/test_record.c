@@ -190,8 +190,9 @@ TEST_IF(time_or_the_end_of_a_process_stops_it, needs_recording)
 	assert_contains(event_names(), "sched_switch");
 	output_of("timeout 60 " RECORD " -b 512 -d 1s -- sh -c 'echo $$ >pid; exec sleep 100'");
 	output_of("test ! -e /proc/$(cat pid)");
-	output_of("(" AWAIT_TRACING("p.dat") ") & timeout 60 " RECORD
-					  " -b 512 -o p.dat -p $! && trace-cmd report p.dat | grep -q \"exit: .* pid=$! \"");
+	output_of("(" AWAIT_TRACING(
+		"p.dat") ") & timeout 60 " RECORD
+			 " -b 512 -o p.dat -p $! && trace-cmd report p.dat | grep -q \"exit: .* pid=$! \"");
 }
 
 TEST_LOOP_IF(a_signal_gives_a_complete_file, 3, needs_recording)

@@ -81,7 +81,7 @@ static void add_samples(struct sample_log *log)
 
 static void write_trace(void)
 {
-	struct layout layout = { 1, PAGE, 8, strdup(""), strdup(""), strdup(MARKER_FORMAT) };
+	struct layout layout = { 1, PAGE, 8, NULL, strdup(""), strdup(""), strdup(MARKER_FORMAT) };
 	const int fd = creat("trace.dat", 0600);
 	struct page_sink sink = { take_page };
 	struct error error = { 0 };

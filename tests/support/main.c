@@ -66,8 +66,9 @@ static bool clear_away_files(void)
 /* The core's tests need only the build's packages, and no privilege. */
 static bool is_core(const char *file)
 {
-	static const char *const folders[] = { "tests/analysis/", "tests/common/", "tests/exporters/",
-					       "tests/parser/", "tests/share/" };
+	static const char *const folders[] = { "tests/analysis/", "tests/common/",
+					       "tests/exporters/", "tests/parser/",
+					       "tests/share/" };
 
 	for (size_t i = 0; i < sizeof(folders) / sizeof(folders[0]); i++)
 		if (strstr(file, folders[i]))
@@ -115,8 +116,8 @@ int main(int argc, char **argv)
 			continue;
 		obstacle = entry->obstacle ? entry->obstacle() : NULL;
 		if (obstacle) {
-			printf("%s %s: %s\n", may_skip(obstacle) ? "SKIP" : "FAIL: may not skip", name,
-			       obstacle);
+			printf("%s %s: %s\n", may_skip(obstacle) ? "SKIP" : "FAIL: may not skip",
+			       name, obstacle);
 			*(may_skip(obstacle) ? &skipped : &wrongly_skipped) += entry->rounds;
 			continue;
 		}
