@@ -95,7 +95,8 @@ static void read_fates(struct catalog *catalog, struct cursor part)
 
 	while (exits && part.left >= sizeof(struct process_fate)) {
 		const struct process_fate fate = read_fate(&part);
-		struct thread *process = thread_if_known(catalog, (int32_t)fate.pid);
+		const struct thread *known = thread_if_known(catalog, (int32_t)fate.pid);
+		struct thread *process = known ? facts->threads.items[known->index] : NULL;
 
 		if (!process || process == facts->command)
 			continue;
