@@ -27,7 +27,7 @@ sharedlibdir = $(libdir)
 sharedlib_DATA = lib/libtracemark.so
 CLEANFILES += lib/libtracemark.so
 EXTRA_DIST += libmarker/libtracemark.c $(LANGUAGE_EXAMPLES)
-LANGUAGE_EXAMPLES = libmarker/examples/game.lua libmarker/examples/game.py libmarker/examples/game.rs
+LANGUAGE_EXAMPLES = libmarker/examples/zones.lua libmarker/examples/zones.py libmarker/examples/zones.rs
 
 lib/libtracemark.so: libmarker/libtracemark.c libmarker/tracemark.h
 	$(AM_V_CCLD)$(MKDIR_P) lib && \

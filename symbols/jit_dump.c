@@ -22,6 +22,7 @@ enum record_kind {
 struct reader {
 	int fd;
 	struct map loads; /* by the code's index: the offset of its record */
+	struct arena offsets;
 };
 
 bool is_jit_dump(const char *path)
@@ -94,16 +95,24 @@ static uint64_t parse_load(struct cursor body, struct jit_code *code)
 	return index;
 }
 
+static void note_load(struct reader *reader, uint64_t index, uint64_t offset, struct error *error)
+{
+	uint64_t *kept = arena_allocate(&reader->offsets, sizeof(*kept), error);
+
+	if (kept && map_put(&reader->loads, index, 0, kept, error))
+		*kept = offset;
+}
+
 /* A move has no name, so its load is read again, into `load`. */
 static void parse_move(const struct reader *reader, struct cursor body, struct record *load,
 		       struct jit_code *code)
 {
 	const uint64_t address = cursor_peek(&body, 8, 8), size = cursor_peek(&body, 16, 8);
-	const void *offset;
+	const uint64_t *offset;
 
 	cursor_skip(&body, 24);
 	offset = map_get(&reader->loads, cursor_u64(&body), 0);
-	if (body.overrun || !offset || !read_record(reader->fd, (uintptr_t)offset, load))
+	if (body.overrun || !offset || !read_record(reader->fd, *offset, load))
 		return;
 	parse_load(load->body, code);
 	code->address = address;
@@ -129,12 +138,12 @@ void jit_dump_read(int fd, jit_code_visit *visit, void *context, struct error *e
 							   : 0 };
 
 		if (record.kind == CODE_LOAD)
-			map_put(&reader.loads, parse_load(record.body, &code), 0,
-				(void *)(uintptr_t)offset, error);
+			note_load(&reader, parse_load(record.body, &code), offset, error);
 		else if (record.kind == CODE_MOVE)
 			parse_move(&reader, record.body, &load, &code);
 		if (code.name.length && code.size)
 			visit(context, &code);
 	}
 	map_finish(&reader.loads);
+	arena_finish(&reader.offsets);
 }

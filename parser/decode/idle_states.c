@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/map.h"
 #include "parser/decode/decoders.h"
 
 #define STATE_AWAKE UINT32_MAX /* the kernel's PWR_EVENT_EXIT */
@@ -13,23 +12,25 @@ enum {
 	CPU
 };
 
-/* The event is as frequent as a switch, so each CPU's name is made only once. */
+/* The event is as frequent as a switch, so a CPU's name is kept. */
 struct idle_states {
-	struct map names;
+	struct named_cpu {
+		const struct name *name;
+		uint32_t cpu;
+	} cache[256];
 };
 
 static const struct name *name_for(struct idle_states *states, struct timeline *timeline,
 				   uint32_t cpu)
 {
-	const struct name *name = map_get(&states->names, cpu, 0);
+	struct named_cpu *entry = &states->cache[cpu % ARRAY_SIZE(states->cache)];
 	char text[32];
 
-	if (name)
-		return name;
-	snprintf(text, sizeof(text), "CPU %" PRIu32 " idle state", cpu);
-	name = catalog_name(timeline->catalog, text_of(text));
-	map_put(&states->names, cpu, 0, (void *)(uintptr_t)name, timeline->error);
-	return name;
+	if (!entry->name || entry->cpu != cpu) {
+		snprintf(text, sizeof(text), "CPU %" PRIu32 " idle state", cpu);
+		*entry = (struct named_cpu){ catalog_name(timeline->catalog, text_of(text)), cpu };
+	}
+	return entry->name;
 }
 
 static void decode_idle(void *states, const struct event *event)
@@ -52,11 +53,6 @@ static bool wanted(const struct timeline *timeline)
 	return timeline->sink->counter;
 }
 
-static void finish(void *states)
-{
-	map_finish(&((struct idle_states *)states)->names);
-}
-
 static const struct event_decoder decoders[] = {
 	{ .system = "power",
 	  .name = "cpu_idle",
@@ -70,5 +66,4 @@ const struct decoder_set idle_state_decoders = {
 	.decoders = decoders,
 	.wanted = wanted,
 	.state_size = sizeof(struct idle_states),
-	.finish = finish,
 };

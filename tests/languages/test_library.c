@@ -60,23 +60,23 @@ static void check_example(const char *source, const char *command)
 
 TEST_IF(the_python_example_gives_its_own_lines, needs_python)
 {
-	output_of("install -m 644 '" EXAMPLES "/game.py' .");
-	check_example("game.py", "python3 game.py");
+	output_of("install -m 644 '" EXAMPLES "/zones.py' .");
+	check_example("zones.py", "python3 zones.py");
 }
 END_TEST
 
 TEST_IF(the_lua_example_gives_its_own_lines, needs_luajit)
 {
-	output_of("install -m 644 '" EXAMPLES "/game.lua' .");
-	check_example("game.lua", "luajit game.lua");
+	output_of("install -m 644 '" EXAMPLES "/zones.lua' .");
+	check_example("zones.lua", "luajit zones.lua");
 }
 END_TEST
 
 TEST_IF(the_rust_example_gives_its_own_lines, needs_rustc)
 {
-	output_of("cp '" EXAMPLES "/game.rs' . && rustc -D warnings -L '" LIBRARY_FOLDER
-		  "' game.rs");
-	check_example("game.rs", "./game");
+	output_of("cp '" EXAMPLES "/zones.rs' . && rustc -D warnings -L '" LIBRARY_FOLDER
+		  "' zones.rs");
+	check_example("zones.rs", "./zones");
 }
 END_TEST
 

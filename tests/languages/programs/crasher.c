@@ -8,7 +8,11 @@
 
 #define NOINLINE __attribute__((noinline))
 
-static volatile uintptr_t target;
+static volatile union {
+	uintptr_t number;
+	volatile int *data;
+	void (*code)(void);
+} target;
 
 static void raise_again(int number)
 {
@@ -33,16 +37,16 @@ static NOINLINE void fail(const char *how)
 	if (strcmp(how, "recurse") == 0)
 		recurse(&(int){ 0 });
 	if (strcmp(how, "call") == 0)
-		((void (*)(void))target)();
+		target.code();
 	else
-		*(volatile int *)target = 1; /* the fault */
-	target++;
+		*target.data = 1; /* the fault */
+	target.number++;
 }
 
 static NOINLINE void *run(void *how)
 {
 	fail(how);
-	target++;
+	target.number++;
 	return NULL;
 }
 
@@ -52,7 +56,7 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		return 2;
-	target = (uintptr_t)strtoull(argv[2], NULL, 0);
+	target.number = (uintptr_t)strtoull(argv[2], NULL, 0);
 	if (strcmp(argv[1], "handled") == 0)
 		signal(SIGSEGV, raise_again);
 	while (strcmp(argv[1], "later") == 0 && access("go", F_OK) != 0)

@@ -31,7 +31,7 @@ static void run(const char *phase, uint8_t *code)
 	TRACEMARK_ZONE(phase);
 	memcpy(code, count_down, sizeof(count_down));
 	while (now(CLOCK_THREAD_CPUTIME_ID) < end)
-		((void (*)(uint64_t))(uintptr_t)code)(1000000);
+		((void (*)(uint64_t))code)(1000000);
 }
 
 int main(void)

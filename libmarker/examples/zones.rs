@@ -1,4 +1,4 @@
-// Marks a loop through libtracemark.so. Try: rustc game.rs && sudo tracemark record -- ./game
+// Marks a loop through libtracemark.so. Try: rustc zones.rs && sudo tracemark record -- ./zones
 use std::ffi::CString;
 use std::marker::PhantomData;
 use std::os::raw::{c_char, c_int};

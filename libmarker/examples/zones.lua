@@ -1,4 +1,4 @@
--- Marks a loop through libtracemark.so, in LuaJIT. Try: sudo tracemark record -- luajit game.lua
+-- Marks a loop through libtracemark.so, in LuaJIT. Try: sudo tracemark record -- luajit zones.lua
 local ffi = require("ffi")
 local tm = ffi.load("tracemark")
 

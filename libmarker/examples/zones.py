@@ -1,16 +1,17 @@
-"""Marks a loop through libtracemark.so. Try: sudo tracemark record -- python3 game.py"""
+"""Marks a loop through libtracemark.so. Try: sudo tracemark record -- python3 zones.py"""
 import contextlib
 import ctypes
 import os
 import sys
 import time
+from typing import Iterator
 
 tm = ctypes.CDLL("libtracemark.so")
 tm.tracemark_counter.argtypes = [ctypes.c_char_p, ctypes.c_double]
 
 
 @contextlib.contextmanager
-def zone(name):
+def zone(name: str) -> Iterator[None]:
     if not tm.tracemark_is_active():
         yield
         return
