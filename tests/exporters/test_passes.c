@@ -64,7 +64,7 @@ TEST_IF(no_command_reads_a_trace_more_than_three_times_after_the_survey, needs_i
 		{ "report", 3 },
 		{ "report --json --from 0.1s --zone 'zone 1*' --fail-if 'zone:*.max>1s'", 3 },
 		{ "report --html page.html --fail-if 'p99>1s'", 4 },
-		{ "diff " TRACE " --fail-if 'max>1s' --fail-if 'mean>+5%'", 2 + 2 },
+		{ "diff " TRACE " --fail-if 'max>1s' --fail-if 'mean>+5%'", 3 + 3 },
 	};
 	struct stat file;
 

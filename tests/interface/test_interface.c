@@ -46,11 +46,13 @@ TEST(exit_statuses)
 	ck_assert_int_eq(run("tracemark record --markers batch -- ./absent").status, 127);
 }
 
-TEST(the_released_recording_gives_its_tables)
+/* The folder has recording.dat, and tables/. */
+static void check_tables(const char *folder)
 {
+	const char *recording = format("%s/recording.dat", folder);
 	glob_t files;
 
-	ck_assert_int_eq(glob(HERE "/tables/*.csv", 0, NULL, &files), 0);
+	ck_assert_int_eq(glob(format("%s/tables/*.csv", folder), 0, NULL, &files), 0);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		const char *file = strrchr(files.gl_pathv[i], '/') + 1;
 		const char *name = format("%.*s", (int)strcspn(file, "."), file);
@@ -59,11 +61,25 @@ TEST(the_released_recording_gives_its_tables)
 
 		for (char *comma = columns; (comma = strchr(comma, ','));)
 			*comma = ' ';
-		ck_assert_msg(!strcmp(rows_of(RECORDING, name, columns),
+		ck_assert_msg(!strcmp(rows_of(recording, name, columns),
 				      columns_of(parse_csv(text), columns)),
 			      "the table %s has changed", name);
 	}
 	globfree(&files);
+}
+
+TEST(the_recording_of_graphics_gives_its_tables)
+{
+	static const char *const tables[] = { "gpu", "vblanks", "flips", "gaps", "crashes" };
+
+	check_tables(HERE "/graphics");
+	for (size_t i = 0; i < sizeof(tables) / sizeof(*tables); i++)
+		ck_assert_uint_gt(export_table(HERE "/graphics/recording.dat", tables[i]).rows, 0);
+}
+
+TEST(the_released_recording_gives_its_tables)
+{
+	check_tables(HERE);
 	ck_assert_str_eq(run("tracemark info --strict " RECORDING).err, "");
 	ck_assert_uint_gt(export_table(RECORDING, "samples").rows, 10);
 	assert_contains(output_of("tracemark info " RECORDING), "tracemark:batch");
