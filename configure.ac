@@ -16,6 +16,7 @@ PKG_CHECK_MODULES([DEPS], [libtracefs >= 1.6 libtraceevent >= 1.6 jansson >= 2.1
                            libarchive >= 3.4 libdw >= 0.178 libelf])
 AC_CHECK_HEADER([elfutils/debuginfod.h], [], [AC_MSG_ERROR([libdebuginfod's header is needed])])
 AC_SEARCH_LIBS([rust_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is needed])])
+AC_SEARCH_LIBS([libdeflate_zlib_compress], [deflate], [], [AC_MSG_ERROR([libdeflate is needed])])
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])

@@ -24,6 +24,15 @@ BENCHMARKS += bench-etl
 bench-etl: tracemark bench/generate bench/generate-etl
 	@$(srcdir)/bench/etl .
 
+EXTRA_PROGRAMS += bench/generate-perfetto
+EXTRA_DIST += bench/perfetto bench/protobuf_loop.c
+bench_generate_perfetto_SOURCES = bench/generate_perfetto.c bench/workload.c $(PROTOGEN_FILES)
+bench_generate_perfetto_CFLAGS = $(TEST_CFLAGS)
+bench_generate_perfetto_SHORTNAME = p
+BENCHMARKS += bench-perfetto
+bench-perfetto: tracemark bench/generate bench/generate-perfetto
+	@$(srcdir)/bench/perfetto .
+
 BENCHMARKS += bench-recording
 EXTRA_PROGRAMS += bench/markers
 EXTRA_DIST += bench/recording

@@ -99,7 +99,7 @@ static int choose_exporter(struct export *export, const char *format)
 	if (format)
 		export->exporter = exporter_named(format);
 	else if (!ending || names_folder(export->output) ||
-		 !(export->exporter = exporter_named(ending + 1)))
+		 !(export->exporter = exporter_for_ending(ending + 1)))
 		export->exporter = request->table || names_folder(export->output) ? &csv_exporter
 										  : &json_exporter;
 
@@ -158,6 +158,10 @@ static int run(int argc, char **argv)
 
 	reading_init(&export.reading, &export_command);
 	status = parse_options(&export, argc, argv);
+	if (status == GO_ON && export.exporter == &perfetto_exporter && !export.output &&
+	    isatty(STDOUT_FILENO))
+		status = cli_usage_error(&export_command,
+					 "Perfetto's format is not text; name a file with -o");
 	export.reading.hides_progress = !export.output && isatty(STDOUT_FILENO);
 	if (status == GO_ON)
 		status = reading_open(&export.reading, argc, argv);
@@ -179,9 +183,10 @@ static int run(int argc, char **argv)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write a trace's timelines as JSON or CSV, or its stacks",
+	.summary = "write a trace's timelines for Perfetto, as JSON or CSV, or its stacks",
 	.help = "Usage: tracemark export FILE [OPTION]...\n"
-		"Writes JSON for Perfetto, speedscope and Tracy, CSV tables, or stacks for flame graphs.\n\n"
+		"Writes Perfetto's own format, JSON for speedscope and Tracy, CSV tables, or stacks\n"
+		"for flame graphs.\n\n"
 		"  -o, --output OUT        a file, or a folder for every table;\n"
 		"                          standard output by default\n"
 		"  --format FORMAT         what to write; by default from OUT's ending, else JSON:\n"
@@ -192,7 +197,8 @@ const struct command export_command = {
 		"  --sort                  order the rows by their start\n" READING_HELP FRAMES_HELP
 		"\n"
 		"Examples:\n"
-		"  tracemark export trace.dat -o trace.json    # open at ui.perfetto.dev\n"
+		"  tracemark export trace.dat -o trace.pftrace    # open at ui.perfetto.dev\n"
+		"  tracemark export trace.dat -o trace.json\n"
 		"  tracemark export trace.dat --table sched --sort\n"
 		"  tracemark export trace.dat --format folded --zone physics\n"
 		"  tracemark export trace.dat -o tables/\n",

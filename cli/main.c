@@ -17,7 +17,7 @@ static void print_help(FILE *stream)
 	fputs("\nExample:\n"
 	      "  sudo tracemark record -o game.dat -- ./game\n"
 	      "  tracemark report game.dat\n"
-	      "  tracemark export game.dat -o game.json    # opens in Perfetto\n\n"
+	      "  tracemark export game.dat -o game.pftrace # opens in Perfetto\n\n"
 	      "'tracemark COMMAND --help' lists a command's options; 'man tracemark' has them all.\n",
 	      stream);
 }

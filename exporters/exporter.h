@@ -22,10 +22,12 @@ struct exporter {
 	export_writer *write;
 };
 
-extern const struct exporter json_exporter, csv_exporter, folded_exporter;
+extern const struct exporter json_exporter, perfetto_exporter, csv_exporter, folded_exporter;
 
 /* NULL if there is none. */
 const struct exporter *exporter_named(const char *name);
+/* The same for what follows a file's last dot. */
+const struct exporter *exporter_for_ending(const char *ending);
 /* The formats' names, and NULL past the last. */
 const char *exporter_name(size_t index);
 /* The CSV tables' names, and NULL past the last. */

@@ -9,5 +9,6 @@ libcore_a_SOURCES += \
 
 include exporters/chrome/local.mk
 include exporters/html/local.mk
+include exporters/perfetto/local.mk
 include exporters/report/local.mk
 include exporters/tables/local.mk

@@ -45,4 +45,5 @@ struct input_format {
 
 extern const struct input_format dat_format;
 extern const struct input_format etl_format;
+extern const struct input_format perfetto_format;
 extern const struct input_format text_format;

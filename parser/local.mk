@@ -11,6 +11,7 @@ include parser/dat/local.mk
 include parser/decode/local.mk
 include parser/etl/local.mk
 include parser/gpu/local.mk
+include parser/perfetto/local.mk
 include parser/text/local.mk
 include parser/timeline/local.mk
 include parser/unpack/local.mk

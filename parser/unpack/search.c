@@ -9,7 +9,7 @@
 
 #define LONGEST_LIST 600
 
-/* These have a magic number. Text has none, and comes after all else. */
+/* These have a magic number. Perfetto's files and text have none, and come after all else. */
 static const struct input_format *const binary_formats[] = { &dat_format, &etl_format };
 static const struct wrapper *const wrappers[] = { &archive_wrapper, &atrace_wrapper, &utf16_wrapper,
 						  &systrace_wrapper };
@@ -63,6 +63,8 @@ static struct identity identify(struct cursor head)
 	foreign = describe_foreign(head);
 	if (foreign)
 		return (struct identity){ .foreign = foreign };
+	if (perfetto_format.recognise(head))
+		return (struct identity){ .format = &perfetto_format };
 	return (struct identity){ .format = text_format.recognise(head) ? &text_format : NULL };
 }
 
@@ -283,9 +285,10 @@ static void explain(struct search *search)
 	else if (*search->damage)
 		error_set(search->error, "no trace can be unpacked from it: %s", search->damage);
 	else
-		error_set(search->error,
-			  "not a trace: it %s no trace-cmd .dat file, ETL file or ftrace text",
-			  search->was_wrapped ? "holds" : "is");
+		error_set(
+			search->error,
+			"not a trace: it %s no trace-cmd .dat file, ETL file, Perfetto trace or ftrace text",
+			search->was_wrapped ? "holds" : "is");
 }
 
 const struct input_format *search_for_trace(struct input *input, const char *member,

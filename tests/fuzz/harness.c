@@ -42,8 +42,8 @@ static void write_other(struct export_request *request, size_t choice)
 
 	while (csv_table_name(tables))
 		tables++;
-	request->sort = choice / (tables + 4) % 2;
-	choice %= tables + 4;
+	request->sort = choice / (tables + 5) % 2;
+	choice %= tables + 5;
 	if (choice < tables) {
 		request->table = csv_table_name(choice);
 		csv_exporter.write(request);
@@ -51,6 +51,8 @@ static void write_other(struct export_request *request, size_t choice)
 		folded_exporter.write(request);
 	} else if (choice == tables + 1) {
 		write_info(request, false);
+	} else if (choice == tables + 2) {
+		perfetto_exporter.write(request);
 	} else {
 		write_report(request, choice % 2);
 	}

@@ -18,3 +18,4 @@ tests_parser_programs_fail_allocation_so_LDFLAGS = -shared
 tests_parser_programs_fail_allocation_so_LDADD = -ldl
 
 include tests/parser/etl/local.mk
+include tests/parser/perfetto/local.mk

@@ -233,11 +233,8 @@ TEST(the_latency_format_is_read)
 
 TEST(other_tools_files_are_named)
 {
-	static const char perfetto[] = "\x0a\x04\x50\x01\x68\x01";
-
 	output_of(
 		"printf 'PERFILE2\\150\\0\\0\\0' >perf && printf 'tr\\375P\\1\\1' >tracy && gzip -k perf");
-	write_file("perfetto", perfetto, 6);
 	write_dat();
 	output_of("tracemark export " TRACE " -o ours.json && echo ' [ {\"ph\": \"X\"}]' >array");
 	assert_refused("perf", "it is a perf.data file");
@@ -246,7 +243,6 @@ TEST(other_tools_files_are_named)
 	assert_refused("7z", "it is a 7-Zip or RAR archive");
 	assert_refused("rar", "it is a 7-Zip or RAR archive");
 	assert_refused("tracy", "it is a Tracy capture");
-	assert_refused("perfetto", "it is a Perfetto trace");
 	assert_refused("ours.json", "it is a Chrome JSON trace");
 	assert_refused("array", "it is a Chrome JSON trace");
 }
