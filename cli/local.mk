@@ -25,6 +25,8 @@ tracemark_SOURCES += \
 	cli/help.h \
 	cli/info.c \
 	cli/main.c \
+	cli/options.c \
+	cli/options.h \
 	cli/progress.c \
 	cli/progress.h \
 	cli/reading.c \
@@ -34,6 +36,7 @@ tracemark_SOURCES += \
 	cli/record_request.h \
 	cli/recover.c \
 	cli/report.c \
+	cli/share.c \
 	cli/snapshot_verdicts.c \
 	cli/snapshot_verdicts.h \
 	cli/start.c \

@@ -11,8 +11,8 @@
 
 /* These have a magic number. Perfetto's files and text have none, and come after all else. */
 static const struct input_format *const binary_formats[] = { &dat_format, &etl_format };
-static const struct wrapper *const wrappers[] = { &archive_wrapper, &atrace_wrapper, &utf16_wrapper,
-						  &systrace_wrapper };
+static const struct wrapper *const wrappers[] = { &archive_wrapper, &atrace_wrapper,
+						  &encoding_wrapper, &systrace_wrapper };
 
 enum rank {
 	RANK_UNWANTED,
@@ -285,10 +285,10 @@ static void explain(struct search *search)
 	else if (*search->damage)
 		error_set(search->error, "no trace can be unpacked from it: %s", search->damage);
 	else
-		error_set(
-			search->error,
-			"not a trace: it %s no trace-cmd .dat file, ETL file, Perfetto trace or ftrace text",
-			search->was_wrapped ? "holds" : "is");
+		error_set(search->error,
+			  "not a trace: it %s no trace-cmd .dat file, ETL file, Perfetto trace or "
+			  "ftrace text (which must be UTF-8, or begin with a byte-order mark)",
+			  search->was_wrapped ? "holds" : "is");
 }
 
 const struct input_format *search_for_trace(struct input *input, const char *member,
