@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "common/heap.h"
 #include "common/memory.h"
 #include "common/spill_buffer.h"
 
@@ -49,8 +48,10 @@ struct items {
 	ARRAY(struct item_run) recent_runs, spilled_runs;
 	int64_t last_time;
 	struct spill_buffer spill;
+	struct error spill_error; /* apart, because the second thread sets it */
 };
 
+/* They must not be moved afterwards. */
 void items_init(struct items *items, struct error *error);
 void items_finish(struct items *items);
 
@@ -90,37 +91,8 @@ static inline uint64_t items_size(const struct items *items)
 /* No more items come. */
 void items_seal(struct items *items);
 
-/* Gives the items of several runs in time order. It reads only the runs that have begun. */
-struct item_merge {
-	struct items *items;
-	const struct item_run *runs; /* those that have not begun, the earliest first */
-	size_t run_count;
-	bool is_spilled;
-	ARRAY(struct heap_entry) heap;
-	struct pool readers;
-	/* The first run in the heap, or NULL, and the time up to which it stays so. */
-	struct spill_reader *first;
-	int64_t first_until;
-};
+/* The items of a chunk follow one another, and last for the call. False ends the replay. */
+typedef bool items_visit(void *context, const char *chunk, size_t size);
 
-/* Starts a replay of sealed items. */
-void item_merge_init(struct item_merge *merge, struct items *items);
-void item_merge_finish(struct item_merge *merge);
-const struct item *item_merge_choose(struct item_merge *merge);
-
-/* The next item, which lasts until the next call; NULL after the last. */
-static inline const struct item *item_merge_next(struct item_merge *merge)
-{
-	struct spill_reader *run = merge->first;
-
-	if (run && run->filled - run->at >= sizeof(struct item)) {
-		const struct item *item = (const void *)(run->window + run->at);
-
-		if (item->time < merge->first_until &&
-		    8 * (size_t)item->words <= run->filled - run->at) {
-			run->at += 8 * (size_t)item->words;
-			return item;
-		}
-	}
-	return item_merge_choose(merge);
-}
+/* Hands over sealed items in time order. A second thread reads ahead. May be called again. */
+void items_replay(struct items *items, items_visit *visit, void *context);

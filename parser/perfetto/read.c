@@ -2,7 +2,8 @@
 #include "parser/perfetto/packets.h"
 #include "parser/perfetto/scan.h"
 
-#define PROGRESS_STEP (256 * 1024)
+/* A chunk comes from another CPU's cache. */
+#define PREFETCH_DISTANCE 1024
 
 static void describe(void *source, struct buffer *out)
 {
@@ -60,7 +61,7 @@ static void replay_finish(struct replay *replay)
 	arena_finish(&replay->arena);
 }
 
-static void perfetto_read(void *state, struct timeline *timeline)
+static bool play_chunk(void *context, const char *chunk, size_t size)
 {
 	static item_player *const players[ITEM_KIND_COUNT] = {
 		[ITEM_FTRACE] = play_ftrace,
@@ -75,27 +76,32 @@ static void perfetto_read(void *state, struct timeline *timeline)
 		[ITEM_ROW] = play_row,
 		[ITEM_EDGE_ORDER] = play_edge_order,
 	};
+	struct replay *replay = context;
+	const struct error *error = replay->catalog->error;
+
+	for (size_t at = 0; at < size && !error->failed;) {
+		const struct item *item = (const void *)(chunk + at);
+
+		__builtin_prefetch(chunk + at + PREFETCH_DISTANCE);
+		at += 8 * (size_t)item->words;
+		players[item->kind](replay, item);
+	}
+	input_count_read(replay->reader->input, size);
+	return !error->failed;
+}
+
+static void perfetto_read(void *state, struct timeline *timeline)
+{
 	struct reader *reader = state;
 	struct replay replay = { .reader = reader,
 				 .timeline = timeline,
 				 .catalog = timeline->catalog };
-	struct item_merge merge;
-	size_t played = 0;
 
 	decoding_init(&replay.decoding, timeline);
 	buffer_init(&replay.functions, timeline->error);
 	buffer_init(&replay.lines, timeline->error);
-	item_merge_init(&merge, &reader->items);
 	progress_begin(reader->input->progress, items_size(&reader->items));
-	for (const struct item *item;
-	     !timeline->error->failed && (item = item_merge_next(&merge));) {
-		players[item->kind](&replay, item);
-		if ((played += 8 * (size_t)item->words) >= PROGRESS_STEP) {
-			input_count_read(reader->input, played);
-			played = 0;
-		}
-	}
-	item_merge_finish(&merge);
+	items_replay(&reader->items, play_chunk, &replay);
 	if (replay.catalog->surveying)
 		end_survey(&replay);
 	replay_finish(&replay);
