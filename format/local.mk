@@ -9,6 +9,8 @@ libcore_a_SOURCES += \
 	format/marker_text.h \
 	format/omission.c \
 	format/omission.h \
+	format/perfetto_extensions.h \
+	format/perfetto_fields.h \
 	format/private_option.h \
 	format/ring_page.h \
 	format/stack_tables.c \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "parser/perfetto/fields.h"
+#include "format/perfetto_fields.h"
 
 /* The print_ functions write where there is room, and return the end. */
 

@@ -1,6 +1,6 @@
 /* About the recording itself: its facts, its gaps, and the processes that died in it. */
 #include "exporters/perfetto/writer.h"
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 
 /* Where what has no time of its own is drawn. */
 static int64_t first_time(const struct writer *writer)

@@ -1,6 +1,6 @@
 /* Stack samples, as traced_perf writes them. Each event has a sequence of its own. */
 #include "exporters/perfetto/writer.h"
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 
 /* A sequence forgets what it has interned after so many stacks, which bounds memory on both sides.
  */

@@ -3,7 +3,7 @@
  * on the CPU from the switch before. Where that would be wrong they are written in full.
  */
 #include "exporters/perfetto/writer.h"
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 
 #define BUNDLE_EVENTS 1024
 #define MOST_PENDING_EVENTS (128 * 1024)

@@ -1,6 +1,6 @@
 /* Descriptors of processes, threads and the other tracks. Each is written when it is first used. */
 #include "exporters/perfetto/writer.h"
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 
 struct descriptor {
 	size_t packet, message;

@@ -1,6 +1,6 @@
 /* What programs marked on their threads: zones, messages, frame marks and counters. */
 #include "exporters/perfetto/writer.h"
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 
 /* Its fields follow it. */
 struct edge {

@@ -1,5 +1,5 @@
 /* Hands the kernel's events to the decoders that every other format uses. */
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 #include "parser/perfetto/ftrace_items.h"
 
 struct binding {

@@ -1,5 +1,5 @@
 /* Turns bundles of the kernel's events into items. */
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 #include "parser/perfetto/ftrace_items.h"
 
 /* The places of a record's strings have 16 bits. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/limits.h"
+#include "format/limits.h"
 
 #define LONGEST_NAME 128
 

@@ -2,8 +2,6 @@ libcore_a_SOURCES += \
 	parser/perfetto/clocks.c \
 	parser/perfetto/clocks.h \
 	parser/perfetto/counters.c \
-	parser/perfetto/extensions.h \
-	parser/perfetto/fields.h \
 	parser/perfetto/frame_timeline.c \
 	parser/perfetto/ftrace_items.h \
 	parser/perfetto/ftrace_play.c \

@@ -1,5 +1,5 @@
 /* Hands over the rows of our own export. They are paired already, but may be forged or damaged. */
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 #include "parser/perfetto/own_item.h"
 #include "parser/timeline/nesting.h"
 #include "parser/timeline/scheduler.h"

@@ -1,5 +1,5 @@
 /* Reads the facts and the rows of our own export. */
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 #include "parser/perfetto/own_item.h"
 #include "parser/perfetto/track_event.h"
 

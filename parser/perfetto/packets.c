@@ -3,7 +3,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 #include "parser/perfetto/wire.h"
 
 #define PACKET_TAG (TRACE_PACKET << 3 | WIRE_SIZED)
@@ -21,7 +21,7 @@ struct walk {
 	struct error *error;
 	ARRAY(uint8_t) window, unpacked;
 	uint64_t window_offset;
-	uint64_t unpacked_in_all;
+	uint64_t unpacked_in_all, rejected_in_all;
 	z_stream inflater;
 	ZSTD_DCtx *zstd;
 };
@@ -250,7 +250,12 @@ static uint64_t take_packet(struct walk *walk, uint64_t offset)
 			return offset + header + size;
 	}
 	walk->visitor->trouble(walk->visitor, PACKETS_DAMAGED);
-	return find_packets(walk, offset + 1);
+	/* Its size may be what is damaged, but looking inside every one could take quadratic time.
+	 */
+	walk->rejected_in_all += has_tag ? size : 0;
+	return find_packets(walk, has_tag && walk->rejected_in_all / 4 > walk->input->size
+					  ? offset + header + size
+					  : offset + 1);
 }
 
 void packets_walk(const struct input *input, struct packet_visitor *visitor, struct error *error)

@@ -60,7 +60,8 @@ struct reader {
 	struct names comm_names;
 	ARRAY(const struct name *) comms; /* of compact scheduling, by index */
 	ARRAY(uint32_t) bundle_comms;
-	struct map stack_frames, stack_ids;
+	struct map stack_frames, stacks;
+	size_t stack_bytes;
 	struct buffer text;
 	int64_t latest_time;
 	uint64_t damages, unplaced;

@@ -1,6 +1,6 @@
 /* Stack samples: traced_perf's, and those of Chromium's own profiler. */
-#include "common/stack_tables.h"
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
+#include "format/stack_tables.h"
 #include "parser/perfetto/stacks.h"
 
 #define SKIPPED_AS_OUT_OF_SCOPE 4
@@ -18,8 +18,8 @@ struct sample_item {
 	const struct name *event, *module;
 	int64_t weight;
 	int32_t tid, pid;
-	uint32_t stack_id;
-	const struct stack_place *places[];
+	const struct known_stack *known;    /* or NULL */
+	const struct stack_place *places[]; /* unless that has them */
 };
 
 static void add_sample(struct reader *reader, struct sequence *sequence, struct sample_item sample,
@@ -27,8 +27,10 @@ static void add_sample(struct reader *reader, struct sequence *sequence, struct 
 {
 	const struct stack_place *places[MAX_STACK_DEPTH];
 	bool is_truncated = false;
-	const size_t depth = stack_look_up(reader, sequence, callstack, places, &is_truncated),
-		     size = depth * sizeof(const struct stack_place *);
+	const size_t depth = stack_look_up(reader, sequence, callstack, places, &is_truncated);
+	const struct known_stack *known = stack_remember(reader, places, depth);
+	const size_t size =
+		known && known->has_places ? 0 : depth * sizeof(const struct stack_place *);
 	struct sample_item *item =
 		items_add(&reader->items, sample.item.time, ITEM_SAMPLE, sizeof(*item) + size);
 
@@ -40,7 +42,7 @@ static void add_sample(struct reader *reader, struct sequence *sequence, struct 
 	sample.item.extra = (uint16_t)depth;
 	if (depth && !reader->is_own)
 		sample.module = places[depth - 1]->module;
-	sample.stack_id = stack_id_of(reader, places, depth);
+	sample.known = known;
 	*item = sample;
 	memcpy(item->places, places, size);
 }
@@ -172,10 +174,13 @@ void play_sample(struct replay *replay, const struct item *item)
 	const struct sample_item *taken = (const void *)item;
 	struct timeline *timeline = replay->timeline;
 	struct thread *thread = thread_of(replay->catalog, taken->tid);
-	const struct stack stack = { replay->reader, taken->places, item->extra };
+	const struct known_stack *known = taken->known;
+	const struct stack stack = { replay->reader,
+				     known && known->has_places ? known->places : taken->places,
+				     item->extra };
 	struct sample sample = {
 		.source = &stack,
-		.stack_id = taken->stack_id,
+		.stack_id = known ? known->id : 0,
 		.time = item->time,
 		.cpu = item->cpu,
 		.thread = thread,
@@ -197,7 +202,7 @@ void play_sample(struct replay *replay, const struct item *item)
 		stack_spell(replay, &sample);
 	if (item->detail & LACKS_LINES)
 		sample.lines = NULL;
-	else if (taken->stack_id)
+	else if (known)
 		sample.list_calls = stack_list_calls;
 	timeline_sample(timeline, &sample);
 }

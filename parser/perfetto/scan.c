@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 #include "parser/perfetto/packets.h"
 
 /* Higher numbers of fields are counted together. */
@@ -275,7 +275,7 @@ void reader_destroy(struct reader *reader)
 	map_finish(&reader->tracks);
 	map_finish(&reader->symbols);
 	map_finish(&reader->stack_frames);
-	map_finish(&reader->stack_ids);
+	map_finish(&reader->stacks);
 	items_finish(&reader->items);
 	clocks_finish(&reader->clocks);
 	layouts_finish(&reader->layouts);

@@ -1,6 +1,6 @@
 #include "parser/perfetto/sequence.h"
 
-#include "common/limits.h"
+#include "format/limits.h"
 
 #define TABLE(field) (UINT32_C(1) << (field))
 #define KEPT_TABLES                                                                                \

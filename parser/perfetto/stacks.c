@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 
+#include "format/perfetto_extensions.h"
 #include "parser/decode/stack_text.h"
-#include "parser/perfetto/extensions.h"
 
 #define LONGEST_PATH 4096
 #define MOST_CALLS (4 * MAX_STACK_DEPTH)
-#define MOST_STACK_IDS 250000
+#define MOST_STACKS 250000
+#define MOST_STACK_BYTES (16 * 1024 * 1024)
 #define LONGEST_STACK_TEXT (1024 * 1024)
 
 /* Its `meaning` is its path, and its `number` whether it is the kernel. NULL if there is none. */
@@ -163,22 +164,31 @@ void scan_module_symbols(struct reader *reader, const struct packet *packet)
 		add_symbol(reader, module, symbol.bytes);
 }
 
-/* The frames are told apart by two sums, since keeping them all would take far more memory. */
-uint32_t stack_id_of(struct reader *reader, const struct stack_place *const *places, size_t count)
+/* Stacks are told apart by two sums, since not all of them keep their frames. */
+const struct known_stack *stack_remember(struct reader *reader,
+					 const struct stack_place *const *places, size_t count)
 {
+	const size_t size = reader->stack_bytes < MOST_STACK_BYTES
+				    ? count * sizeof(const struct stack_place *)
+				    : 0;
 	uint64_t first = count, second = 0;
-	uint32_t *id;
+	struct known_stack *known;
 
 	for (size_t i = 0; i < count; i++) {
 		first = hash_pair(first, (uintptr_t)places[i]);
 		second = hash_pair((uintptr_t)places[i], second + i);
 	}
-	id = map_get(&reader->stack_ids, first, second);
-	if (!id && reader->stack_ids.count < MOST_STACK_IDS &&
-	    (id = arena_allocate(&reader->arena, sizeof(*id), reader->error)) &&
-	    map_put(&reader->stack_ids, first, second, id, reader->error))
-		*id = (uint32_t)reader->stack_ids.count;
-	return id ? *id : 0;
+	known = map_get(&reader->stacks, first, second);
+	if (known || reader->stacks.count == MOST_STACKS)
+		return known;
+	known = arena_allocate(&reader->arena, sizeof(*known) + size, reader->error);
+	if (!known || !map_put(&reader->stacks, first, second, known, reader->error))
+		return NULL;
+	known->id = (uint32_t)reader->stacks.count;
+	known->has_places = size;
+	memcpy(known->places, places, size);
+	reader->stack_bytes += size;
+	return known;
 }
 
 void stack_list_calls(const struct sample *sample, call_visit *visit, void *context)

@@ -15,8 +15,16 @@ struct stack_place {
 /* Sets up to MAX_STACK_DEPTH places, the root first, and returns how many. */
 size_t stack_look_up(struct reader *reader, struct sequence *sequence, uint64_t iid,
 		     const struct stack_place **places, bool *is_truncated);
-/* The same for the same frames; 0 once there are very many. */
-uint32_t stack_id_of(struct reader *reader, const struct stack_place *const *places, size_t count);
+/* It lives as long as the reader. */
+struct known_stack {
+	uint32_t id;
+	bool has_places; /* until they take too much memory */
+	const struct stack_place *places[];
+};
+
+/* The same for the same frames; NULL once there are very many. */
+const struct known_stack *stack_remember(struct reader *reader,
+					 const struct stack_place *const *places, size_t count);
 
 /* A sample's `source`. */
 struct stack {

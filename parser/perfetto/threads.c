@@ -1,5 +1,5 @@
 /* Processes, threads and tracks: process trees, and descriptors. */
-#include "parser/perfetto/extensions.h"
+#include "format/perfetto_extensions.h"
 #include "parser/perfetto/reader.h"
 
 #define KERNEL_NAME_LENGTH 15

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/cursor.h"
-#include "parser/perfetto/fields.h"
+#include "format/perfetto_fields.h"
 
 /* A field that is absent is all zeroes. */
 struct wire_field {

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include "parser/model.h"
-
 /* A sized field of TracePacket, TrackDescriptor, Mapping, PerfSample and PerfSampleDefaults. */
 #define OWN_FIELD 1900
 
