@@ -279,7 +279,8 @@ static ALWAYS_INLINE void add_switch(struct writer *writer, uint32_t number, str
 {
 	struct cpu *cpu = &writer->scheduling->cpus.items[number];
 
-	add_event(writer, number, cpu->current == event.current ? COMPACT_SWITCH : FULL_SWITCH,
+	add_event(writer, number,
+		  cpu->current && cpu->current == event.current ? COMPACT_SWITCH : FULL_SWITCH,
 		  event);
 	cpu->current = event.thread;
 	cpu->priority = event.priority;

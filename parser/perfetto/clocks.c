@@ -60,7 +60,7 @@ int64_t clocks_convert_other(struct clocks *clocks, uint32_t id, uint64_t readin
 			clock->was_missed = true;
 		/* A file without snapshots is taken to have one clock. */
 		return id < CLOCK_ID_FIRST_OF_SEQUENCE || id == CLOCK_ID_FTRACE
-			       ? clocks_convert(clocks, 0, reading)
+			       ? time_if_in_range(reading)
 			       : NO_TIME;
 	}
 	while (high - low > 1) {
@@ -68,7 +68,7 @@ int64_t clocks_convert_other(struct clocks *clocks, uint32_t id, uint64_t readin
 
 		*(clock->points.items[middle].reading <= reading ? &low : &high) = middle;
 	}
-	return clocks_convert(clocks, 0, reading + clock->points.items[low].offset);
+	return time_if_in_range(reading + clock->points.items[low].offset);
 }
 
 void clocks_add_pair(struct clocks *clocks, uint32_t id, uint64_t reading, uint32_t base_id,

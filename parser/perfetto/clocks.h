@@ -37,6 +37,11 @@ void clocks_add_pair(struct clocks *clocks, uint32_t id, uint64_t reading, uint3
 /* As the kernel and trace-cmd call it, or NULL. */
 const char *clocks_name(const struct clocks *clocks);
 
+static inline int64_t time_if_in_range(uint64_t reading)
+{
+	return reading < (uint64_t)TIME_LIMIT ? (int64_t)reading : NO_TIME;
+}
+
 int64_t clocks_convert_other(struct clocks *clocks, uint32_t id, uint64_t reading);
 
 /* NO_TIME if it cannot be placed. An id of 0 is the trace's own clock. */
@@ -44,7 +49,7 @@ static inline int64_t clocks_convert(struct clocks *clocks, uint32_t id, uint64_
 {
 	if (id && id != clocks->trace_clock)
 		return clocks_convert_other(clocks, id, reading);
-	return reading < (uint64_t)TIME_LIMIT ? (int64_t)reading : NO_TIME;
+	return time_if_in_range(reading);
 }
 
 /* The same for a packet's timestamp, which may be on a clock of its sequence and advance it. */

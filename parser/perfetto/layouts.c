@@ -135,7 +135,7 @@ static struct layout *add_layout(struct layouts *layouts, enum key_kind key_kind
 }
 
 static void add_field(struct layouts *layouts, struct layout *layout, uint64_t number,
-		      struct text name, char type)
+		      struct text name, int type)
 {
 	const struct field field = {
 		.kind = type == 's'		     ? FIELD_DATA_LOC
@@ -156,7 +156,8 @@ static void add_field(struct layouts *layouts, struct layout *layout, uint64_t n
 
 static struct layout *add_known(struct layouts *layouts, size_t row)
 {
-	struct text name = text_of(known[row].name), fields = text_of(known[row].fields), part;
+	struct text name = text_of(known[row].name), fields = text_of(known[row].fields),
+		    part = TEXT("");
 	struct layout *layout;
 
 	text_take_until(&name, ':', &part);
@@ -206,9 +207,11 @@ const struct layout *layout_of_generic(struct layouts *layouts, struct cursor ev
 }
 
 /* By FieldDescriptorProto's Type. */
-static char type_letter(uint64_t type)
+static int type_letter(uint64_t type)
 {
-	static const char letters[] = { [3] = 'I', [5] = 'i', [9] = 's', [12] = 's', [13] = 'u' };
+	static const unsigned char letters[] = {
+		[3] = 'I', [5] = 'i', [9] = 's', [12] = 's', [13] = 'u'
+	};
 
 	return type < sizeof(letters) && letters[type] ? letters[type] : 'U';
 }
