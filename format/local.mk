@@ -1,7 +1,16 @@
 libcore_a_SOURCES += \
 	format/batch.c \
 	format/batch.h \
+	format/dat_head.c \
+	format/dat_head.h \
 	format/dat_layout.h \
+	format/dat_writer.c \
+	format/dat_writer.h \
+	format/event_formats.c \
+	format/event_formats.h \
+	format/field.h \
+	format/layout.c \
+	format/layout.h \
 	format/limits.h \
 	format/machine_counter.h \
 	format/marked_stack.c \
@@ -11,6 +20,7 @@ libcore_a_SOURCES += \
 	format/omission.h \
 	format/perfetto_extensions.h \
 	format/perfetto_fields.h \
+	format/page_stream.h \
 	format/private_option.h \
 	format/ring_page.h \
 	format/stack_tables.c \
