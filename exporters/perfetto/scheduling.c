@@ -2,6 +2,8 @@
  * Switches and wakeups, as ftrace bundles. Most go in the compact form, which takes the thread
  * on the CPU from the switch before. Where that would be wrong they are written in full.
  */
+#include <assert.h>
+
 #include "exporters/perfetto/writer.h"
 #include "format/perfetto_extensions.h"
 
@@ -234,8 +236,10 @@ static inline struct cpu *cpu_of(struct writer *writer, uint32_t number)
 static inline void keep_order_of(struct writer *writer, const struct thread *thread, int64_t time,
 				 uint32_t cpu)
 {
-	struct thread_track *track = thread_track(writer, thread, time);
+	struct thread_track *track;
 
+	assert(thread);
+	track = thread_track(writer, thread, time);
 	if (track->scheduling_time == time && track->scheduling_cpu != cpu && thread->tid)
 		put_bundle(writer, track->scheduling_cpu);
 	track->scheduling_time = time;
@@ -279,8 +283,7 @@ static ALWAYS_INLINE void add_switch(struct writer *writer, uint32_t number, str
 {
 	struct cpu *cpu = &writer->scheduling->cpus.items[number];
 
-	add_event(writer, number,
-		  cpu->current && cpu->current == event.current ? COMPACT_SWITCH : FULL_SWITCH,
+	add_event(writer, number, cpu->current == event.current ? COMPACT_SWITCH : FULL_SWITCH,
 		  event);
 	cpu->current = event.thread;
 	cpu->priority = event.priority;

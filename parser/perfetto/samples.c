@@ -12,14 +12,14 @@ enum {
 	LACKS_LINES = 8,
 };
 
-/* `detail` has those bits, and `extra` is the depth of the stack. */
+/* `detail` has those bits, and `extra` is the depth of the stack. Its places follow, unless `known`
+ * has them. */
 struct sample_item {
 	struct item item;
 	const struct name *event, *module;
 	int64_t weight;
 	int32_t tid, pid;
-	const struct known_stack *known;    /* or NULL */
-	const struct stack_place *places[]; /* unless that has them */
+	const struct known_stack *known; /* or NULL */
 };
 
 static void add_sample(struct reader *reader, struct sequence *sequence, struct sample_item sample,
@@ -44,7 +44,7 @@ static void add_sample(struct reader *reader, struct sequence *sequence, struct 
 		sample.module = places[depth - 1]->module;
 	sample.known = known;
 	*item = sample;
-	memcpy(item->places, places, size);
+	memcpy(item + 1, places, size);
 }
 
 /* As perf names them, by PerfEvents.Counter. */
@@ -176,7 +176,8 @@ void play_sample(struct replay *replay, const struct item *item)
 	struct thread *thread = thread_of(replay->catalog, taken->tid);
 	const struct known_stack *known = taken->known;
 	const struct stack stack = { replay->reader,
-				     known && known->has_places ? known->places : taken->places,
+				     known && known->has_places ? known->places
+								: (const void *)(taken + 1),
 				     item->extra };
 	struct sample sample = {
 		.source = &stack,
