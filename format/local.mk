@@ -22,6 +22,7 @@ libcore_a_SOURCES += \
 	format/perfetto_fields.h \
 	format/page_stream.h \
 	format/private_option.h \
+	format/process_fate.h \
 	format/ring_page.h \
 	format/stack_tables.c \
 	format/stack_tables.h \

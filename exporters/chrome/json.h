@@ -1,7 +1,7 @@
 /* What the parts of the Chrome JSON export share. docs/json.md has the viewers' rules. */
 #pragma once
 
-#include "analysis/frames/source.h"
+#include "analysis/frames/frames.h"
 #include "common/map.h"
 #include "common/spill_buffer.h"
 #include "exporters/cells.h"
@@ -46,11 +46,13 @@ struct json_rows {
 	ARRAY(struct json_row) rows;
 };
 
+#define ZONE_ENDING_ROOM 192
+
 /* What follows the times of every complete zone from one place in the source. */
 struct zone_ending {
 	const struct name *name, *file;
 	uint32_t line, length;
-	char text[128];
+	char text[ZONE_ENDING_ROOM];
 };
 
 #define ZONE_ENDINGS 256
@@ -71,13 +73,12 @@ struct json {
 	struct lanes gaps;
 	struct json_rows queues, displays;
 	struct json_rows frame_sets;
-	struct frame_cutter frame_cutter;
 	struct map marks_frames;   /* by process */
 	ARRAY(struct lanes) locks; /* by thread */
 	ARRAY(struct lanes) program_queues;
 	uint64_t flows;
 	int32_t machine_pid; /* for counters of no process; 0 until one is needed */
-	struct spill_buffer scheduling;
+	struct spill_buffer stretches, wakeups;
 };
 
 static inline struct json *json_of(struct sink *sink)
@@ -159,6 +160,8 @@ void json_zone(struct sink *sink, const struct zone *zone);
 /* json_frames.c */
 
 void json_frame_mark(struct sink *sink, const struct frame_mark *mark);
+/* Writes the frames that were found. If any is late, its verdict takes another pass. */
+void json_put_frames(struct json *json, struct frames *frames);
 void json_frames_finish(struct json *json);
 
 /* json_arguments.c. These go on from inside an event's name, and end the event. */
@@ -189,7 +192,7 @@ void json_gpu_zones_finish(struct json *json);
 
 /* json_scheduling.c */
 
-void json_context_switch(struct sink *sink, const struct context_switch *change);
+void json_stretch(struct sink *sink, const struct stretch *stretch);
 void json_wakeup(struct sink *sink, const struct wakeup *wakeup);
-/* Writes the top-level member that holds them, if there were any. */
-void json_put_scheduling(struct json *json);
+/* Writes them, closes the array of events, and adds the member that has wakeups as ftrace text. */
+void json_end_events(struct json *json);
