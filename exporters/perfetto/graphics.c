@@ -31,13 +31,15 @@ static void put_submit(struct writer *writer, const struct job *job)
 static void put_job(struct sink *sink, const struct job *job)
 {
 	struct writer *writer = writer_of(sink);
-	const struct row row = { .label = job->queue->name,
-				 .device = job->queue->device,
-				 .is_software = job->queue->is_software,
-				 .job = *job };
+	struct row row = { .label = job->queue->name,
+			   .device = job->queue->device,
+			   .is_software = job->queue->is_software,
+			   .job = *job };
 	const uint32_t uuid = track_uuid(writer, queue_track(writer, job->queue));
-	const int64_t last_seen = MAX(job->submit, job->run);
+	const int64_t last_seen = MAX(job->submit, job->ready);
 
+	if (job->run != NO_TIME)
+		row.job.ready = NO_TIME;
 	if (job->start == NO_TIME) {
 		const int64_t time = last_seen != NO_TIME ? last_seen : writer->facts->start;
 

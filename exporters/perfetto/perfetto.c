@@ -57,22 +57,21 @@ static void writer_finish(struct writer *writer)
 
 static void write_perfetto(const struct export_request *request)
 {
-	struct frames frames;
+	struct frames own = { 0 }, *frames = export_open_frames(request, &own);
 	struct writer writer;
 
-	if (frames_find(&frames, request->trace, &request->filter, &request->frames,
-			request->out->error)) {
-		writer_init(&writer, request, &frames);
+	if (frames) {
+		writer_init(&writer, request, frames);
 		if (!writer.error->failed &&
 		    trace_read(request->trace, &writer.sink, &request->filter) &&
-		    frames_judge(&frames, put_judged_frame, &writer)) {
+		    frames_judge(frames, put_judged_frame, &writer)) {
 			zones_flush(&writer);
 			lanes_flush(&writer);
 			recording_put_trailer(&writer);
 		}
 		writer_finish(&writer);
 	}
-	frames_finish(&frames);
+	frames_finish(&own);
 }
 
 const struct exporter perfetto_exporter = { "perfetto", write_perfetto };

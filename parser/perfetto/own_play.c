@@ -1,7 +1,6 @@
 /* Hands over the rows of our own export. They are paired already, but may be forged or damaged. */
 #include "format/perfetto_extensions.h"
 #include "parser/perfetto/own_item.h"
-#include "parser/timeline/nesting.h"
 #include "parser/timeline/scheduler.h"
 #include "parser/timeline/zones.h"
 
@@ -156,10 +155,7 @@ static void play_zone(struct replay *replay, struct row *row)
 	if (!zone->thread || !is_span(zone->start, zone->end) || !timeline->sink->zone)
 		return;
 	zone->notes = has_notes(&row->notes) ? &row->notes : NULL;
-	if (timeline->nesting)
-		nesting_add(timeline->nesting, zone);
-	else
-		timeline_deliver_zone(timeline, zone);
+	timeline_zone(timeline, zone);
 }
 
 static void play_frame_mark(struct replay *replay, struct row *row)
@@ -177,11 +173,13 @@ static void play_job(struct replay *replay, struct row *row)
 		timeline->sink->job ? owner_of(replay, ROW_JOB, row, NULL) : NULL;
 	int64_t first = job->start, last = job->end;
 
+	if (job->run != NO_TIME)
+		job->ready = job->run;
 	if (!is_span(job->start, job->end) || job->status == JOB_INCOMPLETE) {
 		job->status = JOB_INCOMPLETE;
 		job->start = job->end = NO_TIME;
-		first = job->submit != NO_TIME ? job->submit : job->run;
-		last = MAX(job->submit, job->run);
+		first = job->submit != NO_TIME ? job->submit : job->ready;
+		last = MAX(job->submit, job->ready);
 	}
 	if (owner && timeline_keeps(timeline, first, last, job->owner)) {
 		job->queue = &owner->queue;

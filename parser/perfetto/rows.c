@@ -82,6 +82,7 @@ const struct row_format row_formats[ROW_KIND_COUNT] = {
 			      VALUE("dur_ns", AFTER, job.end),
 			      VALUE("since_submit_ns", BEFORE, job.submit),
 			      VALUE("since_run_ns", BEFORE, job.run),
+			      VALUE("since_estimated_run_ns", BEFORE, job.ready),
 			      VALUE("device", NAME, device),
 			      VALUE("queue", NAME, label),
 			      VALUE("software_queue", FLAG, is_software),
