@@ -117,6 +117,7 @@ struct frame_mark {
 	const struct name *set; /* for a present, the call */
 	enum frame_edge edge;
 	uint32_t surface; /* counts a process's swap chains and drawables from 1; 0 if unknown */
+	int64_t deadline; /* in Android's frame timeline, how long the frame may take; else 0 */
 };
 
 /* Where in a program something happened. Either part may be NULL. */

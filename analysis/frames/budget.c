@@ -80,6 +80,9 @@ void frame_budget_set(struct frame_store *store, struct set_facts *set)
 		/* A program that is paced at the budget has half its frames just over it. */
 		if (llabs(median - given) <= given / 20)
 			set->late_after += MIN(MAX(jitter, given / 10), given / 2);
+	} else if (set->set->deadline) {
+		set->budget_origin = BUDGET_DISPLAY;
+		set->budget = set->late_after = set->set->deadline;
 	} else if (period) {
 		const int64_t refreshes = refreshes_in(low, period);
 

@@ -17,10 +17,11 @@ static const struct {
 	enum source_kind kind;
 	bool needs_name;
 } spellings[] = {
-	{ "auto", SOURCE_AUTO, false },	     { "marks", SOURCE_MARKS, false },
-	{ "set", SOURCE_MARKS, true },	     { "presents", SOURCE_PRESENTS, false },
-	{ "zone", SOURCE_ZONE, true },	     { "span", SOURCE_SPAN, true },
-	{ "message", SOURCE_MESSAGE, true }, { "flips", SOURCE_FLIPS, false },
+	{ "auto", SOURCE_AUTO, false },		{ "marks", SOURCE_MARKS, false },
+	{ "set", SOURCE_MARKS, true },		{ "presents", SOURCE_PRESENTS, false },
+	{ "zone", SOURCE_ZONE, true },		{ "span", SOURCE_SPAN, true },
+	{ "message", SOURCE_MESSAGE, true },	{ "flips", SOURCE_FLIPS, false },
+	{ "timeline", SOURCE_TIMELINE, false },
 };
 
 /* Zones that programs without our header begin once in each frame. */
@@ -130,8 +131,8 @@ static uint64_t set_key(enum source_kind kind, uint64_t detail)
 static struct frame_set *find_set(struct frame_cutter *cutter, enum source_kind kind,
 				  const struct name *name, uint64_t owner, uint32_t surface)
 {
-	const bool by_name =
-		kind == SOURCE_MARKS || kind == SOURCE_PRESENTS || kind == SOURCE_FLIPS;
+	const bool by_name = kind == SOURCE_MARKS || kind == SOURCE_TIMELINE ||
+			     kind == SOURCE_PRESENTS || kind == SOURCE_FLIPS;
 	const uint64_t key = set_key(kind, surface   ? (uint64_t)1 << 32 | surface
 					   : by_name ? name->index
 						     : 0);
@@ -203,7 +204,9 @@ static void cut(struct frame_cutter *cutter, struct frame_set *set, int64_t time
 static void take_mark(struct sink *sink, const struct frame_mark *mark)
 {
 	struct frame_cutter *cutter = cutter_of(sink);
-	const enum source_kind kind = mark->edge == FRAME_PRESENT ? SOURCE_PRESENTS : SOURCE_MARKS;
+	const enum source_kind kind = mark->deadline		    ? SOURCE_TIMELINE
+				      : mark->edge == FRAME_PRESENT ? SOURCE_PRESENTS
+								    : SOURCE_MARKS;
 	struct frame_set *set;
 
 	if (!takes(&cutter->source, kind) || !takes_name(cutter, mark->set))
@@ -211,6 +214,7 @@ static void take_mark(struct sink *sink, const struct frame_mark *mark)
 	set = find_set(cutter, kind, mark->set, process_key(mark->thread), mark->surface);
 	if (!set)
 		return;
+	set->deadline = mark->deadline;
 	if (mark->edge == FRAME_BEGIN) {
 		set->has_pauses = true;
 		set->open_since = mark->time;
@@ -348,7 +352,8 @@ void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		.lossless_until = INT64_MAX,
 		.flip_work.error = error,
 	};
-	if (takes(&source, SOURCE_MARKS) || takes(&source, SOURCE_PRESENTS))
+	if (takes(&source, SOURCE_MARKS) || takes(&source, SOURCE_TIMELINE) ||
+	    takes(&source, SOURCE_PRESENTS))
 		cutter->sink.frame_mark = take_mark;
 	if (takes(&source, SOURCE_ZONE))
 		cutter->sink.zone = take_zone;

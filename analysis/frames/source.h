@@ -8,6 +8,7 @@
 enum source_kind {
 	SOURCE_AUTO, /* marks, presents and flips, or with a name: that set, zone or message */
 	SOURCE_MARKS,
+	SOURCE_TIMELINE, /* Android's frame timeline */
 	SOURCE_PRESENTS,
 	SOURCE_ZONE, /* from the start of one zone to the start of the next */
 	SOURCE_SPAN, /* each zone is a frame */
@@ -24,7 +25,8 @@ struct frame_source {
 	const char *name; /* borrowed; NULL takes every set, call or display, or well-known zones */
 };
 
-#define FRAME_SOURCE_SYNTAX "marks, set:NAME, presents, zone:NAME, span:NAME, message:TEXT or flips"
+#define FRAME_SOURCE_SYNTAX \
+	"marks, set:NAME, timeline, presents, zone:NAME, span:NAME, message:TEXT or flips"
 
 /* Reads the argument of --frames, which must outlive the source. */
 bool frame_source_parse(const char *string, struct frame_source *source);
@@ -44,6 +46,7 @@ struct frame_set {
 	bool has_pauses;	     /* its frames have their own begin and end */
 	bool is_on_demand;	     /* it has frames only while there is something to draw */
 	uint32_t surface;	     /* as in struct frame_mark */
+	int64_t deadline;	     /* likewise, of its latest mark */
 	struct frame_idle idle;	     /* in the frame under way */
 };
 

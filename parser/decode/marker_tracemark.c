@@ -93,7 +93,7 @@ static void mark_frame(const struct marker *marker, struct text set, enum frame_
 		timeline_frame_mark(timeline,
 				    &(struct frame_mark){ marker->time, marker->thread,
 							  catalog_name(timeline->catalog, set),
-							  edge, 0 });
+							  edge, 0, 0 });
 }
 
 static bool take_handle(struct text *arguments, uint64_t *handle)
@@ -114,7 +114,7 @@ static bool decode_present_tag(const struct marker *marker, struct text call, st
 		present_begins(timeline,
 			       &(struct frame_mark){ marker->time, marker->thread,
 						     catalog_name(timeline->catalog, call),
-						     FRAME_PRESENT, 0 },
+						     FRAME_PRESENT, 0, 0 },
 			       handle);
 	return true;
 }

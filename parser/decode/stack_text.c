@@ -29,7 +29,7 @@ struct text stack_speller_module(const struct stack_speller *speller,
 }
 
 /* Rust's arrays have a ';' in their names. */
-static void put_frame_text(struct buffer *out, struct text text)
+void stack_put_frame_text(struct buffer *out, struct text text)
 {
 	for (struct text before; text_take_until(&text, ';', &before);) {
 		buffer_put(out, before);
@@ -55,7 +55,7 @@ static void put_offset(struct stack_speller *speller, struct text module, uint64
 {
 	for (struct text folder; text_take_until(&module, '/', &folder);)
 		continue;
-	put_frame_text(&speller->functions, module);
+	stack_put_frame_text(&speller->functions, module);
 	buffer_printf(&speller->functions, "+0x%" PRIx64, address);
 }
 
@@ -76,12 +76,13 @@ void stack_speller_add(struct stack_speller *speller, const struct stack_locatio
 		const struct stack_frame *frame = &tables->frames.items[location->first_frame + i];
 
 		if (frame->function)
-			put_frame_text(&speller->functions,
-				       stack_tables_text(tables, frame->function));
+			stack_put_frame_text(&speller->functions,
+					     stack_tables_text(tables, frame->function));
 		else
 			put_offset(speller, module, location_address(location));
 		if (frame->line) {
-			put_frame_text(&speller->lines, stack_tables_text(tables, frame->file));
+			stack_put_frame_text(&speller->lines,
+					     stack_tables_text(tables, frame->file));
 			buffer_printf(&speller->lines, ":%" PRIu32, frame->line);
 		}
 	}

@@ -19,6 +19,9 @@ static inline bool stack_speller_is_loaded(const struct stack_speller *speller)
 bool stack_speller_load(struct stack_speller *speller, struct catalog *catalog);
 void stack_speller_finish(struct stack_speller *speller);
 
+/* A function's or a file's name, without the ';' that joins frames. */
+void stack_put_frame_text(struct buffer *out, struct text text);
+
 struct text stack_speller_module(const struct stack_speller *speller,
 				 const struct stack_location *location);
 /* These two add the next frames inwards. */

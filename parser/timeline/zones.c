@@ -532,6 +532,18 @@ void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t
 		settle_whole_zone(zones, thread, &zone);
 }
 
+void zones_set_edge_order(struct timeline *timeline, const struct thread *owner, int64_t time,
+			  uint16_t order)
+{
+	struct thread_zones *thread =
+		timeline->zones ? thread_at(timeline->zones, owner, time) : NULL;
+
+	if (thread) {
+		thread->edge_time = time;
+		thread->edges_then = order;
+	}
+}
+
 static void cut_stacks(struct zones *zones, struct thread_zones *thread, int64_t time)
 {
 	while (!zones->timeline->error->failed &&

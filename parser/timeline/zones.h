@@ -102,6 +102,10 @@ void zone_resume(struct timeline *timeline, const struct zone_mark *mark, struct
 /* The same for all that are open under a key now. */
 void zones_doubt_starts(struct zones *zones);
 
+/* The thread's next edge at that time is to count as having so many before it. */
+void zones_set_edge_order(struct timeline *timeline, const struct thread *owner, int64_t time,
+			  uint16_t order);
+
 /* A zone that states its own times, which may lie before or after the mark's. */
 void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t start,
 		int64_t end);
