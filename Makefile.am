@@ -34,6 +34,7 @@ include recorder/local.mk
 include parser/local.mk
 include analysis/local.mk
 include exporters/local.mk
+include viewer/local.mk
 include cli/local.mk
 include man/local.mk
 include packaging/local.mk

@@ -13,7 +13,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [libtracefs >= 1.6 libtraceevent >= 1.6 jansson >= 2.11 libzstd zlib
-                           libarchive >= 3.4 libdw >= 0.178 libelf])
+                           libarchive >= 3.4 libdw >= 0.178 libelf libmicrohttpd >= 0.9.71])
 AC_CHECK_HEADER([elfutils/debuginfod.h], [], [AC_MSG_ERROR([libdebuginfod's header is needed])])
 AC_SEARCH_LIBS([rust_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is needed])])
 AC_SEARCH_LIBS([dlopen], [dl])

@@ -65,7 +65,7 @@ include bench/hitches/local.mk
 
 BENCHMARKS += bench-page
 EXTRA_DIST += bench/page
-bench-page: tracemark$(EXEEXT) tests/page/programs/made_up_game$(EXEEXT)
+bench-page: tracemark$(EXEEXT) tests/viewer/programs/made_up_game$(EXEEXT)
 	@$(srcdir)/bench/page .
 
 .PHONY: bench $(BENCHMARKS)

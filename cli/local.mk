@@ -37,5 +37,6 @@ tracemark_SOURCES += \
 	cli/summary.c \
 	cli/summary.h \
 	cli/symbolize.c \
+	cli/view.c \
 	cli/watch.c \
 	cli/watch.h

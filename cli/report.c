@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/summary.h"
-#include "exporters/html/html.h"
 #include "exporters/report/summary.h"
+#include "viewer/html/html.h"
 
 static int run(int argc, char **argv)
 {

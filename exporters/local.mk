@@ -8,6 +8,5 @@ libcore_a_SOURCES += \
 	exporters/folded.c
 
 include exporters/chrome/local.mk
-include exporters/html/local.mk
 include exporters/report/local.mk
 include exporters/tables/local.mk

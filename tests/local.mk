@@ -42,7 +42,7 @@ include tests/guest/local.mk
 include tests/install/local.mk
 include tests/interface/local.mk
 include tests/optional/local.mk
-include tests/page/local.mk
+include tests/viewer/local.mk
 include tests/parser/local.mk
 include tests/presents/local.mk
 include tests/recorder/local.mk

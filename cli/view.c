@@ -1,0 +1,148 @@
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "viewer/answers/answer.h"
+#include "viewer/server/browser.h"
+#include "viewer/server/server.h"
+
+#define ROWS_IN_A_TABLE 5000
+
+struct view_run {
+	struct reading reading;
+	struct server_options server;
+	bool opens_browser;
+};
+
+static int parse_port(const char *argument, uint16_t *port)
+{
+	struct text digits = text_of(argument);
+	uint64_t number;
+
+	if (!text_take_u64(&digits, &number) || digits.length || number > UINT16_MAX)
+		return cli_usage_error(&view_command, "'%s' is not a port", argument);
+	*port = (uint16_t)number;
+	return GO_ON;
+}
+
+static int parse_options(struct view_run *run, int argc, char **argv)
+{
+	enum {
+		OPTION_NO_OPEN = FIRST_OWN_OPTION,
+		OPTION_PORT,
+		OPTION_SOURCE,
+	};
+	static const struct option options[] = {
+		{ "no-open", no_argument, NULL, OPTION_NO_OPEN },
+		{ "port", required_argument, NULL, OPTION_PORT },
+		{ "source", required_argument, NULL, OPTION_SOURCE },
+		READING_OPTIONS,
+		{ 0 },
+	};
+	int status = GO_ON, option;
+
+	while (status == GO_ON && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (option == OPTION_NO_OPEN)
+			run->opens_browser = false;
+		else if (option == OPTION_PORT)
+			status = parse_port(optarg, &run->server.port);
+		else if (option == OPTION_SOURCE)
+			run->server.source_folder = optarg;
+		else
+			status = reading_option(&run->reading, option, argv);
+	}
+	return status;
+}
+
+/* Scratch files have no names, so there is nothing to clear away. */
+static void end_at_once(int signal)
+{
+	(void)signal;
+	_exit(STATUS_DONE);
+}
+
+static void announce(const struct view_run *run, const char *address)
+{
+	struct error error = { 0 };
+
+	puts(address);
+	fflush(stdout);
+	if (run->opens_browser && !browser_open(address, &error))
+		cli_say("%s; open that address yourself", error.message);
+	if (isatty(STDERR_FILENO))
+		cli_say("serving until Ctrl-C");
+}
+
+/* The timeline is served while the verdicts and the report are still being worked out. */
+static void serve(struct view_run *run, struct server *server, struct index *index,
+		  struct frames *frames)
+{
+	sigset_t endings;
+	int ending;
+
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGTERM);
+	signal(SIGINT, end_at_once);
+	signal(SIGTERM, end_at_once);
+	announce(run, server_address(server));
+
+	pthread_sigmask(SIG_BLOCK, &endings, NULL);
+	if (!server_start(server, index, index->error))
+		return;
+	pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
+	if (index_add_verdicts(index, frames) &&
+	    index_add_report(index, &run->reading.request, ROWS_IN_A_TABLE)) {
+		pthread_sigmask(SIG_BLOCK, &endings, NULL);
+		sigwait(&endings, &ending);
+	}
+}
+
+static int run(int argc, char **argv)
+{
+	struct view_run run = { .opens_browser = true };
+	const struct export_request *request = &run.reading.request;
+	struct error *error = &run.reading.error;
+	struct server *server;
+	struct frames frames;
+	struct index index;
+	int status;
+
+	reading_init(&run.reading, &view_command);
+	status = parse_options(&run, argc, argv);
+	if (status != GO_ON)
+		return status;
+	server = server_open(run.server, error);
+	status = server ? reading_open(&run.reading, argc, argv) : cli_fail(error);
+	if (status != GO_ON) {
+		server_close(server);
+		return status;
+	}
+
+	index_init(&index, trace_facts(request->trace), &request->filter, request->path, error);
+	if (index_read(&index, request->trace, &request->filter, &frames, &request->frames) &&
+	    reading_may_print(&run.reading))
+		serve(&run, server, &index, &frames);
+	server_close(server);
+	frames_finish(&frames);
+	index_finish(&index);
+	return reading_close(&run.reading);
+}
+
+const struct command view_command = {
+	.name = "view",
+	.summary = "show the whole timeline in the browser",
+	.help = "Usage: tracemark view FILE [OPTION]...\n"
+		"Shows the trace's timeline, verdicts and statistics in the browser. It prints the\n"
+		"page's address, and serves it to this machine alone until Ctrl-C.\n\n"
+		"  --no-open               only print the address\n"
+		"  --port N                listen on this port; by default a free one\n"
+		"  --source FOLDER         show source lines, from files in this folder alone\n" READING_HELP
+			FRAMES_HELP "\n"
+		"Examples:\n"
+		"  tracemark view trace.dat --source ~/game\n"
+		"  tracemark view trace.dat --no-open --port 8080    # behind ssh -L 8080:127.0.0.1:8080\n",
+	.run = run,
+};

@@ -1,0 +1,125 @@
+/* A track for each set of frames, and the verdicts of the late ones. */
+#include "viewer/index/index.h"
+#include "viewer/index/members.h"
+
+struct frame_indexer {
+	struct index *index;
+	struct buffer more;
+};
+
+static struct item item_of_frame(struct index *index, const struct frame *frame)
+{
+	const struct frame_span *span = &frame->span;
+
+	return (struct item){
+		.start = index_time(index, span->start),
+		.end = index_time(index, span->end),
+		.value = (int64_t)span->index,
+		.other = index_other(index, span->thread),
+		.flags = (frame->late ? ITEM_LATE : 0) | (span->lacks_events ? ITEM_INCOMPLETE : 0) |
+			 (span->is_unfinished ? ITEM_UNFINISHED : 0),
+	};
+}
+
+static void add_frame(void *context, const struct frame *frame)
+{
+	struct index *index = context;
+	struct indexed_set *set = &index->sets.items[frame->summary->place];
+	const struct item item = item_of_frame(index, frame);
+
+	index_add(index, set->track, LANE_FRAMES, 0, &item);
+	set->late += frame->late;
+	if (!item.flags && (set->usual_start == NO_TIME ||
+			    llabs(item.end - item.start - set->median) <
+				    llabs(set->usual_end - set->usual_start - set->median))) {
+		set->usual_start = item.start;
+		set->usual_end = item.end;
+	}
+}
+
+static void open_set(struct index *index, const struct frame_summary *summary)
+{
+	const struct thread *thread = summary->set->thread;
+	const uint32_t other = index_other(index, thread);
+	struct track *drawer = other ? index->tracks.items[other] : NULL;
+	struct track *track = index_add_track(index, TRACK_FRAMES,
+					      index_label(index, summary->set->name),
+					      drawer ? drawer->title : 0);
+	struct indexed_set *set = array_push(&index->sets, index->error);
+
+	if (!set || !index_lane(index, track, LANE_FRAMES, 0) ||
+	    !index_lane(index, track, LANE_VERDICTS, 0))
+		return;
+	if (drawer && summary->place == 0)
+		drawer->kinship = KIN_DRAWS;
+	*set = (struct indexed_set){
+		.track = track,
+		.source = index_label(index, text_of(source_kind_name(summary->set->kind))),
+		.count = summary->count,
+		.budget = summary->budget,
+		.late_after = summary->late_after,
+		.median = summary->median,
+		.p99 = summary->p99,
+		.worst = summary->worst,
+		.usual_start = NO_TIME,
+		.usual_end = NO_TIME,
+	};
+}
+
+bool index_add_frames(struct index *index, struct frames *frames)
+{
+	for (size_t i = 0; i < frames->summaries.count; i++)
+		open_set(index, &frames->summaries.items[i]);
+	return !index->error->failed && frames_list(frames, add_frame, index);
+}
+
+static void put_verdict(struct index *index, struct buffer *more, const struct frame *frame)
+{
+	const struct verdict *verdict = frame->verdict;
+
+	put_text_member(more, "culprit", verdict->culprit);
+	put_text_member(more, "zone", verdict->zone);
+	put_text_member(more, "function", verdict->function);
+	put_text_member(more, "lock", verdict->lock);
+	put_open(more, "parts", '{');
+	for (enum frame_part part = 0; part < FRAME_PART_COUNT; part++)
+		if (frame->parts[part])
+			put_number_member(more, frame_part_name(part), frame->parts[part]);
+	put_close(more, '}');
+	put_open(more, "threads", '[');
+	for (size_t i = 0; i < verdict->thread_count; i++)
+		put_number(more, index_other(index, verdict->threads[i]));
+	put_close(more, ']');
+}
+
+static void add_verdict(void *context, const struct frame *frame)
+{
+	struct frame_indexer *indexer = context;
+	struct index *index = indexer->index;
+	struct item item;
+
+	if (!frame->verdict)
+		return;
+	pthread_rwlock_wrlock(&index->lock);
+	buffer_clear(&indexer->more);
+	put_verdict(index, &indexer->more, frame);
+	item = item_of_frame(index, frame);
+	item.name = index_label(index, text_of(frame_cause_name(frame->verdict->cause)));
+	item.text = frame->verdict->sentence;
+	item.more = buffer_text(&indexer->more);
+	index_add(index, index->sets.items[frame->summary->place].track, LANE_VERDICTS, 0, &item);
+	pthread_rwlock_unlock(&index->lock);
+}
+
+bool index_add_verdicts(struct index *index, struct frames *frames)
+{
+	struct frame_indexer indexer = { .index = index };
+
+	buffer_init(&indexer.more, index->error);
+	frames_judge(frames, add_verdict, &indexer);
+	buffer_finish(&indexer.more);
+	pthread_rwlock_wrlock(&index->lock);
+	index->revision++;
+	pthread_rwlock_unlock(&index->lock);
+	return !index->error->failed;
+}

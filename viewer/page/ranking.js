@@ -1,0 +1,68 @@
+// The causes of late frames, ranked by the time that they cost, and those frames.
+import { chooseFrame } from "./actions.js";
+import { causeBadge } from "./causes.js";
+import { button, card, html, link, remark } from "./elements.js";
+import { countLabel, countOf, momentLabel, timeLabel } from "./labels.js";
+import { lengthOf, nameOf, visible } from "./source.js";
+import { change, chosenSet, laneIds, perform, state, trace } from "./state.js";
+import { sortableTable, textColumn, timeColumn } from "./table.js";
+
+/** @import { Entry, FrameSet } from "./source.js" */
+
+const LISTED_FRAMES = 1000;
+
+/**
+ * A verdict opens with its cause, which the badge beside it says already.
+ * @param {Entry} verdict
+ */
+export function restOfSentence({ name, text }) {
+	return visible(text.startsWith(`${nameOf(name)} `) ? text.slice(nameOf(name).length + 1) : text);
+}
+
+/** @param {FrameSet} set */
+function causeList({ causes }) {
+	const most = causes[0]?.cost || 1;
+	const rows = causes.map(({ sentence, cause, count, cost }) => {
+		const bar = html("span", { class: "cost" }, timeLabel(cost));
+		bar.style.setProperty("--share", `${(100 * cost) / most}%`);
+		return button(
+			{ class: "cause", "aria-pressed": String(state.cause === sentence) },
+			() => change({ cause: state.cause === sentence ? 0 : sentence }),
+			bar,
+			html("span", { class: "quiet" }, countOf(count, "frame")),
+			causeBadge(nameOf(cause)),
+			html("span", {}, nameOf(sentence)),
+		);
+	});
+	return html("div", { class: "causes" }, ...rows);
+}
+
+/** @param {Entry[]} verdicts */
+function lateTable(verdicts) {
+	return sortableTable(
+		"Late frames",
+		[
+			{ title: "frame", value: ({ value }) => value, show: (row) => link(String(row.value), () => perform(chooseFrame(row))) },
+			{ title: "at", value: ({ start }) => start, show: ({ start }) => momentLabel(start, 3) },
+			timeColumn("length", lengthOf),
+			{ ...textColumn("cause", ({ name }) => nameOf(name)), show: ({ name }) => causeBadge(nameOf(name)) },
+			textColumn("why", restOfSentence),
+		],
+		verdicts,
+		"length",
+	);
+}
+
+export async function causesPanel() {
+	const set = chosenSet();
+	if (!set) return [remark("This trace has no frames. TRACEMARK_FRAME() marks them, and --frames can make them of a zone or a message.")];
+	if (!set.late) return [remark(`None of the ${countOf(set.count, "frame")} was late. Click one in the plot to look at it.`)];
+
+	const question = { lanes: laneIds(set.track, "verdicts"), limit: LISTED_FRAMES, ...(state.cause ? { place: state.cause } : {}) };
+	const verdicts = await trace.source.items({ ...question, order: "longest" });
+	if (!set.causes.length) return [remark("Working out why each late frame was late…")];
+	const cost = set.causes.reduce((sum, cause) => sum + cause.cost, 0);
+	const title = `${countLabel(set.late)} of ${countOf(set.count, "frame")} ${set.late === 1 ? "was" : "were"} late, and cost ${timeLabel(cost)}`;
+	const cut = verdicts.length === LISTED_FRAMES ? [remark(`These are the longest ${countLabel(LISTED_FRAMES)}.`)] : [];
+	return [card(title, causeList(set)), card(state.cause ? "The frames of that cause" : "Late frames", lateTable(verdicts), ...cut)];
+}

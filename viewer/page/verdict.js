@@ -1,0 +1,114 @@
+// The chosen frame: why it was late, and how it differs from a usual one.
+import { spanOfEntry, stepFrame, toggleComparison, usualFrame } from "./actions.js";
+import { causeBadge } from "./causes.js";
+import { flawOf } from "./describe.js";
+import { button, card, factList, html, remark } from "./elements.js";
+import { momentLabel, timeLabel } from "./labels.js";
+import { threadsOfFrame } from "./layout.js";
+import { lacksDetail } from "./lists.js";
+import { restOfSentence } from "./ranking.js";
+import { LATE, lengthOf, nameOf, visible } from "./source.js";
+import { change, chosenSet, perform, state, trace, trackName } from "./state.js";
+import { sortableTable, textColumn, timeColumn } from "./table.js";
+
+/** @import { Entry, Question } from "./source.js" */
+/** @typedef {{track: number, name: number, here: number, usual: number}} Difference */
+
+/** @param {Entry} frame */
+function partsBar(frame) {
+	/** @type {[string, number][]} */
+	const parts = Object.entries(frame.more?.["parts"] ?? {});
+	const pieces = parts.map(([name, time]) => {
+		const piece = html("span", { class: `part-${name}` }, time > lengthOf(frame) / 8 ? name : "");
+		piece.style.flexGrow = String(time / lengthOf(frame));
+		return piece;
+	});
+	const list = parts.map(([name, time]) => `${name} ${timeLabel(time)}`).join(" · ");
+	return [html("div", { class: "parts", "aria-hidden": "true" }, ...pieces), remark(list)];
+}
+
+/** @param {Entry} frame */
+function verdictParts(frame) {
+	if (!frame.text) {
+		const lacking = trace.overview.is_final ? "This page left its verdict out." : "Its verdict is being worked out.";
+		return [remark(frame.flags & LATE ? lacking : flawOf(frame) ? `It is not judged: ${flawOf(frame)}.` : "It was on time.")];
+	}
+	const named = ["zone", "function", "caller", "activity", "lock"];
+	return [
+		html("p", { class: "sentence" }, causeBadge(nameOf(frame.name)), " ", restOfSentence(frame)),
+		...partsBar(frame),
+		factList([
+			...named.map((key) => /** @type {[string, string]} */ ([key, visible(frame.more?.[key] ?? "")])),
+			["path", threadsOfFrame().length > 1 && threadsOfFrame().map(trackName).join(" → ")],
+		]),
+	];
+}
+
+/**
+ * Each name's self time in both frames, on the chosen frame's threads. Null if one is left out.
+ * @param {Entry} frame
+ * @param {Entry} usual
+ * @param {Question} question
+ */
+async function differences(frame, usual, question) {
+	/** @type {Map<string, Difference>} */
+	const rows = new Map();
+	for (const track of threadsOfFrame()) {
+		for (const side of /** @type {const} */ (["here", "usual"])) {
+			const flame = await trace.source.flame({ ...question, track, ...spanOfEntry(side === "here" ? frame : usual) });
+			if (!flame) return null;
+			for (const [name, self] of flame.functions.filter(([, self]) => self)) {
+				const row = rows.get(`${track} ${name}`) ?? { track, name, here: 0, usual: 0 };
+				rows.set(`${track} ${name}`, { ...row, [side]: self });
+			}
+		}
+	}
+	return [...rows.values()].sort((a, b) => b.here - b.usual - (a.here - a.usual));
+}
+
+/**
+ * @param {Entry} frame
+ * @param {Entry} usual
+ * @param {string} noun
+ * @param {Question} question
+ */
+async function differenceCards(frame, usual, noun, question) {
+	const rows = await differences(frame, usual, question);
+	const title = `Self time of ${noun}s, beside usual frame ${usual.value}`;
+	if (!rows) return noun === "zone" ? [card(title, lacksDetail())] : [];
+	/** @param {Difference} row */
+	const growth = ({ here, usual }) => here - usual;
+	const columns = [
+		{ title: "growth", value: growth, show: (/** @type {Difference} */ row) => `${growth(row) > 0 ? "+" : ""}${timeLabel(growth(row))}` },
+		timeColumn("here", (/** @type {Difference} */ { here }) => here),
+		timeColumn("usual", (/** @type {Difference} */ { usual }) => usual),
+		textColumn(noun, (/** @type {Difference} */ { name }) => nameOf(name), ({ name }) => change({ search: nameOf(name) })),
+		textColumn("thread", (/** @type {Difference} */ { track }) => nameOf(trace.tracks.get(track)?.title)),
+	];
+	return rows.length ? [card(title, sortableTable(title, columns, rows, "growth"))] : [];
+}
+
+export async function framePanel() {
+	const { frame } = state;
+	if (!frame) return [remark("Click a frame in the plot, or press L for the next late one.")];
+	const usual = await usualFrame();
+	const event = trace.overview.sample_events.findIndex(({ is_count, is_wait }) => !is_count && !is_wait);
+	const tools = html(
+		"div",
+		{ class: "toolbar" },
+		button({}, () => perform(stepFrame("previous", false)), "Previous"),
+		button({}, () => perform(stepFrame("next", false)), "Next"),
+		usual ? button({ "aria-pressed": String(state.usual !== null) }, () => perform(toggleComparison()), "Beside a usual frame") : "",
+		button({}, () => change({ range: spanOfEntry(frame), tab: "flame" }), "Its flame graph"),
+	);
+	const facts = `at ${momentLabel(frame.start, 3)}, budget ${timeLabel(chosenSet()?.budget)}`;
+	const title = `Frame ${frame.value} ${flawOf(frame) === "it had not ended" ? "had not ended after" : "took"} ${timeLabel(lengthOf(frame))}`;
+	const verdict = card(title, ...verdictParts(frame), tools);
+
+	verdict.querySelector("h3")?.append(" ", html("span", { class: "quiet" }, facts));
+	return [
+		verdict,
+		...(usual ? await differenceCards(frame, usual, "zone", {}) : []),
+		...(usual && event >= 0 ? await differenceCards(frame, usual, "function", { event }) : []),
+	];
+}

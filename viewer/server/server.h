@@ -1,0 +1,22 @@
+/*
+ * Serves the page and the index's answers on 127.0.0.1, from threads of its own. Every request needs
+ * the random key that is in the address, and no request names a file.
+ */
+#pragma once
+
+#include "viewer/index/index.h"
+
+struct server;
+
+struct server_options {
+	uint16_t port;		   /* 0 takes a free one */
+	const char *source_folder; /* or NULL */
+};
+
+/* Takes the port and checks the folder, so that those fail before a long read. NULL on failure. */
+struct server *server_open(struct server_options options, struct error *error);
+/* From now on the index may be changed only under its lock. The threads inherit the signal mask. */
+bool server_start(struct server *server, struct index *index, struct error *error);
+const char *server_address(const struct server *server);
+/* Accepts NULL. */
+void server_close(struct server *server);
