@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "recorder/environment.h"
 #include "viewer/answers/answer.h"
 #include "viewer/server/browser.h"
 #include "viewer/server/server.h"
@@ -63,14 +64,19 @@ static void end_at_once(int signal)
 	_exit(STATUS_DONE);
 }
 
-static void announce(const struct view_run *run, const char *address)
+static void announce(const struct view_run *run, const struct server *server)
 {
+	const struct user user = calling_user();
+	struct environment environment = { 0 };
 	struct error error = { 0 };
 
-	puts(address);
+	puts(server_address(server));
 	fflush(stdout);
-	if (run->opens_browser && !browser_open(address, &error))
+	if (run->opens_browser &&
+	    ((user.uid != getuid() && !environment_of_caller(&environment, user, &error)) ||
+	     !browser_open(server_ticket(server), environment.variables.items, &error)))
 		cli_say("%s; open that address yourself", error.message);
+	environment_finish(&environment);
 	if (isatty(STDERR_FILENO))
 		cli_say("serving until Ctrl-C");
 }
@@ -87,7 +93,7 @@ static void serve(struct view_run *run, struct server *server, struct index *ind
 	sigaddset(&endings, SIGTERM);
 	signal(SIGINT, end_at_once);
 	signal(SIGTERM, end_at_once);
-	announce(run, server_address(server));
+	announce(run, server);
 
 	pthread_sigmask(SIG_BLOCK, &endings, NULL);
 	if (!server_start(server, index, index->error))

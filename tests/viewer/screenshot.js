@@ -1,13 +1,15 @@
-// Usage: node screenshot.js PAGE.html OUT.png light|dark [WIDTH [HEIGHT]]; by default all of it.
-import { withPage } from "./browser.js";
+// Usage: node screenshot.js ADDRESS|PAGE.html OUT.png light|dark WIDTH HEIGHT [KEY]...
+import { launchBrowser, settle, withPage } from "./browser.js";
 
-const [file = "", path = "", scheme, width = 1100, height] = process.argv.slice(2);
+const [address = "", path = "", scheme = "light", width, height, ...keys] = process.argv.slice(2);
+const browser = await launchBrowser("chromium");
 
-await withPage(
-	file,
-	{
-		colorScheme: scheme === "dark" ? "dark" : "light",
-		viewport: { width: Number(width), height: Number(height ?? 800) },
-	},
-	(page) => page.screenshot({ path, fullPage: !height }),
-);
+await withPage(browser, address, { width: Number(width), height: Number(height) }, async (page) => {
+	await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: scheme }]);
+	for (const key of keys) {
+		await page.keyboard.press(/** @type {import("puppeteer-core").KeyInput} */ (key));
+		await settle(page);
+	}
+	await settle(page);
+	await page.screenshot({ path });
+}).finally(() => browser.close());

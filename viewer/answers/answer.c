@@ -77,7 +77,7 @@ static void put_calls(struct answer *answer)
 	put_open(answer->out, "calls", '{');
 	/* Backwards, since a call's parent has a lesser number. */
 	for (size_t number = answer->calls.words.count * 64; number-- > 1;) {
-		const struct call *call;
+		const struct tree_call *call;
 
 		if (!number_set_has(&answer->calls, (uint32_t)number))
 			continue;

@@ -37,13 +37,13 @@ static void add_weight(struct flame *flame, uint32_t call, int64_t self)
 
 static uint32_t thread_call(struct flame *flame, const struct track *track)
 {
-	return call_tree_add(&flame->tree, (struct call){ .name = track->title }, flame->error);
+	return call_tree_add(&flame->tree, (struct tree_call){ .name = track->title }, flame->error);
 }
 
 /* Our call for one of the index's. */
 static uint32_t copy_call(struct flame *flame, uint32_t thread, uint32_t call)
 {
-	const struct call *calls = flame->index->calls.calls.items;
+	const struct tree_call *calls = flame->index->calls.calls.items;
 	uint32_t copy = 0;
 
 	flame->path.count = 0;
@@ -52,7 +52,7 @@ static uint32_t copy_call(struct flame *flame, uint32_t thread, uint32_t call)
 			flame->path.items[flame->path.count - 1] = call;
 	for (copy = copy ? copy : thread; flame->path.count;) {
 		const uint32_t next = flame->path.items[--flame->path.count];
-		struct call own = calls[next];
+		struct tree_call own = calls[next];
 
 		own.parent = copy;
 		copy = call_tree_add(&flame->tree, own, flame->error);
@@ -112,7 +112,7 @@ static void add_zone(struct flame *flame, const struct track *track, struct dept
 		above--;
 	parent = above ? depths[above - 1].call : thread_call(flame, track);
 	depths[depth].call = call_tree_add(
-		&flame->tree, (struct call){ parent, zone->name, zone->place, false }, flame->error);
+		&flame->tree, (struct tree_call){ parent, zone->name, zone->place, false }, flame->error);
 	depths[depth].end = zone->end;
 	add_weight(flame, depths[depth].call, within);
 	if (above)
@@ -174,7 +174,7 @@ static struct function *function_named(struct flame *flame, uint32_t name)
 /* A function that recurses counts once. */
 static void add_stack(struct flame *flame, uint32_t stack)
 {
-	const struct call *calls = flame->tree.calls.items;
+	const struct tree_call *calls = flame->tree.calls.items;
 	const int64_t weight = flame->weights.items[stack].self;
 	bool has_self = false;
 
@@ -249,7 +249,7 @@ static void put_calls(struct answer *answer, struct flame *flame, int64_t bound)
 
 	put_open(out, "nodes", '[');
 	for (size_t number = 1; number < flame->tree.calls.count; number++) {
-		const struct call *call = &flame->tree.calls.items[number];
+		const struct tree_call *call = &flame->tree.calls.items[number];
 		struct weight *weight = &flame->weights.items[number];
 
 		if (weight->total <= bound)

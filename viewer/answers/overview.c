@@ -190,6 +190,19 @@ static void put_track(struct answer *answer, const struct track *track, bool is_
 	put_close(out, '}');
 }
 
+static void put_cause(struct answer *answer, const struct indexed_cause *cause)
+{
+	put_open(answer->out, NULL, '{');
+	put_number_member(answer->out, "place", cause->place);
+	put_label(answer, "sentence", cause->sentence);
+	put_label(answer, "cause", cause->cause);
+	put_number_member(answer->out, "count", (int64_t)cause->count);
+	put_number_member(answer->out, "cost", cause->cost);
+	put_number_member(answer->out, "from", cause->from);
+	put_number_member(answer->out, "to", cause->to);
+	put_close(answer->out, '}');
+}
+
 static void put_set(struct answer *answer, const struct indexed_set *set)
 {
 	struct buffer *out = answer->out;
@@ -205,6 +218,11 @@ static void put_set(struct answer *answer, const struct indexed_set *set)
 	put_number_member(out, "p99", set->p99);
 	put_number_member(out, "worst", set->worst);
 	put_number_member(out, "usual_start", set->usual_start);
+	put_number_member(out, "cost", set->cost);
+	put_open(out, "causes", '[');
+	for (size_t i = 0; i < set->causes.count; i++)
+		put_cause(answer, &set->causes.items[i]);
+	put_close(out, ']');
 	put_close(out, '}');
 }
 
@@ -213,6 +231,8 @@ void answer_status(struct answer *answer, const struct question *question)
 	(void)question;
 	put_number_member(answer->out, "revision", (int64_t)answer->index->revision);
 	put_flag_member(answer->out, "is_final", answer->index->is_final);
+	put_flag_member(answer->out, "has_verdicts", answer->index->has_verdicts);
+	put_flag_member(answer->out, "is_live", answer->index->is_live);
 }
 
 void put_overview(struct answer *answer, const struct track_list *list, size_t shown)

@@ -1,11 +1,11 @@
 #include "viewer/index/calls.h"
 
-uint32_t call_tree_add(struct call_tree *tree, struct call call, struct error *error)
+uint32_t call_tree_add(struct call_tree *tree, struct tree_call call, struct error *error)
 {
 	const uint64_t where = (uint64_t)call.parent << 1 | call.passes_self;
 	const uint64_t what = (uint64_t)call.name << 32 | call.line;
 	uint32_t number = map_get_number(&tree->numbers, where, what);
-	struct call *added;
+	struct tree_call *added;
 
 	if (number)
 		return number;

@@ -4,7 +4,7 @@
 #include "common/map.h"
 #include "common/memory.h"
 
-struct call {
+struct tree_call {
 	uint32_t parent;     /* 0 at the top; always less than the call's own number */
 	uint32_t name, line; /* labels */
 	bool passes_self;    /* the kernel's part of a wait, whose self time is its caller's */
@@ -12,12 +12,12 @@ struct call {
 
 /* Starts zeroed. Calls count from 1. */
 struct call_tree {
-	ARRAY(struct call) calls;
+	ARRAY(struct tree_call) calls;
 	struct map numbers;
 };
 
 /* The call's number, which is new if the tree lacks it. 0 on failure. */
-uint32_t call_tree_add(struct call_tree *tree, struct call call, struct error *error);
+uint32_t call_tree_add(struct call_tree *tree, struct tree_call call, struct error *error);
 void call_tree_finish(struct call_tree *tree);
 
 /* A map whose values are numbers other than 0. It gives 0 for a key that it lacks. */

@@ -1,6 +1,10 @@
 /* A track for each set of frames, and the verdicts of the late ones. */
+#include <inttypes.h>
+
 #include "viewer/index/index.h"
 #include "viewer/index/members.h"
+
+#define MAX_CAUSES 200
 
 struct frame_indexer {
 	struct index *index;
@@ -80,6 +84,9 @@ static void put_verdict(struct index *index, struct buffer *more, const struct f
 	put_text_member(more, "culprit", verdict->culprit);
 	put_text_member(more, "zone", verdict->zone);
 	put_text_member(more, "function", verdict->function);
+	put_text_member(more, "caller", verdict->caller);
+	put_text_member(more, "activity", text_of(work_kind_name(verdict->work)));
+	put_number_member(more, "budget", frame->budget);
 	put_text_member(more, "lock", verdict->lock);
 	put_open(more, "parts", '{');
 	for (enum frame_part part = 0; part < FRAME_PART_COUNT; part++)
@@ -89,6 +96,17 @@ static void put_verdict(struct index *index, struct buffer *more, const struct f
 	put_open(more, "threads", '[');
 	for (size_t i = 0; i < verdict->thread_count; i++)
 		put_number(more, index_other(index, verdict->threads[i]));
+	put_close(more, ']');
+	put_open(more, "path", '[');
+	for (size_t i = 0; i < verdict->path_length; i++) {
+		const struct path_piece *piece = &verdict->path[i];
+
+		put_open(more, NULL, '[');
+		put_number(more, index_other(index, piece->thread));
+		put_number(more, piece->start - frame->span.start);
+		put_number(more, piece->end - piece->start);
+		put_close(more, ']');
+	}
 	put_close(more, ']');
 }
 
@@ -105,10 +123,43 @@ static void add_verdict(void *context, const struct frame *frame)
 	put_verdict(index, &indexer->more, frame);
 	item = item_of_frame(index, frame);
 	item.name = index_label(index, text_of(frame_cause_name(frame->verdict->cause)));
+	item.place = frame->is_hitch ? index_label_printf(index, "%" PRIx64, frame->verdict->key) : 0;
 	item.text = frame->verdict->sentence;
 	item.more = buffer_text(&indexer->more);
 	index_add(index, index->sets.items[frame->summary->place].track, LANE_VERDICTS, 0, &item);
 	pthread_rwlock_unlock(&index->lock);
+}
+
+/* A ranked cause names its worst frame, whose verdict has the key. */
+static uint32_t key_of_cause(struct index *index, const struct indexed_set *set, const struct ranked_cause *cause)
+{
+	struct lane_cursor cursor = lane_cursor_open(index_lane(index, set->track, LANE_VERDICTS, 0), &index->file, -TIME_LIMIT, TIME_LIMIT, index->error);
+	uint32_t key = 0;
+
+	cursor.shortest = cause->worst_cost;
+	while (!key && lane_cursor_next(&cursor))
+		if (cursor.item.value == (int64_t)cause->worst_index)
+			key = cursor.item.place;
+	lane_cursor_close(&cursor);
+	return key;
+}
+
+static void add_cause(struct index *index, const struct ranked_cause *cause)
+{
+	struct indexed_set *set = &index->sets.items[cause->summary->place];
+	const struct slow_run *run = cause->slow_run;
+
+	set->cost = saturating_add(set->cost, cause->cost);
+	if (set->causes.count < MAX_CAUSES && array_extend(&set->causes, index->error))
+		set->causes.items[set->causes.count - 1] = (struct indexed_cause){
+			.place = run ? 0 : key_of_cause(index, set, cause),
+			.sentence = index_label(index, cause->gist),
+			.cause = index_label(index, text_of(frame_cause_name(cause->cause))),
+			.count = cause->count,
+			.cost = cause->cost,
+			.from = run ? index_time(index, run->start) : 0,
+			.to = run ? index_time(index, run->end) : 0,
+		};
 }
 
 bool index_add_verdicts(struct index *index, struct frames *frames)
@@ -119,6 +170,9 @@ bool index_add_verdicts(struct index *index, struct frames *frames)
 	frames_judge(frames, add_verdict, &indexer);
 	buffer_finish(&indexer.more);
 	pthread_rwlock_wrlock(&index->lock);
+	for (size_t i = 0; i < frames->causes.count && !index->error->failed; i++)
+		add_cause(index, &frames->causes.items[i]);
+	index->has_verdicts = true;
 	index->revision++;
 	pthread_rwlock_unlock(&index->lock);
 	return !index->error->failed;

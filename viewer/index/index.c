@@ -176,6 +176,8 @@ void index_finish(struct index *index)
 	for (size_t i = 0; i < index->tracks.count; i++)
 		for (size_t kind = 0; kind < LANE_KIND_COUNT; kind++)
 			free(index->tracks.items[i]->lanes[kind].by_depth.items);
+	for (size_t i = 0; i < index->sets.count; i++)
+		free(index->sets.items[i].causes.items);
 	free(index->warnings.items);
 	free(index->tracks.items);
 	free(index->lanes.items);

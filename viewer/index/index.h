@@ -43,12 +43,23 @@ struct track {
 	struct lane_list lanes[LANE_KIND_COUNT];
 };
 
+/* The verdicts that one fix would mend, or a run of slow frames. */
+struct indexed_cause {
+	uint32_t place; /* as its verdicts have it; 0 for a run */
+	uint32_t sentence, cause;
+	uint64_t count;
+	int64_t cost;
+	int64_t from, to; /* of a run */
+};
+
 struct indexed_set {
 	struct track *track;
 	uint32_t source;
 	uint64_t count, late;
 	int64_t budget, late_after, median, p99, worst;
 	int64_t usual_start, usual_end; /* of the frame nearest to the median; or NO_TIME */
+	ARRAY(struct indexed_cause) causes; /* the costliest first */
+	int64_t cost; /* of all causes */
 };
 
 struct indexed_event {
@@ -60,7 +71,7 @@ struct index {
 	/* Held to read by whoever answers a question, and to write for each change meanwhile. */
 	pthread_rwlock_t lock;
 	uint64_t revision; /* counts the changes that a page should fetch */
-	bool is_final;
+	bool has_verdicts, is_final, is_live;
 
 	struct error *error;
 	struct spill_buffer file;

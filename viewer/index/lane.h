@@ -14,7 +14,7 @@
 /* In the order in which a track shows them. The comments say what an item's members hold. */
 enum lane_kind {
 	LANE_FRAMES,	/* value: the frame's number; other: its thread */
-	LANE_VERDICTS,	/* of late frames. name: the cause; place: the ranked cause; value as above */
+	LANE_VERDICTS,	/* of late frames. name: the cause; place: the verdict's key; value as above */
 	LANE_STATES,	/* value: its unrecorded time; other: the waker; place: the CPU, from 1 */
 	LANE_ZONES,	/* a lane for each depth. value: its children's time; place: FILE:LINE */
 	LANE_OVERLAPS,	/* zones that do not nest */

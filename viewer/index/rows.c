@@ -241,7 +241,7 @@ static uint32_t add_calls(struct index *index, const struct sample *sample)
 
 	do {
 		const struct text function = take_frame(&functions), line = take_frame(&lines);
-		const struct call next = {
+		const struct tree_call next = {
 			call,
 			index_label(index, function.length ? function : TEXT("[unknown]")),
 			index_label(index, line),

@@ -17,6 +17,11 @@
  */
 
 /**
+ * The verdicts that have this place; or with none, the run of slow frames in this span.
+ * @typedef {Span & {place: number, sentence: number, cause: number, count: number, cost: number}} Cause
+ */
+
+/**
  * @typedef {object} FrameSet
  * @property {number} track
  * @property {number} source
@@ -28,10 +33,11 @@
  * @property {number} [p99]
  * @property {number} [worst]
  * @property {number} [usual_start] Of the frame that others are set beside.
- * @property {{sentence: number, cause: number, count: number, cost: number}[]} causes Ranked.
+ * @property {number} cost
+ * @property {Cause[]} causes The costliest first.
  */
 
-/** @typedef {{revision: number, is_final: boolean, is_live: boolean}} Status */
+/** @typedef {{revision: number, has_verdicts: boolean, is_final: boolean, is_live: boolean}} Status */
 
 /**
  * @typedef {object} Facts

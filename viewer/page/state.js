@@ -30,7 +30,7 @@ export const state = {
 	frame: null,
 	/** @type {?Entry} The frame that is shown beside it. */
 	usual: null,
-	/** The label of the ranked cause whose frames are singled out, or 0. */
+	/** The place of the ranked cause whose frames are singled out, or 0. */
 	cause: 0,
 	/** @type {?Entry} */
 	item: null,

@@ -30,7 +30,7 @@ function partsBar(frame) {
 /** @param {Entry} frame */
 function verdictParts(frame) {
 	if (!frame.text) {
-		const lacking = trace.overview.is_final ? "This page left its verdict out." : "Its verdict is being worked out.";
+		const lacking = trace.source.leftOut ? "This page left its verdict out." : "Its verdict is being worked out.";
 		return [remark(frame.flags & LATE ? lacking : flawOf(frame) ? `It is not judged: ${flawOf(frame)}.` : "It was on time.")];
 	}
 	const named = ["zone", "function", "caller", "activity", "lock"];
@@ -101,7 +101,7 @@ export async function framePanel() {
 		usual ? button({ "aria-pressed": String(state.usual !== null) }, () => perform(toggleComparison()), "Beside a usual frame") : "",
 		button({}, () => change({ range: spanOfEntry(frame), tab: "flame" }), "Its flame graph"),
 	);
-	const facts = `at ${momentLabel(frame.start, 3)}, budget ${timeLabel(chosenSet()?.budget)}`;
+	const facts = `at ${momentLabel(frame.start, 3)}, budget ${timeLabel(frame.more?.["budget"] ?? chosenSet()?.budget)}`;
 	const title = `Frame ${frame.value} ${flawOf(frame) === "it had not ended" ? "had not ended after" : "took"} ${timeLabel(lengthOf(frame))}`;
 	const verdict = card(title, ...verdictParts(frame), tools);
 

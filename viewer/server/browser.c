@@ -2,42 +2,36 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/file.h"
 #include "common/user.h"
 
-/* sudo takes these out of the environment, and a browser finds the desktop by them. */
-static void restore_desktop(struct user user)
+static bool drop_rights(struct user user)
 {
-	char folder[64], bus[96];
-	struct stat status;
+	const struct passwd *account = getpwuid(user.uid);
 
-	snprintf(folder, sizeof(folder), "/run/user/%u", (unsigned)user.uid);
-	snprintf(bus, sizeof(bus), "unix:path=%s/bus", folder);
-	if (stat(folder, &status) == 0 && status.st_uid == user.uid) {
-		setenv("XDG_RUNTIME_DIR", folder, 1);
-		setenv("DBUS_SESSION_BUS_ADDRESS", bus, 0);
-	}
+	return user.uid == getuid() ||
+	       ((account ? initgroups(account->pw_name, user.gid) : setgroups(0, NULL)) == 0 &&
+		setgid(user.gid) == 0 && setuid(user.uid) == 0);
 }
 
 /* In a session of its own, so that the Ctrl-C which ends us spares the browser. */
-static _Noreturn void run_browser(const char *program, const char *address, struct user user,
-				  int report_fd)
+static _Noreturn void run_browser(const char *address, struct user user, int report_fd)
 {
 	const int null = open("/dev/null", O_RDWR);
+	const char *chosen = getenv("BROWSER");
+	const char *program = chosen && *chosen && !strpbrk(chosen, ": %") ? chosen : "xdg-open";
 	sigset_t none;
 	pid_t child;
 
 	sigemptyset(&none);
-	if (user.uid != getuid())
-		restore_desktop(user);
-	if (null >= 0 && setsid() >= 0 && user_become(user) &&
+	if (null >= 0 && setsid() >= 0 && drop_rights(user) &&
 	    sigprocmask(SIG_SETMASK, &none, NULL) == 0 && (child = fork()) >= 0) {
 		if (child > 0)
 			_exit(0);
@@ -49,10 +43,8 @@ static _Noreturn void run_browser(const char *program, const char *address, stru
 	_exit(1);
 }
 
-bool browser_open(const char *address, struct error *error)
+bool browser_open(const char *address, char **environment, struct error *error)
 {
-	const char *chosen = getenv("BROWSER");
-	const char *program = chosen && *chosen && !strpbrk(chosen, ": %") ? chosen : "xdg-open";
 	const struct user user = calling_user();
 	int report[2], cause = 0;
 	pid_t child;
@@ -60,10 +52,12 @@ bool browser_open(const char *address, struct error *error)
 	if (user.uid == 0)
 		return error_set(error, "a browser is never started as root");
 	if (pipe2(report, O_CLOEXEC) != 0)
-		return error_set_errno(error, "cannot run %s", program);
+		return error_set_errno(error, "cannot start a browser");
 	child = fork();
+	if (child == 0 && environment)
+		environ = environment;
 	if (child == 0)
-		run_browser(program, address, user, report[1]);
+		run_browser(address, user, report[1]);
 	cause = child < 0 ? errno : 0;
 	close(report[1]);
 	if (child > 0) {
@@ -73,5 +67,5 @@ bool browser_open(const char *address, struct error *error)
 	}
 	close(report[0]);
 	errno = cause;
-	return !cause || error_set_errno(error, "cannot run %s", program);
+	return !cause || error_set_errno(error, "cannot start a browser");
 }

@@ -5,6 +5,7 @@
 
 /*
  * Runs $BROWSER, or else xdg-open, as the user who called sudo if one did, and never as root. It
- * waits only until that has started. Call it before any thread is.
+ * waits only until that has started. Call it before any thread is. `environment` is that user's, or
+ * NULL for our own.
  */
-bool browser_open(const char *address, struct error *error);
+bool browser_open(const char *address, char **environment, struct error *error);

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <inttypes.h>
 #include <microhttpd.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -17,13 +18,18 @@
 #define IDLE_SECONDS 60
 #define LONGEST_TEXT 16384
 
+struct entrance {
+	char key[KEY_DIGITS + 1];
+	char address[80];
+};
+
 struct server {
 	int socket; /* until the daemon takes it over */
 	struct MHD_Daemon *daemon;
 	struct index *index;
 	char *source_folder;
-	char key[KEY_DIGITS + 1];
-	char address[80];
+	struct entrance own, ticket;
+	atomic_flag ticket_is_used;
 };
 
 static const struct {
@@ -37,11 +43,12 @@ static const struct {
 	{ "flame", answer_flame },   { "report", answer_report },
 };
 
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
+/* `about` is the body's type, or where a redirection leads. */
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *about,
 			       struct text body)
 {
 	const char *const headers[][2] = {
-		{ "Content-Type", type },
+		{ status == MHD_HTTP_SEE_OTHER ? "Location" : "Content-Type", about },
 		{ "Cache-Control", "no-store" },
 		{ "Content-Security-Policy", "frame-ancestors 'none'" },
 		{ "Cross-Origin-Resource-Policy", "same-origin" },
@@ -79,14 +86,14 @@ static bool is_our_host(const char *header)
 }
 
 /* Takes "/KEY/", in a time that does not depend on how much of the key is right. */
-static bool take_key(const struct server *server, struct text *path)
+static bool take_key(const struct entrance *entrance, struct text *path)
 {
 	unsigned difference = 0;
 
 	if (!text_take(path, TEXT("/")) || path->length < KEY_DIGITS)
 		return false;
 	for (size_t i = 0; i < KEY_DIGITS; i++)
-		difference |= (unsigned char)(path->data[i] ^ server->key[i]);
+		difference |= (unsigned char)(path->data[i] ^ entrance->key[i]);
 	*path = text_skip(*path, KEY_DIGITS);
 	return !difference && text_take(path, TEXT("/"));
 }
@@ -165,12 +172,14 @@ static enum MHD_Result take_request(void *context, struct MHD_Connection *connec
 				    void **state)
 {
 	struct server *server = context;
-	struct text path = text_of(url);
+	const bool is_ours = is_our_host(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host"));
+	struct text path = text_of(url), ticket = path;
 
 	(void)version;
 	(void)upload;
-	if (!is_our_host(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")) ||
-	    !take_key(server, &path))
+	if (is_ours && take_key(&server->ticket, &ticket) && !atomic_flag_test_and_set(&server->ticket_is_used))
+		return respond(connection, MHD_HTTP_SEE_OTHER, server->own.address, TEXT(""));
+	if (!is_ours || !take_key(&server->own, &path))
 		return refuse(connection, MHD_HTTP_FORBIDDEN,
 			      "Open the whole address that 'tracemark view' printed.\n");
 	if (strcmp(method, "GET") != 0)
@@ -193,16 +202,26 @@ static bool find_folder(struct server *server, const char *folder, struct error 
 	return S_ISDIR(status.st_mode) || error_set(error, "%s is not a folder", folder);
 }
 
+static bool make_entrance(struct entrance *entrance, uint16_t port, struct error *error)
+{
+	char digits[sizeof(entrance->key)];
+	uint64_t key[2];
+
+	if (getrandom(key, sizeof(key), 0) != sizeof(key))
+		return error_set_errno(error, "cannot make a key");
+	snprintf(digits, sizeof(digits), "%016" PRIx64 "%016" PRIx64, key[0], key[1]);
+	memcpy(entrance->key, digits, sizeof(digits));
+	snprintf(entrance->address, sizeof(entrance->address), "http://127.0.0.1:%u/%s/", port, digits);
+	return true;
+}
+
 static bool listen_on(struct server *server, uint16_t port, struct error *error)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(port),
 				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	socklen_t size = sizeof(address);
-	uint64_t key[2];
 
-	if (getrandom(key, sizeof(key), 0) != sizeof(key))
-		return error_set_errno(error, "cannot make a key");
 	server->socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (server->socket < 0 ||
 	    setsockopt(server->socket, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) != 0 ||
@@ -210,10 +229,7 @@ static bool listen_on(struct server *server, uint16_t port, struct error *error)
 	    listen(server->socket, SOMAXCONN) != 0 ||
 	    getsockname(server->socket, (struct sockaddr *)&address, &size) != 0)
 		return error_set_errno(error, "cannot listen on port %u of 127.0.0.1", port);
-	snprintf(server->key, sizeof(server->key), "%016" PRIx64 "%016" PRIx64, key[0], key[1]);
-	snprintf(server->address, sizeof(server->address), "http://127.0.0.1:%u/%s/",
-		 ntohs(address.sin_port), server->key);
-	return true;
+	return make_entrance(&server->own, ntohs(address.sin_port), error) && make_entrance(&server->ticket, ntohs(address.sin_port), error);
 }
 
 struct server *server_open(struct server_options options, struct error *error)
@@ -247,7 +263,12 @@ bool server_start(struct server *server, struct index *index, struct error *erro
 
 const char *server_address(const struct server *server)
 {
-	return server->address;
+	return server->own.address;
+}
+
+const char *server_ticket(const struct server *server)
+{
+	return server->ticket.address;
 }
 
 void server_close(struct server *server)
