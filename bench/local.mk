@@ -69,6 +69,11 @@ EXTRA_DIST += bench/page
 bench-page: tracemark$(EXEEXT) tests/viewer/programs/made_up_game$(EXEEXT)
 	@$(srcdir)/bench/page .
 
+BENCHMARKS += bench-view
+EXTRA_DIST += bench/view
+bench-view: tracemark$(EXEEXT) bench/generate$(EXEEXT)
+	@$(srcdir)/bench/view .
+
 .PHONY: bench $(BENCHMARKS)
 bench:
 	@for target in $(BENCHMARKS); do $(MAKE) -s $$target || exit; done

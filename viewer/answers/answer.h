@@ -45,7 +45,7 @@ struct track_list {
 
 /* In the order in which they are shown: the recorded program's first. free() the tracks. */
 struct track_list tracks_in_order(const struct index *index, struct error *error);
-/* The overview, in which only the first `shown` tracks have lanes. */
+/* The overview, in which only the first `shown` tracks and that of the gaps have lanes. */
 void put_overview(struct answer *answer, const struct track_list *list, size_t shown);
 /* A histogram for each of these names of zones, by its label. */
 void put_histograms(struct answer *answer, const struct question *question, const uint32_t *names,

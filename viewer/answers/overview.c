@@ -11,6 +11,7 @@ enum section {
 	SECTION_DESCENDANTS,
 	SECTION_CPUS,
 	SECTION_MACHINE,
+	SECTION_GAPS,
 	SECTION_OTHERS,
 };
 
@@ -47,6 +48,7 @@ static enum section section_of(const struct track *track, const struct process *
 {
 	switch (track->kind) {
 	case TRACK_GAPS:
+		return SECTION_GAPS;
 	case TRACK_FRAMES:
 		return SECTION_FRAMES;
 	case TRACK_QUEUE:
@@ -267,7 +269,7 @@ void put_overview(struct answer *answer, const struct track_list *list, size_t s
 	put_close(out, ']');
 	put_open(out, "tracks", '[');
 	for (size_t i = 0; i < list->tracks.count; i++)
-		put_track(answer, list->tracks.items[i], i < shown);
+		put_track(answer, list->tracks.items[i], i < shown || list->tracks.items[i]->kind == TRACK_GAPS);
 	put_close(out, ']');
 }
 

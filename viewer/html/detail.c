@@ -101,7 +101,7 @@ static void choose_tracks(struct chooser *chooser, bool takes_all)
 	for (; detail->shown < detail->order.tracks.count; detail->shown++) {
 		const struct track *track = detail->order.tracks.items[detail->shown];
 
-		if (!takes_all && cost > chooser->budget / OVERVIEW_SHARE && track->kind > TRACK_FRAMES)
+		if (!takes_all && cost > chooser->budget / OVERVIEW_SHARE)
 			break;
 		for (size_t kind = 0; kind < LANE_KIND_COUNT; kind++) {
 			for (size_t i = 0; i < track->lanes[kind].by_depth.count; i++) {
@@ -305,9 +305,12 @@ uint64_t put_detail(struct answer *answer, const struct detail *detail)
 	uint64_t omitted = 0;
 
 	put_open(answer->out, "lanes", '{');
-	for (size_t place = 0; place < detail->shown; place++) {
-		const struct lane_list *lanes = detail->order.tracks.items[place]->lanes;
+	for (size_t place = 0; place < detail->order.tracks.count; place++) {
+		const struct track *track = detail->order.tracks.items[place];
+		const struct lane_list *lanes = track->lanes;
 
+		if (place >= detail->shown && track->kind != TRACK_GAPS)
+			continue;
 		for (size_t kind = 0; kind < LANE_KIND_COUNT; kind++)
 			for (size_t i = 0; i < lanes[kind].by_depth.count; i++)
 				if (lanes[kind].by_depth.items[i])

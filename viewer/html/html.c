@@ -79,7 +79,6 @@ static void put_timeline(struct page *page)
 	put_open(answer->out, "overview", '{');
 	put_overview(answer, &detail.order, detail.shown);
 	put_close(answer->out, '}');
-	put_flag_member(answer->out, "has_all_tracks", detail.shown == detail.order.tracks.count);
 	omit_detail(page, &detail, put_detail(answer, &detail));
 	detail_finish(&detail);
 }

@@ -76,7 +76,7 @@ struct track *index_new_thread_track(struct index *index, const struct thread *t
 	const uint32_t title = thread->name ? index_label_of(index, thread->name)
 					    : index_label_printf(index, "thread %d", thread->tid);
 	struct track *track = index_add_track(index, TRACK_THREAD, title,
-					      index_label_printf(index, "%d", thread->tid));
+					      thread->name ? index_label_printf(index, "%d", thread->tid) : 0);
 	const struct name *process = process_name(thread);
 
 	if (!known || !track)

@@ -38,7 +38,7 @@ struct track {
 	uint32_t title, note; /* labels; the note tells equal titles apart */
 	uint32_t process;     /* a label, or 0 */
 	enum kinship kinship;
-	int64_t busy;	  /* a thread's time on the CPU */
+	int64_t busy;	  /* a thread's time on the CPU, or a display's events; the busiest come first */
 	double low, high; /* of a plot */
 	struct lane_list lanes[LANE_KIND_COUNT];
 };

@@ -277,7 +277,7 @@ static void add_sample(struct sink *sink, const struct sample *sample)
 
 	while (event < index->sample_events.count && index->sample_events.items[event].name != name)
 		event++;
-	if (event == MAX_SAMPLE_EVENTS || !array_at(&index->sample_events, event, index->error) ||
+	if (event == MAX_SAMPLE_EVENTS || (event == index->sample_events.count && !array_extend(&index->sample_events, index->error)) ||
 	    !(call = call_of(indexer, sample)))
 		return;
 	index->sample_events.items[event] =
@@ -390,10 +390,15 @@ static struct track *display_track(struct indexer *indexer, const struct display
 {
 	struct track *track = map_get(&indexer->tracks, KEY_DISPLAY, display->index);
 
-	return track ? track
-		     : keep_track(indexer, KEY_DISPLAY, display->index,
-				  index_add_track(indexer->index, TRACK_DISPLAY,
-						  index_label_of(indexer->index, display->name), 0));
+	if (!track) {
+		const char *name = display->name->data;
+		const uint32_t title = index_label_printf(indexer->index, "%s%s", is_digit(*name) ? "display " : "", name);
+
+		track = keep_track(indexer, KEY_DISPLAY, display->index, index_add_track(indexer->index, TRACK_DISPLAY, title, 0));
+	}
+	if (track)
+		track->busy++;
+	return track;
 }
 
 static void add_vblank(struct sink *sink, const struct vblank *vblank)
@@ -426,7 +431,7 @@ static void add_gap(struct sink *sink, const struct gap *gap)
 	item.name = index_label(index, text_of(gap->reason));
 	item.value = (int64_t)MIN(gap->lost, (uint64_t)INT64_MAX);
 	item.place = (uint32_t)gap->cpu + 1;
-	index_add(index, index->tracks.items[0], LANE_GAPS, 0, &item);
+	index_add_where_free(index, index->tracks.items[0], LANE_GAPS, &item);
 }
 
 static void add_unrecorded(struct index *index, const struct filter *filter)

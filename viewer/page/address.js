@@ -3,8 +3,9 @@ import { findFrame, usualFrame, withinTrace, withVerdict } from "./actions.js";
 import { keyOf } from "./source.js";
 import { change, oneAtATime, perform, state, trace, watch } from "./state.js";
 
-/** Browsers refuse a page that changes its address at every picture. */
-const ADDRESS_PAUSE_MS = 120;
+/** Browsers refuse a page that changes its address at every picture, but allow a burst. */
+const ADDRESS_PAUSE_MS = 150;
+const ADDRESS_BURST = 25;
 
 /** @param {?import("./source.js").Span} span */
 function spanText(span) {
@@ -67,9 +68,13 @@ export async function readAddress() {
 }
 
 export function keepAddress() {
+	let paidUntil = -Infinity;
 	const write = oneAtATime(async () => {
-		await new Promise((done) => setTimeout(done, ADDRESS_PAUSE_MS));
-		if (location.hash !== addressOfState()) history.replaceState(null, "", addressOfState());
+		const now = performance.now();
+		if (location.hash === addressOfState()) return;
+		history.replaceState(null, "", addressOfState());
+		paidUntil = Math.max(paidUntil, now - ADDRESS_BURST * ADDRESS_PAUSE_MS) + ADDRESS_PAUSE_MS;
+		if (paidUntil > now) await new Promise((done) => setTimeout(done, paidUntil - now));
 	});
 	watch(["range", "set", "frame", "usual", "cause", "item", "search", "tab", "pinned", "hidden", "filter", "follows"], write);
 	watch(["view"], () => state.follows || write());

@@ -145,7 +145,7 @@ export async function selectionPanel() {
 	if (!item) return [remark("Click an item in the timeline, or go there with Tab and use the arrow keys.")];
 	const { kind, track } = laneOf(item);
 	const facts = factList([[nounOf(item), `on ${trackName(track.id)}`], ...ownFacts(item), ...statedFacts(item), ...(await relatedFacts(item))]);
-	const samples = kind === "zones" ? await trace.source.items({ track: track.id, kinds: ["samples"], ...spanOfEntry(item), limit: 200 }) : [];
+	const samples = kind === "zones" ? await trace.source.items({ track: track.id, kinds: ["samples"], longest: 0, ...spanOfEntry(item), limit: 200 }) : [];
 
 	return [
 		card(titleOf(item), facts),

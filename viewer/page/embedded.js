@@ -9,7 +9,6 @@ import { entriesByLane, keyOf, labels, learn, lengthOf } from "./source.js";
  * @property {Overview} overview
  * @property {Record<string, any[][]>} lanes
  * @property {(Span & {step: number})[]} pieces A negative step keeps every item.
- * @property {boolean} has_all_tracks
  * @property {Totals} totals
  * @property {Record<string, Histogram>} histograms
  * @property {Flame[]} flames That of zones, then one for each event.

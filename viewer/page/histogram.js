@@ -34,7 +34,7 @@ async function instanceList(question, title) {
 export async function histogramCards(zone) {
 	const { name } = zone;
 	const histogram = await histogramOf(name);
-	if (!histogram) return [];
+	if (!histogram || histogram.count < 2) return [];
 	const { edges, bars, count, median, p99, longest } = histogram;
 	const instances = html("div", {}, ...(await instanceList({ name }, "The longest")));
 	const tallest = Math.log1p(Math.max(...bars));

@@ -24,9 +24,9 @@ const ROW_PADDING = 3;
 const USUAL_LANE_HEIGHT = 18;
 
 /** @type {Record<string, number>} */
-const LANE_HEIGHTS = { states: 8, samples: 8, locks: 15, stalls: 15, messages: 15, vblanks: 10, flips: 10, plot: 42 };
+const LANE_HEIGHTS = { states: 8, samples: 12, locks: 15, stalls: 15, messages: 15, vblanks: 12, flips: 12, plot: 42 };
 /** @type {Record<string, string>} */
-const GROUP_TITLES = { gaps: "Frames", frames: "Frames", queue: "GPU", display: "Displays", cpu: "CPUs", plot: "Plots" };
+const GROUP_TITLES = { gaps: "Recording", frames: "Frames", queue: "GPU", display: "Displays", cpu: "CPUs", plot: "Plots" };
 
 /** @param {Track} track */
 export function groupOf(track) {
@@ -104,5 +104,5 @@ export function layOutRows() {
 	const pinnedHeight = bottom;
 	for (const id of threadsOfFrame()) add(id, FRAME_GROUP);
 	for (const id of [...tracks.keys()]) add(id);
-	return { rows, pinnedHeight, height: bottom };
+	return { rows, byTrack: new Map(rows.map((row) => [row.track?.id, row])), pinnedHeight, height: bottom };
 }

@@ -18,12 +18,14 @@ const LISTED_ITEMS = 500;
  * @param {string} tab That is shown after a jump to one.
  */
 export function itemTable(label, items, tab = "selection") {
+	// Beside an item's details, what is the same in every row goes without saying.
+	const isBrief = tab === "selection";
+	const trackOf = (/** @type {Entry} */ item) => trackName(laneOf(item).track.id);
 	/** @type {Column<Entry>[]} */
 	const columns = [
 		{ title: "at", value: ({ start }) => start, show: (item) => link(momentLabel(item.start), () => goToItem(item, tab)) },
 		...(items.some(lengthOf) ? [timeColumn("length", lengthOf)] : []),
-		textColumn("track", (item) => trackName(laneOf(item).track.id)),
-		textColumn("name", titleOf),
+		...[textColumn("track", trackOf), textColumn("name", titleOf)].filter(({ value }) => !isBrief || new Set(items.map(value)).size > 1),
 	];
 	return sortableTable(label, columns, items);
 }

@@ -36,7 +36,8 @@ export function paintRuler(scene) {
  * @param {Entry[]} vblanks
  */
 export function paintVblankLines(scene, vblanks) {
-	if (vblanks.length > scene.width / 24 || vblanks.some(({ count }) => count > 1)) return;
+	const isCrowded = vblanks.some(({ count, start }, i) => count > 1 || (start - (vblanks[i - 1]?.start ?? -Infinity)) * scene.scale < 24);
+	if (isCrowded) return;
 	scene.context.fillStyle = `${color("vblank")}48`;
 	for (const { start } of vblanks) fillSpan(scene, { from: start, to: start });
 }
@@ -54,14 +55,14 @@ export function paintUnrecorded(scene, unrecorded) {
 	];
 	const inside = unrecorded.map(({ start, end }) => ({ from: start, to: end }));
 
-	for (const fill of [`${color("ground")}80`, hatching(context, `${color("quiet")}70`)]) {
+	for (const fill of [`${color("ground")}50`, hatching(context, `${color("quiet")}70`)]) {
 		context.fillStyle = fill;
 		for (const span of [...outside, ...inside]) fillSpan(scene, span);
 	}
 	context.fillStyle = color("ink");
 	for (const { from, to } of inside) {
 		const left = Math.max(xOf(scene, from), 0);
-		if (xOf(scene, to) - left > 90) context.fillText("not recorded", left + 6, scene.height - 10);
+		if (xOf(scene, to) - left > 170) context.fillText("not recorded on every CPU", left + 6, scene.height - 10);
 	}
 }
 
@@ -104,6 +105,32 @@ function paintArrow({ context }, [x1 = 0, y1 = 0, x2 = 0, y2 = 0]) {
 }
 
 /**
+ * @param {Scene} scene
+ * @param {Entry} frame
+ * @param {TrackFinder} find
+ */
+function pathPieces(scene, frame, find) {
+	/** @type {[number, number, number][]} A track, a start within the frame, and a length. */
+	const path = frame.more?.["path"] ?? [];
+	return path.flatMap(([track, offset, length]) => {
+		const place = find(track);
+		const left = xOf(scene, frame.start + offset);
+		return place ? [{ ...place, left, width: xOf(scene, frame.start + offset + length) - left }] : [];
+	});
+}
+
+/**
+ * Goes under the items.
+ * @param {Scene} scene
+ * @param {Entry} frame
+ * @param {TrackFinder} find
+ */
+export function paintPathGround(scene, frame, find) {
+	scene.context.fillStyle = `${color("path")}22`;
+	for (const { left, y, width, height } of pathPieces(scene, frame, find)) scene.context.fillRect(left, y, width, height);
+}
+
+/**
  * Lights up, moment by moment, the thread that the frame was waiting on.
  * @param {Scene} scene
  * @param {Entry} frame
@@ -111,25 +138,14 @@ function paintArrow({ context }, [x1 = 0, y1 = 0, x2 = 0, y2 = 0]) {
  */
 export function paintPath(scene, frame, find) {
 	const { context } = scene;
-	/** @type {[number, number, number][]} */
-	const path = frame.more?.["path"] ?? [];
-	let before = null;
 
-	context.strokeStyle = color("path");
+	context.strokeStyle = context.fillStyle = color("path");
 	context.lineWidth = 2;
-	for (const [track, offset, length] of path) {
-		const place = find(track);
-		const left = xOf(scene, frame.start + offset);
-		const width = xOf(scene, frame.start + offset + length) - left;
-		if (!place) continue;
-		context.fillStyle = `${color("path")}26`;
-		context.fillRect(left, place.y, width, place.height);
-		context.fillStyle = color("path");
-		context.fillRect(left, place.y, Math.max(width, 1), 3);
-		if (before && before.y !== place.y && (width > 6 || before.width > 6))
-			paintArrow(scene, [left, before.y + 2, left, place.y + 2]);
-		before = { y: place.y, width };
-	}
+	pathPieces(scene, frame, find).forEach(({ left, y, width }, i, pieces) => {
+		const before = pieces[i - 1];
+		context.fillRect(left, y, Math.max(width, 1), 3);
+		if (before && before.y !== y && (width > 6 || before.width > 6)) paintArrow(scene, [left, before.y + 2, left, y + 2]);
+	});
 }
 
 /**

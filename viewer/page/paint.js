@@ -1,5 +1,5 @@
 // Draws the lanes of a timeline.
-import { titleOf, valueLabel } from "./describe.js";
+import { titleOf } from "./describe.js";
 import { timeLabel } from "./labels.js";
 import { color, paintNamed, paintOfRgb, tintOf } from "./palette.js";
 import { INCOMPLETE, LATE, lengthOf, nameOf, WAITS } from "./source.js";
@@ -22,7 +22,7 @@ import { INCOMPLETE, LATE, lengthOf, nameOf, WAITS } from "./source.js";
 const NARROWEST_RECTANGLE = 4;
 const NARROWEST_LABEL = 26;
 const CHARACTER_WIDTH = 6.1;
-const FAINTEST = 0.4;
+const FAINTEST = 0.5;
 /** @type {Record<string, string>} */
 const MOMENT_PAINTS = { vblanks: "vblank", flips: "flip", messages: "message", samples: "sample" };
 
@@ -95,7 +95,9 @@ function paintRectangle(scene, { lane, y, height }, entry, paint) {
 
 	const start = Math.max(left, 0) + 4;
 	const room = Math.min(left + width, scene.width) - start - 3;
-	const title = lane.kind === "verdicts" ? `${titleOf(entry)}: ${nameOf(entry.name)}` : titleOf(entry);
+	const whole = lane.kind === "verdicts" ? `${titleOf(entry)}: ${nameOf(entry.name)}` : titleOf(entry);
+	const isCramped = lane.track.kind === "frames" && whole.length * CHARACTER_WIDTH > room;
+	const title = isCramped && !entry.count ? String(entry.value) : whole;
 	const length = isBox ? "" : `  ${timeLabel(lengthOf(entry))}`;
 	const fits = (title.length + length.length) * CHARACTER_WIDTH <= room;
 	context.fillStyle = isBox ? color("ink") : inkOn(paint);
@@ -130,7 +132,7 @@ function paintItems(scene, band, { pixels, cover, peaks }) {
 		for (let x = first; x <= final; x++) {
 			const covered = (cover[x] = Math.min((cover[x] ?? 0) + share, 1));
 			const isLongest = entry.peak > (peaks[x] ?? 0);
-			const rgb = isLongest ? paint.pixel : (pixels[x] ?? 0) & 0xffffff;
+			const rgb = isLongest ? paint.thinPixel : (pixels[x] ?? 0) & 0xffffff;
 			if (isLongest) peaks[x] = entry.peak;
 			pixels[x] = rgb | ((255 * (FAINTEST + (1 - FAINTEST) * covered)) << 24);
 		}
@@ -151,7 +153,7 @@ function paintFlags(scene, { lane, y, height, entries }) {
 		context.fillStyle = paintOf(lane, entry)?.css ?? "";
 		context.fill(new Path2D(`M${x} ${y}l6 3.5l-6 3.5z`));
 		context.fillStyle = color("ink");
-		if (lane.kind === "messages" && room > NARROWEST_LABEL)
+		if (lane.kind === "messages" && !entry.count && room > NARROWEST_LABEL)
 			context.fillText(cutToFit(titleOf(entry), room), x + 8, y + height / 2 + 0.5, room);
 	});
 }
@@ -191,11 +193,6 @@ function paintPlot(scene, { lane, y, height, entries }) {
 	context.fillStyle = color("plot");
 	context.fill(line);
 
-	const range = `${valueLabel(lane.track, low)} to ${valueLabel(lane.track, high)}`;
-	context.fillStyle = `${color("ground")}c0`;
-	context.fillRect(0, y + height - 14, context.measureText(range).width + 8, 14);
-	context.fillStyle = color("quiet");
-	context.fillText(range, 4, y + height - 6);
 }
 
 const stripCanvas = new OffscreenCanvas(1, 1);

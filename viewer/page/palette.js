@@ -2,7 +2,12 @@
 import { nameOf } from "./source.js";
 import { change } from "./state.js";
 
-/** @typedef {{css: string, pixel: number}} Paint The pixel is as ImageData has it, with no alpha. */
+/**
+ * @typedef {object} Paint
+ * @property {string} css
+ * @property {number} pixel As ImageData has it, with no alpha.
+ * @property {number} thinPixel The same for a thin line, which a calm fill would not show.
+ */
 
 const TINT_COUNT = 12;
 
@@ -17,7 +22,7 @@ let tintsByLabel = [];
  */
 export function paintOfRgb(rgb) {
 	const pixel = ((rgb & 0xff) << 16) | (rgb & 0xff00) | ((rgb >> 16) & 0xff);
-	return { css: `#${rgb.toString(16).padStart(6, "0")}`, pixel };
+	return { css: `#${rgb.toString(16).padStart(6, "0")}`, pixel, thinPixel: pixel };
 }
 
 /** @param {string} name Of a custom property, whose value has six hexadecimal digits. */
@@ -46,9 +51,19 @@ export function tintName(name) {
 	return `tint-${hash % TINT_COUNT}`;
 }
 
+/** @param {Paint} paint */
+function strengthened(paint) {
+	const ground = paintNamed("ground").pixel;
+	const channels = [0, 8, 16].map((shift) => {
+		const [own, behind] = [(paint.pixel >> shift) & 0xff, (ground >> shift) & 0xff];
+		return Math.min(Math.max(own + 0.5 * (own - behind), 0), 0xff) << shift;
+	});
+	return { ...paint, thinPixel: channels.reduce((sum, channel) => sum | channel) };
+}
+
 /** @param {number} label */
 export function tintOf(label) {
-	return (tintsByLabel[label] ??= paintNamed(tintName(nameOf(label))));
+	return (tintsByLabel[label] ??= strengthened(paintNamed(tintName(nameOf(label)))));
 }
 
 /** @param {string} theme */

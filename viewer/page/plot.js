@@ -150,6 +150,12 @@ export class FramePlot {
 		const yOf = this.heightsFor(set, height);
 		const budget = `budget ${timeLabel(set.budget)}`;
 
+		if (state.view.to - state.view.from < 0.98 * (to - from)) {
+			context.fillStyle = `${color("accent")}38`;
+			fillSpan(scene, state.view);
+			context.fillStyle = color("accent");
+			for (const time of [state.view.from, state.view.to]) fillSpan(scene, { from: time, to: time });
+		}
 		for (const frame of this.frames) {
 			context.fillStyle = color(frame.flags & INCOMPLETE ? "faint-line" : frame.peak > set.late_after ? "late" : "frame");
 			this.drawBar(scene, frame, yOf(frame.peak));
@@ -158,12 +164,6 @@ export class FramePlot {
 		context.fillStyle = color("quiet");
 		for (let x = 0; x < width; x += 8) context.fillRect(x, yOf(set.budget), 4, 1);
 		context.fillText(budget, 4, yOf(set.budget) - 8);
-		if (state.view.to - state.view.from < 0.98 * (to - from)) {
-			context.fillStyle = `${color("accent")}38`;
-			fillSpan(scene, state.view);
-			context.fillStyle = color("accent");
-			for (const time of [state.view.from, state.view.to]) fillSpan(scene, { from: time, to: time });
-		}
 		if (!state.frame) return;
 		context.fillStyle = color("ink");
 		context.fill(new Path2D(`M${xOf(scene, (state.frame.start + state.frame.end) / 2)} ${height - 8}l5 8h-10z`));

@@ -4,7 +4,7 @@ import { summaryOf } from "./describe.js";
 import { dispatchKey, html } from "./elements.js";
 import { listenForGestures } from "./gestures.js";
 import { FRAME_GROUP, layOutRows } from "./layout.js";
-import { paintArrows, paintFrame, paintPath, paintRange, paintRuler, paintUnrecorded, paintVblankLines, RULER_HEIGHT } from "./overlays.js";
+import { paintArrows, paintFrame, paintPath, paintPathGround, paintRange, paintRuler, paintUnrecorded, paintVblankLines, RULER_HEIGHT } from "./overlays.js";
 import { paintBands, paintMarks, xOf } from "./paint.js";
 import { color, prepareCanvas } from "./palette.js";
 import { keyOf, lengthOf } from "./source.js";
@@ -196,12 +196,13 @@ export class Timeline {
 		const frame = this.isUsual ? state.usual : state.frame;
 		/** @param {number} id */
 		const find = (id) => {
-			const row = this.layout.rows.find(({ track }) => track?.id === id);
+			const row = this.layout.byTrack.get(id);
 			return row ? { y: this.yOf(row), height: row.height - 1 } : null;
 		};
 
 		if (!canvas.width || !canvas.height) return;
 		this.titles.show(rows);
+		if (frame) paintPathGround(scene, frame, find);
 		for (const isPinned of [false, true]) this.drawRows(scene, rows.filter(({ row }) => row.isPinned === isPinned));
 		paintVblankLines(scene, vblanks ?? []);
 		paintUnrecorded(scene, unrecorded ?? []);
@@ -210,6 +211,7 @@ export class Timeline {
 		paintArrows(scene, find);
 		this.base.textContent = paintRuler(scene);
 		paintRange(scene);
+		if (this.entries.size && !performance.getEntriesByName("shown").length) performance.mark("shown");
 		performance.clearMeasures("draw");
 		performance.measure("draw", { start: began });
 	}

@@ -1,9 +1,10 @@
 // The column of titles beside a timeline, with the buttons that pin, hide and fold.
 import { toggled } from "./actions.js";
+import { valueLabel } from "./describe.js";
 import { button, html, svg } from "./elements.js";
 import { groupOf } from "./layout.js";
 import { nameOf } from "./source.js";
-import { change, state, trackName } from "./state.js";
+import { change, state, trace, trackName } from "./state.js";
 
 /** @import { Row } from "./layout.js" */
 /** @import { Track } from "./source.js" */
@@ -31,14 +32,37 @@ function iconButton(label, icon, action) {
 }
 
 /**
- * @param {Track} track
- * @param {boolean} isPinned
+ * What the lanes hold that do not say so themselves.
+ * @param {Row} row
  */
-function trackTitle(track, isPinned) {
+function laneCaptions({ bands }) {
+	return bands.flatMap(({ lane: { kind, depth, track }, top, height }) => {
+		const { low = 0, high = 0 } = track;
+		/** @type {Record<string, string>} */
+		const captions = {
+			samples: nameOf(trace.overview.sample_events[depth]?.name),
+			plot: `${valueLabel(track, low)} to ${valueLabel(track, high)}`,
+			locks: depth ? "" : "locks",
+			messages: "messages",
+			flips: "flips",
+		};
+		const caption = html("small", { class: "quiet" }, captions[kind] ?? "");
+		caption.style.top = `${top + height - 12}px`;
+		return caption.textContent && top + height > 26 ? [caption] : [];
+	});
+}
+
+/**
+ * @param {Track} track
+ * @param {Row} row
+ */
+function trackTitle(track, row) {
+	const { isPinned } = row;
 	const name = trackName(track.id);
 	const pin = () => change({ pinned: toggled(state.pinned, track.id) });
 	const hide = () => change({ hidden: toggled(state.hidden, track.id) });
-	const title = track.kind === "frames" && nameOf(track.title) === "frame" ? "Frames" : nameOf(track.title);
+	const isMainSet = track.id === trace.overview.sets[0]?.track;
+	const title = isMainSet ? "Frames" : nameOf(track.title);
 
 	return html(
 		"div",
@@ -47,6 +71,7 @@ function trackTitle(track, isPinned) {
 		html("span", { class: "note quiet" }, nameOf(track.note)),
 		iconButton(`${isPinned ? "Unpin" : "Pin"} ${name}`, PIN_ICON, pin),
 		iconButton(`Hide ${name}`, HIDE_ICON, hide),
+		...laneCaptions(row),
 	);
 }
 
@@ -66,8 +91,8 @@ export class TrackTitles {
 		const before = this.shown;
 		this.shown = new Map();
 		for (const { row, y } of rows) {
-			const key = `${row.key} ${row.track?.title}`;
-			const title = before.get(key) ?? (row.track ? trackTitle(row.track, row.isPinned) : groupHeading(row.group));
+			const key = [row.key, row.height, row.track?.title, row.track?.low, row.track?.high].join();
+			const title = before.get(key) ?? (row.track ? trackTitle(row.track, row) : groupHeading(row.group));
 			if (!row.track) title.ariaExpanded = String(!state.folded.includes(row.group));
 			title.style.top = `${y}px`;
 			title.style.height = `${row.height}px`;

@@ -99,12 +99,13 @@ export async function framePanel() {
 		button({}, () => perform(stepFrame("previous", false)), "Previous"),
 		button({}, () => perform(stepFrame("next", false)), "Next"),
 		usual ? button({ "aria-pressed": String(state.usual !== null) }, () => perform(toggleComparison()), "Beside a usual frame") : "",
-		button({}, () => change({ range: spanOfEntry(frame), tab: "flame" }), "Its flame graph"),
+		button({}, () => change({ range: spanOfEntry(frame), tab: "flame" }), "Flame graph"),
 	);
 	const facts = `at ${momentLabel(frame.start, 3)}, budget ${timeLabel(frame.more?.["budget"] ?? chosenSet()?.budget)}`;
 	const title = `Frame ${frame.value} ${flawOf(frame) === "it had not ended" ? "had not ended after" : "took"} ${timeLabel(lengthOf(frame))}`;
-	const verdict = card(title, ...verdictParts(frame), tools);
+	const verdict = card(title, ...verdictParts(frame));
 
+	verdict.children[1]?.after(tools);
 	verdict.querySelector("h3")?.append(" ", html("span", { class: "quiet" }, facts));
 	return [
 		verdict,
