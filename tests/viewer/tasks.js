@@ -204,7 +204,7 @@ export const TASKS = {
 	async returnByAddress(user, subject) {
 		await user.goTo({ search: commonZone(subject).name });
 		await user.press("]", "]", "m", "n");
-		const shown = () => Promise.all(["#panel", ".timeline", "header"].map((part) => user.textOf(part)));
+		const shown = () => Promise.all(["#panel", ".timeline:not(.usual)", "header"].map((part) => user.textOf(part)));
 		const [address, before] = [await user.address(), await shown()];
 		for (const key of ["view", "frame", "range", "item"]) assert.ok(address.has(key), key);
 

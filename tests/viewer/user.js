@@ -147,7 +147,9 @@ export class User {
 				const { x, y, width, height } = canvas.getBoundingClientRect();
 				const [left = x, top = y, across = width, down = height] = part;
 				const wanted = parseInt(getComputedStyle(canvas).getPropertyValue(property).trim().slice(1), 16);
-				const data = canvas.getContext("2d")?.getImageData(left - x, top - y, across, down).data ?? new Uint8Array();
+				const copy = new OffscreenCanvas(across, down).getContext("2d");
+				copy?.drawImage(canvas, Math.round(x - left), Math.round(y - top));
+				const data = copy?.getImageData(0, 0, across, down).data ?? new Uint8Array();
 				const pixels = new DataView(data.buffer);
 				let count = 0;
 				for (let at = 0; at < data.length; at += 4) count += Number(pixels.getUint32(at) >>> 8 === wanted);

@@ -94,7 +94,7 @@ async function familyCards(zone) {
 	const children = inside.filter(({ start, end }) => start >= zone.start && end <= zone.end);
 	/** @param {Entry[]} zones */
 	const list = (zones) =>
-		html("ol", { class: "zones" }, ...zones.map((each) => html("li", {}, html("span", { class: "quiet" }, timeLabel(lengthOf(each))), link(nameOf(each.name), () => goToItem(each)))));
+		html("ol", { class: "zones" }, ...zones.map((each) => html("li", {}, html("span", { class: "quiet" }, timeLabel(lengthOf(each))), " ", link(nameOf(each.name), () => goToItem(each)))));
 	const parts = [
 		parents.length ? card("Parents", list(parents)) : null,
 		children.length ? card(inside.length === LISTED_CHILDREN ? "Longest children" : "Children", list(children)) : null,
