@@ -8,7 +8,8 @@
 	X(recover)          \
 	X(start)            \
 	X(snapshot)         \
-	X(status) X(stop) X(info) X(report) X(frames) X(view) X(diff) X(export) X(symbolize) X(doctor)
+	X(status)           \
+	X(stop) X(info) X(report) X(frames) X(view) X(diff) X(export) X(symbolize) X(doctor)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;
 FOR_EACH_COMMAND(DECLARE_COMMAND)

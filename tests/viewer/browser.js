@@ -20,8 +20,17 @@ export function launchBrowser(name) {
 	// Neither browser may call home: every name fails to resolve.
 	const own =
 		name === "chromium"
-			? { args: ["--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] }
-			: { browser: /** @type {const} */ ("firefox"), extraPrefsFirefox: { "network.dns.disabled": true } };
+			? {
+					args: [
+						"--no-sandbox",
+						"--disable-gpu",
+						"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+					],
+				}
+			: {
+					browser: /** @type {const} */ ("firefox"),
+					extraPrefsFirefox: { "network.dns.disabled": true },
+				};
 	return puppeteer.launch({ executablePath, timeout: PATIENCE_MS, ...own });
 }
 
@@ -51,10 +60,13 @@ export async function withPage(browser, address, viewport, use) {
 	const faults = [];
 
 	page.setDefaultTimeout(PATIENCE_MS);
-	page.on("pageerror", (error) => faults.push(String(error instanceof Error ? error.stack : error)));
+	page.on("pageerror", (error) =>
+		faults.push(String(error instanceof Error ? error.stack : error)),
+	);
 	page.on("console", (message) => faults.push(message.text()));
 	page.on("request", (request) => {
-		if (!request.url().startsWith(home) && !request.url().startsWith("data:")) faults.push(request.url());
+		if (!request.url().startsWith(home) && !request.url().startsWith("data:"))
+			faults.push(request.url());
 	});
 	page.on("dialog", (dialog) => {
 		faults.push(`dialog: ${dialog.message()}`);
@@ -83,7 +95,10 @@ export async function withServer([program = "", ...words], use) {
 	const ending = once(server, "exit");
 	try {
 		const failure = ending.then(() => [""]);
-		const [address] = await Promise.race([once(createInterface(server.stdout), "line"), failure]);
+		const [address] = await Promise.race([
+			once(createInterface(server.stdout), "line"),
+			failure,
+		]);
 		if (!address) throw new Error(`${program} printed no address`);
 		await use(address, server.pid ?? 0);
 	} finally {

@@ -34,7 +34,8 @@ function embedded(use, viewport = DESKTOP) {
  * @param {string[]} names
  */
 async function perform(user, names = Object.keys(TASKS)) {
-	for (const name of names) await /** @type {(typeof TASKS)[string]} */ (TASKS[name])(user, subject);
+	for (const name of names)
+		await /** @type {(typeof TASKS)[string]} */ (TASKS[name])(user, subject);
 }
 
 /**
@@ -53,8 +54,16 @@ async function inspectGame(user) {
 	await user.press("f");
 	const { from, length } = await user.span();
 	await user.clickAt(await user.pointAt(from + 0.45 * length, "game (4100)", 38));
-	await user.sees(/^load_mesh .*self 41\.6 ms woken by streamer \(4101\) Parents 46\.5 ms update/);
-	assert.ok((await user.pixelsOf("ink", [...(await user.pointAt(from + 0.65 * length, "streamer", -12)), 120, 8])) > 0);
+	await user.sees(
+		/^load_mesh .*self 41\.6 ms woken by streamer \(4101\) Parents 46\.5 ms update/,
+	);
+	assert.ok(
+		(await user.pixelsOf("ink", [
+			...(await user.pointAt(from + 0.65 * length, "streamer", -12)),
+			120,
+			8,
+		])) > 0,
+	);
 	await user.click("#panel", "update");
 	await user.sees(/Children 41\.6 ms load_mesh/);
 
@@ -70,11 +79,19 @@ async function inspectGame(user) {
 
 	// Before the trace, nothing was recorded.
 	await user.press("0");
-	assert.ok((await user.pixelsOf("ground", [...(await user.pointAt(-9e7, "CPU 1", 4)), 8, 8])) < 56);
-	assert.equal(await user.pixelsOf("ground", [...(await user.pointAt(1e8, "CPU 1", 4)), 8, 8]), 64);
+	assert.ok(
+		(await user.pixelsOf("ground", [...(await user.pointAt(-9e7, "CPU 1", 4)), 8, 8])) < 64,
+	);
+	assert.equal(
+		await user.pixelsOf("ground", [...(await user.pointAt(1e8, "CPU 1", 4)), 8, 8]),
+		64,
+	);
 	await user.click("[aria-label='Light or dark']");
 	assert.equal(await user.page.$eval("html", (root) => root.dataset["theme"]), "dark");
-	assert.equal(await user.pixelsOf("ground", [...(await user.pointAt(1e8, "CPU 1", 4)), 8, 8]), 64);
+	assert.equal(
+		await user.pixelsOf("ground", [...(await user.pointAt(1e8, "CPU 1", 4)), 8, 8]),
+		64,
+	);
 }
 
 /** @param {User} user */
@@ -89,13 +106,17 @@ async function usePhone(user) {
 	await first.end();
 	assert.ok(Math.abs(before.length / (await user.span()).length - 3) < 0.1);
 	const isCutOff = () =>
-		[...document.querySelectorAll("header *, [role=tab], .sentence, .plot *")].some((each) => each.getBoundingClientRect().right > innerWidth);
+		[...document.querySelectorAll("header *, [role=tab], .sentence, .plot *")].some(
+			(each) => each.getBoundingClientRect().right > innerWidth,
+		);
 	assert.equal(await user.page.evaluate(isCutOff), false);
 }
 
 /** @param {User} user */
 async function inspectRecording(user) {
-	const titles = await user.page.$$eval(".timeline .heading", (all) => all.map((each) => each.textContent));
+	const titles = await user.page.$$eval(".timeline .heading", (all) =>
+		all.map((each) => each.textContent),
+	);
 	assert.equal(titles[1], "game (156)");
 	await user.sees(/locks.*cpu-clock.*messages.*heap.*memory: arena/, ".titles");
 	await chooseZone(user, "load mesh");
@@ -104,8 +125,13 @@ async function inspectRecording(user) {
 	await user.sees(/waits for assets/);
 	await user.goTo({ search: "spin", tab: "flame" });
 	await user.fill("Find", "spin");
-	const spin = subject.report.profiles[0].functions.find((/** @type {any} */ row) => row.name === "spin");
-	assert.equal((await user.rowsOf("Functions")).find(({ name }) => name === "spin")?.["total"], timeLabel(spin.total));
+	const spin = subject.report.profiles[0].functions.find(
+		(/** @type {any} */ row) => row.name === "spin",
+	);
+	assert.equal(
+		(await user.rowsOf("Functions")).find(({ name }) => name === "spin")?.["total"],
+		timeLabel(spin.total),
+	);
 	await user.fill("Find", "");
 	await user.goTo({ search: "strcmp" });
 	await user.page.focus(".timeline canvas");
@@ -115,7 +141,8 @@ async function inspectRecording(user) {
 
 /** @param {User} user */
 async function showsHostileNames(user) {
-	const zone = "</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>\"'&amp;{{data}}\\u202e\\u202c\\u001b\\xff";
+	const zone =
+		"</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>\"'&amp;{{data}}\\u202e\\u202c\\u001b\\xff";
 	assert.equal(await user.textOf("h1"), "<i>&.dat");
 	await user.goTo({ frame: "205", tab: "frame", usual: "1", search: "</script>" });
 	assert.ok((await user.tracks()).includes("</svg><b>x (4101)"));
@@ -126,7 +153,15 @@ async function showsHostileNames(user) {
 		assert.ok((await user.textOf("#panel")).includes("</script><!--"), tab);
 		assert.equal(await user.page.$$eval("img, b, i, main script", (all) => all.length), 0);
 	}
-	await user.goTo({ view: "x_9e99", set: "-1", frame: "1e9", item: "1_2_3_4", tab: "<b>", pinned: "99999", cause: "5" });
+	await user.goTo({
+		view: "x_9e99",
+		set: "-1",
+		frame: "1e9",
+		item: "1_2_3_4",
+		tab: "<b>",
+		pinned: "99999",
+		cause: "5",
+	});
 	await user.sees(/late/, ".plot");
 }
 
@@ -134,7 +169,9 @@ async function showsHostileNames(user) {
 async function readCrowdedPage(user) {
 	const [zone] = subject.report.zones;
 	await user.openTab("Left out");
-	await user.sees(/Single items that lie closer together .* rows of the report's zones.*past \d+ bytes/);
+	await user.sees(
+		/Single items that lie closer together .* rows of the report's zones.*past \d+ bytes/,
+	);
 	await user.goTo({ tab: "statistics" });
 	assert.equal((await user.rowsOf("Zones"))[0]?.["total"], timeLabel(zone.total_ns));
 	await user.goTo({ tab: "flame" });
@@ -155,7 +192,12 @@ const SCENES = {
 			await perform(user);
 			await inspectGame(user);
 		});
-		await embedded((user) => usePhone(user), { width: 360, height: 740, hasTouch: true, isMobile: true });
+		await embedded((user) => usePhone(user), {
+			width: 360,
+			height: 740,
+			hasTouch: true,
+			isMobile: true,
+		});
 	},
 	async recording() {
 		await served(async (user) => {
@@ -166,7 +208,14 @@ const SCENES = {
 		});
 		await embedded(async (user) => {
 			await inspectRecording(user);
-			await perform(user, ["chooseFrames", "search", "followHistogram", "dragRange", "readReport", "returnByAddress"]);
+			await perform(user, [
+				"chooseFrames",
+				"search",
+				"followHistogram",
+				"dragRange",
+				"readReport",
+				"returnByAddress",
+			]);
 		});
 	},
 	async main() {

@@ -28,10 +28,17 @@ async function measureMoves(page) {
 	for (const key of keys) {
 		await page.keyboard.press(key);
 		await settle(page);
-		draws.push(await page.evaluate(() => performance.getEntriesByName("draw")[0]?.duration ?? NaN));
+		draws.push(
+			await page.evaluate(() => performance.getEntriesByName("draw")[0]?.duration ?? NaN),
+		);
 	}
 	printSpread("draw", draws);
-	printSpread("answer", await page.evaluate(() => performance.getEntriesByType("resource").map(({ duration }) => duration)));
+	printSpread(
+		"answer",
+		await page.evaluate(() =>
+			performance.getEntriesByType("resource").map(({ duration }) => duration),
+		),
+	);
 }
 
 const began = performance.now();
@@ -39,7 +46,11 @@ await withServer([tracemark, "view", trace, "--no-open"], async (address, pid) =
 	console.log(`address ${performance.now() - began}`);
 	await withPage(browser, address, SCREEN, async (page) => {
 		console.log(`complete ${performance.now() - began}`);
-		const shown = await page.evaluate(() => (performance.getEntriesByName("shown")[0]?.startTime ?? NaN) + performance.timeOrigin);
+		const shown = await page.evaluate(
+			() =>
+				(performance.getEntriesByName("shown")[0]?.startTime ?? NaN) +
+				performance.timeOrigin,
+		);
 		console.log(`shown ${shown - performance.timeOrigin - began}`);
 		await measureMoves(page);
 		await page.keyboard.press("0");

@@ -10,7 +10,11 @@ import { settle } from "./browser.js";
 
 /** @param {string[]} words */
 export function tracemark(...words) {
-	return execFileSync("tracemark", words, { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
+	return execFileSync("tracemark", words, {
+		encoding: "utf8",
+		maxBuffer: 1 << 28,
+		stdio: "pipe",
+	});
 }
 
 /**
@@ -27,12 +31,17 @@ export function subjectOf(path) {
  * @param {number} slack
  */
 function assertNear(actual, expected, slack) {
-	assert.ok(Math.abs(actual - expected) <= slack, `${actual} is not within ${slack} of ${expected}`);
+	assert.ok(
+		Math.abs(actual - expected) <= slack,
+		`${actual} is not within ${slack} of ${expected}`,
+	);
 }
 
 /** @param {Subject} subject The zone that ran most often. */
 function commonZone({ report }) {
-	return report.zones.reduce((/** @type {any} */ most, /** @type {any} */ zone) => (zone.count > most.count ? zone : most));
+	return report.zones.reduce((/** @type {any} */ most, /** @type {any} */ zone) =>
+		zone.count > most.count ? zone : most,
+	);
 }
 
 /** @type {Record<string, (user: User, subject: Subject) => Promise<void>>} */
@@ -47,12 +56,20 @@ export const TASKS = {
 
 		await user.page.mouse.move(...point);
 		await user.page.mouse.wheel({ deltaY: -400 });
-		await user.page.waitForFunction((before) => !location.hash.includes(before), {}, `${whole.from}_`);
+		await user.page.waitForFunction(
+			(before) => !location.hash.includes(before),
+			{},
+			`${whole.from}_`,
+		);
 		const near = await user.span();
 		assert.ok(near.length < whole.length / 2);
 		assertNear((await user.pointAt(third))[0], point[0], 4);
 		await user.drag([point[0] + 100, point[1]], point);
-		assertNear((await user.span()).from, near.from + (100 * near.length) / (await user.boxOf(".timeline canvas")).width, pixel);
+		assertNear(
+			(await user.span()).from,
+			near.from + (100 * near.length) / (await user.boxOf(".timeline canvas")).width,
+			pixel,
+		);
 
 		await user.press("d", "a", "w", "s");
 		assertNear((await user.span()).length, near.length, 2);
@@ -64,8 +81,15 @@ export const TASKS = {
 	},
 
 	async chooseFrames(user, { report }) {
-		const worst = report.worst_frames.find((/** @type {any} */ frame) => frame.set === report.frame_sets[0].set);
-		await user.sees(new RegExp(`${report.frame_sets[0].late} late of ${report.frame_sets[0].frames} frames`), ".plot");
+		const worst = report.worst_frames.find(
+			(/** @type {any} */ frame) => frame.set === report.frame_sets[0].set,
+		);
+		await user.sees(
+			new RegExp(
+				`${report.frame_sets[0].late} late of ${report.frame_sets[0].frames} frames`,
+			),
+			".plot",
+		);
 		await user.fill("Go to frame", "2");
 		await user.press("Enter");
 		await user.sees(/Frame 2 took/);
@@ -86,12 +110,20 @@ export const TASKS = {
 		}
 		await user.press("u");
 		await user.sees(/A usual frame.*In this frame/, ".usual");
-		assert.equal((await user.rowsOf(await user.textOf("#panel > .card:nth-child(2) > h3")))[0]?.["growth"]?.[0], "+");
+		assert.equal(
+			(await user.rowsOf(await user.textOf("#panel > .card:nth-child(2) > h3")))[0]?.[
+				"growth"
+			]?.[0],
+			"+",
+		);
 		await user.press("u");
 
 		const [cause] = report.causes;
 		await user.openTab("Causes");
-		await user.sees(new RegExp(`^${timeLabel(cause.cost_ns)} ${cause.frames} frames? ${cause.cause}`), ".cause");
+		await user.sees(
+			new RegExp(`^${timeLabel(cause.cost_ns)} ${cause.frames} frames? ${cause.cause}`),
+			".cause",
+		);
 		await user.click(".cause");
 		assert.equal((await user.rowsOf("Late frames")).length, cause.frames);
 		await user.click(".cause");
@@ -105,10 +137,11 @@ export const TASKS = {
 		await user.fill("Search", name.toUpperCase());
 		assert.ok(parseInt((await user.textOf("output")).replace(",", "")) >= count);
 		await user.press("Enter");
-		assert.ok((await user.pixelsOf("match")) > 0);
 		const first = (await user.address()).get("item");
 		assert.ok((await user.textOf("#panel h3")).toLowerCase().includes(name.toLowerCase()));
-		await user.press("Escape", "n");
+		await user.press("Escape", "0");
+		assert.ok((await user.pixelsOf("match")) > 0);
+		await user.press("n");
 		assert.ok(parseInt((await user.address()).get("item") ?? "") >= parseInt(first ?? ""));
 		assert.notEqual((await user.address()).get("item"), first);
 		await user.click("[aria-label='Previous match']");
@@ -116,7 +149,9 @@ export const TASKS = {
 	},
 
 	async followHistogram(user, { report }) {
-		const zone = report.zones.find((/** @type {any} */ each) => each.count > 2 && !each.incomplete);
+		const zone = report.zones.find(
+			(/** @type {any} */ each) => each.count > 2 && !each.incomplete,
+		);
 		await user.goTo({ tab: "statistics" });
 		await user.click("table[aria-label=Zones]", zone.name);
 		const figures = `All ${zone.count.toLocaleString("en")} of “${zone.name}” median ${timeLabel(zone.median_ns)}, 99% ${timeLabel(zone.p99_ns)}`;
@@ -130,36 +165,63 @@ export const TASKS = {
 
 	async dragRange(user, { path, report }) {
 		await user.goTo({ tab: "keys" });
-		await user.drag(await user.pointAt(0.55 * report.duration_ns), await user.pointAt(0.9 * report.duration_ns));
+		await user.drag(
+			await user.pointAt(0.55 * report.duration_ns),
+			await user.pointAt(0.9 * report.duration_ns),
+		);
 		const { from, to } = await user.span("range");
-		const part = JSON.parse(tracemark("report", path, "--json", "--from", `${from}ns`, "--to", `${to}ns`));
-		const [zones, threads] = [await user.rowsOf("Zones"), await user.rowsOf("Threads")];
+		const part = JSON.parse(
+			tracemark("report", path, "--json", "--from", `${from}ns`, "--to", `${to}ns`),
+		);
+		const zones = await user.rowsOf("Zones");
 
 		assertNear(from, 0.55 * report.duration_ns, report.duration_ns / 500);
 		for (const zone of part.zones.slice(0, 10)) {
 			const row = zones.find(({ name }) => name === zone.name);
-			const figures = [zone.count.toLocaleString("en"), timeLabel(zone.total_ns), timeLabel(zone.self_ns)];
+			const figures = [
+				zone.count.toLocaleString("en"),
+				timeLabel(zone.total_ns),
+				timeLabel(zone.self_ns),
+			];
 			assert.deepEqual([row?.["count"], row?.["total"], row?.["self"]], figures, zone.name);
 		}
 		if (part.threads[0].running_ns !== null) {
 			const { tid, running_ns, asleep_ns } = part.threads[0];
-			const row = threads.find(({ thread }) => thread?.endsWith(`(${tid})`));
-			assert.deepEqual([row?.["running"], row?.["asleep"]], [timeLabel(running_ns), timeLabel(asleep_ns)]);
+			const row = (await user.rowsOf("Threads")).find(({ thread }) =>
+				thread?.endsWith(`(${tid})`),
+			);
+			assert.deepEqual(
+				[row?.["running"], row?.["asleep"]],
+				[timeLabel(running_ns), timeLabel(asleep_ns)],
+			);
 		}
 
 		await user.openTab("Flame graph");
 		const functions = await user.rowsOf("Functions");
 		for (const { name, self, total } of part.profiles[0]?.functions.slice(0, 3) ?? []) {
 			const row = functions.find((each) => each["name"] === name);
-			assert.deepEqual([row?.["self"], row?.["total"]], [timeLabel(self), timeLabel(total)], name);
+			assert.deepEqual(
+				[row?.["self"], row?.["total"]],
+				[timeLabel(self), timeLabel(total)],
+				name,
+			);
 		}
 		await user.click("#panel", "Bottom-up");
-		const widest = await user.page.$eval(".flame button:nth-child(2)", (box) => box.ariaLabel ?? "");
-		assert.ok(widest.startsWith(`${functions[0]?.["name"]}: ${functions[0]?.["self"]}`), widest);
+		const widest = await user.page.$eval(
+			".flame button:nth-child(2)",
+			(box) => box.ariaLabel ?? "",
+		);
+		assert.ok(
+			widest.startsWith(`${functions[0]?.["name"]}: ${functions[0]?.["self"]}`),
+			widest,
+		);
 		await user.click("#panel", "Bottom-up");
 		await user.page.focus(".flame button");
 		await user.press("ArrowDown", "ArrowDown", "Enter");
-		assert.equal(await user.textOf("#tooltip :first-child"), await user.textOf(".flame button:nth-child(3)"));
+		assert.equal(
+			await user.textOf("#tooltip :first-child"),
+			await user.textOf(".flame button:nth-child(3)"),
+		);
 	},
 
 	async arrangeTracks(user) {
@@ -178,7 +240,9 @@ export const TASKS = {
 		assert.equal((await user.tracks())[0], name);
 		await use("Unpin");
 		await user.fill("Filter tracks", name);
-		assert.ok((await user.tracks()).includes(name) && (await user.tracks()).length < before.length);
+		assert.ok(
+			(await user.tracks()).includes(name) && (await user.tracks()).length < before.length,
+		);
 		await user.fill("Filter tracks", "");
 		await use("Hide");
 		assert.ok(!(await user.tracks()).includes(name));
@@ -197,14 +261,18 @@ export const TASKS = {
 		for (const table of tracemark("report", path).split("\n\n").slice(1)) {
 			const [title = "", , row = ""] = table.split("\n");
 			if (/^Functions (of|in) /.test(title)) continue;
-			for (const figure of row.match(/[\d.]+ ([num]?s|[kMG]?B)\b|\d+\.\d%/g) ?? []) assert.ok(shown.includes(figure), `${title}: ${figure}`);
+			for (const figure of row.match(/[\d.]+ ([num]?s|[kMG]?B)\b|\d+\.\d%/g) ?? [])
+				assert.ok(shown.includes(figure), `${title}: ${figure}`);
 		}
 	},
 
 	async returnByAddress(user, subject) {
 		await user.goTo({ search: commonZone(subject).name });
 		await user.press("]", "]", "m", "n");
-		const shown = () => Promise.all(["#panel", ".timeline:not(.usual)", "header"].map((part) => user.textOf(part)));
+		const shown = () =>
+			Promise.all(
+				["#panel", ".timeline:not(.usual)", "header"].map((part) => user.textOf(part)),
+			);
 		const [address, before] = [await user.address(), await shown()];
 		for (const key of ["view", "frame", "range", "item"]) assert.ok(address.has(key), key);
 
@@ -212,6 +280,7 @@ export const TASKS = {
 		await settle(user.page);
 		assert.deepEqual(await shown(), before);
 		await user.press("w", "s");
-		for (const key of ["frame", "range", "item"]) assert.equal((await user.address()).get(key), address.get(key));
+		for (const key of ["frame", "range", "item"])
+			assert.equal((await user.address()).get(key), address.get(key));
 	},
 };

@@ -30,7 +30,8 @@ static void grow(struct fixture *fixture, size_t count, uint64_t *seed)
 
 		time += (int64_t)random_below(seed, random_below(seed, 100) ? 50 : 100000);
 		item->start = time;
-		item->end = time += fixture->count == SPIKE ? 900 : (int64_t)random_below(seed, 200);
+		item->end = time +=
+			fixture->count == SPIKE ? 900 : (int64_t)random_below(seed, 200);
 		item->name = (uint32_t)random_below(seed, 1000);
 		item->value = value_of_real(fixture->count == SPIKE ? 1e9 : (double)item->name);
 		item->text = fixture->count % 1000 ? TEXT("") : TEXT("text");
@@ -57,7 +58,8 @@ static void add_box(void *context, const struct box *box, const struct item *ite
 	struct sums *sums = context;
 
 	(void)item;
-	if ((box->count > 1 && box->end - box->start > sums->step) || (sums->boxes && box->start < sums->end))
+	if ((box->count > 1 && box->end - box->start > sums->step) ||
+	    (sums->boxes && box->start < sums->end))
 		ck_abort_msg("a box is too wide, or overlaps the one before");
 	sums->boxes++;
 	sums->end = box->end;
@@ -72,8 +74,10 @@ static void check_view(struct fixture *fixture, int64_t from, int64_t to, int64_
 	struct sums viewed = { .step = (to - from) / steps }, listed = { .step = INT64_MAX };
 
 	lane_view(&fixture->lane, &fixture->file,
-		  &(struct lane_view){ from, to, viewed.step, false, add_box, &viewed }, &fixture->error);
-	for (const struct item *item = fixture->items; item < fixture->items + fixture->count; item++) {
+		  &(struct lane_view){ from, to, viewed.step, false, add_box, &viewed },
+		  &fixture->error);
+	for (const struct item *item = fixture->items; item < fixture->items + fixture->count;
+	     item++) {
 		const int64_t length = item->end - item->start;
 
 		if (item->start <= to && item->end >= from)
@@ -99,7 +103,10 @@ TEST(a_view_has_every_item_and_spike_in_few_boxes_while_the_lane_grows)
 		grow(&fixture, count, &seed);
 		check_view(&fixture, -5000, fixture.lane.end, 500);
 		for (int64_t span = fixture.lane.end + 5000; span > 10; span /= 3) {
-			const int64_t from = (int64_t)random_below(&seed, (uint64_t)(fixture.lane.end + 5001 - span)) - 5000;
+			const int64_t from =
+				(int64_t)random_below(&seed,
+						      (uint64_t)(fixture.lane.end + 5001 - span)) -
+				5000;
 
 			check_view(&fixture, from, from + span, 100);
 		}
@@ -118,7 +125,8 @@ TEST(a_cursor_gives_each_item_back_and_finds_it_again)
 
 	open_fixture(&fixture);
 	grow(&fixture, ITEM_COUNT, &seed);
-	cursor = lane_cursor_open(&fixture.lane, &fixture.file, INT64_MIN, INT64_MAX, &fixture.error);
+	cursor = lane_cursor_open(&fixture.lane, &fixture.file, INT64_MIN, INT64_MAX,
+				  &fixture.error);
 	again = cursor;
 	for (; lane_cursor_next(&cursor); count++) {
 		const struct item *item = &fixture.items[count];
@@ -128,7 +136,8 @@ TEST(a_cursor_gives_each_item_back_and_finds_it_again)
 		    !text_equals(cursor.item.text, item->text))
 			ck_abort_msg("item %zu differs", count);
 		if (count % 511 == 0)
-			ck_assert(lane_cursor_seek(&again, cursor.position) && again.item.start == item->start);
+			ck_assert(lane_cursor_seek(&again, cursor.position) &&
+				  again.item.start == item->start);
 	}
 	ck_assert_uint_eq(count, ITEM_COUNT);
 	lane_cursor_close(&cursor);
@@ -150,13 +159,16 @@ TEST(items_in_any_order_are_all_kept)
 
 	open_fixture(&fixture);
 	for (size_t i = 0; i < 20000; i++) {
-		const int64_t start = (int64_t)random_below(&seed, 1 << 30) * (1 << 30) - TIME_BOUND;
+		const int64_t start =
+			(int64_t)random_below(&seed, 1 << 30) * (1 << 30) - TIME_BOUND;
 
 		lane_add(&fixture.lane, &fixture.file,
 			 &(struct item){ .start = start, .end = i % 2 ? start : TIME_BOUND });
 	}
 	lane_view(&fixture.lane, &fixture.file,
-		  &(struct lane_view){ -TIME_BOUND, TIME_BOUND, TIME_BOUND, false, count_items, &count }, &fixture.error);
+		  &(struct lane_view){ -TIME_BOUND, TIME_BOUND, TIME_BOUND, false, count_items,
+				       &count },
+		  &fixture.error);
 	ck_assert_uint_eq(count, 20000);
 	close_fixture(&fixture);
 }

@@ -11,7 +11,8 @@ static const char *needs_browser(void)
 {
 	if (!have_program("chromium") || !have_program("node"))
 		return "chromium or node is not installed";
-	return access(SOURCE_DIR "/node_modules/puppeteer-core", F_OK) ? "npm ci has not been run" : NULL;
+	return access(SOURCE_DIR "/node_modules/puppeteer-core", F_OK) ? "npm ci has not been run"
+								       : NULL;
 }
 
 static const char *needs_firefox(void)
@@ -21,7 +22,8 @@ static const char *needs_firefox(void)
 
 static const char *needs_real_traces(void)
 {
-	return access(REAL_TRACES, R_OK) == 0 ? needs_browser() : "there are no real traces beside the project";
+	return access(REAL_TRACES, R_OK) == 0 ? needs_browser()
+					      : "there are no real traces beside the project";
 }
 
 static void drive(const char *browser, const char *scene, const char *trace)
@@ -87,7 +89,8 @@ static void write_crowded_trace(void)
 	for (unsigned frame = 0; frame < 20000; frame++) {
 		datgen_marker(gen, time, 1, "frame\t[tm f]");
 		for (unsigned i = 0; i < 24; i++)
-			datgen_marker(gen, time += 300000, 1, "step (lduration=-%u)", 1 + (unsigned)random_below(&seed, 290000));
+			datgen_marker(gen, time += 300000, 1, "step (lduration=-%u)",
+				      1 + (unsigned)random_below(&seed, 290000));
 		if (frame % 8 == 0) {
 			for (size_t i = 0; i + 1 < sizeof(name); i++)
 				name[i] = (char)('A' + random_below(&seed, 58));

@@ -23,7 +23,10 @@ export class User {
 	/** @param {string} selector Which may also be the words on a button, after the place to look in. */
 	async click(selector, words = "") {
 		const handle = await this.page.evaluateHandle(
-			(wanted, text) => [...document.querySelectorAll(wanted)].find((each) => each.textContent?.includes(text)),
+			(wanted, text) =>
+				[...document.querySelectorAll(wanted)].find((each) =>
+					each.textContent?.includes(text),
+				),
 			words ? `${selector} button` : selector,
 			words,
 		);
@@ -52,7 +55,12 @@ export class User {
 	/** @param {string} selector */
 	async textOf(selector) {
 		await settle(this.page);
-		return this.page.$$eval(selector, (all) => all.map((each) => /** @type {HTMLElement} */ (each).innerText).join("\n").replace(/\s+/g, " "));
+		return this.page.$$eval(selector, (all) =>
+			all
+				.map((each) => /** @type {HTMLElement} */ (each).innerText)
+				.join("\n")
+				.replace(/\s+/g, " "),
+		);
 	}
 
 	/**
@@ -66,7 +74,9 @@ export class User {
 	/** @param {string} label Of a table. Returns its rows, by the columns' titles. */
 	rowsOf(label) {
 		return this.page.$eval(`table[aria-label="${label}"]`, (table) => {
-			const [titles = [], ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent ?? ""));
+			const [titles = [], ...rows] = [...table.rows].map((row) =>
+				[...row.cells].map((cell) => cell.textContent ?? ""),
+			);
 			return rows.map((row) => Object.fromEntries(row.map((cell, i) => [titles[i], cell])));
 		});
 	}
@@ -77,17 +87,22 @@ export class User {
 	}
 
 	async span(key = "view") {
-		const [from = NaN, to = NaN] = ((await this.address()).get(key) ?? "").split("_").map(Number);
+		const [from = NaN, to = NaN] = ((await this.address()).get(key) ?? "")
+			.split("_")
+			.map(Number);
 		return { from, to, length: to - from };
 	}
 
 	/** @param {Record<string, string>} members */
 	async goTo(members) {
-		await this.page.evaluate((hash) => {
-			const changed = new Promise((done) => addEventListener("hashchange", done));
-			location.hash = hash;
-			return changed.then(() => null);
-		}, new URLSearchParams({ ...members, anew: String(Math.random()) }).toString());
+		await this.page.evaluate(
+			(hash) => {
+				const changed = new Promise((done) => addEventListener("hashchange", done));
+				location.hash = hash;
+				return changed.then(() => null);
+			},
+			new URLSearchParams({ ...members, anew: String(Math.random()) }).toString(),
+		);
 		await settle(this.page);
 	}
 
@@ -101,7 +116,9 @@ export class User {
 
 	/** The titles of the tracks in sight, from the top. */
 	tracks() {
-		return this.page.$$eval(`${TIMELINE} .track`, (all) => all.map((each) => each.getAttribute("title")?.split("\n")[0]));
+		return this.page.$$eval(`${TIMELINE} .track`, (all) =>
+			all.map((each) => each.getAttribute("title")?.split("\n")[0]),
+		);
 	}
 
 	/**
@@ -113,7 +130,10 @@ export class User {
 		const { from, length } = await this.span();
 		const canvas = await this.boxOf(`${TIMELINE} canvas`);
 		const { y } = track ? await this.boxOf(`${TIMELINE} .track[title^="${track}"]`) : canvas;
-		return [Math.round(canvas.x + (canvas.width * (time - from)) / length), Math.round(y + down)];
+		return [
+			Math.round(canvas.x + (canvas.width * (time - from)) / length),
+			Math.round(y + down),
+		];
 	}
 
 	/** @param {[number, number]} point */
@@ -146,13 +166,17 @@ export class User {
 			(canvas, property, part) => {
 				const { x, y, width, height } = canvas.getBoundingClientRect();
 				const [left = x, top = y, across = width, down = height] = part;
-				const wanted = parseInt(getComputedStyle(canvas).getPropertyValue(property).trim().slice(1), 16);
+				const wanted = parseInt(
+					getComputedStyle(canvas).getPropertyValue(property).trim().slice(1),
+					16,
+				);
 				const copy = new OffscreenCanvas(across, down).getContext("2d");
 				copy?.drawImage(canvas, Math.round(x - left), Math.round(y - top));
 				const data = copy?.getImageData(0, 0, across, down).data ?? new Uint8Array();
 				const pixels = new DataView(data.buffer);
 				let count = 0;
-				for (let at = 0; at < data.length; at += 4) count += Number(pixels.getUint32(at) >>> 8 === wanted);
+				for (let at = 0; at < data.length; at += 4)
+					count += Number(pixels.getUint32(at) >>> 8 === wanted);
 				return count;
 			},
 			`--${name}`,

@@ -18,7 +18,7 @@ struct flame {
 	const struct index *index;
 	const struct question *question;
 	struct error *error;
-	struct call_tree tree; /* its top calls are threads' names */
+	struct call_tree tree;	      /* its top calls are threads' names */
 	ARRAY(struct weight) weights; /* by call; the first is the whole's */
 	struct map copies;	      /* of the index's calls, by their thread's call */
 	ARRAY(uint32_t) path;
@@ -32,12 +32,14 @@ static void add_weight(struct flame *flame, uint32_t call, int64_t self)
 	struct weight *weight = array_at(&flame->weights, call, flame->error);
 
 	if (weight)
-		weight->self = self < 0 ? MAX(weight->self + self, 0) : saturating_add(weight->self, self);
+		weight->self =
+			self < 0 ? MAX(weight->self + self, 0) : saturating_add(weight->self, self);
 }
 
 static uint32_t thread_call(struct flame *flame, const struct track *track)
 {
-	return call_tree_add(&flame->tree, (struct tree_call){ .name = track->title }, flame->error);
+	return call_tree_add(&flame->tree, (struct tree_call){ .name = track->title },
+			     flame->error);
 }
 
 /* Our call for one of the index's. */
@@ -47,7 +49,8 @@ static uint32_t copy_call(struct flame *flame, uint32_t thread, uint32_t call)
 	uint32_t copy = 0;
 
 	flame->path.count = 0;
-	for (; call && !(copy = map_get_number(&flame->copies, thread, call)); call = calls[call].parent)
+	for (; call && !(copy = map_get_number(&flame->copies, thread, call));
+	     call = calls[call].parent)
 		if (array_extend(&flame->path, flame->error))
 			flame->path.items[flame->path.count - 1] = call;
 	for (copy = copy ? copy : thread; flame->path.count;) {
@@ -63,8 +66,8 @@ static uint32_t copy_call(struct flame *flame, uint32_t thread, uint32_t call)
 
 static struct lane_cursor open_cursor(struct flame *flame, const struct lane *lane)
 {
-	return lane_cursor_open(lane, &flame->index->file, flame->question->from, flame->question->to,
-				flame->error);
+	return lane_cursor_open(lane, &flame->index->file, flame->question->from,
+				flame->question->to, flame->error);
 }
 
 static void add_samples(struct flame *flame, const struct track *track, const struct lane *lane)
@@ -112,7 +115,8 @@ static void add_zone(struct flame *flame, const struct track *track, struct dept
 		above--;
 	parent = above ? depths[above - 1].call : thread_call(flame, track);
 	depths[depth].call = call_tree_add(
-		&flame->tree, (struct tree_call){ parent, zone->name, zone->place, false }, flame->error);
+		&flame->tree, (struct tree_call){ parent, zone->name, zone->place, false },
+		flame->error);
 	depths[depth].end = zone->end;
 	add_weight(flame, depths[depth].call, within);
 	if (above)

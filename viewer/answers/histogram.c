@@ -20,8 +20,8 @@ static void visit_lengths(struct answer *answer, const struct question *question
 	const struct lane *lane;
 
 	for (size_t place = 0; (lane = next_lane(answer->index, question, &place));) {
-		struct lane_cursor cursor = lane_cursor_open(lane, &answer->index->file, question->from,
-							     question->to, answer->error);
+		struct lane_cursor cursor = lane_cursor_open(
+			lane, &answer->index->file, question->from, question->to, answer->error);
 		const struct item *item = &cursor.item;
 
 		cursor.names = name_bits;

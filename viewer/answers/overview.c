@@ -33,7 +33,8 @@ struct ranked_track {
 static bool has_markers(const struct track *track)
 {
 	return track->kind == TRACK_PLOT || track->lanes[LANE_ZONES].by_depth.count ||
-	       track->lanes[LANE_OVERLAPS].by_depth.count || track->lanes[LANE_LOCKS].by_depth.count ||
+	       track->lanes[LANE_OVERLAPS].by_depth.count ||
+	       track->lanes[LANE_LOCKS].by_depth.count ||
 	       track->lanes[LANE_MESSAGES].by_depth.count;
 }
 
@@ -91,7 +92,8 @@ static int compare_tracks(const void *a, const void *b)
 		{ right->has_markers, left->has_markers },
 		{ left->track->kind, right->track->kind },
 		{ right->track->busy, left->track->busy },
-		{ left->section == SECTION_FRAMES ? 0 : compare_titles(left->title, right->title), 0 },
+		{ left->section == SECTION_FRAMES ? 0 : compare_titles(left->title, right->title),
+		  0 },
 		{ left->track->id, right->track->id },
 	};
 
@@ -169,8 +171,8 @@ static void put_lanes(struct buffer *out, const struct track *track)
 static void put_track(struct answer *answer, const struct track *track, bool is_shown)
 {
 	static const char *const kinds[] = {
-		[TRACK_GAPS] = "gaps",	 [TRACK_FRAMES] = "frames", [TRACK_THREAD] = "thread",
-		[TRACK_PLOT] = "plot",	 [TRACK_QUEUE] = "queue",   [TRACK_DISPLAY] = "display",
+		[TRACK_GAPS] = "gaps", [TRACK_FRAMES] = "frames", [TRACK_THREAD] = "thread",
+		[TRACK_PLOT] = "plot", [TRACK_QUEUE] = "queue",	  [TRACK_DISPLAY] = "display",
 		[TRACK_CPU] = "cpu",
 	};
 	struct buffer *out = answer->out;
@@ -249,7 +251,8 @@ void put_overview(struct answer *answer, const struct track_list *list, size_t s
 	put_number_member(out, "to", index->to);
 	put_number_member(out, "cpus", index->cpus);
 	put_number_member(out, "events", (int64_t)index->events);
-	put_number_member(out, "lost_events", (int64_t)MIN(index->lost_events, (uint64_t)INT64_MAX));
+	put_number_member(out, "lost_events",
+			  (int64_t)MIN(index->lost_events, (uint64_t)INT64_MAX));
 	put_open(out, "warnings", '[');
 	for (size_t i = 0; i < index->warnings.count; i++)
 		put_label(answer, NULL, index->warnings.items[i]);
@@ -269,7 +272,8 @@ void put_overview(struct answer *answer, const struct track_list *list, size_t s
 	put_close(out, ']');
 	put_open(out, "tracks", '[');
 	for (size_t i = 0; i < list->tracks.count; i++)
-		put_track(answer, list->tracks.items[i], i < shown || list->tracks.items[i]->kind == TRACK_GAPS);
+		put_track(answer, list->tracks.items[i],
+			  i < shown || list->tracks.items[i]->kind == TRACK_GAPS);
 	put_close(out, ']');
 }
 

@@ -6,14 +6,22 @@
 const char *lane_kind_name(enum lane_kind kind)
 {
 	static const char *const names[LANE_KIND_COUNT] = {
-		[LANE_FRAMES] = "frames",	[LANE_VERDICTS] = "verdicts",
-		[LANE_STATES] = "states",	[LANE_ZONES] = "zones",
-		[LANE_OVERLAPS] = "overlaps",	[LANE_STALLS] = "stalls",
-		[LANE_LOCKS] = "locks",		[LANE_SAMPLES] = "samples",
-		[LANE_MESSAGES] = "messages",	[LANE_STAYS] = "stays",
-		[LANE_JOBS] = "jobs",		[LANE_GPU_ZONES] = "gpu_zones",
-		[LANE_VBLANKS] = "vblanks",	[LANE_FLIPS] = "flips",
-		[LANE_PLOT] = "plot",		[LANE_GAPS] = "gaps",
+		[LANE_FRAMES] = "frames",
+		[LANE_VERDICTS] = "verdicts",
+		[LANE_STATES] = "states",
+		[LANE_ZONES] = "zones",
+		[LANE_OVERLAPS] = "overlaps",
+		[LANE_STALLS] = "stalls",
+		[LANE_LOCKS] = "locks",
+		[LANE_SAMPLES] = "samples",
+		[LANE_MESSAGES] = "messages",
+		[LANE_STAYS] = "stays",
+		[LANE_JOBS] = "jobs",
+		[LANE_GPU_ZONES] = "gpu_zones",
+		[LANE_VBLANKS] = "vblanks",
+		[LANE_FLIPS] = "flips",
+		[LANE_PLOT] = "plot",
+		[LANE_GAPS] = "gaps",
 		[LANE_UNRECORDED] = "unrecorded",
 	};
 

@@ -21,9 +21,9 @@ struct item_key {
 
 struct question {
 	int64_t from, to, step;
-	ARRAY(uint32_t) lanes; /* none means all */
-	uint32_t kinds;	       /* KIND_OF_LANE() bits */
-	uint32_t track, event; /* these may be ANY_NUMBER, */
+	ARRAY(uint32_t) lanes;	     /* none means all */
+	uint32_t kinds;		     /* KIND_OF_LANE() bits */
+	uint32_t track, event;	     /* these may be ANY_NUMBER, */
 	uint32_t name, place, other; /* and these */
 	uint32_t flags;		     /* that an item must have */
 	struct text text;	     /* borrowed; in an item's name or text, in either case */

@@ -12,8 +12,9 @@ static void cut_tables(struct document *document, json_t *object, size_t most_ro
 
 	json_object_foreach (object, key, table) {
 		if (json_array_size(table) > most_rows)
-			document_set(document, omitted, key,
-				     json_integer((json_int_t)(json_array_size(table) - most_rows)));
+			document_set(
+				document, omitted, key,
+				json_integer((json_int_t)(json_array_size(table) - most_rows)));
 		while (json_array_size(table) > most_rows)
 			json_array_remove(table, json_array_size(table) - 1);
 		json_array_foreach (table, i, row)
@@ -28,9 +29,9 @@ static void cut_tables(struct document *document, json_t *object, size_t most_ro
 bool index_add_report(struct index *index, const struct export_request *request, size_t most_rows)
 {
 	static const struct section *const sections[] = {
-		&overview_section,   &stated_section,	   &crashes_section,
-		&frames_section,     &statistics_section,  &annotations_section,
-		&graphics_section,   &resources_section,   &profiles_section,
+		&overview_section, &stated_section,	&crashes_section,
+		&frames_section,   &statistics_section, &annotations_section,
+		&graphics_section, &resources_section,	&profiles_section,
 	};
 	struct document document = document_create(index->error);
 	struct export_request own = *request;

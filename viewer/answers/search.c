@@ -32,14 +32,16 @@ static struct search search_open(const struct answer *answer, const struct quest
 {
 	struct search search = { answer->index, question, .error = answer->error };
 
-	for (uint32_t label = 1; question->text.length && label < answer->index->labels.count; label++) {
+	for (uint32_t label = 1; question->text.length && label < answer->index->labels.count;
+	     label++) {
 		if (holds_text(index_label_text(answer->index, label), question->text)) {
 			number_set_add(&search.names, label, answer->error);
 			search.name_bits |= label_bit(label);
 		}
 	}
 	if (!question->text.length)
-		search.name_bits = question->name == ANY_NUMBER ? UINT64_MAX : label_bit(question->name);
+		search.name_bits =
+			question->name == ANY_NUMBER ? UINT64_MAX : label_bit(question->name);
 	return search;
 }
 
@@ -66,7 +68,8 @@ static bool next_match(const struct search *search, struct lane_cursor *cursor)
 	const struct item *item = &cursor->item;
 
 	while (lane_cursor_next(cursor))
-		if (is_or_any(item->name, question->name) && is_or_any(item->place, question->place) &&
+		if (is_or_any(item->name, question->name) &&
+		    is_or_any(item->place, question->place) &&
 		    is_or_any(item->other, question->other) &&
 		    (item->flags & question->flags) == question->flags &&
 		    item->end - item->start <= question->longest &&
@@ -120,7 +123,8 @@ void answer_marks(struct answer *answer, const struct question *question)
 	const struct lane *lane;
 
 	put_open(answer->out, "marks", '{');
-	for (size_t place = 0; question->lanes.count && (lane = next_lane(index, question, &place));)
+	for (size_t place = 0;
+	     question->lanes.count && (lane = next_lane(index, question, &place));)
 		put_marks(answer->out, &search, lane,
 			  MAX(MAX(question->step, span / MAX_MARK_STEPS), 1));
 	put_close(answer->out, '}');
@@ -212,7 +216,8 @@ static void find_in_lane(const struct search *search, const struct lane *lane, s
 static void put_found(struct answer *answer, const struct item_key *key)
 {
 	const struct lane *lane = answer->index->lanes.items[key->lane];
-	struct lane_cursor cursor = lane_cursor_open(lane, &answer->index->file, 0, 0, answer->error);
+	struct lane_cursor cursor =
+		lane_cursor_open(lane, &answer->index->file, 0, 0, answer->error);
 	const struct item *item = &cursor.item;
 
 	if (lane_cursor_seek(&cursor, key->position)) {

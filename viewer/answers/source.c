@@ -38,9 +38,11 @@ static bool put_file(struct answer *answer, const char *folder, struct text path
 
 	if (snprintf(joined, sizeof(joined), "%s/%.*s", folder, TEXT_ARGS(path)) >= PATH_MAX ||
 	    !realpath(joined, real) || strncmp(real, folder, prefix) != 0 || real[prefix] != '/' ||
-	    stat(real, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_SIZE)
+	    stat(real, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    status.st_size > MAX_SOURCE_SIZE)
 		return false;
-	fd = open_beneath(folder, strcpy(joined, real + prefix + 1)); /* NOLINT: both are PATH_MAX */
+	fd = open_beneath(folder,
+			  strcpy(joined, real + prefix + 1)); /* NOLINT: both are PATH_MAX */
 	if (fd >= 0 && (text = allocate((size_t)status.st_size + 1, 1, answer->error)))
 		size = read_at(fd, text, (size_t)status.st_size, 0);
 	if (size > 0) {
@@ -68,8 +70,8 @@ void answer_source(struct answer *answer, const struct question *question, const
 	path = text_between(path.data, colon);
 	/* The program was built somewhere else, so ever more of the path's start is left off. */
 	if (rights_lower(&own))
-		while (!put_file(answer, folder, path) &&
-		       (text_take_until(&path, '/', &skipped) || text_take_until(&path, '\\', &skipped)))
+		while (!put_file(answer, folder, path) && (text_take_until(&path, '/', &skipped) ||
+							   text_take_until(&path, '\\', &skipped)))
 			continue;
 	rights_restore(&own);
 }

@@ -1,6 +1,6 @@
 /*
- * The statistics of a range. As in `report --from --to`, a zone that touches the range counts whole,
- * and time in a state, on a CPU or on a queue counts only within it.
+ * The statistics of a range. As in `report --from --to`, a zone that touches the range counts
+ * whole, and time in a state, on a CPU or on a queue counts only within it.
  */
 #include "viewer/answers/answer.h"
 
@@ -27,7 +27,8 @@ struct totals {
 	ARRAY(struct unfinished) unfinished;
 };
 
-static struct total *row_of(struct totals *totals, enum lane_kind kind, uint32_t track, uint32_t name)
+static struct total *row_of(struct totals *totals, enum lane_kind kind, uint32_t track,
+			    uint32_t name)
 {
 	const uint64_t key = (uint64_t)track << 32 | name;
 	uint32_t place = map_get_number(&totals->places, kind, key);
@@ -89,7 +90,8 @@ static void add_unfinished(struct totals *totals)
 static void add_item(struct totals *totals, const struct lane *lane, const struct item *item)
 {
 	const int64_t length = item->end - item->start;
-	int64_t within = MIN(item->end, totals->question->to) - MAX(item->start, totals->question->from);
+	int64_t within =
+		MIN(item->end, totals->question->to) - MAX(item->start, totals->question->from);
 	struct total *row;
 
 	switch (lane->kind) {
@@ -146,8 +148,8 @@ static void gather(struct totals *totals, const struct index *index)
 	const struct lane *lane;
 
 	for (size_t place = 0; (lane = next_lane(index, question, &place));) {
-		struct lane_cursor cursor =
-			lane_cursor_open(lane, &index->file, question->from, question->to, totals->error);
+		struct lane_cursor cursor = lane_cursor_open(lane, &index->file, question->from,
+							     question->to, totals->error);
 
 		while (kinds & KIND_OF_LANE(lane->kind) && lane_cursor_next(&cursor))
 			add_item(totals, lane, &cursor.item);

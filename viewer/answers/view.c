@@ -10,7 +10,8 @@ void answer_view(struct answer *answer, const struct question *question)
 	const struct lane *lane;
 
 	put_open(answer->out, "lanes", '{');
-	for (size_t place = 0; question->lanes.count && (lane = next_lane(index, question, &place));) {
+	for (size_t place = 0;
+	     question->lanes.count && (lane = next_lane(index, question, &place));) {
 		struct entry_writer writer = { .answer = answer, .lane = lane };
 		const struct lane_view view = { question->from, question->to,
 						MAX(MAX(question->step, span / MAX_STEPS), 0),

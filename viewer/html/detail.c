@@ -37,7 +37,8 @@ static int compare_lengths(const void *a, const void *b)
 	const struct span *left = a, *right = b;
 	const int64_t excess = (right->to - right->from) - (left->to - left->from);
 
-	return excess ? (excess > 0) - (excess < 0) : (left->from > right->from) - (left->from < right->from);
+	return excess ? (excess > 0) - (excess < 0)
+		      : (left->from > right->from) - (left->from < right->from);
 }
 
 static void keep_longest(struct longest_spans *longest)
@@ -46,24 +47,27 @@ static void keep_longest(struct longest_spans *longest)
 	longest->spans.count = MIN(longest->spans.count, longest->most);
 }
 
-static void offer_lane(struct chooser *chooser, struct longest_spans *longest, const struct lane *lane)
+static void offer_lane(struct chooser *chooser, struct longest_spans *longest,
+		       const struct lane *lane)
 {
-	struct lane_cursor cursor =
-		lane_cursor_open(lane, &chooser->index->file, -TIME_LIMIT, TIME_LIMIT, chooser->error);
+	struct lane_cursor cursor = lane_cursor_open(lane, &chooser->index->file, -TIME_LIMIT,
+						     TIME_LIMIT, chooser->error);
 
 	while (lane_cursor_next(&cursor) && array_extend(&longest->spans, chooser->error)) {
 		longest->spans.items[longest->spans.count - 1] =
 			(struct span){ cursor.item.start, cursor.item.end };
 		if (longest->spans.count > 2 * longest->most) {
 			keep_longest(longest);
-			cursor.shortest = longest->spans.items[longest->most - 1].to - longest->spans.items[longest->most - 1].from;
+			cursor.shortest = longest->spans.items[longest->most - 1].to -
+					  longest->spans.items[longest->most - 1].from;
 		}
 	}
 	lane_cursor_close(&cursor);
 }
 
 /* The longest items in the lanes of one kind, the longest first. */
-static struct longest_spans longest_of_kind(struct chooser *chooser, enum lane_kind kind, size_t most)
+static struct longest_spans longest_of_kind(struct chooser *chooser, enum lane_kind kind,
+					    size_t most)
 {
 	struct longest_spans longest = { .most = MAX(most, 1) };
 
@@ -122,7 +126,8 @@ static void choose_overview(struct chooser *chooser)
 	const uint64_t most = chooser->budget / OVERVIEW_SHARE;
 	struct piece all = { -TIME_LIMIT, TIME_LIMIT, span / OVERVIEW_STEPS };
 
-	while ((chooser->spent = cost_of(chooser, all, most)) > most && all.step < span / FEWEST_OVERVIEW_STEPS)
+	while ((chooser->spent = cost_of(chooser, all, most)) > most &&
+	       all.step < span / FEWEST_OVERVIEW_STEPS)
 		all.step += all.step / 2 + 1;
 	chooser->detail->overview_step = all.step;
 }
@@ -131,17 +136,21 @@ static void choose_overview(struct chooser *chooser)
 static bool add_window(struct chooser *chooser, struct span span, int64_t margin)
 {
 	const uint64_t most = chooser->budget / WINDOW_SHARE;
-	struct piece window = { MAX(span.from - margin, -TIME_LIMIT), MIN(span.to + margin, TIME_LIMIT),
-				EXACT };
+	struct piece window = { MAX(span.from - margin, -TIME_LIMIT),
+				MIN(span.to + margin, TIME_LIMIT), EXACT };
 	uint64_t cost;
 
 	for (size_t i = 0; i < chooser->windows.count; i++)
-		if (chooser->windows.items[i].from <= span.from && chooser->windows.items[i].to >= span.to &&
+		if (chooser->windows.items[i].from <= span.from &&
+		    chooser->windows.items[i].to >= span.to &&
 		    chooser->windows.items[i].step == EXACT)
 			return true;
-	while ((cost = cost_of(chooser, window, most)) > most && window.step < chooser->detail->overview_step)
-		window.step = MAX(4 * window.step, (window.to - window.from) / (8 * OVERVIEW_STEPS) + 1);
-	if (chooser->spent + cost > chooser->budget || !array_extend(&chooser->windows, chooser->error))
+	while ((cost = cost_of(chooser, window, most)) > most &&
+	       window.step < chooser->detail->overview_step)
+		window.step =
+			MAX(4 * window.step, (window.to - window.from) / (8 * OVERVIEW_STEPS) + 1);
+	if (chooser->spent + cost > chooser->budget ||
+	    !array_extend(&chooser->windows, chooser->error))
 		return false;
 	chooser->windows.items[chooser->windows.count - 1] = window;
 	chooser->spent += cost;
@@ -161,7 +170,8 @@ static void add_usual_windows(struct chooser *chooser, int64_t length)
 						  index->sets.items[i].usual_end },
 				   length);
 	for (int64_t i = 0; i < USUAL_WINDOWS && chooser->spent < chooser->budget * 2 / 3; i++) {
-		const int64_t at = index->from + (index->to - index->from) / (2 * USUAL_WINDOWS) * (2 * i + 1);
+		const int64_t at =
+			index->from + (index->to - index->from) / (2 * USUAL_WINDOWS) * (2 * i + 1);
 
 		add_window(chooser, (struct span){ at, at }, length);
 	}
@@ -172,21 +182,25 @@ static void choose_windows(struct chooser *chooser)
 	const struct index *index = chooser->index;
 	const int64_t frame = MIN(index->sets.count ? index->sets.items[0].budget : 16 * NS_PER_MS,
 				  index->to - index->from);
-	struct longest_spans late = longest_of_kind(chooser, LANE_VERDICTS, chooser->budget / VERDICT_SHARE);
+	struct longest_spans late =
+		longest_of_kind(chooser, LANE_VERDICTS, chooser->budget / VERDICT_SHARE);
 	const struct span *spans = late.spans.items;
 	size_t *taken = &chooser->detail->late_frames;
 
 	if (late.spans.count == late.most)
-		chooser->detail->shortest_verdict = spans[late.most - 1].to - spans[late.most - 1].from;
+		chooser->detail->shortest_verdict =
+			spans[late.most - 1].to - spans[late.most - 1].from;
 	if (late.spans.count && add_window(chooser, spans[0], frame))
 		++*taken;
 	add_usual_windows(chooser, frame);
-	while (*taken < MIN(late.spans.count, MAX_WINDOWS) && add_window(chooser, spans[*taken], frame))
+	while (*taken < MIN(late.spans.count, MAX_WINDOWS) &&
+	       add_window(chooser, spans[*taken], frame))
 		++*taken;
 	free(late.spans.items);
 
 	/* What room is left goes to the longest frames that were on time, or else zones. */
-	late = longest_of_kind(chooser, index->sets.count ? LANE_FRAMES : LANE_ZONES, MAX_WINDOWS / 4);
+	late = longest_of_kind(chooser, index->sets.count ? LANE_FRAMES : LANE_ZONES,
+			       MAX_WINDOWS / 4);
 	for (size_t i = 0; i < late.spans.count && add_window(chooser, late.spans.items[i], frame);)
 		i++;
 	free(late.spans.items);
@@ -202,7 +216,8 @@ static int compare_windows(const void *a, const void *b)
 static void add_piece(struct chooser *chooser, struct piece piece)
 {
 	struct detail *detail = chooser->detail;
-	struct piece *last = detail->pieces.count ? &detail->pieces.items[detail->pieces.count - 1] : NULL;
+	struct piece *last =
+		detail->pieces.count ? &detail->pieces.items[detail->pieces.count - 1] : NULL;
 
 	if (last && last->step == piece.step)
 		last->to = piece.to;
@@ -279,10 +294,12 @@ static void put_verdict(void *context, const struct box *box, const struct item 
 	put_entry(&writer->entries, box, is_kept ? item : NULL);
 }
 
-static uint64_t put_lane(struct answer *answer, const struct detail *detail, const struct lane *lane)
+static uint64_t put_lane(struct answer *answer, const struct detail *detail,
+			 const struct lane *lane)
 {
 	const struct piece whole = { -TIME_LIMIT, TIME_LIMIT, EXACT };
-	const bool is_whole = (lane->kind <= LANE_VERDICTS || lane->kind >= LANE_GAPS) && lane->count <= detail->most_frames;
+	const bool is_whole = (lane->kind <= LANE_VERDICTS || lane->kind >= LANE_GAPS) &&
+			      lane->count <= detail->most_frames;
 	struct lane_writer writer = { { answer, lane, .has_details = true },
 				      .shortest_verdict = detail->shortest_verdict };
 
@@ -290,7 +307,10 @@ static uint64_t put_lane(struct answer *answer, const struct detail *detail, con
 	for (size_t i = 0; i < (is_whole ? 1 : detail->pieces.count); i++) {
 		const struct piece *piece = is_whole ? &whole : &detail->pieces.items[i];
 		const bool are_verdicts = lane->kind == LANE_VERDICTS;
-		const struct lane_view view = { piece->from, piece->to, piece->step, true,
+		const struct lane_view view = { piece->from,
+						piece->to,
+						piece->step,
+						true,
 						are_verdicts ? put_verdict : put_entry,
 						are_verdicts ? (void *)&writer : &writer.entries };
 
@@ -314,7 +334,8 @@ uint64_t put_detail(struct answer *answer, const struct detail *detail)
 		for (size_t kind = 0; kind < LANE_KIND_COUNT; kind++)
 			for (size_t i = 0; i < lanes[kind].by_depth.count; i++)
 				if (lanes[kind].by_depth.items[i])
-					omitted += put_lane(answer, detail, lanes[kind].by_depth.items[i]);
+					omitted += put_lane(answer, detail,
+							    lanes[kind].by_depth.items[i]);
 	}
 	put_close(answer->out, '}');
 	put_open(answer->out, "pieces", '[');

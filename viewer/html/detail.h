@@ -10,13 +10,14 @@ struct piece {
 
 struct detail {
 	struct track_list order;
-	size_t shown; /* the first of those tracks; the rest have no lanes */
+	size_t shown;		    /* the first of those tracks; the rest have no lanes */
 	ARRAY(struct piece) pieces; /* in order, and covering all time */
 	bool is_whole;
 	int64_t overview_step;
-	size_t late_frames, crowded; /* that have a piece; and of all pieces, those that are not exact */
-	int64_t shortest_verdict;    /* the verdicts of frames that are no longer are left out */
-	uint64_t most_frames; /* a lane of frames or gaps is kept whole if it has no more */
+	size_t late_frames,
+		crowded; /* that have a piece; and of all pieces, those that are not exact */
+	int64_t shortest_verdict; /* the verdicts of frames that are no longer are left out */
+	uint64_t most_frames;	  /* a lane of frames or gaps is kept whole if it has no more */
 };
 
 /* For about `budget` boxes and items in all. */

@@ -49,7 +49,8 @@ static void omit_detail(struct page *page, const struct detail *detail, uint64_t
 	for (size_t i = 0; i < page->index.sets.count; i++) {
 		late += page->index.sets.items[i].late;
 		if (page->index.sets.items[i].count > detail->most_frames)
-			OMIT(page, "Single frames of set %zu, where the timeline has no detail.", i + 1);
+			OMIT(page, "Single frames of set %zu, where the timeline has no detail.",
+			     i + 1);
 	}
 	if (detail->is_whole)
 		return;
@@ -62,13 +63,15 @@ static void omit_detail(struct page *page, const struct detail *detail, uint64_t
 	     "The statistics and flame graph of a range without detail. Those of the whole trace "
 	     "come from all of its data.");
 	if (detail->crowded)
-		OMIT(page, "The shortest items in %zu stretches that were too crowded to keep whole.",
+		OMIT(page,
+		     "The shortest items in %zu stretches that were too crowded to keep whole.",
 		     detail->crowded);
 	if (detail->shown < detail->order.tracks.count)
-		OMIT(page, "The last %zu tracks, of %zu.", detail->order.tracks.count - detail->shown,
-		     detail->order.tracks.count);
+		OMIT(page, "The last %zu tracks, of %zu.",
+		     detail->order.tracks.count - detail->shown, detail->order.tracks.count);
 	if (verdicts)
-		OMIT(page, "The verdicts of %" PRIu64 " late frames; tracemark frames lists all.", verdicts);
+		OMIT(page, "The verdicts of %" PRIu64 " late frames; tracemark frames lists all.",
+		     verdicts);
 }
 
 static void put_timeline(struct page *page)
@@ -94,7 +97,8 @@ static void put_statistics(struct page *page)
 	omitted = put_totals(answer, &question, page->limits.rows, names, &count);
 	put_close(answer->out, '}');
 	if (omitted)
-		OMIT(page, "%zu rows of the whole trace's statistics, and those zones' histograms.", omitted);
+		OMIT(page, "%zu rows of the whole trace's statistics, and those zones' histograms.",
+		     omitted);
 	question.kinds = ZONE_KINDS;
 	put_histograms(answer, &question, names, count);
 }
@@ -164,7 +168,8 @@ static double pack(struct text json, struct buffer *data)
 	if (json.length > MAX_JSON_SIZE)
 		return (double)json.length / MAX_JSON_SIZE;
 	deflated = allocate(size, 1, data->error);
-	if (deflated && compress2(deflated, &size, (const Bytef *)json.data, json.length, 4) == Z_OK)
+	if (deflated &&
+	    compress2(deflated, &size, (const Bytef *)json.data, json.length, 4) == Z_OK)
 		put_base64(data, deflated, size);
 	else
 		error_no_memory(data->error);
@@ -215,7 +220,8 @@ void write_html(const struct export_request *request)
 	struct page page = { request, .limits = { 450000, MOST_ROWS, 40000, 600 } };
 	struct frames frames;
 
-	index_init(&page.index, trace_facts(request->trace), &request->filter, request->path, error);
+	index_init(&page.index, trace_facts(request->trace), &request->filter, request->path,
+		   error);
 	buffer_init(&page.left_out, error);
 	if (index_read(&page.index, request->trace, &request->filter, &frames, &request->frames))
 		index_add_verdicts(&page.index, &frames);

@@ -20,7 +20,8 @@ static struct item item_of_frame(struct index *index, const struct frame *frame)
 		.end = index_time(index, span->end),
 		.value = (int64_t)span->index,
 		.other = index_other(index, span->thread),
-		.flags = (frame->late ? ITEM_LATE : 0) | (span->lacks_events ? ITEM_INCOMPLETE : 0) |
+		.flags = (frame->late ? ITEM_LATE : 0) |
+			 (span->lacks_events ? ITEM_INCOMPLETE : 0) |
 			 (span->is_unfinished ? ITEM_UNFINISHED : 0),
 	};
 }
@@ -46,9 +47,9 @@ static void open_set(struct index *index, const struct frame_summary *summary)
 	const struct thread *thread = summary->set->thread;
 	const uint32_t other = index_other(index, thread);
 	struct track *drawer = other ? index->tracks.items[other] : NULL;
-	struct track *track = index_add_track(index, TRACK_FRAMES,
-					      index_label(index, summary->set->name),
-					      drawer ? drawer->title : 0);
+	struct track *track =
+		index_add_track(index, TRACK_FRAMES, index_label(index, summary->set->name),
+				drawer ? drawer->title : 0);
 	struct indexed_set *set = array_push(&index->sets, index->error);
 
 	if (!set || !index_lane(index, track, LANE_FRAMES, 0) ||
@@ -123,7 +124,8 @@ static void add_verdict(void *context, const struct frame *frame)
 	put_verdict(index, &indexer->more, frame);
 	item = item_of_frame(index, frame);
 	item.name = index_label(index, text_of(frame_cause_name(frame->verdict->cause)));
-	item.place = frame->is_hitch ? index_label_printf(index, "%" PRIx64, frame->verdict->key) : 0;
+	item.place =
+		frame->is_hitch ? index_label_printf(index, "%" PRIx64, frame->verdict->key) : 0;
 	item.text = frame->verdict->sentence;
 	item.more = buffer_text(&indexer->more);
 	index_add(index, index->sets.items[frame->summary->place].track, LANE_VERDICTS, 0, &item);
@@ -131,9 +133,12 @@ static void add_verdict(void *context, const struct frame *frame)
 }
 
 /* A ranked cause names its worst frame, whose verdict has the key. */
-static uint32_t key_of_cause(struct index *index, const struct indexed_set *set, const struct ranked_cause *cause)
+static uint32_t key_of_cause(struct index *index, const struct indexed_set *set,
+			     const struct ranked_cause *cause)
 {
-	struct lane_cursor cursor = lane_cursor_open(index_lane(index, set->track, LANE_VERDICTS, 0), &index->file, -TIME_LIMIT, TIME_LIMIT, index->error);
+	struct lane_cursor cursor =
+		lane_cursor_open(index_lane(index, set->track, LANE_VERDICTS, 0), &index->file,
+				 -TIME_LIMIT, TIME_LIMIT, index->error);
 	uint32_t key = 0;
 
 	cursor.shortest = cause->worst_cost;

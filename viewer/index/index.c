@@ -75,15 +75,16 @@ struct track *index_new_thread_track(struct index *index, const struct thread *t
 	struct track **known = array_at(&index->track_by_thread, thread->index, index->error);
 	const uint32_t title = thread->name ? index_label_of(index, thread->name)
 					    : index_label_printf(index, "thread %d", thread->tid);
-	struct track *track = index_add_track(index, TRACK_THREAD, title,
-					      thread->name ? index_label_printf(index, "%d", thread->tid) : 0);
+	struct track *track =
+		index_add_track(index, TRACK_THREAD, title,
+				thread->name ? index_label_printf(index, "%d", thread->tid) : 0);
 	const struct name *process = process_name(thread);
 
 	if (!known || !track)
 		return NULL;
 	if (thread->pid != NO_ID)
-		track->process = index_label_printf(index, "%s (%d)",
-						    process ? process->data : "process", thread->pid);
+		track->process = index_label_printf(
+			index, "%s (%d)", process ? process->data : "process", thread->pid);
 	track->kinship = kinship_of(thread, index->facts->command);
 	return *known = track;
 }

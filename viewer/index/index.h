@@ -38,7 +38,8 @@ struct track {
 	uint32_t title, note; /* labels; the note tells equal titles apart */
 	uint32_t process;     /* a label, or 0 */
 	enum kinship kinship;
-	int64_t busy;	  /* a thread's time on the CPU, or a display's events; the busiest come first */
+	int64_t busy; /* a thread's time on the CPU, or a display's events; the busiest come first
+		       */
 	double low, high; /* of a plot */
 	struct lane_list lanes[LANE_KIND_COUNT];
 };
@@ -57,9 +58,9 @@ struct indexed_set {
 	uint32_t source;
 	uint64_t count, late;
 	int64_t budget, late_after, median, p99, worst;
-	int64_t usual_start, usual_end; /* of the frame nearest to the median; or NO_TIME */
+	int64_t usual_start, usual_end;	    /* of the frame nearest to the median; or NO_TIME */
 	ARRAY(struct indexed_cause) causes; /* the costliest first */
-	int64_t cost; /* of all causes */
+	int64_t cost;			    /* of all causes */
 };
 
 struct indexed_event {
@@ -150,7 +151,8 @@ static inline struct track *index_thread_track(struct index *index, const struct
 /* For an item's `other`: 0 for NULL, and for the idle thread. */
 static inline uint32_t index_other(struct index *index, const struct thread *thread)
 {
-	const struct track *track = thread && thread->tid ? index_thread_track(index, thread) : NULL;
+	const struct track *track =
+		thread && thread->tid ? index_thread_track(index, thread) : NULL;
 
 	return track ? track->id : 0;
 }

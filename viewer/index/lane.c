@@ -15,7 +15,8 @@
 static bool read_stored(const struct spill_buffer *file, uint64_t offset, void *bytes, size_t size,
 			struct error *error)
 {
-	const size_t on_disk = offset < file->written ? (size_t)MIN(file->written - offset, size) : 0;
+	const size_t on_disk =
+		offset < file->written ? (size_t)MIN(file->written - offset, size) : 0;
 
 	if (on_disk && read_at(file->fd, bytes, on_disk, offset) != (ssize_t)on_disk)
 		return error_set_errno(error, "cannot read the index back");
@@ -133,7 +134,8 @@ static void seal_leaf(struct lane *lane, struct spill_buffer *file)
 	if (leaf) {
 		leaf->items_size = (uint32_t)lane->tail.count;
 		spill_put(file, lane->tail.items, lane->tail.count);
-		for (size_t height = 0; !file->buffer.error->failed && add_parent(lane, file, height);)
+		for (size_t height = 0;
+		     !file->buffer.error->failed && add_parent(lane, file, height);)
 			height++;
 	}
 	lane->tail.count = 0;
@@ -211,8 +213,8 @@ static bool enter_leaf(struct lane_cursor *cursor, size_t leaf)
 struct lane_cursor lane_cursor_open(const struct lane *lane, const struct spill_buffer *file,
 				    int64_t from, int64_t to, struct error *error)
 {
-	return (struct lane_cursor){ from, to, .names = UINT64_MAX, .lane = lane, .file = file,
-				     .error = error };
+	return (struct lane_cursor){ from,	   to,		 .names = UINT64_MAX,
+				     .lane = lane, .file = file, .error = error };
 }
 
 bool lane_cursor_next_leaf(struct lane_cursor *cursor)
@@ -220,7 +222,8 @@ bool lane_cursor_next_leaf(struct lane_cursor *cursor)
 	const size_t last = node_count(cursor->lane, 0);
 
 	while (cursor->leaves_taken <= last) {
-		const size_t leaf = cursor->backwards ? last - cursor->leaves_taken : cursor->leaves_taken;
+		const size_t leaf =
+			cursor->backwards ? last - cursor->leaves_taken : cursor->leaves_taken;
 		const struct extent *extent = leaf_extent(cursor->lane, leaf);
 
 		cursor->leaves_taken++;
@@ -291,7 +294,8 @@ static void view_leaf(struct view_walk *walk, size_t leaf)
 		return;
 	for (const uint8_t *at = cursor->at; cursor->items_left; cursor->items_left--) {
 		at = item_unpack(at, &item);
-		if (item.start <= view->to && (view->by_start ? item.start : item.end) >= view->from) {
+		if (item.start <= view->to &&
+		    (view->by_start ? item.start : item.end) >= view->from) {
 			const struct box box = box_of(cursor->lane, &item);
 
 			take_box(walk, &box, &item);
@@ -309,7 +313,8 @@ static void view_node(struct view_walk *walk, size_t height, size_t place)
 
 	if (extent->start > view->to || extent->end < view->from)
 		return;
-	if (grain_of(extent) <= view->step && extent->start >= view->from && extent->end <= view->to) {
+	if (grain_of(extent) <= view->step && extent->start >= view->from &&
+	    extent->end <= view->to) {
 		if (read_stored(walk->cursor.file, node->offset, boxes,
 				node->box_count * sizeof(*boxes), walk->cursor.error))
 			for (uint32_t i = 0; i < node->box_count; i++)
@@ -330,8 +335,8 @@ void lane_view(const struct lane *lane, const struct spill_buffer *file,
 
 	/* At each level, the nodes that have no parent yet. */
 	for (size_t height = lane->levels.count; height-- > 0;)
-		for (size_t i = node_count(lane, height + 1) * FAN_OUT; i < node_count(lane, height);
-		     i++)
+		for (size_t i = node_count(lane, height + 1) * FAN_OUT;
+		     i < node_count(lane, height); i++)
 			view_node(&walk, height, i);
 	view_leaf(&walk, node_count(lane, 0));
 	flush_box(&walk);

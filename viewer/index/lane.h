@@ -13,22 +13,23 @@
 
 /* In the order in which a track shows them. The comments say what an item's members hold. */
 enum lane_kind {
-	LANE_FRAMES,	/* value: the frame's number; other: its thread */
-	LANE_VERDICTS,	/* of late frames. name: the cause; place: the verdict's key; value as above */
-	LANE_STATES,	/* value: its unrecorded time; other: the waker; place: the CPU, from 1 */
-	LANE_ZONES,	/* a lane for each depth. value: its children's time; place: FILE:LINE */
-	LANE_OVERLAPS,	/* zones that do not nest */
-	LANE_STALLS,	/* the kernel's search for memory */
-	LANE_LOCKS,	/* waits and holds. other: who held it; place: FILE:LINE */
-	LANE_SAMPLES,	/* a lane for each event. name: the function; place: a call; value: weight */
-	LANE_MESSAGES,	/* text: the message */
-	LANE_STAYS,	/* on a CPU. other: the thread */
-	LANE_JOBS,	/* other: the owner; value: when it was submitted */
+	LANE_FRAMES,   /* value: the frame's number; other: its thread */
+	LANE_VERDICTS, /* of late frames. name: the cause; place: the verdict's key; value as above
+			*/
+	LANE_STATES,   /* value: its unrecorded time; other: the waker; place: the CPU, from 1 */
+	LANE_ZONES,    /* a lane for each depth. value: its children's time; place: FILE:LINE */
+	LANE_OVERLAPS, /* zones that do not nest */
+	LANE_STALLS,   /* the kernel's search for memory */
+	LANE_LOCKS,    /* waits and holds. other: who held it; place: FILE:LINE */
+	LANE_SAMPLES,  /* a lane for each event. name: the function; place: a call; value: weight */
+	LANE_MESSAGES, /* text: the message */
+	LANE_STAYS,    /* on a CPU. other: the thread */
+	LANE_JOBS,     /* other: the owner; value: when it was submitted */
 	LANE_GPU_ZONES, /* as zones; other: who reported it */
 	LANE_VBLANKS,	/* value: its number */
 	LANE_FLIPS,	/* other: who asked for it; value: when */
 	LANE_PLOT,	/* each lasts until the next. value: see real_of_value() */
-	LANE_GAPS,	/* name: the reason; value: how many events were lost; place: as for states */
+	LANE_GAPS, /* name: the reason; value: how many events were lost; place: as for states */
 	LANE_UNRECORDED,
 	LANE_KIND_COUNT,
 };
@@ -36,8 +37,8 @@ enum lane_kind {
 /* Stands for items that lie too close together to be told apart. */
 struct box {
 	int64_t start, end;
-	int64_t busy;	 /* their lengths, added up; a thread's sleep does not count */
-	int64_t longest; /* of those lengths */
+	int64_t busy;	  /* their lengths, added up; a thread's sleep does not count */
+	int64_t longest;  /* of those lengths */
 	double low, high; /* of a plot's values */
 	uint32_t count;	  /* at most UINT32_MAX */
 	uint32_t name;	  /* of the longest */
@@ -72,7 +73,7 @@ struct lane {
 	int64_t end;	  /* the latest of its items' */
 	int64_t last_end; /* of the item that came last */
 	struct extent tail_extent;
-	ARRAY(uint8_t) tail;		  /* the leaf that is being filled */
+	ARRAY(uint8_t) tail;		 /* the leaf that is being filled */
 	ARRAY(struct lane_level) levels; /* the leaves first */
 };
 
@@ -90,7 +91,7 @@ typedef void box_visit(void *context, const struct box *box, const struct item *
 
 struct lane_view {
 	int64_t from, to;
-	int64_t step; /* the widest that a box of several items may be; -1 keeps all apart */
+	int64_t step;  /* the widest that a box of several items may be; -1 keeps all apart */
 	bool by_start; /* takes what starts from `from` to `to`, not all that touches that time */
 	box_visit *visit;
 	void *context;
@@ -105,7 +106,7 @@ struct lane_cursor {
 	int64_t shortest;
 	uint64_t names;	 /* leaves that have none of these bits are skipped, */
 	bool wants_text; /* unless this is set and they have texts */
-	bool backwards;	 /* takes the leaves from the last; each is still read from its first item */
+	bool backwards; /* takes the leaves from the last; each is still read from its first item */
 
 	struct item item;
 	uint64_t position; /* of `item`; it is greater for those that were added later */

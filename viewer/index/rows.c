@@ -103,10 +103,9 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 	struct indexer *indexer = indexer_of(sink);
 	struct index *index = indexer->index;
 	struct track *track = index_thread_track(index, zone->thread);
-	struct item item = item_between(index, zone->start,
-					zone->is_unfinished
-						? zone->start + unfinished_zone_length(zone)
-						: zone->end);
+	struct item item = item_between(
+		index, zone->start,
+		zone->is_unfinished ? zone->start + unfinished_zone_length(zone) : zone->end);
 
 	item.name = index_label_of(index, zone->name);
 	item.place = site_label(indexer, zone->file, zone->line);
@@ -186,7 +185,8 @@ static void add_lock(struct sink *sink, const struct acquisition *lock)
 	const bool got_it = lock->acquired != NO_TIME;
 
 	if (lock->contended || !got_it) {
-		struct item wait = item_between(index, lock->start, got_it ? lock->acquired : lock->end);
+		struct item wait =
+			item_between(index, lock->start, got_it ? lock->acquired : lock->end);
 
 		wait.flags = ITEM_WAITS | (lock->stuck ? ITEM_UNFINISHED : 0);
 		wait.other = index_other(index, lock->holder);
@@ -258,7 +258,8 @@ static uint32_t call_of(struct indexer *indexer, const struct sample *sample)
 {
 	const bool lasts = !name_is_lent(sample->stack) && !name_is_lent(sample->lines);
 	const uint64_t stack = (uintptr_t)sample->stack + sample->is_wait;
-	uint32_t call = lasts ? map_get_number(&indexer->stacks, stack, (uintptr_t)sample->lines) : 0;
+	uint32_t call =
+		lasts ? map_get_number(&indexer->stacks, stack, (uintptr_t)sample->lines) : 0;
 
 	if (!call && (call = add_calls(indexer->index, sample)) && lasts)
 		map_put_number(&indexer->stacks, stack, (uintptr_t)sample->lines, call,
@@ -277,7 +278,9 @@ static void add_sample(struct sink *sink, const struct sample *sample)
 
 	while (event < index->sample_events.count && index->sample_events.items[event].name != name)
 		event++;
-	if (event == MAX_SAMPLE_EVENTS || (event == index->sample_events.count && !array_extend(&index->sample_events, index->error)) ||
+	if (event == MAX_SAMPLE_EVENTS ||
+	    (event == index->sample_events.count &&
+	     !array_extend(&index->sample_events, index->error)) ||
 	    !(call = call_of(indexer, sample)))
 		return;
 	index->sample_events.items[event] =
@@ -306,7 +309,8 @@ static void add_stay(struct sink *sink, const struct stay *stay)
 	if (!cpu)
 		cpu = keep_track(indexer, KEY_CPU, stay->cpu,
 				 index_add_track(index, TRACK_CPU,
-						 index_label_printf(index, "CPU %u", stay->cpu), 0));
+						 index_label_printf(index, "CPU %u", stay->cpu),
+						 0));
 	item.name = index->tracks.items[item.other]->title;
 	item.flags = stay->complete ? 0 : ITEM_INCOMPLETE;
 	index_add(index, cpu, LANE_STAYS, 0, &item);
@@ -334,12 +338,12 @@ static void add_job(struct sink *sink, const struct job *job)
 	if (start == NO_TIME)
 		return;
 	if (!track)
-		track = keep_track(indexer, KEY_QUEUE, job->queue->index,
-				   index_add_track(index, TRACK_QUEUE,
-						   index_label_of(index, job->queue->name),
-						   job->queue->is_software
-							   ? index_label(index, TEXT("software"))
-							   : index_label_of(index, job->queue->device)));
+		track = keep_track(
+			indexer, KEY_QUEUE, job->queue->index,
+			index_add_track(index, TRACK_QUEUE, index_label_of(index, job->queue->name),
+					job->queue->is_software
+						? index_label(index, TEXT("software"))
+						: index_label_of(index, job->queue->device)));
 	item = item_between(index, start, job->end);
 	item.other = index_other(index, job->owner);
 	item.name = job_label(index, job, item.other);
@@ -392,9 +396,11 @@ static struct track *display_track(struct indexer *indexer, const struct display
 
 	if (!track) {
 		const char *name = display->name->data;
-		const uint32_t title = index_label_printf(indexer->index, "%s%s", is_digit(*name) ? "display " : "", name);
+		const uint32_t title = index_label_printf(indexer->index, "%s%s",
+							  is_digit(*name) ? "display " : "", name);
 
-		track = keep_track(indexer, KEY_DISPLAY, display->index, index_add_track(indexer->index, TRACK_DISPLAY, title, 0));
+		track = keep_track(indexer, KEY_DISPLAY, display->index,
+				   index_add_track(indexer->index, TRACK_DISPLAY, title, 0));
 	}
 	if (track)
 		track->busy++;
@@ -425,8 +431,9 @@ static void add_gap(struct sink *sink, const struct gap *gap)
 {
 	struct index *index = indexer_of(sink)->index;
 	const bool has_times = gap->start != NO_TIME && gap->end != NO_TIME;
-	struct item item = has_times ? item_between(index, gap->start, gap->end)
-				     : (struct item){ index->to, index->to, .flags = ITEM_INCOMPLETE };
+	struct item item =
+		has_times ? item_between(index, gap->start, gap->end)
+			  : (struct item){ index->to, index->to, .flags = ITEM_INCOMPLETE };
 
 	item.name = index_label(index, text_of(gap->reason));
 	item.value = (int64_t)MIN(gap->lost, (uint64_t)INT64_MAX);
@@ -452,12 +459,14 @@ static struct plot *open_plot(struct indexer *indexer, const struct counter *cou
 	struct index *index = indexer->index;
 	const struct track *writer =
 		counter->thread ? index_thread_track(index, counter->thread) : NULL;
-	struct track *track = index_add_track(index, TRACK_PLOT, index_label_of(index, counter->name),
-					      index_label_of(index, counter->unit));
+	struct track *track =
+		index_add_track(index, TRACK_PLOT, index_label_of(index, counter->name),
+				index_label_of(index, counter->unit));
 	struct plot *plot = arena_allocate(&indexer->arena, sizeof(*plot), index->error);
 
 	if (!track || !plot ||
-	    !map_put(&indexer->plots, counter->name->index, (uint32_t)counter->pid, plot, index->error))
+	    !map_put(&indexer->plots, counter->name->index, (uint32_t)counter->pid, plot,
+		     index->error))
 		return NULL;
 	if (writer) {
 		track->process = writer->process;

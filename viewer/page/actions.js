@@ -7,7 +7,16 @@ import { change, chosenSet, laneIds, laneOf, state, trace } from "./state.js";
 
 const NARROWEST_VIEW = 20;
 
-export const SEARCHED_KINDS = ["zones", "overlaps", "stalls", "locks", "samples", "messages", "jobs", "gpu_zones"];
+export const SEARCHED_KINDS = [
+	"zones",
+	"overlaps",
+	"stalls",
+	"locks",
+	"samples",
+	"messages",
+	"jobs",
+	"gpu_zones",
+];
 
 /**
  * Moves a span so that it shows the trace, with at most a little room at either end.
@@ -18,7 +27,10 @@ export function withinTrace({ from, to }) {
 	const most = Math.max(1.04 * (whole.to - whole.from), NARROWEST_VIEW);
 	const length = Math.min(Math.max(to - from, NARROWEST_VIEW), most);
 	const room = Math.min(length / 4, most - (whole.to - whole.from)) / 2;
-	const start = Math.max(Math.min((from + to - length) / 2, whole.to + room - length), whole.from - room);
+	const start = Math.max(
+		Math.min((from + to - length) / 2, whole.to + room - length),
+		whole.from - room,
+	);
 	return { from: start, to: start + length };
 }
 
@@ -71,7 +83,8 @@ function bringIntoView(item) {
 	const middle = (item.start + item.end) / 2;
 	if (lengthOf(item) && lengthOf(item) < (to - from) / 200) fit(spanOfEntry(item), 6);
 	else if (lengthOf(item) > to - from) fit(spanOfEntry(item));
-	else if (item.start < from || item.end > to) setView(panned(state.view, (middle - from) / (to - from) - 0.5));
+	else if (item.start < from || item.end > to)
+		setView(panned(state.view, (middle - from) / (to - from) - 0.5));
 }
 
 /** @param {string} text */
@@ -87,7 +100,8 @@ export function goToItem(item, tab = "selection") {
 	if (!item) return;
 	const { track } = laneOf(item);
 	bringIntoView(item);
-	if (state.hidden.includes(track.id)) change({ hidden: state.hidden.filter((id) => id !== track.id) });
+	if (state.hidden.includes(track.id))
+		change({ hidden: state.hidden.filter((id) => id !== track.id) });
 	change({ item, tab });
 }
 
@@ -96,7 +110,12 @@ export function goToItem(item, tab = "selection") {
  * @param {Entry} entry
  */
 export async function itemOf(entry) {
-	const question = { lanes: [entry.lane], ...spanOfEntry(entry), longest: lengthOf(entry), limit: 8 };
+	const question = {
+		lanes: [entry.lane],
+		...spanOfEntry(entry),
+		longest: lengthOf(entry),
+		limit: 8,
+	};
 	const near = await trace.source.items({ ...question, order: "longest" });
 	return near.find((item) => item.start >= entry.start && item.end <= entry.end);
 }
@@ -139,7 +158,8 @@ export async function stepFrame(order, onlyLate) {
 	const edge = order === "next" ? state.view.from : state.view.to;
 	const start = Math.round(state.frame?.start ?? edge);
 	const after = [start, order === "next" ? 2 ** 31 : 0, 0];
-	if (onlyLate && state.cause) await chooseFrame(await findFrame({ order, after, place: state.cause }, "verdicts"));
+	if (onlyLate && state.cause)
+		await chooseFrame(await findFrame({ order, after, place: state.cause }, "verdicts"));
 	else await chooseFrame(await findFrame({ order, after, flags: onlyLate ? LATE : 0 }));
 }
 
@@ -160,7 +180,10 @@ export async function stepMatch(order) {
 	if (!state.search) return;
 	const question = { text: state.search, kinds: SEARCHED_KINDS, order };
 	const edge = Math.round(order === "next" ? state.view.from : state.view.to);
-	const [match] = await trace.source.items({ ...question, after: state.item ? keyOf(state.item) : [edge, 0, 0] });
+	const [match] = await trace.source.items({
+		...question,
+		after: state.item ? keyOf(state.item) : [edge, 0, 0],
+	});
 	goToItem(match ?? (await trace.source.items(question))[0]);
 }
 

@@ -36,7 +36,8 @@ export function addressOfState() {
 export async function readAddress() {
 	const members = new URLSearchParams(location.hash.slice(1));
 	/** @param {string} key */
-	const numbers = (key) => (members.get(key) || "none").split("_").map(Number).filter(Number.isSafeInteger);
+	const numbers = (key) =>
+		(members.get(key) || "none").split("_").map(Number).filter(Number.isSafeInteger);
 	/** @param {string} key */
 	const span = (key) => {
 		const [from = 0, to = 0] = numbers(key);
@@ -48,8 +49,13 @@ export async function readAddress() {
 	const [start = 0, lane = -1, position = 0] = numbers("item");
 
 	change({ set: sets[set] ? set : 0 });
-	const frame = number === undefined ? undefined : await findFrame({ least_value: number, most_value: number });
-	const near = trace.lanes.has(lane) ? await trace.source.items({ lanes: [lane], after: [start, lane, 0], limit: 100 }) : [];
+	const frame =
+		number === undefined
+			? undefined
+			: await findFrame({ least_value: number, most_value: number });
+	const near = trace.lanes.has(lane)
+		? await trace.source.items({ lanes: [lane], after: [start, lane, 0], limit: 100 })
+		: [];
 	const together = near.filter((item) => item.start === start);
 	change({
 		view: withinTrace(span("view") ?? { from: 2 * from - to, to: 2 * to - from }),
@@ -60,8 +66,11 @@ export async function readAddress() {
 		cause: Math.max(numbers("cause")[0] ?? 0, 0),
 		item: together.find((item) => item.position === position) ?? together[0] ?? null,
 		search: members.get("search") ?? "",
-		tab: members.get("tab") ?? (sets.length || trace.overview.is_live ? "causes" : "statistics"),
-		pinned: members.has("pinned") ? numbers("pinned") : sets.slice(0, 1).map(({ track }) => track),
+		tab:
+			members.get("tab") ?? (sets.length || trace.overview.is_live ? "causes" : "statistics"),
+		pinned: members.has("pinned")
+			? numbers("pinned")
+			: sets.slice(0, 1).map(({ track }) => track),
 		hidden: numbers("hidden"),
 		filter: members.get("filter") ?? "",
 	});
@@ -76,7 +85,23 @@ export function keepAddress() {
 		paidUntil = Math.max(paidUntil, now - ADDRESS_BURST * ADDRESS_PAUSE_MS) + ADDRESS_PAUSE_MS;
 		if (paidUntil > now) await new Promise((done) => setTimeout(done, paidUntil - now));
 	});
-	watch(["range", "set", "frame", "usual", "cause", "item", "search", "tab", "pinned", "hidden", "filter", "follows"], write);
+	watch(
+		[
+			"range",
+			"set",
+			"frame",
+			"usual",
+			"cause",
+			"item",
+			"search",
+			"tab",
+			"pinned",
+			"hidden",
+			"filter",
+			"follows",
+		],
+		write,
+	);
 	watch(["view"], () => state.follows || write());
 	addEventListener("hashchange", () => perform(readAddress()));
 }

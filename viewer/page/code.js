@@ -42,7 +42,9 @@ export async function codeCard(label, event) {
 	const { file, line } = splitPlace(label);
 	const { has_folder, path, text } = await trace.source.file(label);
 	if (!text) {
-		const why = has_folder ? "That file is not in the folder that --source names." : "tracemark view --source FOLDER shows the lines.";
+		const why = has_folder
+			? "That file is not in the folder that --source names."
+			: "tracemark view --source FOLDER shows the lines.";
 		return card(nameOf(label), remark(why));
 	}
 	const events = trace.overview.sample_events;
@@ -53,15 +55,33 @@ export async function codeCard(label, event) {
 	const weightLabel = events[event]?.is_count ? countLabel : timeLabel;
 	const first = Math.max(line - LINES_BEFORE, 1);
 
-	const rows = text.split(/\r?\n/).slice(first - 1, line + LINES_AFTER).map((words, i) => {
-		const { self = 0, total = 0 } = weights.get(first + i) ?? {};
-		const cells = [total, self].map((weight) => html("td", { class: "number" }, weight ? weightLabel(weight) : ""));
-		const spelled = words.split("\t").map(visible).join("\t");
-		const row = html("tr", { class: first + i === line ? "own" : "" }, ...(flame ? cells : []), html("td", { class: "number quiet" }, String(first + i)), html("td", { class: "line" }, spelled));
-		row.style.setProperty("--share", `${(45 * total) / heaviest}%`);
-		return row;
-	});
-	const titles = [...(flame ? ["total", "self"] : []), "line"].map((title) => html("th", { class: "number" }, title));
-	const table = html("table", { class: "code", "aria-label": "Source" }, html("tr", {}, ...titles, html("td")), ...rows);
+	const rows = text
+		.split(/\r?\n/)
+		.slice(first - 1, line + LINES_AFTER)
+		.map((words, i) => {
+			const { self = 0, total = 0 } = weights.get(first + i) ?? {};
+			const cells = [total, self].map((weight) =>
+				html("td", { class: "number" }, weight ? weightLabel(weight) : ""),
+			);
+			const spelled = words.split("\t").map(visible).join("\t");
+			const row = html(
+				"tr",
+				{ class: first + i === line ? "own" : "" },
+				...(flame ? cells : []),
+				html("td", { class: "number quiet" }, String(first + i)),
+				html("td", { class: "line" }, spelled),
+			);
+			row.style.setProperty("--share", `${(45 * total) / heaviest}%`);
+			return row;
+		});
+	const titles = [...(flame ? ["total", "self"] : []), "line"].map((title) =>
+		html("th", { class: "number" }, title),
+	);
+	const table = html(
+		"table",
+		{ class: "code", "aria-label": "Source" },
+		html("tr", {}, ...titles, html("td")),
+		...rows,
+	);
 	return card(`${visible(path ?? "")}:${line}`, html("div", { class: "table" }, table));
 }

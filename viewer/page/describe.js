@@ -78,14 +78,24 @@ export function summaryOf(entry) {
 	const where = `${nounOf(entry)} on ${trackName(track.id)}`;
 
 	if (entry.count && kind === "plot")
-		return [`${valueLabel(track, entry.busy)} to ${valueLabel(track, entry.peak)}`, nameOf(track.title)];
+		return [
+			`${valueLabel(track, entry.busy)} to ${valueLabel(track, entry.peak)}`,
+			nameOf(track.title),
+		];
 	if (entry.count > 1) {
-		const longest = entry.peak ? `the longest: ${nameOf(entry.name)} ${timeLabel(entry.peak)}` : "";
+		const longest = entry.peak
+			? `the longest: ${nameOf(entry.name)} ${timeLabel(entry.peak)}`
+			: "";
 		return [titleOf(entry), longest, trackName(track.id)].filter(Boolean);
 	}
 	const length = lengthOf(entry) && kind !== "plot" ? timeLabel(lengthOf(entry)) : "";
-	const self = kind.endsWith("zones") && entry.value ? `self ${timeLabel(lengthOf(entry) - entry.value)}` : "";
-	const facts = [length, self, entry.flags & LATE ? "late" : "", flawOf(entry)].filter(Boolean).join(", ");
+	const self =
+		kind.endsWith("zones") && entry.value
+			? `self ${timeLabel(lengthOf(entry) - entry.value)}`
+			: "";
+	const facts = [length, self, entry.flags & LATE ? "late" : "", flawOf(entry)]
+		.filter(Boolean)
+		.join(", ");
 	const verdict = kind === "verdicts" ? visible(entry.text) : "";
 	return [titleOf(entry), facts, verdict || where].filter(Boolean);
 }

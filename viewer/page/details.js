@@ -15,7 +15,13 @@ import { laneOf, perform, state, trace, trackName } from "./state.js";
 
 const LISTED_CHILDREN = 100;
 /** @type {Record<string, string>} What an item's `other` is to it. */
-const OTHER_ROLES = { locks: "held by", stays: "thread", jobs: "submitted by", flips: "asked for by", gpu_zones: "reported by" };
+const OTHER_ROLES = {
+	locks: "held by",
+	stays: "thread",
+	jobs: "submitted by",
+	flips: "asked for by",
+	gpu_zones: "reported by",
+};
 
 /**
  * Leads to what a thread was doing at some time: its innermost zone, or else its state.
@@ -24,8 +30,15 @@ const OTHER_ROLES = { locks: "held by", stays: "thread", jobs: "submitted by", f
  */
 function threadLink(track, time) {
 	const go = async () => {
-		const items = await trace.source.items({ track, kinds: ["zones", "states"], from: time, to: time, limit: 200 });
-		const rank = (/** @type {Entry} */ item) => (laneOf(item).kind === "zones" ? laneOf(item).depth : -1);
+		const items = await trace.source.items({
+			track,
+			kinds: ["zones", "states"],
+			from: time,
+			to: time,
+			limit: 200,
+		});
+		const rank = (/** @type {Entry} */ item) =>
+			laneOf(item).kind === "zones" ? laneOf(item).depth : -1;
 		goToItem(items.sort((a, b) => rank(b) - rank(a))[0]);
 	};
 	return link(trackName(track), () => perform(go()));
@@ -51,7 +64,10 @@ function ownFacts(item) {
 		["source", (isZone || kind === "locks") && nameOf(place)],
 		["CPU", (kind === "states" || kind === "gaps") && place > 0 && String(place - 1)],
 		["events lost", kind === "gaps" && value > 0 && countLabel(value)],
-		[nameOf(event?.name), kind === "samples" && (event?.is_count ? countLabel(value) : timeLabel(value))],
+		[
+			nameOf(event?.name),
+			kind === "samples" && (event?.is_count ? countLabel(value) : timeLabel(value)),
+		],
 		[role ?? "", role && other > 0 && threadLink(other, since)],
 		["waited", since < item.start && timeLabel(item.start - since)],
 		["note", isZone && visible(item.text)],
@@ -63,8 +79,13 @@ function ownFacts(item) {
  * @returns {Fact[]}
  */
 function statedFacts({ more = {} }) {
-	const stated = Object.entries(more).filter(([key]) => !["stack", "lines", "color", "path", "parts", "threads"].includes(key));
-	return stated.map(([key, value]) => [key.replaceAll("_", " "), key.endsWith("_wait") ? timeLabel(value) : visible(String(value))]);
+	const stated = Object.entries(more).filter(
+		([key]) => !["stack", "lines", "color", "path", "parts", "threads"].includes(key),
+	);
+	return stated.map(([key, value]) => [
+		key.replaceAll("_", " "),
+		key.endsWith("_wait") ? timeLabel(value) : visible(String(value)),
+	]);
 }
 
 /**
@@ -74,8 +95,16 @@ function statedFacts({ more = {} }) {
 async function relatedFacts(item) {
 	const wakeup = await wakeupOf(item);
 	const jobs = await jobsOf(item);
-	const waker = wakeup && (wakeup.flags & BY_INTERRUPT ? "an interrupt" : threadLink(wakeup.other, wakeTime(wakeup)));
-	const jobLinks = jobs.map((job) => html("div", {}, link(`${titleOf(job)}, ${timeLabel(lengthOf(job))}`, () => goToItem(job))));
+	const waker =
+		wakeup &&
+		(wakeup.flags & BY_INTERRUPT ? "an interrupt" : threadLink(wakeup.other, wakeTime(wakeup)));
+	const jobLinks = jobs.map((job) =>
+		html(
+			"div",
+			{},
+			link(`${titleOf(job)}, ${timeLabel(lengthOf(job))}`, () => goToItem(job)),
+		),
+	);
 	return [
 		["woken by", waker],
 		["GPU jobs", jobs.length > 0 && html("div", {}, ...jobLinks)],
@@ -87,17 +116,43 @@ async function familyCards(zone) {
 	const { kind, depth, track } = laneOf(zone);
 	const lanes = track.lanes.filter((lane) => lane.kind === kind);
 	/** @type {(ids: {id: number}[], question: import("./source.js").Question) => Promise<Entry[]>} */
-	const ask = async (some, question) => (some.length ? trace.source.items({ lanes: some.map(({ id }) => id), ...question }) : []);
-	const around = await ask(lanes.filter((lane) => lane.depth < depth), { from: zone.end, to: zone.end, limit: 500 });
-	const inside = await ask(lanes.filter((lane) => lane.depth === depth + 1), { ...spanOfEntry(zone), order: "longest", limit: LISTED_CHILDREN });
-	const parents = around.filter(({ start }) => start <= zone.start).sort((a, b) => laneOf(b).depth - laneOf(a).depth);
+	const ask = async (some, question) =>
+		some.length ? trace.source.items({ lanes: some.map(({ id }) => id), ...question }) : [];
+	const around = await ask(
+		lanes.filter((lane) => lane.depth < depth),
+		{ from: zone.end, to: zone.end, limit: 500 },
+	);
+	const inside = await ask(
+		lanes.filter((lane) => lane.depth === depth + 1),
+		{ ...spanOfEntry(zone), order: "longest", limit: LISTED_CHILDREN },
+	);
+	const parents = around
+		.filter(({ start }) => start <= zone.start)
+		.sort((a, b) => laneOf(b).depth - laneOf(a).depth);
 	const children = inside.filter(({ start, end }) => start >= zone.start && end <= zone.end);
 	/** @param {Entry[]} zones */
 	const list = (zones) =>
-		html("ol", { class: "zones" }, ...zones.map((each) => html("li", {}, html("span", { class: "quiet" }, timeLabel(lengthOf(each))), " ", link(nameOf(each.name), () => goToItem(each)))));
+		html(
+			"ol",
+			{ class: "zones" },
+			...zones.map((each) =>
+				html(
+					"li",
+					{},
+					html("span", { class: "quiet" }, timeLabel(lengthOf(each))),
+					" ",
+					link(nameOf(each.name), () => goToItem(each)),
+				),
+			),
+		);
 	const parts = [
 		parents.length ? card("Parents", list(parents)) : null,
-		children.length ? card(inside.length === LISTED_CHILDREN ? "Longest children" : "Children", list(children)) : null,
+		children.length
+			? card(
+					inside.length === LISTED_CHILDREN ? "Longest children" : "Children",
+					list(children),
+				)
+			: null,
 	].filter((part) => part !== null);
 
 	return parts.length ? [html("div", { class: "family" }, ...parts)] : [];
@@ -115,8 +170,12 @@ function stackOf(item) {
 		return frames;
 	}
 	/** @type {string[][]} */
-	const [names = [], lines = []] = ["stack", "lines"].map((key) => item.more?.[key]?.split(";") ?? []);
-	return names.map((name, i) => ({ name: visible(name), line: visible(lines[i] ?? ""), label: 0 })).reverse();
+	const [names = [], lines = []] = ["stack", "lines"].map(
+		(key) => item.more?.[key]?.split(";") ?? [],
+	);
+	return names
+		.map((name, i) => ({ name: visible(name), line: visible(lines[i] ?? ""), label: 0 }))
+		.reverse();
 }
 
 /** @param {Entry} item */
@@ -127,9 +186,16 @@ async function codeCards(item) {
 	const hasSite = kind.endsWith("zones") || kind === "overlaps" || kind === "locks";
 	const places = hasSite ? [item.place] : stack.map(({ label }) => label);
 	const code = html("div", { class: "code-place" });
-	const show = async (/** @type {number} */ label) => code.replaceChildren(await codeCard(label, event));
+	const show = async (/** @type {number} */ label) =>
+		code.replaceChildren(await codeCard(label, event));
 	const frames = stack.map(({ name, line, label }) =>
-		html("li", {}, name, " ", label ? link(line, () => perform(show(label))) : html("span", { class: "quiet" }, line)),
+		html(
+			"li",
+			{},
+			name,
+			" ",
+			label ? link(line, () => perform(show(label))) : html("span", { class: "quiet" }, line),
+		),
 	);
 
 	for (const label of places.filter(Boolean)) {
@@ -137,15 +203,35 @@ async function codeCards(item) {
 		if (text) await show(label);
 		if (text || !has_folder) break;
 	}
-	return [...(stack.length ? [card("Stack", html("ol", { class: "stack" }, ...frames))] : []), code];
+	return [
+		...(stack.length ? [card("Stack", html("ol", { class: "stack" }, ...frames))] : []),
+		code,
+	];
 }
 
 export async function selectionPanel() {
 	const { item } = state;
-	if (!item) return [remark("Click an item in the timeline, or go there with Tab and use the arrow keys.")];
+	if (!item)
+		return [
+			remark("Click an item in the timeline, or go there with Tab and use the arrow keys."),
+		];
 	const { kind, track } = laneOf(item);
-	const facts = factList([[nounOf(item), `on ${trackName(track.id)}`], ...ownFacts(item), ...statedFacts(item), ...(await relatedFacts(item))]);
-	const samples = kind === "zones" ? await trace.source.items({ track: track.id, kinds: ["samples"], longest: 0, ...spanOfEntry(item), limit: 200 }) : [];
+	const facts = factList([
+		[nounOf(item), `on ${trackName(track.id)}`],
+		...ownFacts(item),
+		...statedFacts(item),
+		...(await relatedFacts(item)),
+	]);
+	const samples =
+		kind === "zones"
+			? await trace.source.items({
+					track: track.id,
+					kinds: ["samples"],
+					longest: 0,
+					...spanOfEntry(item),
+					limit: 200,
+				})
+			: [];
 
 	return [
 		card(titleOf(item), facts),

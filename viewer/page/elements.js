@@ -77,7 +77,12 @@ export function textField(label, action) {
  * @param {Child[]} children
  */
 export function card(title, ...children) {
-	return html("section", { class: "card", "aria-label": title }, html("h3", {}, title), ...children);
+	return html(
+		"section",
+		{ class: "card", "aria-label": title },
+		html("h3", {}, title),
+		...children,
+	);
 }
 
 /** @param {Child[]} children */
@@ -96,7 +101,9 @@ export function link(text, action) {
 
 /** @param {[string, Child | false | undefined][]} pairs Those without a value are left out. */
 export function factList(pairs) {
-	const parts = pairs.flatMap(([term, value]) => (value ? [html("dt", {}, term), html("dd", {}, value)] : []));
+	const parts = pairs.flatMap(([term, value]) =>
+		value ? [html("dt", {}, term), html("dd", {}, value)] : [],
+	);
 	return html("dl", {}, ...parts);
 }
 

@@ -57,7 +57,9 @@ function matcherOf(question) {
 		lengthOf(item) <= longest &&
 		item.value >= least_value &&
 		item.value <= most_value &&
-		(!text || names.has(item.name) || (item.text !== "" && asciiLower(item.text).includes(text)));
+		(!text ||
+			names.has(item.name) ||
+			(item.text !== "" && asciiLower(item.text).includes(text)));
 }
 
 class EmbeddedLanes {
@@ -73,7 +75,10 @@ class EmbeddedLanes {
 		for (const [lane, entries] of this.entries) {
 			let reach = -Infinity;
 			entries.sort((a, b) => a.start - b.start);
-			this.reaches.set(lane, Float64Array.from(entries, ({ end }) => (reach = Math.max(reach, end))));
+			this.reaches.set(
+				lane,
+				Float64Array.from(entries, ({ end }) => (reach = Math.max(reach, end))),
+			);
 		}
 	}
 
@@ -87,12 +92,12 @@ class EmbeddedLanes {
 		const found = [];
 		let first = 0;
 
-		for (let past = entries.length; first < past; ) {
+		for (let past = entries.length; first < past;) {
 			const middle = (first + past) >> 1;
 			if ((reaches[middle] ?? 0) < from) first = middle + 1;
 			else past = middle;
 		}
-		for (let entry; (entry = entries[first++]) && entry.start <= to; )
+		for (let entry; (entry = entries[first++]) && entry.start <= to;)
 			if (entry.end >= from) found.push(entry);
 		return found;
 	}
@@ -100,7 +105,9 @@ class EmbeddedLanes {
 	/** @param {Question} question */
 	matching(question) {
 		const matches = matcherOf(question);
-		const asked = question.lanes?.flatMap((id) => this.lanes.get(id) ?? []) ?? [...this.lanes.values()];
+		const asked = question.lanes?.flatMap((id) => this.lanes.get(id) ?? []) ?? [
+			...this.lanes.values(),
+		];
 		return asked
 			.filter(({ kind }) => question.kinds?.includes(kind) ?? true)
 			.filter(({ track }) => track.id === (question.track ?? track.id))
@@ -117,7 +124,8 @@ class EmbeddedLanes {
 			direction * (a.start - b.start || a.lane - b.lane || a.position - b.position);
 		/** @param {Entry} item */
 		const follows = (item) =>
-			!after || direction * (item.start - (after[0] ?? 0) || compareKeys(keyOf(item), after)) > 0;
+			!after ||
+			direction * (item.start - (after[0] ?? 0) || compareKeys(keyOf(item), after)) > 0;
 
 		return this.matching(question)
 			.flatMap(({ items }) => items.filter(follows).sort(compare).slice(0, limit))
@@ -131,8 +139,12 @@ function leftOutOf(data) {
 	const omitted = Object.entries(data.report["omitted"] ?? {});
 	return [
 		...data.left_out,
-		...omitted.map(([key, count]) => `${count} rows of the report's ${key}; tracemark report lists all.`),
-		...(data.has_cut_text ? [`The ends of names and texts past ${data.longest_text} bytes.`] : []),
+		...omitted.map(
+			([key, count]) => `${count} rows of the report's ${key}; tracemark report lists all.`,
+		),
+		...(data.has_cut_text
+			? [`The ends of names and texts past ${data.longest_text} bytes.`]
+			: []),
 		"The program's source files; tracemark view --source shows them.",
 	];
 }
@@ -159,22 +171,29 @@ export async function embeddedSource(base64) {
 	return {
 		status: async () => data.overview,
 		overview: async () => data.overview,
-		view: async (question) => new Map(question.lanes?.map((id) => [id, lanes.touching(id, question)])),
+		view: async (question) =>
+			new Map(question.lanes?.map((id) => [id, lanes.touching(id, question)])),
 		marks: async (question) =>
 			new Map(
 				lanes
 					.matching(question)
-					.map(({ lane, items }) => [lane.id, items.flatMap(({ start, end }) => [start, end])]),
+					.map(({ lane, items }) => [
+						lane.id,
+						items.flatMap(({ start, end }) => [start, end]),
+					]),
 			),
 		items: async (question) => lanes.items(question),
-		count: async (question) => lanes.matching(question).reduce((sum, { items }) => sum + items.length, 0),
+		count: async (question) =>
+			lanes.matching(question).reduce((sum, { items }) => sum + items.length, 0),
 		totals: async (question) => {
 			if (isOfAll(question)) return data.totals;
 			return isKept(question) ? sumTotals(lanes.matching(question), spanOf(question)) : null;
 		},
 		flame: async (question) => {
 			if (isOfAll(question)) return data.flames[(question.event ?? -1) + 1] ?? null;
-			return isKept(question) ? sumFlame(lanes.matching(question), spanOf(question), question.event) : null;
+			return isKept(question)
+				? sumFlame(lanes.matching(question), spanOf(question), question.event)
+				: null;
 		},
 		histogram: async ({ name = 0 }) => data.histograms[name] ?? null,
 		report: async () => data.report,

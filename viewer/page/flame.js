@@ -1,6 +1,16 @@
 // The top functions of the range, and its flame graph: from callers down, or from callees up.
 import { codeCard } from "./code.js";
-import { button, card, chooser, dispatchKey, html, link, remark, showTooltip, textField } from "./elements.js";
+import {
+	button,
+	card,
+	chooser,
+	dispatchKey,
+	html,
+	link,
+	remark,
+	showTooltip,
+	textField,
+} from "./elements.js";
 import { countLabel, countOf, shareLabel, timeLabel } from "./labels.js";
 import { lacksDetail } from "./lists.js";
 import { tintName } from "./palette.js";
@@ -25,7 +35,13 @@ const flameChoices = { event: NaN, isBottomUp: false, wanted: "" };
  * @param {number} weight
  */
 function addCall(parent, label, weight) {
-	const call = parent.children.get(label) ?? { name: nameOf(label), weight: 0, depth: parent.depth + 1, parent, children: new Map() };
+	const call = parent.children.get(label) ?? {
+		name: nameOf(label),
+		weight: 0,
+		depth: parent.depth + 1,
+		parent,
+		children: new Map(),
+	};
 	parent.children.set(label, call);
 	call.weight += weight;
 	return call;
@@ -99,7 +115,8 @@ class FlameGraph {
 			const { left, top } = box.getBoundingClientRect();
 			showTooltip({ clientX: left, clientY: top }, lines);
 		});
-		for (const kind of ["pointerleave", "blur"]) box.addEventListener(kind, () => showTooltip({ clientX: 0, clientY: 0 }, []));
+		for (const kind of ["pointerleave", "blur"])
+			box.addEventListener(kind, () => showTooltip({ clientX: 0, clientY: 0 }, []));
 	}
 
 	/**
@@ -111,18 +128,26 @@ class FlameGraph {
 		const { wanted } = flameChoices;
 		const lines = [call.name, this.weightLabel(call.weight)];
 		const attributes = {
-			class: wanted && call.parent && call.name.toLowerCase().includes(wanted.toLowerCase()) ? "match" : "",
+			class:
+				wanted && call.parent && call.name.toLowerCase().includes(wanted.toLowerCase())
+					? "match"
+					: "",
 			tabindex: call === this.top ? 0 : -1,
 			"aria-label": lines.join(": "),
 		};
 		const box = button(attributes, () => this.zoomTo(call), share > 0.02 ? call.name : "");
 		box.style.setProperty("--tint", `var(--${tintName(call.name)})`);
-		Object.assign(box.style, { left: `${100 * left}%`, width: `${100 * share}%`, top: `${call.depth * FLAME_ROW}px` });
+		Object.assign(box.style, {
+			left: `${100 * left}%`,
+			width: `${100 * share}%`,
+			top: `${call.depth * FLAME_ROW}px`,
+		});
 		this.explain(box, lines);
 		box.addEventListener("keydown", (event) =>
 			dispatchKey(event, {
 				ArrowUp: () => this.focusOn(call.parent),
-				ArrowDown: () => this.focusOn([...this.boxes.keys()].find(({ parent }) => parent === call)),
+				ArrowDown: () =>
+					this.focusOn([...this.boxes.keys()].find(({ parent }) => parent === call)),
 				ArrowLeft: () => this.focusBeside(call, -1),
 				ArrowRight: () => this.focusBeside(call, 1),
 				Escape: () => this.zoomTo(this.root),
@@ -170,18 +195,27 @@ function heaviestLine({ nodes }, name) {
  */
 function functionTable(flame, amount, showLine) {
 	const wanted = flameChoices.wanted.toLowerCase();
-	const rows = flame.functions.filter(([name]) => nameOf(name).toLowerCase().includes(wanted)).sort((a, b) => b[1] - a[1] || b[2] - a[2]);
+	const rows = flame.functions
+		.filter(([name]) => nameOf(name).toLowerCase().includes(wanted))
+		.sort((a, b) => b[1] - a[1] || b[2] - a[2]);
 	const placed = new Set(flame.nodes.filter((node) => node[2]).map((node) => node[1]));
 	/** @type {Column<(typeof rows)[number]>[]} */
 	const columns = [
 		{ title: "self", value: (row) => row[1], show: (row) => amount(row[1]) },
 		{ title: "total", value: (row) => row[2], show: (row) => amount(row[2]) },
-		{ title: "share", value: (row) => row[2], show: (row) => shareLabel(row[2] / flame.weight) },
+		{
+			title: "share",
+			value: (row) => row[2],
+			show: (row) => shareLabel(row[2] / flame.weight),
+		},
 		{
 			title: "name",
 			isText: true,
 			value: ([name]) => nameOf(name),
-			show: ([name]) => (placed.has(name) ? link(nameOf(name), () => showLine(heaviestLine(flame, name) ?? 0)) : nameOf(name)),
+			show: ([name]) =>
+				placed.has(name)
+					? link(nameOf(name), () => showLine(heaviestLine(flame, name) ?? 0))
+					: nameOf(name),
 		},
 	];
 	return sortableTable("Functions", columns, rows, "self");
@@ -190,7 +224,8 @@ function functionTable(flame, amount, showLine) {
 /** @param {() => void} rebuild */
 export async function flamePanel(rebuild) {
 	const events = trace.overview.sample_events;
-	if (Number.isNaN(flameChoices.event)) flameChoices.event = events.findIndex(({ is_wait }) => !is_wait);
+	if (Number.isNaN(flameChoices.event))
+		flameChoices.event = events.findIndex(({ is_wait }) => !is_wait);
 	const { event, isBottomUp } = flameChoices;
 	const flame = await trace.source.flame({ ...state.range, ...(event >= 0 ? { event } : {}) });
 	/** @param {Partial<typeof flameChoices>} choice */
@@ -199,15 +234,32 @@ export async function flamePanel(rebuild) {
 		rebuild();
 	};
 	const tools = [
-		chooser("Made of", ["zones", ...events.map(({ name }) => nameOf(name))], event + 1, (place) => choose({ event: place - 1 })),
-		button({ "aria-pressed": String(isBottomUp) }, () => choose({ isBottomUp: !isBottomUp }), "Bottom-up"),
+		chooser(
+			"Made of",
+			["zones", ...events.map(({ name }) => nameOf(name))],
+			event + 1,
+			(place) => choose({ event: place - 1 }),
+		),
+		button(
+			{ "aria-pressed": String(isBottomUp) },
+			() => choose({ isBottomUp: !isBottomUp }),
+			"Bottom-up",
+		),
 	];
-	if (!flame?.weight) return [rangeBar(...tools), flame ? remark(`There are no ${event < 0 ? "zones" : "samples"} here.`) : lacksDetail()];
+	if (!flame?.weight)
+		return [
+			rangeBar(...tools),
+			flame ? remark(`There are no ${event < 0 ? "zones" : "samples"} here.`) : lacksDetail(),
+		];
 
 	const amount = events[event]?.is_count ? countLabel : timeLabel;
-	const graph = new FlameGraph(callTreeOf(flame, isBottomUp), (weight) => `${amount(weight)}, ${shareLabel(weight / flame.weight)}`);
+	const graph = new FlameGraph(
+		callTreeOf(flame, isBottomUp),
+		(weight) => `${amount(weight)}, ${shareLabel(weight / flame.weight)}`,
+	);
 	const code = html("div", { class: "code-place" });
-	const showLine = async (/** @type {number} */ line) => code.replaceChildren(await codeCard(line, event < 0 ? undefined : event));
+	const showLine = async (/** @type {number} */ line) =>
+		code.replaceChildren(await codeCard(line, event < 0 ? undefined : event));
 	const makeTable = () => functionTable(flame, amount, (line) => perform(showLine(line)));
 	const table = html("div", {}, makeTable());
 	const find = textField("Find", (wanted) => {
@@ -215,10 +267,21 @@ export async function flamePanel(rebuild) {
 		table.replaceChildren(makeTable());
 		graph.draw();
 	});
-	const cut = flame.is_cut ? [remark("The narrowest boxes are left out; the table counts them.")] : [];
-	const picture = card(`${amount(flame.weight)} in ${countOf(flame.count, event < 0 ? "zone" : "sample")}`, ...cut, graph.element);
+	const cut = flame.is_cut
+		? [remark("The narrowest boxes are left out; the table counts them.")]
+		: [];
+	const picture = card(
+		`${amount(flame.weight)} in ${countOf(flame.count, event < 0 ? "zone" : "sample")}`,
+		...cut,
+		graph.element,
+	);
 
 	find.value = flameChoices.wanted;
 	picture.classList.add("broad");
-	return [rangeBar(...tools, find), card(event < 0 ? "Top zones" : "Top functions", table), code, picture];
+	return [
+		rangeBar(...tools, find),
+		card(event < 0 ? "Top zones" : "Top functions", table),
+		code,
+		picture,
+	];
 }

@@ -41,7 +41,9 @@ export function listenForGestures(element, surface) {
 	/** @param {Point} point */
 	function draggedSpan(point) {
 		const { from, to } = surface.span();
-		const [a = 0, b = 0] = [drag.origin, point].map(({ x }) => Math.round(from + ((to - from) * x) / element.clientWidth));
+		const [a = 0, b = 0] = [drag.origin, point].map(({ x }) =>
+			Math.round(from + ((to - from) * x) / element.clientWidth),
+		);
 		return { from: Math.min(a, b), to: Math.max(a, b, Math.min(a, b) + 1) };
 	}
 
@@ -76,7 +78,8 @@ export function listenForGestures(element, surface) {
 		pointerPlace.share = point.x / element.clientWidth;
 		showTooltip(event, before ? [] : surface.describe(point));
 		if (!before) return;
-		drag.hasMoved ||= Math.hypot(point.x - drag.origin.x, point.y - drag.origin.y) > CLICK_SLACK;
+		drag.hasMoved ||=
+			Math.hypot(point.x - drag.origin.x, point.y - drag.origin.y) > CLICK_SLACK;
 		if (!drag.hasMoved) return;
 		touches.set(event.pointerId, point);
 		move(before, point, [...touches].find(([id]) => id !== event.pointerId)?.[1]);
@@ -103,8 +106,16 @@ export function listenForGestures(element, surface) {
 			event.preventDefault();
 			showTooltip(event, []);
 			if (event.shiftKey) surface.scroll?.(across + down);
-			else if (Math.abs(across) > Math.abs(down)) surface.setSpan(panned(surface.span(), across / width));
-			else surface.setSpan(zoomed(surface.span(), Math.exp(turn * ZOOM_PER_WHEEL_PIXEL), pointOf(event).x / width));
+			else if (Math.abs(across) > Math.abs(down))
+				surface.setSpan(panned(surface.span(), across / width));
+			else
+				surface.setSpan(
+					zoomed(
+						surface.span(),
+						Math.exp(turn * ZOOM_PER_WHEEL_PIXEL),
+						pointOf(event).x / width,
+					),
+				);
 		},
 		{ passive: false },
 	);

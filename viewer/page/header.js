@@ -21,15 +21,22 @@ function showFacts() {
 	document.title = `${nameOf(title)} · tracemark`;
 	byId("title").textContent = nameOf(title);
 	byId("facts").title = nameOf(host);
-	byId("facts").replaceChildren(facts.filter(Boolean).join(" · "), ...(warnings.length ? [" · ", warning] : []));
+	byId("facts").replaceChildren(
+		facts.filter(Boolean).join(" · "),
+		...(warnings.length ? [" · ", warning] : []),
+	);
 }
 
 function searchTools() {
 	const field = textField("Search", (search) => change({ search }));
 	const count = html("output", { class: "quiet" });
 	/** @type {(label: string, text: string, order: "next" | "previous") => HTMLElement} */
-	const stepper = (label, text, order) => button({ "aria-label": label, title: label }, () => perform(stepMatch(order)), text);
-	const steppers = [stepper("Previous match", "‹", "previous"), stepper("Next match", "›", "next")];
+	const stepper = (label, text, order) =>
+		button({ "aria-label": label, title: label }, () => perform(stepMatch(order)), text);
+	const steppers = [
+		stepper("Previous match", "‹", "previous"),
+		stepper("Next match", "›", "next"),
+	];
 	const recount = oneAtATime(async () => {
 		const { search: text } = state;
 		const found = text ? await trace.source.count({ text, kinds: SEARCHED_KINDS }) : 0;
@@ -71,7 +78,11 @@ function trackTools() {
 /** Returns the field of the search. */
 export function fillHeader() {
 	const search = searchTools();
-	const theme = button({ "aria-label": "Light or dark", title: "Light or dark" }, () => setTheme(state.theme === "dark" ? "light" : "dark"), "◐");
+	const theme = button(
+		{ "aria-label": "Light or dark", title: "Light or dark" },
+		() => setTheme(state.theme === "dark" ? "light" : "dark"),
+		"◐",
+	);
 
 	byId("tools").append(...search.parts, ...trackTools(), theme);
 	watch(["revision"], showFacts);

@@ -16,7 +16,11 @@ let lastHistogram = null;
 async function histogramOf(name) {
 	const { revision } = trace.overview;
 	if (lastHistogram?.name !== name || lastHistogram.revision !== revision)
-		lastHistogram = { name, revision, histogram: await trace.source.histogram({ name, kinds: ZONE_KINDS }) };
+		lastHistogram = {
+			name,
+			revision,
+			histogram: await trace.source.histogram({ name, kinds: ZONE_KINDS }),
+		};
 	return lastHistogram.histogram;
 }
 
@@ -25,7 +29,12 @@ async function histogramOf(name) {
  * @param {string} title
  */
 async function instanceList(question, title) {
-	const items = await trace.source.items({ ...question, kinds: ZONE_KINDS, order: "longest", limit: LISTED_INSTANCES });
+	const items = await trace.source.items({
+		...question,
+		kinds: ZONE_KINDS,
+		order: "longest",
+		limit: LISTED_INSTANCES,
+	});
 	const kept = trace.source.detailed ? ", of those that this page kept" : "";
 	return [remark(`${title}${kept}:`), itemTable("Instances", items)];
 }
@@ -43,19 +52,33 @@ export async function histogramCards(zone) {
 	const columns = bars.map((height, i) => {
 		const [shortest = 0, past = 0] = edges.slice(i, i + 2);
 		const label = `${countOf(height, "zone")} of ${timeLabel(shortest)} to ${timeLabel(past - 1)}`;
-		const list = async () => instances.replaceChildren(...(await instanceList({ name, shortest, longest: past - 1 }, label)));
+		const list = async () =>
+			instances.replaceChildren(
+				...(await instanceList({ name, shortest, longest: past - 1 }, label)),
+			);
 		const holdsZone = lengthOf(zone) >= shortest && lengthOf(zone) < past;
-		const bar = button({ title: label, "aria-label": label, class: holdsZone ? "own" : "" }, () => perform(list()));
+		const bar = button(
+			{ title: label, "aria-label": label, class: holdsZone ? "own" : "" },
+			() => perform(list()),
+		);
 		bar.disabled = !height;
 		bar.style.setProperty("--share", `${(100 * Math.log1p(height)) / tallest}%`);
 		return bar;
 	});
-	const axis = [0, bars.length >> 1, bars.length].map((i) => html("span", {}, timeLabel(edges[i])));
+	const axis = [0, bars.length >> 1, bars.length].map((i) =>
+		html("span", {}, timeLabel(edges[i])),
+	);
 	return [
 		card(
 			`All ${countLabel(count)} of “${nameOf(name)}”`,
-			remark(`median ${timeLabel(median)}, 99% ${timeLabel(p99)}, longest ${timeLabel(longest)}`),
-			html("div", { class: "histogram", role: "group", "aria-label": "Histogram" }, ...columns),
+			remark(
+				`median ${timeLabel(median)}, 99% ${timeLabel(p99)}, longest ${timeLabel(longest)}`,
+			),
+			html(
+				"div",
+				{ class: "histogram", role: "group", "aria-label": "Histogram" },
+				...columns,
+			),
 			html("div", { class: "axis quiet" }, ...axis),
 			instances,
 		),

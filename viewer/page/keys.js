@@ -1,5 +1,15 @@
 // The keys that work anywhere on the page, and the list of them.
-import { fit, fitChosen, panned, setView, spanOfEntry, stepFrame, stepMatch, toggleComparison, zoomed } from "./actions.js";
+import {
+	fit,
+	fitChosen,
+	panned,
+	setView,
+	spanOfEntry,
+	stepFrame,
+	stepMatch,
+	toggleComparison,
+	zoomed,
+} from "./actions.js";
 import { card, dispatchKey, factList, html } from "./elements.js";
 import { pointerPlace } from "./gestures.js";
 import { change, perform, state, trace } from "./state.js";
@@ -48,7 +58,8 @@ export function listenForKeys(search) {
 		Escape: clearChoice,
 	};
 	addEventListener("keydown", (event) => {
-		if (!(event.target instanceof Element && event.target.matches("input, select"))) dispatchKey(event, actions);
+		if (!(event.target instanceof Element && event.target.matches("input, select")))
+			dispatchKey(event, actions);
 	});
 }
 
@@ -56,24 +67,38 @@ export async function keysPanel() {
 	/** @param {string} name */
 	const swatch = (name) => html("span", { class: `swatch part-${name}` }, name);
 	return [
-		card("Moving", factList([
-			["wheel, pinch, W S", "zoom"],
-			["drag, A D", "pan"],
-			["Shift and wheel", "scroll the tracks, as the wheel does over their titles"],
-			["F, double click", "fit the range, the item or the frame"],
-			["0", "fit the whole trace"],
-			["drag in the plot", "show that time"],
-		])),
-		card("Choosing", factList([
-			["click, arrows", "choose an item; P pins its track"],
-			["drag on the ruler", "mark a range, as a drag with Shift does"],
-			["M", "make the item, the frame or the view the range"],
-			["[ ]", "the previous and the next frame"],
-			["L, Shift L", "the next and the previous late frame"],
-			["U", "set the frame beside a usual one"],
-			["/, N, Shift N", "search; the next and the previous match"],
-			["Escape", "let go of what is chosen"],
-		])),
-		card("A thread's states", html("div", { class: "toolbar" }, ...["running", "runnable", "uninterruptible"].map(swatch), "Asleep is blank, and unrecorded time is hatched.")),
+		card(
+			"Moving",
+			factList([
+				["wheel, pinch, W S", "zoom"],
+				["drag, A D", "pan"],
+				["Shift and wheel", "scroll the tracks, as the wheel does over their titles"],
+				["F, double click", "fit the range, the item or the frame"],
+				["0", "fit the whole trace"],
+				["drag in the plot", "show that time"],
+			]),
+		),
+		card(
+			"Choosing",
+			factList([
+				["click, arrows", "choose an item; P pins its track"],
+				["drag on the ruler", "mark a range, as a drag with Shift does"],
+				["M", "make the item, the frame or the view the range"],
+				["[ ]", "the previous and the next frame"],
+				["L, Shift L", "the next and the previous late frame"],
+				["U", "set the frame beside a usual one"],
+				["/, N, Shift N", "search; the next and the previous match"],
+				["Escape", "let go of what is chosen"],
+			]),
+		),
+		card(
+			"A thread's states",
+			html(
+				"div",
+				{ class: "toolbar" },
+				...["running", "runnable", "uninterruptible"].map(swatch),
+				"Asleep is blank, and unrecorded time is hatched.",
+			),
+		),
 	];
 }

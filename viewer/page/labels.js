@@ -43,15 +43,28 @@ export function countOf(count, noun) {
 	return `${countLabel(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/**
+ * An exact half goes to the even digit, as printf has it.
+ * @param {number} real
+ * @param {number} decimals
+ */
+function fixedLabel(real, decimals) {
+	const scaled = real * 10 ** decimals;
+	const isHalf = Number.isInteger(real * 2 ** (decimals + 1)) && !Number.isInteger(scaled);
+	return (isHalf ? (2 * Math.round(scaled / 2)) / 10 ** decimals : real).toFixed(decimals);
+}
+
 /** @param {number} real */
 export function realLabel(real) {
 	if (Number.isSafeInteger(real)) return countLabel(real);
-	return Math.abs(real) < 0.1 || Math.abs(real) >= 2 ** 53 ? real.toPrecision(3) : real.toFixed(2);
+	return Math.abs(real) < 0.1 || Math.abs(real) >= 2 ** 53
+		? real.toPrecision(3)
+		: fixedLabel(real, 2);
 }
 
 /** @param {number} share */
 export function shareLabel(share) {
-	return `${(100 * share).toFixed(1)}%`;
+	return `${fixedLabel(100 * share, 1)}%`;
 }
 
 /**

@@ -24,9 +24,25 @@ const ROW_PADDING = 3;
 const USUAL_LANE_HEIGHT = 18;
 
 /** @type {Record<string, number>} */
-const LANE_HEIGHTS = { states: 8, samples: 12, locks: 15, stalls: 15, messages: 15, vblanks: 12, flips: 12, plot: 42 };
+const LANE_HEIGHTS = {
+	states: 8,
+	samples: 12,
+	locks: 15,
+	stalls: 15,
+	messages: 15,
+	vblanks: 12,
+	flips: 12,
+	plot: 42,
+};
 /** @type {Record<string, string>} */
-const GROUP_TITLES = { gaps: "Recording", frames: "Frames", queue: "GPU", display: "Displays", cpu: "CPUs", plot: "Plots" };
+const GROUP_TITLES = {
+	gaps: "Recording",
+	frames: "Frames",
+	queue: "GPU",
+	display: "Displays",
+	cpu: "CPUs",
+	plot: "Plots",
+};
 
 /** @param {Track} track */
 export function groupOf(track) {
@@ -41,7 +57,10 @@ function bandsOf(track) {
 	const own = track.lanes.filter(({ kind }) => kind !== "verdicts" && kind !== "unrecorded");
 	let bottom = ROW_PADDING;
 	const bands = own.map((lane) => {
-		const height = own.length === 1 && lane.kind !== "plot" ? 17 : (LANE_HEIGHTS[lane.kind] ?? USUAL_LANE_HEIGHT);
+		const height =
+			own.length === 1 && lane.kind !== "plot"
+				? 17
+				: (LANE_HEIGHTS[lane.kind] ?? USUAL_LANE_HEIGHT);
 		return { lane, top: (bottom += height) - height, height: height - 1 };
 	});
 	return { bands, height: Math.max(bottom + ROW_PADDING, LEAST_ROW_HEIGHT) };
@@ -52,13 +71,21 @@ export function threadsOfFrame() {
 	const { frame } = state;
 	/** @type {number[][]} */
 	const path = frame?.more?.["path"] ?? [];
-	const ids = [frame?.other, ...(frame?.more?.["threads"] ?? []), ...path.map(([track]) => track)];
+	const ids = [
+		frame?.other,
+		...(frame?.more?.["threads"] ?? []),
+		...path.map(([track]) => track),
+	];
 	return [...new Set(ids)].filter((id) => id);
 }
 
 function shownTracks() {
 	const hidden = new Set(state.hidden);
-	const words = state.filter.toLowerCase().split(",").map((word) => word.trim()).filter(Boolean);
+	const words = state.filter
+		.toLowerCase()
+		.split(",")
+		.map((word) => word.trim())
+		.filter(Boolean);
 	/** @param {Track} track */
 	const passes = (track) => {
 		if (!words.length || state.pinned.includes(track.id)) return true;
@@ -66,7 +93,10 @@ function shownTracks() {
 		return words.some((word) => text.includes(word));
 	};
 	return trace.overview.tracks.filter(
-		(track) => !hidden.has(track.id) && track.lanes.some(({ kind }) => kind !== "unrecorded") && passes(track),
+		(track) =>
+			!hidden.has(track.id) &&
+			track.lanes.some(({ kind }) => kind !== "unrecorded") &&
+			passes(track),
 	);
 }
 
@@ -90,13 +120,29 @@ export function layOutRows() {
 		group ??= groupOf(track);
 		if (group !== heading) {
 			const key = `heading ${id} ${group}`;
-			rows.push({ key, group, track: null, top: bottom, height: HEADING_HEIGHT, isPinned: false, bands: [] });
+			rows.push({
+				key,
+				group,
+				track: null,
+				top: bottom,
+				height: HEADING_HEIGHT,
+				isPinned: false,
+				bands: [],
+			});
 			bottom += HEADING_HEIGHT;
 			heading = group;
 		}
 		if (folded.has(group)) return;
 		const { bands, height } = bandsOf(track);
-		rows.push({ key: `track ${id} ${!group}`, group, track, top: bottom, height, isPinned: !group, bands });
+		rows.push({
+			key: `track ${id} ${!group}`,
+			group,
+			track,
+			top: bottom,
+			height,
+			isPinned: !group,
+			bands,
+		});
 		bottom += height;
 	}
 
@@ -104,5 +150,10 @@ export function layOutRows() {
 	const pinnedHeight = bottom;
 	for (const id of threadsOfFrame()) add(id, FRAME_GROUP);
 	for (const id of [...tracks.keys()]) add(id);
-	return { rows, byTrack: new Map(rows.map((row) => [row.track?.id, row])), pinnedHeight, height: bottom };
+	return {
+		rows,
+		byTrack: new Map(rows.map((row) => [row.track?.id, row])),
+		pinnedHeight,
+		height: bottom,
+	};
 }

@@ -23,9 +23,15 @@ export function itemTable(label, items, tab = "selection") {
 	const trackOf = (/** @type {Entry} */ item) => trackName(laneOf(item).track.id);
 	/** @type {Column<Entry>[]} */
 	const columns = [
-		{ title: "at", value: ({ start }) => start, show: (item) => link(momentLabel(item.start), () => goToItem(item, tab)) },
+		{
+			title: "at",
+			value: ({ start }) => start,
+			show: (item) => link(momentLabel(item.start), () => goToItem(item, tab)),
+		},
 		...(items.some(lengthOf) ? [timeColumn("length", lengthOf)] : []),
-		...[textColumn("track", trackOf), textColumn("name", titleOf)].filter(({ value }) => !isBrief || new Set(items.map(value)).size > 1),
+		...[textColumn("track", trackOf), textColumn("name", titleOf)].filter(
+			({ value }) => !isBrief || new Set(items.map(value)).size > 1,
+		),
 	];
 	return sortableTable(label, columns, items);
 }
@@ -34,7 +40,11 @@ export function itemTable(label, items, tab = "selection") {
 export function lacksDetail() {
 	const { from, to } = state.range ?? state.view;
 	const options = `--from ${(Math.max(from, 0) / 1e9).toFixed(6)}s --to ${(to / 1e9).toFixed(6)}s`;
-	return remark("This page left out the detail of that time. A report with ", html("code", {}, options), " has it, and so has tracemark view.");
+	return remark(
+		"This page left out the detail of that time. A report with ",
+		html("code", {}, options),
+		" has it, and so has tracemark view.",
+	);
 }
 
 /**
@@ -44,15 +54,28 @@ export function lacksDetail() {
  */
 function listingRemark(listed, count, which) {
 	const kept = trace.source.detailed ? ", among the items that this page kept" : "";
-	return remark(`${listed < count ? `The ${which} ${countLabel(listed)} of ` : ""}${countLabel(count)}${kept}.`);
+	return remark(
+		`${listed < count ? `The ${which} ${countLabel(listed)} of ` : ""}${countLabel(count)}${kept}.`,
+	);
 }
 
 export async function matchesPanel() {
-	if (!state.search) return [remark("Type a name into Search. It finds zones, messages, locks, GPU jobs and sampled functions.")];
+	if (!state.search)
+		return [
+			remark(
+				"Type a name into Search. It finds zones, messages, locks, GPU jobs and sampled functions.",
+			),
+		];
 	const question = { text: state.search, kinds: SEARCHED_KINDS };
 	const items = await trace.source.items({ ...question, order: "longest", limit: LISTED_ITEMS });
 	const count = await trace.source.count(question);
-	return [card("Matches", listingRemark(items.length, count, "longest"), itemTable("Matches", items, "matches"))];
+	return [
+		card(
+			"Matches",
+			listingRemark(items.length, count, "longest"),
+			itemTable("Matches", items, "matches"),
+		),
+	];
 }
 
 export async function messagesPanel() {
@@ -61,5 +84,11 @@ export async function messagesPanel() {
 	const items = await trace.source.items({ ...question, order, limit: LISTED_ITEMS });
 	const count = await trace.source.count(question);
 	const title = state.range ? "Messages in the range" : "Messages";
-	return [card(title, listingRemark(items.length, count, order === "next" ? "first" : "latest"), itemTable("Messages", items, "messages"))];
+	return [
+		card(
+			title,
+			listingRemark(items.length, count, order === "next" ? "first" : "latest"),
+			itemTable("Messages", items, "messages"),
+		),
+	];
 }

@@ -29,7 +29,10 @@ async function followIndex() {
 		await loadOverview();
 		const { frame } = state;
 		const judged = frame && !frame.text ? await withVerdict(frame) : frame;
-		change({ revision: trace.overview.revision, ...(frame === state.frame ? { frame: judged } : {}) });
+		change({
+			revision: trace.overview.revision,
+			...(frame === state.frame ? { frame: judged } : {}),
+		});
 	}
 }
 

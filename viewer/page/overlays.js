@@ -36,7 +36,10 @@ export function paintRuler(scene) {
  * @param {Entry[]} vblanks
  */
 export function paintVblankLines(scene, vblanks) {
-	const isCrowded = vblanks.some(({ count, start }, i) => count > 1 || (start - (vblanks[i - 1]?.start ?? -Infinity)) * scene.scale < 24);
+	const isCrowded = vblanks.some(
+		({ count, start }, i) =>
+			count > 1 || (start - (vblanks[i - 1]?.start ?? -Infinity)) * scene.scale < 24,
+	);
 	if (isCrowded) return;
 	scene.context.fillStyle = `${color("vblank")}48`;
 	for (const { start } of vblanks) fillSpan(scene, { from: start, to: start });
@@ -62,7 +65,8 @@ export function paintUnrecorded(scene, unrecorded) {
 	context.fillStyle = color("ink");
 	for (const { from, to } of inside) {
 		const left = Math.max(xOf(scene, from), 0);
-		if (xOf(scene, to) - left > 170) context.fillText("not recorded on every CPU", left + 6, scene.height - 10);
+		if (xOf(scene, to) - left > 170)
+			context.fillText("not recorded on every CPU", left + 6, scene.height - 10);
 	}
 }
 
@@ -115,7 +119,9 @@ function pathPieces(scene, frame, find) {
 	return path.flatMap(([track, offset, length]) => {
 		const place = find(track);
 		const left = xOf(scene, frame.start + offset);
-		return place ? [{ ...place, left, width: xOf(scene, frame.start + offset + length) - left }] : [];
+		return place
+			? [{ ...place, left, width: xOf(scene, frame.start + offset + length) - left }]
+			: [];
 	});
 }
 
@@ -127,7 +133,8 @@ function pathPieces(scene, frame, find) {
  */
 export function paintPathGround(scene, frame, find) {
 	scene.context.fillStyle = `${color("path")}22`;
-	for (const { left, y, width, height } of pathPieces(scene, frame, find)) scene.context.fillRect(left, y, width, height);
+	for (const { left, y, width, height } of pathPieces(scene, frame, find))
+		scene.context.fillRect(left, y, width, height);
 }
 
 /**
@@ -144,7 +151,8 @@ export function paintPath(scene, frame, find) {
 	pathPieces(scene, frame, find).forEach(({ left, y, width }, i, pieces) => {
 		const before = pieces[i - 1];
 		context.fillRect(left, y, Math.max(width, 1), 3);
-		if (before && before.y !== y && (width > 6 || before.width > 6)) paintArrow(scene, [left, before.y + 2, left, y + 2]);
+		if (before && before.y !== y && (width > 6 || before.width > 6))
+			paintArrow(scene, [left, before.y + 2, left, y + 2]);
 	});
 }
 
@@ -171,7 +179,8 @@ export function paintRange(scene) {
 	if (!range) return;
 	const text = timeLabel(range.to - range.from);
 	const width = context.measureText(text).width + 12;
-	const middle = (Math.max(xOf(scene, range.from), 0) + Math.min(xOf(scene, range.to), scene.width)) / 2;
+	const middle =
+		(Math.max(xOf(scene, range.from), 0) + Math.min(xOf(scene, range.to), scene.width)) / 2;
 
 	context.fillStyle = `${color("accent")}24`;
 	fillSpan(scene, range);

@@ -43,9 +43,13 @@ function paintOf({ kind }, entry) {
 	if (entry.more?.["color"] !== undefined) return paintOfRgb(entry.more["color"]);
 	switch (kind) {
 		case "states":
-			return entry.flags & WAITS || (entry.count && !entry.busy) ? null : paintNamed(nameOf(entry.name));
+			return entry.flags & WAITS || (entry.count && !entry.busy)
+				? null
+				: paintNamed(nameOf(entry.name));
 		case "frames":
-			return paintNamed(entry.flags & LATE ? "late" : entry.value % 2 ? "frame" : "frame-even");
+			return paintNamed(
+				entry.flags & LATE ? "late" : entry.value % 2 ? "frame" : "frame-even",
+			);
 		case "verdicts":
 			return paintNamed(`cause-${nameOf(entry.name)}`);
 		case "locks":
@@ -95,13 +99,20 @@ function paintRectangle(scene, { lane, y, height }, entry, paint) {
 
 	const start = Math.max(left, 0) + 4;
 	const room = Math.min(left + width, scene.width) - start - 3;
-	const whole = lane.kind === "verdicts" ? `${titleOf(entry)}: ${nameOf(entry.name)}` : titleOf(entry);
+	const whole =
+		lane.kind === "verdicts" ? `${titleOf(entry)}: ${nameOf(entry.name)}` : titleOf(entry);
 	const isCramped = lane.track.kind === "frames" && whole.length * CHARACTER_WIDTH > room;
 	const title = isCramped && !entry.count ? String(entry.value) : whole;
 	const length = isBox ? "" : `  ${timeLabel(lengthOf(entry))}`;
 	const fits = (title.length + length.length) * CHARACTER_WIDTH <= room;
 	context.fillStyle = isBox ? color("ink") : inkOn(paint);
-	if (room > 12) context.fillText(fits ? title + length : cutToFit(title, room), start, y + height / 2 + 0.5, room);
+	if (room > 12)
+		context.fillText(
+			fits ? title + length : cutToFit(title, room),
+			start,
+			y + height / 2 + 0.5,
+			room,
+		);
 }
 
 /**
@@ -171,7 +182,11 @@ function paintPlot(scene, { lane, y, height, entries }) {
 	const highs = new Float64Array(width).fill(-Infinity);
 	/** @param {number} value */
 	const yOf = (value) =>
-		Math.round(y + (height - 2) * (high > floor ? (high / 2 - value / 2) / (high / 2 - floor / 2) : 0.5));
+		Math.round(
+			y +
+				(height - 2) *
+					(high > floor ? (high / 2 - value / 2) / (high / 2 - floor / 2) : 0.5),
+		);
 
 	for (const entry of entries) {
 		const last = Math.min(Math.floor(xOf(scene, entry.end)), width - 1);
@@ -192,7 +207,6 @@ function paintPlot(scene, { lane, y, height, entries }) {
 	context.fill(area);
 	context.fillStyle = color("plot");
 	context.fill(line);
-
 }
 
 const stripCanvas = new OffscreenCanvas(1, 1);
@@ -216,7 +230,9 @@ export function paintBands(scene, bands) {
 	[stripCanvas.width, stripCanvas.height] = [width, bands.length];
 	stripCanvas.getContext("2d", { willReadFrequently: true })?.putImageData(image, 0, 0);
 	const strips = stripCanvas.transferToImageBitmap();
-	bands.forEach(({ y, height }, row) => context.drawImage(strips, 0, row, width, 1, 0, y, width, height));
+	bands.forEach(({ y, height }, row) =>
+		context.drawImage(strips, 0, row, width, 1, 0, y, width, height),
+	);
 	strips.close();
 }
 

@@ -30,7 +30,8 @@ export function paintNamed(name) {
 	let paint = paintsByName.get(name);
 	if (!paint) {
 		const style = getComputedStyle(document.documentElement);
-		const value = style.getPropertyValue(`--${name}`) || style.getPropertyValue("--cause-unknown");
+		const value =
+			style.getPropertyValue(`--${name}`) || style.getPropertyValue("--cause-unknown");
 		paintsByName.set(name, (paint = paintOfRgb(parseInt(value.trim().slice(1), 16))));
 	}
 	return paint;
@@ -80,10 +81,16 @@ export function setTheme(theme) {
  */
 export function prepareCanvas(canvas) {
 	const { clientWidth: width, clientHeight: height } = canvas;
-	const [across, down] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
-	const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
+	const [across, down] = [
+		Math.round(width * devicePixelRatio),
+		Math.round(height * devicePixelRatio),
+	];
+	const context = /** @type {CanvasRenderingContext2D} */ (
+		canvas.getContext("2d", { alpha: false })
+	);
 
-	if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
+	if (canvas.width !== across || canvas.height !== down)
+		[canvas.width, canvas.height] = [across, down];
 	context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
 	context.fillStyle = color("ground");
 	context.fillRect(0, 0, width, height);

@@ -26,15 +26,39 @@ const hasMessages = () => [...trace.lanes.values()].some(({ kind }) => kind === 
 
 /** @type {Tab[]} */
 const TABS = [
-	{ id: "causes", title: "Causes", build: causesPanel, follows: ["revision", "set", "cause"], isOffered: hasFrames },
-	{ id: "frame", title: "Frame", build: framePanel, follows: ["frame", "usual"], isOffered: hasFrames },
+	{
+		id: "causes",
+		title: "Causes",
+		build: causesPanel,
+		follows: ["revision", "set", "cause"],
+		isOffered: hasFrames,
+	},
+	{
+		id: "frame",
+		title: "Frame",
+		build: framePanel,
+		follows: ["frame", "usual"],
+		isOffered: hasFrames,
+	},
 	{ id: "selection", title: "Selection", build: selectionPanel, follows: ["item"] },
 	{ id: "statistics", title: "Statistics", build: statisticsPanel, follows: ["range"] },
 	{ id: "flame", title: "Flame graph", build: flamePanel, follows: ["range"] },
 	{ id: "matches", title: "Matches", build: matchesPanel, follows: ["search"] },
-	{ id: "messages", title: "Messages", build: messagesPanel, follows: ["revision", "range"], isOffered: hasMessages },
+	{
+		id: "messages",
+		title: "Messages",
+		build: messagesPanel,
+		follows: ["revision", "range"],
+		isOffered: hasMessages,
+	},
 	{ id: "report", title: "Report", build: reportPanel, follows: ["revision"] },
-	{ id: "left-out", title: "Left out", build: leftOutPanel, follows: [], isOffered: () => trace.source.leftOut },
+	{
+		id: "left-out",
+		title: "Left out",
+		build: leftOutPanel,
+		follows: [],
+		isOffered: () => trace.source.leftOut,
+	},
 	{ id: "keys", title: "Keys", build: keysPanel, follows: [] },
 ];
 
@@ -50,27 +74,46 @@ function replaceKeepingFocus(body, content) {
 
 	body.replaceChildren(...content);
 	if (place < 0) return;
-	const same = [controls()[place], ...controls()].find((control) => control?.textContent === words);
+	const same = [controls()[place], ...controls()].find(
+		(control) => control?.textContent === words,
+	);
 	(same instanceof HTMLElement ? same : body).focus({ preventScroll: true });
 }
 
 /** @param {HTMLElement} panel Whose height the bar sets. */
 function splitter(panel) {
-	const bar = html("div", { class: "splitter", role: "separator", tabindex: 0, "aria-label": "Height of the panel" });
+	const bar = html("div", {
+		class: "splitter",
+		role: "separator",
+		tabindex: 0,
+		"aria-label": "Height of the panel",
+	});
 	/** @param {number} height */
-	const resize = (height) => panel.style.setProperty("--height", `${Math.min(Math.max(height, 34), innerHeight - 160)}px`);
+	const resize = (height) =>
+		panel.style.setProperty(
+			"--height",
+			`${Math.min(Math.max(height, 34), innerHeight - 160)}px`,
+		);
 
 	bar.addEventListener("pointerdown", (event) => bar.setPointerCapture(event.pointerId));
-	bar.addEventListener("pointermove", (event) => bar.hasPointerCapture(event.pointerId) && resize(innerHeight - event.clientY));
+	bar.addEventListener(
+		"pointermove",
+		(event) => bar.hasPointerCapture(event.pointerId) && resize(innerHeight - event.clientY),
+	);
 	bar.addEventListener("keydown", (event) =>
-		dispatchKey(event, { ArrowUp: () => resize(panel.clientHeight + 40), ArrowDown: () => resize(panel.clientHeight - 40) }),
+		dispatchKey(event, {
+			ArrowUp: () => resize(panel.clientHeight + 40),
+			ArrowDown: () => resize(panel.clientHeight - 40),
+		}),
 	);
 	return bar;
 }
 
 export function createPanels() {
 	const body = html("div", { id: "panel", role: "tabpanel", tabindex: -1 });
-	const buttons = TABS.map(({ id, title }) => button({ role: "tab", "aria-controls": "panel" }, () => change({ tab: id }), title));
+	const buttons = TABS.map(({ id, title }) =>
+		button({ role: "tab", "aria-controls": "panel" }, () => change({ tab: id }), title),
+	);
 	const list = html("div", { role: "tablist", "aria-label": "Panels" }, ...buttons);
 	const panel = html("div", { class: "panels" }, list, body);
 	const chosenTab = () => TABS.find(({ id }) => id === state.tab) ?? /** @type {Tab} */ (TABS[0]);
@@ -93,12 +136,16 @@ export function createPanels() {
 	/** @param {number} by */
 	const stepTab = (by) => {
 		const offered = buttons.filter(({ hidden }) => !hidden);
-		const next = offered.at((offered.findIndex(({ tabIndex }) => tabIndex === 0) + by) % offered.length);
+		const next = offered.at(
+			(offered.findIndex(({ tabIndex }) => tabIndex === 0) + by) % offered.length,
+		);
 		next?.click();
 		next?.focus();
 	};
 
-	list.addEventListener("keydown", (event) => dispatchKey(event, { ArrowLeft: () => stepTab(-1), ArrowRight: () => stepTab(1) }));
+	list.addEventListener("keydown", (event) =>
+		dispatchKey(event, { ArrowLeft: () => stepTab(-1), ArrowRight: () => stepTab(1) }),
+	);
 	for (const tab of TABS) watch(tab.follows, () => tab === chosenTab() && rebuild());
 	watch(["tab", "revision"], markTabs);
 	watch(["tab"], rebuild);

@@ -8,7 +8,18 @@ import { countLabel, countOf, timeLabel } from "./labels.js";
 import { fillSpan, xOf } from "./paint.js";
 import { color, prepareCanvas } from "./palette.js";
 import { INCOMPLETE, nameOf } from "./source.js";
-import { change, chosenSet, laneIds, onceAFrame, oneAtATime, perform, state, trace, trackName, watch } from "./state.js";
+import {
+	change,
+	chosenSet,
+	laneIds,
+	onceAFrame,
+	oneAtATime,
+	perform,
+	state,
+	trace,
+	trackName,
+	watch,
+} from "./state.js";
 
 /** @import { Scene } from "./paint.js" */
 /** @import { Entry, FrameSet, Span } from "./source.js" */
@@ -28,18 +39,40 @@ export class FramePlot {
 	canvas = html("canvas", { tabindex: 0, role: "application", "aria-label": "Frame plot" });
 	figures = html("div", { class: "figures" });
 	sets = html("span");
-	number = html("input", { type: "number", min: 0, placeholder: "Frame", "aria-label": "Go to frame" });
+	number = html("input", {
+		type: "number",
+		min: 0,
+		placeholder: "Frame",
+		"aria-label": "Go to frame",
+	});
 	redraw = onceAFrame(() => this.draw());
 	refetch = oneAtATime(() => this.fetch());
 
 	constructor() {
 		/** @type {(label: string, text: string, order: "next" | "previous") => HTMLElement} */
 		const stepper = (label, text, order) =>
-			button({ "aria-label": label, title: label }, () => perform(stepFrame(order, true)), text);
-		const steppers = [stepper("Previous late frame", "‹", "previous"), stepper("Next late frame", "›", "next")];
-		const side = html("div", { class: "side" }, this.figures, html("div", { class: "toolbar" }, this.number, ...steppers, this.sets));
+			button(
+				{ "aria-label": label, title: label },
+				() => perform(stepFrame(order, true)),
+				text,
+			);
+		const steppers = [
+			stepper("Previous late frame", "‹", "previous"),
+			stepper("Next late frame", "›", "next"),
+		];
+		const side = html(
+			"div",
+			{ class: "side" },
+			this.figures,
+			html("div", { class: "toolbar" }, this.number, ...steppers, this.sets),
+		);
 
-		this.element = html("section", { class: "plot", "aria-label": "Frames" }, side, this.canvas);
+		this.element = html(
+			"section",
+			{ class: "plot", "aria-label": "Frames" },
+			side,
+			this.canvas,
+		);
 		new ResizeObserver(this.refetch).observe(this.canvas);
 		watch(["revision", "set", "cause"], this.refetch);
 		watch(["view", "theme"], this.redraw);
@@ -52,19 +85,38 @@ export class FramePlot {
 	}
 
 	get span() {
-		return this.zoom ?? withinTrace({ from: 2 * trace.overview.from - trace.overview.to, to: 2 * trace.overview.to });
+		return (
+			this.zoom ??
+			withinTrace({
+				from: 2 * trace.overview.from - trace.overview.to,
+				to: 2 * trace.overview.to,
+			})
+		);
 	}
 
 	/** @param {FrameSet} set */
 	showFigures(set) {
 		const { sets } = trace.overview;
 		this.figures.replaceChildren(
-			html("div", {}, html("strong", { class: set.late ? "late" : "" }, `${countLabel(set.late)} late`), ` of ${countOf(set.count, "frame")}`),
-			html("div", { class: "quiet" }, `median ${timeLabel(set.median)}, worst ${timeLabel(set.worst)}`),
+			html(
+				"div",
+				{},
+				html("strong", { class: set.late ? "late" : "" }, `${countLabel(set.late)} late`),
+				` of ${countOf(set.count, "frame")}`,
+			),
+			html(
+				"div",
+				{ class: "quiet" },
+				`median ${timeLabel(set.median)}, worst ${timeLabel(set.worst)}`,
+			),
 		);
 		if (sets.length > 1 && this.sets.querySelectorAll("option").length !== sets.length) {
 			const names = sets.map(({ track }, i) => `${i + 1}: ${trackName(track)}`);
-			this.sets.replaceChildren(chooser("Set of frames", names, state.set, (place) => change({ set: place, frame: null, usual: null, cause: 0 })));
+			this.sets.replaceChildren(
+				chooser("Set of frames", names, state.set, (place) =>
+					change({ set: place, frame: null, usual: null, cause: 0 }),
+				),
+			);
 		}
 		const list = this.sets.querySelector("select");
 		if (list) list.selectedIndex = state.set;
@@ -75,10 +127,14 @@ export class FramePlot {
 		this.element.hidden = !set;
 		if (!set) return;
 		const { from, to } = this.span;
-		const [frames = 0, verdicts = 0] = ["frames", "verdicts"].flatMap((kind) => laneIds(set.track, kind));
+		const [frames = 0, verdicts = 0] = ["frames", "verdicts"].flatMap((kind) =>
+			laneIds(set.track, kind),
+		);
 		const question = { from, to, step: (to - from) / Math.max(this.canvas.clientWidth, 1) };
 		const lanes = await trace.source.view({ ...question, lanes: [frames, verdicts] });
-		const marks = state.cause ? await trace.source.marks({ ...question, lanes: [verdicts], place: state.cause }) : null;
+		const marks = state.cause
+			? await trace.source.marks({ ...question, lanes: [verdicts], place: state.cause })
+			: null;
 
 		this.frames = lanes.get(frames) ?? [];
 		this.verdicts = lanes.get(verdicts) ?? [];
@@ -96,7 +152,8 @@ export class FramePlot {
 		const judged = this.frames.filter(({ flags }) => !(flags & INCOMPLETE));
 		const worst = judged.reduce((most, { peak }) => Math.max(most, peak), 0);
 		const top = Math.min(Math.max(worst, 2 * set.budget), 30 * set.budget);
-		return (/** @type {number} */ length) => Math.round(height - (height - PLOT_HEADROOM) * Math.sqrt(Math.min(length / top, 1)));
+		return (/** @type {number} */ length) =>
+			Math.round(height - (height - PLOT_HEADROOM) * Math.sqrt(Math.min(length / top, 1)));
 	}
 
 	/**
@@ -112,7 +169,11 @@ export class FramePlot {
 
 	/** @param {Entry} verdict */
 	isSingledOut(verdict) {
-		return this.ofCause?.some((time, i) => i % 2 === 0 && time >= verdict.start && time < verdict.end) ?? true;
+		return (
+			this.ofCause?.some(
+				(time, i) => i % 2 === 0 && time >= verdict.start && time < verdict.end,
+			) ?? true
+		);
 	}
 
 	/**
@@ -154,10 +215,17 @@ export class FramePlot {
 			context.fillStyle = `${color("accent")}38`;
 			fillSpan(scene, state.view);
 			context.fillStyle = color("accent");
-			for (const time of [state.view.from, state.view.to]) fillSpan(scene, { from: time, to: time });
+			for (const time of [state.view.from, state.view.to])
+				fillSpan(scene, { from: time, to: time });
 		}
 		for (const frame of this.frames) {
-			context.fillStyle = color(frame.flags & INCOMPLETE ? "faint-line" : frame.peak > set.late_after ? "late" : "frame");
+			context.fillStyle = color(
+				frame.flags & INCOMPLETE
+					? "faint-line"
+					: frame.peak > set.late_after
+						? "late"
+						: "frame",
+			);
 			this.drawBar(scene, frame, yOf(frame.peak));
 		}
 		this.drawVerdicts(scene, yOf);
@@ -166,7 +234,11 @@ export class FramePlot {
 		context.fillText(budget, 4, yOf(set.budget) - 8);
 		if (!state.frame) return;
 		context.fillStyle = color("ink");
-		context.fill(new Path2D(`M${xOf(scene, (state.frame.start + state.frame.end) / 2)} ${height - 8}l5 8h-10z`));
+		context.fill(
+			new Path2D(
+				`M${xOf(scene, (state.frame.start + state.frame.end) / 2)} ${height - 8}l5 8h-10z`,
+			),
+		);
 	}
 
 	/**
@@ -179,7 +251,9 @@ export class FramePlot {
 		const time = from + x * perPixel;
 		const under = this.frames.find(({ start, end }) => start <= time + perPixel && end >= time);
 		const reach = under && under.end - under.start > 4 * perPixel ? 0 : MARKER_REACH * perPixel;
-		const near = this.verdicts.filter(({ start, end }) => start <= time + reach && end >= time - reach);
+		const near = this.verdicts.filter(
+			({ start, end }) => start <= time + reach && end >= time - reach,
+		);
 		return near.sort((a, b) => b.peak - a.peak)[0] ?? under;
 	}
 
@@ -196,7 +270,8 @@ export class FramePlot {
 		listenForGestures(this.canvas, {
 			span: () => this.span,
 			setSpan: (span) => {
-				this.zoom = span.to - span.from < trace.overview.to - trace.overview.from ? span : null;
+				this.zoom =
+					span.to - span.from < trace.overview.to - trace.overview.from ? span : null;
 				this.refetch();
 			},
 			selects: (_, event) => !event.shiftKey,
@@ -217,7 +292,8 @@ export class FramePlot {
 		);
 		this.number.addEventListener("change", () => {
 			const wanted = Math.min(this.number.valueAsNumber, Number.MAX_SAFE_INTEGER);
-			if (wanted >= 0) perform(findFrame({ least_value: wanted, most_value: wanted }).then(chooseFrame));
+			if (wanted >= 0)
+				perform(findFrame({ least_value: wanted, most_value: wanted }).then(chooseFrame));
 		});
 	}
 }

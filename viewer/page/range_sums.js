@@ -89,7 +89,8 @@ class FlameBuilder {
 	 */
 	call(parent, name, line = 0, passesSelf = 0) {
 		const key = `${parent} ${name} ${line} ${passesSelf}`;
-		const number = this.numbers.get(key) ?? this.nodes.push([parent, name, line, passesSelf, 0, 0]);
+		const number =
+			this.numbers.get(key) ?? this.nodes.push([parent, name, line, passesSelf, 0, 0]);
 		this.numbers.set(key, number);
 		return number;
 	}

@@ -16,7 +16,9 @@ const LISTED_FRAMES = 1000;
  * @param {Entry} verdict
  */
 export function restOfSentence({ name, text }) {
-	return visible(text.startsWith(`${nameOf(name)} `) ? text.slice(nameOf(name).length + 1) : text);
+	return visible(
+		text.startsWith(`${nameOf(name)} `) ? text.slice(nameOf(name).length + 1) : text,
+	);
 }
 
 /**
@@ -24,7 +26,9 @@ export function restOfSentence({ name, text }) {
  * @param {number} cause
  */
 async function chooseCause(cause) {
-	const frame = cause ? await findFrame({ place: cause, order: "longest" }, "verdicts") : undefined;
+	const frame = cause
+		? await findFrame({ place: cause, order: "longest" }, "verdicts")
+		: undefined;
 	if (frame) fit(spanOfEntry(frame));
 	change({ cause, frame: frame ?? state.frame });
 }
@@ -37,7 +41,8 @@ function causeList({ causes }) {
 		bar.style.setProperty("--share", `${(100 * cost) / most}%`);
 		return button(
 			{ class: "cause", "aria-pressed": String(place > 0 && state.cause === place) },
-			() => (place ? perform(chooseCause(state.cause === place ? 0 : place)) : fit({ from, to })),
+			() =>
+				place ? perform(chooseCause(state.cause === place ? 0 : place)) : fit({ from, to }),
 			bar,
 			html("span", { class: "quiet" }, countOf(count, "frame")),
 			causeBadge(nameOf(cause)),
@@ -52,10 +57,21 @@ function lateTable(verdicts) {
 	return sortableTable(
 		"Late frames",
 		[
-			{ title: "frame", value: ({ value }) => value, show: (row) => link(String(row.value), () => perform(chooseFrame(row))) },
-			{ title: "at", value: ({ start }) => start, show: ({ start }) => momentLabel(start, 3) },
+			{
+				title: "frame",
+				value: ({ value }) => value,
+				show: (row) => link(String(row.value), () => perform(chooseFrame(row))),
+			},
+			{
+				title: "at",
+				value: ({ start }) => start,
+				show: ({ start }) => momentLabel(start, 3),
+			},
 			timeColumn("length", lengthOf),
-			{ ...textColumn("cause", ({ name }) => nameOf(name)), show: ({ name }) => causeBadge(nameOf(name)) },
+			{
+				...textColumn("cause", ({ name }) => nameOf(name)),
+				show: ({ name }) => causeBadge(nameOf(name)),
+			},
 			textColumn("why", restOfSentence),
 		],
 		verdicts,
@@ -65,13 +81,33 @@ function lateTable(verdicts) {
 
 export async function causesPanel() {
 	const set = chosenSet();
-	if (!set) return [remark("This trace has no frames. TRACEMARK_FRAME() marks them, and --frames can make them of a zone or a message.")];
-	if (!set.late && !set.causes.length) return [remark(`None of the ${countOf(set.count, "frame")} was late. Click one in the plot to look at it.`)];
+	if (!set)
+		return [
+			remark(
+				"This trace has no frames. TRACEMARK_FRAME() marks them, and --frames can make them of a zone or a message.",
+			),
+		];
+	if (!set.late && !set.causes.length)
+		return [
+			remark(
+				`None of the ${countOf(set.count, "frame")} was late. Click one in the plot to look at it.`,
+			),
+		];
 
-	const question = { lanes: laneIds(set.track, "verdicts"), limit: LISTED_FRAMES, ...(state.cause ? { place: state.cause } : {}) };
+	const question = {
+		lanes: laneIds(set.track, "verdicts"),
+		limit: LISTED_FRAMES,
+		...(state.cause ? { place: state.cause } : {}),
+	};
 	const verdicts = await trace.source.items({ ...question, order: "longest" });
 	if (!trace.overview.has_verdicts) return [remark("Working out why each late frame was late…")];
 	const title = `${countLabel(set.late)} of ${countOf(set.count, "frame")} ${set.late === 1 ? "was" : "were"} late, and cost ${timeLabel(set.cost)}`;
-	const cut = verdicts.length === LISTED_FRAMES ? [remark(`These are the longest ${countLabel(LISTED_FRAMES)}.`)] : [];
-	return [...(set.causes.length ? [card(title, causeList(set))] : []), card(state.cause ? "The frames of that cause" : "Late frames", lateTable(verdicts), ...cut)];
+	const cut =
+		verdicts.length === LISTED_FRAMES
+			? [remark(`These are the longest ${countLabel(LISTED_FRAMES)}.`)]
+			: [];
+	return [
+		...(set.causes.length ? [card(title, causeList(set))] : []),
+		card(state.cause ? "The frames of that cause" : "Late frames", lateTable(verdicts), ...cut),
+	];
 }

@@ -16,7 +16,10 @@ export function wakeTime(stretch) {
 
 /** @param {Entry} stretch */
 function hasWaker(stretch) {
-	return nameOf(stretch.name) !== "running" && (stretch.other !== 0 || (stretch.flags & BY_INTERRUPT) !== 0);
+	return (
+		nameOf(stretch.name) !== "running" &&
+		(stretch.other !== 0 || (stretch.flags & BY_INTERRUPT) !== 0)
+	);
 }
 
 /**
@@ -28,12 +31,25 @@ export async function wakeupOf(item) {
 	const lanes = laneIds(kind === "stays" ? item.other : track.id, "states");
 	if (!lanes.length) return undefined;
 	if (kind === "zones" || kind === "overlaps") {
-		const inside = await trace.source.items({ lanes, from: item.start, to: item.end, order: "longest", limit: 20 });
-		return inside.find((each) => hasWaker(each) && each.start >= item.start && each.end <= item.end);
+		const inside = await trace.source.items({
+			lanes,
+			from: item.start,
+			to: item.end,
+			order: "longest",
+			limit: 20,
+		});
+		return inside.find(
+			(each) => hasWaker(each) && each.start >= item.start && each.end <= item.end,
+		);
 	}
-	if (kind === "states" && nameOf(item.name) !== "running") return hasWaker(item) ? item : undefined;
+	if (kind === "states" && nameOf(item.name) !== "running")
+		return hasWaker(item) ? item : undefined;
 	if (kind !== "states" && kind !== "stays") return undefined;
-	const [before] = await trace.source.items({ lanes, order: "previous", after: [item.start, 0, 0] });
+	const [before] = await trace.source.items({
+		lanes,
+		order: "previous",
+		after: [item.start, 0, 0],
+	});
 	return before && hasWaker(before) && before.end === item.start ? before : undefined;
 }
 
@@ -42,7 +58,13 @@ export async function jobsOf(item) {
 	const { kind, track } = laneOf(item);
 	if (track.kind !== "thread" || !["zones", "overlaps", "states"].includes(kind)) return [];
 	const submitted = { other: track.id, least_value: item.start, most_value: item.end };
-	return trace.source.items({ kinds: ["jobs"], from: item.start, to: item.end + LONGEST_QUEUE_WAIT, ...submitted, limit: MOST_JOBS });
+	return trace.source.items({
+		kinds: ["jobs"],
+		from: item.start,
+		to: item.end + LONGEST_QUEUE_WAIT,
+		...submitted,
+		limit: MOST_JOBS,
+	});
 }
 
 /**
@@ -53,7 +75,10 @@ export async function jobsOf(item) {
  * @returns {Arrow}
  */
 function arrowTo(source, left, target, arrived) {
-	return { from: { track: source, time: left }, to: { track: laneOf(target).track.id, time: arrived } };
+	return {
+		from: { track: source, time: left },
+		to: { track: laneOf(target).track.id, time: arrived },
+	};
 }
 
 /** @param {Entry} item */
@@ -62,14 +87,18 @@ async function arrowsOf(item) {
 	const wakeup = await wakeupOf(item);
 	const arrows = (await jobsOf(item)).map((job) => arrowTo(job.other, job.value, job, job.start));
 
-	if (wakeup?.other && !(wakeup.flags & BY_INTERRUPT)) arrows.push(arrowTo(wakeup.other, wakeTime(wakeup), wakeup, wakeup.end));
-	if (item.other && (kind === "jobs" || kind === "flips")) arrows.push(arrowTo(item.other, item.value, item, item.start));
+	if (wakeup?.other && !(wakeup.flags & BY_INTERRUPT))
+		arrows.push(arrowTo(wakeup.other, wakeTime(wakeup), wakeup, wakeup.end));
+	if (item.other && (kind === "jobs" || kind === "flips"))
+		arrows.push(arrowTo(item.other, item.value, item, item.start));
 	if (item.other && kind === "locks") arrows.push(arrowTo(item.other, item.end, item, item.end));
 	return arrows;
 }
 
 export function keepArrows() {
-	const find = oneAtATime(async () => change({ arrows: state.item ? await arrowsOf(state.item) : [] }));
+	const find = oneAtATime(async () =>
+		change({ arrows: state.item ? await arrowsOf(state.item) : [] }),
+	);
 	watch(["item"], find);
 	find();
 }

@@ -24,7 +24,10 @@ const REPORT_COLUMNS = { worst_frames: ["index", "dur_ns", "set", "verdict"] };
 
 /** @param {string} key */
 function keyTitle(key) {
-	const words = key.replace(/_(ns|bytes)$/, "").replace(/^dur$/, "length").replaceAll("_", " ");
+	const words = key
+		.replace(/_(ns|bytes)$/, "")
+		.replace(/^dur$/, "length")
+		.replaceAll("_", " ");
 	return visible(words.replace(/\b([cg]pu|fps)(?=s?\b)/g, (letters) => letters.toUpperCase()));
 }
 
@@ -53,14 +56,18 @@ function isTable(value) {
 function figureLabel(key, value, reading) {
 	if (value === null || value === undefined) return "–";
 	if (typeof value === "boolean") return value ? "yes" : "no";
-	if (Array.isArray(value)) return value.map((each) => figureLabel(key, each, reading)).join(", ");
+	if (Array.isArray(value))
+		return value.map((each) => figureLabel(key, each, reading)).join(", ");
 	if (typeof value === "object") {
 		const members = Object.entries(value).filter(([, each]) => each);
-		return members.map(([name, each]) => `${keyTitle(name)} ${figureLabel(name, each, reading)}`).join(", ");
+		return members
+			.map(([name, each]) => `${keyTitle(name)} ${figureLabel(name, each, reading)}`)
+			.join(", ");
 	}
 	if (typeof value !== "number") return visible(String(value));
 	if (/^(start|end|time|ts)_ns$/.test(key)) return momentLabel(value - reading.origin);
-	if (key.endsWith("_ns") || (reading.weighsTime && /^(self|total|weight)$/.test(key))) return timeLabel(value);
+	if (key.endsWith("_ns") || (reading.weighsTime && /^(self|total|weight)$/.test(key)))
+		return timeLabel(value);
 	if (key.endsWith("bytes")) return sizeLabel(value);
 	if (key.endsWith("share")) return shareLabel(value);
 	return /^(pid|tid|index)$/.test(key) ? String(value) : realLabel(value);
@@ -73,11 +80,16 @@ function figureLabel(key, value, reading) {
  * @param {Reading} reading
  */
 function reportTable(title, rows, chosen, reading) {
-	const keys = chosen ?? [...new Set(rows.flatMap(Object.keys))].filter((key) => rows.some((row) => row[key] !== null && row[key] !== undefined));
+	const keys =
+		chosen ??
+		[...new Set(rows.flatMap(Object.keys))].filter((key) =>
+			rows.some((row) => row[key] !== null && row[key] !== undefined),
+		);
 	const columns = keys.map((key) => ({
 		title: keyTitle(key),
 		isText: rows.some((row) => typeof row[key] === "string"),
-		value: (/** @type {Members} */ row) => (typeof row[key] === "number" ? row[key] : figureLabel(key, row[key], reading)),
+		value: (/** @type {Members} */ row) =>
+			typeof row[key] === "number" ? row[key] : figureLabel(key, row[key], reading),
 		show: (/** @type {Members} */ row) => figureLabel(key, row[key], reading),
 	}));
 	return sortableTable(title, columns, rows);
@@ -92,12 +104,20 @@ function reportTable(title, rows, chosen, reading) {
  */
 function reportRows(key, rows, reading) {
 	const chosen = REPORT_COLUMNS[key];
-	if (chosen || !rows.some((row) => Object.keys(row).length > 16 || Object.values(row).some(isTable)))
+	if (
+		chosen ||
+		!rows.some((row) => Object.keys(row).length > 16 || Object.values(row).some(isTable))
+	)
 		return [reportTable(sectionTitle(key), rows, chosen, reading)];
 	return rows.map((row, i) => {
-		const name = ["event", "name", "set", "thread"].map((each) => row[each]).find((each) => typeof each === "string");
+		const name = ["event", "name", "set", "thread"]
+			.map((each) => row[each])
+			.find((each) => typeof each === "string");
 		const fold = html("details", {}, html("summary", {}, visible(name ?? String(i + 1))));
-		const own = { ...reading, weighsTime: row["unit"] ? row["unit"] === "ns" : reading.weighsTime };
+		const own = {
+			...reading,
+			weighsTime: row["unit"] ? row["unit"] === "ns" : reading.weighsTime,
+		};
 		const fill = () => fold.children.length === 1 && fold.append(...reportMembers(row, own));
 		fold.open = i === 0 && !reading.weighsTime;
 		if (fold.open) fill();
@@ -112,16 +132,31 @@ function reportRows(key, rows, reading) {
  * @returns {Node[]}
  */
 function reportMembers({ omitted = {}, ...object }, reading) {
-	const members = Object.entries(object).filter(([, value]) => value !== null && value.length !== 0);
-	const isSection = (/** @type {[string, any]} */ [key, value]) => Array.isArray(value) || key === "host_facts";
+	const members = Object.entries(object).filter(
+		([, value]) => value !== null && value.length !== 0,
+	);
+	const isSection = (/** @type {[string, any]} */ [key, value]) =>
+		Array.isArray(value) || key === "host_facts";
 	const figures = members.filter((member) => !isSection(member));
 	const sections = members.filter(isSection).map(([key, value]) => {
-		const more = omitted[key] ? [remark(`And ${countLabel(omitted[key])} more, which tracemark report lists.`)] : [];
-		if (isTable(value)) return card(sectionTitle(key), ...reportRows(key, value, reading), ...more);
-		if (!Array.isArray(value)) return Object.keys(value).length ? card(sectionTitle(key), ...reportMembers(value, reading)) : null;
-		return card(sectionTitle(key), html("ul", {}, ...value.map((each) => html("li", {}, figureLabel(key, each, reading)))));
+		const more = omitted[key]
+			? [remark(`And ${countLabel(omitted[key])} more, which tracemark report lists.`)]
+			: [];
+		if (isTable(value))
+			return card(sectionTitle(key), ...reportRows(key, value, reading), ...more);
+		if (!Array.isArray(value))
+			return Object.keys(value).length
+				? card(sectionTitle(key), ...reportMembers(value, reading))
+				: null;
+		return card(
+			sectionTitle(key),
+			html("ul", {}, ...value.map((each) => html("li", {}, figureLabel(key, each, reading)))),
+		);
 	});
-	return [factList(figures.map(([key, value]) => [keyTitle(key), figureLabel(key, value, reading)])), ...sections.filter((each) => each !== null)];
+	return [
+		factList(figures.map(([key, value]) => [keyTitle(key), figureLabel(key, value, reading)])),
+		...sections.filter((each) => each !== null),
+	];
 }
 
 /** Warnings speak of this table. */
@@ -129,7 +164,12 @@ async function gapCards() {
 	const gaps = await trace.source.items({ kinds: ["gaps"], limit: 1000 });
 	/** @type {import("./table.js").Column<Entry>[]} */
 	const columns = [
-		{ title: "at", value: ({ start }) => start, show: (gap) => (gap.flags ? "unknown" : link(momentLabel(gap.start), () => goToItem(gap))) },
+		{
+			title: "at",
+			value: ({ start }) => start,
+			show: (gap) =>
+				gap.flags ? "unknown" : link(momentLabel(gap.start), () => goToItem(gap)),
+		},
 		timeColumn("length", ({ start, end }) => end - start),
 		{ title: "CPU", value: ({ place }) => (place ? place - 1 : null) },
 		{ title: "lost", value: ({ value }) => value || null },
@@ -140,16 +180,32 @@ async function gapCards() {
 
 export async function reportPanel() {
 	const report = await trace.source.report();
-	const pending = trace.overview.is_live ? "A saved recording has a report." : "The report is being worked out…";
+	const pending = trace.overview.is_live
+		? "A saved recording has a report."
+		: "The report is being worked out…";
 	if (!report) return [remark(pending), ...(await gapCards())];
 	const { warnings = [], ...rest } = report;
 	const reading = { origin: report["start_ns"] ?? 0, weighsTime: false };
 	const [, ...warned] = reportMembers({ warnings }, reading);
 	const [facts = "", ...sections] = reportMembers(rest, reading);
-	return [html("div", { class: "report" }, ...warned, ...(await gapCards()), card("The trace", facts), ...sections)];
+	return [
+		html(
+			"div",
+			{ class: "report" },
+			...warned,
+			...(await gapCards()),
+			card("The trace", facts),
+			...sections,
+		),
+	];
 }
 
 export async function leftOutPanel() {
 	const sentences = trace.source.leftOut ?? [];
-	return [card("Left out of this page", html("ul", {}, ...sentences.map((sentence) => html("li", {}, sentence))))];
+	return [
+		card(
+			"Left out of this page",
+			html("ul", {}, ...sentences.map((sentence) => html("li", {}, sentence))),
+		),
+	];
 }

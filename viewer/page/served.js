@@ -11,10 +11,15 @@ import { entriesByLane, entryOf, learn } from "./source.js";
 export async function askServer(name, question = {}, method = "GET") {
 	const parameters = Object.entries(question)
 		.filter(([, value]) => value !== undefined)
-		.map(([key, value]) => [key, String(typeof value === "number" ? Math.round(value) : value)]);
-	const response = await fetch(`${name}?${new URLSearchParams(parameters)}`, { method }).catch(() => {
-		throw new Error("tracemark view has ended, so this page can show nothing new.");
-	});
+		.map(([key, value]) => [
+			key,
+			String(typeof value === "number" ? Math.round(value) : value),
+		]);
+	const response = await fetch(`${name}?${new URLSearchParams(parameters)}`, { method }).catch(
+		() => {
+			throw new Error("tracemark view has ended, so this page can show nothing new.");
+		},
+	);
 	if (!response.ok) throw new Error(await response.text());
 	return learn(await response.json());
 }

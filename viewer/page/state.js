@@ -65,7 +65,8 @@ export function change(changes) {
 	const before = { ...state };
 	const changed = Object.entries(changes).filter(([key, value]) => before[key] !== value);
 	Object.assign(state, changes);
-	for (const { keys, action } of watchers) if (changed.some(([key]) => keys.includes(key))) action();
+	for (const { keys, action } of watchers)
+		if (changed.some(([key]) => keys.includes(key))) action();
 }
 
 /** @param {unknown} fault */
@@ -142,7 +143,9 @@ export function laneOf(entry) {
  * @param {string} kind
  */
 export function laneIds(track, kind) {
-	return (trace.tracks.get(track)?.lanes ?? []).filter((lane) => lane.kind === kind).map(({ id }) => id);
+	return (trace.tracks.get(track)?.lanes ?? [])
+		.filter((lane) => lane.kind === kind)
+		.map(({ id }) => id);
 }
 
 /** @param {number} id */

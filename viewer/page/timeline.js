@@ -1,14 +1,44 @@
 // The timeline. It asks only for the lanes in sight, and draws what it has until more comes.
-import { chooseFrame, fit, goToItem, itemOf, SEARCHED_KINDS, setView, spanOfEntry, toggled } from "./actions.js";
+import {
+	chooseFrame,
+	fit,
+	goToItem,
+	itemOf,
+	SEARCHED_KINDS,
+	setView,
+	spanOfEntry,
+	toggled,
+} from "./actions.js";
 import { summaryOf } from "./describe.js";
 import { dispatchKey, html } from "./elements.js";
 import { listenForGestures } from "./gestures.js";
 import { FRAME_GROUP, layOutRows } from "./layout.js";
-import { paintArrows, paintFrame, paintPath, paintPathGround, paintRange, paintRuler, paintUnrecorded, paintVblankLines, RULER_HEIGHT } from "./overlays.js";
+import {
+	paintArrows,
+	paintFrame,
+	paintPath,
+	paintPathGround,
+	paintRange,
+	paintRuler,
+	paintUnrecorded,
+	paintVblankLines,
+	RULER_HEIGHT,
+} from "./overlays.js";
 import { paintBands, paintMarks, xOf } from "./paint.js";
 import { color, prepareCanvas } from "./palette.js";
 import { keyOf, lengthOf } from "./source.js";
-import { change, chosenSet, laneIds, laneOf, onceAFrame, oneAtATime, perform, state, trace, watch } from "./state.js";
+import {
+	change,
+	chosenSet,
+	laneIds,
+	laneOf,
+	onceAFrame,
+	oneAtATime,
+	perform,
+	state,
+	trace,
+	watch,
+} from "./state.js";
 import { TrackTitles } from "./track_titles.js";
 
 /** @import { Point } from "./gestures.js" */
@@ -39,9 +69,25 @@ export class Timeline {
 		const name = isUsual ? "Timeline of a usual frame" : "Timeline";
 		this.isUsual = isUsual;
 		this.canvas = html("canvas", { tabindex: 0, role: "application", "aria-label": name });
-		this.corner = html("div", { class: "corner" }, isUsual ? html("strong", {}, "A usual frame") : "", this.base);
-		this.window = html("div", { class: "window" }, this.corner, this.titles.element, this.canvas);
-		this.element = html("div", { class: isUsual ? "timeline usual" : "timeline", tabindex: -1 }, this.window, this.spacer);
+		this.corner = html(
+			"div",
+			{ class: "corner" },
+			isUsual ? html("strong", {}, "A usual frame") : "",
+			this.base,
+		);
+		this.window = html(
+			"div",
+			{ class: "window" },
+			this.corner,
+			this.titles.element,
+			this.canvas,
+		);
+		this.element = html(
+			"div",
+			{ class: isUsual ? "timeline usual" : "timeline", tabindex: -1 },
+			this.window,
+			this.spacer,
+		);
 
 		this.element.addEventListener("scroll", () => this.update());
 		new ResizeObserver(() => this.update()).observe(this.element);
@@ -55,7 +101,9 @@ export class Timeline {
 	}
 
 	get offset() {
-		return this.isUsual && state.usual && state.frame ? state.usual.start - state.frame.start : 0;
+		return this.isUsual && state.usual && state.frame
+			? state.usual.start - state.frame.start
+			: 0;
 	}
 
 	get span() {
@@ -70,13 +118,25 @@ export class Timeline {
 
 	/** @param {Row} row */
 	yOf(row) {
-		return RULER_HEIGHT + row.top - (row.isPinned && this.fixedHeight ? 0 : Math.round(this.element.scrollTop));
+		return (
+			RULER_HEIGHT +
+			row.top -
+			(row.isPinned && this.fixedHeight ? 0 : Math.round(this.element.scrollTop))
+		);
 	}
 
 	rowsInSight() {
-		const [top, height, { fixedHeight }] = [this.element.scrollTop, this.element.clientHeight, this];
+		const [top, height, { fixedHeight }] = [
+			this.element.scrollTop,
+			this.element.clientHeight,
+			this,
+		];
 		return this.layout.rows
-			.filter((row) => row.top < fixedHeight || (row.top + row.height > top + fixedHeight && row.top < top + height))
+			.filter(
+				(row) =>
+					row.top < fixedHeight ||
+					(row.top + row.height > top + fixedHeight && row.top < top + height),
+			)
 			.map((row) => ({ row, y: this.yOf(row) }));
 	}
 
@@ -103,7 +163,11 @@ export class Timeline {
 		const before = this.shownFrame;
 		this.layout = layOutRows();
 		this.shownFrame = state.frame?.start;
-		if (before !== this.shownFrame && this.layout.rows.some(({ group }) => group === FRAME_GROUP)) this.element.scrollTop = 0;
+		if (
+			before !== this.shownFrame &&
+			this.layout.rows.some(({ group }) => group === FRAME_GROUP)
+		)
+			this.element.scrollTop = 0;
 		this.update();
 	}
 
@@ -119,11 +183,14 @@ export class Timeline {
 
 	/** @param {number} lane */
 	revealLane(lane) {
-		const row = this.layout.rows.find(({ bands }) => bands.some((band) => band.lane.id === lane));
+		const row = this.layout.rows.find(({ bands }) =>
+			bands.some((band) => band.lane.id === lane),
+		);
 		const band = row?.bands.find((each) => each.lane.id === lane);
 		if (!row || !band || row.top < this.fixedHeight) return;
 		const [y, height] = [this.yOf(row) + band.top, this.element.clientHeight];
-		if (y < RULER_HEIGHT + this.fixedHeight || y + band.height > height) this.element.scrollTop += y - (height + this.fixedHeight) / 2;
+		if (y < RULER_HEIGHT + this.fixedHeight || y + band.height > height)
+			this.element.scrollTop += y - (height + this.fixedHeight) / 2;
 	}
 
 	// ---- Fetching ----
@@ -131,7 +198,9 @@ export class Timeline {
 	question() {
 		const { from, to } = this.span;
 		const margin = FETCH_MARGIN * (to - from);
-		const step = Math.floor((PIXELS_IN_A_STEP * (to - from)) / Math.max(this.canvas.clientWidth, 1));
+		const step = Math.floor(
+			(PIXELS_IN_A_STEP * (to - from)) / Math.max(this.canvas.clientWidth, 1),
+		);
 		const lanes = this.bandsOf(this.rowsInSight()).map(({ lane }) => lane.id);
 		return { from: Math.floor(from - margin), to: Math.ceil(to + margin), step, lanes };
 	}
@@ -140,12 +209,17 @@ export class Timeline {
 	backdropLanes() {
 		const display = trace.overview.tracks.find(({ kind }) => kind === "display");
 		const showsDisplay = display && !state.hidden.includes(display.id);
-		return [laneIds(0, "unrecorded")[0], showsDisplay ? laneIds(display.id, "vblanks")[0] : undefined];
+		return [
+			laneIds(0, "unrecorded")[0],
+			showsDisplay ? laneIds(display.id, "vblanks")[0] : undefined,
+		];
 	}
 
 	async fetch() {
 		const question = this.question();
-		const lanes = [...new Set([...question.lanes, ...this.backdropLanes()])].filter((id) => id !== undefined);
+		const lanes = [...new Set([...question.lanes, ...this.backdropLanes()])].filter(
+			(id) => id !== undefined,
+		);
 		if (lanes.length) this.entries = await trace.source.view({ ...question, lanes });
 		this.redraw();
 	}
@@ -153,7 +227,8 @@ export class Timeline {
 	async fetchMarks() {
 		const question = { ...this.question(), text: state.search, kinds: SEARCHED_KINDS };
 		if (!state.search && !this.marks.size) return;
-		this.marks = state.search && question.lanes.length ? await trace.source.marks(question) : new Map();
+		this.marks =
+			state.search && question.lanes.length ? await trace.source.marks(question) : new Map();
 		this.redraw();
 	}
 
@@ -182,7 +257,12 @@ export class Timeline {
 			const left = Math.round(xOf(scene, item.start));
 			context.strokeStyle = color("ink");
 			context.lineWidth = 2;
-			context.strokeRect(left - 1, band.y - 1, Math.round(xOf(scene, item.end)) - left + 2, band.height + 2);
+			context.strokeRect(
+				left - 1,
+				band.y - 1,
+				Math.round(xOf(scene, item.end)) - left + 2,
+				band.height + 2,
+			);
 		}
 	}
 
@@ -203,7 +283,11 @@ export class Timeline {
 		if (!canvas.width || !canvas.height) return;
 		this.titles.show(rows);
 		if (frame) paintPathGround(scene, frame, find);
-		for (const isPinned of [false, true]) this.drawRows(scene, rows.filter(({ row }) => row.isPinned === isPinned));
+		for (const isPinned of [false, true])
+			this.drawRows(
+				scene,
+				rows.filter(({ row }) => row.isPinned === isPinned),
+			);
 		paintVblankLines(scene, vblanks ?? []);
 		paintUnrecorded(scene, unrecorded ?? []);
 		if (frame) paintFrame(scene, frame, chosenSet()?.budget ?? Infinity);
@@ -211,7 +295,8 @@ export class Timeline {
 		paintArrows(scene, find);
 		this.base.textContent = paintRuler(scene);
 		paintRange(scene);
-		if (this.entries.size && !performance.getEntriesByName("shown").length) performance.mark("shown");
+		if (this.entries.size && !performance.getEntriesByName("shown").length)
+			performance.mark("shown");
 		performance.clearMeasures("draw");
 		performance.measure("draw", { start: began });
 	}
@@ -225,7 +310,9 @@ export class Timeline {
 		const time = from + x * perPixel;
 		const isInFixed = y < RULER_HEIGHT + this.fixedHeight;
 		const rows = this.rowsInSight().filter(({ row }) => !isInFixed || row.isPinned);
-		const bands = this.bandsOf(rows).filter((band) => y >= Math.max(band.y, RULER_HEIGHT) && y <= band.y + band.height + 1);
+		const bands = this.bandsOf(rows).filter(
+			(band) => y >= Math.max(band.y, RULER_HEIGHT) && y <= band.y + band.height + 1,
+		);
 		let nearest;
 		let least = POINTER_REACH * perPixel;
 
@@ -265,8 +352,15 @@ export class Timeline {
 		const end = item ? Math.min(item.end, to) : start;
 
 		for (const lane of lanes.slice(lanes.indexOf(item?.lane ?? -1) + 1).slice(0, 50)) {
-			const [under] = await trace.source.items({ lanes: [lane], from: start, to: end, order: "longest" });
-			const [near] = under ? [under] : await trace.source.items({ lanes: [lane], from, to, order: "longest" });
+			const [under] = await trace.source.items({
+				lanes: [lane],
+				from: start,
+				to: end,
+				order: "longest",
+			});
+			const [near] = under
+				? [under]
+				: await trace.source.items({ lanes: [lane], from, to, order: "longest" });
 			if (near) return change({ item: near, tab: "selection" });
 		}
 	}
@@ -278,9 +372,15 @@ export class Timeline {
 			selects: ({ y }, event) => y < RULER_HEIGHT || event.shiftKey || event.button === 2,
 			select: ({ from, to }, isDone) => {
 				const keepsTab = !isDone || ["statistics", "flame", "messages"].includes(state.tab);
-				change({ range: { from: from + this.offset, to: to + this.offset }, tab: keepsTab ? state.tab : "statistics" });
+				change({
+					range: { from: from + this.offset, to: to + this.offset },
+					tab: keepsTab ? state.tab : "statistics",
+				});
 			},
-			click: (point) => (point.y < RULER_HEIGHT ? change({ range: null }) : perform(this.choose(this.entryAt(point)))),
+			click: (point) =>
+				point.y < RULER_HEIGHT
+					? change({ range: null })
+					: perform(this.choose(this.entryAt(point))),
 			describe: (point) => {
 				const entry = this.entryAt(point);
 				return entry ? summaryOf(entry) : [];
@@ -289,7 +389,8 @@ export class Timeline {
 		});
 		this.canvas.addEventListener("dblclick", ({ offsetX, offsetY }) => {
 			const entry = this.entryAt({ x: offsetX, y: offsetY });
-			if (entry && lengthOf(entry)) fit({ from: entry.start - this.offset, to: entry.end - this.offset });
+			if (entry && lengthOf(entry))
+				fit({ from: entry.start - this.offset, to: entry.end - this.offset });
 		});
 		this.canvas.addEventListener("keydown", (event) =>
 			dispatchKey(event, {
@@ -297,7 +398,9 @@ export class Timeline {
 				ArrowRight: () => perform(this.stepAlong("next")),
 				ArrowUp: () => perform(this.stepAcross(-1)),
 				ArrowDown: () => perform(this.stepAcross(1)),
-				p: () => state.item && change({ pinned: toggled(state.pinned, laneOf(state.item).track.id) }),
+				p: () =>
+					state.item &&
+					change({ pinned: toggled(state.pinned, laneOf(state.item).track.id) }),
 			}),
 		);
 	}

@@ -27,7 +27,11 @@ function cutInTheMiddle(title) {
  * @param {() => void} action
  */
 function iconButton(label, icon, action) {
-	const picture = svg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: icon }));
+	const picture = svg(
+		"svg",
+		{ viewBox: "0 0 16 16", "aria-hidden": "true" },
+		svg("path", { d: icon }),
+	);
 	return button({ class: "icon", "aria-label": label, title: label }, action, picture);
 }
 
@@ -66,7 +70,11 @@ function trackTitle(track, row) {
 
 	return html(
 		"div",
-		{ class: isPinned ? "track pinned" : "track", title: `${name}\n${groupOf(track)}`, "data-track": track.id },
+		{
+			class: isPinned ? "track pinned" : "track",
+			title: `${name}\n${groupOf(track)}`,
+			"data-track": track.id,
+		},
 		...cutInTheMiddle(title),
 		html("span", { class: "note quiet" }, nameOf(track.note)),
 		iconButton(`${isPinned ? "Unpin" : "Pin"} ${name}`, PIN_ICON, pin),
@@ -91,8 +99,16 @@ export class TrackTitles {
 		const before = this.shown;
 		this.shown = new Map();
 		for (const { row, y } of rows) {
-			const key = [row.key, row.height, row.track?.title, row.track?.low, row.track?.high].join();
-			const title = before.get(key) ?? (row.track ? trackTitle(row.track, row) : groupHeading(row.group));
+			const key = [
+				row.key,
+				row.height,
+				row.track?.title,
+				row.track?.low,
+				row.track?.high,
+			].join();
+			const title =
+				before.get(key) ??
+				(row.track ? trackTitle(row.track, row) : groupHeading(row.group));
 			if (!row.track) title.ariaExpanded = String(!state.folded.includes(row.group));
 			title.style.top = `${y}px`;
 			title.style.height = `${row.height}px`;

@@ -19,7 +19,11 @@ function partsBar(frame) {
 	/** @type {[string, number][]} */
 	const parts = Object.entries(frame.more?.["parts"] ?? {});
 	const pieces = parts.map(([name, time]) => {
-		const piece = html("span", { class: `part-${name}` }, time > lengthOf(frame) / 8 ? name : "");
+		const piece = html(
+			"span",
+			{ class: `part-${name}` },
+			time > lengthOf(frame) / 8 ? name : "",
+		);
 		piece.style.flexGrow = String(time / lengthOf(frame));
 		return piece;
 	});
@@ -30,15 +34,33 @@ function partsBar(frame) {
 /** @param {Entry} frame */
 function verdictParts(frame) {
 	if (!frame.text) {
-		const lacking = trace.source.leftOut ? "This page left its verdict out." : "Its verdict is being worked out.";
-		return [remark(frame.flags & LATE ? lacking : flawOf(frame) ? `It is not judged: ${flawOf(frame)}.` : "It was on time.")];
+		const lacking = trace.source.leftOut
+			? "This page left its verdict out."
+			: "Its verdict is being worked out.";
+		return [
+			remark(
+				frame.flags & LATE
+					? lacking
+					: flawOf(frame)
+						? `It is not judged: ${flawOf(frame)}.`
+						: "It was on time.",
+			),
+		];
 	}
 	const named = ["zone", "function", "caller", "activity", "lock"];
 	return [
-		html("p", { class: "sentence" }, causeBadge(nameOf(frame.name)), " ", restOfSentence(frame)),
+		html(
+			"p",
+			{ class: "sentence" },
+			causeBadge(nameOf(frame.name)),
+			" ",
+			restOfSentence(frame),
+		),
 		...partsBar(frame),
 		factList([
-			...named.map((key) => /** @type {[string, string]} */ ([key, visible(frame.more?.[key] ?? "")])),
+			...named.map(
+				(key) => /** @type {[string, string]} */ ([key, visible(frame.more?.[key] ?? "")]),
+			),
 			["path", threadsOfFrame().length > 1 && threadsOfFrame().map(trackName).join(" → ")],
 		]),
 	];
@@ -55,7 +77,11 @@ async function differences(frame, usual, question) {
 	const rows = new Map();
 	for (const track of threadsOfFrame()) {
 		for (const side of /** @type {const} */ (["here", "usual"])) {
-			const flame = await trace.source.flame({ ...question, track, ...spanOfEntry(side === "here" ? frame : usual) });
+			const flame = await trace.source.flame({
+				...question,
+				track,
+				...spanOfEntry(side === "here" ? frame : usual),
+			});
 			if (!flame) return null;
 			for (const [name, self] of flame.functions.filter(([, self]) => self)) {
 				const row = rows.get(`${track} ${name}`) ?? { track, name, here: 0, usual: 0 };
@@ -79,11 +105,22 @@ async function differenceCards(frame, usual, noun, question) {
 	/** @param {Difference} row */
 	const growth = ({ here, usual }) => here - usual;
 	const columns = [
-		{ title: "growth", value: growth, show: (/** @type {Difference} */ row) => `${growth(row) > 0 ? "+" : ""}${timeLabel(growth(row))}` },
+		{
+			title: "growth",
+			value: growth,
+			show: (/** @type {Difference} */ row) =>
+				`${growth(row) > 0 ? "+" : ""}${timeLabel(growth(row))}`,
+		},
 		timeColumn("here", (/** @type {Difference} */ { here }) => here),
 		timeColumn("usual", (/** @type {Difference} */ { usual }) => usual),
-		textColumn(noun, (/** @type {Difference} */ { name }) => nameOf(name), ({ name }) => change({ search: nameOf(name) })),
-		textColumn("thread", (/** @type {Difference} */ { track }) => nameOf(trace.tracks.get(track)?.title)),
+		textColumn(
+			noun,
+			(/** @type {Difference} */ { name }) => nameOf(name),
+			({ name }) => change({ search: nameOf(name) }),
+		),
+		textColumn("thread", (/** @type {Difference} */ { track }) =>
+			nameOf(trace.tracks.get(track)?.title),
+		),
 	];
 	return rows.length ? [card(title, sortableTable(title, columns, rows, "growth"))] : [];
 }
@@ -92,13 +129,21 @@ export async function framePanel() {
 	const { frame } = state;
 	if (!frame) return [remark("Click a frame in the plot, or press L for the next late one.")];
 	const usual = await usualFrame();
-	const event = trace.overview.sample_events.findIndex(({ is_count, is_wait }) => !is_count && !is_wait);
+	const event = trace.overview.sample_events.findIndex(
+		({ is_count, is_wait }) => !is_count && !is_wait,
+	);
 	const tools = html(
 		"div",
 		{ class: "toolbar" },
 		button({}, () => perform(stepFrame("previous", false)), "Previous"),
 		button({}, () => perform(stepFrame("next", false)), "Next"),
-		usual ? button({ "aria-pressed": String(state.usual !== null) }, () => perform(toggleComparison()), "Beside a usual frame") : "",
+		usual
+			? button(
+					{ "aria-pressed": String(state.usual !== null) },
+					() => perform(toggleComparison()),
+					"Beside a usual frame",
+				)
+			: "",
 		button({}, () => change({ range: spanOfEntry(frame), tab: "flame" }), "Flame graph"),
 	);
 	const facts = `at ${momentLabel(frame.start, 3)}, budget ${timeLabel(frame.more?.["budget"] ?? chosenSet()?.budget)}`;

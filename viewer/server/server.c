@@ -36,16 +36,15 @@ static const struct {
 	const char *name;
 	answer_writer *write;
 } questions[] = {
-	{ "status", answer_status }, { "overview", answer_overview },
-	{ "view", answer_view },     { "marks", answer_marks },
-	{ "items", answer_items },   { "count", answer_count },
-	{ "totals", answer_totals }, { "histogram", answer_histogram },
-	{ "flame", answer_flame },   { "report", answer_report },
+	{ "status", answer_status }, { "overview", answer_overview },	{ "view", answer_view },
+	{ "marks", answer_marks },   { "items", answer_items },		{ "count", answer_count },
+	{ "totals", answer_totals }, { "histogram", answer_histogram }, { "flame", answer_flame },
+	{ "report", answer_report },
 };
 
 /* `about` is the body's type, or where a redirection leads. */
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *about,
-			       struct text body)
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
+			       const char *about, struct text body)
 {
 	const char *const headers[][2] = {
 		{ status == MHD_HTTP_SEE_OTHER ? "Location" : "Content-Type", about },
@@ -75,7 +74,8 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status
 	return respond(connection, status, "text/plain; charset=utf-8", text_of(why));
 }
 
-/* A web site can point a name of its own at 127.0.0.1. The port may be a tunnel's, so any will do. */
+/* A web site can point a name of its own at 127.0.0.1. The port may be a tunnel's, so any will do.
+ */
 static bool is_our_host(const char *header)
 {
 	struct text host = text_of(header ? header : "");
@@ -144,7 +144,8 @@ static enum MHD_Result serve(struct server *server, struct MHD_Connection *conne
 
 	buffer_init(&out, &request.error);
 	if (name.length)
-		MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter, &request);
+		MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter,
+					  &request);
 	if (!name.length) {
 		template_put(&out, TEXT(""));
 	} else if (request.error.failed) {
@@ -166,18 +167,21 @@ static enum MHD_Result serve(struct server *server, struct MHD_Connection *conne
 	return result;
 }
 
-static enum MHD_Result take_request(void *context, struct MHD_Connection *connection, const char *url,
-				    const char *method, const char *version, const char *upload,
+static enum MHD_Result take_request(void *context, struct MHD_Connection *connection,
+				    const char *url, const char *method, const char *version,
+				    const char *upload,
 				    size_t *upload_size, /* NOLINT: the library's signature */
 				    void **state)
 {
 	struct server *server = context;
-	const bool is_ours = is_our_host(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host"));
+	const bool is_ours =
+		is_our_host(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host"));
 	struct text path = text_of(url), ticket = path;
 
 	(void)version;
 	(void)upload;
-	if (is_ours && take_key(&server->ticket, &ticket) && !atomic_flag_test_and_set(&server->ticket_is_used))
+	if (is_ours && take_key(&server->ticket, &ticket) &&
+	    !atomic_flag_test_and_set(&server->ticket_is_used))
 		return respond(connection, MHD_HTTP_SEE_OTHER, server->own.address, TEXT(""));
 	if (!is_ours || !take_key(&server->own, &path))
 		return refuse(connection, MHD_HTTP_FORBIDDEN,
@@ -211,7 +215,8 @@ static bool make_entrance(struct entrance *entrance, uint16_t port, struct error
 		return error_set_errno(error, "cannot make a key");
 	snprintf(digits, sizeof(digits), "%016" PRIx64 "%016" PRIx64, key[0], key[1]);
 	memcpy(entrance->key, digits, sizeof(digits));
-	snprintf(entrance->address, sizeof(entrance->address), "http://127.0.0.1:%u/%s/", port, digits);
+	snprintf(entrance->address, sizeof(entrance->address), "http://127.0.0.1:%u/%s/", port,
+		 digits);
 	return true;
 }
 
@@ -229,7 +234,8 @@ static bool listen_on(struct server *server, uint16_t port, struct error *error)
 	    listen(server->socket, SOMAXCONN) != 0 ||
 	    getsockname(server->socket, (struct sockaddr *)&address, &size) != 0)
 		return error_set_errno(error, "cannot listen on port %u of 127.0.0.1", port);
-	return make_entrance(&server->own, ntohs(address.sin_port), error) && make_entrance(&server->ticket, ntohs(address.sin_port), error);
+	return make_entrance(&server->own, ntohs(address.sin_port), error) &&
+	       make_entrance(&server->ticket, ntohs(address.sin_port), error);
 }
 
 struct server *server_open(struct server_options options, struct error *error)
@@ -253,8 +259,8 @@ bool server_start(struct server *server, struct index *index, struct error *erro
 	server->daemon = MHD_start_daemon(
 		MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL,
 		NULL, take_request, server, MHD_OPTION_LISTEN_SOCKET, server->socket,
-		MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-		(unsigned)IDLE_SECONDS, MHD_OPTION_END);
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
 	if (!server->daemon)
 		return error_set(error, "cannot start the server");
 	server->socket = -1;

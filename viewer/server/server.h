@@ -1,6 +1,6 @@
 /*
- * Serves the page and the index's answers on 127.0.0.1, from threads of its own. Every request needs
- * the random key that is in the address, and no request names a file.
+ * Serves the page and the index's answers on 127.0.0.1, from threads of its own. Every request
+ * needs the random key that is in the address, and no request names a file.
  */
 #pragma once
 
@@ -18,7 +18,8 @@ struct server *server_open(struct server_options options, struct error *error);
 /* From now on the index may be changed only under its lock. The threads inherit the signal mask. */
 bool server_start(struct server *server, struct index *index, struct error *error);
 const char *server_address(const struct server *server);
-/* An address that leads there once. Every user can read a browser's command line, so it gets this. */
+/* An address that leads there once. Every user can read a browser's command line, so it gets this.
+ */
 const char *server_ticket(const struct server *server);
 /* Accepts NULL. */
 void server_close(struct server *server);
