@@ -96,7 +96,7 @@ export function remark(...children) {
  * @param {() => void} action
  */
 export function link(text, action) {
-	return button({ class: "link" }, action, text);
+	return button({ class: "link", title: text.length > 60 ? text : "" }, action, text);
 }
 
 /** @param {[string, Child | false | undefined][]} pairs Those without a value are left out. */

@@ -1,5 +1,5 @@
 // Which tracks are shown, under which headings, and how high each lane is.
-import { nameOf } from "./source.js";
+import { lengthOf, nameOf } from "./source.js";
 import { state, trace, trackName } from "./state.js";
 
 /** @import { Lane, Track } from "./source.js" */
@@ -18,6 +18,7 @@ import { state, trace, trackName } from "./state.js";
  */
 
 export const FRAME_GROUP = "In this frame";
+const LEAST_SHARE_OF_PATH = 0.02;
 const HEADING_HEIGHT = 22;
 const LEAST_ROW_HEIGHT = 22;
 const ROW_PADDING = 3;
@@ -26,7 +27,7 @@ const USUAL_LANE_HEIGHT = 18;
 /** @type {Record<string, number>} */
 const LANE_HEIGHTS = {
 	states: 8,
-	samples: 12,
+	samples: 16,
 	locks: 15,
 	stalls: 15,
 	messages: 15,
@@ -55,6 +56,9 @@ export function groupOf(track) {
  */
 function bandsOf(track) {
 	const own = track.lanes.filter(({ kind }) => kind !== "verdicts" && kind !== "unrecorded");
+	/** @param {Lane} lane */
+	const isOfWaits = ({ kind, depth }) => Number(kind === "samples" && trace.overview.sample_events[depth]?.is_wait);
+	own.sort((a, b) => (a.kind === b.kind ? isOfWaits(a) - isOfWaits(b) : 0));
 	let bottom = ROW_PADDING;
 	const bands = own.map((lane) => {
 		const height =

@@ -1,5 +1,6 @@
 // What is drawn over and around a timeline's lanes: the ruler, the chosen frame, paths and arrows.
 import { timeLabel, timeTicks } from "./labels.js";
+import { threadsOfFrame } from "./layout.js";
 import { fillSpan, xOf } from "./paint.js";
 import { color, hatching } from "./palette.js";
 import { state, trace } from "./state.js";
@@ -116,8 +117,9 @@ function paintArrow({ context }, [x1 = 0, y1 = 0, x2 = 0, y2 = 0]) {
 function pathPieces(scene, frame, find) {
 	/** @type {[number, number, number][]} A track, a start within the frame, and a length. */
 	const path = frame.more?.["path"] ?? [];
+	const threads = threadsOfFrame();
 	return path.flatMap(([track, offset, length]) => {
-		const place = find(track);
+		const place = threads.includes(track) && find(track);
 		const left = xOf(scene, frame.start + offset);
 		return place
 			? [{ ...place, left, width: xOf(scene, frame.start + offset + length) - left }]

@@ -3,6 +3,7 @@ import { titleOf } from "./describe.js";
 import { timeLabel } from "./labels.js";
 import { color, paintNamed, paintOfRgb, tintOf } from "./palette.js";
 import { INCOMPLETE, LATE, lengthOf, nameOf, WAITS } from "./source.js";
+import { trace } from "./state.js";
 
 /** @import { Entry, Lane, Span } from "./source.js" */
 /** @import { Paint } from "./palette.js" */
@@ -24,7 +25,7 @@ const NARROWEST_LABEL = 26;
 const CHARACTER_WIDTH = 6.1;
 const FAINTEST = 0.5;
 /** @type {Record<string, string>} */
-const MOMENT_PAINTS = { vblanks: "vblank", flips: "flip", messages: "message", samples: "sample" };
+const MOMENT_PAINTS = { vblanks: "vblank", flips: "flip", messages: "message" };
 
 /**
  * @param {Scene} scene
@@ -39,7 +40,7 @@ export function xOf(scene, time) {
  * @param {Entry} entry
  * @returns {?Paint} Null for what leaves its lane empty.
  */
-function paintOf({ kind }, entry) {
+function paintOf({ kind, depth }, entry) {
 	if (entry.more?.["color"] !== undefined) return paintOfRgb(entry.more["color"]);
 	switch (kind) {
 		case "states":
@@ -58,7 +59,7 @@ function paintOf({ kind }, entry) {
 		case "gaps":
 			return paintNamed("lock-wait");
 		case "samples":
-			return paintNamed(entry.flags & WAITS ? "frame" : "sample");
+			return trace.overview.sample_events[depth]?.is_wait ? paintNamed("waiting") : tintOf(entry.name);
 		default:
 			return MOMENT_PAINTS[kind] ? paintNamed(MOMENT_PAINTS[kind]) : tintOf(entry.name);
 	}
@@ -124,7 +125,7 @@ function paintRectangle(scene, { lane, y, height }, entry, paint) {
 function paintItems(scene, band, { pixels, cover, peaks }) {
 	const { from, scale } = scene;
 	const last = pixels.length - 1;
-	const isFaint = !MOMENT_PAINTS[band.lane.kind] && band.lane.kind !== "verdicts";
+	const isFaint = !MOMENT_PAINTS[band.lane.kind] && !["verdicts", "samples"].includes(band.lane.kind);
 
 	cover.fill(0);
 	peaks.fill(-1);
@@ -207,6 +208,26 @@ function paintPlot(scene, { lane, y, height, entries }) {
 	context.fill(area);
 	context.fillStyle = color("plot");
 	context.fill(line);
+}
+
+/**
+ * Gives each sample of CPU time the time that it stands for, and joins those in a row that fell in
+ * one function. That shows what a thread without zones was doing.
+ * @param {Entry[]} samples
+ * @param {number} step Samples that stand for less than this are left as they are.
+ */
+export function runsOfSamples(samples, step) {
+	/** @type {Entry[]} */
+	const runs = [];
+	for (const sample of samples) {
+		const last = runs.at(-1);
+		const start = Math.max(sample.start - sample.value, last?.end ?? -Infinity);
+		if (sample.count || sample.value < step) runs.push(sample);
+		else if (last?.name === sample.name && lengthOf(last) && start - last.end < sample.value / 4)
+			Object.assign(last, { end: sample.end, busy: sample.end - last.start });
+		else runs.push({ ...sample, start: Math.min(start, sample.end), busy: sample.value });
+	}
+	return runs;
 }
 
 const stripCanvas = new OffscreenCanvas(1, 1);

@@ -76,12 +76,15 @@ export class FramePlot {
 		new ResizeObserver(this.refetch).observe(this.canvas);
 		watch(["revision", "set", "cause"], this.refetch);
 		watch(["view", "theme"], this.redraw);
-		watch(["frame"], () => {
-			this.number.value = String(state.frame?.value ?? "");
-			this.redraw();
-		});
+		watch(["frame"], () => this.showNumber());
+		this.showNumber();
 		this.listen();
 		this.refetch();
+	}
+
+	showNumber() {
+		this.number.value = String(state.frame?.value ?? "");
+		this.redraw();
 	}
 
 	get span() {

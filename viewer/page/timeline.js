@@ -24,7 +24,7 @@ import {
 	paintVblankLines,
 	RULER_HEIGHT,
 } from "./overlays.js";
-import { paintBands, paintMarks, xOf } from "./paint.js";
+import { paintBands, paintMarks, runsOfSamples, xOf } from "./paint.js";
 import { color, prepareCanvas } from "./palette.js";
 import { keyOf, lengthOf } from "./source.js";
 import {
@@ -221,6 +221,11 @@ export class Timeline {
 			(id) => id !== undefined,
 		);
 		if (lanes.length) this.entries = await trace.source.view({ ...question, lanes });
+		for (const [id, entries] of this.entries) {
+			const { kind = "", depth = 0 } = trace.lanes.get(id) ?? {};
+			const event = kind === "samples" ? trace.overview.sample_events[depth] : undefined;
+			if (event && !event.is_count && !event.is_wait) this.entries.set(id, runsOfSamples(entries, question.step));
+		}
 		this.redraw();
 	}
 

@@ -11,8 +11,10 @@ import { LATE, lengthOf, nameOf, visible } from "./source.js";
 import { change, chosenSet, perform, state, trace, trackName } from "./state.js";
 import { sortableTable, textColumn, timeColumn } from "./table.js";
 
-/** @import { Entry, Question } from "./source.js" */
+/** @import { Entry, Flame, Question } from "./source.js" */
 /** @typedef {{track: number, name: number, here: number, usual: number}} Difference */
+
+const SHARE_OF_ONE_CALLEE = 0.85;
 
 /** @param {Entry} frame */
 function partsBar(frame) {
@@ -66,30 +68,49 @@ function verdictParts(frame) {
 	];
 }
 
+/** @param {Difference} row */
+function growthOf({ here, usual }) {
+	return here - usual;
+}
+
 /**
- * Each name's self time in both frames, on the chosen frame's threads. Null if one is left out.
+ * Leaves out each function whose growth is nearly all that of one callee, which says more.
+ * @param {Map<number, Difference>} rows
+ * @param {Flame} flame
+ */
+function dropMereCallers(rows, { nodes }) {
+	const callers = nodes.flatMap(([parent, name]) => {
+		const [caller, callee] = [rows.get(nodes[parent - 1]?.[1] ?? -1), rows.get(name)];
+		if (!caller || !callee || caller === callee || callee.here > caller.here) return [];
+		return growthOf(callee) >= SHARE_OF_ONE_CALLEE * growthOf(caller) ? [caller] : [];
+	});
+	for (const { name } of callers) rows.delete(name);
+}
+
+/**
+ * Zones' self times or functions' totals in both frames, on the chosen frame's threads. Null if one
+ * of the frames is left out.
  * @param {Entry} frame
  * @param {Entry} usual
  * @param {Question} question
  */
 async function differences(frame, usual, question) {
-	/** @type {Map<string, Difference>} */
-	const rows = new Map();
+	const areZones = question.event === undefined;
+	const all = [];
+
 	for (const track of threadsOfFrame()) {
-		for (const side of /** @type {const} */ (["here", "usual"])) {
-			const flame = await trace.source.flame({
-				...question,
-				track,
-				...spanOfEntry(side === "here" ? frame : usual),
-			});
-			if (!flame) return null;
-			for (const [name, self] of flame.functions.filter(([, self]) => self)) {
-				const row = rows.get(`${track} ${name}`) ?? { track, name, here: 0, usual: 0 };
-				rows.set(`${track} ${name}`, { ...row, [side]: self });
-			}
-		}
+		const here = await trace.source.flame({ ...question, track, ...spanOfEntry(frame) });
+		const there = await trace.source.flame({ ...question, track, ...spanOfEntry(usual) });
+		if (!here || !there) return null;
+		/** @type {Map<number, Difference>} */
+		const rows = new Map();
+		for (const [side, flame] of Object.entries({ here, usual: there }))
+			for (const [name, self, total] of flame.functions)
+				rows.set(name, { track, name, here: 0, usual: 0, ...rows.get(name), [side]: areZones ? self : total });
+		if (!areZones) dropMereCallers(rows, here);
+		for (const row of rows.values()) all.push(row);
 	}
-	return [...rows.values()].sort((a, b) => b.here - b.usual - (a.here - a.usual));
+	return all.sort((a, b) => growthOf(b) - growthOf(a));
 }
 
 /**
@@ -100,16 +121,14 @@ async function differences(frame, usual, question) {
  */
 async function differenceCards(frame, usual, noun, question) {
 	const rows = await differences(frame, usual, question);
-	const title = `Self time of ${noun}s, beside usual frame ${usual.value}`;
+	const title = `${noun === "zone" ? "Self time of zones" : "Total time of functions"}, beside usual frame ${usual.value}`;
 	if (!rows) return noun === "zone" ? [card(title, lacksDetail())] : [];
-	/** @param {Difference} row */
-	const growth = ({ here, usual }) => here - usual;
 	const columns = [
 		{
 			title: "growth",
-			value: growth,
+			value: growthOf,
 			show: (/** @type {Difference} */ row) =>
-				`${growth(row) > 0 ? "+" : ""}${timeLabel(growth(row))}`,
+				`${growthOf(row) > 0 ? "+" : ""}${timeLabel(growthOf(row))}`,
 		},
 		timeColumn("here", (/** @type {Difference} */ { here }) => here),
 		timeColumn("usual", (/** @type {Difference} */ { usual }) => usual),
