@@ -1,8 +1,9 @@
-// For bench/view. Usage: node measure.js TRACEMARK TRACE. Prints "NAME VALUE" lines, times in ms.
+// For bench/view. Usage: node measure.js TRACEMARK TRACE SMALL_TRACE.
+// Prints "NAME VALUE" lines, times in ms.
 import { readFileSync } from "node:fs";
-import { launchBrowser, settle, withPage, withServer } from "./browser.js";
+import { launchBrowser, settle, withServer } from "./browser.js";
 
-const [tracemark = "", trace = ""] = process.argv.slice(2);
+const [tracemark = "", trace = "", smallTrace = ""] = process.argv.slice(2);
 const SCREEN = { width: 1920, height: 1080 };
 const browser = await launchBrowser("chromium");
 
@@ -15,11 +16,8 @@ function printSpread(name, times) {
 	console.log(`${name}_median ${times[times.length >> 1]}\n${name}_worst ${times.at(-1)}`);
 }
 
-/**
- * Zooms in to single items and out again, panning at each level.
- * @param {import("puppeteer-core").Page} page
- */
-async function measureMoves(page) {
+/** Zooms in to single items and out again, panning at each level. */
+async function measureMoves() {
 	/** @type {import("puppeteer-core").KeyInput[]} */
 	const keys = [...Array(36).fill(["w", "d"]), ...Array(36).fill(["s", "a"])].flat();
 	const draws = [];
@@ -41,10 +39,20 @@ async function measureMoves(page) {
 	);
 }
 
+// A user's browser is running already, and has long finished starting.
+const page = await browser.newPage();
+await page.setViewport(SCREEN);
+await withServer([tracemark, "view", smallTrace, "--no-open"], async (address) => {
+	await page.goto(address);
+	await settle(page);
+	await new Promise((done) => setTimeout(done, 3000));
+});
+
 const began = performance.now();
 await withServer([tracemark, "view", trace, "--no-open"], async (address, pid) => {
 	console.log(`address ${performance.now() - began}`);
-	await withPage(browser, address, SCREEN, async (page) => {
+	await page.goto(address);
+	await settle(page);
 		console.log(`complete ${performance.now() - began}`);
 		const shown = await page.evaluate(
 			() =>
@@ -52,10 +60,9 @@ await withServer([tracemark, "view", trace, "--no-open"], async (address, pid) =
 				performance.timeOrigin,
 		);
 		console.log(`shown ${shown - performance.timeOrigin - began}`);
-		await measureMoves(page);
+		await measureMoves();
 		await page.keyboard.press("0");
 		await page.keyboard.press("m");
 		await settle(page);
-	});
 	console.log(`kib ${/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]}`);
 }).finally(() => browser.close());

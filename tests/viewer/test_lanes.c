@@ -116,6 +116,29 @@ TEST(a_view_has_every_item_and_spike_in_few_boxes_while_the_lane_grows)
 }
 END_TEST
 
+TEST(a_lane_that_forgets_its_past_stays_small_and_exact)
+{
+	struct fixture fixture;
+	uint64_t seed = 4;
+
+	open_fixture(&fixture);
+	for (size_t count = 5000; count <= ITEM_COUNT; count += 1900) {
+		struct lane_cursor cursor;
+		int64_t horizon;
+
+		grow(&fixture, count, &seed);
+		horizon = fixture.items[count - 5000].start;
+		lane_forget(&fixture.lane, horizon);
+		check_view(&fixture, horizon, fixture.lane.end, 20);
+		ck_assert_uint_le(fixture.lane.levels.items[0].nodes.count, 11);
+		cursor = lane_cursor_open(&fixture.lane, &fixture.file, horizon, horizon, &fixture.error);
+		ck_assert(lane_cursor_next(&cursor));
+		lane_cursor_close(&cursor);
+	}
+	close_fixture(&fixture);
+}
+END_TEST
+
 TEST(a_cursor_gives_each_item_back_and_finds_it_again)
 {
 	struct lane_cursor cursor, again;

@@ -236,7 +236,6 @@ void answer_status(struct answer *answer, const struct question *question)
 	put_number_member(answer->out, "revision", (int64_t)answer->index->revision);
 	put_flag_member(answer->out, "is_final", answer->index->is_final);
 	put_flag_member(answer->out, "has_verdicts", answer->index->has_verdicts);
-	put_flag_member(answer->out, "is_live", answer->index->is_live);
 }
 
 void put_overview(struct answer *answer, const struct track_list *list, size_t shown)

@@ -72,7 +72,7 @@ struct index {
 	/* Held to read by whoever answers a question, and to write for each change meanwhile. */
 	pthread_rwlock_t lock;
 	uint64_t revision; /* counts the changes that a page should fetch */
-	bool has_verdicts, is_final, is_live;
+	bool has_verdicts, is_final;
 
 	struct error *error;
 	struct spill_buffer file;

@@ -53,6 +53,22 @@ static ALWAYS_INLINE bool box_absorb(struct box *box, const struct box *next, in
 	return true;
 }
 
+/* With those that are forgotten. */
+static size_t node_count(const struct lane *lane, size_t height)
+{
+	const struct lane_level *level = height < lane->levels.count ? &lane->levels.items[height] : NULL;
+
+	return level ? level->forgotten + level->nodes.count : 0;
+}
+
+/* NULL if it is forgotten. */
+static const struct lane_node *node_at(const struct lane *lane, size_t height, size_t place)
+{
+	const struct lane_level *level = &lane->levels.items[height];
+
+	return place < level->forgotten ? NULL : &level->nodes.items[place - level->forgotten];
+}
+
 /* ---- Writing ---- */
 
 static int64_t grain_of(const struct extent *extent)
@@ -92,16 +108,18 @@ static struct lane_node *add_node(struct lane *lane, struct spill_buffer *file, 
 /* Gives the level's last nodes a parent, if they are enough. */
 static bool add_parent(struct lane *lane, struct spill_buffer *file, size_t height)
 {
-	const struct lane_level *level = &lane->levels.items[height];
+	const size_t past = node_count(lane, height);
 	struct extent extent = { .start = INT64_MAX, .end = INT64_MIN };
 	struct box boxes[FAN_OUT * MAX_BOXES];
 	size_t count = 0;
 
-	if (level->nodes.count % FAN_OUT)
+	if (past % FAN_OUT)
 		return false;
-	for (size_t i = level->nodes.count - FAN_OUT; i < level->nodes.count; i++) {
-		const struct lane_node *child = &level->nodes.items[i];
+	for (size_t i = past - FAN_OUT; i < past; i++) {
+		const struct lane_node *child = node_at(lane, height, i);
 
+		if (!child)
+			continue;
 		if (!read_stored(file, child->offset, boxes + count,
 				 child->box_count * sizeof(*boxes), file->buffer.error))
 			return false;
@@ -168,6 +186,22 @@ void lane_add(struct lane *lane, struct spill_buffer *file, const struct item *i
 		seal_leaf(lane, file);
 }
 
+void lane_forget(struct lane *lane, int64_t time)
+{
+	for (size_t height = 0; height < lane->levels.count; height++) {
+		struct lane_level *level = &lane->levels.items[height];
+		struct lane_node *nodes = level->nodes.items;
+		size_t old = 0;
+
+		while (old < level->nodes.count && nodes[old].extent.end < time)
+			old++;
+		level->forgotten += old;
+		level->nodes.count -= old;
+		if (old)
+			memmove(nodes, nodes + old, level->nodes.count * sizeof(*nodes));
+	}
+}
+
 void lane_finish(struct lane *lane)
 {
 	for (size_t i = 0; i < lane->levels.count; i++)
@@ -178,16 +212,11 @@ void lane_finish(struct lane *lane)
 
 /* ---- Cursors ---- */
 
-static size_t node_count(const struct lane *lane, size_t height)
-{
-	return height < lane->levels.count ? lane->levels.items[height].nodes.count : 0;
-}
 
-/* The tail is the leaf after the last. */
+/* The tail is the leaf after the last. The leaf must not be forgotten. */
 static const struct extent *leaf_extent(const struct lane *lane, size_t leaf)
 {
-	return leaf < node_count(lane, 0) ? &lane->levels.items[0].nodes.items[leaf].extent
-					  : &lane->tail_extent;
+	return leaf < node_count(lane, 0) ? &node_at(lane, 0, leaf)->extent : &lane->tail_extent;
 }
 
 static bool enter_leaf(struct lane_cursor *cursor, size_t leaf)
@@ -196,7 +225,7 @@ static bool enter_leaf(struct lane_cursor *cursor, size_t leaf)
 
 	cursor->at = lane->tail.items;
 	if (leaf < node_count(lane, 0)) {
-		const struct lane_node *node = &lane->levels.items[0].nodes.items[leaf];
+		const struct lane_node *node = node_at(lane, 0, leaf);
 
 		if (!array_reserve(&cursor->bytes, node->items_size, cursor->error) ||
 		    !read_stored(cursor->file, node->offset + node->box_count * sizeof(struct box),
@@ -220,10 +249,11 @@ struct lane_cursor lane_cursor_open(const struct lane *lane, const struct spill_
 bool lane_cursor_next_leaf(struct lane_cursor *cursor)
 {
 	const size_t last = node_count(cursor->lane, 0);
+	const size_t first = last ? cursor->lane->levels.items[0].forgotten : 0;
 
-	while (cursor->leaves_taken <= last) {
+	while (first + cursor->leaves_taken <= last) {
 		const size_t leaf =
-			cursor->backwards ? last - cursor->leaves_taken : cursor->leaves_taken;
+			cursor->backwards ? last - cursor->leaves_taken : first + cursor->leaves_taken;
 		const struct extent *extent = leaf_extent(cursor->lane, leaf);
 
 		cursor->leaves_taken++;
@@ -306,12 +336,12 @@ static void view_leaf(struct view_walk *walk, size_t leaf)
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree */
 static void view_node(struct view_walk *walk, size_t height, size_t place)
 {
-	const struct lane_node *node = &walk->cursor.lane->levels.items[height].nodes.items[place];
-	const struct extent *extent = &node->extent;
+	const struct lane_node *node = node_at(walk->cursor.lane, height, place);
+	const struct extent *extent = node ? &node->extent : NULL;
 	const struct lane_view *view = walk->view;
 	struct box boxes[MAX_BOXES];
 
-	if (extent->start > view->to || extent->end < view->from)
+	if (!extent || extent->start > view->to || extent->end < view->from)
 		return;
 	if (grain_of(extent) <= view->step && extent->start >= view->from &&
 	    extent->end <= view->to) {

@@ -60,6 +60,7 @@ struct lane_node {
 };
 
 struct lane_level {
+	size_t forgotten; /* how many nodes came before these */
 	ARRAY(struct lane_node) nodes;
 };
 
@@ -84,6 +85,11 @@ static inline uint64_t label_bit(uint32_t label)
 
 /* Items may come in any order, but views are exact only if each follows the one before. */
 void lane_add(struct lane *lane, struct spill_buffer *file, const struct item *item);
+/*
+ * For a trace that keeps growing: frees the oldest nodes, which end before `time`. Their bytes in
+ * the file are never read again. Views and cursors must then not begin before that time.
+ */
+void lane_forget(struct lane *lane, int64_t time);
 void lane_finish(struct lane *lane);
 
 /* `item` is NULL unless the box is one item, read from a leaf. Both last for the call. */

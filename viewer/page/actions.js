@@ -55,7 +55,7 @@ export function panned({ from, to }, share) {
 
 /** @param {Span} view */
 export function setView(view) {
-	change({ view, follows: false });
+	change({ view });
 }
 
 /** @param {Span} span */

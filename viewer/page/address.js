@@ -15,7 +15,7 @@ function spanText(span) {
 export function addressOfState() {
 	const { frame, item, usual } = state;
 	const members = {
-		view: !state.follows && spanText(state.view),
+		view: spanText(state.view),
 		range: spanText(state.range),
 		set: state.set,
 		frame: frame && String(frame.value),
@@ -59,7 +59,6 @@ export async function readAddress() {
 	const together = near.filter((item) => item.start === start);
 	change({
 		view: withinTrace(span("view") ?? { from: 2 * from - to, to: 2 * to - from }),
-		follows: trace.overview.is_live && !span("view"),
 		range: span("range"),
 		frame: frame ? await withVerdict(frame) : null,
 		usual: (frame && members.has("usual") && (await usualFrame())) || null,
@@ -67,7 +66,7 @@ export async function readAddress() {
 		item: together.find((item) => item.position === position) ?? together[0] ?? null,
 		search: members.get("search") ?? "",
 		tab:
-			members.get("tab") ?? (sets.length || trace.overview.is_live ? "causes" : "statistics"),
+			members.get("tab") ?? (sets.length ? "causes" : "statistics"),
 		pinned: members.has("pinned")
 			? numbers("pinned")
 			: sets.slice(0, 1).map(({ track }) => track),
@@ -98,10 +97,9 @@ export function keepAddress() {
 			"pinned",
 			"hidden",
 			"filter",
-			"follows",
+			"view",
 		],
 		write,
 	);
-	watch(["view"], () => state.follows || write());
 	addEventListener("hashchange", () => perform(readAddress()));
 }

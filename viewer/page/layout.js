@@ -73,13 +73,14 @@ function bandsOf(track) {
 /** The threads on the path of the chosen frame's wait, its own first. */
 export function threadsOfFrame() {
 	const { frame } = state;
-	/** @type {number[][]} */
-	const path = frame?.more?.["path"] ?? [];
-	const ids = [
-		frame?.other,
-		...(frame?.more?.["threads"] ?? []),
-		...path.map(([track]) => track),
-	];
+	/** @type {Map<number, number>} */
+	const shares = new Map();
+	if (!frame) return [];
+	for (const [track, , length] of frame.more?.["path"] ?? [])
+		shares.set(track, (shares.get(track) ?? 0) + length / lengthOf(frame));
+	const awaited = [...shares].filter(([, share]) => share >= LEAST_SHARE_OF_PATH).map(([track]) => track);
+	/** @type {number[]} */
+	const ids = [frame.other, ...(frame.more?.["threads"] ?? []), ...awaited];
 	return [...new Set(ids)].filter((id) => id);
 }
 

@@ -80,14 +80,13 @@ export async function matchesPanel() {
 
 export async function messagesPanel() {
 	const question = { kinds: ["messages"], ...state.range };
-	const order = trace.overview.is_live ? "previous" : "next";
-	const items = await trace.source.items({ ...question, order, limit: LISTED_ITEMS });
+	const items = await trace.source.items({ ...question, limit: LISTED_ITEMS });
 	const count = await trace.source.count(question);
 	const title = state.range ? "Messages in the range" : "Messages";
 	return [
 		card(
 			title,
-			listingRemark(items.length, count, order === "next" ? "first" : "latest"),
+			listingRemark(items.length, count, "first"),
 			itemTable("Messages", items, "messages"),
 		),
 	];

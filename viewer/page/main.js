@@ -10,7 +10,7 @@ import { createPanels } from "./panels.js";
 import { FramePlot } from "./plot.js";
 import { keepArrows } from "./related.js";
 import { servedSource } from "./served.js";
-import { change, loadOverview, perform, showTrouble, state, trace, watch } from "./state.js";
+import { change, loadOverview, perform, state, trace, watch } from "./state.js";
 import { Timeline } from "./timeline.js";
 
 const POLL_PAUSE_MS = 100;
@@ -56,8 +56,7 @@ async function start() {
 	byId("main").replaceChildren(new FramePlot().element, createTimelines(), ...createPanels());
 	keepArrows();
 	keepAddress();
-	if (trace.overview.is_live) followIndex().catch(showTrouble);
-	else await followIndex();
+	await followIndex();
 }
 
 perform(start());

@@ -93,7 +93,7 @@ function paintRectangle(scene, { lane, y, height }, entry, paint) {
 	const isBox = entry.count > 1;
 
 	context.fillStyle = paint.css;
-	context.globalAlpha = isBox ? FAINTEST : entry.flags & INCOMPLETE ? 0.65 : 1;
+	context.globalAlpha = isBox ? FAINTEST : entry.flags & INCOMPLETE && lane.kind !== "samples" ? 0.65 : 1;
 	context.fillRect(left, y, width, height);
 	context.globalAlpha = 1;
 	if (width < NARROWEST_LABEL || height < 13) return;

@@ -21,7 +21,7 @@ import { framePanel } from "./verdict.js";
  * @property {() => unknown} [isOffered]
  */
 
-const hasFrames = () => trace.overview.sets.length || trace.overview.is_live;
+const hasFrames = () => trace.overview.sets.length;
 const hasMessages = () => [...trace.lanes.values()].some(({ kind }) => kind === "messages");
 
 /** @type {Tab[]} */

@@ -180,10 +180,8 @@ async function gapCards() {
 
 export async function reportPanel() {
 	const report = await trace.source.report();
-	const pending = trace.overview.is_live
-		? "A saved recording has a report."
-		: "The report is being worked out…";
-	if (!report) return [remark(pending), ...(await gapCards())];
+	
+	if (!report) return [remark("The report is being worked out…"), ...(await gapCards())];
 	const { warnings = [], ...rest } = report;
 	const reading = { origin: report["start_ns"] ?? 0, weighsTime: false };
 	const [, ...warned] = reportMembers({ warnings }, reading);

@@ -37,7 +37,7 @@
  * @property {Cause[]} causes The costliest first.
  */
 
-/** @typedef {{revision: number, has_verdicts: boolean, is_final: boolean, is_live: boolean}} Status */
+/** @typedef {{revision: number, has_verdicts: boolean, is_final: boolean}} Status */
 
 /**
  * @typedef {object} Facts

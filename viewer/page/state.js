@@ -20,8 +20,6 @@ export const state = {
 	revision: -1,
 	theme: "",
 	view: { from: 0, to: 1 },
-	/** Whether the view keeps to the end of a trace that grows. */
-	follows: false,
 	/** @type {?Span} */
 	range: null,
 	/** The set of frames that the plot shows. */

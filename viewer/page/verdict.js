@@ -79,10 +79,14 @@ function growthOf({ here, usual }) {
  * @param {Flame} flame
  */
 function dropMereCallers(rows, { nodes }) {
-	const callers = nodes.flatMap(([parent, name]) => {
+	/** @type {Map<string, number>} */
+	const times = new Map();
+	const callers = nodes.flatMap(([parent, name, , , , total]) => {
 		const [caller, callee] = [rows.get(nodes[parent - 1]?.[1] ?? -1), rows.get(name)];
-		if (!caller || !callee || caller === callee || callee.here > caller.here) return [];
-		return growthOf(callee) >= SHARE_OF_ONE_CALLEE * growthOf(caller) ? [caller] : [];
+		if (!caller || !callee || caller === callee) return [];
+		const time = (times.get(`${caller.name} ${name}`) ?? 0) + total;
+		times.set(`${caller.name} ${name}`, time);
+		return Math.min(time, growthOf(callee)) >= SHARE_OF_ONE_CALLEE * growthOf(caller) ? [caller] : [];
 	});
 	for (const { name } of callers) rows.delete(name);
 }
@@ -141,7 +145,7 @@ async function differenceCards(frame, usual, noun, question) {
 			nameOf(trace.tracks.get(track)?.title),
 		),
 	];
-	return rows.length ? [card(title, sortableTable(title, columns, rows, "growth"))] : [];
+	return rows.length ? [card(title, sortableTable(title, threadsOfFrame().length > 1 ? columns : columns.slice(0, -1), rows, "growth"))] : [];
 }
 
 export async function framePanel() {
