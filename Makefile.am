@@ -35,6 +35,7 @@ include parser/local.mk
 include analysis/local.mk
 include exporters/local.mk
 include viewer/local.mk
+include share/local.mk
 include cli/local.mk
 include man/local.mk
 include packaging/local.mk

@@ -14,48 +14,28 @@
 struct view_run {
 	struct reading reading;
 	struct server_options server;
-	bool opens_browser;
+	bool skips_browser;
 };
 
-static int parse_port(const char *argument, uint16_t *port)
+static int take_port(const struct argument *argument)
 {
-	struct text digits = text_of(argument);
-	uint64_t number;
+	struct view_run *run = argument->request;
+	struct text digits = text_of(argument->value);
+	uint64_t port;
 
-	if (!text_take_u64(&digits, &number) || digits.length || number > UINT16_MAX)
-		return cli_usage_error(&view_command, "'%s' is not a port", argument);
-	*port = (uint16_t)number;
+	if (!text_take_u64(&digits, &port) || digits.length || port > UINT16_MAX)
+		return argument_refuse(argument, "a number up to 65535");
+	run->server.port = (uint16_t)port;
 	return GO_ON;
 }
 
-static int parse_options(struct view_run *run, int argc, char **argv)
-{
-	enum {
-		OPTION_NO_OPEN = FIRST_OWN_OPTION,
-		OPTION_PORT,
-		OPTION_SOURCE,
-	};
-	static const struct option options[] = {
-		{ "no-open", no_argument, NULL, OPTION_NO_OPEN },
-		{ "port", required_argument, NULL, OPTION_PORT },
-		{ "source", required_argument, NULL, OPTION_SOURCE },
-		READING_OPTIONS,
-		{ 0 },
-	};
-	int status = GO_ON, option;
-
-	while (status == GO_ON && (option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		if (option == OPTION_NO_OPEN)
-			run->opens_browser = false;
-		else if (option == OPTION_PORT)
-			status = parse_port(optarg, &run->server.port);
-		else if (option == OPTION_SOURCE)
-			run->server.source_folder = optarg;
-		else
-			status = reading_option(&run->reading, option, argv);
-	}
-	return status;
-}
+static const struct option_row options[] = {
+	{ "no-open", 0, NULL, "only print the address", SETS(struct view_run, skips_browser) },
+	{ "port", 0, "N", "listen on this port; by default a free one", .take = take_port },
+	{ "source", 0, "FOLDER", "show source lines, from files in this folder alone", STORES(struct view_run, server.source_folder) },
+	{ INCLUDES(reading_options, struct view_run, reading) },
+	{ 0 },
+};
 
 /* Scratch files have no names, so there is nothing to clear away. */
 static void end_at_once(int signal)
@@ -72,7 +52,7 @@ static void announce(const struct view_run *run, const struct server *server)
 
 	puts(server_address(server));
 	fflush(stdout);
-	if (run->opens_browser &&
+	if (!run->skips_browser &&
 	    ((user.uid != getuid() && !environment_of_caller(&environment, user, &error)) ||
 	     !browser_open(server_ticket(server), environment.variables.items, &error)))
 		cli_say("%s; open that address yourself", error.message);
@@ -108,7 +88,7 @@ static void serve(struct view_run *run, struct server *server, struct index *ind
 
 static int run(int argc, char **argv)
 {
-	struct view_run run = { .opens_browser = true };
+	struct view_run run = { 0 };
 	const struct export_request *request = &run.reading.request;
 	struct error *error = &run.reading.error;
 	struct server *server;
@@ -117,7 +97,7 @@ static int run(int argc, char **argv)
 	int status;
 
 	reading_init(&run.reading, &view_command);
-	status = parse_options(&run, argc, argv);
+	status = options_parse(&view_command, &run, argc, argv);
 	if (status != GO_ON)
 		return status;
 	server = server_open(run.server, error);
@@ -140,15 +120,13 @@ static int run(int argc, char **argv)
 const struct command view_command = {
 	.name = "view",
 	.summary = "show the whole timeline in the browser",
-	.help = "Usage: tracemark view FILE [OPTION]...\n"
-		"Shows the trace's timeline, verdicts and statistics in the browser. It prints the\n"
-		"page's address, and serves it to this machine alone until Ctrl-C.\n\n"
-		"  --no-open               only print the address\n"
-		"  --port N                listen on this port; by default a free one\n"
-		"  --source FOLDER         show source lines, from files in this folder alone\n" READING_HELP
-			FRAMES_HELP "\n"
-		"Examples:\n"
-		"  tracemark view trace.dat --source ~/game\n"
-		"  tracemark view trace.dat --no-open --port 8080    # behind ssh -L 8080:127.0.0.1:8080\n",
+	.usage = "tracemark view FILE [OPTION]...",
+	.description = "Shows the trace's timeline, verdicts and statistics in the browser. It "
+"prints the page's address, and serves it to this machine alone "
+"until Ctrl-C.",
+	.examples = "tracemark view trace.dat --source ~/game\n"
+		    "tracemark view trace.dat --no-open --port 8080",
+	.options = options,
+	.operands = OPERANDS_FILES,
 	.run = run,
 };
