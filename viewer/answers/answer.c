@@ -114,6 +114,7 @@ void answer_close(struct answer *answer)
 	drop_comma(out);
 	free(answer->labels.words.items);
 	free(answer->calls.words.items);
+	free(answer->tracks.words.items);
 }
 
 /* Members at the end that are 0 or empty are left out. */
@@ -133,6 +134,7 @@ static void put_item(const struct entry_writer *writer, const struct item *item)
 		put_number(out, item->value);
 	if (item->flags || place || item->other || has_text)
 		put_number(out, item->flags);
+	number_set_add(&answer->tracks, item->other, answer->error);
 	if (has_call)
 		number_set_add(&answer->calls, place, answer->error);
 	else if (kind != LANE_STATES && kind != LANE_GAPS)

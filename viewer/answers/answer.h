@@ -8,7 +8,7 @@
 #include "viewer/answers/question.h"
 #include "viewer/index/members.h"
 
-/* Numbers of labels or calls. */
+/* Numbers of labels, calls or tracks. */
 struct number_set {
 	ARRAY(uint64_t) words;
 };
@@ -20,7 +20,7 @@ struct answer {
 	struct error *error;
 	size_t longest_text; /* longer names and texts are cut */
 	bool has_cut_text;
-	struct number_set labels, calls;
+	struct number_set labels, calls, tracks;
 };
 
 struct answer answer_open(const struct index *index, struct buffer *out, size_t longest_text);
@@ -45,7 +45,10 @@ struct track_list {
 
 /* In the order in which they are shown: the recorded program's first. free() the tracks. */
 struct track_list tracks_in_order(const struct index *index, struct error *error);
-/* The overview, in which only the first `shown` tracks and that of the gaps have lanes. */
+/*
+ * The overview, in which only the first `shown` tracks and that of the gaps have lanes. Of the rest
+ * it has those that the answer has mentioned.
+ */
 void put_overview(struct answer *answer, const struct track_list *list, size_t shown);
 /* A histogram for each of these names of zones, by its label. */
 void put_histograms(struct answer *answer, const struct question *question, const uint32_t *names,

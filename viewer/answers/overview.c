@@ -223,6 +223,7 @@ static void put_set(struct answer *answer, const struct indexed_set *set)
 	put_number_member(out, "worst", set->worst);
 	put_number_member(out, "usual_start", set->usual_start);
 	put_number_member(out, "cost", set->cost);
+	put_number_member(out, "cause_count", (int64_t)set->cause_count);
 	put_open(out, "causes", '[');
 	for (size_t i = 0; i < set->causes.count; i++)
 		put_cause(answer, &set->causes.items[i]);
@@ -270,9 +271,13 @@ void put_overview(struct answer *answer, const struct track_list *list, size_t s
 		put_set(answer, &index->sets.items[i]);
 	put_close(out, ']');
 	put_open(out, "tracks", '[');
-	for (size_t i = 0; i < list->tracks.count; i++)
-		put_track(answer, list->tracks.items[i],
-			  i < shown || list->tracks.items[i]->kind == TRACK_GAPS);
+	for (size_t i = 0; i < list->tracks.count; i++) {
+		const struct track *track = list->tracks.items[i];
+		const bool is_shown = i < shown || track->kind == TRACK_GAPS;
+
+		if (is_shown || number_set_has(&answer->tracks, track->id))
+			put_track(answer, track, is_shown);
+	}
 	put_close(out, ']');
 }
 

@@ -166,6 +166,7 @@ static void put_row(struct answer *answer, const struct total *row)
 	put_open(out, NULL, '{');
 	put_text_member(out, "kind", text_of(lane_kind_name(row->kind)));
 	put_number_member(out, "track", row->track);
+	number_set_add(&answer->tracks, row->track, answer->error);
 	put_label(answer, "name", row->name);
 	put_number_member(out, "count", (int64_t)row->count);
 	put_number_member(out, "flagged", (int64_t)row->flagged);

@@ -79,10 +79,10 @@ static void put_timeline(struct page *page)
 	struct answer *answer = &page->answer;
 	struct detail detail = detail_choose(&page->index, page->limits.entries, answer->error);
 
+	omit_detail(page, &detail, put_detail(answer, &detail));
 	put_open(answer->out, "overview", '{');
 	put_overview(answer, &detail.order, detail.shown);
 	put_close(answer->out, '}');
-	omit_detail(page, &detail, put_detail(answer, &detail));
 	detail_finish(&detail);
 }
 
@@ -131,8 +131,8 @@ static void put_json(struct page *page, struct buffer *json)
 	buffer_clear(&page->left_out);
 	page->answer = answer_open(&page->index, json, page->limits.text);
 	omit_filtered(page);
-	put_timeline(page);
 	put_statistics(page);
+	put_timeline(page);
 	put_flames(page);
 	answer_report(&page->answer, NULL);
 	put_number_member(json, "longest_text", (int64_t)page->limits.text);

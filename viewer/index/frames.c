@@ -154,6 +154,7 @@ static void add_cause(struct index *index, const struct ranked_cause *cause)
 	struct indexed_set *set = &index->sets.items[cause->summary->place];
 	const struct slow_run *run = cause->slow_run;
 
+	set->cause_count++;
 	set->cost = saturating_add(set->cost, cause->cost);
 	if (set->causes.count < MAX_CAUSES && array_extend(&set->causes, index->error))
 		set->causes.items[set->causes.count - 1] = (struct indexed_cause){

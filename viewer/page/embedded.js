@@ -134,14 +134,24 @@ class EmbeddedLanes {
 	}
 }
 
+/**
+ * The rows that the report's tables lack, at any depth, by the tables' keys.
+ * @param {any} part
+ * @param {Map<string, number>} counts
+ */
+function countOmitted(part, counts = new Map()) {
+	if (typeof part !== "object" || !part) return counts;
+	for (const [key, count] of Object.entries(part.omitted ?? {}))
+		if (typeof count === "number") counts.set(key, (counts.get(key) ?? 0) + count);
+	for (const member of Object.values(part)) countOmitted(member, counts);
+	return counts;
+}
+
 /** @param {PageData} data */
 function leftOutOf(data) {
-	const omitted = Object.entries(data.report["omitted"] ?? {});
 	return [
 		...data.left_out,
-		...omitted.map(
-			([key, count]) => `${count} rows of the report's ${key}; tracemark report lists all.`,
-		),
+		...[...countOmitted(data.report)].map(([key, count]) => `${count} rows of the report's ${key}; tracemark report lists all.`),
 		...(data.has_cut_text
 			? [`The ends of names and texts past ${data.longest_text} bytes.`]
 			: []),

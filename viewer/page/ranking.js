@@ -34,7 +34,7 @@ async function chooseCause(cause) {
 }
 
 /** @param {FrameSet} set */
-function causeList({ causes }) {
+function causeList({ causes, cause_count }) {
 	const most = causes[0]?.cost || 1;
 	const rows = causes.map(({ place, sentence, cause, count, cost, from, to }) => {
 		const bar = html("span", { class: "cost" }, timeLabel(cost));
@@ -49,7 +49,9 @@ function causeList({ causes }) {
 			html("span", {}, nameOf(sentence)),
 		);
 	});
-	return html("div", { class: "causes" }, ...rows);
+	const more = cause_count - causes.length;
+	const rest = more ? remark(`And ${countOf(more, "lesser cause")}, which tracemark frames lists.`) : "";
+	return html("div", {}, html("div", { class: "causes" }, ...rows), rest);
 }
 
 /** @param {Entry[]} verdicts */

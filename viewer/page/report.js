@@ -45,6 +45,7 @@ function isTable(value) {
  * @typedef {object} Reading How numbers are read in a part of the report.
  * @property {number} origin The trace's start.
  * @property {boolean} weighsTime
+ * @property {boolean} timeIsMoment What "time_ns" is, if not a length.
  */
 
 /**
@@ -65,7 +66,7 @@ function figureLabel(key, value, reading) {
 			.join(", ");
 	}
 	if (typeof value !== "number") return visible(String(value));
-	if (/^(start|end|time|ts)_ns$/.test(key)) return momentLabel(value - reading.origin);
+	if (/^(start|end|ts)_ns$/.test(key) || (key === "time_ns" && reading.timeIsMoment)) return momentLabel(value - reading.origin);
 	if (key.endsWith("_ns") || (reading.weighsTime && /^(self|total|weight)$/.test(key)))
 		return timeLabel(value);
 	if (key.endsWith("bytes")) return sizeLabel(value);
@@ -142,8 +143,9 @@ function reportMembers({ omitted = {}, ...object }, reading) {
 		const more = omitted[key]
 			? [remark(`And ${countLabel(omitted[key])} more, which tracemark report lists.`)]
 			: [];
+		const timeIsMoment = key === "triggers";
 		if (isTable(value))
-			return card(sectionTitle(key), ...reportRows(key, value, reading), ...more);
+			return card(sectionTitle(key), ...reportRows(key, value, { ...reading, timeIsMoment }), ...more);
 		if (!Array.isArray(value))
 			return Object.keys(value).length
 				? card(sectionTitle(key), ...reportMembers(value, reading))
@@ -183,7 +185,7 @@ export async function reportPanel() {
 	
 	if (!report) return [remark("The report is being worked out…"), ...(await gapCards())];
 	const { warnings = [], ...rest } = report;
-	const reading = { origin: report["start_ns"] ?? 0, weighsTime: false };
+	const reading = { origin: report["start_ns"] ?? 0, weighsTime: false, timeIsMoment: false };
 	const [, ...warned] = reportMembers({ warnings }, reading);
 	const [facts = "", ...sections] = reportMembers(rest, reading);
 	return [

@@ -34,6 +34,7 @@
  * @property {number} [worst]
  * @property {number} [usual_start] Of the frame that others are set beside.
  * @property {number} cost
+ * @property {number} cause_count
  * @property {Cause[]} causes The costliest first.
  */
 
