@@ -1,5 +1,6 @@
 /* Copies the markers of the threads that are kept: as text, in batches, or from before the cut. */
-#include "common/private_option.h"
+#include "format/marker_text.h"
+#include "format/private_option.h"
 #include "share/copy.h"
 #include "share/markers.h"
 
@@ -95,8 +96,8 @@ static void keep_earlier_marker(struct copy *copy, const struct dat_record *reco
 		part_begin(&copy->begins, PART_EARLIER_BEGIN, sizeof(thread->tid) + text.length);
 		buffer_put_bytes(&copy->begins, &thread->tid, sizeof(thread->tid));
 		buffer_put(&copy->begins, text);
-	} else if (text_find(text, TEXT("\t[tm i ")) ||
-		   (!has_left && text_find(text, TEXT("\t[tm T]")))) {
+	} else if (marker_tag(text) == TRACEMARK_TAG_FACT ||
+		   (!has_left && marker_tag(text) == TRACEMARK_TAG_THREAD_NAME)) {
 		text = without_newline(scrub_marker(copy->scrubber, text, &copy->text));
 		copy_list_thread(copy, thread);
 		earlier_markers_take(

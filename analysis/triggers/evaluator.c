@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 #include "common/units.h"
 #include "parser/timeline/presents.h"
 
@@ -227,7 +227,7 @@ static void take_request(struct evaluator *evaluator, const struct message *mark
 static void take_marker(struct sink *sink, const struct message *marker)
 {
 	struct evaluator *evaluator = evaluator_of(sink);
-	const struct text text = marker->text, tag = TEXT("\t[tm S]");
+	struct tagged_marker parts;
 	bool *is_alive = array_at(&evaluator->is_alive, marker->thread->index, evaluator->error);
 
 	if (is_alive && !*is_alive) {
@@ -235,10 +235,8 @@ static void take_marker(struct sink *sink, const struct message *marker)
 		evaluator->client->on_new_thread(evaluator->client, evaluator->live,
 						 marker->thread->tid);
 	}
-	if (text.length >= tag.length &&
-	    text_equals(text_skip(text, text.length - tag.length), tag))
-		take_request(evaluator, marker,
-			     (struct text){ text.data, text.length - tag.length });
+	if (marker_split(marker->text, &parts) && parts.tag == TRACEMARK_TAG_SNAPSHOT)
+		take_request(evaluator, marker, parts.text);
 	evaluator->client->on_marker(evaluator->client, evaluator, marker);
 }
 

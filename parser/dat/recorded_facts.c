@@ -1,6 +1,7 @@
 #include "parser/dat/recorded_facts.h"
 
-#include "common/private_option.h"
+#include "format/omission.h"
+#include "format/private_option.h"
 #include "parser/timeline/threads.h"
 
 static void read_host_facts(struct catalog *catalog, struct cursor part)
@@ -78,6 +79,7 @@ static void read_command(struct catalog *catalog, struct cursor part)
 void read_recorded_facts(struct catalog *catalog)
 {
 	struct cursor parts = catalog->private_parts, part;
+	struct omission omission;
 
 	for (uint32_t tag; part_next(&parts, &tag, &part);) {
 		if (tag == PART_HOST_FACTS)
@@ -86,5 +88,7 @@ void read_recorded_facts(struct catalog *catalog)
 			read_command_death(catalog, part);
 		else if (tag == PART_COMMAND)
 			read_command(catalog, part);
+		else if (tag == PART_OMISSION && omission_read_part(part, &omission))
+			catalog_warn(catalog, "%s", omission_describe(&omission).text);
 	}
 }

@@ -2,12 +2,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/dat_layout.h"
+#include "format/dat_layout.h"
 #include "common/file.h"
-#include "common/ring_page.h"
+#include "format/ring_page.h"
 #include "common/siphash.h"
-#include "recorder/lineage.h"
-#include "recorder/scrub.h"
+#include "recorder/saving/lineage.h"
+#include "recorder/saving/scrub.h"
 #include "tests/recorder/flight.h"
 
 /* Runs tax-return/x outside the command, and own-folder/y inside, while `record` records. */
