@@ -9,7 +9,8 @@
 	X(start)            \
 	X(snapshot)         \
 	X(status)           \
-	X(stop) X(info) X(report) X(frames) X(view) X(diff) X(export) X(share) X(symbolize) X(doctor)
+	X(stop)             \
+	X(info) X(report) X(frames) X(view) X(diff) X(export) X(share) X(symbolize) X(doctor)
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;
 FOR_EACH_COMMAND(DECLARE_COMMAND)

@@ -32,7 +32,8 @@ static int take_port(const struct argument *argument)
 static const struct option_row options[] = {
 	{ "no-open", 0, NULL, "only print the address", SETS(struct view_run, skips_browser) },
 	{ "port", 0, "N", "listen on this port; by default a free one", .take = take_port },
-	{ "source", 0, "FOLDER", "show source lines, from files in this folder alone", STORES(struct view_run, server.source_folder) },
+	{ "source", 0, "FOLDER", "show source lines, from files in this folder alone",
+	  STORES(struct view_run, server.source_folder) },
 	{ INCLUDES(reading_options, struct view_run, reading) },
 	{ 0 },
 };
@@ -122,8 +123,8 @@ const struct command view_command = {
 	.summary = "show the whole timeline in the browser",
 	.usage = "tracemark view FILE [OPTION]...",
 	.description = "Shows the trace's timeline, verdicts and statistics in the browser. It "
-"prints the page's address, and serves it to this machine alone "
-"until Ctrl-C.",
+		       "prints the page's address, and serves it to this machine alone "
+		       "until Ctrl-C.",
 	.examples = "tracemark view trace.dat --source ~/game\n"
 		    "tracemark view trace.dat --no-open --port 8080",
 	.options = options,

@@ -111,7 +111,9 @@ async function usePhone(user) {
 		);
 	assert.equal(await user.page.evaluate(isCutOff), false);
 	// What tells two titles apart is at their end.
-	const endings = await user.page.$$eval(".track > span:not(.start)", (all) => all.map((each) => each.scrollWidth <= each.clientWidth));
+	const endings = await user.page.$$eval(".track > span:not(.start)", (all) =>
+		all.map((each) => each.scrollWidth <= each.clientWidth),
+	);
 	assert.ok(endings.length > 0 && endings.every(Boolean));
 }
 

@@ -53,16 +53,14 @@ await withServer([tracemark, "view", trace, "--no-open"], async (address, pid) =
 	console.log(`address ${performance.now() - began}`);
 	await page.goto(address);
 	await settle(page);
-		console.log(`complete ${performance.now() - began}`);
-		const shown = await page.evaluate(
-			() =>
-				(performance.getEntriesByName("shown")[0]?.startTime ?? NaN) +
-				performance.timeOrigin,
-		);
-		console.log(`shown ${shown - performance.timeOrigin - began}`);
-		await measureMoves();
-		await page.keyboard.press("0");
-		await page.keyboard.press("m");
-		await settle(page);
+	console.log(`complete ${performance.now() - began}`);
+	const shown = await page.evaluate(
+		() => (performance.getEntriesByName("shown")[0]?.startTime ?? NaN) + performance.timeOrigin,
+	);
+	console.log(`shown ${shown - performance.timeOrigin - began}`);
+	await measureMoves();
+	await page.keyboard.press("0");
+	await page.keyboard.press("m");
+	await settle(page);
 	console.log(`kib ${/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]}`);
 }).finally(() => browser.close());

@@ -131,7 +131,8 @@ TEST(a_lane_that_forgets_its_past_stays_small_and_exact)
 		lane_forget(&fixture.lane, horizon);
 		check_view(&fixture, horizon, fixture.lane.end, 20);
 		ck_assert_uint_le(fixture.lane.levels.items[0].nodes.count, 11);
-		cursor = lane_cursor_open(&fixture.lane, &fixture.file, horizon, horizon, &fixture.error);
+		cursor = lane_cursor_open(&fixture.lane, &fixture.file, horizon, horizon,
+					  &fixture.error);
 		ck_assert(lane_cursor_next(&cursor));
 		lane_cursor_close(&cursor);
 	}

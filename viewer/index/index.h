@@ -61,7 +61,7 @@ struct indexed_set {
 	int64_t usual_start, usual_end;	    /* of the frame nearest to the median; or NO_TIME */
 	ARRAY(struct indexed_cause) causes; /* the costliest first */
 	int64_t cost;			    /* of all causes, */
-	size_t cause_count; /* of which the list may lack the last */
+	size_t cause_count;		    /* of which the list may lack the last */
 };
 
 struct indexed_event {

@@ -56,7 +56,8 @@ static ALWAYS_INLINE bool box_absorb(struct box *box, const struct box *next, in
 /* With those that are forgotten. */
 static size_t node_count(const struct lane *lane, size_t height)
 {
-	const struct lane_level *level = height < lane->levels.count ? &lane->levels.items[height] : NULL;
+	const struct lane_level *level =
+		height < lane->levels.count ? &lane->levels.items[height] : NULL;
 
 	return level ? level->forgotten + level->nodes.count : 0;
 }
@@ -212,7 +213,6 @@ void lane_finish(struct lane *lane)
 
 /* ---- Cursors ---- */
 
-
 /* The tail is the leaf after the last. The leaf must not be forgotten. */
 static const struct extent *leaf_extent(const struct lane *lane, size_t leaf)
 {
@@ -252,8 +252,8 @@ bool lane_cursor_next_leaf(struct lane_cursor *cursor)
 	const size_t first = last ? cursor->lane->levels.items[0].forgotten : 0;
 
 	while (first + cursor->leaves_taken <= last) {
-		const size_t leaf =
-			cursor->backwards ? last - cursor->leaves_taken : first + cursor->leaves_taken;
+		const size_t leaf = cursor->backwards ? last - cursor->leaves_taken
+						      : first + cursor->leaves_taken;
 		const struct extent *extent = leaf_extent(cursor->lane, leaf);
 
 		cursor->leaves_taken++;

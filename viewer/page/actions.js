@@ -116,7 +116,8 @@ export async function itemOf(entry) {
 		longest: lengthOf(entry),
 		limit: 8,
 	};
-	const isInside = (/** @type {Entry} */ item) => item.start >= entry.start && item.end <= entry.end;
+	const isInside = (/** @type {Entry} */ item) =>
+		item.start >= entry.start && item.end <= entry.end;
 	const near = await trace.source.items({ ...question, order: "longest" });
 	return near.find((item) => item.name === entry.name && isInside(item)) ?? near.find(isInside);
 }

@@ -65,8 +65,7 @@ export async function readAddress() {
 		cause: Math.max(numbers("cause")[0] ?? 0, 0),
 		item: together.find((item) => item.position === position) ?? together[0] ?? null,
 		search: members.get("search") ?? "",
-		tab:
-			members.get("tab") ?? (sets.length ? "causes" : "statistics"),
+		tab: members.get("tab") ?? (sets.length ? "causes" : "statistics"),
 		pinned: members.has("pinned")
 			? numbers("pinned")
 			: sets.slice(0, 1).map(({ track }) => track),

@@ -151,7 +151,9 @@ function countOmitted(part, counts = new Map()) {
 function leftOutOf(data) {
 	return [
 		...data.left_out,
-		...[...countOmitted(data.report)].map(([key, count]) => `${count} rows of the report's ${key}; tracemark report lists all.`),
+		...[...countOmitted(data.report)].map(
+			([key, count]) => `${count} rows of the report's ${key}; tracemark report lists all.`,
+		),
 		...(data.has_cut_text
 			? [`The ends of names and texts past ${data.longest_text} bytes.`]
 			: []),

@@ -57,7 +57,8 @@ export function groupOf(track) {
 function bandsOf(track) {
 	const own = track.lanes.filter(({ kind }) => kind !== "verdicts" && kind !== "unrecorded");
 	/** @param {Lane} lane */
-	const isOfWaits = ({ kind, depth }) => Number(kind === "samples" && trace.overview.sample_events[depth]?.is_wait);
+	const isOfWaits = ({ kind, depth }) =>
+		Number(kind === "samples" && trace.overview.sample_events[depth]?.is_wait);
 	own.sort((a, b) => (a.kind === b.kind ? isOfWaits(a) - isOfWaits(b) : 0));
 	let bottom = ROW_PADDING;
 	const bands = own.map((lane) => {
@@ -78,7 +79,9 @@ export function threadsOfFrame() {
 	if (!frame) return [];
 	for (const [track, , length] of frame.more?.["path"] ?? [])
 		shares.set(track, (shares.get(track) ?? 0) + length / lengthOf(frame));
-	const awaited = [...shares].filter(([, share]) => share >= LEAST_SHARE_OF_PATH).map(([track]) => track);
+	const awaited = [...shares]
+		.filter(([, share]) => share >= LEAST_SHARE_OF_PATH)
+		.map(([track]) => track);
 	/** @type {number[]} */
 	const ids = [frame.other, ...(frame.more?.["threads"] ?? []), ...awaited];
 	return [...new Set(ids)].filter((id) => id);

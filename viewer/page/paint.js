@@ -59,7 +59,9 @@ function paintOf({ kind, depth }, entry) {
 		case "gaps":
 			return paintNamed("lock-wait");
 		case "samples":
-			return trace.overview.sample_events[depth]?.is_wait ? paintNamed("waiting") : tintOf(entry.name);
+			return trace.overview.sample_events[depth]?.is_wait
+				? paintNamed("waiting")
+				: tintOf(entry.name);
 		default:
 			return MOMENT_PAINTS[kind] ? paintNamed(MOMENT_PAINTS[kind]) : tintOf(entry.name);
 	}
@@ -93,7 +95,11 @@ function paintRectangle(scene, { lane, y, height }, entry, paint) {
 	const isBox = entry.count > 1;
 
 	context.fillStyle = paint.css;
-	context.globalAlpha = isBox ? FAINTEST : entry.flags & INCOMPLETE && lane.kind !== "samples" ? 0.65 : 1;
+	context.globalAlpha = isBox
+		? FAINTEST
+		: entry.flags & INCOMPLETE && lane.kind !== "samples"
+			? 0.65
+			: 1;
 	context.fillRect(left, y, width, height);
 	context.globalAlpha = 1;
 	if (width < NARROWEST_LABEL || height < 13) return;
@@ -125,7 +131,8 @@ function paintRectangle(scene, { lane, y, height }, entry, paint) {
 function paintItems(scene, band, { pixels, cover, peaks }) {
 	const { from, scale } = scene;
 	const last = pixels.length - 1;
-	const isFaint = !MOMENT_PAINTS[band.lane.kind] && !["verdicts", "samples"].includes(band.lane.kind);
+	const isFaint =
+		!MOMENT_PAINTS[band.lane.kind] && !["verdicts", "samples"].includes(band.lane.kind);
 
 	cover.fill(0);
 	peaks.fill(-1);
@@ -223,7 +230,11 @@ export function runsOfSamples(samples, step) {
 		const last = runs.at(-1);
 		const start = Math.max(sample.start - sample.value, last?.end ?? -Infinity);
 		if (sample.count || sample.value < step) runs.push(sample);
-		else if (last?.name === sample.name && lengthOf(last) && start - last.end < sample.value / 4)
+		else if (
+			last?.name === sample.name &&
+			lengthOf(last) &&
+			start - last.end < sample.value / 4
+		)
 			Object.assign(last, { end: sample.end, busy: sample.end - last.start });
 		else runs.push({ ...sample, start: Math.min(start, sample.end), busy: sample.value });
 	}

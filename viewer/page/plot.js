@@ -234,6 +234,9 @@ export class FramePlot {
 		this.drawVerdicts(scene, yOf);
 		context.fillStyle = color("quiet");
 		for (let x = 0; x < width; x += 8) context.fillRect(x, yOf(set.budget), 4, 1);
+		context.strokeStyle = color("ground");
+		context.lineWidth = 3;
+		context.strokeText(budget, 4, yOf(set.budget) - 8);
 		context.fillText(budget, 4, yOf(set.budget) - 8);
 		if (!state.frame) return;
 		context.fillStyle = color("ink");

@@ -50,7 +50,9 @@ function causeList({ causes, cause_count }) {
 		);
 	});
 	const more = cause_count - causes.length;
-	const rest = more ? remark(`And ${countOf(more, "lesser cause")}, which tracemark frames lists.`) : "";
+	const rest = more
+		? remark(`And ${countOf(more, "lesser cause")}, which tracemark frames lists.`)
+		: "";
 	return html("div", {}, html("div", { class: "causes" }, ...rows), rest);
 }
 

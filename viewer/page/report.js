@@ -66,7 +66,8 @@ function figureLabel(key, value, reading) {
 			.join(", ");
 	}
 	if (typeof value !== "number") return visible(String(value));
-	if (/^(start|end|ts)_ns$/.test(key) || (key === "time_ns" && reading.timeIsMoment)) return momentLabel(value - reading.origin);
+	if (/^(start|end|ts)_ns$/.test(key) || (key === "time_ns" && reading.timeIsMoment))
+		return momentLabel(value - reading.origin);
 	if (key.endsWith("_ns") || (reading.weighsTime && /^(self|total|weight)$/.test(key)))
 		return timeLabel(value);
 	if (key.endsWith("bytes")) return sizeLabel(value);
@@ -145,7 +146,11 @@ function reportMembers({ omitted = {}, ...object }, reading) {
 			: [];
 		const timeIsMoment = key === "triggers";
 		if (isTable(value))
-			return card(sectionTitle(key), ...reportRows(key, value, { ...reading, timeIsMoment }), ...more);
+			return card(
+				sectionTitle(key),
+				...reportRows(key, value, { ...reading, timeIsMoment }),
+				...more,
+			);
 		if (!Array.isArray(value))
 			return Object.keys(value).length
 				? card(sectionTitle(key), ...reportMembers(value, reading))
@@ -182,7 +187,7 @@ async function gapCards() {
 
 export async function reportPanel() {
 	const report = await trace.source.report();
-	
+
 	if (!report) return [remark("The report is being worked out…"), ...(await gapCards())];
 	const { warnings = [], ...rest } = report;
 	const reading = { origin: report["start_ns"] ?? 0, weighsTime: false, timeIsMoment: false };

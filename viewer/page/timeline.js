@@ -224,7 +224,8 @@ export class Timeline {
 		for (const [id, entries] of this.entries) {
 			const { kind = "", depth = 0 } = trace.lanes.get(id) ?? {};
 			const event = kind === "samples" ? trace.overview.sample_events[depth] : undefined;
-			if (event && !event.is_count && !event.is_wait) this.entries.set(id, runsOfSamples(entries, question.step));
+			if (event && !event.is_count && !event.is_wait)
+				this.entries.set(id, runsOfSamples(entries, question.step));
 		}
 		this.redraw();
 	}

@@ -86,7 +86,9 @@ function dropMereCallers(rows, { nodes }) {
 		if (!caller || !callee || caller === callee) return [];
 		const time = (times.get(`${caller.name} ${name}`) ?? 0) + total;
 		times.set(`${caller.name} ${name}`, time);
-		return Math.min(time, growthOf(callee)) >= SHARE_OF_ONE_CALLEE * growthOf(caller) ? [caller] : [];
+		return Math.min(time, growthOf(callee)) >= SHARE_OF_ONE_CALLEE * growthOf(caller)
+			? [caller]
+			: [];
 	});
 	for (const { name } of callers) rows.delete(name);
 }
@@ -110,7 +112,14 @@ async function differences(frame, usual, question) {
 		const rows = new Map();
 		for (const [side, flame] of Object.entries({ here, usual: there }))
 			for (const [name, self, total] of flame.functions)
-				rows.set(name, { track, name, here: 0, usual: 0, ...rows.get(name), [side]: areZones ? self : total });
+				rows.set(name, {
+					track,
+					name,
+					here: 0,
+					usual: 0,
+					...rows.get(name),
+					[side]: areZones ? self : total,
+				});
 		if (!areZones) dropMereCallers(rows, here);
 		for (const row of rows.values()) all.push(row);
 	}
@@ -145,7 +154,19 @@ async function differenceCards(frame, usual, noun, question) {
 			nameOf(trace.tracks.get(track)?.title),
 		),
 	];
-	return rows.length ? [card(title, sortableTable(title, threadsOfFrame().length > 1 ? columns : columns.slice(0, -1), rows, "growth"))] : [];
+	return rows.length
+		? [
+				card(
+					title,
+					sortableTable(
+						title,
+						threadsOfFrame().length > 1 ? columns : columns.slice(0, -1),
+						rows,
+						"growth",
+					),
+				),
+			]
+		: [];
 }
 
 export async function framePanel() {
