@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -10,6 +11,7 @@
 #include "viewer/server/server.h"
 
 #define ROWS_IN_A_TABLE 5000
+#define BACKGROUND_NICENESS 10
 
 struct view_run {
 	struct reading reading;
@@ -80,6 +82,8 @@ static void serve(struct view_run *run, struct server *server, struct index *ind
 	if (!server_start(server, index, index->error))
 		return;
 	pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
+	/* Of this thread alone, so that the server and the browser come first. */
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
 	if (index_add_verdicts(index, frames) &&
 	    index_add_report(index, &run->reading.request, ROWS_IN_A_TABLE)) {
 		pthread_sigmask(SIG_BLOCK, &endings, NULL);
