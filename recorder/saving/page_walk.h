@@ -4,7 +4,7 @@
 #include <event-parse.h>
 
 #include "common/cursor.h"
-#include "recorder/layout.h"
+#include "format/layout.h"
 #include "recorder/pages.h"
 
 /* The fields that every event opens with. */
@@ -15,7 +15,7 @@
 /* Gets each page in turn. Returns whether it changed the page, which is then written back. */
 typedef bool page_visitor(void *context, uint8_t *page);
 
-bool scan_pages(const struct layout *layout, struct page_stream stream, page_visitor *visit,
+bool walk_pages(const struct layout *layout, struct page_stream stream, page_visitor *visit,
 		void *context, struct error *error);
 
 /* For tep_free(); or NULL. */

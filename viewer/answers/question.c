@@ -148,8 +148,8 @@ static bool take_value(struct question *question, const char *key, struct text *
 
 	for (size_t i = 0; i < ARRAY_SIZE(plain); i++)
 		if (strcmp(key, plain[i].key) == 0)
-			return plain[i].time ? take_time(value, plain[i].time)
-					     : take_number(value, plain[i].number);
+			return plain[i].number ? take_number(value, plain[i].number)
+					       : plain[i].time && take_time(value, plain[i].time);
 	if (strcmp(key, "limit") == 0 && take_number(value, &limit) && limit) {
 		question->limit = MIN(limit, MAX_ITEMS);
 		return true;

@@ -145,7 +145,7 @@ static void put_json(struct page *page, struct buffer *json)
 static void put_base64(struct buffer *out, const uint8_t *bytes, size_t size)
 {
 	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
 
 	for (size_t at = 0; at < size; at += 3) {
 		const size_t taken = MIN(size - at, 3);
@@ -154,7 +154,7 @@ static void put_base64(struct buffer *out, const uint8_t *bytes, size_t size)
 		for (size_t i = 0; i < taken; i++)
 			group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
 		for (size_t i = 0; i < 4; i++)
-			buffer_put_char(out, i <= taken ? digits[group >> (18 - 6 * i) & 63] : '=');
+			buffer_put_char(out, digits[i <= taken ? group >> (18 - 6 * i) & 63 : 64]);
 	}
 }
 

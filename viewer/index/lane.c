@@ -80,10 +80,10 @@ static int64_t grain_of(const struct extent *extent)
 /* Merges in place, and returns how many are left. */
 static size_t merge_boxes(struct box *boxes, size_t count, int64_t grain)
 {
-	size_t kept = 1;
+	size_t kept = 0;
 
-	for (size_t i = 1; i < count; i++)
-		if (!box_absorb(&boxes[kept - 1], &boxes[i], grain))
+	for (size_t i = 0; i < count; i++)
+		if (!kept || !box_absorb(&boxes[kept - 1], &boxes[i], grain))
 			boxes[kept++] = boxes[i];
 	return kept;
 }
@@ -111,7 +111,7 @@ static bool add_parent(struct lane *lane, struct spill_buffer *file, size_t heig
 {
 	const size_t past = node_count(lane, height);
 	struct extent extent = { .start = INT64_MAX, .end = INT64_MIN };
-	struct box boxes[FAN_OUT * MAX_BOXES];
+	struct box boxes[FAN_OUT * MAX_BOXES] = { 0 };
 	size_t count = 0;
 
 	if (past % FAN_OUT)
