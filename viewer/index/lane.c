@@ -284,7 +284,8 @@ void lane_cursor_close(struct lane_cursor *cursor)
 struct view_walk {
 	const struct lane_view *view;
 	struct lane_cursor cursor;
-	struct box box; /* that is growing; none if its count is 0 */
+	struct box box;		       /* that is growing; none if its count is 0 */
+	struct box summary[MAX_BOXES]; /* of the node that is being read */
 	struct item item;
 	bool has_item; /* `box` is `item` */
 };
@@ -339,7 +340,7 @@ static void view_node(struct view_walk *walk, size_t height, size_t place)
 	const struct lane_node *node = node_at(walk->cursor.lane, height, place);
 	const struct extent *extent = node ? &node->extent : NULL;
 	const struct lane_view *view = walk->view;
-	struct box boxes[MAX_BOXES];
+	struct box *boxes = walk->summary;
 
 	if (!extent || extent->start > view->to || extent->end < view->from)
 		return;
