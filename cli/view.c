@@ -47,21 +47,34 @@ static void end_at_once(int signal)
 	_exit(STATUS_DONE);
 }
 
-static void announce(const struct view_run *run, const struct server *server)
+static void open_browser(const struct server *server)
 {
 	const struct user user = calling_user();
 	struct environment environment = { 0 };
 	struct error error = { 0 };
 
-	puts(server_address(server));
-	fflush(stdout);
-	if (!run->skips_browser &&
-	    ((user.uid != getuid() && !environment_of_caller(&environment, user, &error)) ||
-	     !browser_open(server_ticket(server), environment.variables.items, &error)))
-		cli_say("%s; open that address yourself", error.message);
+	if ((user.uid != getuid() && !environment_of_caller(&environment, user, &error)) ||
+	    !browser_open(server_ticket(server), environment.variables.items, &error))
+		cli_say("%s; open the address yourself", error.message);
 	environment_finish(&environment);
-	if (isatty(STDERR_FILENO))
-		cli_say("serving until Ctrl-C");
+}
+
+/* The browser loads the page meanwhile, and its first question waits for the lock. */
+static bool read_timeline(struct view_run *run, struct server *server, struct index *index,
+			  struct frames *frames, const sigset_t *endings)
+{
+	const struct export_request *request = &run->reading.request;
+
+	if (!run->skips_browser)
+		open_browser(server);
+	pthread_rwlock_wrlock(&index->lock);
+	pthread_sigmask(SIG_BLOCK, endings, NULL);
+	server_start(server, index, index->error);
+	pthread_sigmask(SIG_UNBLOCK, endings, NULL);
+	if (!index->error->failed)
+		index_read(index, request->trace, &request->filter, frames, &request->frames);
+	pthread_rwlock_unlock(&index->lock);
+	return !index->error->failed;
 }
 
 /* The timeline is served while the verdicts and the report are still being worked out. */
@@ -74,14 +87,15 @@ static void serve(struct view_run *run, struct server *server, struct index *ind
 	sigemptyset(&endings);
 	sigaddset(&endings, SIGINT);
 	sigaddset(&endings, SIGTERM);
+	if (!read_timeline(run, server, index, frames, &endings))
+		return;
 	signal(SIGINT, end_at_once);
 	signal(SIGTERM, end_at_once);
-	announce(run, server);
+	puts(server_address(server));
+	fflush(stdout);
+	if (isatty(STDERR_FILENO))
+		cli_say("serving until Ctrl-C");
 
-	pthread_sigmask(SIG_BLOCK, &endings, NULL);
-	if (!server_start(server, index, index->error))
-		return;
-	pthread_sigmask(SIG_UNBLOCK, &endings, NULL);
 	/* Of this thread alone, so that the server and the browser come first. */
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + BACKGROUND_NICENESS);
 	if (index_add_verdicts(index, frames) &&
@@ -97,7 +111,7 @@ static int run(int argc, char **argv)
 	const struct export_request *request = &run.reading.request;
 	struct error *error = &run.reading.error;
 	struct server *server;
-	struct frames frames;
+	struct frames frames = { 0 };
 	struct index index;
 	int status;
 
@@ -113,8 +127,7 @@ static int run(int argc, char **argv)
 	}
 
 	index_init(&index, trace_facts(request->trace), &request->filter, request->path, error);
-	if (index_read(&index, request->trace, &request->filter, &frames, &request->frames) &&
-	    reading_may_print(&run.reading))
+	if (reading_may_print(&run.reading))
 		serve(&run, server, &index, &frames);
 	server_close(server);
 	frames_finish(&frames);

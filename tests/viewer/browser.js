@@ -31,7 +31,7 @@ export function launchBrowser(name) {
 					browser: /** @type {const} */ ("firefox"),
 					extraPrefsFirefox: { "network.dns.disabled": true },
 				};
-	return puppeteer.launch({ executablePath, timeout: PATIENCE_MS, ...own });
+	return puppeteer.launch({ executablePath, timeout: PATIENCE_MS, protocolTimeout: 0, ...own });
 }
 
 /**

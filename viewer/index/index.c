@@ -167,6 +167,7 @@ bool index_read(struct index *index, struct trace *trace, const struct filter *f
 	for (size_t i = 0; i < facts->warnings.count; i++)
 		if (array_extend(&index->warnings, index->error))
 			index->warnings.items[i] = index_label_of(index, facts->warnings.items[i]);
+	index->revision = !index->error->failed;
 	return !index->error->failed;
 }
 

@@ -72,7 +72,7 @@ struct indexed_event {
 struct index {
 	/* Held to read by whoever answers a question, and to write for each change meanwhile. */
 	pthread_rwlock_t lock;
-	uint64_t revision; /* counts the changes that a page should fetch */
+	uint64_t revision; /* counts the changes that a page should fetch; 0 until it can be read */
 	bool has_verdicts, is_final;
 
 	struct error *error;

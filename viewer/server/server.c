@@ -121,6 +121,11 @@ static bool write_answer(struct server *server, struct text name, const struct q
 	struct answer answer;
 
 	pthread_rwlock_rdlock(&server->index->lock);
+	if (!server->index->revision) {
+		pthread_rwlock_unlock(&server->index->lock);
+		error_set(out->error, "The trace could not be read; tracemark view says why.");
+		return true;
+	}
 	answer = answer_open(server->index, out, LONGEST_TEXT);
 	if (is_known)
 		answer_source(&answer, question, server->source_folder);
