@@ -70,10 +70,9 @@ static void put_counter(struct sink *sink, const struct counter *counter)
 
 	end = print_u64(print_text(end, TEXT(",\"tid\":")), pid);
 	json_open_event(json, 'C', text_between(ids, end), json_time(json, counter->time));
-	buffer_put(json->out, TEXT(",\"name\":\""));
-	buffer_put(json->out, name);
-	/* Tracy names the plot after the key alone. */
-	buffer_put(json->out, TEXT("\",\"args\":{\""));
+	/* Tracy names the plot after the key alone, and Perfetto after both the name and the key.
+	 */
+	buffer_put(json->out, TEXT(",\"name\":\"\",\"args\":{\""));
 	buffer_put(json->out, name);
 	if (counter->unit) {
 		buffer_put(json->out, TEXT(" ("));
@@ -133,7 +132,8 @@ static void finish(struct json *json)
 	json_locks_finish(json);
 	json_gpu_zones_finish(json);
 	map_finish(&json->named_processes);
-	spill_finish(&json->scheduling);
+	spill_finish(&json->stretches);
+	spill_finish(&json->wakeups);
 	cells_finish(&json->cells);
 }
 
@@ -149,7 +149,7 @@ static void write_json(const struct export_request *request)
 			.lock_wait = json_lock_wait,
 			.lock = json_lock,
 			.gpu_zone = json_gpu_zone,
-			.context_switch = json_context_switch,
+			.stretch = json_stretch,
 			.wakeup = json_wakeup,
 			.job = json_job,
 			.vblank = json_vblank,
@@ -164,16 +164,21 @@ static void write_json(const struct export_request *request)
 		.origin = facts->events ? facts->earliest : 0,
 		.separator = ' ',
 	};
+	struct frames frames;
 
 	cells_init(&json.cells, escape_name, json.error);
-	spill_init(&json.scheduling, json.error);
+	spill_init(&json.stretches, json.error);
+	spill_init(&json.wakeups, json.error);
 	buffer_put(json.out, TEXT("{\"traceEvents\":["));
-	if (trace_read(request->trace, &json.sink, &request->filter)) {
-		buffer_put(json.out, TEXT("\n],\n\"displayTimeUnit\":\"ns\""));
+	trace_subscribe(request->trace, &json.sink, &request->filter);
+	if (frames_find(&frames, request->trace, &request->filter, &request->frames, json.error)) {
+		json_put_frames(&json, &frames);
+		json_end_events(&json);
+		buffer_put(json.out, TEXT(",\n\"displayTimeUnit\":\"ns\""));
 		put_metadata(&json, facts);
-		json_put_scheduling(&json);
 		buffer_put(json.out, TEXT("}\n"));
 	}
+	frames_finish(&frames);
 	finish(&json);
 }
 

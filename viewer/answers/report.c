@@ -31,17 +31,20 @@ bool index_add_report(struct index *index, const struct export_request *request,
 	static const struct section *const sections[] = {
 		&overview_section, &stated_section,	&crashes_section,
 		&frames_section,   &statistics_section, &annotations_section,
-		&graphics_section, &resources_section,	&profiles_section,
+		&graphics_section, &resources_section,	NULL,
 	};
+	static const struct section *const profiles[] = { &profiles_section, NULL };
 	struct document document = document_create(index->error);
 	struct export_request own = *request;
 
 	own.out = &index->report;
-	for (size_t i = 0; i < ARRAY_SIZE(sections) && !index->error->failed; i++) {
-		/* With a limit, profiles would keep only the few groups that suit a terminal. */
-		own.most_rows = sections[i] == &profiles_section ? SIZE_MAX : most_rows;
-		section_build(sections[i], &own, &document);
-	}
+	own.found = NULL;
+	own.most_rows = most_rows;
+	sections_build(sections, &own, &document);
+	/* With a limit, these would keep only the few threads and zones that suit a terminal. */
+	own.most_rows = SIZE_MAX;
+	if (index->facts->samples && !index->error->failed)
+		sections_build(profiles, &own, &document);
 	if (!index->error->failed) {
 		cut_tables(&document, document.root, most_rows);
 		pthread_rwlock_wrlock(&index->lock);

@@ -159,10 +159,14 @@ void index_init(struct index *index, const struct trace_facts *facts, const stru
 bool index_read(struct index *index, struct trace *trace, const struct filter *filter,
 		struct frames *frames, const struct frame_options *options)
 {
+	struct sink *cutter = frames_open(frames, trace, filter, options, index->error);
 	const struct trace_facts *facts = index->facts;
 
-	if (!frames_find(frames, trace, filter, options, index->error) ||
-	    !index_add_rows(index, trace, filter) || !index_add_frames(index, frames))
+	if (!cutter)
+		return false;
+	trace_subscribe(trace, cutter, &KEEP_EVERYTHING);
+	if (!index_add_rows(index, trace, filter) || !frames_settle(frames) ||
+	    !index_add_frames(index, frames))
 		return false;
 	for (size_t i = 0; i < facts->warnings.count; i++)
 		if (array_extend(&index->warnings, index->error))
