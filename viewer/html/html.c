@@ -218,14 +218,15 @@ void write_html(const struct export_request *request)
 {
 	struct error *error = request->out->error;
 	struct page page = { request, .limits = { 450000, MOST_ROWS, 40000, 600 } };
-	struct frames frames;
+	struct frames own = { 0 }, *frames = request->found ? request->found : &own;
 
 	index_init(&page.index, trace_facts(request->trace), &request->filter, request->path,
 		   error);
 	buffer_init(&page.left_out, error);
-	if (index_read(&page.index, request->trace, &request->filter, &frames, &request->frames))
-		index_add_verdicts(&page.index, &frames);
-	frames_finish(&frames);
+	if (index_read(&page.index, request->trace, &request->filter, frames,
+		       request->found ? NULL : &request->frames))
+		index_add_verdicts(&page.index, frames);
+	frames_finish(&own);
 	if (!error->failed && index_add_report(&page.index, request, page.limits.rows))
 		put_page(&page, request->out);
 	buffer_finish(&page.left_out);

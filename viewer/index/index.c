@@ -159,13 +159,13 @@ void index_init(struct index *index, const struct trace_facts *facts, const stru
 bool index_read(struct index *index, struct trace *trace, const struct filter *filter,
 		struct frames *frames, const struct frame_options *options)
 {
-	struct sink *cutter = frames_open(frames, trace, filter, options, index->error);
+	struct sink *cutter =
+		options ? frames_open(frames, trace, filter, options, index->error) : NULL;
 	const struct trace_facts *facts = index->facts;
 
-	if (!cutter)
-		return false;
-	trace_subscribe(trace, cutter, &KEEP_EVERYTHING);
-	if (!index_add_rows(index, trace, filter) || !frames_settle(frames) ||
+	if (cutter)
+		trace_subscribe(trace, cutter, &KEEP_EVERYTHING);
+	if (!index_add_rows(index, trace, filter) || (cutter && !frames_settle(frames)) ||
 	    !index_add_frames(index, frames))
 		return false;
 	for (size_t i = 0; i < facts->warnings.count; i++)

@@ -104,7 +104,10 @@ void index_init(struct index *index, const struct trace_facts *facts, const stru
 		const char *path, struct error *error);
 void index_finish(struct index *index);
 
-/* Reads all that the timeline shows but for verdicts. Call frames_finish() even if it fails. */
+/*
+ * Reads all that the timeline shows but for verdicts. It finds the frames in the same pass, unless
+ * `options` is NULL because the caller has. Call frames_finish() even if it fails.
+ */
 bool index_read(struct index *index, struct trace *trace, const struct filter *filter,
 		struct frames *frames, const struct frame_options *options);
 /* Reads the trace again. Questions may be answered meanwhile. */
