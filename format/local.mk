@@ -18,6 +18,8 @@ libcore_a_SOURCES += \
 	format/marker_text.h \
 	format/omission.c \
 	format/omission.h \
+	format/perfetto_extensions.h \
+	format/perfetto_fields.h \
 	format/page_stream.h \
 	format/private_option.h \
 	format/process_fate.h \
