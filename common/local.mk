@@ -25,6 +25,8 @@ libcore_a_SOURCES += \
 	common/memory.h \
 	common/names.c \
 	common/names.h \
+	common/pe_identity.c \
+	common/pe_identity.h \
 	common/pipeline.c \
 	common/pipeline.h \
 	common/private_option.h \
@@ -32,10 +34,10 @@ libcore_a_SOURCES += \
 	common/siphash.h \
 	common/sorter.c \
 	common/sorter.h \
-	common/stack_tables.c \
-	common/stack_tables.h \
 	common/spill_buffer.c \
 	common/spill_buffer.h \
+	common/stack_tables.c \
+	common/stack_tables.h \
 	common/suggest.c \
 	common/suggest.h \
 	common/symbol_table.c \

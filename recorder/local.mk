@@ -39,6 +39,8 @@ libcore_a_SOURCES += \
 	recorder/instance.c \
 	recorder/instance.h \
 	recorder/instance_files.c \
+	recorder/kernel_types.c \
+	recorder/kernel_types.h \
 	recorder/layout.c \
 	recorder/layout.h \
 	recorder/lineage.c \
@@ -93,5 +95,7 @@ libcore_a_SOURCES += \
 	recorder/top_markers.c \
 	recorder/top_markers.h \
 	recorder/watcher.h \
+	recorder/wine_stacks.c \
+	recorder/wine_stacks.h \
 	recorder/workload.c \
 	recorder/workload.h

@@ -13,10 +13,7 @@
 #include "common/file.h"
 #include "common/units.h"
 #include "symbols/files.h"
-
-#define PE_HEADERS_SIZE 4096
-#define PE_SIGNATURE 0x4550
-#define PE_SECTION_SIZE 40
+#include "symbols/pe_file.h"
 
 struct build_id build_id_of_bytes(const void *bytes, size_t size)
 {
@@ -79,35 +76,11 @@ static bool read_elf(struct binary *binary, struct error *error)
 	return binary->kind == MODULE_ELF;
 }
 
-/* The offsets are those of Microsoft's "PE Format", and the same for 32 and 64 bits. */
-static void read_pe(struct binary *binary, struct error *error)
-{
-	uint8_t bytes[PE_HEADERS_SIZE];
-	const ssize_t size = read_at(binary->fd, bytes, sizeof(bytes), 0);
-	const struct cursor file = cursor_over(bytes, (size_t)MAX(size, 0), false);
-	const struct cursor header = cursor_at(file, cursor_peek(&file, 0x3c, 4));
-	struct cursor sections = cursor_at(header, 24 + cursor_peek(&header, 20, 2));
-
-	if (size < 2 || memcmp(bytes, "MZ", 2) != 0 || cursor_peek(&header, 0, 4) != PE_SIGNATURE)
-		return;
-	binary->kind = MODULE_PE;
-	binary->image_size = cursor_peek(&header, 80, 4);
-	for (uint64_t count = cursor_peek(&header, 6, 2); count && sections.left; count--) {
-		const struct cursor section = cursor_slice(&sections, PE_SECTION_SIZE);
-
-		add_segment(binary,
-			    (struct segment){ .offset = cursor_peek(&section, 20, 4),
-					      .size = cursor_peek(&section, 16, 4),
-					      .address = cursor_peek(&section, 12, 4) },
-			    error);
-	}
-}
-
 void binary_adopt(struct binary *binary, int fd, struct error *error)
 {
 	binary->fd = fd;
 	if (fd >= 0 && fstat(fd, &binary->status) == 0 && !read_elf(binary, error))
-		read_pe(binary, error);
+		pe_read_headers(binary, error);
 }
 
 static int64_t ns_of(struct timespec time)
@@ -194,6 +167,7 @@ static void open_foreign_debug_file(struct binary *binary, uint32_t pid)
 void binary_open_mapped(struct binary *binary, const struct mapped_file *file, struct error *error)
 {
 	binary->build_id = file->build_id;
+	binary->is_wine = text_equals(text_after_last(text_of(file->path), '/'), TEXT("ntdll.so"));
 	binary->origin = *file;
 	binary->origin.path = binary->path;
 	if (strcmp(file->path, "[vdso]") == 0)

@@ -7,6 +7,7 @@
 #include <elfutils/libdw.h>
 #include <sys/stat.h>
 
+#include "common/pe_identity.h"
 #include "common/stack_tables.h"
 
 /* In hexadecimal; empty if unknown. */
@@ -29,6 +30,19 @@ struct segment {
 	uint64_t offset, size, address;
 };
 
+struct pe_range {
+	uint32_t address, size;
+};
+
+struct pe_headers {
+	struct pe_identity identity;
+	uint32_t image_size;
+	bool is_x86_64;
+	bool may_have_names; /* a symbol table, DWARF, or a link to a file with those */
+	struct pe_range exports, functions, debug;
+	uint64_t debug_offset; /* where the file has `debug` */
+};
+
 struct binary {
 	enum module_kind kind;
 	const char *path; /* as its process knew it; borrowed */
@@ -39,8 +53,9 @@ struct binary {
 	struct mapped_file origin; /* its latest mapping */
 	bool is_set_aside;	   /* closed for lack of descriptors */
 	ARRAY(struct segment) segments;
-	uint64_t entry;	     /* of ELF */
-	uint64_t image_size; /* of PE */
+	uint64_t entry; /* of ELF */
+	struct pe_headers pe;
+	bool is_wine; /* the Unix half of its ntdll */
 	uid_t jit_owner;
 
 	bool has_module;

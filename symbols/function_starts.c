@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include "common/file.h"
+#include "symbols/pe_unwind.h"
 
 #define INDEX_VERSION 1
 #define INDEX_ENTRY_SIZE 8
@@ -61,7 +62,15 @@ static uint32_t offset_in_function(const struct function_index *index, uint64_t 
 	return low ? (uint32_t)MIN(address - start_at(index, low - 1), UINT32_MAX) : 0;
 }
 
-static void set_offsets(struct stack_tables *tables, uint32_t module,
+static uint32_t offset_in_pe_function(const struct binary *binary, uint64_t address)
+{
+	const uint32_t start = pe_function_start(binary, address);
+
+	return start && start <= address ? (uint32_t)(address - start) : 0;
+}
+
+/* `index` is NULL for a Windows module. */
+static void set_offsets(struct stack_tables *tables, uint32_t module, const struct binary *binary,
 			const struct function_index *index)
 {
 	for (size_t i = 0; i < tables->locations.count; i++) {
@@ -70,7 +79,7 @@ static void set_offsets(struct stack_tables *tables, uint32_t module,
 
 		if (location->module == module && !location->frame_count &&
 		    (offset = array_at(&tables->offsets, i, tables->error)))
-			*offset = offset_in_function(index, location_address(location));
+			*offset = index ? offset_in_function(index, location_address(location)) : offset_in_pe_function(binary, location_address(location));
 	}
 }
 
@@ -80,6 +89,10 @@ void function_starts_find(struct stack_tables *tables, uint32_t module, const st
 	GElf_Phdr segment;
 	uint8_t *bytes;
 
+	if (binary->kind == MODULE_PE) {
+		set_offsets(tables, module, binary, NULL);
+		return;
+	}
 	if (!find_segment(binary->fd, &segment) || segment.p_filesz > LARGEST_INDEX ||
 	    !(bytes = allocate((size_t)segment.p_filesz, 1, tables->error)))
 		return;
@@ -88,6 +101,6 @@ void function_starts_find(struct stack_tables *tables, uint32_t module, const st
 		    (ssize_t)segment.p_filesz &&
 	    open_index(&index, cursor_over(bytes, (size_t)segment.p_filesz,
 					   __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)))
-		set_offsets(tables, module, &index);
+		set_offsets(tables, module, binary, &index);
 	free(bytes);
 }

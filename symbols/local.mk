@@ -13,8 +13,22 @@ libcore_a_SOURCES += \
 	symbols/function_starts.h \
 	symbols/kernel.c \
 	symbols/kernel.h \
+	symbols/llvm_tools.c \
+	symbols/llvm_tools.h \
 	symbols/lookup.c \
 	symbols/lookup.h \
+	symbols/msvc_names.c \
+	symbols/msvc_names.h \
+	symbols/pdb_file.c \
+	symbols/pdb_file.h \
+	symbols/pe_file.c \
+	symbols/pe_file.h \
+	symbols/pe_names.c \
+	symbols/pe_names.h \
+	symbols/pe_search.c \
+	symbols/pe_search.h \
+	symbols/pe_unwind.c \
+	symbols/pe_unwind.h \
 	symbols/plt.c \
 	symbols/plt.h \
 	symbols/processes.c \
@@ -26,4 +40,6 @@ libcore_a_SOURCES += \
 	symbols/stacks.c \
 	symbols/stacks.h \
 	symbols/unwind.c \
-	symbols/unwind.h
+	symbols/unwind.h \
+	symbols/wine_calls.c \
+	symbols/wine_calls.h

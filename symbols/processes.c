@@ -270,7 +270,7 @@ static bool find_pe_image(struct processes *processes, uint32_t pid, struct mapp
 	buffer_finish(&storage);
 	if (headers.path)
 		binary = binary_for(processes, &headers);
-	if (!binary || mapping->start - headers.start >= binary->image_size)
+	if (!binary || mapping->start - headers.start >= binary->pe.image_size)
 		return false;
 	mapping->binary = binary;
 	mapping->offset = mapping->start - headers.start;

@@ -12,6 +12,7 @@
 #include "symbols/function_starts.h"
 #include "symbols/kernel.h"
 #include "symbols/lookup.h"
+#include "symbols/pe_names.h"
 
 /* One module's part of `wanted`. */
 struct span {
@@ -175,28 +176,46 @@ static void take_frames(void *context, size_t index, const struct stack_frame *f
 }
 
 /*
- * `lookup` has the file and the search. `layout` turns the locations' file offsets into addresses;
- * it is NULL if they need no turning. False if the file could not be read.
+ * Sets the lookup's addresses, and returns them for free(). `layout` turns the locations' file
+ * offsets into addresses; it is NULL if they need no turning.
  */
+static uint64_t *ask_for(struct lookup *lookup, struct offer *offer, const struct binary *layout)
+{
+	const struct wanted_location *wanted = offer->span.first;
+	const size_t count = (size_t)(offer->span.end - wanted);
+	uint64_t *addresses = allocate(count, sizeof(*addresses), offer->resolver->tables->error);
+
+	for (size_t i = 0; addresses && i < count; i++)
+		addresses[i] = layout ? binary_address(layout, wanted[i].address) : wanted[i].address;
+	lookup->addresses = addresses;
+	lookup->count = count;
+	lookup->take = take_frames;
+	lookup->context = offer;
+	return addresses;
+}
+
+/* `lookup` has the file and the search. False if the file could not be read. */
 static bool name_from_elf(struct resolver *resolver, struct span span, struct lookup lookup,
 			  const struct binary *layout)
 {
-	const size_t count = (size_t)(span.end - span.first);
-	uint64_t *addresses = allocate(count, sizeof(*addresses), resolver->tables->error);
-	bool was_read;
+	struct offer offer = { resolver, span };
+	uint64_t *addresses = ask_for(&lookup, &offer, layout);
+	const bool was_read = addresses && lookup_run(&lookup, resolver->tables);
 
-	if (!addresses)
-		return false;
-	for (size_t i = 0; i < count; i++)
-		addresses[i] = layout ? binary_address(layout, span.first[i].address)
-				      : span.first[i].address;
-	lookup.addresses = addresses;
-	lookup.count = count;
-	lookup.take = take_frames;
-	lookup.context = &(struct offer){ resolver, span };
-	was_read = lookup_run(&lookup, resolver->tables);
 	free(addresses);
 	return was_read;
+}
+
+static void name_from_pe(struct resolver *resolver, struct span span,
+			 const struct debug_search *search, const struct binary *module)
+{
+	struct lookup lookup = { .fd = -1, .search = search };
+	struct offer offer = { resolver, span };
+	uint64_t *addresses = ask_for(&lookup, &offer, NULL);
+
+	if (addresses)
+		pe_names_find(&lookup, module, resolver->tables);
+	free(addresses);
 }
 
 static struct debug_search search_for(const struct resolver *resolver, uint32_t module)
@@ -312,6 +331,8 @@ void resolver_search_module(struct resolver *resolver, uint32_t module)
 
 	if (kind == MODULE_KERNEL && find_span(resolver, module, &span))
 		add_kernel_lines(resolver, span, module, false);
+	if (kind == MODULE_PE && find_span(resolver, module, &span))
+		name_from_pe(resolver, span, &search, NULL);
 	if ((kind != MODULE_ELF && kind != MODULE_UNREAD) || !find_span(resolver, module, &span))
 		return;
 	fd = kind == MODULE_ELF ? find_debug_file(&search) : -1;
@@ -336,11 +357,13 @@ void resolver_name_module(struct resolver *resolver, uint32_t module, const stru
 	search.held_fd = binary->debug_fd;
 	if (binary->kind == MODULE_JIT)
 		name_from_jit_map(resolver, span, binary);
+	else if (binary->kind == MODULE_PE && binary_is_intact(binary))
+		name_from_pe(resolver, span, &search, binary);
 	else if (binary->kind != MODULE_ELF || !binary_is_intact(binary) ||
 		 !name_from_elf(resolver, span,
 				(struct lookup){ .fd = binary->fd, .search = &search }, NULL))
 		resolver_search_module(resolver, module);
-	if (binary->kind == MODULE_ELF && binary_is_intact(binary))
+	if (binary->kind != MODULE_JIT && binary_is_intact(binary))
 		function_starts_find(resolver->tables, module, binary);
 }
 

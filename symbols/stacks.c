@@ -5,6 +5,7 @@
 
 #include "symbols/files.h"
 #include "symbols/kernel.h"
+#include "symbols/pe_unwind.h"
 #include "symbols/resolve.h"
 #include "symbols/unwind.h"
 
@@ -18,6 +19,7 @@ struct place {
 	uint64_t address;
 	bool has_sought_rules;
 	Dwarf_Frame *rules;
+	struct slot_rules *pe_rules;
 };
 
 /* Innermost first. */
@@ -75,7 +77,7 @@ static struct place *place_in(struct stacks *stacks, struct binary *binary, uint
 		binary->module = stack_tables_add_module(
 			tables, binary->kind,
 			binary->kind == MODULE_JIT ? TEXT("[jit]") : text_of(binary->path),
-			text_of(binary->build_id.text));
+			text_of(binary->kind == MODULE_PE ? binary->pe.identity.text : binary->build_id.text));
 		binary->has_module = true;
 		binary_reopen(binary);
 		binary_spare_descriptors(binary);
@@ -87,8 +89,7 @@ static struct place *place_in(struct stacks *stacks, struct binary *binary, uint
 	if (!place || !array_extend(&tables->locations, tables->error) ||
 	    !map_put(&stacks->places, binary->module, address, place, tables->error))
 		return NULL;
-	*place = (struct place){ (uint32_t)tables->locations.count - 1, binary, address, false,
-				 NULL };
+	*place = (struct place){ (uint32_t)tables->locations.count - 1, binary, address, false, NULL, NULL };
 	tables->locations.items[place->location] =
 		(struct stack_location){ .module = binary->module,
 					 .address_low = (uint32_t)address,
@@ -153,40 +154,103 @@ static bool follow_chain(struct stacks *stacks, const struct raw_stack *raw, str
 	return user_frames != 1 && path->depth < stacks->chain_limit;
 }
 
-static enum unwind_result step(struct unwinder *unwinder, struct place *place)
+static void seek_rules(struct stacks *stacks, struct place *place, bool is_exact)
+{
+	struct slot_rules rules;
+
+	place->has_sought_rules = true;
+	if (place->binary->kind != MODULE_PE) {
+		place->rules = binary_unwind_rules(place->binary, place->address);
+		return;
+	}
+	binary_reopen(place->binary);
+	if (binary_is_intact(place->binary) &&
+	    pe_unwind_rules(place->binary, place->address, is_exact, &rules) &&
+	    (place->pe_rules = arena_allocate(&stacks->arena, sizeof(rules), stacks->tables.error)))
+		*place->pe_rules = rules;
+	binary_spare_descriptors(place->binary);
+}
+
+static enum unwind_result step(struct unwinder *unwinder, const struct place *place)
 {
 	const struct binary *binary = place->binary;
 
-	if (!place->has_sought_rules)
-		place->rules = binary_unwind_rules(place->binary, place->address);
-	place->has_sought_rules = true;
 	if (place->rules)
 		return unwind_by_rules(unwinder, place->rules);
+	if (place->pe_rules)
+		return unwind_by_slots(unwinder, place->pe_rules);
 	if (binary->entry && place->address - binary->entry < ENTRY_CODE_SIZE)
 		return UNWIND_OUTERMOST;
 	/* JITs keep frame pointers. In other code, that register may point to any frame at all. */
 	return binary->kind == MODULE_JIT ? unwind_by_frame_pointer(unwinder) : UNWIND_FAILED;
 }
 
-static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct path *path)
+/* Stops early, with UNWIND_STEPPED, where Wine came from Windows code; and then gives the frame. */
+static enum unwind_result unwind_one_stack(struct stacks *stacks, uint32_t pid,
+					   struct unwinder *unwinder, struct path *path,
+					   struct memory_copy *wine_frame)
 {
-	struct unwinder unwinder;
-	const bool can_step = unwinder_init(&unwinder, raw->is_32_bit, raw->registers, raw->memory);
 	enum unwind_result result = UNWIND_STEPPED;
 
 	while (result == UNWIND_STEPPED) {
 		struct place *place =
-			add_user_frame(stacks, path, raw->pid, unwinder.pc, unwinder.pc_is_exact);
-		const bool was_return = !unwinder.pc_is_exact;
+			add_user_frame(stacks, path, pid, unwinder->pc, unwinder->pc_is_exact);
+		const bool was_return = !unwinder->pc_is_exact;
 
-		result = place && can_step ? step(&unwinder, place) : UNWIND_FAILED;
+		if (!place)
+			return UNWIND_FAILED;
+		if (!place->has_sought_rules)
+			seek_rules(stacks, place, unwinder->pc_is_exact);
+		if (place->rules && place->binary->is_wine &&
+		    wine_find_frame(unwinder, place->rules, wine_frame))
+			break;
+		result = step(unwinder, place);
 		/* A signal handler returns to the start of a trampoline, which never called it. */
-		if (result == UNWIND_STEPPED && was_return && unwinder.pc_is_exact) {
+		if (result == UNWIND_STEPPED && was_return && unwinder->pc_is_exact) {
 			path->depth--;
 			add_to_path(path, place_in(stacks, place->binary, place->address + 1));
 		}
 	}
-	return result == UNWIND_OUTERMOST;
+	return result;
+}
+
+/* A waiting thread's own stack stands still, which tells this wait from a later one like it. */
+static struct memory_copy witness_of(const struct raw_stack *raw, struct memory_copy stack,
+				     const struct memory_copy *frame)
+{
+	stack.bytes = cursor_slice(&stack.bytes, frame->address + WINE_FRAME_SIZE - stack.address);
+	return raw->is_wait ? stack : *frame;
+}
+
+static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct path *path)
+{
+	uint8_t storage[WINE_MOST_PAGES * WINE_PAGE_SIZE];
+	struct wine_call call = raw->wine;
+	struct memory_copy frame;
+	struct unwinder unwinder;
+	enum unwind_result result;
+
+	if (!unwinder_init(&unwinder, raw->is_32_bit, raw->registers, raw->memory)) {
+		add_user_frame(stacks, path, raw->pid, unwinder.pc, true);
+		return false;
+	}
+	unwinder.memory[1] = call.frame;
+	unwinder.memory[2] = call.stack;
+	result = unwind_one_stack(stacks, raw->pid, &unwinder, path, &frame);
+	if (result == UNWIND_STEPPED && !call.stack.bytes.left) {
+		const struct memory_copy witness = witness_of(raw, unwinder.memory[0], &frame);
+
+		call = (struct wine_call){ frame, wine_read_stack(raw->pid, &frame, &witness, storage) };
+		stacks->reads_wine_late = true;
+	} else if (result == UNWIND_FAILED && call.stack.bytes.left && wine_return_address(&call.frame) &&
+		   unwinder.registers[X86_64_SP] - unwinder.memory[0].address <= call.frame.address - unwinder.memory[0].address) {
+		/* The Unix code went deeper than perf's copy. This stands for the frames between. */
+		add_to_path(path, place_in(stacks, stacks->unknown, 0));
+	} else if (result != UNWIND_STEPPED) {
+		return result == UNWIND_OUTERMOST;
+	}
+	wine_return(&unwinder, &call);
+	return unwind_one_stack(stacks, raw->pid, &unwinder, path, &frame) == UNWIND_OUTERMOST;
 }
 
 static uint32_t node_for(struct stacks *stacks, uint32_t caller, uint32_t location)

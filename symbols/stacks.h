@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/processes.h"
+#include "symbols/wine_calls.h"
 
 /* What perf gives for one sample. */
 struct raw_stack {
@@ -10,7 +11,8 @@ struct raw_stack {
 	struct cursor chain;	 /* PERF_SAMPLE_CALLCHAIN's entries */
 	struct cursor registers; /* empty unless the user's stack is to be unwound */
 	struct cursor memory;
-	bool is_32_bit;
+	bool is_32_bit, is_wait;
+	struct wine_call wine; /* empty unless the kernel copied it with the sample */
 };
 
 struct stacks {
@@ -21,6 +23,7 @@ struct stacks {
 	struct map nodes;  /* by caller and location */
 	struct arena arena;
 	size_t chain_limit; /* the most frames that the kernel puts in a chain */
+	bool reads_wine_late; /* so samples should be added soon after they are taken */
 };
 
 /* `stacks` must not be moved afterwards. */

@@ -60,23 +60,27 @@ bool unwinder_init(struct unwinder *unwinder, bool is_32_bit, struct cursor regi
 		.architecture = architecture,
 		.pc = cursor_peek(&registers, 8 * architecture->sampled_pc, 8) & word_mask,
 		.pc_is_exact = true,
-		.stack = stack,
 	};
 	for (uint32_t i = 0; i < architecture->register_count; i++)
 		unwinder->registers[i] =
 			cursor_peek(&registers, 8 * architecture->sampled[i], 8) & word_mask;
-	unwinder->stack_address = unwinder->registers[architecture->sp];
+	unwinder->memory[0] = (struct memory_copy){ unwinder->registers[architecture->sp], stack };
 	return architecture->register_count;
 }
 
 static bool read_word(const struct unwinder *unwinder, uint64_t address, uint64_t *value)
 {
-	struct cursor at = cursor_at(unwinder->stack, address - unwinder->stack_address);
-	const uint64_t word = cursor_uint(&at, unwinder->architecture->word_size);
+	for (size_t i = 0; i < ARRAY_SIZE(unwinder->memory); i++) {
+		const struct memory_copy *copy = &unwinder->memory[i];
+		struct cursor at = cursor_at(copy->bytes, address - copy->address);
+		const uint64_t word = cursor_uint(&at, unwinder->architecture->word_size);
 
-	if (!at.overrun)
-		*value = word;
-	return !at.overrun;
+		if (!at.overrun) {
+			*value = word;
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool read_register(const struct unwinder *unwinder, uint64_t number, uint64_t offset,
@@ -209,6 +213,38 @@ enum unwind_result unwind_by_rules(struct unwinder *unwinder, Dwarf_Frame *rules
 	unwinder->pc = pc;
 	unwinder->pc_is_exact = is_signal_frame;
 	return pc ? UNWIND_STEPPED : UNWIND_OUTERMOST;
+}
+
+bool unwind_cfa_slot(const struct unwinder *unwinder, Dwarf_Frame *rules, uint64_t *address)
+{
+	Dwarf_Op *ops;
+	size_t count;
+
+	return dwarf_frame_cfa(rules, &ops, &count) == 0 && count &&
+	       ops[count - 1].atom == DW_OP_deref && evaluate(unwinder, ops, count - 1, 0, address);
+}
+
+static uint64_t slot_address(const struct unwinder *unwinder, struct slot slot)
+{
+	return unwinder->registers[slot.base] + (uint64_t)(int32_t)slot.offset;
+}
+
+enum unwind_result unwind_by_slots(struct unwinder *unwinder, const struct slot_rules *rules)
+{
+	const uint64_t top = slot_address(unwinder, rules->return_address);
+	uint64_t caller[ARRAY_SIZE(rules->saved)];
+
+	if (unwinder->architecture != &wide || wide.sp != X86_64_SP ||
+	    top < unwinder->registers[X86_64_SP] || !read_word(unwinder, top, &unwinder->pc))
+		return UNWIND_FAILED;
+	memcpy(caller, unwinder->registers, sizeof(caller));
+	caller[X86_64_SP] = top + 8;
+	for (size_t i = 0; i < ARRAY_SIZE(rules->saved); i++)
+		if (rules->saved[i].is_known)
+			read_word(unwinder, slot_address(unwinder, rules->saved[i]), &caller[i]);
+	memcpy(unwinder->registers, caller, sizeof(caller));
+	unwinder->pc_is_exact = false;
+	return unwinder->pc ? UNWIND_STEPPED : UNWIND_OUTERMOST;
 }
 
 enum unwind_result unwind_by_frame_pointer(struct unwinder *unwinder)

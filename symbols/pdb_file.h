@@ -1,0 +1,7 @@
+/* Tells which build a PDB file belongs to. LLVM reads the rest of it. */
+#pragma once
+
+#include "common/pe_identity.h"
+
+/* Empty if the file is no PDB. Accepts -1. */
+struct pe_identity pdb_identity(int fd);
