@@ -41,6 +41,8 @@ tracemark_SOURCES += \
 	cli/sudo.h \
 	cli/summary.c \
 	cli/summary.h \
+	cli/symbol_folders.c \
+	cli/symbol_folders.h \
 	cli/symbolize.c \
 	cli/watch.c \
 	cli/watch.h

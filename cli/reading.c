@@ -38,6 +38,8 @@ int reading_option(struct reading *reading, int option, char *const *argv)
 	case OPTION_MEMBER:
 		reading->member = optarg;
 		return GO_ON;
+	case OPTION_SYMBOLS:
+		return symbol_folders_add(&reading->symbols, reading->command, optarg);
 	case OPTION_STRICT:
 		reading->is_strict = true;
 		return GO_ON;
@@ -80,6 +82,7 @@ int reading_open_path(struct reading *reading, const char *path)
 
 	reading->request.path = path;
 	options.member = reading->member;
+	options.namer = reading->symbols.count ? &reading->symbols.namer : NULL;
 	options.progress = reading->hides_progress ? NULL : terminal_progress();
 	reading->request.trace = trace_open(path, options, &reading->error);
 	if (!reading->request.trace)

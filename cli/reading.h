@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "cli/symbol_folders.h"
 #include "common/file.h"
 #include "exporters/exporter.h"
 
@@ -14,6 +15,7 @@ enum reading_option {
 	OPTION_BUDGET,
 	OPTION_MEMBER,
 	OPTION_STRICT,
+	OPTION_SYMBOLS,
 	OPTION_WHOLE_FILE,
 	FIRST_OWN_OPTION,
 };
@@ -28,6 +30,7 @@ enum reading_option {
 	{ "budget", required_argument, NULL, OPTION_BUDGET }, \
 	{ "member", required_argument, NULL, OPTION_MEMBER }, \
 	{ "strict", no_argument, NULL, OPTION_STRICT }, \
+	{ "symbols", required_argument, NULL, OPTION_SYMBOLS }, \
 	{ "whole-file", no_argument, NULL, OPTION_WHOLE_FILE }, \
 	{ "help", no_argument, NULL, 'h' }
 /* clang-format on */
@@ -41,7 +44,8 @@ enum reading_option {
 	"                          a time is 250us, 16.7ms or 2s\n"                        \
 	"  --whole-file            read all of the file, which is also the default\n"      \
 	"  --pid PID               only this process\n"                                    \
-	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n" INPUT_HELP
+	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n" \
+	"  --symbols FOLDER        name samples from the PDB and debug files there\n" INPUT_HELP
 
 #define FRAMES_HELP                                                                        \
 	"  --frames SOURCE         marks, set:NAME, presents, zone:NAME, span:NAME,\n"     \
@@ -55,6 +59,7 @@ struct reading {
 	const struct command *command;
 	struct export_request request;
 	const char *member;
+	struct symbol_folders symbols;
 	struct stat source; /* of the trace; what comes through a pipe counts as private */
 	bool is_strict, hides_progress;
 	struct error error;

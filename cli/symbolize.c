@@ -2,27 +2,15 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/symbol_folders.h"
 #include "common/file.h"
 #include "parser/dat/rewrite.h"
-#include "symbols/resolve.h"
 
 struct request {
 	const char *input, *output;
-	ARRAY(const char *) folders;
+	struct symbol_folders folders;
 	struct error error;
 };
-
-static int add_folder(struct request *request, const char *folder)
-{
-	struct stat status;
-
-	if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
-		return cli_usage_error(&symbolize_command, "'%s' is not a folder", folder);
-	if (!array_extend(&request->folders, &request->error))
-		return cli_fail(&request->error);
-	request->folders.items[request->folders.count - 1] = folder;
-	return GO_ON;
-}
 
 static int parse(struct request *request, int argc, char **argv)
 {
@@ -37,7 +25,7 @@ static int parse(struct request *request, int argc, char **argv)
 	for (int option; status == GO_ON &&
 			 (option = getopt_long(argc, argv, ":d:o:h", options, NULL)) != -1;) {
 		if (option == 'd')
-			status = add_folder(request, optarg);
+			status = symbol_folders_add(&request->folders, &symbolize_command, optarg);
 		else if (option == 'o')
 			request->output = optarg;
 		else
@@ -88,17 +76,6 @@ static void save(const struct dat_rewrite *rewrite, const struct stack_tables *t
 	buffer_finish(&parts);
 }
 
-static size_t find_names(const struct request *request, struct stack_tables *tables)
-{
-	struct resolver resolver;
-
-	resolver_init(&resolver, tables, request->folders.items, request->folders.count);
-	for (uint32_t i = 0; i < tables->modules.count; i++)
-		resolver_search_module(&resolver, i);
-	resolver_finish(&resolver);
-	return resolver.improved;
-}
-
 static void list_unnamed(const struct stack_tables *tables)
 {
 	size_t *counts = allocate(tables->modules.count + 1, sizeof(*counts), tables->error);
@@ -134,7 +111,7 @@ static void symbolize(struct request *request, const struct dat_rewrite *rewrite
 			  "%s: it has no stack samples; 'record --sample' takes them",
 			  request->input);
 	else
-		improved = find_names(request, &tables);
+		improved = symbol_folders_search(&request->folders, &tables);
 	if (!request->error.failed && (improved || request->output))
 		save(rewrite, &tables, output);
 	if (!request->error.failed) {
@@ -158,7 +135,6 @@ static int run(int argc, char **argv)
 		dat_rewrite_close(rewrite);
 		status = request.error.failed ? cli_fail(&request.error) : STATUS_DONE;
 	}
-	free(request.folders.items);
 	return status;
 }
 
@@ -167,8 +143,9 @@ const struct command symbolize_command = {
 	.summary = "add symbols from debug files found later",
 	.help = "Usage: tracemark symbolize FILE [OPTION]...\n"
 		"Adds functions and lines to a recording's samples, from files with the right build ids.\n"
+		"For Windows code those are PDB files with the right GUID and age, or the modules.\n"
 		"It also looks in /usr/lib/debug, where the binaries were, and at $DEBUGINFOD_URLS.\n\n"
-		"  -d, --debug-dir FOLDER  look at the files there, and in its .build-id tree\n"
+		"  -d, --debug-dir FOLDER  look at the files there, in its .build-id tree or symbol store\n"
 		"  -o, --output OUT        leave FILE alone; by default a finished copy replaces it\n\n"
 		"Example:\n"
 		"  tracemark symbolize game.dat -d build/symbols\n",

@@ -65,6 +65,11 @@ struct stack_tables {
 	struct error *error;
 };
 
+/* Adds what it can find to the locations that lack a function or a line. */
+struct stack_namer {
+	void (*name)(struct stack_namer *namer, struct stack_tables *tables);
+};
+
 void stack_tables_init(struct stack_tables *tables, struct error *error);
 /* Accepts zeroed tables. */
 void stack_tables_finish(struct stack_tables *tables);

@@ -40,6 +40,7 @@ struct trace *trace_open(const char *path, struct trace_options options, struct 
 	if (!trace)
 		return NULL;
 	catalog_init(&trace->catalog, error);
+	trace->catalog.namer = options.namer;
 	if (input_open(&trace->input, path, error) && find_format(trace, &options) &&
 	    survey(trace)) {
 		catalog_end_survey(&trace->catalog);

@@ -10,6 +10,7 @@ struct trace;
 struct trace_options {
 	const char *member;	   /* of an archive, or NULL */
 	struct progress *progress; /* or NULL */
+	struct stack_namer *namer; /* or NULL */
 };
 
 /*

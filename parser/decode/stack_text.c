@@ -11,7 +11,11 @@ bool stack_speller_load(struct stack_speller *speller, struct catalog *catalog)
 	buffer_init(&speller->functions, catalog->error);
 	buffer_init(&speller->lines, catalog->error);
 	stack_tables_init(&speller->tables, catalog->error);
-	return stack_tables_read_parts(&speller->tables, catalog->private_parts);
+	if (!stack_tables_read_parts(&speller->tables, catalog->private_parts))
+		return false;
+	if (catalog->namer && !catalog->surveying && speller->tables.locations.count)
+		catalog->namer->name(catalog->namer, &speller->tables);
+	return true;
 }
 
 void stack_speller_finish(struct stack_speller *speller)
@@ -56,7 +60,7 @@ static void put_offset(struct stack_speller *speller, struct text module, uint64
 	for (struct text folder; text_take_until(&module, '/', &folder);)
 		continue;
 	put_frame_text(&speller->functions, module);
-	buffer_printf(&speller->functions, "+0x%" PRIx64, address);
+	buffer_printf(&speller->functions, "%s0x%" PRIx64, module.length ? "+" : "", address);
 }
 
 void stack_speller_add_unnamed(struct stack_speller *speller, struct text module, uint64_t address)

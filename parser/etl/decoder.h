@@ -8,6 +8,9 @@
 #define ETL_ANY_STRING 0x10000
 #define ETL_ANY_TRACELOGGING 0x10001
 
+/* The provider of the events with which a merge identifies images. It has no name. */
+#define ETL_IMAGE_IDS "b3e675d7-2554-4f18-830b-2762732560de"
+
 /* The passes that have a use for an event. */
 enum etl_need {
 	FOR_SURVEY = 1 << 0,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/pe_identity.h"
 #include "parser/etl/fields.h"
 
 #define OPCODE_UNLOAD 2
@@ -9,13 +10,6 @@
 #define KERNEL_PID 0
 /* Images that came and went can stand between an address and the one that holds it. */
 #define SEARCH_LIMIT 64
-
-struct image {
-	uint64_t base, size;
-	int64_t loaded, unloaded;
-	int32_t pid;
-	const struct name *name, *path;
-};
 
 static void read_names(struct image *image, struct etl_pass *pass, struct cursor path)
 {
@@ -31,6 +25,46 @@ static void read_names(struct image *image, struct etl_pass *pass, struct cursor
 	image->name = catalog_name(pass->catalog, text_between(start, scratch->at));
 }
 
+static void announce(struct images *images, struct etl_pass *pass, uint32_t pid, uint64_t base,
+		     struct pe_identity identity)
+{
+	const struct name *name = catalog_name(pass->catalog, text_of(identity.text));
+
+	if (name->length)
+		map_put(&images->announced, pid, base, (void *)(uintptr_t)name, pass->catalog->error);
+}
+
+void images_announce_module(struct images *images, struct etl_pass *pass,
+			    const struct etl_record *record)
+{
+	struct cursor payload = etl_payload(record);
+	const uint64_t base = etl_pointer(&payload, record), size = etl_pointer(&payload, record);
+	const uint32_t pid = cursor_u32(&payload);
+	const struct name *earlier = map_get(&images->announced, pid, base);
+
+	if (!earlier || !pe_identity_is_of_pdb(earlier->data))
+		announce(images, pass, pid, base,
+			 pe_identity_of_image(cursor_u32(&payload), (uint32_t)size));
+}
+
+void images_announce_pdb(struct images *images, struct etl_pass *pass,
+			 const struct etl_record *record)
+{
+	struct cursor payload = etl_payload(record);
+	const uint64_t base = etl_pointer(&payload, record);
+	const uint32_t pid = cursor_u32(&payload);
+	const struct cursor guid = cursor_slice(&payload, ETL_GUID_SIZE);
+
+	announce(images, pass, pid, base, pe_identity_of_pdb(guid, cursor_u32(&payload)));
+}
+
+/* A program that reloads its code may put a new build where the old one was. */
+static bool is_same_image(const struct image *image, const struct image *seen)
+{
+	return image && image->name == seen->name && image->size == seen->size &&
+	       (!image->identity || !seen->identity || image->identity == seen->identity);
+}
+
 void images_add(struct images *images, struct etl_pass *pass, const struct etl_record *record)
 {
 	struct error *error = pass->catalog->error;
@@ -44,9 +78,10 @@ void images_add(struct images *images, struct etl_pass *pass, const struct etl_r
 	if (payload.overrun)
 		return;
 	read_names(&seen, pass, payload);
+	seen.identity = map_remove(&images->announced, (uint32_t)seen.pid, seen.base);
 
 	image = map_get(&images->latest, (uint32_t)seen.pid, seen.base);
-	if (!image || image->name != seen.name || image->size != seen.size) {
+	if (!is_same_image(image, &seen)) {
 		if (record->opcode == OPCODE_LOAD)
 			seen.loaded = record->time;
 		else if (image)
@@ -60,6 +95,8 @@ void images_add(struct images *images, struct etl_pass *pass, const struct etl_r
 		images->all.items[images->all.count - 1] = image;
 		map_put(&images->latest, (uint32_t)seen.pid, seen.base, image, error);
 	}
+	if (seen.identity)
+		image->identity = seen.identity;
 	image->unloaded = record->opcode == OPCODE_UNLOAD ? record->time : INT64_MAX;
 }
 
@@ -78,6 +115,7 @@ static int compare_images(const void *left, const void *right)
 void images_end_survey(struct images *images)
 {
 	array_sort(&images->all, compare_images);
+	map_finish(&images->announced);
 	map_finish(&images->latest);
 }
 
@@ -107,13 +145,19 @@ static const struct image *find_image(const struct images *images, int32_t pid, 
 	return NULL;
 }
 
-const struct name *images_put_frame(const struct images *images, int32_t pid, int64_t time,
-				    uint64_t address, struct buffer *out)
+const struct image *images_find(const struct images *images, int32_t pid, int64_t time,
+				uint64_t address)
 {
 	const struct image *image = find_image(images, pid, time, address);
 
-	if (!image)
-		image = find_image(images, KERNEL_PID, time, address);
+	return image ? image : find_image(images, KERNEL_PID, time, address);
+}
+
+const struct name *images_put_frame(const struct images *images, int32_t pid, int64_t time,
+				    uint64_t address, struct buffer *out)
+{
+	const struct image *image = images_find(images, pid, time, address);
+
 	if (image)
 		buffer_printf(out, "%s+0x%" PRIx64, image->name->data, address - image->base);
 	else
@@ -124,6 +168,7 @@ const struct name *images_put_frame(const struct images *images, int32_t pid, in
 void images_finish(struct images *images)
 {
 	free(images->all.items);
+	map_finish(&images->announced);
 	map_finish(&images->latest);
 	arena_finish(&images->arena);
 }

@@ -15,6 +15,8 @@ libcore_a_SOURCES += \
 	parser/etl/markers.c \
 	parser/etl/merge.c \
 	parser/etl/merge.h \
+	parser/etl/named_stacks.c \
+	parser/etl/named_stacks.h \
 	parser/etl/read.c \
 	parser/etl/record.c \
 	parser/etl/record.h \

@@ -1,10 +1,11 @@
 /*
  * Samples and their stacks. The parts of a stack come any time after their sample, and a part
  * may be a key that is defined later still. So all are set aside, and joined at the pass's end
- * by two sorts: one brings keys to their definitions, the other parts to their samples.
+ * by two sorts: one brings keys to their definitions, the other parts to their samples. Where
+ * frames get names, a third sort holds the samples until all their addresses have been looked up.
  */
 #include "common/sorter.h"
-#include "parser/etl/images.h"
+#include "parser/etl/named_stacks.h"
 
 #define SORTER_MEMORY (8 * 1024 * 1024)
 #define DEFAULT_INTERVAL NS_PER_MS
@@ -23,9 +24,10 @@ struct piece {
 	enum piece_kind kind;
 	int32_t tid;
 	int64_t time; /* of the sample */
-	uint64_t key;
+	uint64_t key; /* or a joined sample's number among the named stacks */
 	uint64_t serial; /* the order of the records */
 	const struct thread *thread;
+	const struct name *module;
 	int64_t weight;
 	uint32_t cpu;
 	bool in_kernel;
@@ -34,12 +36,13 @@ struct piece {
 
 struct samples {
 	struct images images;
+	struct named_stacks named;
 	int64_t first_interval; /* 0 if the file states none */
 
 	struct etl_pass *pass;
 	int64_t interval;
 	uint64_t serial;
-	struct sorter by_key, by_sample;
+	struct sorter by_key, by_sample, joined;
 	struct piece *draft; /* with room for MAX_FRAMES */
 	size_t draft_frames; /* while joining: of the key's definition, or the sample's stack */
 	struct lent_name lent;
@@ -181,6 +184,20 @@ static void decode_image(void *state, struct etl_pass *pass, const struct etl_re
 	images_add(&samples->images, pass, record);
 }
 
+static void decode_module_id(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	struct samples *samples = state;
+
+	images_announce_module(&samples->images, pass, record);
+}
+
+static void decode_pdb_id(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	struct samples *samples = state;
+
+	images_announce_pdb(&samples->images, pass, record);
+}
+
 /* The draft holds the definition in force. */
 static void resolve_key(void *context, const void *record, size_t size)
 {
@@ -199,35 +216,77 @@ static void resolve_key(void *context, const void *record, size_t size)
 	}
 }
 
-static void deliver_draft(struct samples *samples)
+static struct sample sample_of(struct etl_pass *pass, const struct piece *piece)
+{
+	return (struct sample){ .time = piece->time,
+				.cpu = piece->cpu,
+				.thread = piece->thread,
+				.event = catalog_name(pass->catalog, TEXT("cpu-clock")),
+				.weight = piece->weight,
+				.module = piece->module };
+}
+
+static void deliver_named(void *context, const void *record, size_t size)
+{
+	struct samples *samples = context;
+	const struct piece *piece = record;
+	struct sample sample = sample_of(samples->pass, piece);
+
+	(void)size;
+	named_stacks_spell(&samples->named, samples->pass->timeline, (uint32_t)piece->key, &sample);
+	timeline_sample(samples->pass->timeline, &sample);
+}
+
+/* An outer frame's address follows its call, and so may belong to the next line or function. */
+static void hold_for_names(struct samples *samples, size_t frames)
+{
+	struct piece *draft = samples->draft;
+	uint32_t stack = 0;
+
+	for (size_t i = frames; i-- > 0;) {
+		const uint64_t address = draft->frames[i];
+		const struct image *image =
+			images_find(&samples->images, draft->thread->pid, draft->time, address);
+		const bool was_interrupted = !i || (draft->frames[i - 1] ^ address) >> 63;
+
+		stack = named_stacks_add(&samples->named, samples->pass->catalog, stack, image, address,
+					 image && !was_interrupted);
+		draft->module = image ? image->path : NULL;
+	}
+	draft->key = stack;
+	sorter_add(&samples->joined, draft->time, samples->serial++, draft, piece_size(0));
+}
+
+static void deliver_unnamed(struct samples *samples, size_t frames)
 {
 	struct etl_pass *pass = samples->pass;
-	struct piece *draft = samples->draft;
-	const struct name *module = NULL;
+	const struct piece *draft = samples->draft;
+	struct sample sample = sample_of(pass, draft);
 
-	if (!draft->thread ||
-	    !timeline_keeps(pass->timeline, draft->time, draft->time, draft->thread))
-		return;
 	buffer_clear(&pass->scratch);
-	/* With no stack, the first frame is still the sample's own instruction. */
-	for (size_t i = MAX(samples->draft_frames, 1); i-- > 0;) {
-		module = images_put_frame(&samples->images, draft->thread->pid, draft->time,
-					  draft->frames[i], &pass->scratch);
+	for (size_t i = frames; i-- > 0;) {
+		sample.module = images_put_frame(&samples->images, draft->thread->pid, draft->time,
+						 draft->frames[i], &pass->scratch);
 		if (i)
 			buffer_put_char(&pass->scratch, ';');
 	}
-	timeline_sample(
-		pass->timeline,
-		&(struct sample){
-			.time = draft->time,
-			.cpu = draft->cpu,
-			.thread = draft->thread,
-			.event = catalog_name(pass->catalog, TEXT("cpu-clock")),
-			.weight = draft->weight,
-			.stack = timeline_stack_name(pass->timeline, buffer_text(&pass->scratch),
-						     &samples->lent),
-			.module = module,
-		});
+	sample.stack = timeline_stack_name(pass->timeline, buffer_text(&pass->scratch), &samples->lent);
+	timeline_sample(pass->timeline, &sample);
+}
+
+static void deliver_draft(struct samples *samples)
+{
+	const struct piece *draft = samples->draft;
+	/* With no stack, the first frame is still the sample's own instruction. */
+	const size_t frames = MAX(samples->draft_frames, 1);
+
+	if (!draft->thread ||
+	    !timeline_keeps(samples->pass->timeline, draft->time, draft->time, draft->thread))
+		return;
+	if (samples->pass->catalog->namer)
+		hold_for_names(samples, frames);
+	else
+		deliver_unnamed(samples, frames);
 }
 
 /* The draft holds the latest sample. Parts that belong to other events are dropped. */
@@ -260,6 +319,7 @@ static void begin_pass(void *state, struct etl_pass *pass)
 	samples->draft = allocate(1, piece_size(MAX_FRAMES), pass->catalog->error);
 	sorter_init(&samples->by_key, SORTER_MEMORY, pass->catalog->error);
 	sorter_init(&samples->by_sample, SORTER_MEMORY, pass->catalog->error);
+	sorter_init(&samples->joined, SORTER_MEMORY, pass->catalog->error);
 }
 
 static void end_pass(void *state, struct etl_pass *pass)
@@ -273,7 +333,10 @@ static void end_pass(void *state, struct etl_pass *pass)
 		new_piece(samples, PIECE_SAMPLE);
 		sorter_drain(&samples->by_sample, join_part, samples);
 		deliver_draft(samples);
+		named_stacks_name(&samples->named, pass->catalog);
+		sorter_drain(&samples->joined, deliver_named, samples);
 	}
+	sorter_finish(&samples->joined);
 	sorter_finish(&samples->by_key);
 	sorter_finish(&samples->by_sample);
 	free(samples->draft);
@@ -284,6 +347,7 @@ static void finish(void *state)
 	struct samples *samples = state;
 
 	images_finish(&samples->images);
+	named_stacks_finish(&samples->named);
 	free(samples->lent.bytes.items);
 }
 
@@ -309,6 +373,8 @@ static const struct etl_decoder decoders[] = {
 	{ "Image", 4, FOR_SURVEY, "DCEnd", IMAGE, decode_image, NULL },
 	{ "Image", 10, FOR_SURVEY, "Load", IMAGE, decode_image, NULL },
 	{ "Process", 10, FOR_SURVEY, "ImageLoad", IMAGE, decode_image, NULL },
+	{ ETL_IMAGE_IDS, 0, FOR_SURVEY, "0", NULL, decode_module_id, NULL },
+	{ ETL_IMAGE_IDS, 36, FOR_SURVEY, "36", NULL, decode_pdb_id, NULL },
 	{ 0 },
 };
 

@@ -25,6 +25,7 @@ static const struct {
 	{ "2cb15d1d-5fc1-11d2-abe1-00a0c911f518", "Image", true },
 	{ "ce1dbfb4-137e-4da6-87b0-3f59aa102cbc", "PerfInfo", true },
 	{ "def2fe46-7bd6-4b80-bd94-f57fe20d0ce3", "StackWalk", true },
+	{ ETL_IMAGE_IDS, ETL_IMAGE_IDS, true },
 	{ "802ec45a-1e99-4b83-9920-87c98277ba9d", "DxgKrnl", false },
 	{ "ca11c036-0102-4a2d-a6ad-f03cfed5d3c9", "DXGI", false },
 	{ "783aca0a-790e-4d7f-8451-aa850511c6b9", "D3D9", false },

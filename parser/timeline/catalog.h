@@ -20,6 +20,7 @@ struct cpu_pace {
 struct catalog {
 	struct trace_facts facts;
 	struct error *error;
+	struct stack_namer *namer; /* or NULL */
 	bool surveying;
 	struct names names;
 	size_t stack_bytes; /* what the stacks of samples take of them */

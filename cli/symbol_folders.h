@@ -1,0 +1,20 @@
+/* The folders in which `--symbols` and `symbolize` look for names. */
+#pragma once
+
+#include "cli/cli.h"
+#include "common/stack_tables.h"
+
+#define MOST_SYMBOL_FOLDERS 64
+
+/* Starts zeroed, and needs no finishing. */
+struct symbol_folders {
+	struct stack_namer namer; /* usable once there is a folder */
+	const char *paths[MOST_SYMBOL_FOLDERS];
+	size_t count;
+};
+
+/* Borrows the path. Returns GO_ON, or the status to exit with. */
+int symbol_folders_add(struct symbol_folders *folders, const struct command *command,
+		       const char *path);
+/* Returns how many locations have gained a name or a line. */
+size_t symbol_folders_search(const struct symbol_folders *folders, struct stack_tables *tables);
