@@ -14,6 +14,7 @@
 #include "common/file.h"
 #include "recorder/perf_events.h"
 #include "recorder/threads.h"
+#include "symbols/llvm_tools.h"
 
 #define SMALL_BUFFER_KB 64
 
@@ -142,6 +143,17 @@ static void check_samples(void)
 		print_finding("kernel stacks", "they are sampled and named", NULL);
 }
 
+static void check_windows_names(void)
+{
+	char path[PATH_MAX];
+
+	if (llvm_tool_find(LLVM_SYMBOLIZER, path) && llvm_tool_find(LLVM_DEMANGLER, path))
+		print_finding("Windows names", "LLVM reads PDB files, and DWARF in Windows modules", NULL);
+	else
+		print_finding("Windows names", "they need " LLVM_SYMBOLIZER " and " LLVM_DEMANGLER,
+			      "sudo apt install llvm    # or your system's package, version 13 or later");
+}
+
 static bool speaks_of(const struct decoder_set *set, const struct kernel_event *event)
 {
 	const char *system = set->decoders->system;
@@ -213,6 +225,7 @@ static int run(int argc, char **argv)
 	} else {
 		print_finding("tracefs", error.message, remedy_for_tracefs(&error));
 	}
+	check_windows_names();
 	if (instance.tracefs || geteuid() != 0)
 		check_group(&instance);
 	instance_destroy(&instance);

@@ -58,7 +58,7 @@ const struct command frames_command = {
 		"  --all                   list every late frame, even on a terminal\n" FAIL_IF_HELP
 		"  --from TIME, --to TIME  only frames that touch this part, counted from the start\n"
 		"  --whole-file            read all of the file, which is also the default\n"
-		"  --pid PID               only this process's frames\n" INPUT_HELP "\n"
+		"  --pid PID               only this process's frames\n" SYMBOLS_HELP INPUT_HELP "\n"
 		"Examples:\n"
 		"  tracemark frames trace.dat\n"
 		"  tracemark frames trace.dat --frame 412\n"

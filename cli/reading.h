@@ -39,13 +39,14 @@ enum reading_option {
 	"  --member NAME           which trace to read, of several in an archive\n" \
 	"  --strict                exit 3 if the trace is damaged, or gives any warning\n"
 
+#define SYMBOLS_HELP "  --symbols FOLDER        name samples from the PDB and debug files there\n"
+
 #define READING_HELP                                                                       \
 	"  --from TIME, --to TIME  only what touches this part, counted from the start;\n" \
 	"                          a time is 250us, 16.7ms or 2s\n"                        \
 	"  --whole-file            read all of the file, which is also the default\n"      \
 	"  --pid PID               only this process\n"                                    \
-	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n" \
-	"  --symbols FOLDER        name samples from the PDB and debug files there\n" INPUT_HELP
+	"  --zone PATTERN          only zones with this name; * and ? are wildcards\n" SYMBOLS_HELP INPUT_HELP
 
 #define FRAMES_HELP                                                                        \
 	"  --frames SOURCE         marks, set:NAME, presents, zone:NAME, span:NAME,\n"     \

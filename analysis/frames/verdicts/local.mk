@@ -31,5 +31,7 @@ libcore_a_SOURCES += \
 	analysis/frames/verdicts/sites.h \
 	analysis/frames/verdicts/waits.c \
 	analysis/frames/verdicts/waits.h \
+	analysis/frames/verdicts/wineserver.c \
+	analysis/frames/verdicts/wineserver.h \
 	analysis/frames/verdicts/work_kinds.c \
 	analysis/frames/verdicts/work_kinds.h
