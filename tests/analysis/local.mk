@@ -8,7 +8,8 @@ tests_run_tests_SOURCES += \
 	tests/analysis/test_idle.c \
 	tests/analysis/test_unrecorded.c \
 	tests/analysis/test_verdicts.c \
-	tests/analysis/test_window.c
+	tests/analysis/test_window.c \
+	tests/analysis/test_wineserver.c
 
 check_PROGRAMS += tests/analysis/programs/engine
 tests_analysis_programs_engine_CPPFLAGS = $(MARKED_CPPFLAGS)

@@ -1,5 +1,6 @@
 # These link only in a build that tests/fuzz/run has configured for libFuzzer.
-FUZZERS = tests/fuzz/files tests/fuzz/markers tests/fuzz/xpress tests/fuzz/option tests/fuzz/batches
+FUZZERS = tests/fuzz/files tests/fuzz/markers tests/fuzz/xpress tests/fuzz/option tests/fuzz/batches \
+	tests/fuzz/pe
 FUZZ_HARNESS = tests/fuzz/harness.c tests/fuzz/harness.h
 FUZZ_LINK_FLAGS = -fsanitize=fuzzer
 
@@ -16,6 +17,8 @@ tests_fuzz_option_SOURCES = tests/fuzz/fuzz_option.c $(FUZZ_HARNESS)
 tests_fuzz_option_LDFLAGS = $(FUZZ_LINK_FLAGS)
 tests_fuzz_batches_SOURCES = tests/fuzz/fuzz_batches.c $(FUZZ_HARNESS)
 tests_fuzz_batches_LDFLAGS = $(FUZZ_LINK_FLAGS)
+tests_fuzz_pe_SOURCES = tests/fuzz/fuzz_pe.c $(FUZZ_HARNESS)
+tests_fuzz_pe_LDFLAGS = $(FUZZ_LINK_FLAGS)
 
 .PHONY: fuzzers
 fuzzers: $(FUZZERS)

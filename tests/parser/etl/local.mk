@@ -12,6 +12,7 @@ tests_run_tests_SOURCES += \
 	tests/parser/etl/test_etl_kernel.c \
 	tests/parser/etl/test_etl_markers.c \
 	tests/parser/etl/test_etl_real.c \
+	tests/parser/etl/test_etl_symbols.c \
 	tests/parser/etl/test_etl_verdicts.c \
 	tests/parser/etl/test_windows_header.c
 
