@@ -22,7 +22,7 @@ static void switch_cpu(int tid, bool runs)
 {
 	datgen_at(gen, now += 10 * US, (uint32_t)(tid - GAME), runs ? 0 : tid);
 	datgen_event(gen, "sched_switch",
-		     "prev_comm=%s|prev_pid=%d|prev_prio=120|prev_state=%d|next_comm=%s|next_pid=%d|next_prio=120",
+		     "%s|%d|120|%d|%s|%d|120",
 		     runs ? "swapper" : names[tid - GAME], runs ? 0 : tid, !runs,
 		     runs ? names[tid - GAME] : "swapper", runs ? tid : 0);
 }
@@ -43,11 +43,11 @@ static void write_event(int waker, const char *name, const char *values)
 static void wake(int waker, int tid)
 {
 	if (waker == TIMER)
-		write_event(waker, "hrtimer_expire_entry", "now=0");
+		write_event(waker, "hrtimer_expire_entry", "0");
 	write_event(waker, "sched_waking",
-		    format("comm=%s|pid=%d|prio=120|target_cpu=%d", names[tid - GAME], tid, tid - GAME));
+		    format("%s|%d|120|%d", names[tid - GAME], tid, tid - GAME));
 	if (waker == TIMER)
-		write_event(waker, "hrtimer_expire_exit", "now=0");
+		write_event(waker, "hrtimer_expire_exit", "0");
 	switch_cpu(tid, true);
 }
 

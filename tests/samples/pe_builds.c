@@ -18,7 +18,7 @@ void build_dll_with_pdb(const char *flags)
 
 void build_dll_with_dwarf(void)
 {
-	output_of("x86_64-w64-mingw32-g++ -O2 -g -shared -nostdlib -fno-exceptions '" PE_PROGRAMS
+	output_of("x86_64-w64-mingw32-g++ -O2 -g -shared -nostdlib -fno-exceptions -fno-toplevel-reorder '" PE_PROGRAMS
 		  "pe_library.cpp' -Wl,-e,play,--file-alignment=4096,--build-id -o game.dll");
 }
 

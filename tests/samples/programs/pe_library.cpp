@@ -46,15 +46,15 @@ template <int size> KEPT long World<size>::step(long seed)
 /* MSVC moves rare code out of a function, into a part whose tables continue the function's. */
 extern "C" void has_two_parts(void);
 __asm__(".text\n.globl has_two_parts\n.def has_two_parts; .scl 2; .type 32; .endef\n"
-	"has_two_parts: push %rbx; sub $48, %rsp; jmp 2f\n"
+	"has_two_parts: push %rbx; sub $48, %rsp; jmp .Lpart\n"
 	"1: add $48, %rsp; pop %rbx; ret\n"
-	"2: mov %rbp, 32(%rsp); mov $20, %ebp\n"
-	"3: dec %ebp; jnz 3b; mov 32(%rsp), %rbp; jmp 1b\n"
-	"4:\n"
+	".Lpart: mov %rbp, 32(%rsp); mov $20, %ebp\n"
+	"2: dec %ebp; jnz 2b; mov 32(%rsp), %rbp; jmp 1b\n"
+	".Lend:\n"
 	".section .xdata, \"dr\"\n.balign 4\n"
-	"5: .byte 0x01, 5, 2, 0,  5, 0x52,  1, 0x30\n"
-	"6: .byte 0x21, 5, 2, 0,  5, 0x54, 4, 0\n.rva has_two_parts, 2b, 5b\n"
-	".section .pdata, \"dr\"\n.rva has_two_parts, 2b, 5b,  2b, 4b, 6b\n.text\n");
+	".Linfo: .byte 0x01, 5, 2, 0,  5, 0x52,  1, 0x30\n"
+	".Lchained: .byte 0x21, 5, 2, 0,  5, 0x54, 4, 0\n.rva has_two_parts, .Lpart, .Linfo\n"
+	".section .pdata, \"dr\"\n.rva has_two_parts, .Lpart, .Linfo,  .Lpart, .Lend, .Lchained\n.text\n");
 
 extern "C" __declspec(dllexport) long play(long rounds, void (*wait)(void))
 {
