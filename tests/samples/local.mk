@@ -8,7 +8,8 @@ tests_run_tests_SOURCES += \
 	tests/samples/test_perf_events.c \
 	tests/samples/test_profiles.c \
 	tests/samples/test_sampling.c \
-	tests/samples/test_symbols.c
+	tests/samples/test_symbols.c \
+	tests/samples/test_wine.c
 
 # The tests and the benchmark build these themselves, each with the flags that it is about.
 EXTRA_DIST += \
