@@ -8,9 +8,10 @@
 #include "common/file.h"
 #include "recorder/kernel_types.h"
 
-/* A copy has the frame's address, the frame, and then some pages of the Windows stack. */
+/* A copy has the frame's address, the frame and its outer ones, and some of the Windows stack. */
+#define OUTER_FRAMES 4
 #define COPY_FRAME 8
-#define COPY_PAGES (COPY_FRAME + WINE_FRAME_SIZE)
+#define COPY_PAGES (COPY_FRAME + (1 + OUTER_FRAMES) * WINE_FRAME_SIZE)
 #define LARGEST_COPY (COPY_PAGES + WINE_MOST_PAGES * WINE_PAGE_SIZE)
 
 /* Where the thread's TEB, which is at its GS base, points to the frame: up to Wine 10.0, and later. */
@@ -144,6 +145,10 @@ static void emit_frame(struct assembler *out)
 	}
 	jump_if(out, 0, BPF_JA, 0, LABEL_DONE);
 	place(out, LABEL_HAVE_FRAME);
+	for (int32_t at = COPY_FRAME; at + WINE_FRAME_SIZE < COPY_PAGES; at += WINE_FRAME_SIZE) {
+		load(out, BPF_REG_3, COPY, at + WINE_FRAME_OUTER);
+		copy_from_user(out, at + WINE_FRAME_SIZE, WINE_FRAME_SIZE); /* or else zeroes */
+	}
 	compute(out, BPF_MOV, SIZE, COPY_PAGES);
 }
 
@@ -311,6 +316,7 @@ struct wine_call wine_stacks_take(struct wine_stacks *stacks, uint32_t cpu, uint
 	copies->size = 0;
 	call.frame.address = cursor_u64(&copy);
 	call.frame.bytes = cursor_slice(&copy, WINE_FRAME_SIZE);
+	call.outer = cursor_slice(&copy, (uint64_t)OUTER_FRAMES * WINE_FRAME_SIZE);
 	call.stack.address = cursor_peek(&call.frame.bytes, WINE_FRAME_SP, 8) & ~(WINE_PAGE_SIZE - UINT64_C(1));
 	call.stack.bytes = cursor_slice(&copy, copy.left - copy.left % WINE_PAGE_SIZE);
 	return call;

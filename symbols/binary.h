@@ -55,7 +55,8 @@ struct binary {
 	ARRAY(struct segment) segments;
 	uint64_t entry; /* of ELF */
 	struct pe_headers pe;
-	bool is_wine; /* the Unix half of its ntdll */
+	bool is_wine; /* either half of its ntdll */
+	uint32_t callback_start; /* in the Windows half; 0 until it has been sought */
 	uid_t jit_owner;
 
 	bool has_module;

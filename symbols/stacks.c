@@ -17,7 +17,7 @@ struct place {
 	uint32_t location;
 	struct binary *binary;
 	uint64_t address;
-	bool has_sought_rules;
+	bool has_sought_rules, starts_callback;
 	Dwarf_Frame *rules;
 	struct slot_rules *pe_rules;
 };
@@ -89,7 +89,7 @@ static struct place *place_in(struct stacks *stacks, struct binary *binary, uint
 	if (!place || !array_extend(&tables->locations, tables->error) ||
 	    !map_put(&stacks->places, binary->module, address, place, tables->error))
 		return NULL;
-	*place = (struct place){ (uint32_t)tables->locations.count - 1, binary, address, false, NULL, NULL };
+	*place = (struct place){ (uint32_t)tables->locations.count - 1, binary, address, false, false, NULL, NULL };
 	tables->locations.items[place->location] =
 		(struct stack_location){ .module = binary->module,
 					 .address_low = (uint32_t)address,
@@ -166,8 +166,10 @@ static void seek_rules(struct stacks *stacks, struct place *place, bool is_exact
 	binary_reopen(place->binary);
 	if (binary_is_intact(place->binary) &&
 	    pe_unwind_rules(place->binary, place->address, is_exact, &rules) &&
-	    (place->pe_rules = arena_allocate(&stacks->arena, sizeof(rules), stacks->tables.error)))
+	    (place->pe_rules = arena_allocate(&stacks->arena, sizeof(rules), stacks->tables.error))) {
 		*place->pe_rules = rules;
+		place->starts_callback = wine_starts_callback(place->binary, place->address, &rules);
+	}
 	binary_spare_descriptors(place->binary);
 }
 
@@ -185,16 +187,26 @@ static enum unwind_result step(struct unwinder *unwinder, const struct place *pl
 	return binary->kind == MODULE_JIT ? unwind_by_frame_pointer(unwinder) : UNWIND_FAILED;
 }
 
+static bool is_called_from_windows(struct stacks *stacks, uint32_t pid, struct cursor wine_frame)
+{
+	uint64_t within;
+	const struct binary *caller =
+		processes_locate(&stacks->processes, pid, wine_return_address(wine_frame), &within);
+
+	return caller && caller->kind != MODULE_ELF;
+}
+
 /* Stops early, with UNWIND_STEPPED, where Wine came from Windows code; and then gives the frame. */
-static enum unwind_result unwind_one_stack(struct stacks *stacks, uint32_t pid,
+static enum unwind_result unwind_one_stack(struct stacks *stacks, const struct raw_stack *raw,
 					   struct unwinder *unwinder, struct path *path,
 					   struct memory_copy *wine_frame)
 {
 	enum unwind_result result = UNWIND_STEPPED;
+	struct cursor outer = raw->wine.outer;
 
 	while (result == UNWIND_STEPPED) {
 		struct place *place =
-			add_user_frame(stacks, path, pid, unwinder->pc, unwinder->pc_is_exact);
+			add_user_frame(stacks, path, raw->pid, unwinder->pc, unwinder->pc_is_exact);
 		const bool was_return = !unwinder->pc_is_exact;
 
 		if (!place)
@@ -202,9 +214,12 @@ static enum unwind_result unwind_one_stack(struct stacks *stacks, uint32_t pid,
 		if (!place->has_sought_rules)
 			seek_rules(stacks, place, unwinder->pc_is_exact);
 		if (place->rules && place->binary->is_wine &&
-		    wine_find_frame(unwinder, place->rules, wine_frame))
+		    wine_find_frame(unwinder, place->rules, wine_frame) &&
+		    is_called_from_windows(stacks, raw->pid, wine_frame->bytes))
 			break;
-		result = step(unwinder, place);
+		result = place->starts_callback
+				 ? wine_return(unwinder, cursor_slice(&outer, WINE_FRAME_SIZE))
+				 : step(unwinder, place);
 		/* A signal handler returns to the start of a trampoline, which never called it. */
 		if (result == UNWIND_STEPPED && was_return && unwinder->pc_is_exact) {
 			path->depth--;
@@ -222,6 +237,17 @@ static struct memory_copy witness_of(const struct raw_stack *raw, struct memory_
 	return raw->is_wait ? stack : *frame;
 }
 
+/* Whether unwinding has ended on Wine's Unix stack, short of the frame that the kernel copied. */
+static bool has_stopped_short(struct stacks *stacks, const struct raw_stack *raw,
+			      const struct unwinder *unwinder)
+{
+	const uint64_t start = unwinder->memory[0].address;
+
+	return raw->wine.stack.bytes.left &&
+	       unwinder->registers[X86_64_SP] - start <= raw->wine.frame.address - start &&
+	       is_called_from_windows(stacks, raw->pid, raw->wine.frame.bytes);
+}
+
 static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct path *path)
 {
 	uint8_t storage[WINE_MOST_PAGES * WINE_PAGE_SIZE];
@@ -236,21 +262,22 @@ static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct pa
 	}
 	unwinder.memory[1] = call.frame;
 	unwinder.memory[2] = call.stack;
-	result = unwind_one_stack(stacks, raw->pid, &unwinder, path, &frame);
+	result = unwind_one_stack(stacks, raw, &unwinder, path, &frame);
 	if (result == UNWIND_STEPPED && !call.stack.bytes.left) {
 		const struct memory_copy witness = witness_of(raw, unwinder.memory[0], &frame);
 
-		call = (struct wine_call){ frame, wine_read_stack(raw->pid, &frame, &witness, storage) };
+		call.frame = frame;
+		call.stack = wine_read_stack(raw->pid, &frame, &witness, storage);
 		stacks->reads_wine_late = true;
-	} else if (result == UNWIND_FAILED && call.stack.bytes.left && wine_return_address(&call.frame) &&
-		   unwinder.registers[X86_64_SP] - unwinder.memory[0].address <= call.frame.address - unwinder.memory[0].address) {
+	} else if (result == UNWIND_FAILED && has_stopped_short(stacks, raw, &unwinder)) {
 		/* The Unix code went deeper than perf's copy. This stands for the frames between. */
 		add_to_path(path, place_in(stacks, stacks->unknown, 0));
 	} else if (result != UNWIND_STEPPED) {
 		return result == UNWIND_OUTERMOST;
 	}
-	wine_return(&unwinder, &call);
-	return unwind_one_stack(stacks, raw->pid, &unwinder, path, &frame) == UNWIND_OUTERMOST;
+	wine_return(&unwinder, call.frame.bytes);
+	unwinder.memory[0] = call.stack;
+	return unwind_one_stack(stacks, raw, &unwinder, path, &frame) == UNWIND_OUTERMOST;
 }
 
 static uint32_t node_for(struct stacks *stacks, uint32_t caller, uint32_t location)

@@ -7,6 +7,8 @@
 
 #define MAX_REGISTERS 33
 
+/* DWARF's numbers. */
+#define X86_64_FP 6
 #define X86_64_SP 7
 
 struct memory_copy {

@@ -4,36 +4,45 @@
 
 #include "common/memory.h"
 #include "symbols/files.h"
+#include "symbols/pe_file.h"
+#include "symbols/pe_unwind.h"
 
 #define FRAME_ALIGNMENT 64
 #define FRAME_PC 0x70
+#define FRAME_FP 0x98 /* which rbp points to, where it leads to the frame */
 #define FRAME_UNIX_CFA 0xa8
 /* Between the stack pointer and the frame lie only the call's arguments. */
 #define LARGEST_ARGUMENTS 0x200
 
 /* Where the frame has each register, by DWARF's numbers. */
-static const uint8_t register_offsets[16] = { 0x00, 0x18, 0x10, 0x08, 0x20, 0x28, 0x98, WINE_FRAME_SP,
+static const uint8_t register_offsets[16] = { 0x00, 0x18, 0x10, 0x08, 0x20, 0x28, FRAME_FP, WINE_FRAME_SP,
 					      0x30, 0x38, 0x40, 0x48, 0x50, 0x58, 0x60, 0x68 };
 
-/* Wine 8's rules lead on to the Windows caller, and later ones to the start of the Unix thread. */
+/*
+ * Wine 8's rules lead on to the Windows caller, and later ones to the start of the Unix thread. Some
+ * of the former go by a register that the call has overwritten; there the frame tops the stack.
+ */
 bool wine_find_frame(const struct unwinder *unwinder, Dwarf_Frame *rules, struct memory_copy *frame)
 {
 	const struct memory_copy *stack = &unwinder->memory[0];
+	const uint64_t sp = unwinder->registers[X86_64_SP];
 	struct cursor rest;
 	uint64_t slot;
 
 	if (!unwind_cfa_slot(unwinder, rules, &slot))
 		return false;
 	frame->address = slot - ((slot - WINE_FRAME_SP) % FRAME_ALIGNMENT ? FRAME_UNIX_CFA : WINE_FRAME_SP);
+	if (!unwinder->pc_is_exact && frame->address + FRAME_FP != unwinder->registers[X86_64_FP])
+		frame->address = sp;
 	rest = cursor_at(stack->bytes, frame->address - stack->address);
 	frame->bytes = cursor_slice(&rest, WINE_FRAME_SIZE);
 	return frame->bytes.left && frame->address % FRAME_ALIGNMENT == 0 &&
-	       frame->address - unwinder->registers[X86_64_SP] <= LARGEST_ARGUMENTS;
+	       frame->address - sp <= LARGEST_ARGUMENTS;
 }
 
-uint64_t wine_return_address(const struct memory_copy *frame)
+uint64_t wine_return_address(struct cursor frame)
 {
-	return cursor_peek(&frame->bytes, FRAME_PC, 8);
+	return cursor_peek(&frame, FRAME_PC, 8);
 }
 
 static size_t read_memory(uint32_t pid, uint64_t address, void *storage, size_t size)
@@ -70,11 +79,28 @@ struct memory_copy wine_read_stack(uint32_t pid, const struct memory_copy *frame
 	return (struct memory_copy){ start, cursor_over(storage, size, false) };
 }
 
-void wine_return(struct unwinder *unwinder, const struct wine_call *call)
+enum unwind_result wine_return(struct unwinder *unwinder, struct cursor frame)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(register_offsets); i++)
-		unwinder->registers[i] = cursor_peek(&call->frame.bytes, register_offsets[i], 8);
-	unwinder->pc = wine_return_address(&call->frame);
+		unwinder->registers[i] = cursor_peek(&frame, register_offsets[i], 8);
+	unwinder->pc = wine_return_address(frame);
 	unwinder->pc_is_exact = false;
-	unwinder->memory[0] = call->stack;
+	return unwinder->pc ? UNWIND_STEPPED : UNWIND_FAILED;
+}
+
+static void note_callback_start(void *start, uint32_t address, struct text name)
+{
+	if (text_equals(name, TEXT("KiUserCallbackDispatcher")))
+		*(uint32_t *)start = address;
+}
+
+bool wine_starts_callback(struct binary *binary, uint64_t address, const struct slot_rules *rules)
+{
+	if (!binary->is_wine || rules->saved[X86_64_SP].is_known)
+		return false;
+	if (!binary->callback_start) {
+		binary->callback_start = UINT32_MAX;
+		pe_visit_exports(binary, note_callback_start, &binary->callback_start);
+	}
+	return pe_function_start(binary, address) == binary->callback_start;
 }

@@ -17,4 +17,5 @@ EXTRA_DIST += \
 	tests/samples/programs/pe_library.cpp \
 	tests/samples/programs/two_stacks.c \
 	tests/samples/programs/windows_game.c \
+	tests/samples/programs/windows_presents.c \
 	tests/samples/programs/workload.c
