@@ -1,5 +1,8 @@
 #include "cli/symbol_folders.h"
 
+#include <sys/stat.h>
+
+#include "cli/cli.h"
 #include "symbols/llvm_tools.h"
 #include "symbols/resolve.h"
 
@@ -35,15 +38,16 @@ static void name_stacks(struct stack_namer *namer, struct stack_tables *tables)
 	symbol_folders_search(container_of(namer, struct symbol_folders, namer), tables);
 }
 
-int symbol_folders_add(struct symbol_folders *folders, const struct command *command,
-		       const char *path)
+int take_symbol_folder(const struct argument *argument)
 {
+	struct symbol_folders *folders = argument->field;
+	const char *path = argument->value;
 	struct stat status;
 
 	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-		return cli_usage_error(command, "'%s' is not a folder", path);
+		return cli_usage_error(argument->command, "'%s' is not a folder", path);
 	if (folders->count == MOST_SYMBOL_FOLDERS)
-		return cli_usage_error(command, "name at most %d folders", MOST_SYMBOL_FOLDERS);
+		return cli_usage_error(argument->command, "name at most %d folders", MOST_SYMBOL_FOLDERS);
 	folders->namer.name = name_stacks;
 	folders->paths[folders->count++] = path;
 	return GO_ON;

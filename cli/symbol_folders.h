@@ -1,7 +1,7 @@
 /* The folders in which `--symbols` and `symbolize` look for names. */
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/options.h"
 #include "common/stack_tables.h"
 
 #define MOST_SYMBOL_FOLDERS 64
@@ -13,8 +13,7 @@ struct symbol_folders {
 	size_t count;
 };
 
-/* Borrows the path. Returns GO_ON, or the status to exit with. */
-int symbol_folders_add(struct symbol_folders *folders, const struct command *command,
-		       const char *path);
+/* For an option whose field is a struct symbol_folders. */
+int take_symbol_folder(const struct argument *argument);
 /* Returns how many locations have gained a name or a line. */
 size_t symbol_folders_search(const struct symbol_folders *folders, struct stack_tables *tables);

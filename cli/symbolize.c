@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/symbol_folders.h"
 #include "common/file.h"
 #include "parser/dat/rewrite.h"
@@ -12,25 +13,18 @@ struct request {
 	struct error error;
 };
 
+static const struct option_row options[] = {
+	{ "debug-dir", 'd', "FOLDER", "look at the files there; it may have a .build-id tree, or be a symbol store",
+	  .take = take_symbol_folder, FIELD(struct request, folders, struct symbol_folders) },
+	{ "output", 'o', "OUT", "leave FILE alone; by default a finished copy replaces it",
+	  STORES(struct request, output) },
+	{ 0 },
+};
+
 static int parse(struct request *request, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "debug-dir", required_argument, NULL, 'd' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	int status = GO_ON;
+	const int status = options_parse(&symbolize_command, request, argc, argv);
 
-	for (int option; status == GO_ON &&
-			 (option = getopt_long(argc, argv, ":d:o:h", options, NULL)) != -1;) {
-		if (option == 'd')
-			status = symbol_folders_add(&request->folders, &symbolize_command, optarg);
-		else if (option == 'o')
-			request->output = optarg;
-		else
-			status = cli_other_option(&symbolize_command, option, argv);
-	}
 	if (status != GO_ON)
 		return status;
 	request->input = argv[optind];
@@ -141,13 +135,12 @@ static int run(int argc, char **argv)
 const struct command symbolize_command = {
 	.name = "symbolize",
 	.summary = "add symbols from debug files found later",
-	.help = "Usage: tracemark symbolize FILE [OPTION]...\n"
-		"Adds functions and lines to a recording's samples, from files with the right build ids.\n"
-		"For Windows code those are PDB files with the right GUID and age, or the modules.\n"
-		"It also looks in /usr/lib/debug, where the binaries were, and at $DEBUGINFOD_URLS.\n\n"
-		"  -d, --debug-dir FOLDER  look at the files there, in its .build-id tree or symbol store\n"
-		"  -o, --output OUT        leave FILE alone; by default a finished copy replaces it\n\n"
-		"Example:\n"
-		"  tracemark symbolize game.dat -d build/symbols\n",
+	.usage = "tracemark symbolize FILE [OPTION]...",
+	.description = "Adds functions and lines to a recording's samples, from files with the "
+		       "right build ids, or PDB files with the right GUID and age. It also looks in /usr/lib/debug, where the binaries "
+		       "were, and at $DEBUGINFOD_URLS.",
+	.examples = "tracemark symbolize game.dat -d build/symbols",
+	.options = options,
+	.operands = OPERANDS_FILES,
 	.run = run,
 };
