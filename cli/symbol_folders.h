@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
 
 #define MOST_SYMBOL_FOLDERS 64
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "format/marker_text.h"
 #include "common/units.h"
 #include "recorder/threads.h"
 
@@ -37,8 +38,11 @@ static void on_marker(struct evaluator_client *client, const struct evaluator *e
 {
 	struct trigger_watch *watch = watch_if_in_charge(client, evaluator);
 
-	if (watch)
-		earlier_markers_take(&watch->earlier, marker, watch->error);
+	if (!watch)
+		return;
+	earlier_markers_take(&watch->earlier, marker, watch->error);
+	if (!watch->has_presents)
+		watch->has_presents = marker_tag(marker->text) == TRACEMARK_TAG_PRESENT;
 }
 
 static void on_thread_exit(struct evaluator_client *client, const struct evaluator *evaluator,

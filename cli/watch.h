@@ -4,7 +4,7 @@
 #include "analysis/triggers/earlier_markers.h"
 #include "analysis/triggers/earlier_zones.h"
 #include "analysis/triggers/evaluator.h"
-#include "recorder/flight.h"
+#include "recorder/flight/flight.h"
 
 struct trigger_watch {
 	struct watcher watcher;
@@ -15,6 +15,7 @@ struct trigger_watch {
 	struct buffer front;
 	struct earlier_markers earlier;
 	struct earlier_zones zones;
+	bool has_presents;
 
 	/*
 	 * A evaluator's memory grows with the names and threads that it has seen. So a fresh one

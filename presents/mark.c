@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* glibc has had a symbol `fstat` only since 2.33, and `fcntl64` since 2.28. */
+/* glibc has had symbols `fstat` and `stat` only since 2.33, and `fcntl64` since 2.28. */
 static int kernel_fstat(int fd, struct stat *status)
 {
 #ifdef SYS_fstat64
@@ -16,16 +16,30 @@ static int kernel_fstat(int fd, struct stat *status)
 	return (int)syscall(SYS_fstat, fd, status);
 #endif
 }
+
+static int kernel_stat(const char *path, struct stat *status)
+{
+#ifdef SYS_fstatat64
+	return (int)syscall(SYS_fstatat64, AT_FDCWD, path, status, 0);
+#else
+	return (int)syscall(SYS_newfstatat, AT_FDCWD, path, status, 0);
+#endif
+}
+
+static int kernel_fcntl(int fd, int command, long value)
+{
+	return (int)syscall(SYS_fcntl, (long)fd, (long)command, value);
+}
 #define fstat kernel_fstat
-#define fcntl(fd, command, value) \
-	(int)syscall(SYS_fcntl, (long)(fd), (long)(command), (long)(value))
+#define stat(path, status) kernel_stat(path, status)
+#define fcntl kernel_fcntl
 
 /*
  * Attach at the first present, not at loading: every shell and daemon that the command starts
  * loads us too, and one that held the marker file would keep the instance in the kernel.
  */
-#define constructor(priority) unused
-#include "libmarker/tracemark.h"
+#define TRACEMARK_START_AT_FIRST_MARKER
+#include "libmarker/tracemark_support.h"
 
 #define LIST_SIZE (MOST_SURFACES * sizeof(" 18446744073709551615"))
 
@@ -58,8 +72,9 @@ void present_begin(struct present *present, enum graphics_api api)
 		return;
 	present->is_frame = api == API_GL || !__atomic_load_n(&presents_with_gl, __ATOMIC_RELAXED);
 	if (present->is_frame)
-		TRACEMARK_TAG(present->call, "P%s", list_surfaces(list, present, UINT32_MAX));
-	present->zone = TRACEMARK_MARK(SCOPE, 0, present->call);
+		TRACEMARK_TAG(present->call, "%c%s", TRACEMARK_TAG_PRESENT,
+			      list_surfaces(list, present, UINT32_MAX));
+	present->zone = TRACEMARK_OPEN(TRACEMARK_SCOPED, present->call);
 }
 
 void present_end(const struct present *present)
@@ -69,5 +84,6 @@ void present_end(const struct present *present)
 	depth--;
 	tracemark_leave(&present->zone);
 	if (present->is_frame)
-		TRACEMARK_TAG(present->call, "R%s", list_surfaces(list, present, present->failed));
+		TRACEMARK_TAG(present->call, "%c%s", TRACEMARK_TAG_PRESENTED,
+			      list_surfaces(list, present, present->failed));
 }

@@ -7,8 +7,8 @@
 #include <elfutils/libdw.h>
 #include <sys/stat.h>
 
-#include "common/pe_identity.h"
-#include "common/stack_tables.h"
+#include "format/stack_tables.h"
+#include "format/pe_identity.h"
 
 /* In hexadecimal; empty if unknown. */
 struct build_id {

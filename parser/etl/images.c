@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/pe_identity.h"
+#include "format/pe_identity.h"
 #include "parser/etl/fields.h"
 
 #define OPCODE_UNLOAD 2

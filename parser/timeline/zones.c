@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/limits.h"
+#include "format/limits.h"
 #include "parser/timeline/nesting.h"
 
 /* Bounds every search among a thread's open zones, so that no input takes quadratic time. */
@@ -299,6 +299,23 @@ bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone
 	if (open)
 		unwind(zones, &thread->stacks[stack], open, mark->time, true);
 	return open || !thread;
+}
+
+void zone_end_moved(struct timeline *timeline, const struct zone_mark *mark,
+		    const struct thread *first, uint64_t id)
+{
+	struct zones *zones = timeline->zones;
+	struct thread_zones *thread = zones ? thread_at(zones, first, mark->time) : NULL;
+	struct open_zone *open = thread ? find_id(thread->stacks[STACK_NUMBERED], id) : NULL,
+			 **link;
+
+	if (!open)
+		return;
+	for (link = &thread->stacks[STACK_NUMBERED]; *link != open;)
+		link = &(*link)->below;
+	*link = open->below;
+	set_aside(thread, open);
+	close_zone(zones, open, mark->time, true);
 }
 
 static struct open_zone *innermost_of(const struct zones *zones, const struct thread *owner)
