@@ -142,10 +142,12 @@ static void check_windows_names(void)
 	char path[PATH_MAX];
 
 	if (llvm_tool_find(LLVM_SYMBOLIZER, path) && llvm_tool_find(LLVM_DEMANGLER, path))
-		print_finding("Windows names", "LLVM reads PDB files, and DWARF in Windows modules", NULL);
+		print_finding("Windows names", "LLVM reads PDB files, and DWARF in Windows modules",
+			      NULL);
 	else
-		print_finding("Windows names", "they need " LLVM_SYMBOLIZER " and " LLVM_DEMANGLER,
-			      "sudo apt install llvm    # or your system's package, version 13 or later");
+		print_finding(
+			"Windows names", "they need " LLVM_SYMBOLIZER " and " LLVM_DEMANGLER,
+			"sudo apt install llvm    # or your system's package, version 13 or later");
 }
 
 static bool speaks_of(const struct decoder_set *set, const struct kernel_event *event)

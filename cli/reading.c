@@ -95,7 +95,8 @@ const struct option_row input_options[] = {
 const struct option_row symbol_options[] = {
 	{ "symbols", 0, "FOLDER",
 	  "name samples from the PDB and debug files there; it may be a symbol store, and may be repeated",
-	  .take = take_symbol_folder, FIELD(struct reading, symbols, struct symbol_folders), .needs_whole_name = true },
+	  .take = take_symbol_folder, FIELD(struct reading, symbols, struct symbol_folders),
+	  .needs_whole_name = true },
 	{ 0 },
 };
 
@@ -112,12 +113,9 @@ const struct option_row frame_options[] = {
 };
 
 const struct option_row reading_options[] = {
-	{ .included = filter_options },
-	{ .included = zone_options },
-	{ .included = input_options },
-	{ .included = symbol_options },
-	{ .included = frame_options },
-	{ 0 },
+	{ .included = filter_options }, { .included = zone_options },
+	{ .included = input_options },	{ .included = symbol_options },
+	{ .included = frame_options },	{ 0 },
 };
 
 int reading_open(struct reading *reading, int argc, char *const *argv)

@@ -27,7 +27,7 @@ extern const struct option_row window_options[];  /* --from and --to */
 extern const struct option_row filter_options[];  /* those, --whole-file and --pid */
 extern const struct option_row zone_options[];	  /* --zone */
 extern const struct option_row input_options[];	  /* --member and --strict */
-extern const struct option_row symbol_options[]; /* --symbols */
+extern const struct option_row symbol_options[];  /* --symbols */
 extern const struct option_row frame_options[];	  /* --frames and --budget */
 extern const struct option_row reading_options[]; /* all of them */
 

@@ -47,7 +47,8 @@ int take_symbol_folder(const struct argument *argument)
 	if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
 		return cli_usage_error(argument->command, "'%s' is not a folder", path);
 	if (folders->count == MOST_SYMBOL_FOLDERS)
-		return cli_usage_error(argument->command, "name at most %d folders", MOST_SYMBOL_FOLDERS);
+		return cli_usage_error(argument->command, "name at most %d folders",
+				       MOST_SYMBOL_FOLDERS);
 	folders->namer.name = name_stacks;
 	folders->paths[folders->count++] = path;
 	return GO_ON;

@@ -14,7 +14,8 @@ struct request {
 };
 
 static const struct option_row options[] = {
-	{ "debug-dir", 'd', "FOLDER", "look at the files there; it may have a .build-id tree, or be a symbol store",
+	{ "debug-dir", 'd', "FOLDER",
+	  "look at the files there; it may have a .build-id tree, or be a symbol store",
 	  .take = take_symbol_folder, FIELD(struct request, folders, struct symbol_folders) },
 	{ "output", 'o', "OUT", "leave FILE alone; by default a finished copy replaces it",
 	  STORES(struct request, output) },
@@ -136,9 +137,10 @@ const struct command symbolize_command = {
 	.name = "symbolize",
 	.summary = "add symbols from debug files found later",
 	.usage = "tracemark symbolize FILE [OPTION]...",
-	.description = "Adds functions and lines to a recording's samples, from files with the "
-		       "right build ids, or PDB files with the right GUID and age. It also looks in /usr/lib/debug, where the binaries "
-		       "were, and at $DEBUGINFOD_URLS.",
+	.description =
+		"Adds functions and lines to a recording's samples, from files with the "
+		"right build ids, or PDB files with the right GUID and age. It also looks in /usr/lib/debug, where the binaries "
+		"were, and at $DEBUGINFOD_URLS.",
 	.examples = "tracemark symbolize game.dat -d build/symbols",
 	.options = options,
 	.operands = OPERANDS_FILES,

@@ -24,8 +24,6 @@ libcore_a_SOURCES += \
 	common/sorter.h \
 	common/spill_buffer.c \
 	common/spill_buffer.h \
-	common/stack_tables.c \
-	common/stack_tables.h \
 	common/suggest.c \
 	common/suggest.h \
 	common/symbol_table.c \

@@ -167,7 +167,8 @@ static void open_foreign_debug_file(struct binary *binary, uint32_t pid)
 void binary_open_mapped(struct binary *binary, const struct mapped_file *file, struct error *error)
 {
 	binary->build_id = file->build_id;
-	binary->is_wine = text_starts_with(text_after_last(text_of(file->path), '/'), TEXT("ntdll."));
+	binary->is_wine =
+		text_starts_with(text_after_last(text_of(file->path), '/'), TEXT("ntdll."));
 	binary->origin = *file;
 	binary->origin.path = binary->path;
 	if (strcmp(file->path, "[vdso]") == 0)

@@ -7,8 +7,8 @@
 #include <elfutils/libdw.h>
 #include <sys/stat.h>
 
-#include "format/stack_tables.h"
 #include "format/pe_identity.h"
+#include "format/stack_tables.h"
 
 /* In hexadecimal; empty if unknown. */
 struct build_id {
@@ -55,7 +55,7 @@ struct binary {
 	ARRAY(struct segment) segments;
 	uint64_t entry; /* of ELF */
 	struct pe_headers pe;
-	bool is_wine; /* either half of its ntdll */
+	bool is_wine;		 /* either half of its ntdll */
 	uint32_t callback_start; /* in the Windows half; 0 until it has been sought */
 	uid_t jit_owner;
 

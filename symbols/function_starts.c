@@ -79,7 +79,8 @@ static void set_offsets(struct stack_tables *tables, uint32_t module, const stru
 
 		if (location->module == module && !location->frame_count &&
 		    (offset = array_at(&tables->offsets, i, tables->error)))
-			*offset = index ? offset_in_function(index, location_address(location)) : offset_in_pe_function(binary, location_address(location));
+			*offset = index ? offset_in_function(index, location_address(location))
+					: offset_in_pe_function(binary, location_address(location));
 	}
 }
 

@@ -48,9 +48,10 @@ static void read_answers(struct msvc_names *names, struct text answers, struct e
 
 void msvc_names_demangle(struct msvc_names *names, struct error *error)
 {
-	static const char *const arguments[] = { LLVM_DEMANGLER,	  "--no-access-specifier",
-						 "--no-calling-convention", "--no-member-type",
-						 "--no-return-type",	  NULL };
+	static const char *const arguments[] = {
+		LLVM_DEMANGLER,	    "--no-access-specifier", "--no-calling-convention",
+		"--no-member-type", "--no-return-type",	     NULL
+	};
 	struct buffer input, output;
 
 	if (!names->symbols.count)
@@ -59,7 +60,8 @@ void msvc_names_demangle(struct msvc_names *names, struct error *error)
 	buffer_init(&output, error);
 	for (size_t i = 0; i < names->symbols.count; i++)
 		buffer_printf(&input, "%s\n", names->symbols.items[i]->data);
-	if (llvm_tool_run(&(struct llvm_run){ arguments, buffer_text(&input), { -1, -1 } }, &output))
+	if (llvm_tool_run(&(struct llvm_run){ arguments, buffer_text(&input), { -1, -1 } },
+			  &output))
 		read_answers(names, buffer_text(&output), error);
 	buffer_finish(&input);
 	buffer_finish(&output);

@@ -74,7 +74,8 @@ struct pe_identity pdb_identity(int fd)
 		return (struct pe_identity){ "" };
 	info = read_stream(&pdb, STREAM_INFO, info_storage, sizeof(info_storage));
 	dbi = read_stream(&pdb, STREAM_DBI, dbi_storage, sizeof(dbi_storage));
-	/* Tools that add source links raise the first stream's age. The DBI's stays the linker's. */
+	/* Tools that add source links raise the first stream's age. The DBI's stays the linker's.
+	 */
 	return pe_identity_of_pdb(cursor_at(info, 12),
 				  (uint32_t)cursor_peek(dbi.left ? &dbi : &info, 8, 4));
 }

@@ -145,7 +145,8 @@ void pe_read_headers(struct binary *binary, struct error *error)
 
 struct pe_function pe_function_before(const struct binary *binary, uint64_t address)
 {
-	uint64_t low = 0, high = binary->pe.is_x86_64 ? binary->pe.functions.size / FUNCTION_SIZE : 0;
+	uint64_t low = 0,
+		 high = binary->pe.is_x86_64 ? binary->pe.functions.size / FUNCTION_SIZE : 0;
 	struct pe_function found = { 0 };
 
 	while (low < high) {
@@ -180,8 +181,8 @@ void pe_visit_exports(const struct binary *binary, pe_export_visit *visit, void 
 	for (uint64_t i = 0; i < MIN(cursor_peek(&table, 24, 4), MOST_EXPORTS); i++) {
 		const uint64_t ordinal = read_number(binary, ordinals + 2 * i, 2);
 		const uint32_t address = read_number(binary, addresses + 4 * ordinal, 4);
-		struct cursor bytes = pe_read(binary, read_number(binary, names + 4 * i, 4), storage,
-					      sizeof(storage));
+		struct cursor bytes = pe_read(binary, read_number(binary, names + 4 * i, 4),
+					      storage, sizeof(storage));
 		const struct text name = cursor_string(&bytes);
 
 		if (bytes.overrun)

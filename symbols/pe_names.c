@@ -74,9 +74,12 @@ static void add_answer(struct findings *findings, size_t index, struct text line
 
 static void ask_llvm(struct findings *findings, const char *path, int module_fd, int pdb_fd)
 {
-	const char *const arguments[] = { LLVM_SYMBOLIZER, "--output-style=JSON",
-					  "--relative-address", "--no-demangle",
-					  "--obj",	   path,
+	const char *const arguments[] = { LLVM_SYMBOLIZER,
+					  "--output-style=JSON",
+					  "--relative-address",
+					  "--no-demangle",
+					  "--obj",
+					  path,
 					  NULL };
 	const struct lookup *lookup = findings->lookup;
 	struct buffer input, output;
@@ -101,7 +104,12 @@ static void ask_llvm(struct findings *findings, const char *path, int module_fd,
  */
 static int make_module_naming(const char *pdb_path)
 {
-	enum { HEADER = 0x40, SECTION = HEADER + 24 + 240, DEBUG = 0x200, RECORD = DEBUG + 28 };
+	enum {
+		HEADER = 0x40,
+		SECTION = HEADER + 24 + 240,
+		DEBUG = 0x200,
+		RECORD = DEBUG + 28
+	};
 	static const struct {
 		uint32_t offset, value;
 	} words[] = {
@@ -189,10 +197,11 @@ static void add_export(void *context, uint32_t address, struct text name)
 	/* Of aliases the first in the alphabet is used, as NtClose is before ZwClose. */
 	symbol_table_add(
 		&exports->table,
-		(struct symbol){ .address = address,
-				 .size = LEAF_SIZE,
-				 .name = name_text(names_intern(&exports->names, name, exports->error)),
-				 .rank = UINT32_MAX - (uint32_t)exports->table.symbols.count },
+		(struct symbol){
+			.address = address,
+			.size = LEAF_SIZE,
+			.name = name_text(names_intern(&exports->names, name, exports->error)),
+			.rank = UINT32_MAX - (uint32_t)exports->table.symbols.count },
 		exports->error);
 }
 
@@ -217,7 +226,8 @@ static void name_from_exports(struct findings *findings, const struct binary *mo
 	symbol_table_sort(&exports.table);
 	for (size_t i = 0; i < lookup->count; i++) {
 		const struct symbol *symbol =
-			findings->is_named[i] ? NULL : export_at(&exports, module, lookup->addresses[i]);
+			findings->is_named[i] ? NULL
+					      : export_at(&exports, module, lookup->addresses[i]);
 
 		if (symbol)
 			add_frame(findings, i, symbol->name, NULL, 0);
@@ -260,8 +270,9 @@ static void deliver(struct findings *findings)
 		msvc_names_add(&msvc, found[i].symbol, error);
 	msvc_names_demangle(&msvc, error);
 	for (size_t i = 0; i < findings->frames.count && !error->failed; i++) {
-		frames[depth++] = (struct stack_frame){ function_of(findings, &msvc, found[i].symbol),
-							found[i].file, found[i].line };
+		frames[depth++] =
+			(struct stack_frame){ function_of(findings, &msvc, found[i].symbol),
+					      found[i].file, found[i].line };
 		if (i + 1 < findings->frames.count && found[i + 1].index == found[i].index)
 			continue;
 		findings->lookup->take(findings->lookup->context, found[i].index, frames, depth);
@@ -274,7 +285,8 @@ void pe_names_find(const struct lookup *lookup, const struct binary *module,
 		   struct stack_tables *tables)
 {
 	struct findings findings = { lookup, tables,
-				     .is_named = allocate(lookup->count, sizeof(bool), tables->error) };
+				     .is_named =
+					     allocate(lookup->count, sizeof(bool), tables->error) };
 	const struct binary *fullest = module;
 	struct binary found;
 	int pdb_fd;

@@ -126,7 +126,8 @@ static bool undo_prologue(const struct unwind_info *info, uint64_t done, struct 
 			rules->saved[dwarf_numbers[code.argument]] = slot_after(base, code.bytes);
 		} else if (code.operation == PUSH_MACHINE_FRAME) {
 			rules->return_address.offset += code.argument ? 8 : 0; /* an error code */
-			rules->saved[X86_64_SP] = slot_after(rules->return_address, MACHINE_FRAME_SP);
+			rules->saved[X86_64_SP] =
+				slot_after(rules->return_address, MACHINE_FRAME_SP);
 		}
 	}
 	return !codes.overrun;
@@ -156,7 +157,7 @@ static bool leaves_function(const struct binary *binary, uint32_t address, struc
 	if ((first & 0xf8) == 0x48) /* REX.W sets a tail call apart from a switch's jump */
 		return second == 0xff && (third & 0x38) == 0x20;
 	return first == 0xc3 || first == 0xc2 || (first == 0xf3 && second == 0xc3) || /* ret */
-	       (first == 0xff && second == 0x25);				      /* jmp [rip+N] */
+	       (first == 0xff && second == 0x25); /* jmp [rip+N] */
 }
 
 /* The tables do not describe epilogues, which may hold only pops and then a return or a jump. */
@@ -193,7 +194,8 @@ bool pe_unwind_rules(const struct binary *binary, uint64_t address, bool is_exac
 	if (!binary->pe.is_x86_64)
 		return false;
 	/* A function that leaves the stack alone needs no row. */
-	if (address >= function.end || (is_exact && finish_epilogue(binary, (uint32_t)address, rules)))
+	if (address >= function.end ||
+	    (is_exact && finish_epilogue(binary, (uint32_t)address, rules)))
 		return true;
 	for (int i = 0; i < LONGEST_CHAIN; i++) {
 		if (!read_info(binary, function.unwind_info, &info) ||
@@ -214,8 +216,8 @@ uint32_t pe_function_start(const struct binary *binary, uint64_t address)
 
 	if (address >= function.end)
 		return 0;
-	for (int i = 0; i < LONGEST_CHAIN && read_info(binary, function.unwind_info, &info) &&
-			info.is_chained;
+	for (int i = 0;
+	     i < LONGEST_CHAIN && read_info(binary, function.unwind_info, &info) && info.is_chained;
 	     i++)
 		function = info.parent;
 	return function.start;

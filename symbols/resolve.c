@@ -186,7 +186,8 @@ static uint64_t *ask_for(struct lookup *lookup, struct offer *offer, const struc
 	uint64_t *addresses = allocate(count, sizeof(*addresses), offer->resolver->tables->error);
 
 	for (size_t i = 0; addresses && i < count; i++)
-		addresses[i] = layout ? binary_address(layout, wanted[i].address) : wanted[i].address;
+		addresses[i] =
+			layout ? binary_address(layout, wanted[i].address) : wanted[i].address;
 	lookup->addresses = addresses;
 	lookup->count = count;
 	lookup->take = take_frames;

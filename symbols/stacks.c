@@ -77,7 +77,8 @@ static struct place *place_in(struct stacks *stacks, struct binary *binary, uint
 		binary->module = stack_tables_add_module(
 			tables, binary->kind,
 			binary->kind == MODULE_JIT ? TEXT("[jit]") : text_of(binary->path),
-			text_of(binary->kind == MODULE_PE ? binary->pe.identity.text : binary->build_id.text));
+			text_of(binary->kind == MODULE_PE ? binary->pe.identity.text
+							  : binary->build_id.text));
 		binary->has_module = true;
 		binary_reopen(binary);
 		binary_spare_descriptors(binary);
@@ -89,7 +90,9 @@ static struct place *place_in(struct stacks *stacks, struct binary *binary, uint
 	if (!place || !array_extend(&tables->locations, tables->error) ||
 	    !map_put(&stacks->places, binary->module, address, place, tables->error))
 		return NULL;
-	*place = (struct place){ (uint32_t)tables->locations.count - 1, binary, address, false, false, NULL, NULL };
+	*place = (struct place){
+		(uint32_t)tables->locations.count - 1, binary, address, false, false, NULL, NULL
+	};
 	tables->locations.items[place->location] =
 		(struct stack_location){ .module = binary->module,
 					 .address_low = (uint32_t)address,
@@ -166,9 +169,11 @@ static void seek_rules(struct stacks *stacks, struct place *place, bool is_exact
 	binary_reopen(place->binary);
 	if (binary_is_intact(place->binary) &&
 	    pe_unwind_rules(place->binary, place->address, is_exact, &rules) &&
-	    (place->pe_rules = arena_allocate(&stacks->arena, sizeof(rules), stacks->tables.error))) {
+	    (place->pe_rules =
+		     arena_allocate(&stacks->arena, sizeof(rules), stacks->tables.error))) {
 		*place->pe_rules = rules;
-		place->starts_callback = wine_starts_callback(place->binary, place->address, &rules);
+		place->starts_callback =
+			wine_starts_callback(place->binary, place->address, &rules);
 	}
 	binary_spare_descriptors(place->binary);
 }
@@ -270,7 +275,8 @@ static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct pa
 		call.stack = wine_read_stack(raw->pid, &frame, &witness, storage);
 		stacks->reads_wine_late = true;
 	} else if (result == UNWIND_FAILED && has_stopped_short(stacks, raw, &unwinder)) {
-		/* The Unix code went deeper than perf's copy. This stands for the frames between. */
+		/* The Unix code went deeper than perf's copy. This stands for the frames between.
+		 */
 		add_to_path(path, place_in(stacks, stacks->unknown, 0));
 	} else if (result != UNWIND_STEPPED) {
 		return result == UNWIND_OUTERMOST;

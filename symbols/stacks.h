@@ -22,7 +22,7 @@ struct stacks {
 	struct map places; /* by module and address */
 	struct map nodes;  /* by caller and location */
 	struct arena arena;
-	size_t chain_limit; /* the most frames that the kernel puts in a chain */
+	size_t chain_limit;   /* the most frames that the kernel puts in a chain */
 	bool reads_wine_late; /* so samples should be added soon after they are taken */
 };
 

@@ -20,7 +20,7 @@ struct unwinder {
 	const struct architecture *architecture;
 	uint64_t registers[MAX_REGISTERS]; /* by DWARF's numbers */
 	uint64_t pc;
-	bool pc_is_exact; /* else it is a return address, just after the call */
+	bool pc_is_exact;	      /* else it is a return address, just after the call */
 	struct memory_copy memory[3]; /* the stack; the others are for the caller to set */
 };
 
@@ -31,7 +31,8 @@ struct slot {
 	uint32_t offset; /* in two's complement */
 };
 
-/* Where the caller's registers are, on x86-64. Its stack follows the return address unless saved. */
+/* Where the caller's registers are, on x86-64. Its stack follows the return address unless saved.
+ */
 struct slot_rules {
 	struct slot return_address, saved[16];
 };

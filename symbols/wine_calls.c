@@ -15,12 +15,14 @@
 #define LARGEST_ARGUMENTS 0x200
 
 /* Where the frame has each register, by DWARF's numbers. */
-static const uint8_t register_offsets[16] = { 0x00, 0x18, 0x10, 0x08, 0x20, 0x28, FRAME_FP, WINE_FRAME_SP,
-					      0x30, 0x38, 0x40, 0x48, 0x50, 0x58, 0x60, 0x68 };
+static const uint8_t register_offsets[16] = { 0x00,	0x18,	       0x10, 0x08, 0x20, 0x28,
+					      FRAME_FP, WINE_FRAME_SP, 0x30, 0x38, 0x40, 0x48,
+					      0x50,	0x58,	       0x60, 0x68 };
 
 /*
- * Wine 8's rules lead on to the Windows caller, and later ones to the start of the Unix thread. Some
- * of the former go by a register that the call has overwritten; there the frame tops the stack.
+ * Wine 8's rules lead on to the Windows caller, and later ones to the start of the Unix thread.
+ * Some of the former go by a register that the call has overwritten; there the frame tops the
+ * stack.
  */
 bool wine_find_frame(const struct unwinder *unwinder, Dwarf_Frame *rules, struct memory_copy *frame)
 {
@@ -31,7 +33,8 @@ bool wine_find_frame(const struct unwinder *unwinder, Dwarf_Frame *rules, struct
 
 	if (!unwind_cfa_slot(unwinder, rules, &slot))
 		return false;
-	frame->address = slot - ((slot - WINE_FRAME_SP) % FRAME_ALIGNMENT ? FRAME_UNIX_CFA : WINE_FRAME_SP);
+	frame->address =
+		slot - ((slot - WINE_FRAME_SP) % FRAME_ALIGNMENT ? FRAME_UNIX_CFA : WINE_FRAME_SP);
 	if (!unwinder->pc_is_exact && frame->address + FRAME_FP != unwinder->registers[X86_64_FP])
 		frame->address = sp;
 	rest = cursor_at(stack->bytes, frame->address - stack->address);

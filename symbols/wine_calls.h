@@ -7,7 +7,8 @@
 #include "symbols/binary.h"
 #include "symbols/unwind.h"
 
-/* The part of Wine's struct syscall_frame that has the registers, and the frame of the call before. */
+/* The part of Wine's struct syscall_frame that has the registers, and the frame of the call before.
+ */
 #define WINE_FRAME_SIZE 0xa8
 #define WINE_FRAME_SP 0x88
 #define WINE_FRAME_OUTER 0xa0
@@ -22,7 +23,8 @@ struct wine_call {
 };
 
 /* The frame, if these are the rules of the code in Wine's ntdll.so that switched stacks. */
-bool wine_find_frame(const struct unwinder *unwinder, Dwarf_Frame *rules, struct memory_copy *frame);
+bool wine_find_frame(const struct unwinder *unwinder, Dwarf_Frame *rules,
+		     struct memory_copy *frame);
 uint64_t wine_return_address(struct cursor frame);
 /*
  * Copies the caller's stack from the running process. Gives nothing unless `witness`, a part of the

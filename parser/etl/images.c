@@ -31,7 +31,8 @@ static void announce(struct images *images, struct etl_pass *pass, uint32_t pid,
 	const struct name *name = catalog_name(pass->catalog, text_of(identity.text));
 
 	if (name->length)
-		map_put(&images->announced, pid, base, (void *)(uintptr_t)name, pass->catalog->error);
+		map_put(&images->announced, pid, base, (void *)(uintptr_t)name,
+			pass->catalog->error);
 }
 
 void images_announce_module(struct images *images, struct etl_pass *pass,

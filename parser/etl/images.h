@@ -14,7 +14,7 @@ struct image {
 /* Starts zeroed. */
 struct images {
 	ARRAY(struct image *) all;
-	struct map latest; /* by pid and base */
+	struct map latest;    /* by pid and base */
 	struct map announced; /* likewise: the identity of the image that comes next */
 	struct arena arena;
 };
@@ -22,11 +22,14 @@ struct images {
 /* Takes any of the four Image events. */
 void images_add(struct images *images, struct etl_pass *pass, const struct etl_record *record);
 /* These take the events that a merge puts just before each of those. */
-void images_announce_module(struct images *images, struct etl_pass *pass, const struct etl_record *record);
-void images_announce_pdb(struct images *images, struct etl_pass *pass, const struct etl_record *record);
+void images_announce_module(struct images *images, struct etl_pass *pass,
+			    const struct etl_record *record);
+void images_announce_pdb(struct images *images, struct etl_pass *pass,
+			 const struct etl_record *record);
 void images_end_survey(struct images *images);
 /* NULL if no image held the address then. */
-const struct image *images_find(const struct images *images, int32_t pid, int64_t time, uint64_t address);
+const struct image *images_find(const struct images *images, int32_t pid, int64_t time,
+				uint64_t address);
 /*
  * Appends "module+0xoffset", and returns the module's path. If no image held the address then,
  * appends the bare address and returns NULL.

@@ -43,7 +43,8 @@ static uint32_t location_for(struct named_stacks *stacks, const struct image *im
 		return 0;
 	if (!*module)
 		*module = add_module(stacks, image) + 1;
-	location = number_for(stacks, &stacks->locations, UINT64_C(2) * *module + is_return, within);
+	location =
+		number_for(stacks, &stacks->locations, UINT64_C(2) * *module + is_return, within);
 	if (location && !*location && array_extend(&stacks->is_return, tables->error) &&
 	    array_extend(&tables->locations, tables->error)) {
 		*location = (uint32_t)tables->locations.count;
@@ -98,7 +99,8 @@ static void add_frames(struct named_stacks *stacks, uint32_t index)
 		stack_speller_add(speller, location);
 	else
 		stack_speller_add_unnamed(speller, module,
-					  location_address(location) + stacks->is_return.items[index]);
+					  location_address(location) +
+						  stacks->is_return.items[index]);
 }
 
 void named_stacks_spell(struct named_stacks *stacks, struct timeline *timeline, uint32_t stack,

@@ -23,8 +23,8 @@ enum piece_kind {
 struct piece {
 	enum piece_kind kind;
 	int32_t tid;
-	int64_t time; /* of the sample */
-	uint64_t key; /* or a joined sample's number among the named stacks */
+	int64_t time;	 /* of the sample */
+	uint64_t key;	 /* or a joined sample's number among the named stacks */
 	uint64_t serial; /* the order of the records */
 	const struct thread *thread;
 	const struct name *module;
@@ -249,8 +249,8 @@ static void hold_for_names(struct samples *samples, size_t frames)
 			images_find(&samples->images, draft->thread->pid, draft->time, address);
 		const bool was_interrupted = !i || (draft->frames[i - 1] ^ address) >> 63;
 
-		stack = named_stacks_add(&samples->named, samples->pass->catalog, stack, image, address,
-					 image && !was_interrupted);
+		stack = named_stacks_add(&samples->named, samples->pass->catalog, stack, image,
+					 address, image && !was_interrupted);
 		draft->module = image ? image->path : NULL;
 	}
 	draft->key = stack;
@@ -270,7 +270,8 @@ static void deliver_unnamed(struct samples *samples, size_t frames)
 		if (i)
 			buffer_put_char(&pass->scratch, ';');
 	}
-	sample.stack = timeline_stack_name(pass->timeline, buffer_text(&pass->scratch), &samples->lent);
+	sample.stack =
+		timeline_stack_name(pass->timeline, buffer_text(&pass->scratch), &samples->lent);
 	timeline_sample(pass->timeline, &sample);
 }
 

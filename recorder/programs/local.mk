@@ -19,4 +19,6 @@ libcore_a_SOURCES += \
 	recorder/programs/process_info.h \
 	recorder/programs/protocol.h \
 	recorder/programs/shared_memory.c \
-	recorder/programs/shared_memory.h
+	recorder/programs/shared_memory.h \
+	recorder/programs/wine_memory.c \
+	recorder/programs/wine_memory.h

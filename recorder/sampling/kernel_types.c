@@ -36,7 +36,8 @@ static bool take_type(struct cursor *types, struct type *type)
 	if (type->kind >= ARRAY_SIZE(tail_sizes))
 		return false;
 	cursor_skip(types, sizeof(uint32_t) + tail_sizes[type->kind][0]);
-	type->members = cursor_slice(types, (uint64_t)BTF_INFO_VLEN(info) * tail_sizes[type->kind][1]);
+	type->members =
+		cursor_slice(types, (uint64_t)BTF_INFO_VLEN(info) * tail_sizes[type->kind][1]);
 	return !types->overrun;
 }
 
@@ -78,8 +79,9 @@ static int64_t find_offset(const struct btf *btf, struct cursor members, const c
 /* The header gives each section's offset from its own end, and then its size. */
 static struct cursor section_of(struct cursor file, uint32_t field)
 {
-	struct cursor rest = cursor_at(file, cursor_peek(&file, offsetof(struct btf_header, hdr_len), 4) +
-						     cursor_peek(&file, field, 4));
+	struct cursor rest =
+		cursor_at(file, cursor_peek(&file, offsetof(struct btf_header, hdr_len), 4) +
+					cursor_peek(&file, field, 4));
 
 	return cursor_slice(&rest, cursor_peek(&file, field + 4, 4));
 }

@@ -14,7 +14,8 @@
 #define COPY_PAGES (COPY_FRAME + (1 + OUTER_FRAMES) * WINE_FRAME_SIZE)
 #define LARGEST_COPY (COPY_PAGES + WINE_MOST_PAGES * WINE_PAGE_SIZE)
 
-/* Where the thread's TEB, which is at its GS base, points to the frame: up to Wine 10.0, and later. */
+/* Where the thread's TEB, which is at its GS base, points to the frame: up to Wine 10.0, and later.
+ */
 #define TEB_FRAME_OLD 0x328
 #define TEB_FRAME_NEW 0x378
 /* Wine's stacks for Unix code have a megabyte. A driver's own threads inherit the GS base. */
@@ -61,8 +62,9 @@ struct assembler {
 
 static void emit(struct assembler *out, int opcode, int to, int from, int offset, int32_t value)
 {
-	out->code[out->count++] = (struct bpf_insn){ (uint8_t)opcode, (unsigned int)to & 15,
-						     (unsigned int)from & 15, (int16_t)offset, value };
+	out->code[out->count++] =
+		(struct bpf_insn){ (uint8_t)opcode, (unsigned int)to & 15, (unsigned int)from & 15,
+				   (int16_t)offset, value };
 }
 
 static void compute(struct assembler *out, int operation, int to, int32_t value)
@@ -220,7 +222,8 @@ static int load_program(const struct wine_stacks *stacks, uint32_t stack_bytes, 
 	request.prog_type = BPF_PROG_TYPE_PERF_EVENT;
 	request.insns = (uintptr_t)out.code;
 	request.insn_cnt = out.count;
-	request.license = (uintptr_t) "Dual MIT/GPL"; /* which the kernel asks of these helpers' users */
+	request.license =
+		(uintptr_t) "Dual MIT/GPL"; /* which the kernel asks of these helpers' users */
 	strcpy(request.prog_name, "tracemark_wine");
 	return bpf(BPF_PROG_LOAD, &request);
 }
@@ -228,7 +231,8 @@ static int load_program(const struct wine_stacks *stacks, uint32_t stack_bytes, 
 /* The event counts nothing. It carries what the program sends while it runs on that CPU. */
 static void open_output(struct wine_stacks *stacks, uint32_t cpu, const struct perf_ring *ring)
 {
-	static const struct sample_event output = { .name = "copies", .type = PERF_TYPE_TRACEPOINT };
+	static const struct sample_event output = { .name = "copies",
+						    .type = PERF_TYPE_TRACEPOINT };
 	struct perf_event_attr attributes = perf_attributes(&output, NULL, SCOPE_SYSTEM);
 	struct cpu_copies *copies = &stacks->copies[cpu];
 	union bpf_attr request;
@@ -256,7 +260,8 @@ struct wine_stacks *wine_stacks_create(const struct perf_ring *rings, uint32_t c
 		return NULL;
 	stacks->outputs_fd = create_map(BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(int), cpus);
 	stacks->scratch_fd = create_map(BPF_MAP_TYPE_PERCPU_ARRAY, LARGEST_COPY, 1);
-	stacks->program_fd = stacks->scratch_fd >= 0 ? load_program(stacks, stack_bytes, error) : -1;
+	stacks->program_fd =
+		stacks->scratch_fd >= 0 ? load_program(stacks, stack_bytes, error) : -1;
 	for (; stacks->program_fd >= 0 && stacks->cpus < cpus; stacks->cpus++)
 		open_output(stacks, stacks->cpus, &rings[stacks->cpus]);
 	if (stacks->cpus && stacks->copies[0].id)
@@ -317,7 +322,8 @@ struct wine_call wine_stacks_take(struct wine_stacks *stacks, uint32_t cpu, uint
 	call.frame.address = cursor_u64(&copy);
 	call.frame.bytes = cursor_slice(&copy, WINE_FRAME_SIZE);
 	call.outer = cursor_slice(&copy, (uint64_t)OUTER_FRAMES * WINE_FRAME_SIZE);
-	call.stack.address = cursor_peek(&call.frame.bytes, WINE_FRAME_SP, 8) & ~(WINE_PAGE_SIZE - UINT64_C(1));
+	call.stack.address =
+		cursor_peek(&call.frame.bytes, WINE_FRAME_SP, 8) & ~(WINE_PAGE_SIZE - UINT64_C(1));
 	call.stack.bytes = cursor_slice(&copy, copy.left - copy.left % WINE_PAGE_SIZE);
 	return call;
 }

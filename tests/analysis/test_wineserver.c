@@ -21,8 +21,7 @@ static uint64_t now;
 static void switch_cpu(int tid, bool runs)
 {
 	datgen_at(gen, now += 10 * US, (uint32_t)(tid - GAME), runs ? 0 : tid);
-	datgen_event(gen, "sched_switch",
-		     "%s|%d|120|%d|%s|%d|120",
+	datgen_event(gen, "sched_switch", "%s|%d|120|%d|%s|%d|120",
 		     runs ? "swapper" : names[tid - GAME], runs ? 0 : tid, !runs,
 		     runs ? names[tid - GAME] : "swapper", runs ? tid : 0);
 }
@@ -178,6 +177,7 @@ TEST_LOOP(a_wait_is_blamed_on_whoever_really_ended_it, ARRAY_SIZE(scenes))
 	datgen_save(gen, TRACE);
 
 	late = rows_where(export_table(TRACE, "frames"), "late", "1");
-	ck_assert_str_eq(columns_of(late, "index cause culprit"), format("9|%s\n", scenes[_i].verdict));
+	ck_assert_str_eq(columns_of(late, "index cause culprit"),
+			 format("9|%s\n", scenes[_i].verdict));
 	assert_lacks(cell(late, 0, "verdict"), "audio");
 }

@@ -24,7 +24,8 @@ static void unwind_from(const struct binary *binary, uint64_t address, struct cu
 	struct slot_rules rules;
 
 	pe_function_start(binary, address);
-	if (unwinder_init(&unwinder, false, cursor_over(registers, sizeof(registers), false), stack) &&
+	if (unwinder_init(&unwinder, false, cursor_over(registers, sizeof(registers), false),
+			  stack) &&
 	    pe_unwind_rules(binary, address, address % 8 != 7, &rules))
 		unwind_by_slots(&unwinder, &rules);
 }
@@ -44,7 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	pe_pdb_path(&binary);
 	pe_visit_exports(&binary, check_export, NULL);
 	for (uint64_t i = 0; binary.segments.count && i < CODE_BYTES; i++)
-		unwind_from(&binary, binary.segments.items[0].address + i, cursor_over(data, size, false));
+		unwind_from(&binary, binary.segments.items[0].address + i,
+			    cursor_over(data, size, false));
 	binary_finish(&binary);
 	return 0;
 }

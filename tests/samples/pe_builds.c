@@ -2,7 +2,8 @@
 
 const char *needs_pe_tools(void)
 {
-	return have_program("clang") && have_program("lld-link") && have_program("llvm-symbolizer") &&
+	return have_program("clang") && have_program("lld-link") &&
+			       have_program("llvm-symbolizer") &&
 			       have_program("x86_64-w64-mingw32-g++")
 		       ? NULL
 		       : "clang, lld, llvm or mingw-w64 is not installed";
@@ -18,8 +19,9 @@ void build_dll_with_pdb(const char *flags)
 
 void build_dll_with_dwarf(void)
 {
-	output_of("x86_64-w64-mingw32-g++ -O2 -g -shared -nostdlib -fno-exceptions -fno-toplevel-reorder '" PE_PROGRAMS
-		  "pe_library.cpp' -Wl,-e,play,--file-alignment=4096,--build-id -o game.dll");
+	output_of(
+		"x86_64-w64-mingw32-g++ -O2 -g -shared -nostdlib -fno-exceptions -fno-toplevel-reorder '" PE_PROGRAMS
+		"pe_library.cpp' -Wl,-e,play,--file-alignment=4096,--build-id -o game.dll");
 }
 
 char *pdb_key(void)

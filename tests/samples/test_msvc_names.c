@@ -23,11 +23,13 @@ TEST_IF(names_lose_their_types_and_malformed_ones_stay, needs_llvm)
 	struct error error = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
-		msvc_names_add(&names, names_intern(&symbols, text_of(pairs[i][0]), &error), &error);
+		msvc_names_add(&names, names_intern(&symbols, text_of(pairs[i][0]), &error),
+			       &error);
 	msvc_names_demangle(&names, &error);
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
 		ck_assert_str_eq(
-			msvc_names_get(&names, names_intern(&symbols, text_of(pairs[i][0]), &error)).data,
+			msvc_names_get(&names, names_intern(&symbols, text_of(pairs[i][0]), &error))
+				.data,
 			pairs[i][1]);
 	msvc_names_finish(&names);
 	names_finish(&symbols);

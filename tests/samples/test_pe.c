@@ -60,7 +60,8 @@ TEST_IF(only_the_matching_pdb_is_used_and_a_store_gives_it_later, needs_pe_sampl
 {
 	build_dll_with_pdb("");
 	output_of("mkdir -p store/ga/game.pdb/%1$s flat && mv game.pdb store/ga/game.pdb/%1$s && "
-		  "mv game.dll kept.dll", pdb_key());
+		  "mv game.dll kept.dll",
+		  pdb_key());
 	build_dll_with_pdb("-O1");
 	output_of("mv kept.dll game.dll && cp game.pdb flat");
 	record("", "--sample=4999 -- " BUSY);
@@ -111,7 +112,8 @@ TEST_LOOP_IF(a_wait_on_wines_unix_stack_reaches_the_windows_caller, ARRAY_SIZE(w
 	size_t sleeps = 0, whole = 0;
 
 	build_dll_with_pdb("");
-	output_of("cc -O2 -g -shared -fPIC %s '" PE_PROGRAMS "two_stacks.c' -o ntdll.so", wines[_i].flags);
+	output_of("cc -O2 -g -shared -fPIC %s '" PE_PROGRAMS "two_stacks.c' -o ntdll.so",
+		  wines[_i].flags);
 	record(wines[_i].prefix, "--wait-stacks -- ./pe_host game.dll 10 ./ntdll.so");
 	waits = rows_where(export_table("trace.dat", "samples"), "event", "wait");
 	for (size_t i = 0; i < waits.rows; i++) {
@@ -121,7 +123,8 @@ TEST_LOOP_IF(a_wait_on_wines_unix_stack_reaches_the_windows_caller, ARRAY_SIZE(w
 			continue;
 		sleeps++;
 		if (!number(waits, i, "truncated")) {
-			assert_contains(stack, format(";main;play;%s;unix_wait;", wines[_i].between));
+			assert_contains(stack,
+					format(";main;play;%s;unix_wait;", wines[_i].between));
 			whole++;
 		}
 	}

@@ -6,8 +6,10 @@
 #include "tests/samples/pe_builds.h"
 #include "tests/samples/sampled.h"
 
-#define GAME_SOURCE " -O2 -g -I'" SOURCE_DIR "/libmarker' '" PE_PROGRAMS "windows_game.c' -o game.exe"
-#define WINE "env WINEPREFIX=\"$(dirname \"$PWD\")/wine\" WINEDLLOVERRIDES=mscoree,mshtml= WINEDEBUG=-all "
+#define GAME_SOURCE \
+	" -O2 -g -I'" SOURCE_DIR "/libmarker' '" PE_PROGRAMS "windows_game.c' -o game.exe"
+#define WINE \
+	"env WINEPREFIX=\"$(dirname \"$PWD\")/wine\" WINEDLLOVERRIDES=mscoree,mshtml= WINEDEBUG=-all "
 
 static const char *needs_wine(void)
 {
@@ -17,12 +19,13 @@ static const char *needs_wine(void)
 }
 
 /* The server starts outside the recording, without a network, and is stopped whatever happens. */
-static void run_with_wine(const char *commands)
+static void run_with_wine(const char *wrapper, const char *commands)
 {
 	const struct result result =
-		run("mkdir -p ../wine && " WINE "sh -c 'unshare -n sh -c \"wineserver -p && wineboot\" "
+		run("mkdir -p ../wine && " WINE
+		    "%s sh -c 'unshare -n sh -c \"wineserver -p && wineboot\" "
 		    ">/dev/null 2>&1 && %s; status=$?; wineserver -k; wineserver -w; exit $status'",
-		    commands);
+		    wrapper, commands);
 
 	ck_assert_msg(result.status == 0, "status %d: %.1500s", result.status, result.err);
 }
@@ -34,8 +37,10 @@ static void assert_markers(void)
 
 	ck_assert_uint_eq(rows_where(updates, "complete", "1").rows, 60);
 	ck_assert_int_eq(number(updates, 0, "tid"), number(updates, 0, "pid"));
-	ck_assert_str_eq(columns_of(rows_where(zones, "name", "load"), "thread complete"), "loader|1\n");
-	ck_assert_uint_eq(rows_where(export_table("trace.dat", "counters"), "name", "frame").rows, 60);
+	ck_assert_str_eq(columns_of(rows_where(zones, "name", "load"), "thread complete"),
+			 "loader|1\n");
+	ck_assert_uint_eq(rows_where(export_table("trace.dat", "counters"), "name", "frame").rows,
+			  60);
 	ck_assert_uint_eq(export_table("trace.dat", "frames").rows, 60);
 }
 
@@ -72,7 +77,7 @@ TEST_LOOP_IF(a_game_has_its_zones_stacks_and_verdicts, ARRAY_SIZE(compilers), ne
 
 	output_of("%s" GAME_SOURCE, compilers[_i]);
 	/* A high priority keeps other programs from becoming the cause. */
-	run_with_wine("nice -n -39 " RECORD_DWARF " --wait-stacks -- wine game.exe");
+	run_with_wine("", "nice -n -39 " RECORD_DWARF " --wait-stacks -- wine game.exe");
 	assert_markers();
 	assert_stacks_reach_main();
 	frames = export_table("trace.dat --sort", "frames");
@@ -90,14 +95,40 @@ TEST_IF(markers_need_no_capability_and_no_tracefs, needs_wine)
 
 	output_of("%s" GAME_SOURCE, compilers[0]);
 	write_file("contained", script, strlen(script));
-	run_with_wine("wineserver -k; wineserver -w; " RECORD " -- unshare -mnpf --mount-proc sh contained");
+	run_with_wine("", "wineserver -k; wineserver -w; " RECORD
+			  " -- unshare -mnpf --mount-proc sh contained");
 	assert_markers();
 }
 
 TEST_IF(a_running_game_is_found, needs_wine)
 {
 	output_of("%s" GAME_SOURCE, compilers[0]);
-	run_with_wine("{ wine game.exe 100000 & } && until grep -qs loader /proc/$!/task/*/comm; do sleep 0.1; done && " RECORD " -p $! --duration 2s");
+	run_with_wine(
+		"",
+		"{ wine game.exe 100000 & } && until grep -qs loader /proc/$!/task/*/comm; do sleep 0.1; done && " RECORD
+		" -p $! --duration 2s");
 	ck_assert_uint_ge(rows_where(export_table("trace.dat", "zones"), "name", "update").rows, 1);
 	assert_contains(output_of("tracemark info trace.dat"), "build");
+}
+
+static const char *needs_wine_graphics(void)
+{
+	return needs_wine() || have_program("xvfb-run") ? needs_wine() : "Xvfb is not installed";
+}
+
+TEST_IF(presents_through_wine_give_frames, needs_wine_graphics)
+{
+	output_of(
+		"ln -s /usr/include/vulkan /usr/include/vk_video . && x86_64-w64-mingw32-gcc -g -I. '" PE_PROGRAMS
+		"windows_presents.c' -o game.exe -lopengl32 -lgdi32");
+	run_with_wine("xvfb-run -a",
+		      RECORD " --presents -o gl.dat -- wine game.exe && " RECORD_DWARF
+			     " --wait-stacks --presents -- wine game.exe vulkan");
+	ck_assert_uint_eq(rows_where(export_table("gl.dat", "frames"), "process", "game.exe").rows,
+			  29);
+	ck_assert_uint_eq(
+		rows_where(export_table("trace.dat", "frames"), "process", "game.exe").rows, 29);
+	/* Into the driver, and back out of Unix code into a window's procedure. */
+	ck_assert(share_matching(";main;present_by_vulkan;.*vkCreateInstance;ntdll.so") > 0);
+	ck_assert(share_matching(";main;.*;KiUserCallbackDispatcher;") > 0);
 }

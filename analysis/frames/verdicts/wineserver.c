@@ -10,8 +10,11 @@ bool wineserver_served(const struct frame_row *stretch, struct frame_row *row)
 {
 	if (!was_ended_by_server(stretch))
 		return false;
-	*row = (struct frame_row){ stretch->end, stretch->end, stretch->thread,
-				   .amount = stretch->start, .place = stretch->other->index,
+	*row = (struct frame_row){ stretch->end,
+				   stretch->end,
+				   stretch->thread,
+				   .amount = stretch->start,
+				   .place = stretch->other->index,
 				   .kind = ROW_SERVED };
 	return true;
 }
@@ -23,12 +26,13 @@ static bool is_idle(const struct frame_row *stretch)
 }
 
 /* The server's last idle stretch before the wait's end, or NULL; and when it next went idle. */
-static const struct frame_row *find_busy_run(struct frame_index *index, const struct frame_row *wait,
-					     int64_t *until)
+static const struct frame_row *find_busy_run(struct frame_index *index,
+					     const struct frame_row *wait, int64_t *until)
 {
 	const uint32_t server = wait->other->index;
 	const struct frame_rows during = frame_index_after(index, ROW_STRETCH, server, wait->start);
-	const struct frame_row *waking = frame_index_after(index, ROW_STRETCH, server, wait->end).at;
+	const struct frame_row *waking =
+		frame_index_after(index, ROW_STRETCH, server, wait->end).at;
 	const struct frame_row *later = waking;
 
 	while (later != during.end && !is_idle(later))
@@ -49,7 +53,8 @@ static const struct frame_row *find_later_request(struct frame_index *index,
 						  const struct frame_row *wait,
 						  const struct frame_row *idle, int64_t until)
 {
-	struct frame_rows served = frame_index_after(index, ROW_SERVED, wait->other->index, idle->end);
+	struct frame_rows served =
+		frame_index_after(index, ROW_SERVED, wait->other->index, idle->end);
 	bool is_answered = idle->activity != AWAITING_THREAD;
 
 	for (; served.at != served.end && served.at->end <= until; served.at++) {
@@ -57,14 +62,16 @@ static const struct frame_row *find_later_request(struct frame_index *index,
 
 		if (answer->end < wait->end)
 			is_answered |= answer->thread == idle->other;
-		else if (is_answered && answer->thread != wait->thread && answer->amount >= idle->end)
+		else if (is_answered && answer->thread != wait->thread &&
+			 answer->amount >= idle->end)
 			return answer;
 	}
 	return NULL;
 }
 
-const struct frame_row *wineserver_bypass(struct frame_index *index, const struct frame_row *stretch,
-					  struct period *period, struct frame_row *storage)
+const struct frame_row *wineserver_bypass(struct frame_index *index,
+					  const struct frame_row *stretch, struct period *period,
+					  struct frame_row *storage)
 {
 	const struct frame_row *idle, *answer;
 	int64_t until;

@@ -14,5 +14,6 @@ bool wineserver_served(const struct frame_row *stretch, struct frame_row *row);
  * where that holds. The server keeps the time from the request on. Any other stretch, or NULL, is
  * returned as it is.
  */
-const struct frame_row *wineserver_bypass(struct frame_index *index, const struct frame_row *stretch,
-					  struct period *period, struct frame_row *storage);
+const struct frame_row *wineserver_bypass(struct frame_index *index,
+					  const struct frame_row *stretch, struct period *period,
+					  struct frame_row *storage);

@@ -117,6 +117,18 @@ static uint32_t unregister_provider(uint64_t handle)
 	return 0;
 }
 
+static unsigned long last_error;
+
+unsigned long GetLastError(void)
+{
+	return last_error;
+}
+
+void SetLastError(unsigned long code)
+{
+	last_error = code;
+}
+
 unsigned long GetCurrentThreadId(void)
 {
 	return 1;

@@ -21,7 +21,8 @@ static uint32_t word_at(const char *bytes)
 
 int main(int argc, char **argv)
 {
-	char *image = mmap(NULL, 1 << 20, PROT_READ | PROT_EXEC, MAP_PRIVATE, open(argv[1], O_RDONLY), 0);
+	char *image =
+		mmap(NULL, 1 << 20, PROT_READ | PROT_EXEC, MAP_PRIVATE, open(argv[1], O_RDONLY), 0);
 	void *wait = argc > 3 ? dlsym(dlopen(argv[3], RTLD_NOW), "dispatch") : NULL;
 	entry_point *play;
 

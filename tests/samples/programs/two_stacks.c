@@ -1,7 +1,7 @@
 /*
- * Stands in for Wine's ntdll.so: dispatch() saves its caller's registers and sleeps on another stack.
- * TEB_SLOT is where the TEB points to those, CFA_SLOT is the one of them that the unwind rules lead
- * through, and DEPTH is how many bytes of that stack the sleep uses.
+ * Stands in for Wine's ntdll.so: dispatch() saves its caller's registers and sleeps on another
+ * stack. TEB_SLOT is where the TEB points to those, CFA_SLOT is the one of them that the unwind
+ * rules lead through, and DEPTH is how many bytes of that stack the sleep uses.
  */
 #include <asm/prctl.h>
 #include <stdint.h>
