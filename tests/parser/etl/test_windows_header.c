@@ -117,6 +117,8 @@ TEST_IF(the_msvc_branch_has_scopes_in_cxx_and_says_so_in_c, needs_clang)
 		"void *memcpy(void *, const void *, size_t); char *strchr(const char *, int);\n"
 		"size_t strcspn(const char *, const char *); double strtod(const char *, char **);\n"
 		"int strcmp(const char *, const char *);\n"
+		"char *strstr(const char *, const char *);\n"
+		"unsigned long strtoul(const char *, char **, int);\n"
 		"int snprintf(char *, size_t, const char *, ...);\n"
 		"int vsnprintf(char *, size_t, const char *, va_list);\n"
 		"long _InterlockedCompareExchange(volatile long *, long, long);\n"
