@@ -10,6 +10,8 @@ libcore_a_SOURCES += \
 	common/escape.h \
 	common/file.c \
 	common/file.h \
+	common/formatter.c \
+	common/formatter.h \
 	common/heap.h \
 	common/map.c \
 	common/map.h \
@@ -35,4 +37,6 @@ libcore_a_SOURCES += \
 	common/user.c \
 	common/user.h \
 	common/utf16.c \
-	common/utf16.h
+	common/utf16.h \
+	common/workers.c \
+	common/workers.h
