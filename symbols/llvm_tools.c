@@ -61,15 +61,17 @@ static _Noreturn void run_child(const char *path, const struct llvm_run *run, in
 {
 	const char *libraries = getenv("LD_LIBRARY_PATH");
 	char *environment[] = { NULL, NULL };
+	char *const *arguments;
 
 	if (libraries && asprintf(&environment[0], "LD_LIBRARY_PATH=%s", libraries) < 0)
 		_exit(EXIT_FAILURE);
+	memcpy(&arguments, &run->arguments, sizeof(arguments)); /* execve() writes to none */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
 	for (size_t i = 0; i < ARRAY_SIZE(run->fds); i++)
 		fcntl(run->fds[i], F_SETFD, 0);
 	if (dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
 	    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO) >= 0 && become_caller())
-		execve(path, (char *const *)(uintptr_t)run->arguments, environment);
+		execve(path, arguments, environment);
 	_exit(EXIT_FAILURE);
 }
 

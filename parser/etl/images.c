@@ -11,6 +11,10 @@
 /* Images that came and went can stand between an address and the one that holds it. */
 #define SEARCH_LIMIT 64
 
+struct announcement {
+	const struct name *identity;
+};
+
 static void read_names(struct image *image, struct etl_pass *pass, struct cursor path)
 {
 	struct buffer *scratch = &pass->scratch;
@@ -28,11 +32,14 @@ static void read_names(struct image *image, struct etl_pass *pass, struct cursor
 static void announce(struct images *images, struct etl_pass *pass, uint32_t pid, uint64_t base,
 		     struct pe_identity identity)
 {
-	const struct name *name = catalog_name(pass->catalog, text_of(identity.text));
+	struct error *error = pass->catalog->error;
+	struct announcement *kept =
+		identity.text[0] ? arena_allocate(&images->arena, sizeof(*kept), error) : NULL;
 
-	if (name->length)
-		map_put(&images->announced, pid, base, (void *)(uintptr_t)name,
-			pass->catalog->error);
+	if (!kept)
+		return;
+	kept->identity = catalog_name(pass->catalog, text_of(identity.text));
+	map_put(&images->announced, pid, base, kept, error);
 }
 
 void images_announce_module(struct images *images, struct etl_pass *pass,
@@ -41,9 +48,9 @@ void images_announce_module(struct images *images, struct etl_pass *pass,
 	struct cursor payload = etl_payload(record);
 	const uint64_t base = etl_pointer(&payload, record), size = etl_pointer(&payload, record);
 	const uint32_t pid = cursor_u32(&payload);
-	const struct name *earlier = map_get(&images->announced, pid, base);
+	const struct announcement *earlier = map_get(&images->announced, pid, base);
 
-	if (!earlier || !pe_identity_is_of_pdb(earlier->data))
+	if (!earlier || !pe_identity_is_of_pdb(earlier->identity->data))
 		announce(images, pass, pid, base,
 			 pe_identity_of_image(cursor_u32(&payload), (uint32_t)size));
 }
@@ -71,6 +78,7 @@ void images_add(struct images *images, struct etl_pass *pass, const struct etl_r
 	struct error *error = pass->catalog->error;
 	struct cursor payload = etl_payload(record);
 	struct image seen = { .loaded = NO_TIME }, *image;
+	const struct announcement *announced;
 
 	seen.base = etl_pointer(&payload, record);
 	seen.size = etl_pointer(&payload, record);
@@ -79,7 +87,8 @@ void images_add(struct images *images, struct etl_pass *pass, const struct etl_r
 	if (payload.overrun)
 		return;
 	read_names(&seen, pass, payload);
-	seen.identity = map_remove(&images->announced, (uint32_t)seen.pid, seen.base);
+	announced = map_remove(&images->announced, (uint32_t)seen.pid, seen.base);
+	seen.identity = announced ? announced->identity : NULL;
 
 	image = map_get(&images->latest, (uint32_t)seen.pid, seen.base);
 	if (!is_same_image(image, &seen)) {
