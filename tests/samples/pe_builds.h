@@ -4,7 +4,7 @@
 #include "tests/support/test.h"
 
 #define PE_PROGRAMS SOURCE_DIR "/tests/samples/programs/"
-#define INLINED_LINE "pe_library.cpp:36"
+#define INLINED_LINE "pe_library.cpp:39"
 
 /* clang, lld, mingw and LLVM's tools. */
 const char *needs_pe_tools(void);

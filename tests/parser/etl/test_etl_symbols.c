@@ -98,7 +98,7 @@ TEST_IF(samples_get_the_names_of_the_pdb_with_their_guid_and_age, needs_pe_tools
 			 format("0x5000;play;game::has_frame_register;game::saves_registers%s",
 				strchr(unnamed, '\n')));
 	assert_contains(cell(export_table("a.etl --symbols store", "samples"), 0, "lines"),
-			"pe_library.cpp:31;");
+			"pe_library.cpp:34;");
 	assert_contains(output_of("tracemark report a.etl --symbols store"),
 			"game::saves_registers");
 	ck_assert_str_eq(output_of("cksum a.etl"), before);

@@ -4,6 +4,9 @@
  */
 #define KEPT __attribute__((noinline))
 
+/* Without a C runtime, GNU ld gives names of its own to the first address of the code. */
+__asm__(".text\n.fill 16, 1, 0xcc\n");
+
 namespace game
 {
 template <int size> struct World {
