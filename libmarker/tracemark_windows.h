@@ -598,8 +598,8 @@ TRACEMARK_API void tracemark_keep_state(const struct tracemark_marker *marker)
 		    TRACEMARK_KERNEL32(int, "MultiByteToWideChar", uint32_t, uint32_t, const char *,
 				       int, uint16_t *, int)(65001 /* UTF-8 */, 0, marker->text, -1,
 							     name, TRACEMARK_MAX_MARKER))
-			TRACEMARK_KERNEL32(int, "SetThreadDescription", intptr_t, uint16_t *)
-			(-2 /* this thread */, name);
+			(void)TRACEMARK_KERNEL32(int, "SetThreadDescription", intptr_t,
+						 uint16_t *)(-2 /* this thread */, name);
 	} else if (page) {
 		length = (uint32_t)(tracemark_put_marker(text, marker) - text);
 		do
