@@ -142,6 +142,7 @@ enum tracemark_mode {
 };
 
 #define TRACEMARK_FIRST_CALL 1u /* the program's own, to try the ticket that it inherited */
+#define TRACEMARK_FILTERS_OF_WINE 0xffffffffu /* in a page: its program can only be polled */
 
 /* Each executable or library has one. Its first four members are the same in every protocol. */
 struct tracemark_page {

@@ -13,6 +13,7 @@
 #include "recorder/programs/process_info.h"
 #include "recorder/programs/protocol.h"
 #include "recorder/programs/shared_memory.h"
+#include "recorder/programs/wine_memory.h"
 #include "recorder/threads.h"
 
 #define MOST_PROGRAMS 16384
@@ -95,12 +96,16 @@ void attached_grant(struct attached *attached, pid_t pid, int page_fd)
 static void take_offer(struct attached *attached, const struct program *program,
 		       uint32_t offered_fd)
 {
+	const bool is_wine = LOAD(program->page->filters) == TRACEMARK_FILTERS_OF_WINE;
 	char path[64];
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%d/fd/%u", program->pid, offered_fd);
-	fd = shared_memory_open(AT_FDCWD, path, TRACEMARK_RING_NAME);
-	if (shared_memory_size(fd) == 0 && fallocate(fd, 0, 0, sizeof(struct tracemark_ring)) == 0)
+	fd = is_wine ? wine_memory_take_ring(program->pid, LOAD(program->page->offer_tid))
+		     : shared_memory_open(AT_FDCWD, path, TRACEMARK_RING_NAME);
+	if (is_wine ? fd >= 0
+		    : shared_memory_size(fd) == 0 &&
+			      fallocate(fd, 0, 0, sizeof(struct tracemark_ring)) == 0)
 		batcher_add_ring(attached->batcher, program->pid, LOAD(program->page->offer_tid),
 				 fd);
 	close_if_open(fd);

@@ -18,6 +18,7 @@
 #include "recorder/programs/process_info.h"
 #include "recorder/programs/protocol.h"
 #include "recorder/programs/shared_memory.h"
+#include "recorder/programs/wine_memory.h"
 #include "recorder/threads.h"
 
 /* The header's descriptors lie in the upper half of those allowed. Most others lie below this. */
@@ -111,7 +112,8 @@ static void call_program(struct late_attach *search, struct page_place place,
 			 const struct tracemark_page *page)
 {
 	const uint32_t filters = process_filters(place.pid);
-	const bool has_asked = page->awaits_grant && page->call == TRACEMARK_FIRST_CALL;
+	const bool has_asked = (page->awaits_grant && page->call == TRACEMARK_FIRST_CALL) ||
+			       page->filters == TRACEMARK_FILTERS_OF_WINE;
 	const bool needs_polling =
 		has_asked || filters || process_network(place.pid) != process_network(getpid());
 
@@ -144,7 +146,8 @@ static void visit_page(struct late_attach *search, struct page_place place)
 
 	if ((!place.offset && shared_memory_size(place.fd) != sizeof(page)) ||
 	    pread(place.fd, &page, PAGE_HEAD_SIZE, place.offset) != PAGE_HEAD_SIZE ||
-	    page.magic != TRACEMARK_MAGIC)
+	    page.magic != TRACEMARK_MAGIC ||
+	    (page.filters == TRACEMARK_FILTERS_OF_WINE && is_wineserver(place.pid)))
 		return;
 	is_ours = ticket_matches(search->ticket, page.ticket);
 	if ((!is_ours && !is_in_scope(search, place.pid)) ||

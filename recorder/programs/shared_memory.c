@@ -11,6 +11,7 @@
 
 #include "common/memory.h"
 #include "format/marker_text.h"
+#include "recorder/programs/wine_memory.h"
 
 struct mapping {
 	char *start;
@@ -26,6 +27,8 @@ bool is_shared_memory_name(const char *path, const char *memfd_name)
 	struct text rest = text_of(path);
 	uint64_t inode;
 
+	if (is_wine_memory_name(path))
+		return true;
 	return (text_take(&rest, TEXT("/dev/zero")) /* it had no file */ ||
 		(text_take(&rest, TEXT("/memfd:")) && text_take(&rest, text_of(memfd_name))) ||
 		(text_take(&rest, TEXT(TRACEMARK_SHARED_FOLDER "/#")) &&
@@ -35,7 +38,7 @@ bool is_shared_memory_name(const char *path, const char *memfd_name)
 
 static bool links_to(int folder, const char *link, const char *memfd_name)
 {
-	char target[64] = "";
+	char target[256] = "";
 
 	return readlinkat(folder, link, target, sizeof(target) - 1) > 0 &&
 	       is_shared_memory_name(target, memfd_name);
@@ -46,7 +49,7 @@ off_t shared_memory_size(int fd)
 	struct statfs system;
 	struct stat status;
 
-	return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC &&
+	return fstatfs(fd, &system) == 0 && (system.f_type == TMPFS_MAGIC || is_wine_memory(fd)) &&
 			       fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
 			       !status.st_nlink
 		       ? status.st_size

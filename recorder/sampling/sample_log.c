@@ -26,6 +26,7 @@ bool sample_log_init(struct sample_log *log, uid_t usual_owner, struct error *er
 
 void sample_log_finish(struct sample_log *log)
 {
+	wine_stacks_destroy(log->wine);
 	stacks_finish(&log->stacks);
 	map_finish(&log->events);
 	map_finish(&log->tasks);
@@ -188,6 +189,8 @@ static void take_sample(struct sample_log *log, uint32_t cpu, const struct perf_
 	sample.weight = cursor_u64(&body);
 	raw.chain = cursor_slice(&body, 8 * cursor_u64(&body));
 	read_user_state(body, &raw);
+	raw.is_wait = event->unit == UNIT_WAIT_NS;
+	raw.wine = wine_stacks_take(log->wine, cpu, sample.tid);
 	/* A thread that has exited leaves the CPU once more, never to come back. */
 	task = map_get(&log->tasks, sample.tid, 0);
 	if (!sample.tid || sample.tid > INT32_MAX || (!task && event->unit == UNIT_WAIT_NS))
@@ -305,6 +308,8 @@ void sample_log_end_throttling(struct sample_log *log, struct ring_history *ring
 void sample_log_record(struct sample_log *log, struct ring_history *ring,
 		       const struct perf_record *record)
 {
+	if (wine_stacks_keep(log->wine, ring->cpu, record))
+		return;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		take_sample(log, ring->cpu, record);

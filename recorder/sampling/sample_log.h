@@ -4,6 +4,7 @@
 
 #include "recorder/sampling/perf_rings.h"
 #include "recorder/sampling/sample_pages.h"
+#include "recorder/sampling/wine_stacks.h"
 #include "recorder/threads.h"
 #include "symbols/stacks.h"
 
@@ -23,6 +24,7 @@ struct ring_history {
 struct sample_log {
 	struct stacks stacks;
 	struct sample_pages *pages; /* the caller's */
+	struct wine_stacks *wine;   /* or NULL */
 	struct map events;	    /* by perf's id: rows of the tables' events */
 	struct map tasks;	    /* by tid: the threads that are alive */
 	struct pool task_pool;

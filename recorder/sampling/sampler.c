@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/file.h"
 #include "recorder/kernel/instance.h"
 #include "symbols/unwind.h"
 
@@ -13,6 +15,7 @@
 #define FRAME_POINTER_RING (1024 * 1024)
 #define DWARF_RING (8 * 1024 * 1024)
 #define ALL_RINGS (256 * 1024 * 1024)
+#define WINE_DRAIN_NS 4000000
 #define MAX_WITNESSES 2
 /* Tracking, CPU time, the further events, waits and witnesses. */
 #define MAX_SOURCES (MAX_FURTHER_EVENTS + 3 + MAX_WITNESSES)
@@ -45,6 +48,7 @@ struct sampler {
 	struct ring_history *histories;
 	struct heap_entry *heap;
 	struct watch watch;
+	int timer_fd; /* runs while stacks have to be read from Wine's processes */
 	struct sample_log log;
 };
 
@@ -152,6 +156,8 @@ static void open_counter(struct sampler *sampler, size_t index, pid_t tid, uint3
 		return;
 	}
 	sampler->counters.items[sampler->counters.count - 1] = counter;
+	if (source->attributes.sample_stack_user)
+		wine_stacks_attach(sampler->log.wine, counter.fd);
 	if (ioctl(counter.fd, PERF_EVENT_IOC_SET_OUTPUT,
 		  sampler->rings[ring_of(sampler, &counter)].fd) != 0 ||
 	    ioctl(counter.fd, PERF_EVENT_IOC_ID, &id) != 0)
@@ -244,6 +250,10 @@ static bool open_rings(struct sampler *sampler)
 				"cannot get buffers for samples within kernel.perf_event_mlock_kb and 'ulimit -l'");
 		close_rings(sampler);
 	}
+	if (!sampler->error->failed && sampler->options->stack_bytes)
+		sampler->log.wine = wine_stacks_create(
+			sampler->rings + sampler->layout->cpus, sampler->layout->cpus,
+			sampler->options->stack_bytes, sampler->error);
 	return !sampler->error->failed;
 }
 
@@ -260,8 +270,9 @@ struct sampler *sampler_create(const struct sample_options *options, struct samp
 
 	if (!sampler)
 		return NULL;
-	*sampler =
-		(struct sampler){ options, target, layout, error, .watch = { on_ring_readable } };
+	*sampler = (struct sampler){
+		options, target, layout, error, .watch = { on_ring_readable }, .timer_fd = -1
+	};
 	if (sample_log_init(&sampler->log, target.uid, error) && choose_sources(sampler) &&
 	    open_rings(sampler) && open_all_counters(sampler) &&
 	    sample_pages_describe(layout, &sampler->log.stacks.tables, error))
@@ -275,6 +286,8 @@ static void close_counters(struct sampler *sampler)
 	while (sampler->counters.count)
 		close(sampler->counters.items[--sampler->counters.count].fd);
 	close_rings(sampler);
+	close_if_open(sampler->timer_fd);
+	sampler->timer_fd = -1;
 }
 
 void sampler_destroy(struct sampler *sampler)
@@ -306,6 +319,9 @@ static void scan_process(void *log, uint32_t pid)
 bool sampler_start(struct sampler *sampler, struct page_sink *sink, struct loop *loop)
 {
 	sampler->log.pages = sample_pages_create(sampler->layout, sink, sampler->error);
+	sampler->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (sampler->timer_fd >= 0)
+		loop_add(loop, sampler->timer_fd, &sampler->watch, sampler->error);
 	for (size_t i = 0; i < sampler->ring_count && !sampler->error->failed; i++)
 		loop_add(loop, sampler->rings[i].fd, &sampler->watch, sampler->error);
 	if (sampler->error->failed || sampler->target.scope == SCOPE_COMMAND)
@@ -333,6 +349,9 @@ bool sampler_drain(struct sampler *sampler)
 	perf_rings_read(sampler->rings, sampler->heap, sampler->ring_count, monotonic_now(),
 			visit_record, sampler);
 	sample_log_catch_up(&sampler->log);
+	if (sampler->log.stacks.reads_wine_late)
+		timerfd_settime(sampler->timer_fd, 0,
+				&(struct itimerspec){ .it_value.tv_nsec = WINE_DRAIN_NS }, NULL);
 	return !sampler->error->failed;
 }
 

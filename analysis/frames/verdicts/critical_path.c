@@ -1,6 +1,7 @@
 #include "analysis/frames/verdicts/critical_path.h"
 
 #include "analysis/frames/verdicts/busy_waits.h"
+#include "analysis/frames/verdicts/wineserver.h"
 
 /* How far a job's end may be from the wakeup that it caused. */
 #define JOB_SLACK (500 * NS_PER_US)
@@ -377,11 +378,13 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 	     piece = (struct period){ piece.to, period.to }) {
 		const struct thread *next = awaited;
 		struct moment at = { 0 };
+		struct frame_row direct;
 
 		at.zone = narrow(walk, ROW_ZONE, thread, &piece);
 		at.lock = narrow(walk, ROW_LOCK_WAIT, thread, &piece);
 		if (!awaited) {
 			at.stretch = narrow(walk, ROW_STRETCH, thread, &piece);
+			at.stretch = wineserver_bypass(walk->index, at.stretch, &piece, &direct);
 			at.stall = narrow(walk, ROW_STALL, thread, &piece);
 		}
 		reason->last_zone = at.zone ? at.zone->zone : NULL;

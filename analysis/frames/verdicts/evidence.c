@@ -1,5 +1,6 @@
 #include "analysis/frames/verdicts/evidence.h"
 
+#include "analysis/frames/verdicts/wineserver.h"
 #include "common/units.h"
 
 /* A buffer move's event has no end, so this much of what follows it is taken for its cost. */
@@ -96,6 +97,7 @@ static void take_activity(struct waits *waits, const struct frame_row *stretch, 
 						? &evidence->thread_sets.items[thread->index]
 						: NULL;
 	const size_t sets = own ? own->sets.count : 0;
+	struct frame_row served;
 
 	for (size_t i = 0; i < sets && !is_unseen(stretch->activity); i++) {
 		struct set_evidence *set = &evidence->sets.items[own->sets.items[i]];
@@ -105,6 +107,8 @@ static void take_activity(struct waits *waits, const struct frame_row *stretch, 
 		add_part(set, thread, parts[stretch->activity], gpu_until, stretch->end);
 	}
 	offer_row(evidence, stretch);
+	if (wineserver_served(stretch, &served))
+		offer_row(evidence, &served);
 	if (stretch->activity == DOING_WORK) {
 		struct frame_row stay = *stretch;
 

@@ -59,6 +59,7 @@ enum row_kind {
 	ROW_THROTTLING, /* likewise: the time between two readings in which a cgroup was held back
 			 */
 	ROW_WORK_END,	/* by process: a thread ended a long zone, or began to wait for work */
+	ROW_SERVED,	/* by wineserver: it woke a thread, which had slept since `amount` */
 	ROW_WHOLE_ZONE, /* by thread, for a comparison */
 	ROW_KIND_COUNT,
 };
