@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/symbol_folders.h"
 #include "common/file.h"
 #include "exporters/exporter.h"
 
@@ -14,6 +15,7 @@ struct reading {
 	const struct command *command;
 	struct export_request request;
 	const char *member;
+	struct symbol_folders symbols;
 	struct stat source; /* of the trace; what comes through a pipe counts as private */
 	bool is_strict, hides_progress;
 	struct error error;
@@ -25,6 +27,7 @@ extern const struct option_row window_options[];  /* --from and --to */
 extern const struct option_row filter_options[];  /* those, --whole-file and --pid */
 extern const struct option_row zone_options[];	  /* --zone */
 extern const struct option_row input_options[];	  /* --member and --strict */
+extern const struct option_row symbol_options[];  /* --symbols */
 extern const struct option_row frame_options[];	  /* --frames and --budget */
 extern const struct option_row reading_options[]; /* all of them */
 

@@ -21,6 +21,8 @@ libcore_a_SOURCES += \
 	format/perfetto_extensions.h \
 	format/perfetto_fields.h \
 	format/page_stream.h \
+	format/pe_identity.c \
+	format/pe_identity.h \
 	format/private_option.h \
 	format/process_fate.h \
 	format/ring_page.h \

@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	recorder/sampling/kernel_types.c \
+	recorder/sampling/kernel_types.h \
 	recorder/sampling/perf_events.c \
 	recorder/sampling/perf_events.h \
 	recorder/sampling/perf_rings.c \
@@ -8,4 +10,6 @@ libcore_a_SOURCES += \
 	recorder/sampling/sample_pages.c \
 	recorder/sampling/sample_pages.h \
 	recorder/sampling/sampler.c \
-	recorder/sampling/sampler.h
+	recorder/sampling/sampler.h \
+	recorder/sampling/wine_stacks.c \
+	recorder/sampling/wine_stacks.h
