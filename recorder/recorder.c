@@ -51,6 +51,7 @@ struct recorder {
 	struct run_facts facts;
 	struct machine_counters *machine; /* or NULL */
 	struct omissions omissions;
+	size_t stored_omissions;
 	struct buffer fates;
 	int64_t launch_deadline; /* 0 while the command runs */
 	pid_t followed_pid, unmarked_pid;
@@ -160,7 +161,7 @@ static bool prepare_spool(struct recorder *recorder, struct error *error)
 	return recorder->queue;
 }
 
-/* These two files serve only `recover`. If the disk is full, the pages will tell. */
+/* These three files serve only `recover`. If the disk is full, the pages will tell. */
 
 static void store_sites(void *context, struct text sites)
 {
@@ -179,6 +180,11 @@ static void store_parts(void *context, struct text parts)
 	recovery_store_parts(&((struct recorder *)context)->spool, parts);
 }
 
+static void store_omissions(void *context, struct text parts)
+{
+	recovery_store_omissions(&((struct recorder *)context)->spool, parts);
+}
+
 static void store_in_turn(struct recorder *recorder, void (*store)(void *, struct text),
 			  struct text bytes)
 {
@@ -193,6 +199,16 @@ static void store_in_turn(struct recorder *recorder, void (*store)(void *, struc
 static void keep_sites(void *recorder, struct text sites)
 {
 	store_in_turn(recorder, store_sites, sites);
+}
+
+/* A flight recorder without the kernel's events has no spool. */
+static void keep_omissions(struct recorder *recorder)
+{
+	const struct omissions *omissions = &recorder->omissions;
+
+	if (recorder->spool.destination && recorder->stored_omissions < omissions->seen.count)
+		store_in_turn(recorder, store_omissions, buffer_text(&omissions->parts));
+	recorder->stored_omissions = omissions->seen.count;
 }
 
 static bool prepare_flight(struct recorder *recorder, struct error *error)
@@ -435,6 +451,7 @@ static void record_until_end(struct recorder *recorder, struct error *error)
 		const bool is_orphaned = recorder->options->command && !recorder->workload.pid;
 
 		heed_snapshot_signal(recorder);
+		keep_omissions(recorder);
 		if (now >= end)
 			return;
 		if (is_orphaned && (!recorder->launch_deadline || now >= next_drain) &&

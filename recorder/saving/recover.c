@@ -92,6 +92,13 @@ void recovery_store_parts(struct spool *spool, struct text parts)
 	spool_put(spool, "parts", parts, &ignored);
 }
 
+void recovery_store_omissions(struct spool *spool, struct text parts)
+{
+	struct error ignored = { 0 };
+
+	spool_put(spool, "omissions", parts, &ignored);
+}
+
 static int64_t modified_at(int folder_fd, const char *path)
 {
 	struct stat status;
@@ -339,6 +346,7 @@ static void save_remains(struct remains *remains, enum placement placement,
 	mark_gaps(remains, recovery);
 	if (recovery->has_samples)
 		name_kernel_frames(&parts, remains->is_from_this_boot);
+	spool_get(&remains->spool, "omissions", &parts);
 	recording.parts = buffer_text(&parts);
 	recording.sites = buffer_text(&sites);
 	if (buffer_text(&lost).length == layout->cpus * sizeof(uint64_t))

@@ -13,6 +13,8 @@ bool recovery_prepare(struct spool *spool, const struct destination *destination
 bool recovery_note_ring(struct spool *spool, struct error *error);
 /* Stores the private option's parts as they are so far. A failure costs only what they tell. */
 void recovery_store_parts(struct spool *spool, struct text parts);
+/* The same for the parts that say which processes are left out. */
+void recovery_store_omissions(struct spool *spool, struct text parts);
 
 /*
  * For each abandoned spool in the destination's folder, moves into it what its instance still

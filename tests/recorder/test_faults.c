@@ -110,6 +110,14 @@ TEST_IF(recover_keeps_batched_zones_and_samples, needs_recording)
 	assert_contains(output_of("tracemark export trace.dat --format folded"), "burn");
 }
 
+TEST_IF(recover_keeps_what_was_said_to_be_left_out, needs_recording)
+{
+	after_a_kill("--markers batch",
+		     HOSTS " lack_descriptors; " UNTIL("test -s trace.dat.spool-*/omissions"),
+		     "tracemark recover trace.dat");
+	assert_contains(run("tracemark info trace.dat").err, "could not make its ring");
+}
+
 TEST_IF(an_overrun_is_a_gap_and_spoils_the_rows_that_it_touches, needs_recording)
 {
 	const struct result result = run(RECORD " -b 128 --no-default-events -- " ON_ONE_CPU HITCHES
