@@ -15,6 +15,7 @@ libcore_a_SOURCES += \
 	format/machine_counter.h \
 	format/marked_stack.c \
 	format/marked_stack.h \
+	format/marker_overhead.h \
 	format/marker_text.h \
 	format/omission.c \
 	format/omission.h \
@@ -24,4 +25,5 @@ libcore_a_SOURCES += \
 	format/ring_page.h \
 	format/stack_tables.c \
 	format/stack_tables.h \
+	format/stand_in.h \
 	format/trigger.h

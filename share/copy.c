@@ -177,6 +177,7 @@ void copy_finish(struct copy *copy)
 	buffer_finish(&copy->begins);
 	map_finish(&copy->listed);
 	map_finish(&copy->timelines);
+	map_finish(&copy->end_names);
 	map_finish(&copy->authors);
 	map_finish(&copy->open_begins);
 	names_finish(&copy->names);

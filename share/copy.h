@@ -41,6 +41,7 @@ struct copy {
 	struct map listed;  /* by thread id: the first thread that had it in the copy */
 	ARRAY(const struct thread *) threads; /* those, in order */
 	struct map timelines; /* struct timeline_name, by the hash of the old text */
+	struct map end_names; /* struct end_name, of zones with long names, by thread and id */
 
 	ARRAY(struct copied_site) sites; /* by old index */
 	struct buffer site_table;

@@ -13,6 +13,10 @@ struct copied_site {
 	bool is_tried, is_copied, is_plain;
 };
 
+struct end_name {
+	const struct name *name;
+};
+
 void copy_load_sites(struct copy *copy)
 {
 	struct cursor table = batch_site_table(copy->file->catalog->private_parts);
@@ -177,6 +181,30 @@ static void add_print(struct copy *copy, const struct dat_record *record, struct
 			 (struct text){ (const char *)copy->record, start + length + 2 });
 }
 
+/* gpuvis labels a zone with its end, so one that loses its name gets that of its begin. */
+static struct text scrub_and_name_ends(struct copy *copy, const struct thread *thread,
+				       struct text old)
+{
+	const struct text text = scrub_marker(copy->scrubber, old, &copy->text);
+	struct zone_half half;
+	struct end_name *known;
+
+	if (split_cut_end(old, &half) &&
+	    (known = map_get(&copy->end_names, thread->index, half.id))) {
+		buffer_clear(&copy->text);
+		buffer_printf(&copy->text, "%s\t%.*s", known->name->data, TEXT_ARGS(half.syntax));
+		return buffer_text(&copy->text);
+	}
+	if (!split_begin(old, &half) || half.name.length < SHORTEST_CUT_NAME)
+		return text;
+	known = map_get(&copy->end_names, thread->index, half.id);
+	if (!known && (known = arena_allocate(&copy->arena, sizeof(*known), copy->error)))
+		map_put(&copy->end_names, thread->index, half.id, known, copy->error);
+	if (known)
+		known->name = intern(copy, split_begin(text, &half) ? half.name : TEXT(""));
+	return text;
+}
+
 void copy_marker(struct copy *copy, enum event_fate fate, const struct dat_record *record)
 {
 	const bool is_batched = record->extent->cpu >= copy->layout.cpus;
@@ -204,7 +232,7 @@ void copy_marker(struct copy *copy, enum event_fate fate, const struct dat_recor
 	}
 	if (fate == EVENT_BATCHED_ZONE && copy_batched_zone(copy, record))
 		return;
-	text = scrub_marker(copy->scrubber, old_text(copy, fate, record, room), &copy->text);
+	text = scrub_and_name_ends(copy, record->thread, old_text(copy, fate, record, room));
 	shared_stacks_copy_marked(&copy->stacks, text);
 	if (is_batched) {
 		text.length = MIN(text.length, copy->layout.page_size - BATCH_OVERHEAD);

@@ -38,6 +38,28 @@ static bool split_marker(struct text marker, struct marker_pieces *pieces)
 	return true;
 }
 
+static bool split_named_end(struct text marker, struct zone_half *end)
+{
+	if (!text_take_until(&marker, '\t', &end->name))
+		return false;
+	end->syntax = marker;
+	return text_take(&marker, TEXT(TRACEMARK_KEY_END)) && text_take_u64(&marker, &end->id) &&
+	       text_equals(text_trim(marker), TEXT(")"));
+}
+
+bool split_cut_end(struct text marker, struct zone_half *end)
+{
+	return split_named_end(marker, end) && end->name.length >= SHORTEST_CUT_NAME;
+}
+
+bool split_begin(struct text marker, struct zone_half *begin)
+{
+	if (!text_take_until(&marker, '\t', &begin->name))
+		return false;
+	begin->syntax = marker;
+	return text_take(&marker, TEXT(TRACEMARK_KEY_BEGIN)) && text_take_u64(&marker, &begin->id);
+}
+
 /* An '=' is escaped only where it could end one of gpuvis's keys. */
 static void put_escaped(struct buffer *out, struct text text)
 {
@@ -109,9 +131,18 @@ struct text scrub_marker(struct scrubber *scrubber, struct text marker, struct b
 {
 	char unescaped[MAX_MARKER_LENGTH], *room = unescaped;
 	struct marker_pieces pieces;
+	struct zone_half end;
 	struct text text;
 
 	buffer_clear(out);
+	if (split_named_end(marker, &end)) {
+		if (end.name.length < SHORTEST_CUT_NAME) {
+			put_escaped(out, scrub_text(scrubber, marker_unescape(end.name, &room)));
+			buffer_put_char(out, '\t');
+		}
+		buffer_put(out, end.syntax);
+		return buffer_text(out);
+	}
 	if (!split_marker(marker, &pieces)) {
 		buffer_put(out, scrub_text(scrubber, marker));
 		return buffer_text(out);

@@ -2,8 +2,10 @@
 #include <inttypes.h>
 
 #include "format/machine_counter.h"
+#include "format/marker_overhead.h"
 #include "format/omission.h"
 #include "format/private_option.h"
+#include "format/process_fate.h"
 #include "share/copy.h"
 #include "share/markers.h"
 
@@ -32,6 +34,29 @@ static struct text program_of(struct text command)
 	return end == '\'' && command.length && command.data[0] != ' ' ? TEXT("") : word;
 }
 
+/* NULL unless the file has a thread with that id, and it is kept. */
+static const struct thread *kept_thread(struct copy *copy, uint32_t tid)
+{
+	const struct thread *thread = thread_if_known(copy->file->catalog, (int32_t)tid);
+
+	return thread && thread_role(copy->programs, thread) == ROLE_KEPT ? thread : NULL;
+}
+
+static void put_overhead(struct copy *copy, struct text remark, struct buffer *out)
+{
+	const struct thread *thread;
+	uint64_t percent, tid;
+
+	if (!marker_overhead_parse(remark, &percent, &tid) ||
+	    !(thread = kept_thread(copy, (uint32_t)tid)))
+		return;
+	copy_list_thread(copy, thread);
+	put_string(out, TEXT(MARKER_OVERHEAD_FACT));
+	buffer_printf(out, OVERHEAD_FORMAT, percent, tid,
+		      public_name(copy->programs, thread)->data);
+	buffer_put_char(out, '\0');
+}
+
 static void put_facts(struct copy *copy, struct cursor part, struct buffer *out)
 {
 	const size_t start = part_open(out, PART_HOST_FACTS);
@@ -42,6 +67,8 @@ static void put_facts(struct copy *copy, struct cursor part, struct buffer *out)
 		if (text_equals(key, TEXT("command"))) {
 			put_string(out, key);
 			put_string(out, scrub_path(copy->scrubber, program_of(value)));
+		} else if (text_equals(key, TEXT(MARKER_OVERHEAD_FACT))) {
+			put_overhead(copy, value, out);
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(shared_facts); i++) {
 			if (text_equals(key, text_of(shared_facts[i]))) {
@@ -85,18 +112,40 @@ static void put_trigger(const struct copy *copy, struct cursor part, struct buff
 	trigger_put_part(out, &trigger);
 }
 
+/* A program that ended after the cut was running at the cut's end. */
+static void put_fates(struct copy *copy, struct cursor part, struct buffer *out)
+{
+	const size_t start = part_open(out, PART_FATES);
+
+	for (struct process_fate fate; process_fate_read(&part, &fate);) {
+		if (!kept_thread(copy, fate.pid))
+			continue;
+		if (fate.time > copy->to)
+			fate = (struct process_fate){ copy->to, fate.pid, FATE_RUNNING };
+		buffer_put_bytes(out, &fate, sizeof(fate));
+	}
+	part_close(out, start);
+}
+
+/* With a command, the recorder looks at no other processes than those that this started. */
 static void put_omission(struct copy *copy, struct cursor part, struct buffer *out)
 {
+	struct omission old, omission;
 	const struct thread *process;
-	struct omission omission;
+	struct text name;
 
-	if (!omission_read_part(part, &omission))
+	if (!omission_read_part(part, &old))
 		return;
-	process = thread_if_known(copy->file->catalog, (int32_t)omission.pid);
-	if (!process || thread_role(copy->programs, process) != ROLE_KEPT)
+	process = kept_thread(copy, old.pid);
+	if (!process && !copy->programs->facts->command)
 		return;
-	strncpy(omission.name, public_name(copy->programs, process)->data,
-		sizeof(omission.name) - 1);
+	name = process ? name_text(public_name(copy->programs, process))
+		       : scrub_text(copy->scrubber, text_of(old.name));
+	name.length = MIN(name.length, sizeof(omission.name) - 1);
+	omission = (struct omission){ old.pid, old.reason, "" };
+	if (name.length)
+		memcpy(omission.name, name.data, name.length);
+	inventory_add(copy->inventory, NAMED_PROGRAMS, name);
 	omission_put_part(out, &omission);
 }
 
@@ -175,6 +224,8 @@ void copy_put_parts(struct copy *copy, struct buffer *out)
 			put_command(copy, tag, part, out);
 		else if (tag == PART_MACHINE_COUNTER)
 			put_counter(copy, part, out);
+		else if (tag == PART_FATES)
+			put_fates(copy, part, out);
 		else if (tag == PART_OMISSION)
 			put_omission(copy, part, out);
 		else if (tag == PART_TRIGGER)

@@ -4,18 +4,22 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "analysis/frames/verdicts/breakdown.h"
+#include "common/units.h"
+#include "format/private_option.h"
+#include "format/process_fate.h"
+#include "format/stand_in.h"
+
 /* Ids are used again, so in a damaged trace the line of a thread's creators may be a circle. */
 #define MOST_GENERATIONS 256
 /* What /proc shows of a worker beyond this is its queue, which may be named after a device. */
 #define LONGEST_KERNEL_NAME 15
+/* A program marks on after it was last seen, but one that ended long ago has given up its id. */
+#define OLDEST_SIGHTING NS_PER_S
 
 struct public_thread {
 	enum thread_role role; /* 0 until it is decided */
 	const struct name *name;
-};
-
-struct hidden_program {
-	size_t number, thread_names;
 };
 
 /* No event says which threads are the kernel's, and most began before the trace. */
@@ -81,6 +85,7 @@ static const char *const kernel_names[] = {
 void programs_finish(struct programs *programs)
 {
 	free(programs->threads.items);
+	map_finish(&programs->launched);
 	map_finish(&programs->hidden);
 	map_finish(&programs->hidden_threads);
 	names_finish(&programs->names);
@@ -121,6 +126,31 @@ static bool descends_from(const struct thread *thread, const struct thread *ance
 	return false;
 }
 
+void programs_read_launched(struct programs *programs, struct cursor parts)
+{
+	struct process_fate fate;
+	struct cursor part;
+
+	for (uint32_t tag; programs->facts->command && part_next(&parts, &tag, &part);)
+		while (tag == PART_FATES && process_fate_read(&part, &fate))
+			if (fate.time >= programs->facts->start - OLDEST_SIGHTING)
+				map_put(&programs->launched, fate.pid, 0, programs,
+					programs->scrubber->error);
+}
+
+/* Whether the line of its creators, as far as the file shows it, begins with a launched program. */
+static bool is_launched(const struct programs *programs, const struct thread *thread)
+{
+	for (int i = 0; i < MOST_GENERATIONS; i++) {
+		const struct thread *process = thread->leader ? thread->leader : thread;
+
+		if (!process->creator)
+			return map_get(&programs->launched, (uint32_t)process->tid, 0);
+		thread = process->creator;
+	}
+	return false;
+}
+
 bool keep_rules_match(struct programs *programs, const char *name, bool is_event)
 {
 	bool any = false;
@@ -138,7 +168,8 @@ bool keep_rules_match(struct programs *programs, const char *name, bool is_event
 static enum thread_role decide_role(struct programs *programs, const struct thread *thread)
 {
 	bool is_kept = descends_from(thread, programs->facts->command, true) ||
-		       descends_from(thread, programs->main_thread, false);
+		       descends_from(thread, programs->main_thread, false) ||
+		       is_launched(programs, thread);
 
 	if (process_name(thread))
 		is_kept |= keep_rules_match(programs, process_name(thread)->data, false);
@@ -159,44 +190,32 @@ enum thread_role thread_role(struct programs *programs, const struct thread *thr
 	return known ? known->role : ROLE_HIDDEN;
 }
 
-/* Processes with one name are one program. */
-static struct hidden_program *hidden_program_of(struct programs *programs,
-						const struct thread *process)
+/* Verdicts add up threads whose names differ only in digits, so those must share a number. */
+static size_t number_of(struct programs *programs, struct map *numbers, const struct thread *thread)
 {
 	struct error *error = programs->scrubber->error;
-	const uint64_t key = process->name ? process->name->index : process->index;
-	struct hidden_program *program = map_get(&programs->hidden, !process->name, key);
+	const uint64_t key = thread_key(thread);
+	size_t *number = map_get(numbers, key, 0);
 
-	if (!program && (program = arena_allocate(&programs->arena, sizeof(*program), error))) {
-		program->number = programs->hidden.count + 1;
-		map_put(&programs->hidden, !process->name, key, program, error);
+	if (!number && (number = arena_allocate(&programs->arena, sizeof(*number), error))) {
+		*number = numbers->count + 1;
+		map_put(numbers, key, 0, number, error);
 	}
-	return program;
+	return number ? *number : 0;
 }
 
-/* Verdicts add up threads by their names, so those that differed must still differ. */
 static const struct name *hidden_name(struct programs *programs, const struct thread *thread)
 {
 	const struct thread *process = thread->leader ? thread->leader : thread;
-	struct hidden_program *program = hidden_program_of(programs, process);
-	struct error *error = programs->scrubber->error;
-	char text[64] = "";
-	size_t *number;
+	const size_t program = number_of(programs, &programs->hidden, process);
+	char text[64];
 
-	if (program && (!thread->name || thread->name == process->name)) {
-		snprintf(text, sizeof(text), "process %zu", program->number);
-	} else if (program) {
-		number = map_get(&programs->hidden_threads, program->number, thread->name->index);
-		if (!number &&
-		    (number = arena_allocate(&programs->arena, sizeof(*number), error))) {
-			*number = ++program->thread_names;
-			map_put(&programs->hidden_threads, program->number, thread->name->index,
-				number, error);
-		}
-		snprintf(text, sizeof(text), "process %zu.%zu", program->number,
-			 number ? *number : 0);
-	}
-	return names_intern(&programs->names, text_of(text), error);
+	if (!thread->name || thread_key(thread) == thread_key(process))
+		snprintf(text, sizeof(text), STAND_IN_PREFIX "%zu", program);
+	else
+		snprintf(text, sizeof(text), STAND_IN_PREFIX "%zu.%zu", program,
+			 number_of(programs, &programs->hidden_threads, thread));
+	return names_intern(&programs->names, text_of(text), programs->scrubber->error);
 }
 
 const struct name *public_name(struct programs *programs, const struct thread *thread)

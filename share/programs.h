@@ -1,6 +1,7 @@
 /* Whose threads a shared file may name, and what it calls the others. */
 #pragma once
 
+#include "common/cursor.h"
 #include "common/map.h"
 #include "parser/model.h"
 #include "share/scrubber.h"
@@ -27,12 +28,17 @@ struct programs {
 		*main_thread; /* of a process that is kept beside the command; or NULL */
 
 	ARRAY(struct public_thread) threads; /* by index */
-	struct map hidden;		     /* struct hidden_program, by its name */
-	struct map hidden_threads;	     /* their names, by program and true name */
+	struct map launched;		     /* a set of process ids */
+	struct map hidden, hidden_threads;   /* their numbers, by thread_key() */
 	struct names names;
 	struct arena arena;
 };
 
+/*
+ * A snapshot, or a recording of markers alone, does not show the command's forks. But only what
+ * the command started can have attached to its recorder. Call this before asking for any role.
+ */
+void programs_read_launched(struct programs *programs, struct cursor private_parts);
 void programs_finish(struct programs *programs);
 
 enum thread_role thread_role(struct programs *programs, const struct thread *thread);

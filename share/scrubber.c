@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "analysis/frames/verdicts/sites.h"
+#include "format/marker_text.h"
 
 #define SHORTEST_WORD 2
 /* A word of this length is replaced inside other words too. */
@@ -139,6 +140,9 @@ void scrubber_find_users(struct scrubber *scrubber, struct text bytes)
 				continue;
 			start = skip_while(bytes, after, is_separator);
 			end = skip_while(bytes, start, is_name_character);
+			/* A zone's end may have only the start of a word that its begin has. */
+			if (text_starts_with(text_skip(bytes, end), TEXT("\t" TRACEMARK_KEY_END)))
+				continue;
 			while (end > start && bytes.data[end - 1] == '.')
 				end--;
 			scrubber_add_user(scrubber,

@@ -60,6 +60,7 @@ static void choose_program(struct share *share)
 		share->frames.summaries.count ? share->frames.summaries.items[0].set : NULL;
 	const bool is_pointed_at = request->frame != NO_FRAME || names_source(&request->frames);
 
+	programs_read_launched(&share->programs, share->file->catalog->private_parts);
 	if (set &&
 	    (!share->programs.facts->command || (is_pointed_at && set->kind != SOURCE_FLIPS)))
 		share->programs.main_thread = set->thread;

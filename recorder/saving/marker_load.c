@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "common/units.h"
+#include "format/marker_overhead.h"
 #include "format/private_option.h"
 
 #define WORST_SHARE 0.1
@@ -71,10 +72,9 @@ struct marker_overhead marker_load_judge(const struct marker_load *load, int64_t
 	if (!worst)
 		return overhead;
 	named = map_get(&threads->by_tid, worst->tid, 0);
-	snprintf(
-		overhead.text, sizeof(overhead.text),
-		"text markers took about %.0f%% of the time of thread %u (%s); --markers batch is far cheaper",
-		100 * share_of(worst, cost_ns), worst->tid, named ? named->name : "");
+	snprintf(overhead.text, sizeof(overhead.text), OVERHEAD_FORMAT,
+		 (uint64_t)(200 * share_of(worst, cost_ns) + 1) / 2, (uint64_t)worst->tid,
+		 named ? named->name : "");
 	part_begin(parts, PART_HOST_FACTS, sizeof(key) + strlen(overhead.text) + 1);
 	buffer_put_bytes(parts, key, sizeof(key));
 	buffer_put_bytes(parts, overhead.text, strlen(overhead.text) + 1);

@@ -103,6 +103,15 @@ TEST_LOOP_IF(a_marked_child_that_outlives_its_launcher_is_recorded, 2 * ARRAY_SI
 	ck_assert_str_eq(zone_counts(), _i / 2 ? "10 orphan 1\n" : "10 worker 1\n");
 }
 
+TEST(a_shared_file_keeps_a_launched_program_whose_fork_it_lacks)
+{
+	output_of(RECORD_SMALL " --markers batch -o launched.dat -- sh -c '" BATCHED
+			       " flood 10 1; true'");
+	output_of(
+		"tracemark share launched.dat -o once.dat && tracemark share once.dat -o trace.dat");
+	ck_assert_str_eq(zone_counts(), "10 worker 1\n");
+}
+
 #define UNTIL_RELEASED "(" AWAIT("release") ") >/dev/null 2>&1"
 
 TEST(a_daemon_without_markers_is_not_waited_for)

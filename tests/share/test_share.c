@@ -1,6 +1,7 @@
 /* A shared file is a cut of its original that gives the same answers. */
 #include <sys/stat.h>
 
+#include "common/memory.h"
 #include "tests/analysis/stage.h"
 
 #define SHARED "shared.dat"
@@ -90,6 +91,38 @@ TEST(a_verdict_names_neither_another_program_nor_its_zones)
 	assert_contains(
 		rows_of(SHARED, "frames", "index verdict"),
 		"100|blocked 50.0 ms, waiting for thread \"process 1\", which was running\n");
+}
+END_TEST
+
+TEST(hidden_threads_are_added_up_as_their_true_names_were)
+{
+	static const struct {
+		const char *name;
+		int ms;
+	} rivals[] = { { "cc1", 15 }, { "linker", 20 }, { "cc2", 14 } };
+	struct datgen *gen = stage_open();
+
+	stage_usual_frames(100);
+	for (int i = 0; i < (int)ARRAY_SIZE(rivals); i++) {
+		datgen_thread(gen, 50 + i, 50 + i, rivals[i].name);
+		datgen_at(gen, stage_time, 0, GAME);
+		datgen_event(gen, "sched_switch", "game|%d|120|0|%s|%d|120", GAME, rivals[i].name,
+			     50 + i);
+		stage_time += (uint64_t)rivals[i].ms * MS;
+		datgen_at(gen, stage_time++, 0, 50 + i);
+		datgen_event(gen, "sched_switch", "%s|%d|120|1|game|%d|120", rivals[i].name, 50 + i,
+			     GAME);
+	}
+	stage_frame();
+	stage_usual_frames(100);
+	stage_close();
+	assert_contains(rows_of(TRACE, "frames", "index verdict"),
+			"100|preempted 29.0 ms, kept off its CPU by thread \"cc1\"");
+	for (int i = 0; i < 2; i++) {
+		output_of("tracemark share " TRACE " %s -o " SHARED, i ? "--frame 100" : "");
+		assert_contains(rows_of(SHARED, "frames", "index verdict"),
+				"100|preempted 29.0 ms, kept off its CPU by thread \"process ");
+	}
 }
 END_TEST
 

@@ -124,7 +124,9 @@ static void plant_in_private_option(struct datgen *gen, bool big_endian)
 	next_part(16);
 	PUT_TEXT(
 		"command\0'/SECRET games/game' --password SECRET\0kernel\0Linux 6.1-hyrule x86_64\0"
-		"SECRET key\0SECRET value\0");
+		"SECRET key\0SECRET value\0"
+		"marker_overhead\0text markers took about 12% of the time of thread 20 (SECRETspy)\0"
+		"marker_overhead\0text markers took about 34% of the time of thread 11 (SECRETold)\0");
 	next_part(18);
 	put_number(START + 1000 * MS, 8);
 	PUT_WORDS(GAME, 0);
@@ -152,6 +154,9 @@ static void plant_in_private_option(struct datgen *gen, bool big_endian)
 	PUT_TEXT("/SECRET-saves/slot.sav\t[tm i save]");
 	put_earlier_zone(SPY, "SECRET zone", "SECRET.c", "SECRET thread");
 	put_earlier_zone(GAME, "session", "/SECRET-open/main.c", "game");
+	next_part(40);
+	PUT_WORDS(99, 5);
+	PUT_TEXT("zelda's\0SECRET..");
 	next_part(58);
 	PUT_WORDS(SPY);
 	PUT_TEXT("SECRET (begin_ctx=1)");
@@ -258,6 +263,14 @@ static void plant_in_events(struct datgen *gen, uint64_t time)
 		{ WORKER, "print", "heap\t[tm a a 7f00 10 12 SECRET-heap/heap.c]" },
 		{ WORKER, "print", "pass\t[tm g z 1 2 queue\\t 12 ../SECRET-gpu/pass.c]" },
 		{ WORKER, "print", "calls\t[tm h b 1 12 /SECRET-calls/calls.c]" },
+		{ WORKER, "print",
+		  "load clients/SECRET/unreleased/assets/levels/chapter_one/forest.pak\t(begin_ctx=5) [tm x a.c:1]" },
+		{ WORKER, "print",
+		  "load clients/SECRET/unreleased/assets/levels/chapter_on\t(end_ctx=5)" },
+		{ WORKER, "print",
+		  "open /mnt/work/projects/with/quite/a/long/x/SECRET.game\t(end_ctx=6)" },
+		{ WORKER, "print",
+		  "a label that is cut within a user's name, at /home/simul\t(end_ctx=7)" },
 		{ GAME, "task_newtask", "12|game|0" },
 		{ TOOL, "task_rename", "12|game|tool" },
 		{ TOOL, "sched_process_exec", "/SECRET-bin/tool|12|12" },
@@ -355,6 +368,11 @@ TEST_LOOP(no_secret_reaches_the_shared_file, 2 * SHAPES)
 			"1320000000|cgroup group-10 throttled (us)|7\n");
 	assert_contains(output_of("tracemark info " SHARED), "Linux host 6.1 x86_64");
 	assert_contains(output_of("tracemark info " SHARED), ".../slot.sav");
+	output_of("grep -qaF 'load .../forest.pak\t(end_ctx=5)' " SHARED);
+	assert_contains(output_of("tracemark report " SHARED),
+			"34% of the time of thread 11 (worker); --markers batch");
+	assert_contains(run("tracemark info " SHARED).err,
+			"process 99 (user's) are left out: it has file capabilities");
 }
 END_TEST
 
@@ -382,7 +400,7 @@ TEST(it_prints_what_the_file_still_names)
 	printed = output_of("tracemark share " TRACE " -o " SHARED);
 	assert_contains(printed, ", frames 0 to 39\n");
 	assert_contains(printed, "command: game\n");
-	assert_contains(printed, "  programs        game, tool\n");
+	assert_contains(printed, "  programs        user's, game, tool\n");
 	assert_contains(printed, "  threads         worker\n");
 	assert_contains(printed, "  kernel threads  kworker/u8:1\n");
 	assert_contains(printed, "hrtimer_wakeup");
