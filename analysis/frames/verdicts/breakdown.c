@@ -1,5 +1,7 @@
 #include "analysis/frames/verdicts/breakdown.h"
 
+#include "format/stand_in.h"
+
 /* A frame with more distinct zones than this is judged on those that fit. */
 #define MAX_SHARES (64 * 1024)
 
@@ -66,6 +68,8 @@ uint64_t thread_key(const struct thread *thread)
 {
 	if (!thread)
 		return 0;
+	if (stand_in_kind(name_text(thread->name)))
+		return hash_pair(0, stand_in_kind(name_text(thread->name)));
 	return thread->name ? hash_without_numbers(name_text(thread->name)) + 1
 			    : ~(uint64_t)thread->index;
 }
