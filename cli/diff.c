@@ -87,6 +87,7 @@ static const struct option_row options[] = {
 	{ INCLUDES(filter_options, struct diff, options) },
 	{ INCLUDES(zone_options, struct diff, options) },
 	{ INCLUDES(input_options, struct diff, options) },
+	{ INCLUDES(symbol_options, struct diff, options) },
 	{ 0 },
 };
 

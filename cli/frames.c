@@ -55,6 +55,7 @@ static const struct option_row options[] = {
 	{ "fail-if", 0, "RULE", FAIL_IF_HELP, .take = summary_take_rule },
 	{ INCLUDES(filter_options, struct summary_run, reading) },
 	{ INCLUDES(input_options, struct summary_run, reading) },
+	{ INCLUDES(symbol_options, struct summary_run, reading) },
 	{ INCLUDES(zone_options, struct summary_run, reading), .visibility = OPTION_HIDDEN },
 	{ "html", 0, "OUT", NULL, .take = summary_refuse_html, .visibility = OPTION_HIDDEN },
 	{ 0 },
