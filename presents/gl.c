@@ -6,27 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "presents/mark.h"
-
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
-
-/*
- * A process may hold several functions of one name: libGL's, libGLX's, an overlay's, ANGLE's.
- * Each gets a wrapper that calls exactly it, so that those which call each other cannot loop.
- */
-#define SLOTS 6
-#define FOR_EACH_SLOT(X, ...) \
-	X(0, __VA_ARGS__)     \
-	X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__)
-
-struct hook {
-	const char *name;
-	void *wrappers[SLOTS];
-	void *targets[SLOTS];
-	void *behind_symbol; /* the wrapper of what our own symbol hides */
-};
+#include "presents/gl.h"
+#include "presents/gl_timing.h"
 
 typedef void *dlsym_function(void *handle, const char *name);
 
@@ -46,11 +27,25 @@ static void *wrap_by_name(const char *name, void *target);
 #define LOOK_UP_PARAMETERS (const char *wanted)
 #define LOOK_UP_ARGUMENTS (wanted)
 
+static void begin_swap(struct present *present)
+{
+	present_begin(present, API_GL);
+	if (present->is_frame)
+		gl_timing_before_swap(present->call);
+}
+
+static void end_swap(const struct present *present)
+{
+	present_end(present);
+	if (present->is_frame)
+		gl_timing_after_swap();
+}
+
 #define BEGIN_PRESENT(name, surface)                                             \
-	__attribute__((cleanup(present_end))) struct present present = {         \
+	__attribute__((cleanup(end_swap))) struct present present = {         \
 		.call = (name), .surfaces = { (uintptr_t)(surface) }, .count = 1 \
 	};                                                                       \
-	present_begin(&present, API_GL)
+	begin_swap(&present)
 
 static uint32_t egl_result(struct present *present, uint32_t succeeded)
 {
@@ -88,36 +83,44 @@ static int64_t glx_result(struct present *present, int64_t swap_count)
 	X(eglSwapBuffersWithDamageKHR, uint32_t, EGL_DAMAGE, EGL_PRESENT) \
 	X(eglSwapBuffersWithDamageEXT, uint32_t, EGL_DAMAGE, EGL_PRESENT)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
-#define DEFINE_WRAPPER(slot, name, type, parameters, arguments, body)                   \
-	static type name##_##slot parameters                                            \
-	{                                                                               \
-		body(#name, ((name##_type *)LOAD(name##_hook.targets[slot]))arguments); \
-	}
-#define LIST_WRAPPER(slot, name) name##_##slot,
-#define DEFINE_HOOK(function, type, shape, body)                                                   \
-	typedef type function##_type shape##_PARAMETERS;                                           \
-	static struct hook function##_hook;                                                        \
-	FOR_EACH_SLOT(DEFINE_WRAPPER, function, type, shape##_PARAMETERS, shape##_ARGUMENTS, body) \
-	static struct hook function##_hook = {                                                     \
-		.name = #function, .wrappers = { FOR_EACH_SLOT(LIST_WRAPPER, function) }           \
-	};
-/* NOLINTEND(bugprone-macro-parentheses) */
-#define LIST_HOOK(function, ...) &function##_hook,
-
 FOR_EACH_SYMBOL(DEFINE_HOOK)
 FOR_EACH_EXTENSION(DEFINE_HOOK)
-static struct hook *const hooks[] = { FOR_EACH_SYMBOL(LIST_HOOK) FOR_EACH_EXTENSION(LIST_HOOK) };
+static struct hook *const hooks[] = { FOR_EACH_SYMBOL(LIST_HOOK) FOR_EACH_EXTENSION(LIST_HOOK) NULL };
+#ifdef PRESENTS_ONLY
+struct hook *const gl_call_hooks[] = { NULL };
+#endif
 
 /* ---- Handing out wrappers ---- */
 
-/* Without strcmp(): a sanitizer calls dlsym() before its own strcmp() works. */
+/* What follows `start` in `text`, or NULL. A sanitizer calls dlsym() before its strcmp() works. */
+static const char *after(const char *text, const char *start)
+{
+	for (; *start; start++)
+		if (*text++ != *start)
+			return NULL;
+	return text;
+}
+
+static bool is_suffix(const char *rest)
+{
+	static const char suffixes[][4] = { "", "ARB", "EXT", "KHR", "OES" };
+
+	for (size_t i = 0; rest && i < ARRAY_SIZE(suffixes); i++)
+		if (after(rest, suffixes[i]) && after(suffixes[i], rest))
+			return true;
+	return false;
+}
+
 static struct hook *hook_named(const char *name)
 {
-	for (size_t i = 0; name && i < ARRAY_SIZE(hooks); i++)
-		for (size_t at = 0; name[at] == hooks[i]->name[at]; at++)
-			if (!name[at])
-				return hooks[i];
+	if (!name || (!after(name, "gl") && !after(name, "egl")))
+		return NULL;
+	for (struct hook *const *hook = hooks; *hook; hook++)
+		if (after(name, (*hook)->name) && after((*hook)->name, name))
+			return *hook;
+	for (struct hook *const *hook = gl_call_hooks; *hook; hook++)
+		if (is_suffix(after(name, (*hook)->name)))
+			return *hook;
 	return NULL;
 }
 
@@ -218,34 +221,29 @@ static void *find_hidden(const char *name, const void *caller)
 	return found;
 }
 
-static void *behind_symbol(struct hook *hook, const void *caller)
+void *gl_find_in_libraries(const char *name)
 {
-	/* For a plugin that jumped here, and so left no return address of its own. */
-	static const char *const libraries[] = { "libGL.so.1", "libGLX.so.0", "libEGL.so.1",
-						 "libEGL.so" };
-	void *found = LOAD(hook->behind_symbol);
+	static const char *const libraries[] = { "libGL.so.1",	   "libGLX.so.0",
+						 "libEGL.so.1",	   "libEGL.so",
+						 "libOpenGL.so.0", "libGLESv2.so.2" };
+	void *found = NULL;
 
-	if (found)
-		return found;
-	found = find_hidden(hook->name, caller);
 	for (size_t i = 0; !found && i < ARRAY_SIZE(libraries); i++)
-		found = find_in_loaded(libraries[i], hook->name);
+		found = find_in_loaded(libraries[i], name);
 	dlerror();
-	found = wrap(hook, found);
-	STORE(hook->behind_symbol, found);
 	return found;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define DEFINE_SYMBOL(name, type, shape, body)                                                \
-	EXPORTED name##_type name;                                                            \
-	type name shape##_PARAMETERS                                                          \
-	{                                                                                     \
-		name##_type *next = behind_symbol(&name##_hook, __builtin_return_address(0)); \
-                                                                                              \
-		return next ? next shape##_ARGUMENTS : (type)0;                               \
-	}
-/* NOLINTEND(bugprone-macro-parentheses) */
+void *gl_find_behind_symbol(struct hook *hook, const void *caller)
+{
+	void *found = find_hidden(hook->name, caller);
+
+	dlerror();
+	/* A plugin that jumped here has left no return address of its own. */
+	found = wrap(hook, found ? found : gl_find_in_libraries(hook->name));
+	STORE(hook->behind_symbol, found);
+	return found;
+}
 
 FOR_EACH_SYMBOL(DEFINE_SYMBOL)
 
@@ -255,14 +253,14 @@ static void *fail_to_find(const char *name)
 	return libc_dlsym()(dlopen("libdl.so.2", RTLD_LAZY), name);
 }
 
-static __attribute__((noinline)) void *look_up(struct hook *hook, void *handle, const void *caller)
+static __attribute__((noinline)) void *look_up(struct hook *hook, void *handle, const char *name, const void *caller)
 {
-	void *found = next_dlsym()(handle, hook->name);
+	void *found = next_dlsym()(handle, name);
 
 	/* Our symbols must not make a program believe that it has GL. */
-	if (found && is_ours(found) && !find_hidden(hook->name, caller) &&
-	    libc_dlsym()(RTLD_DEFAULT, hook->name) == found)
-		return fail_to_find(hook->name);
+	if (found && is_ours(found) && !find_hidden(name, caller) &&
+	    libc_dlsym()(RTLD_DEFAULT, name) == found)
+		return fail_to_find(name);
 	found = wrap(hook, found);
 	if (found)
 		dlerror();
@@ -281,6 +279,6 @@ EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
 	struct hook *hook = handle == RTLD_NEXT ? NULL : hook_named(name);
 
 	if (hook)
-		return look_up(hook, handle, __builtin_return_address(0));
+		return look_up(hook, handle, name, __builtin_return_address(0));
 	TAIL_CALL return next_dlsym()(handle, name);
 }

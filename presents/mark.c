@@ -71,3 +71,28 @@ void present_end(const struct present *present)
 	if (present->is_frame)
 		TRACEMARK_TAG(present->call, "R%s", list_surfaces(list, present, present->failed));
 }
+
+bool mark_is_active(void)
+{
+	return tracemark_active();
+}
+
+uint64_t mark_call_begin(const char *name)
+{
+	return name && tracemark_active() ? TRACEMARK_MARK(SCOPE, 0, name) : 0;
+}
+
+void mark_call_end(const uint64_t *zone)
+{
+	tracemark_leave(zone);
+}
+
+void mark_duration(const char *name, uint64_t ns)
+{
+	TRACEMARK_DURATION(ns, "%s", name);
+}
+
+void mark_gpu_tag(const char *text, const char *arguments)
+{
+	TRACEMARK_TAG(text, "g %s", arguments);
+}

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 #define EXPORTED __attribute__((visibility("default")))
 
 enum graphics_api {
@@ -31,3 +34,11 @@ struct present {
 /* These bracket the call. */
 void present_begin(struct present *present, enum graphics_api api);
 void present_end(const struct present *present);
+
+/* The rest serves `--graphics`. A call's name must be a literal, and a NULL one makes no zone. */
+bool mark_is_active(void);
+uint64_t mark_call_begin(const char *name);
+void mark_call_end(const uint64_t *zone);
+void mark_duration(const char *name, uint64_t ns);
+/* "TEXT<tab>[tm g ARGUMENTS]" */
+void mark_gpu_tag(const char *text, const char *arguments);

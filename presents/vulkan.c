@@ -7,10 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vk_layer.h>
-
 #include "presents/mark.h"
+#include "presents/vulkan_graphics.h"
 
 #define INTERFACE_VERSION 2
 
@@ -19,6 +17,7 @@ struct link {
 	struct link *older;
 	const void *key;
 	VkInstance instance;
+	bool has_debug_utils;
 	PFN_vkGetInstanceProcAddr get_instance_address;
 	PFN_vkDestroyInstance destroy_instance;
 	PFN_vkGetDeviceProcAddr get_device_address;
@@ -39,12 +38,6 @@ struct swapchain {
 static struct link *newest;
 static struct swapchain *newest_swapchain;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* An instance shares this with its physical devices, and a device with its queues. */
-static const void *key_of(const void *handle)
-{
-	return *(const void *const *)handle;
-}
 
 static void add_link(struct link *link, const void *handle)
 {
@@ -73,8 +66,8 @@ static struct link find_link(const void *handle, bool removes)
 	return found;
 }
 
-/* The loader's list of the layers below us, which each layer shortens in place. */
-static void *find_chain(const void *extensions, VkStructureType type)
+/* What the loader adds, such as the list of the layers below us, which each shortens in place. */
+static void *find_chain(const void *extensions, VkStructureType type, VkLayerFunction function)
 {
 	union {
 		const VkLayerInstanceCreateInfo *info; /* a device's begins alike */
@@ -82,7 +75,7 @@ static void *find_chain(const void *extensions, VkStructureType type)
 	} chain = { extensions };
 
 	while (chain.info &&
-	       (chain.info->sType != type || chain.info->function != VK_LAYER_LINK_INFO))
+	       (chain.info->sType != type || chain.info->function != function))
 		chain.info = chain.info->pNext;
 	return chain.writable;
 }
@@ -92,7 +85,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
 						      VkInstance *instance)
 {
 	VkLayerInstanceCreateInfo *chain =
-		find_chain(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+		find_chain(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
 	struct link *link = chain ? calloc(1, sizeof(*link)) : NULL;
 	PFN_vkGetInstanceProcAddr next;
 	VkResult result;
@@ -101,7 +94,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
 		return VK_ERROR_INITIALIZATION_FAILED;
 	next = chain->u.pLayerInfo->pfnNextGetInstanceProcAddr;
 	chain->u.pLayerInfo = chain->u.pLayerInfo->pNext;
-	result = ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(info, allocator, instance);
+	result = graphics_create_instance((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"), info, allocator, instance, &link->has_debug_utils);
 	if (result != VK_SUCCESS) {
 		free(link);
 		return result;
@@ -118,20 +111,29 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu,
 						    const VkAllocationCallbacks *allocator,
 						    VkDevice *device)
 {
-	VkLayerDeviceCreateInfo *chain =
-		find_chain(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+	const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
+	VkLayerDeviceCreateInfo *chain = find_chain(info->pNext, type, VK_LAYER_LINK_INFO);
+	const VkLayerDeviceCreateInfo *data = find_chain(info->pNext, type, VK_LOADER_DATA_CALLBACK);
+	const struct link parent = find_link(gpu, false);
 	struct link *link = chain ? calloc(1, sizeof(*link)) : NULL;
 	PFN_vkGetDeviceProcAddr next;
-	PFN_vkCreateDevice create;
+	struct device_origin origin;
 	VkResult result;
 
 	if (!link)
 		return VK_ERROR_INITIALIZATION_FAILED;
 	next = chain->u.pLayerInfo->pfnNextGetDeviceProcAddr;
-	create = (PFN_vkCreateDevice)chain->u.pLayerInfo->pfnNextGetInstanceProcAddr(
-		find_link(gpu, false).instance, "vkCreateDevice");
+	origin = (struct device_origin){
+		.instance = parent.instance,
+		.gpu = gpu,
+		.get_instance_address = chain->u.pLayerInfo->pfnNextGetInstanceProcAddr,
+		.get_device_address = next,
+		.set_loader_data = data ? data->u.pfnSetDeviceLoaderData : NULL,
+		.has_debug_utils = parent.has_debug_utils,
+	};
+	origin.create = (PFN_vkCreateDevice)origin.get_instance_address(parent.instance, "vkCreateDevice");
 	chain->u.pLayerInfo = chain->u.pLayerInfo->pNext;
-	result = create(gpu, info, allocator, device);
+	result = graphics_create_device(&origin, info, allocator, device);
 	if (result != VK_SUCCESS) {
 		free(link);
 		return result;
@@ -155,8 +157,10 @@ static VKAPI_ATTR void VKAPI_CALL destroy_instance(VkInstance instance,
 static VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice device,
 						 const VkAllocationCallbacks *allocator)
 {
-	if (device)
-		find_link(device, true).destroy_device(device, allocator);
+	if (!device)
+		return;
+	graphics_destroy_device(device);
+	find_link(device, true).destroy_device(device, allocator);
 }
 
 /* Call it with the lock. What it points to is NULL if there is none. */
@@ -232,6 +236,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL present(VkQueue queue, const VkPresentInfo
 		if (marks.count == 1 || !info.pResults || info.pResults[i] < VK_SUCCESS)
 			marks.failed |= UINT32_C(1) << i;
 	present_end(&marks);
+	graphics_collect(queue);
 	return result;
 }
 
@@ -250,7 +255,7 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_address(VkDevice devi
 		return (PFN_vkVoidFunction)destroy_swapchain;
 	if (strcmp(name, "vkQueuePresentKHR") == 0 && link.present)
 		return (PFN_vkVoidFunction)present;
-	return link.get_device_address(device, name);
+	return graphics_hook(device, name, link.get_device_address(device, name));
 }
 
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_address(VkInstance instance,
@@ -267,10 +272,12 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_address(VkInstance 
 		{ "vkCreateDevice", (PFN_vkVoidFunction)create_device },
 	};
 
-	for (size_t i = 0; i < sizeof(ours) / sizeof(ours[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
 		if (strcmp(name, ours[i].name) == 0)
 			return ours[i].function;
-	return instance ? find_link(instance, false).get_instance_address(instance, name) : NULL;
+	if (!instance)
+		return NULL;
+	return graphics_hook(NULL, name, find_link(instance, false).get_instance_address(instance, name));
 }
 
 /* The manifest names it. Under its usual name, being preloaded, it would stand in for others'. */
