@@ -143,6 +143,18 @@ static int summarize_flight(const struct record_result *result)
 	return flight->failed && !result->command_status ? STATUS_FAILED : result->command_status;
 }
 
+static void print_graphics(const struct record_options *options, const struct graphics_totals *seen)
+{
+	if (!seen->has_presents)
+		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
+			"left that to a process that was already running, or runs where LD_PRELOAD "
+			"does not reach");
+	if (*seen->untimed)
+		cli_say("%s", seen->untimed);
+	else if (options->marks_graphics && seen->has_presents && !seen->has_jobs)
+		cli_say("no GPU time was measured: no work that was timed had ended in time");
+}
+
 static int record(const struct record_request *request, void (*on_start)(void))
 {
 	const struct record_options *options = &request->options;
@@ -182,10 +194,8 @@ static int record(const struct record_request *request, void (*on_start)(void))
 		return summarize_flight(&result);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
-	if (request->marks_presents && !result.file.totals.has_presents)
-		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
-			"left that to a process that was already running, or runs where LD_PRELOAD "
-			"does not reach, such as in a Flatpak");
+	if (options->marks_presents || options->marks_graphics)
+		print_graphics(options, &result.file.totals.graphics);
 	print_summary(&result);
 	return result.command_status;
 }

@@ -208,7 +208,9 @@ const struct option_row recording_options[] = {
 	{ "keep-arguments", 0, NULL, "store the command's arguments, which may hold passwords",
 	  SETS(struct record_request, options.keeps_arguments) },
 	{ "presents", 0, NULL, "take frames from the command's Vulkan, GLX and EGL presents",
-	  SETS(struct record_request, marks_presents) },
+	  SETS(struct record_request, options.marks_presents) },
+	{ "graphics", 0, NULL, "that, and its GPU time, shader compiles, uploads and waits",
+	  SETS(struct record_request, options.marks_graphics) },
 	{ "sample", 0, "HZ",
 	  "sample the stacks of the command, of -p, or else of the system (default: 999 a "
 	  "second); the next three imply it",
@@ -289,8 +291,8 @@ static bool prepare_environment(struct record_request *request)
 			return false;
 		environ = request->environment.variables.items;
 	}
-	if (request->marks_presents)
-		presents_enable(&request->error);
+	if (options->marks_presents || options->marks_graphics)
+		presents_enable(options, &request->launcher, &request->error);
 	if (is_callers) {
 		options->environment = environ;
 		environ = own;
@@ -327,8 +329,8 @@ int record_request_parse(struct record_request *request, const struct command *c
 		return status;
 	if (options->command && options->pid)
 		return cli_usage_error(request->command, "give a command or -p, not both");
-	if (request->marks_presents && !options->command)
-		return cli_usage_error(request->command, "--presents needs a command to start");
+	if ((options->marks_presents || options->marks_graphics) && !options->command)
+		return cli_usage_error(request->command, "%s needs a command to start", options->marks_graphics ? "--graphics" : "--presents");
 	if (options->command && command == &start_command)
 		return cli_usage_error(command,
 				       "start runs no command; 'tracemark record --ring' does");
@@ -349,6 +351,7 @@ int record_request_parse(struct record_request *request, const struct command *c
 
 void record_request_finish(struct record_request *request)
 {
+	free(request->launcher);
 	flight_request_finish(&request->flight);
 	environment_finish(&request->environment);
 	arena_finish(&request->filters);

@@ -12,7 +12,8 @@ struct record_request {
 	struct record_options options;
 	struct rule_list list; /* the defaults, then the user's */
 	size_t default_count;
-	bool skips_defaults, excludes, ignores_missing, marks_presents;
+	bool skips_defaults, excludes, ignores_missing;
+	char **launcher; /* the command, where --presents has added to it; or NULL */
 	struct flight_request flight;
 	struct file_path output;	/* if it is not as the user gave it */
 	struct environment environment; /* the command's, under sudo */

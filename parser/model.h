@@ -488,6 +488,7 @@ struct trace_facts {
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
 	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */
+	bool has_measured_jobs; /* from `record --graphics` */
 	bool is_from_windows;	   /* so advice on recording must name its tools */
 	bool has_switches;
 	bool shows_exits; /* else a program that has exited looks like one that is silent */

@@ -8,7 +8,8 @@
 
 /*
  * None of these calls takes a float, so passing on enough words passes on their arguments, and one
- * word their result. Too many do no harm. A timeout takes two words on a 32-bit machine.
+ * word their result. Too many do no harm. A timeout takes two words on a 32-bit machine, and the
+ * twins from GL_EXT_direct_state_access take a target too.
  */
 typedef uintptr_t word;
 
@@ -80,20 +81,20 @@ typedef uintptr_t word;
 	X(glTexSubImage1D, word, WORDS_7, ALWAYS) \
 	X(glTexSubImage2D, word, WORDS_9, ALWAYS) \
 	X(glTexSubImage3D, word, WORDS_11, ALWAYS) \
-	X(glTextureSubImage2D, word, WORDS_9, ALWAYS) \
-	X(glTextureSubImage3D, word, WORDS_11, ALWAYS) \
+	X(glTextureSubImage2D, word, WORDS_10, ALWAYS) \
+	X(glTextureSubImage3D, word, WORDS_12, ALWAYS) \
 	X(glCompressedTexImage2D, word, WORDS_8, ALWAYS) \
 	X(glCompressedTexImage3D, word, WORDS_9, ALWAYS) \
 	X(glCompressedTexSubImage2D, word, WORDS_9, ALWAYS) \
 	X(glCompressedTexSubImage3D, word, WORDS_11, ALWAYS) \
-	X(glCompressedTextureSubImage2D, word, WORDS_9, ALWAYS) \
-	X(glCompressedTextureSubImage3D, word, WORDS_11, ALWAYS) \
+	X(glCompressedTextureSubImage2D, word, WORDS_10, ALWAYS) \
+	X(glCompressedTextureSubImage3D, word, WORDS_12, ALWAYS) \
 	X(glTexStorage2D, word, WORDS_5, ALWAYS) \
 	X(glTexStorage3D, word, WORDS_6, ALWAYS) \
-	X(glTextureStorage2D, word, WORDS_5, ALWAYS) \
-	X(glTextureStorage3D, word, WORDS_6, ALWAYS) \
+	X(glTextureStorage2D, word, WORDS_6, ALWAYS) \
+	X(glTextureStorage3D, word, WORDS_7, ALWAYS) \
 	X(glGenerateMipmap, word, WORDS_1, ALWAYS) \
-	X(glGenerateTextureMipmap, word, WORDS_1, ALWAYS) \
+	X(glGenerateTextureMipmap, word, WORDS_2, ALWAYS) \
 	X(glReadPixels, word, WORDS_7, ALWAYS) \
 	X(glReadnPixels, word, WORDS_8, ALWAYS) \
 	X(glGetTexImage, word, WORDS_5, ALWAYS) \

@@ -113,11 +113,8 @@ static void note_author(struct walk *walk, uint32_t tid, uint32_t pid, struct te
 
 static void note_marker(struct walk *walk, struct text marker)
 {
-	struct text call;
-
 	marked_stacks_note(&walk->census->stacks, marker, walk->error);
-	if (text_take_until(&marker, '\t', &call) && text_starts_with(marker, TEXT("[tm P")))
-		walk->census->has_presents = true;
+	graphics_totals_note(&walk->census->graphics, marker);
 }
 
 static void count_batch(struct walk *walk, struct cursor payload)

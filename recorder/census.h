@@ -3,6 +3,7 @@
 
 #include "recorder/layout.h"
 #include "recorder/marked_stacks.h"
+#include "recorder/presents.h"
 #include "recorder/scrub.h"
 #include "recorder/threads.h"
 
@@ -11,7 +12,7 @@ struct census {
 	uint64_t events, dropped_markers;
 	uint64_t marker_address; /* the kernel function that markers name as their source, or 0 */
 	uint32_t silent_topics;	 /* those with events enabled, of which none fired */
-	bool has_presents;
+	struct graphics_totals graphics;
 	struct thread_table threads;
 	struct marked_stacks stacks;
 };

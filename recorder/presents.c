@@ -7,37 +7,45 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "recorder/recorder.h"
 
-#define LIBRARY "libtracemark-presents.so"
+#define PATH_ROOM (2 * PATH_MAX + 128)
+#define FLATPAK_OPTIONS 2
 
-static bool has_library(const char *folder, const char *kind)
+/* Where the libraries are. */
+struct home {
+	const char *kind; /* "presents" or "graphics", as in the option and the files' names */
+	char folder[PATH_MAX];
+};
+
+static bool has_library(const struct home *home, const char *width)
 {
-	char path[PATH_MAX + 64];
+	char path[PATH_ROOM];
 
-	snprintf(path, sizeof(path), "%s/%s/" LIBRARY, folder, kind);
+	snprintf(path, sizeof(path), "%s/%s/libtracemark-%s.so", home->folder, width, home->kind);
 	return access(path, R_OK) == 0;
 }
 
-/* `folder` has room for PATH_MAX bytes. */
-static bool find_folder(char *folder, struct error *error)
+static bool find_folder(struct home *home, struct error *error)
 {
 	/* In the build's folder, and installed. */
 	static const char *const places[] = { "lib/tracemark", "../lib/tracemark" };
-	char own[PATH_MAX], path[PATH_MAX + 64];
+	char own[PATH_MAX], path[PATH_ROOM];
 
 	if (!realpath("/proc/self/exe", own))
 		return error_set_errno(error, "cannot find where tracemark is installed");
 	*strrchr(own, '/') = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		snprintf(path, sizeof(path), "%s/%s", own, places[i]);
-		if (realpath(path, folder) && has_library(folder, "native"))
+		if (realpath(path, home->folder) && has_library(home, "native"))
 			return true;
 	}
-	return error_set(error, "--presents needs %s/native/" LIBRARY "; run 'make install'", path);
+	return error_set(error, "--%s needs %s/native/libtracemark-%s.so; run 'make install'",
+			 home->kind, path, home->kind);
 }
 
 /* `otherwise` is what the list means while the variable is empty. */
-static bool prepend(const char *variable, const char *item, const char *otherwise,
+static bool prepend(const char *variable, const char *item, char separator, const char *otherwise,
 		    struct error *error)
 {
 	const char *rest = getenv(variable);
@@ -46,45 +54,124 @@ static bool prepend(const char *variable, const char *item, const char *otherwis
 
 	if (!rest || !*rest)
 		rest = otherwise;
-	if (asprintf(&list, "%s%s%s", item, *rest ? ":" : "", rest) < 0)
+	if (asprintf(&list, "%s%.*s%s", item, *rest != '\0', &separator, rest) < 0)
 		return error_no_memory(error);
 	is_set = setenv(variable, list, 1) == 0;
 	free(list);
 	return is_set || error_no_memory(error);
 }
 
-static bool preload(const char *folder, struct error *error)
+/* The dynamic linker expands $PLATFORM, so that each process gets a library of its width. */
+static const char *width_of(const struct home *home)
 {
-	char path[2 * PATH_MAX + 64];
+	return has_library(home, "32") ? "$PLATFORM" : "native";
+}
+
+static bool preload(const struct home *home, struct error *error)
+{
+	const char *folder = home->folder;
+	char path[PATH_ROOM];
 
 	/* The dynamic linker splits LD_PRELOAD at spaces, but not its search path. */
 	if (strchr(folder, ' ')) {
 		snprintf(path, sizeof(path), "%s/native:%s/32", folder, folder);
-		return prepend("LD_LIBRARY_PATH", path, "", error) &&
-		       prepend("LD_PRELOAD", LIBRARY, "", error);
+		prepend("LD_LIBRARY_PATH", path, ':', "", error);
+		snprintf(path, sizeof(path), "libtracemark-%s.so", home->kind);
+	} else {
+		snprintf(path, sizeof(path), "%s/%s/libtracemark-%s.so", folder, width_of(home),
+			 home->kind);
 	}
-	/* It expands $PLATFORM, so that each process gets a library of its width. */
-	snprintf(path, sizeof(path), "%s/%s/" LIBRARY, folder,
-		 has_library(folder, "32") ? "$PLATFORM" : "native");
-	return prepend("LD_PRELOAD", path, "", error);
+	/* A program built with ASan would refuse to start behind a preloaded library. */
+	return !error->failed && prepend("LD_PRELOAD", path, ':', "", error) &&
+	       prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ':', "", error);
 }
 
-bool presents_enable(struct error *error)
+/* Every loader looks under XDG_DATA_DIRS. Two variables of newer ones would hide the layer there. */
+static bool add_layer(const struct home *home, struct error *error)
 {
-	char folder[PATH_MAX];
+	char path[PATH_ROOM];
 
-	if (!find_folder(folder, error))
+	snprintf(path, sizeof(path), "%s/%s", home->folder, home->kind);
+	prepend("XDG_DATA_DIRS", path, ':', "/usr/local/share:/usr/share", error);
+	snprintf(path, sizeof(path), "%s/%s/vulkan/implicit_layer.d", home->folder, home->kind);
+	if (getenv("VK_IMPLICIT_LAYER_PATH"))
+		prepend("VK_IMPLICIT_LAYER_PATH", path, ':', "", error);
+	if (getenv("VK_LOADER_LAYERS_DISABLE"))
+		prepend("VK_LOADER_LAYERS_ALLOW", "VK_LAYER_TRACEMARK_*", ',', "", error);
+	return !error->failed;
+}
+
+/* A container has its own /usr, and shows the host's under /run/host. */
+static bool is_in_usr(const struct home *home)
+{
+	return text_starts_with(text_of(home->folder), TEXT("/usr/"));
+}
+
+/* The place of "run" in `flatpak [OPTION]... run`, or 0. */
+static size_t find_flatpak_run(char *const *command)
+{
+	size_t at = 1;
+
+	if (!text_equals(text_after_last(text_of(command[0]), '/'), TEXT("flatpak")))
+		return 0;
+	while (command[at] && command[at][0] == '-')
+		at++;
+	return command[at] && strcmp(command[at], "run") == 0 ? at : 0;
+}
+
+/* Flatpak drops LD_PRELOAD and shows few folders. Once preloaded, the library adds its layer. */
+static char **extend_flatpak(const struct home *home, char *const *command, size_t run,
+			     struct error *error)
+{
+	const char *const root = is_in_usr(home) ? "/run/host" : "";
+	size_t count = run;
+	char **longer, *text;
+
+	while (command[count])
+		count++;
+	longer = allocate(1, (count + FLATPAK_OPTIONS + 1) * sizeof(char *) + (size_t)FLATPAK_OPTIONS * PATH_ROOM, error);
+	if (!longer)
+		return NULL;
+	text = (char *)(longer + count + FLATPAK_OPTIONS + 1);
+	for (size_t i = 0; i < count; i++)
+		longer[i > run ? i + FLATPAK_OPTIONS : i] = command[i];
+	for (size_t i = 0; i < FLATPAK_OPTIONS; i++)
+		longer[run + 1 + i] = text + i * PATH_ROOM;
+	snprintf(longer[run + 1], PATH_ROOM, "--filesystem=%s:ro", *root ? "host-os" : home->folder);
+	snprintf(longer[run + 2], PATH_ROOM, "--env=LD_PRELOAD=%s%s/%s/libtracemark-%s.so", root, home->folder, width_of(home), home->kind);
+	return longer;
+}
+
+bool presents_enable(struct record_options *options, char ***launcher, struct error *error)
+{
+	struct home home = { .kind = options->marks_graphics ? "graphics" : "presents" };
+	const size_t flatpak_run = find_flatpak_run(options->command);
+
+	if (!find_folder(&home, error))
 		return false;
-	if (strpbrk(folder, ":;$"))
+	if (strpbrk(home.folder, ":;$"))
 		return error_set(error,
-				 "--presents cannot preload from %s: the dynamic linker takes no "
+				 "--%s cannot preload from %s: the dynamic linker takes no "
 				 "path with ':', ';' or '$'",
-				 folder);
-	/*
-	 * Every Vulkan loader looks for implicit layers under XDG_DATA_DIRS. A program built with
-	 * ASan would refuse to start behind a preloaded library.
-	 */
-	return preload(folder, error) &&
-	       prepend("XDG_DATA_DIRS", folder, "/usr/local/share:/usr/share", error) &&
-	       prepend("ASAN_OPTIONS", "verify_asan_link_order=0", "", error);
+				 home.kind, home.folder);
+	if (flatpak_run && strchr(home.folder, ' '))
+		return error_set(error, "--%s cannot reach a Flatpak from %s, which has a space in it", home.kind, home.folder);
+	if (flatpak_run && (*launcher = extend_flatpak(&home, options->command, flatpak_run, error)))
+		options->command = *launcher;
+	/* Steam's pressure-vessel takes in what is preloaded and the layers, but each file alone. */
+	if (!is_in_usr(&home))
+		prepend("PRESSURE_VESSEL_FILESYSTEMS_RO", home.folder, ':', "", error);
+	return preload(&home, error) && add_layer(&home, error);
+}
+
+void graphics_totals_note(struct graphics_totals *totals, struct text marker)
+{
+	struct text text;
+
+	if (!text_take_until(&marker, '\t', &text) || !text_take(&marker, TEXT("[tm ")))
+		return;
+	totals->has_presents |= text_starts_with(marker, TEXT("P"));
+	totals->has_jobs |= text_starts_with(marker, TEXT("g j"));
+	if (!*totals->untimed && text_starts_with(marker, TEXT("g u")))
+		snprintf(totals->untimed, sizeof(totals->untimed), "%.*s", (int)text.length, text.data);
 }

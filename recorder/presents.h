@@ -1,7 +1,21 @@
-/* Makes the programs that we start mark their presents, with the library in presents/. */
+/* Makes the programs that we start mark their presents, with the libraries in presents/. */
 #pragma once
 
 #include "common/error.h"
+#include "common/text.h"
 
-/* Changes our own environment, for them to inherit. Call it before there are threads. */
-bool presents_enable(struct error *error);
+struct record_options;
+
+/* What the libraries' markers in a recording show. Starts zeroed. */
+struct graphics_totals {
+	bool has_presents, has_jobs;
+	char untimed[256]; /* the first reason why some GPU work has no times, or empty */
+};
+
+/*
+ * Changes our own environment, for the command to inherit, so call it before there are threads.
+ * A command that would not pass that on is replaced; then `*launcher` is set, for free().
+ */
+bool presents_enable(struct record_options *options, char ***launcher, struct error *error);
+
+void graphics_totals_note(struct graphics_totals *totals, struct text marker);

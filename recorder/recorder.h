@@ -35,6 +35,8 @@ struct record_options {
 	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */
 	const char *name;		     /* that a flight recorder answers to; or NULL */
 	bool batches;
+	/* The command's. The second implies the first, and presents_enable() acts on them. */
+	bool marks_presents, marks_graphics;
 	const struct record_listener *listener;
 };
 

@@ -89,7 +89,7 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		totals->events = census.events;
 		totals->dropped_markers = census.dropped_markers;
 		totals->silent_topics = census.silent_topics;
-		totals->has_presents = census.has_presents;
+		totals->graphics = census.graphics;
 		totals->lost_events = put_cpu_stats(&options, recording);
 		if (!recording->is_from_another_boot)
 			put_uname(&options);

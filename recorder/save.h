@@ -3,6 +3,7 @@
 
 #include "recorder/host_facts.h"
 #include "recorder/machine_counters.h"
+#include "recorder/presents.h"
 #include "recorder/sampler.h"
 
 struct recording_totals {
@@ -11,7 +12,7 @@ struct recording_totals {
 	uint64_t dropped_markers; /* by threads whose batches had no room */
 	uint64_t bytes;
 	uint32_t silent_topics; /* see struct event_rule */
-	bool has_presents;
+	struct graphics_totals graphics;
 };
 
 /* What a file is made of. All after the streams may be NULL or empty. */

@@ -281,7 +281,7 @@ bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
 		reader->position += sizeof(*stored);
 		if (!set->is_used)
 			continue;
-		*frame = (struct frame){ .span = *stored, .summary = set->summary };
+		*frame = (struct frame){ .span = *stored, .summary = set->summary, .gpu_busy = NO_TIME, .until_displayed = NO_TIME };
 		if (!span->lacks_events && length_of(span) > set->late_after &&
 		    span->idle.total >= set->budget)
 			leave_out_idle(span, set->budget);
@@ -322,6 +322,8 @@ void frames_finish(struct frames *frames)
 	frames_end_judging(frames);
 	for (size_t i = 0; i < frames->summaries.count; i++) {
 		distribution_finish(&frames->summaries.items[i].durations);
+		distribution_finish(&frames->summaries.items[i].gpu_busy);
+		distribution_finish(&frames->summaries.items[i].until_displayed);
 		free(frames->summaries.items[i].recurrences.items);
 	}
 	free(frames->summaries.items);

@@ -46,6 +46,15 @@ enum work_kind {
 	WORK_KIND_COUNT,
 };
 
+/* What set a frame's length. */
+enum frame_bound {
+	BOUND_UNKNOWN,
+	BOUND_CPU,
+	BOUND_GPU,
+	BOUND_PACED,
+	BOUND_COUNT,
+};
+
 enum budget_origin {
 	BUDGET_GIVEN,
 	BUDGET_DISPLAY,
@@ -174,6 +183,9 @@ struct frame_summary {
 	/* These are final only when frames_judge() has returned. */
 	uint64_t late, late_by_cause[CAUSE_COUNT];
 	ARRAY(struct recurrence) recurrences;
+	uint64_t by_bound[BOUND_COUNT];
+	struct distribution gpu_busy, until_displayed;
+	uint64_t dropped, shown_unevenly;
 };
 
 struct frame {
@@ -187,6 +199,13 @@ struct frame {
 	bool late;
 	bool is_hitch; /* it is late, and not only because its whole run is over a given budget */
 	const struct verdict *verdict; /* of a late frame, from frames_judge(); else NULL */
+
+	/* These are known only to frames_judge(), and both times may be NO_TIME. */
+	int64_t gpu_busy;	 /* with the work that was submitted during it */
+	int64_t until_displayed; /* from its end */
+	enum frame_bound bound;
+	bool is_dropped;	/* a later frame took its flip */
+	bool is_shown_unevenly; /* it was presented in time, and shown late */
 };
 
 struct frames {
@@ -233,6 +252,8 @@ void frames_finish(struct frames *frames);
 const char *frame_part_name(enum frame_part part);
 const char *frame_cause_name(enum frame_cause cause);
 const char *budget_origin_name(enum budget_origin origin);
+/* "paced"; "" for the unknown one. */
+const char *frame_bound_name(enum frame_bound bound);
 /* "shader-compile"; "" for the unknown one. */
 const char *work_kind_name(enum work_kind work);
 /* Frames shorter than this are in that bin or an earlier one. The last bin has no such bound. */

@@ -124,3 +124,14 @@ void frames_summarise(struct frames *frames)
 	frame_reader_close(&reader);
 	free(changes);
 }
+
+void summary_add_balance(struct frame_summary *summary, const struct frame *frame, struct error *error)
+{
+	summary->by_bound[frame->bound]++;
+	summary->dropped += frame->is_dropped;
+	summary->shown_unevenly += frame->is_shown_unevenly;
+	if (frame->gpu_busy != NO_TIME)
+		distribution_add(&summary->gpu_busy, frame->gpu_busy, error);
+	if (frame->until_displayed != NO_TIME)
+		distribution_add(&summary->until_displayed, frame->until_displayed, error);
+}

@@ -57,7 +57,35 @@ static void add_slow_run(struct document *document, json_t *row, const struct sl
 	document_set(document, row, "verdict", text_or_null(run->sentence));
 }
 
-static void add_set(struct document *document, json_t *row, const struct frame_summary *summary)
+/* The names are PresentMon's. It is null without values. */
+static void add_times(struct document *document, json_t *row, const char *key, const char *metric,
+		      struct distribution *times)
+{
+	json_t *figures = document_set(document, row, key, times->count ? json_object() : json_null());
+
+	if (!times->count)
+		return;
+	document_set(document, figures, "metric", json_string(metric));
+	document_set(document, figures, "frames", json_integer((json_int_t)times->count));
+	document_set(document, figures, "median_ns", json_integer(distribution_percentile(times, 50)));
+	document_set(document, figures, "p95_ns", json_integer(distribution_percentile(times, 95)));
+	document_set(document, figures, "max_ns", json_integer(times->greatest));
+}
+
+static void add_balance(struct document *document, json_t *row, struct frame_summary *summary)
+{
+	const bool is_shown = summary->until_displayed.count;
+	json_t *bounds = document_set(document, row, "frames_by_bound", json_object());
+
+	for (enum frame_bound bound = BOUND_CPU; bound < BOUND_COUNT; bound++)
+		document_set(document, bounds, frame_bound_name(bound), json_integer((json_int_t)summary->by_bound[bound]));
+	add_times(document, row, "gpu_busy", "MsGPUBusy", &summary->gpu_busy);
+	add_times(document, row, "until_displayed", "MsUntilDisplayed", &summary->until_displayed);
+	document_set(document, row, "dropped", is_shown ? json_integer((json_int_t)summary->dropped) : json_null());
+	document_set(document, row, "shown_unevenly", is_shown ? json_integer((json_int_t)summary->shown_unevenly) : json_null());
+}
+
+static void add_set(struct document *document, json_t *row, struct frame_summary *summary)
 {
 	const struct distribution *durations = &summary->durations;
 	const int64_t mean =
@@ -108,6 +136,7 @@ static void add_set(struct document *document, json_t *row, const struct frame_s
 	for (size_t i = 0; i < summary->recurrences.count; i++)
 		add_recurrence(document, document_append(document, recurring, json_object()),
 			       &summary->recurrences.items[i]);
+	add_balance(document, row, summary);
 }
 
 void frames_add_summary(struct document *document, const struct frames *frames, int64_t origin)
@@ -169,6 +198,10 @@ static void print_lateness(const json_t *set, struct buffer *out)
 			separator = ", ";
 		}
 	}
+	if (json_integer_value(json_object_get(set, "shown_unevenly"))) {
+		put_member(out, "\n  Uneven      ", set, "shown_unevenly", COLUMN_NUMBER);
+		buffer_put(out, TEXT(" were presented in time, but reached the display late"));
+	}
 	if (json_integer_value(json_object_get(set, "lost_ns")))
 		put_member(out, "\n  Time lost   ", set, "lost_ns", COLUMN_TIME);
 	for (size_t i = 0; i < json_array_size(slow_runs); i++) {
@@ -200,6 +233,37 @@ static void print_lateness(const json_t *set, struct buffer *out)
 		put_member(out, ": ", recurrence, "cause", COLUMN_TEXT);
 		put_member(out, ", ", recurrence, "culprit", COLUMN_TEXT);
 	}
+}
+
+static void print_times(const json_t *times, struct buffer *out)
+{
+	if (!json_is_object(times))
+		return;
+	buffer_printf(out, "\n  %-10s  ", json_string_value(json_object_get(times, "metric")));
+	put_member(out, "median ", times, "median_ns", COLUMN_TIME);
+	put_member(out, ", 95% ", times, "p95_ns", COLUMN_TIME);
+	put_member(out, ", worst ", times, "max_ns", COLUMN_TIME);
+}
+
+static void print_balance(const json_t *set, struct buffer *out)
+{
+	static const char *const words[] = { [BOUND_CPU] = "CPU-bound", [BOUND_GPU] = "GPU-bound", [BOUND_PACED] = "paced" };
+	const json_t *bounds = json_object_get(set, "frames_by_bound");
+	const double all = json_number_value(json_object_get(set, "frames"));
+	const char *separator = "\n  Balance     ";
+
+	print_times(json_object_get(set, "gpu_busy"), out);
+	for (enum frame_bound bound = BOUND_CPU; bound < BOUND_COUNT; bound++) {
+		const double count = json_number_value(json_object_get(bounds, frame_bound_name(bound)));
+
+		if (count < 1)
+			continue;
+		buffer_printf(out, "%s%.1f%% %s", separator, 100 * count / all, words[bound]);
+		separator = ", ";
+	}
+	print_times(json_object_get(set, "until_displayed"), out);
+	if (json_integer_value(json_object_get(set, "dropped")))
+		put_member(out, "; never shown: ", set, "dropped", COLUMN_NUMBER);
 }
 
 static json_int_t frames_in(const json_t *bins, size_t bin)
@@ -257,6 +321,7 @@ static void print_set(const json_t *set, struct buffer *out)
 	put_member(out, "\n  FPS         average ", set, "fps", COLUMN_REAL);
 	put_member(out, ", 1% low ", set, "one_percent_low_fps", COLUMN_REAL);
 	put_member(out, ", 0.1% low ", set, "point_one_percent_low_fps", COLUMN_REAL);
+	print_balance(set, out);
 	print_lateness(set, out);
 	print_histogram(json_object_get(set, "histogram"), out);
 	buffer_put_char(out, '\n');

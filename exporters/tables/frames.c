@@ -29,6 +29,8 @@ static void put_frame(void *context, const struct frame *frame)
 		buffer_printf(csv->row, "%.2f", verdict->function_share);
 	csv_word(csv, "");
 	csv_word(csv, verdict ? work_kind_name(verdict->work) : "");
+	csv_time(csv, frame->gpu_busy);
+	csv_word(csv, frame_bound_name(frame->bound));
 	csv_end_row(csv, span->start, frame->summary->place);
 }
 

@@ -299,7 +299,7 @@ const struct csv_table csv_tables[] = {
 	{ "frames",
 	  "start_ns,dur_ns,pid,tid,thread,set,index,late,running_ns,runnable_ns,blocked_ns,sleep_ns,"
 	  "io_ns,gpu_ns,unknown_ns,cause,culprit,process,budget_ns,complete,zone,function,lock,verdict,"
-	  "surface,caller,function_share,activity",
+	  "surface,caller,function_share,activity,gpu_busy_ns,bound",
 	  .read = csv_read_frames },
 	{ "locks",
 	  "start_ns,wait_ns,hold_ns,pid,tid,thread,name,shared,holder_tid,process,address,zone,file,"

@@ -12,6 +12,7 @@ libcore_a_SOURCES += \
 	parser/decode/marker_locks.c \
 	parser/decode/marker_memory.c \
 	parser/decode/marker_notes.c \
+	parser/decode/marker_pipelines.c \
 	parser/decode/marker_stacks.c \
 	parser/decode/marker_steamvr.c \
 	parser/decode/marker_tracemark.c \

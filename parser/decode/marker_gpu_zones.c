@@ -1,4 +1,4 @@
-/* What tracemark_gpu.h writes: zones in a GPU's ticks, and calibrations of its clock. */
+/* What tracemark_gpu.h and `record --graphics` write: work in a GPU's ticks, and calibrations. */
 #include "common/units.h"
 #include "parser/decode/tag_arguments.h"
 #include "parser/timeline/gpu_zones.h"
@@ -63,10 +63,55 @@ static bool decode_gpu_zone(const struct marker *marker, struct text name, struc
 	return true;
 }
 
+/* The ids are as the program sees them, which in a container is not as the trace does. */
+static bool decode_job(const struct marker *marker, struct text queue, struct text rest)
+{
+	struct timeline *timeline = marker->timeline;
+	struct gpu_zone zone = { .reported = marker->time, .thread = marker->thread };
+	uint64_t first, last, then, now, submitter, writer;
+
+	if (!take_hex(&rest, &first) || !take_hex(&rest, &last) || !take_hex(&rest, &then) ||
+	    !take_hex(&rest, &now) || !take_hex(&rest, &submitter) || !take_hex(&rest, &writer) ||
+	    now > MAX_TAG_TIME || then > now || !submitter || submitter > INT32_MAX)
+		return false;
+	if (!timeline->measured_jobs && !timeline->catalog->surveying)
+		return true;
+	if (submitter != writer && writer == (uint64_t)marker->thread->tid) {
+		const struct thread *thread = thread_of(timeline->catalog, (int32_t)submitter);
+
+		if (thread->pid == marker->thread->pid)
+			zone.thread = thread;
+	}
+	if (timeline->gpu_zones)
+		gpu_zones_add_job(timeline->gpu_zones, &zone, time_on_trace(marker, then, now),
+				  catalog_name(timeline->catalog, queue), first, last);
+	return true;
+}
+
+/* It is a message too. */
+static bool decode_untimed(const struct marker *marker, struct text reason)
+{
+	if (marker->timeline->catalog->surveying)
+		catalog_warn(marker->timeline->catalog, "%.*s", (int)reason.length, reason.data);
+	return false;
+}
+
 bool decode_gpu_tag(const struct marker *marker, struct text text, struct text arguments)
 {
-	const char verb = take_verb(&arguments);
-
-	return verb == 'c' ? decode_calibration(marker, text, arguments)
-			   : verb == 'z' && decode_gpu_zone(marker, text, arguments);
+	switch (take_verb(&arguments)) {
+	case 'c':
+		return decode_calibration(marker, text, arguments);
+	case 'z':
+		return decode_gpu_zone(marker, text, arguments);
+	case 'j':
+		return decode_job(marker, text, arguments);
+	case 'p':
+		return decode_pipeline(marker, text, arguments);
+	case 'n':
+		return decode_pipeline_name(marker, text, arguments);
+	case 'u':
+		return decode_untimed(marker, text);
+	default:
+		return false;
+	}
 }

@@ -142,7 +142,7 @@ void marker_cache_finish(void *cache)
 static bool wanted(const struct timeline *timeline)
 {
 	return timeline->catalog->surveying || timeline->zones || timeline->sink->counter ||
-	       timeline->sink->marker || timeline->sink->frame_mark;
+	       timeline->sink->marker || timeline->sink->frame_mark || timeline->measured_jobs;
 }
 
 static const struct event_decoder decoders[] = {

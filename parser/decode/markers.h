@@ -63,6 +63,8 @@ bool marker_apply_site(struct timeline *timeline, int64_t time, const struct thr
 typedef bool tag_decoder(const struct marker *marker, struct text text, struct text arguments);
 
 tag_decoder decode_lock_tag, decode_memory_tag, decode_gpu_tag, decode_calls_tag;
+/* Two verbs of the GPU's tag. The arguments are those after the verb. */
+tag_decoder decode_pipeline, decode_pipeline_name;
 
 tag_decoder decode_zone_name_tag, decode_zone_text_tag, decode_zone_value_tag,
 	decode_zone_color_tag, decode_colored_message_tag, decode_thread_name_tag, decode_info_tag,

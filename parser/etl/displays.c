@@ -140,8 +140,6 @@ static const struct etl_decoder decoders[] = {
 	{ "DxgKrnl", 168, 0, "Flip", ":p source:4 allocation:p interval:4", NULL, NULL },
 	{ "DxgKrnl", 178, FOR_DISPLAYS, "QueuePacketStart", NULL, decode_submit, NULL },
 	{ "DxgKrnl", 181, 0, "VSyncInterrupt", "adapter:p target:4 address:x", NULL, NULL },
-	{ "DxgKrnl", 184, 0, "Present", "context:4 window:p source:4 interval:4@1 flags:4 status:4",
-	  NULL, NULL },
 	{ "DxgKrnl", 259, FOR_DISPLAYS, "MMIOFlipMultiPlaneOverlay",
 	  "adapter:p source:4 layer:4 fence:x", decode_plane_flip, NULL },
 	{ "DxgKrnl", 273, FOR_DISPLAYS, "VSyncDPCMultiPlane", NULL, decode_planes, NULL },

@@ -10,6 +10,8 @@ struct markers {
 	struct marker_cache cache;
 	/* By process. One that marks its own frames gets no second set from its presents. */
 	struct map marks_frames;
+	/* Likewise, one that presents through DXGI or D3D9, whose presents reach the kernel too. */
+	struct map uses_runtime;
 };
 
 static void decode_text(struct markers *markers, struct etl_pass *pass,
@@ -64,6 +66,11 @@ static void begin_present(struct markers *markers, struct etl_pass *pass,
 					.name = catalog_name(pass->catalog, name) };
 	struct cursor payload = etl_payload(record);
 
+	if (pass->catalog->surveying) {
+		if (is_frame)
+			map_put(&markers->uses_runtime, process_index(mark.thread), 0, markers, pass->catalog->error);
+		return;
+	}
 	if (is_frame && !map_get(&markers->marks_frames, process_index(mark.thread), 0))
 		present_begins(pass->timeline,
 			       &(struct frame_mark){ .time = mark.time,
@@ -98,6 +105,32 @@ static void decode_stop(void *state, struct etl_pass *pass, const struct etl_rec
 	zone_end(pass->timeline, &mark, present_key(record, mark.thread));
 }
 
+/* It comes as the kernel's part of any present ends. For Vulkan and GL, it is all that there is. */
+static void decode_kernel_present(void *state, struct etl_pass *pass, const struct etl_record *record)
+{
+	const struct markers *markers = state;
+	const struct thread *thread = etl_thread(pass, record);
+	struct cursor payload = etl_payload(record);
+	uint64_t context, window;
+	uint32_t status;
+
+	context = cursor_u32(&payload);
+	window = etl_pointer(&payload, record);
+	cursor_skip(&payload, record->version >= 1 ? 12 : 8);
+	status = cursor_u32(&payload);
+	if (payload.overrun || !thread->tid || status & RESULT_IS_FAILURE ||
+	    map_get(&markers->marks_frames, process_index(thread), 0) ||
+	    map_get(&markers->uses_runtime, process_index(thread), 0))
+		return;
+	present_begins(pass->timeline,
+		       &(struct frame_mark){ .time = record->time,
+					     .thread = thread,
+					     .set = catalog_name(pass->catalog, TEXT("DxgKrnl Present")),
+					     .edge = FRAME_PRESENT },
+		       window ? window : context);
+	present_returns(pass->timeline, thread, false);
+}
+
 static void begin_pass(void *state, struct etl_pass *pass)
 {
 	struct markers *markers = state;
@@ -112,6 +145,7 @@ static void finish(void *state)
 
 	marker_cache_finish(&markers->cache);
 	map_finish(&markers->marks_frames);
+	map_finish(&markers->uses_runtime);
 }
 
 #define DXGI_START "swap_chain:p flags:4 sync_interval:4"
@@ -120,12 +154,14 @@ static const struct etl_decoder decoders[] = {
 	{ NULL, ETL_ANY_STRING, FOR_SURVEY | FOR_MARKERS, "print", "buf:w", decode_utf16, NULL },
 	{ "SteamVR", 0, FOR_SURVEY | FOR_MARKERS, "print", "buf:s", decode_utf8, NULL },
 	{ "tracemark", 0, FOR_SURVEY | FOR_MARKERS, "print", "buf:s", decode_utf8, skim_ours },
-	{ "DXGI", 42, FOR_MARKERS, "PresentStart", DXGI_START, decode_dxgi_start, NULL },
+	{ "DXGI", 42, FOR_SURVEY | FOR_MARKERS, "PresentStart", DXGI_START, decode_dxgi_start, NULL },
 	{ "DXGI", 43, FOR_MARKERS, "PresentStop", "result:4", decode_stop, NULL },
-	{ "DXGI", 55, FOR_MARKERS, "PresentMultiplaneStart", DXGI_START, decode_dxgi_start, NULL },
+	{ "DXGI", 55, FOR_SURVEY | FOR_MARKERS, "PresentMultiplaneStart", DXGI_START, decode_dxgi_start, NULL },
 	{ "DXGI", 56, FOR_MARKERS, "PresentMultiplaneStop", "result:4", decode_stop, NULL },
-	{ "D3D9", 1, FOR_MARKERS, "PresentStart", "swap_chain:p flags:4", decode_d3d9_start, NULL },
+	{ "D3D9", 1, FOR_SURVEY | FOR_MARKERS, "PresentStart", "swap_chain:p flags:4", decode_d3d9_start, NULL },
 	{ "D3D9", 2, FOR_MARKERS, "PresentStop", "result:4", decode_stop, NULL },
+	{ "DxgKrnl", 184, FOR_MARKERS, "Present",
+	  "context:4 window:p source:4 interval:4@1 flags:4 status:4", decode_kernel_present, NULL },
 	{ 0 },
 };
 

@@ -1,6 +1,7 @@
 #include "parser/timeline/gpu_zones.h"
 
 #include "common/sorter.h"
+#include "parser/timeline/measured_jobs.h"
 
 #define SORT_MEMORY (4 * 1024 * 1024)
 /* So many zones may wait for a reading that comes after them. */
@@ -9,6 +10,7 @@
 struct pending_zone {
 	struct gpu_zone zone;
 	uint64_t first_ticks, last_ticks;
+	int64_t submit; /* NO_TIME unless it is a job */
 };
 
 struct queue {
@@ -64,6 +66,20 @@ static void deliver(const struct gpu_zones *zones, const struct gpu_zone *zone)
 		timeline->sink->gpu_zone(timeline->sink, zone);
 }
 
+static void deliver_job(const struct gpu_zones *zones, const struct pending_zone *pending)
+{
+	const struct gpu_zone *zone = &pending->zone;
+	struct timeline *timeline = zones->timeline;
+	struct job job = { zone->start, zone->end, pending->submit, .owner = zone->thread };
+
+	if (timeline->catalog->surveying) {
+		timeline_note_time(timeline, job.submit);
+		measured_jobs_survey(timeline->catalog, &job);
+	} else {
+		measured_jobs_add(timeline->measured_jobs, &job, zone->queue->name);
+	}
+}
+
 /* Returns false, unless forced, if a later reading would place the zone better. */
 static bool settle(struct gpu_zones *zones, const struct queue *queue, struct pending_zone *pending,
 		   bool forced)
@@ -71,12 +87,13 @@ static bool settle(struct gpu_zones *zones, const struct queue *queue, struct pe
 	const struct gpu_clock *clock = &queue->clock;
 	struct timeline *timeline = zones->timeline;
 	struct gpu_zone *zone = &pending->zone;
+	const bool is_job = pending->submit != NO_TIME;
 
 	if (clock->count)
 		zone->interpolated =
 			gpu_clock_place(clock, pending->first_ticks, pending->last_ticks,
 					zone->reported, &zone->start, &zone->end);
-	if (!forced && (!clock->count || zone->end > clock->readings[clock->count - 1].time))
+	if (!forced && (!clock->count || zone->end + (is_job ? KERNEL_JOB_DELAY : 0) > clock->readings[clock->count - 1].time))
 		return false;
 
 	if (clock->count)
@@ -84,6 +101,10 @@ static bool settle(struct gpu_zones *zones, const struct queue *queue, struct pe
 	else if (timeline->catalog->surveying)
 		catalog_warn(timeline->catalog,
 			     "some GPU zones have no times: their queue was never calibrated");
+	if (is_job && clock->count)
+		deliver_job(zones, pending);
+	if (is_job)
+		return true;
 	if (timeline->sink->gpu_zone && clock->count)
 		sorter_add(&zones->by_start, zone->start, ~(uint64_t)(zone->end - zone->start),
 			   zone, sizeof(*zone));
@@ -123,11 +144,9 @@ void gpu_zones_calibrate(struct gpu_zones *zones, const struct thread *thread,
 		settle_pending(zones, queue, false);
 }
 
-void gpu_zones_add(struct gpu_zones *zones, const struct gpu_zone *zone,
-		   const struct name *queue_name, uint64_t first_ticks, uint64_t last_ticks)
+static void add(struct gpu_zones *zones, struct pending_zone pending, const struct name *queue_name)
 {
-	struct queue *queue = queue_of(zones, zone->thread, queue_name);
-	struct pending_zone pending = { *zone, first_ticks, last_ticks };
+	struct queue *queue = queue_of(zones, pending.zone.thread, queue_name);
 
 	if (!queue)
 		return;
@@ -139,6 +158,18 @@ void gpu_zones_add(struct gpu_zones *zones, const struct gpu_zone *zone,
 		settle_pending(zones, queue, true);
 	if (array_extend(&queue->pending, zones->timeline->error))
 		queue->pending.items[queue->pending.count - 1] = pending;
+}
+
+void gpu_zones_add(struct gpu_zones *zones, const struct gpu_zone *zone,
+		   const struct name *queue_name, uint64_t first_ticks, uint64_t last_ticks)
+{
+	add(zones, (struct pending_zone){ *zone, first_ticks, last_ticks, NO_TIME }, queue_name);
+}
+
+void gpu_zones_add_job(struct gpu_zones *zones, const struct gpu_zone *zone, int64_t submit,
+		       const struct name *queue_name, uint64_t first_ticks, uint64_t last_ticks)
+{
+	add(zones, (struct pending_zone){ *zone, first_ticks, last_ticks, submit }, queue_name);
 }
 
 /* Work on a GPU overlaps, so a zone may begin before its sibling has ended. */

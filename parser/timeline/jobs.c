@@ -1,5 +1,7 @@
 #include "parser/timeline/jobs.h"
 
+#include "parser/timeline/measured_jobs.h"
+
 #define MAX_FAMILIES 16
 
 struct key_table {
@@ -240,6 +242,8 @@ static void end_stay(struct jobs *jobs, struct open_job *job, int64_t start, int
 	leave_queue(job);
 	job->ready = NO_TIME;
 
+	if (timeline->measured_jobs && !measured_jobs_admit(timeline->measured_jobs, row))
+		return;
 	/* A job that is neither submitted nor run has nothing to say. */
 	if (first != NO_TIME && !timeline->error->failed &&
 	    timeline_keeps(timeline, first, last, row->owner))

@@ -17,6 +17,8 @@ libcore_a_SOURCES += \
 	parser/timeline/jobs.h \
 	parser/timeline/locks.c \
 	parser/timeline/locks.h \
+	parser/timeline/measured_jobs.c \
+	parser/timeline/measured_jobs.h \
 	parser/timeline/nesting.c \
 	parser/timeline/nesting.h \
 	parser/timeline/prefetch.c \

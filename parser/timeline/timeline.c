@@ -12,6 +12,7 @@
 #include "parser/timeline/interrupts.h"
 #include "parser/timeline/jobs.h"
 #include "parser/timeline/locks.h"
+#include "parser/timeline/measured_jobs.h"
 #include "parser/timeline/nesting.h"
 #include "parser/timeline/presents.h"
 #include "parser/timeline/scheduler.h"
@@ -40,7 +41,9 @@ void timeline_init(struct timeline *timeline, struct catalog *catalog, struct si
 		timeline->locks = locks_create(timeline);
 	if (sink->allocation || sink->memory_pool || sink->counter)
 		timeline->allocations = allocations_create(timeline);
-	if (sink->gpu_zone || catalog->surveying)
+	if (sink->job && catalog->facts.has_measured_jobs)
+		timeline->measured_jobs = measured_jobs_create(timeline);
+	if (sink->gpu_zone || timeline->measured_jobs || catalog->surveying)
 		timeline->gpu_zones = gpu_zones_create(timeline);
 	if (sink->zone)
 		timeline->call_runs = call_runs_create(timeline);
@@ -94,6 +97,7 @@ void timeline_finish(struct timeline *timeline)
 		call_runs_finish(timeline->call_runs);
 	if (timeline->jobs)
 		jobs_finish(timeline->jobs);
+	measured_jobs_finish(timeline->measured_jobs);
 	if (timeline->displays)
 		displays_finish(timeline->displays);
 	if (timeline->scheduler)

@@ -24,6 +24,7 @@ struct timeline {
 	struct scheduler *scheduler;
 	struct interrupts *interrupts;
 	struct jobs *jobs;
+	struct measured_jobs *measured_jobs;
 	struct displays *displays;
 	struct locks *locks;
 	struct allocations *allocations;

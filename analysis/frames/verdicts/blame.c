@@ -215,6 +215,10 @@ static enum work_kind work_of(const struct finding *finding)
 		work = finding->hot.work;
 	if (!work && thread && thread != reason->chain[0])
 		work = work_among(name_traits(NAME_OF_THREAD, thread->name));
+	/* Drivers compile at a draw. Without a stack, that is the reason for one that is seldom slow. */
+	if (!work && finding->cause == CAUSE_CPU && reason->zone && reason->zone->traits & IS_DRAW &&
+	    !finding->hot.function && finding->usual < finding->time / 10)
+		work = WORK_SHADER_COMPILE;
 	return work ? work : finding->hot.work;
 }
 
@@ -246,6 +250,8 @@ static bool find(const struct breakdown *breakdown, const struct usual_frame *us
 	finding->usual /= frames;
 	if (cause != CAUSE_THROTTLED && cause != CAUSE_INTERRUPTS)
 		finding->hot = hot_function_find(breakdown, usual, worst);
+	if (cause == CAUSE_GPU)
+		finding->pass = gpu_passes_find(breakdown, worst->growth);
 	finding->work = work_of(finding);
 	compare_clocks(usual, worst, finding);
 	if (finding->work == WORK_LOW_CLOCK)

@@ -1,6 +1,7 @@
 /* Picks from a late frame's breakdown what grew against the usual frame. */
 #pragma once
 
+#include "analysis/frames/verdicts/gpu_passes.h"
 #include "analysis/frames/verdicts/hot_function.h"
 
 struct finding {
@@ -8,6 +9,7 @@ struct finding {
 	struct reason reason;
 	int64_t time, usual;
 	struct hot_function hot;
+	struct grown_pass pass;
 	enum work_kind work;
 	double clock, usual_clock;  /* in MHz, for WORK_LOW_CLOCK */
 	const struct name *too_hot; /* likewise; or NULL */

@@ -1,6 +1,7 @@
 #include "analysis/frames/verdicts/critical_path.h"
 
 #include "analysis/frames/verdicts/busy_waits.h"
+#include "analysis/frames/verdicts/gpu_passes.h"
 
 /* How far a job's end may be from the wakeup that it caused. */
 #define JOB_SLACK (500 * NS_PER_US)
@@ -13,6 +14,7 @@
 #define MOST_PATH_PIECES 1024
 /* Each search may read all of the frame, so their number bounds the cost. */
 #define MOST_BUSY_WAITS 32
+#define MOST_JOBS_TRIED 64
 
 struct walk {
 	struct breakdown *breakdown;
@@ -366,6 +368,34 @@ static const struct thread *charge_moment(struct walk *walk, struct moment at, s
 	return NULL;
 }
 
+/*
+ * A driver may spin in a call that waits, or wait for a thread of its own, and a present waits for
+ * the GPU before it does for the display. Returns the program's job that was running in such a
+ * call at the period's start, or NULL; and shortens the period to where that holds.
+ */
+static const struct frame_row *narrow_to_own_job(struct walk *walk, struct moment at, struct period *period)
+{
+	const uint32_t traits = at.zone ? at.zone->zone->traits : 0;
+	const enum activity activity = at.stretch ? at.stretch->activity : UNSEEN_STATES;
+	struct frame_rows jobs;
+
+	if (at.stall || !(traits & (IS_GPU_WAIT | IS_DISPLAY_WAIT)) ||
+	    (activity != DOING_WORK && activity != AWAITING_THREAD && activity != AWAITING_DEVICE &&
+	     !(is_unseen(activity) && at.stretch)))
+		return NULL;
+	jobs = frame_index_after(walk->index, ROW_JOB, 0, period->from);
+	for (size_t tried = 0; jobs.at != jobs.end && tried < MOST_JOBS_TRIED; jobs.at++, tried++) {
+		if (!is_ours(walk, jobs.at))
+			continue;
+		if (jobs.at->start <= period->from) {
+			period->to = MIN(period->to, jobs.at->end);
+			return jobs.at;
+		}
+		period->to = MIN(period->to, jobs.at->start);
+	}
+	return NULL;
+}
+
 /* `awaited` is the thread that this one spins or polls for, or NULL. */
 static void charge_moments(struct walk *walk, struct period period, const struct thread *awaited)
 {
@@ -376,6 +406,7 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
 		const struct thread *next = awaited;
+		const struct frame_row *job = NULL;
 		struct moment at = { 0 };
 
 		at.zone = narrow(walk, ROW_ZONE, thread, &piece);
@@ -383,6 +414,7 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 		if (!awaited) {
 			at.stretch = narrow(walk, ROW_STRETCH, thread, &piece);
 			at.stall = narrow(walk, ROW_STALL, thread, &piece);
+			job = narrow_to_own_job(walk, at, &piece);
 		}
 		reason->last_zone = at.zone ? at.zone->zone : NULL;
 		if (reason->length == 1) {
@@ -390,7 +422,11 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 			walk->wait_end = at.stretch ? at.stretch->end : piece.to;
 		}
 		reason->lock = outer_lock || !at.lock ? outer_lock : at.lock->name;
-		if (next || (next = charge_moment(walk, at, piece)))
+		if (job)
+			add_clock(walk, charge(walk, AWAITING_OWN_JOB, job->thread, piece), ROW_GPU_CLOCK, 0, piece);
+		else if (!next)
+			next = charge_moment(walk, at, piece);
+		if (next)
 			follow(walk, next, piece);
 		else
 			extend_path(walk, piece);
@@ -445,6 +481,7 @@ void critical_path_charge(struct breakdown *breakdown, struct frame_index *index
 		walk.reason = (struct reason){ .chain = { thread }, .length = 1 };
 		charge(&walk, UNSEEN_TOO_LONG, NULL, period);
 	}
+	gpu_passes_charge(breakdown, index, client ? client : thread);
 	if (heat.at != heat.end)
 		breakdown->too_hot = heat.at->name;
 	breakdown->frames++;

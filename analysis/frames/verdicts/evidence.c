@@ -130,6 +130,7 @@ static void take_job(struct sink *sink, const struct job *job)
 {
 	const int64_t submit = job->submit != NO_TIME ? job->submit : job->run;
 
+	balance_add_job(&evidence_of(sink)->balance, job);
 	waits_add_job(&evidence_of(sink)->waits, job);
 	if (job->status != JOB_INCOMPLETE)
 		offer_row(evidence_of(sink),
@@ -138,11 +139,23 @@ static void take_job(struct sink *sink, const struct job *job)
 					       .place = job->queue->index, .kind = ROW_JOB });
 }
 
+static void take_gpu_zone(struct sink *sink, const struct gpu_zone *zone)
+{
+	if (zone->start != NO_TIME && !zone->is_recursive)
+		offer_row(evidence_of(sink), &(struct frame_row){ zone->start, zone->end, zone->thread, .name = zone->name, .kind = ROW_GPU_PASS });
+}
+
+static void take_flip(struct sink *sink, const struct flip *flip)
+{
+	balance_add_flip(&evidence_of(sink)->balance, flip);
+}
+
 static void take_zone(struct sink *sink, const struct zone *zone)
 {
 	struct evidence *evidence = evidence_of(sink);
 	struct frame_row row = { zone->start, zone->end, zone->thread, .kind = ROW_ZONE };
 
+	balance_add_zone(&evidence->balance, zone);
 	if (zone->overlaps || zone->is_gpu_wait ||
 	    !may_touch_case(evidence, zone->start, zone->end) ||
 	    !(row.zone = site_of_zone(evidence->sites, zone->name, zone->file, zone->line)))
@@ -219,6 +232,8 @@ struct evidence *evidence_create(size_t sets, struct sites *sites, struct error 
 					.counter = take_counter,
 					.lock_wait = take_lock_wait,
 					.job = take_job,
+.gpu_zone = take_gpu_zone,
+.flip = take_flip,
 					.vblank = take_vblank,
 					.sample = take_sample,
 					.borrows_stacks = true,
@@ -246,6 +261,7 @@ void evidence_destroy(struct evidence *evidence)
 	free(evidence->sets.items);
 	free(evidence->thread_sets.items);
 	free(evidence->cases.items);
+	balance_finish(&evidence->balance);
 	waits_finish(&evidence->waits);
 	machine_rows_finish(&evidence->machine);
 	row_store_finish(&evidence->rows);
@@ -302,12 +318,14 @@ static void fill_buckets(struct evidence *evidence)
 struct sink *evidence_open(struct evidence *evidence)
 {
 	fill_buckets(evidence);
+	balance_open(&evidence->balance, evidence, evidence->error);
 	waits_init(&evidence->waits, take_activity, evidence->error);
 	return &evidence->sink;
 }
 
 void evidence_close(struct evidence *evidence)
 {
+	balance_close(&evidence->balance);
 	waits_flush(&evidence->waits);
 	machine_rows_flush(&evidence->machine, evidence->last_time);
 	row_store_seal(&evidence->rows);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/frames/verdicts/balance.h"
 #include "analysis/frames/verdicts/machine_rows.h"
 #include "analysis/frames/verdicts/row_store.h"
 #include "analysis/frames/verdicts/waits.h"
@@ -31,6 +32,7 @@ struct evidence {
 	struct error *error;
 	struct sites *sites;
 	bool keeps_whole_zones;
+	struct balance balance;
 	struct waits waits;
 	struct machine_rows machine;
 	struct row_store rows;

@@ -56,6 +56,7 @@ enum row_kind {
 	ROW_TOO_HOT,
 	/* So do these, which may overlap. */
 	ROW_JOB,	/* all in one list */
+	ROW_GPU_PASS, /* likewise: a GPU zone */
 	ROW_THROTTLING, /* likewise: the time between two readings in which a cgroup was held back
 			 */
 	ROW_WORK_END,	/* by process: a thread ended a long zone, or began to wait for work */
@@ -71,7 +72,7 @@ struct frame_row {
 		int64_t amount;		    /* a clock in MHz, or the time that was held back */
 	};
 	union {
-		const struct name *name; /* of a lock, a handler or a cgroup */
+		const struct name *name; /* of a lock, a handler, a cgroup or a pass */
 		const struct zone_site *zone;
 		const struct call_node *stack;
 		int64_t submit; /* of a job */

@@ -278,14 +278,15 @@ static void compare_frame(struct judge *judge, const struct frame *frame)
 static void set_parts(struct judge *judge, struct frame *frame)
 {
 	const size_t set = frame->summary->place;
-	const struct frame_parts *known =
-		&judge->evidence->sets.items[set].frames.items[judge->sets[set].visited++];
+	const size_t index = judge->sets[set].visited++;
+	const struct frame_parts *known = &judge->evidence->sets.items[set].frames.items[index];
 
 	/* In a damaged trace a thread can be in two states at once. */
 	for (size_t part = 0; part < PART_UNKNOWN; part++) {
 		frame->parts[part] = MIN(known->parts[part], frame->parts[PART_UNKNOWN]);
 		frame->parts[PART_UNKNOWN] -= frame->parts[part];
 	}
+	balance_fill(&judge->evidence->balance, index, frame);
 }
 
 static void visit_frames(struct judge *judge, uint64_t from, uint64_t to)
@@ -303,6 +304,7 @@ static void visit_frames(struct judge *judge, uint64_t from, uint64_t to)
 		if (!summary || !reader.selected)
 			continue;
 		stored_parts_apply(judge->store, &frame);
+		summary_add_balance(summary, &frame, judge->error);
 		if (frame.late) {
 			verdict = judge_frame(judge, &frame);
 			stored_verdict_apply(judge->store, &frame, &verdict);

@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	analysis/frames/verdicts/balance.c \
+	analysis/frames/verdicts/balance.h \
 	analysis/frames/verdicts/blame.c \
 	analysis/frames/verdicts/blame.h \
 	analysis/frames/verdicts/breakdown.c \
@@ -14,6 +16,8 @@ libcore_a_SOURCES += \
 	analysis/frames/verdicts/frame_index.c \
 	analysis/frames/verdicts/frame_index.h \
 	analysis/frames/verdicts/frame_row.h \
+	analysis/frames/verdicts/gpu_passes.c \
+	analysis/frames/verdicts/gpu_passes.h \
 	analysis/frames/verdicts/hot_function.c \
 	analysis/frames/verdicts/hot_function.h \
 	analysis/frames/verdicts/judge.c \

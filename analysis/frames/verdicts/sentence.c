@@ -201,6 +201,11 @@ static void put_finding(struct buffer *out, const struct finding *finding)
 		buffer_put(out, TEXT(", "));
 		reason_spell(out, reason, finding->work);
 	}
+	put_name(out, ", in the pass ", finding->pass.name);
+	if (finding->pass.name)
+		buffer_printf(out, " of %s", duration_label(finding->pass.time).text);
+	if (finding->pass.usual)
+		buffer_printf(out, " (usually %s)", duration_label(finding->pass.usual).text);
 	put_clock(out, finding);
 	if (reason->activity <= AWAITING_CPU)
 		snprintf(share, sizeof(share), ", %.0f%% in function ", 100 * hot->share);
@@ -214,8 +219,9 @@ static void put_gist(struct buffer *out, const struct finding *finding)
 	const bool is_own_work = reason->length == 1 && reason->activity == DOING_WORK;
 
 	reason_spell(out, reason, finding->work);
+	put_name(out, ", in the pass ", finding->pass.name);
 	put_clock(out, finding);
-	if (reason->length == 1 && finding->cause != CAUSE_PREEMPTED &&
+	if (reason->length == 1 && !finding->pass.name && finding->cause != CAUSE_PREEMPTED &&
 	    finding->cause != CAUSE_THROTTLED)
 		put_zone(out, is_own_work ? " in " : ", in ", reason->zone);
 	if (is_own_work && !reason->zone && !finding->hot.function && reason->chain[0]) {
@@ -236,6 +242,8 @@ static uint64_t key_of(const struct finding *finding)
 	const struct zone_site *zone = reason->last_zone ? reason->last_zone : reason->zone;
 	uint64_t key = hash_pair(finding->work, finding->work ? 0 : finding->cause);
 
+	if (finding->pass.name && !finding->work)
+		return hash_pair(key, hash_without_numbers(name_text(finding->pass.name)));
 	if (finding->cause == CAUSE_PREEMPTED)
 		return hash_pair(key, thread_key(reason->rival));
 	if (finding->cause == CAUSE_THROTTLED || finding->cause == CAUSE_INTERRUPTS)

@@ -141,7 +141,7 @@ void waits_add_job(struct waits *waits, const struct job *job)
 			       : NULL;
 
 	if (end) {
-		*end = job->end;
+		*end = MAX(*end, job->end); /* a measured job comes late */
 		reconsider(waits, job->end);
 	}
 }

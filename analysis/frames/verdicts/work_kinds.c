@@ -26,12 +26,14 @@ static const struct {
 	const char *patterns;
 } table[] = {
 	/* The graphics APIs */
-	{ SHADERS, ZONE, "vkCreate*Pipelines*|vkCreateShader*|glCompileShader*|glLinkProgram*|glProgramBinary*|glSpecializeShader*|glCreateShaderProgram*" },
+	{ SHADERS, ZONE, "vkCreate*Pipelines*|vkCreateShader*|glCompileShader*|glLinkProgram*|glProgramBinary*|glShaderBinary|glSpecializeShader*|glCreateShaderProgram*" },
 	{ SHADERS, FUNCTION, "vkCreate*Pipelines*|*_Create*Pipelines*|glCompileShader*|glLinkProgram*" },
-	{ UPLOAD, ZONE, "glTex*Image[123]D*|glCompressedTex*Image[123]D*|gl*Buffer*Data*|gl*BufferStorage*|glTex*Storage[123]D*|glGenerate*Mipmap*|vkCopyMemoryToImage*|vkFlushMappedMemoryRanges" },
+	{ UPLOAD, ZONE, "glTex*Image[123]D*|glCompressedTex*Image[123]D*|glBuffer*Data*|glNamedBuffer*Data*|gl*BufferStorage*|glTex*Storage[123]D*|glGenerate*Mipmap*|vkCopyMemoryToImage*|vkFlushMappedMemoryRanges" },
 	{ UPLOAD, FUNCTION, "_mesa_Tex*Image[123]D*|_mesa_texstore*|st_Tex*Image|_mesa_Buffer*Data*|u_default_*_subdata" },
 	{ ALLOCATION, ZONE, "vkAllocateMemory|vkFreeMemory|vkMapMemory*" },
-	{ IS_GPU_WAIT, ZONE, "vkWaitForFences|vkWaitSemaphores*|vkQueueWaitIdle|vkDeviceWaitIdle|glFinish|glClientWaitSync*|eglClientWaitSync*|glReadPixels|glGetQueryObject*|vkGetQueryPoolResults" },
+	{ IS_GPU_WAIT, ZONE, "vkWaitForFences|vkWaitSemaphores*|vkQueueWaitIdle|vkDeviceWaitIdle|glFinish|glClientWaitSync*|eglClientWaitSync*|glRead*Pixels|glGetQueryObject*|vkGetQueryPoolResults|glGet*BufferSubData|glGetTex*Image" },
+	{ IS_DISPLAY_WAIT, ZONE, "vkQueuePresentKHR|vkAcquireNextImage*|vkWaitForPresent*|glXSwapBuffers*|eglSwapBuffers*|DXGI Present|D3D9 Present" },
+	{ IS_DRAW, ZONE, "glDraw*|glMultiDraw*|glDispatchCompute*|glUseProgram|glGetProgramiv|glGetShaderiv" },
 	/* Mesa, LLVM, NVIDIA, DXVK and vkd3d */
 	{ SHADERS, FUNCTION, "nir_*|spirv_to_nir|_mesa_glsl_*|st_link_*|link_shaders|aco::*|aco_compile*|brw_compile_*|gallivm_compile_*|gallivm_jit_*|ir3_compile_*|ac_compile_*|glslang::*" },
 	{ SHADERS, THREAD, "*:sh[0-9]*|*:shlo[0-9]*|*:shader*|dxvk-shader*|vkd3d-disk*" },
