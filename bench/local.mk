@@ -61,6 +61,11 @@ bench_steady_game_LDADD =
 bench-flight: tracemark$(EXEEXT) bench/steady_game$(EXEEXT)
 	@$(srcdir)/bench/flight .
 
+BENCHMARKS += bench-graphics
+EXTRA_DIST += bench/graphics
+bench-graphics: tracemark$(EXEEXT)
+	@$(srcdir)/bench/graphics .
+
 include bench/hitches/local.mk
 include bench/programs/local.mk
 

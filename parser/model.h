@@ -6,7 +6,7 @@
 
 #include "common/buffer.h"
 #include "common/names.h"
-#include "common/trigger.h"
+#include "format/trigger.h"
 #include "common/units.h"
 
 #define NO_TIME INT64_MIN
@@ -325,6 +325,7 @@ struct job {
 	const struct thread *owner; /* or NULL */
 	uint64_t context, seqno;
 	bool has_context, has_seqno;
+	bool has_gaps; /* a GL frame: the GPU may have waited for the CPU within it */
 	bool resumed; /* this is not its first stay */
 	enum job_status status;
 	enum job_timing timing;

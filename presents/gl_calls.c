@@ -49,13 +49,16 @@ typedef uintptr_t word;
 		ALWAYS(name, call); \
 	} \
 	IF_SLOW(name, call)
+#define FINISH(name, call) \
+	gl_timing_end_job(); \
+	ALWAYS(name, call)
 #define IF_LARGE(name, call) ALWAYS_IF(b >= LARGE_UPLOAD, name, call)
 #define IF_PART_LARGE(name, call) ALWAYS_IF(c >= LARGE_UPLOAD, name, call)
 /* Without a timeout, it only polls. */
 #define WAIT(name, call) ALWAYS_IF(c, name, call)
 #define DRAW(name, call) \
-	if (__builtin_expect(gl_frame_may_begin, 0)) \
-		gl_timing_begin_frame(); \
+	if (__builtin_expect(gl_job_may_begin, 0)) \
+		gl_timing_begin_job(); \
 	IF_SLOW(name, call)
 #define AFTER(action, call) \
 	action; \
@@ -63,7 +66,7 @@ typedef uintptr_t word;
 /* NOLINTBEGIN(performance-no-int-to-ptr) */
 #define PUSH_LABEL(name, call) AFTER(gl_timing_push_label((const char *)d, (int32_t)c), call)
 #define POP_LABEL(name, call) AFTER(gl_timing_pop_label(), call)
-#define SWITCH(name, call) AFTER(gl_frame_may_begin = true, call)
+#define SWITCH(name, call) AFTER(gl_job_may_begin = true, call)
 #define DESTROY(name, call) AFTER(gl_timing_forget_context(NULL, (const void *)b), call)
 #define TERMINATE(name, call) AFTER(gl_timing_forget_context((const void *)a, NULL), call)
 
@@ -95,14 +98,14 @@ typedef uintptr_t word;
 	X(glTextureStorage3D, word, WORDS_7, ALWAYS) \
 	X(glGenerateMipmap, word, WORDS_1, ALWAYS) \
 	X(glGenerateTextureMipmap, word, WORDS_2, ALWAYS) \
-	X(glReadPixels, word, WORDS_7, ALWAYS) \
+	X(glReadPixels, word, WORDS_7, FINISH) \
 	X(glReadnPixels, word, WORDS_8, ALWAYS) \
 	X(glGetTexImage, word, WORDS_5, ALWAYS) \
 	X(glGetTextureImage, word, WORDS_6, ALWAYS) \
 	X(glGetTextureSubImage, word, WORDS_12, ALWAYS) \
 	X(glGetBufferSubData, word, WORDS_4, ALWAYS) \
 	X(glGetNamedBufferSubData, word, WORDS_4, ALWAYS) \
-	X(glFinish, word, WORDS_1, ALWAYS) \
+	X(glFinish, word, WORDS_1, FINISH) \
 	X(glBufferData, word, WORDS_4, IF_LARGE) \
 	X(glBufferStorage, word, WORDS_4, IF_LARGE) \
 	X(glNamedBufferData, word, WORDS_4, IF_LARGE) \

@@ -26,8 +26,8 @@
 #define MOST_STAMPS 4096 /* that have not been read */
 
 enum stamp_kind {
-	FRAME_BEGINS,
-	FRAME_ENDS,
+	JOB_BEGINS,
+	JOB_ENDS,
 	LABEL_BEGINS,
 	LABEL_ENDS,
 };
@@ -69,11 +69,11 @@ struct context {
 	void (*bind_buffer)(uint32_t target, uint32_t buffer);
 	void (*flush)(void);
 
-	bool is_in_frame;
+	bool is_in_job;
 	uint32_t depth, skipped; /* open labels with a timestamp, and those within that have none */
 	uint32_t written, read;
 	struct stamp *stamps; /* a ring */
-	uint64_t frame_start;
+	uint64_t job_start;
 	struct submission submission;
 	struct label_stack labels;
 };
@@ -85,7 +85,7 @@ static struct binding bindings[] = {
 static struct context *newest;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-__thread bool gl_frame_may_begin;
+__thread bool gl_job_may_begin;
 /* What an overlay draws during a swap belongs to no frame. */
 static __thread bool is_swapping;
 
@@ -268,26 +268,40 @@ static struct stamp *write_stamp(struct context *context, enum stamp_kind kind)
 		context->make_queries(1, &stamp->query);
 	stamp->kind = kind;
 	context->write_timestamp(stamp->query, GL_TIMESTAMP);
-	if (context->needs_flushes && kind != FRAME_ENDS)
+	if (context->needs_flushes && kind != JOB_ENDS)
 		context->flush();
 	return stamp;
 }
 
-void gl_timing_begin_frame(void)
+void gl_timing_begin_job(void)
 {
 	struct context *context = current_context();
 	struct submission submission;
 
-	gl_frame_may_begin = false;
-	if (!context || !context->times_frames || context->is_in_frame || !has_room(context) ||
+	gl_job_may_begin = false;
+	if (!context || !context->times_frames || context->is_in_job || !has_room(context) ||
 	    !mark_is_active())
 		return;
-	gl_frame_may_begin = is_compiling_list(context);
-	if (gl_frame_may_begin)
+	gl_job_may_begin = is_compiling_list(context);
+	if (gl_job_may_begin)
 		return;
-	context->is_in_frame = true;
+	context->is_in_job = true;
 	submission = submission_now();
-	write_stamp(context, FRAME_BEGINS)->submission = submission;
+	write_stamp(context, JOB_BEGINS)->submission = submission;
+}
+
+static void end_job(struct context *context)
+{
+	if (context && context->is_in_job && !is_compiling_list(context)) {
+		context->is_in_job = false;
+		write_stamp(context, JOB_ENDS);
+	}
+}
+
+void gl_timing_end_job(void)
+{
+	end_job(current_context());
+	gl_job_may_begin = true;
 }
 
 void gl_timing_push_label(const char *name, int32_t length)
@@ -296,8 +310,8 @@ void gl_timing_push_label(const char *name, int32_t length)
 
 	if (!context)
 		return;
-	if (gl_frame_may_begin)
-		gl_timing_begin_frame();
+	if (gl_job_may_begin)
+		gl_timing_begin_job();
 	if (context->skipped || !name || !has_room(context) || !mark_is_active() ||
 	    is_compiling_list(context)) {
 		context->skipped++;
@@ -329,10 +343,8 @@ void gl_timing_before_swap(const char *call)
 		pthread_mutex_lock(&lock);
 		add_context(binding);
 		pthread_mutex_unlock(&lock);
-	} else if (context->is_in_frame && !is_compiling_list(context)) {
-		context->is_in_frame = false;
-		write_stamp(context, FRAME_ENDS);
 	}
+	end_job(context);
 	is_swapping = true;
 }
 
@@ -347,15 +359,15 @@ static bool read_counter(void *context, uint64_t *ticks)
 
 static void report(struct context *context, const struct stamp *stamp, uint64_t ticks)
 {
-	if (stamp->kind == FRAME_BEGINS) {
-		context->frame_start = ticks;
+	if (stamp->kind == JOB_BEGINS) {
+		context->job_start = ticks;
 		context->submission = stamp->submission;
 	} else if (stamp->kind == LABEL_BEGINS) {
 		label_begin(&context->labels, stamp->name, ticks);
 	} else if (stamp->kind == LABEL_ENDS) {
 		label_end(&context->labels, &context->track, ticks);
-	} else if (ticks != NO_TICKS && context->frame_start != NO_TICKS) {
-		mark_job(&context->track, context->frame_start, ticks, context->submission);
+	} else if (ticks != NO_TICKS && context->job_start != NO_TICKS) {
+		mark_job(&context->track, context->job_start, ticks, context->submission);
 	}
 }
 
@@ -382,7 +394,7 @@ void gl_timing_after_swap(void)
 	int32_t buffer = 0;
 
 	is_swapping = false;
-	gl_frame_may_begin = true;
+	gl_job_may_begin = true;
 	context = current_context();
 	if (!context)
 		return;

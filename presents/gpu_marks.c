@@ -7,6 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#define TRACEMARK_DISABLE /* only mark.c has the code; this file needs the letters */
+#include "libmarker/tracemark_support.h"
+
 #define CALIBRATION_INTERVAL_NS 100000000
 #define CALIBRATION_READINGS 3
 #define ARGUMENTS_SIZE 256
@@ -54,7 +57,7 @@ void mark_pipelines(uint64_t handle, uint32_t count, uint32_t cache_hits, uint32
 		snprintf(text, sizeof(text), "%" PRIu32 " pipelines", count);
 	else if (cache_hits + cache_misses)
 		snprintf(text, sizeof(text), "cache %s", cache_hits ? "hit" : "miss");
-	snprintf(arguments, sizeof(arguments), "p %" PRIx64, handle);
+	snprintf(arguments, sizeof(arguments), "%c %" PRIx64, TRACEMARK_VERB_PIPELINE, handle);
 	mark_gpu_tag(text, arguments);
 }
 
@@ -62,7 +65,7 @@ void mark_pipeline_name(uint64_t handle, const char *name)
 {
 	char arguments[ARGUMENTS_SIZE];
 
-	snprintf(arguments, sizeof(arguments), "n %" PRIx64, handle);
+	snprintf(arguments, sizeof(arguments), "%c %" PRIx64, TRACEMARK_VERB_PIPELINE_NAME, handle);
 	mark_gpu_tag(name, arguments);
 }
 
@@ -128,7 +131,7 @@ void track_calibrate(struct gpu_track *track, counter_reader *read_counter, void
 		}
 	}
 	snprintf(arguments, sizeof(arguments),
-		 "c %" PRIx64 " %" PRIu64 " %" PRIu32 " %" PRIu64 " %" PRIu64, best_ticks,
+		 "%c %" PRIx64 " %" PRIu64 " %" PRIu32 " %" PRIu64 " %" PRIu64, TRACEMARK_VERB_CALIBRATE, best_ticks,
 		 (uint64_t)(track->period * 1e9), track->bits, best_time, now);
 	mark_gpu_tag(track->name, arguments);
 }
@@ -148,8 +151,9 @@ void mark_job(const struct gpu_track *track, uint64_t start, uint64_t end,
 {
 	const uint64_t numbers[] = { start,	     end,	     submission.time,
 				     monotonic_ns(), submission.tid, own_tid() };
-	char arguments[ARGUMENTS_SIZE], *at = stpcpy(arguments, "j");
+	char arguments[ARGUMENTS_SIZE], *at = arguments;
 
+	*at++ = TRACEMARK_VERB_JOB;
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		at = put_hex(at, numbers[i]);
 	mark_gpu_tag(track->name, arguments);
@@ -160,7 +164,7 @@ void mark_untimed(const char *track, const char *reason)
 	char text[ARGUMENTS_SIZE];
 
 	snprintf(text, sizeof(text), "no GPU time on \"%s\": %s", track, reason);
-	mark_gpu_tag(text, "u");
+	mark_gpu_tag(text, (const char[]){ TRACEMARK_VERB_UNTIMED, 0 });
 }
 
 void label_begin(struct label_stack *stack, const char name[static LABEL_SIZE], uint64_t ticks)
@@ -174,11 +178,12 @@ void label_begin(struct label_stack *stack, const char name[static LABEL_SIZE], 
 
 void label_end(struct label_stack *stack, const struct gpu_track *track, uint64_t ticks)
 {
-	char arguments[ARGUMENTS_SIZE], *at = stpcpy(arguments, "z");
+	char arguments[ARGUMENTS_SIZE], *at = arguments;
 
 	if (!stack->depth || --stack->depth >= DEEPEST_LABEL || ticks == NO_TICKS ||
 	    stack->open[stack->depth].ticks == NO_TICKS)
 		return;
+	*at++ = TRACEMARK_VERB_GPU_ZONE;
 	at = put_hex(put_hex(at, stack->open[stack->depth].ticks), ticks);
 	stpcpy(stpcpy(stpcpy(at, " "), track->name), "\t");
 	mark_gpu_tag(stack->open[stack->depth].name, arguments);

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "common/marker_text.h"
+#include "format/marker_text.h"
 
 /* One of our own markers. Its pieces, in this order, are all of it. */
 struct marker_pieces {
@@ -28,7 +28,7 @@ static bool split_marker(struct text marker, struct marker_pieces *pieces)
 	if ((text_take(&rest, TEXT("(begin_ctx=")) || text_take(&rest, TEXT("(lduration=-"))) &&
 	    !(text_take_u64(&rest, &number) && text_take(&rest, TEXT(") "))))
 		return false;
-	if (!text_take(&rest, TEXT("[tm ")) || !rest.length)
+	if (!text_take(&rest, TEXT(TRACEMARK_TAG_START)) || !rest.length)
 		return false;
 	pieces->kind = rest.data[0];
 	pieces->arguments = text_skip(rest, 1);
@@ -88,18 +88,21 @@ static void put_arguments(struct scrubber *scrubber, char kind, struct text argu
 {
 	struct text queue;
 
-	if (kind == 'z' || kind == 'x' || kind == 'd') {
+	if (kind == TRACEMARK_TAG_NESTED_ZONE || kind == TRACEMARK_TAG_CTX_ZONE ||
+	    kind == TRACEMARK_TAG_DURATION) {
 		put_escaped(out, scrub_path(scrubber, arguments));
 		return;
 	}
 	arguments = put_numbers(out, arguments);
-	if (kind == 'g' && text_take_until(&arguments, '\t', &queue)) {
+	if (kind == TRACEMARK_TAG_GPU && text_take_until(&arguments, '\t', &queue)) {
 		put_escaped(out, scrub_text(scrubber, queue));
 		put_escaped(out, TEXT("\t"));
 		arguments = put_numbers(out, arguments);
 	}
-	put_escaped(out, kind && strchr("lagh", kind) ? scrub_path(scrubber, arguments)
-						      : scrub_text(scrubber, arguments));
+	put_escaped(out, kind == TRACEMARK_TAG_LOCK || kind == TRACEMARK_TAG_MEMORY ||
+					 kind == TRACEMARK_TAG_GPU || kind == TRACEMARK_TAG_CALLS
+				 ? scrub_path(scrubber, arguments)
+				 : scrub_text(scrubber, arguments));
 }
 
 struct text scrub_marker(struct scrubber *scrubber, struct text marker, struct buffer *out)
@@ -114,7 +117,7 @@ struct text scrub_marker(struct scrubber *scrubber, struct text marker, struct b
 		return buffer_text(out);
 	}
 	text = marker_unescape(pieces.text, &room);
-	if (pieces.kind == 's')
+	if (pieces.kind == TRACEMARK_TAG_STACK)
 		put_modules(scrubber, text, out);
 	else
 		put_escaped(out, scrub_text(scrubber, text));
@@ -128,6 +131,6 @@ bool read_stack_marker(struct text marker, struct marked_stack *stack, char *roo
 {
 	struct marker_pieces pieces;
 
-	return split_marker(marker, &pieces) && pieces.kind == 's' &&
+	return split_marker(marker, &pieces) && pieces.kind == TRACEMARK_TAG_STACK &&
 	       marked_stack_parse(stack, marker_unescape(pieces.text, &room), pieces.arguments);
 }

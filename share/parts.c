@@ -1,8 +1,9 @@
 /* The private option of a copy. A part that is not named here is left out. */
 #include <inttypes.h>
 
-#include "common/machine_counter.h"
-#include "common/private_option.h"
+#include "format/machine_counter.h"
+#include "format/omission.h"
+#include "format/private_option.h"
 #include "share/copy.h"
 #include "share/markers.h"
 
@@ -84,6 +85,21 @@ static void put_trigger(const struct copy *copy, struct cursor part, struct buff
 	trigger_put_part(out, &trigger);
 }
 
+static void put_omission(struct copy *copy, struct cursor part, struct buffer *out)
+{
+	const struct thread *process;
+	struct omission omission;
+
+	if (!omission_read_part(part, &omission))
+		return;
+	process = thread_if_known(copy->file->catalog, (int32_t)omission.pid);
+	if (!process || thread_role(copy->programs, process) != ROLE_KEPT)
+		return;
+	strncpy(omission.name, public_name(copy->programs, process)->data,
+		sizeof(omission.name) - 1);
+	omission_put_part(out, &omission);
+}
+
 /* A cgroup's name may hold a user's or a program's, so it gets its process's id instead. */
 static void put_counter_subject(struct copy *copy, struct machine_counter_head head,
 				struct text subject, struct buffer *out)
@@ -159,6 +175,8 @@ void copy_put_parts(struct copy *copy, struct buffer *out)
 			put_command(copy, tag, part, out);
 		else if (tag == PART_MACHINE_COUNTER)
 			put_counter(copy, part, out);
+		else if (tag == PART_OMISSION)
+			put_omission(copy, part, out);
 		else if (tag == PART_TRIGGER)
 			put_trigger(copy, part, out);
 		else if (tag == PART_EARLIER_MARKER || tag == PART_EARLIER_BEGIN)

@@ -99,17 +99,17 @@ static bool decode_untimed(const struct marker *marker, struct text reason)
 bool decode_gpu_tag(const struct marker *marker, struct text text, struct text arguments)
 {
 	switch (take_verb(&arguments)) {
-	case 'c':
+	case TRACEMARK_VERB_CALIBRATE:
 		return decode_calibration(marker, text, arguments);
-	case 'z':
+	case TRACEMARK_VERB_GPU_ZONE:
 		return decode_gpu_zone(marker, text, arguments);
-	case 'j':
+	case TRACEMARK_VERB_JOB:
 		return decode_job(marker, text, arguments);
-	case 'p':
+	case TRACEMARK_VERB_PIPELINE:
 		return decode_pipeline(marker, text, arguments);
-	case 'n':
+	case TRACEMARK_VERB_PIPELINE_NAME:
 		return decode_pipeline_name(marker, text, arguments);
-	case 'u':
+	case TRACEMARK_VERB_UNTIMED:
 		return decode_untimed(marker, text);
 	default:
 		return false;

@@ -114,6 +114,7 @@ void measured_jobs_add(struct measured_jobs *jobs, struct job *job, const struct
 		return;
 	job->queue = queue_of(timeline, job->owner, track);
 	job->submit = MIN(job->submit, job->start);
+	job->has_gaps = text_equals(text_after_last(name_text(track), ':'), TEXT(" GL"));
 	job->run = NO_TIME;
 	job->timing = TIMING_MEASURED;
 	if (!timeline->error->failed && timeline_keeps(timeline, job->start, job->end, job->owner))

@@ -18,7 +18,7 @@ struct frame_load {
 	int64_t gpu_busy;
 	int64_t gpu_end; /* of its last job, once it has one */
 	int64_t waited;	 /* by its thread, in calls that wait for the GPU or the display */
-	bool has_job, lacks_job;
+	bool has_job, lacks_job, has_gaps;
 };
 
 struct shown_flip {
@@ -48,6 +48,7 @@ struct set_balance {
 struct sorted_job {
 	int64_t start, end, submit;
 	struct set_balance *sets;
+	bool has_gaps;
 };
 
 const char *frame_bound_name(enum frame_bound bound)
@@ -110,7 +111,7 @@ static size_t frame_after(const struct set_balance *set, int64_t time)
 
 void balance_add_job(struct balance *balance, const struct job *job)
 {
-	struct sorted_job row = { job->start, job->end, job->submit, sets_of(balance, job->owner) };
+	struct sorted_job row = { job->start, job->end, job->submit, sets_of(balance, job->owner), job->has_gaps };
 
 	if (row.submit == NO_TIME)
 		row.submit = job->run != NO_TIME ? job->run : job->start;
@@ -187,6 +188,7 @@ static void charge_job(void *context, const void *record, size_t size)
 		load->gpu_busy += MAX(job->end - load->gpu_end, 0);
 		load->gpu_end = MAX(load->gpu_end, job->end);
 		load->has_job = true;
+		load->has_gaps |= job->has_gaps;
 	}
 }
 
@@ -234,17 +236,19 @@ static int64_t cpu_time(const struct set_balance *set, const struct frame_load *
 	return MAX(length - idle, parts[PART_RUNNING] + parts[PART_RUNNABLE] - waited);
 }
 
-static enum frame_bound bound_of(const struct frame *frame, int64_t cpu)
+static enum frame_bound bound_of(const struct frame *frame, const struct frame_load *load, int64_t cpu)
 {
 	const int64_t length = frame->span.end - frame->span.start, gpu = frame->gpu_busy;
 	const bool follows_display = frame->summary->budget_origin == BUDGET_DISPLAY;
 	const enum frame_bound greater = gpu >= cpu ? BOUND_GPU : BOUND_CPU;
 	const int64_t on_cpu = frame->parts[PART_RUNNING] + frame->parts[PART_RUNNABLE];
+	const int64_t waited = MIN(load->waited, length);
 
-	/* A GL frame's job has gaps in which the GPU waits for the CPU, so a tie is the CPU's. */
-	if (cpu != NO_TIME && fills(cpu, length) && fills(on_cpu, length))
+	/* A thread that never waited was not held up by the GPU, however busy that looks. */
+	if (fills(on_cpu - waited, length))
 		return BOUND_CPU;
-	if (fills(gpu, length))
+	if (fills(gpu, length) &&
+	    !(load->has_gaps && fills(on_cpu + frame->parts[PART_SLEEP] - waited, length)))
 		return BOUND_GPU;
 	if (follows_display && !frame->late)
 		return BOUND_PACED;
@@ -339,7 +343,7 @@ void balance_fill(struct balance *balance, size_t index, struct frame *frame)
 	}
 	if (!load.lacks_job && span->end > set->first_submit && span->start <= set->last_submit) {
 		frame->gpu_busy = load.gpu_busy;
-		frame->bound = bound_of(frame, cpu_time(set, &load, frame));
+		frame->bound = bound_of(frame, &load, cpu_time(set, &load, frame));
 	}
 	if (span->set->kind == SOURCE_PRESENTS || (span->set->kind != SOURCE_FLIPS && load.has_job))
 		follow_to_display(balance, set, index, frame);

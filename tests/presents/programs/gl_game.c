@@ -55,7 +55,7 @@ static GLuint make_program(int steps)
 
 	for (int i = 1; i <= steps; i++)
 		fragment[i] = "x = sin(x.yzwx * 3.0) + 0.1;";
-	fragment[steps + 1] = "} color = x; }";
+	fragment[steps + 1] = "} color = fract(x + gl_FragCoord / 99.0); }";
 	attach(program, GL_VERTEX_SHADER, &vertex, 1);
 	attach(program, GL_FRAGMENT_SHADER, fragment, steps + 2);
 	glLinkProgram(program);
@@ -92,13 +92,13 @@ static void play_hitches(void)
 		uint64_t ticks[2];
 
 		if (frame == 10)
-			pass(make_program(60), "water", 0);
+			pass(make_program(12), "water", 0);
 		if (frame == 15)
 			upload(texels);
 		stamp(queries[0], GL_TIMESTAMP);
 		glFlush();
-		pass(program, "shadows", frame == 20 ? 4000 : 40);
-		pass(program, "lighting", 200);
+		pass(program, "shadows", frame == 20 ? 1500 : 10);
+		pass(program, "lighting", 60);
 		stamp(queries[1], GL_TIMESTAMP);
 		glFinish();
 		for (int i = 0; i < 2; i++)

@@ -192,8 +192,8 @@ static void play_hitches(struct game *game)
 		vkCmdResetQueryPool(commands, game->queries, 0, 2);
 		vkCmdWriteTimestamp(commands, stage, game->queries, 0);
 		label(game, commands, "scene");
-		pass(game, commands, "shadows", frame == 20 ? 20000 : 200);
-		pass(game, commands, "lighting", 1000);
+		pass(game, commands, "shadows", frame == 20 ? 6000 : 50);
+		pass(game, commands, "lighting", 250);
 		game->end_label(commands);
 		vkCmdWriteTimestamp(commands, stage, game->queries, 1);
 		CHECK(vkEndCommandBuffer(commands));

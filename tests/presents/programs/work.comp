@@ -13,7 +13,7 @@ void main()
 
 	for (uint i = 0; i < rounds; i++) {
 #ifdef LARGE
-		TEN(TEN(TEN(STEP)))
+		TEN(TEN(STEP STEP STEP STEP))
 #else
 		STEP
 #endif
