@@ -218,7 +218,6 @@ int record_request_run(struct record_request *request, void (*on_start)(void))
 	int status = GO_ON;
 
 	request->options.listener = &listener;
-	request->options.marks_presents = request->marks_presents;
 	if (strcmp(request->options.output, "-") == 0)
 		status = take_standard_output(&request->options, &request->output);
 	return status == GO_ON ? record(request, on_start) : status;

@@ -155,7 +155,7 @@ static json_t *show_presents(uint64_t period)
 		for (; next < refresh; next += period * US)
 			datgen_marker(gen, next, 1, "present\t[tm P]");
 		if (is_new)
-			datgen_event(gen, refresh, 0, 0, "i915_flip_complete", "1|0xa");
+		{ datgen_at(gen, refresh, 0, 0); datgen_event(gen, "i915_flip_complete", "1|0xa"); }
 	}
 	play(gen, "");
 	return json_at(parse_json(output_of("tracemark frames --json " TRACE)), "frame_sets/0");
