@@ -17,7 +17,7 @@ struct link {
 	struct link *older;
 	const void *key;
 	VkInstance instance;
-	bool has_debug_utils;
+	struct instance_calls calls;
 	PFN_vkGetInstanceProcAddr get_instance_address;
 	PFN_vkDestroyInstance destroy_instance;
 	PFN_vkGetDeviceProcAddr get_device_address;
@@ -94,7 +94,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
 		return VK_ERROR_INITIALIZATION_FAILED;
 	next = chain->u.pLayerInfo->pfnNextGetInstanceProcAddr;
 	chain->u.pLayerInfo = chain->u.pLayerInfo->pNext;
-	result = graphics_create_instance((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"), info, allocator, instance, &link->has_debug_utils);
+	result = graphics_create_instance(next, info, allocator, instance, &link->calls);
 	if (result != VK_SUCCESS) {
 		free(link);
 		return result;
@@ -124,14 +124,12 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu,
 		return VK_ERROR_INITIALIZATION_FAILED;
 	next = chain->u.pLayerInfo->pfnNextGetDeviceProcAddr;
 	origin = (struct device_origin){
-		.instance = parent.instance,
 		.gpu = gpu,
-		.get_instance_address = chain->u.pLayerInfo->pfnNextGetInstanceProcAddr,
 		.get_device_address = next,
 		.set_loader_data = data ? data->u.pfnSetDeviceLoaderData : NULL,
-		.has_debug_utils = parent.has_debug_utils,
+		.calls = &parent.calls,
 	};
-	origin.create = (PFN_vkCreateDevice)origin.get_instance_address(parent.instance, "vkCreateDevice");
+	origin.create = (PFN_vkCreateDevice)chain->u.pLayerInfo->pfnNextGetInstanceProcAddr(parent.instance, "vkCreateDevice");
 	chain->u.pLayerInfo = chain->u.pLayerInfo->pNext;
 	result = graphics_create_device(&origin, info, allocator, device);
 	if (result != VK_SUCCESS) {

@@ -9,8 +9,7 @@
 #define MOST_COPIED_FEATURES 8
 #define CALIBRATION_KHR "VK_KHR_calibrated_timestamps"
 
-#define INSTANCE_CALL(origin, name) \
-	((PFN_##name)(origin)->get_instance_address((origin)->instance, #name))
+#define FIND(name) ((PFN_##name)next(instance, #name))
 
 #define NAME_CALL(name) [CALL_##name] = #name,
 #define NAME_MARKED_CALL(name, ...) NAME_CALL(name)
@@ -76,10 +75,26 @@ static const char **copy_names(const char *const *names, uint32_t count)
 	return copy;
 }
 
+static bool is_of_debug_utils(const char *name)
+{
+	return strstr(name, "DebugUtils");
+}
+
+static void find_instance_calls(struct instance_calls *calls, PFN_vkGetInstanceProcAddr next, VkInstance instance)
+{
+	calls->list_extensions = FIND(vkEnumerateDeviceExtensionProperties);
+	calls->get_properties = FIND(vkGetPhysicalDeviceProperties);
+	calls->get_memory = FIND(vkGetPhysicalDeviceMemoryProperties);
+	calls->list_families = FIND(vkGetPhysicalDeviceQueueFamilyProperties);
+	for (size_t call = 0, found = 0; call < CALL_COUNT && found < DEBUG_UTILS_CALLS; call++)
+		if (is_of_debug_utils(call_names[call]))
+			calls->debug_utils[found++] = next(instance, call_names[call]);
+}
+
 /* Under Vulkan 1.0, the device's extensions depend on one of the instance. The loader has it. */
-VkResult graphics_create_instance(PFN_vkCreateInstance create, const VkInstanceCreateInfo *info,
+VkResult graphics_create_instance(PFN_vkGetInstanceProcAddr next, const VkInstanceCreateInfo *info,
 				  const VkAllocationCallbacks *allocator, VkInstance *instance,
-				  bool *has_debug_utils)
+				  struct instance_calls *calls)
 {
 	const char *const needed = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
 	const uint32_t count = info->enabledExtensionCount;
@@ -89,11 +104,13 @@ VkResult graphics_create_instance(PFN_vkCreateInstance create, const VkInstanceC
 
 	if (!names)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
-	*has_debug_utils = is_listed(names, count, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+	calls->has_debug_utils = is_listed(names, count, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
 	if (!is_listed(names, count, needed))
 		names[extended.enabledExtensionCount++] = needed;
 	extended.ppEnabledExtensionNames = names;
-	result = create(&extended, allocator, instance);
+	result = ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(&extended, allocator, instance);
+	if (result == VK_SUCCESS)
+		find_instance_calls(calls, next, *instance);
 	free(names);
 	return result;
 }
@@ -101,7 +118,7 @@ VkResult graphics_create_instance(PFN_vkCreateInstance create, const VkInstanceC
 static void list_offered(struct request *request, const struct device_origin *origin)
 {
 	const PFN_vkEnumerateDeviceExtensionProperties list =
-		INSTANCE_CALL(origin, vkEnumerateDeviceExtensionProperties);
+		origin->calls->list_extensions;
 	uint32_t count = 0;
 
 	if (list(origin->gpu, NULL, &count, NULL) == VK_SUCCESS &&
@@ -213,14 +230,13 @@ static void describe(struct device *device, const struct device_origin *origin)
 	VkPhysicalDeviceProperties properties;
 	uint32_t count = MOST_FAMILIES;
 
-	INSTANCE_CALL(origin, vkGetPhysicalDeviceProperties)(origin->gpu, &properties);
-	INSTANCE_CALL(origin, vkGetPhysicalDeviceMemoryProperties)(origin->gpu, &device->memory);
-	INSTANCE_CALL(origin, vkGetPhysicalDeviceQueueFamilyProperties)
-	(origin->gpu, &count, device->families);
+	origin->calls->get_properties(origin->gpu, &properties);
+	origin->calls->get_memory(origin->gpu, &device->memory);
+	origin->calls->list_families(origin->gpu, &count, device->families);
 	name_device(device->name, sizeof(device->name), properties.deviceName);
 	device->period = (double)properties.limits.timestampPeriod;
 	device->set_loader_data = origin->set_loader_data;
-	device->has_debug_utils = origin->has_debug_utils;
+	device->has_debug_utils = origin->calls->has_debug_utils;
 	device->most_views = 1;
 }
 
@@ -241,20 +257,16 @@ static void extend(struct request *request, struct device *device)
 		device->has_host_reset = enable_host_reset(request);
 }
 
-static bool is_of_debug_utils(const char *name)
-{
-	return strstr(name, "DebugUtils");
-}
-
 static void find_calls(struct device *device, const struct device_origin *origin)
 {
 	PFN_vkVoidFunction *calibrate = &device->next[CALL_vkGetCalibratedTimestampsEXT];
 
-	for (size_t call = 0; call < CALL_COUNT; call++) {
+	for (size_t call = 0, found = 0; call < CALL_COUNT; call++) {
+		const PFN_vkVoidFunction of_instance = is_of_debug_utils(call_names[call]) ? origin->calls->debug_utils[found++] : NULL;
+
 		device->next[call] = origin->get_device_address(device->handle, call_names[call]);
-		if (!device->next[call] && is_of_debug_utils(call_names[call]))
-			device->next[call] =
-				origin->get_instance_address(origin->instance, call_names[call]);
+		if (!device->next[call])
+			device->next[call] = of_instance;
 	}
 	if (!*calibrate)
 		*calibrate = origin->get_device_address(device->handle, "vkGetCalibratedTimestampsKHR");

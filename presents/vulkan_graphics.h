@@ -6,15 +6,25 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vk_layer.h>
 
+#define DEBUG_UTILS_CALLS 5
+
+/* Of the next layer. Asked later than at the instance's creation, the loader gives the first's. */
+struct instance_calls {
+	PFN_vkEnumerateDeviceExtensionProperties list_extensions;
+	PFN_vkGetPhysicalDeviceProperties get_properties;
+	PFN_vkGetPhysicalDeviceMemoryProperties get_memory;
+	PFN_vkGetPhysicalDeviceQueueFamilyProperties list_families;
+	PFN_vkVoidFunction debug_utils[DEBUG_UTILS_CALLS]; /* in the order of enum call */
+	bool has_debug_utils;
+};
+
 /* What a new device is made from. The functions are the next layer's. */
 struct device_origin {
-	VkInstance instance;
 	VkPhysicalDevice gpu;
-	PFN_vkGetInstanceProcAddr get_instance_address;
 	PFN_vkGetDeviceProcAddr get_device_address;
 	PFN_vkCreateDevice create;
 	PFN_vkSetDeviceLoaderData set_loader_data; /* or NULL */
-	bool has_debug_utils;
+	const struct instance_calls *calls;
 };
 
 /* An instance shares this with its physical devices, and a device with its queues and buffers. */
@@ -24,8 +34,8 @@ static inline const void *key_of(const void *handle)
 }
 
 #ifdef PRESENTS_ONLY
-#define graphics_create_instance(create, info, allocator, instance, has_debug_utils) \
-	(create)(info, allocator, instance)
+#define graphics_create_instance(next, info, allocator, instance, calls) \
+	((PFN_vkCreateInstance)(next)(NULL, "vkCreateInstance"))(info, allocator, instance)
 #define graphics_create_device(origin, info, allocator, device) \
 	(origin)->create((origin)->gpu, info, allocator, device)
 #define graphics_destroy_device(device) (void)0
@@ -33,9 +43,9 @@ static inline const void *key_of(const void *handle)
 #define graphics_hook(device, name, next) (next)
 #else
 /* These two also enable the extensions that timing needs. */
-VkResult graphics_create_instance(PFN_vkCreateInstance create, const VkInstanceCreateInfo *info,
+VkResult graphics_create_instance(PFN_vkGetInstanceProcAddr next, const VkInstanceCreateInfo *info,
 				  const VkAllocationCallbacks *allocator, VkInstance *instance,
-				  bool *has_debug_utils);
+				  struct instance_calls *calls);
 VkResult graphics_create_device(const struct device_origin *origin, const VkDeviceCreateInfo *info,
 				const VkAllocationCallbacks *allocator, VkDevice *handle);
 /* Call it before the next layer destroys the device. */

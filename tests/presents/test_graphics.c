@@ -213,6 +213,9 @@ TEST_LOOP_IF(mangohud_works_beside_it, 2, needs_drivers)
 {
 	output_of(ON_A_DISPLAY RECORD_GRAPHICS " -- mangohud --dlsym %s",
 		  _i ? "glmark2" GLMARK2 : VKCUBE "120");
+	/* It makes a pipeline or a program of its own to draw with. */
+	if (_i)
+		ck_assert_uint_ge(count_named("zones", "glLinkProgram"), 3);
 	assert_frames_have_gpu_time(110);
 }
 END_TEST

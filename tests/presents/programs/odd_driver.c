@@ -13,6 +13,7 @@
 static VkInstance instance;
 static PFN_vkGetInstanceProcAddr next_of_instance;
 static PFN_vkGetDeviceProcAddr next_of_device;
+static PFN_vkGetPhysicalDeviceQueueFamilyProperties next_list;
 static PFN_vkQueueSubmit next_submit;
 
 #define NEXT(name) ((PFN_##name)next_of_instance(instance, #name))
@@ -43,6 +44,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
 	instance = NULL;
 	result = NEXT(vkCreateInstance)(info, allocator, made);
 	instance = *made;
+	next_list = NEXT(vkGetPhysicalDeviceQueueFamilyProperties);
 	return result;
 }
 
@@ -67,7 +69,7 @@ static void alter(VkQueueFamilyProperties *family)
 
 static void list_families(VkPhysicalDevice gpu, uint32_t *count, VkQueueFamilyProperties *families)
 {
-	NEXT(vkGetPhysicalDeviceQueueFamilyProperties)(gpu, count, families);
+	next_list(gpu, count, families);
 	if (families)
 		alter(families);
 }
