@@ -198,8 +198,9 @@ static int record(const struct record_request *request, void (*on_start)(void))
 			result.unmarked_pid);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
-	if (options->marks_presents && !result.file.totals.gpu_timing.has_jobs && !(options->flight ? request->flight.watch.has_presents
-							 : result.file.totals.has_presents))
+	if (options->marks_presents && !result.file.totals.gpu_timing.has_jobs &&
+	    !(options->flight ? request->flight.watch.has_presents
+			      : result.file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "
 			"does not reach");
@@ -207,7 +208,8 @@ static int record(const struct record_request *request, void (*on_start)(void))
 		return summarize_flight(&result);
 	if (*result.file.totals.gpu_timing.untimed)
 		cli_say("%s", result.file.totals.gpu_timing.untimed);
-	else if (options->marks_graphics && result.file.totals.has_presents && !result.file.totals.gpu_timing.has_jobs)
+	else if (options->marks_graphics && result.file.totals.has_presents &&
+		 !result.file.totals.gpu_timing.has_jobs)
 		cli_say("no GPU time was measured: none of the work that was timed had ended");
 	print_summary(&result);
 	return result.command_status;

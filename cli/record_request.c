@@ -330,7 +330,8 @@ int record_request_parse(struct record_request *request, const struct command *c
 	if (options->command && options->pid)
 		return cli_usage_error(request->command, "give a command or -p, not both");
 	if ((options->marks_presents || options->marks_graphics) && !options->command)
-		return cli_usage_error(request->command, "%s needs a command to start", options->marks_graphics ? "--graphics" : "--presents");
+		return cli_usage_error(request->command, "%s needs a command to start",
+				       options->marks_graphics ? "--graphics" : "--presents");
 	if (options->command && command == &start_command)
 		return cli_usage_error(command,
 				       "start runs no command; 'tracemark record --ring' does");

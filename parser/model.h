@@ -327,7 +327,7 @@ struct job {
 	uint64_t context, seqno;
 	bool has_context, has_seqno;
 	bool has_gaps; /* a GL frame: the GPU may have waited for the CPU within it */
-	bool resumed; /* this is not its first stay */
+	bool resumed;  /* this is not its first stay */
 	enum job_status status;
 	enum job_timing timing;
 };
@@ -492,7 +492,7 @@ struct trace_facts {
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
 	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */
-	bool has_measured_jobs; /* from `record --graphics` */
+	bool has_measured_jobs;	   /* from `record --graphics` */
 	bool is_from_windows;	   /* so advice on recording must name its tools */
 	bool has_switches;
 	bool shows_exits; /* else a program that has exited looks like one that is silent */

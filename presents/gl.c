@@ -42,7 +42,7 @@ static void end_swap(const struct present *present)
 }
 
 #define BEGIN_PRESENT(name, surface)                                             \
-	__attribute__((cleanup(end_swap))) struct present present = {         \
+	__attribute__((cleanup(end_swap))) struct present present = {            \
 		.call = (name), .surfaces = { (uintptr_t)(surface) }, .count = 1 \
 	};                                                                       \
 	begin_swap(&present)
@@ -85,7 +85,8 @@ static int64_t glx_result(struct present *present, int64_t swap_count)
 
 FOR_EACH_SYMBOL(DEFINE_HOOK)
 FOR_EACH_EXTENSION(DEFINE_HOOK)
-static struct hook *const hooks[] = { FOR_EACH_SYMBOL(LIST_HOOK) FOR_EACH_EXTENSION(LIST_HOOK) NULL };
+static struct hook *const hooks[] = { FOR_EACH_SYMBOL(LIST_HOOK) FOR_EACH_EXTENSION(LIST_HOOK)
+					      NULL };
 #ifdef PRESENTS_ONLY
 struct hook *const gl_call_hooks[] = { NULL };
 #endif
@@ -223,9 +224,8 @@ static void *find_hidden(const char *name, const void *caller)
 
 void *gl_find_in_libraries(const char *name)
 {
-	static const char *const libraries[] = { "libGL.so.1",	   "libGLX.so.0",
-						 "libEGL.so.1",	   "libEGL.so",
-						 "libOpenGL.so.0", "libGLESv2.so.2" };
+	static const char *const libraries[] = { "libGL.so.1", "libGLX.so.0",	 "libEGL.so.1",
+						 "libEGL.so",  "libOpenGL.so.0", "libGLESv2.so.2" };
 	void *found = NULL;
 
 	for (size_t i = 0; !found && i < ARRAY_SIZE(libraries); i++)
@@ -253,7 +253,8 @@ static void *fail_to_find(const char *name)
 	return libc_dlsym()(dlopen("libdl.so.2", RTLD_LAZY), name);
 }
 
-static __attribute__((noinline)) void *look_up(struct hook *hook, void *handle, const char *name, const void *caller)
+static __attribute__((noinline)) void *look_up(struct hook *hook, void *handle, const char *name,
+					       const void *caller)
 {
 	void *found = next_dlsym()(handle, name);
 

@@ -45,14 +45,14 @@ void *gl_find_in_libraries(const char *name);
 #define LIST_HOOK(function, ...) &function##_hook,
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define DEFINE_SYMBOL(name, type, shape, body)                                                \
-	EXPORTED name##_type name;                                                            \
-	type name shape##_PARAMETERS                                                          \
-	{                                                                                     \
-		name##_type *next = LOAD(name##_hook.behind_symbol); \
-                                                                                              \
-		if (!next) \
+#define DEFINE_SYMBOL(name, type, shape, body)                                                   \
+	EXPORTED name##_type name;                                                               \
+	type name shape##_PARAMETERS                                                             \
+	{                                                                                        \
+		name##_type *next = LOAD(name##_hook.behind_symbol);                             \
+                                                                                                 \
+		if (!next)                                                                       \
 			next = gl_find_behind_symbol(&name##_hook, __builtin_return_address(0)); \
-		return next ? next shape##_ARGUMENTS : (type)0;                               \
+		return next ? next shape##_ARGUMENTS : (type)0;                                  \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */

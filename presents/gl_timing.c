@@ -131,21 +131,24 @@ static const char *find_timer(struct context *context, const char *version_text)
 	const char *digits = version_text + strcspn(version_text, "123456789");
 	const int version = strlen(digits) >= 3 ? 10 * (digits[0] - '0') + digits[2] - '0' : 0;
 	const char *suffix = is_es ? "EXT" : "";
-	void (*get_query)(uint32_t, uint32_t, int32_t *) = find_function(context, "glGetQueryiv", suffix);
+	void (*get_query)(uint32_t, uint32_t, int32_t *) =
+		find_function(context, "glGetQueryiv", suffix);
 	int32_t bits = 0;
 
 	if (is_es && !has_extension(context, version, "GL_EXT_disjoint_timer_query"))
 		return "its driver lacks GL_EXT_disjoint_timer_query";
 	if (!is_es && version < 33 && !has_extension(context, version, "GL_ARB_timer_query"))
 		return "its driver lacks GL_ARB_timer_query";
-	context->get_integer64 = find_function(context, "glGetInteger64v", version < 30 ? suffix : "");
+	context->get_integer64 =
+		find_function(context, "glGetInteger64v", version < 30 ? suffix : "");
 	context->make_queries = find_function(context, "glGenQueries", suffix);
 	context->write_timestamp = find_function(context, "glQueryCounter", suffix);
 	context->get_result = find_function(context, "glGetQueryObjectui64v", suffix);
 	context->bind_buffer = find_function(context, "glBindBuffer", "");
 	context->flush = find_function(context, "glFlush", "");
 	if (get_query && context->get_integer64 && context->make_queries &&
-	    context->write_timestamp && context->get_result && context->bind_buffer && context->flush)
+	    context->write_timestamp && context->get_result && context->bind_buffer &&
+	    context->flush)
 		get_query(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
 	if (bits <= 0 || bits > 64)
 		return "it has no timestamps";
@@ -153,7 +156,8 @@ static const char *find_timer(struct context *context, const char *version_text)
 	context->track.period = 1;
 	context->has_lists = !is_es && has_display_lists(context, version);
 	context->has_query_buffers =
-		!is_es && (version >= 44 || has_extension(context, version, "GL_ARB_query_buffer_object"));
+		!is_es &&
+		(version >= 44 || has_extension(context, version, "GL_ARB_query_buffer_object"));
 	context->stamps = calloc(MOST_STAMPS, sizeof(*context->stamps));
 	return context->stamps ? NULL : "there was no room for queries";
 }

@@ -7,7 +7,8 @@
 #define gl_timing_before_swap(call) (void)0
 #define gl_timing_after_swap() (void)0
 #else
-/* The thread's next draw may be the first of a job, which is usually a whole frame. Each draw tests it. */
+/* The thread's next draw may be the first of a job, which is usually a whole frame. Each draw tests
+ * it. */
 extern __thread bool gl_job_may_begin __attribute__((tls_model("initial-exec")));
 
 void gl_timing_begin_job(void);

@@ -51,8 +51,8 @@ void mark_pipelines(uint64_t handle, uint32_t count, uint32_t cache_hits, uint32
 	char arguments[ARGUMENTS_SIZE], text[96] = "";
 
 	if (count > 1 && cache_hits + cache_misses)
-		snprintf(text, sizeof(text), "%" PRIu32 " pipelines, %" PRIu32 " from the cache", count,
-			 cache_hits);
+		snprintf(text, sizeof(text), "%" PRIu32 " pipelines, %" PRIu32 " from the cache",
+			 count, cache_hits);
 	else if (count > 1)
 		snprintf(text, sizeof(text), "%" PRIu32 " pipelines", count);
 	else if (cache_hits + cache_misses)
@@ -131,8 +131,9 @@ void track_calibrate(struct gpu_track *track, counter_reader *read_counter, void
 		}
 	}
 	snprintf(arguments, sizeof(arguments),
-		 "%c %" PRIx64 " %" PRIu64 " %" PRIu32 " %" PRIu64 " %" PRIu64, TRACEMARK_VERB_CALIBRATE, best_ticks,
-		 (uint64_t)(track->period * 1e9), track->bits, best_time, now);
+		 "%c %" PRIx64 " %" PRIu64 " %" PRIu32 " %" PRIu64 " %" PRIu64,
+		 TRACEMARK_VERB_CALIBRATE, best_ticks, (uint64_t)(track->period * 1e9), track->bits,
+		 best_time, now);
 	mark_gpu_tag(track->name, arguments);
 }
 
@@ -149,8 +150,8 @@ static char *put_hex(char *at, uint64_t value)
 void mark_job(const struct gpu_track *track, uint64_t start, uint64_t end,
 	      struct submission submission)
 {
-	const uint64_t numbers[] = { start,	     end,	     submission.time,
-				     monotonic_ns(), submission.tid, own_tid() };
+	const uint64_t numbers[] = { start,	     end,      submission.time, monotonic_ns(),
+				     submission.tid, own_tid() };
 	char arguments[ARGUMENTS_SIZE], *at = arguments;
 
 	*at++ = TRACEMARK_VERB_JOB;

@@ -10,9 +10,9 @@
 /* Each is a declaration, and makes a zone of the rest of the scope. A NULL name makes none. */
 #define MARK_CALL(name) \
 	__attribute__((cleanup(mark_call_end), unused)) const uint64_t zone = mark_call_begin(name)
-#define MARK_CALL_IF_SLOW(name)                                                        \
-	__attribute__((cleanup(watched_call_end), unused)) const struct watched_call \
-		watched = { name, read_ticks() }
+#define MARK_CALL_IF_SLOW(name)                            \
+	__attribute__((cleanup(watched_call_end), unused)) \
+	const struct watched_call watched = { name, read_ticks() }
 
 /* A call that is only marked if it is slow must take this long. */
 #define SLOW_CALL_NS 250000

@@ -74,8 +74,7 @@ static void *find_chain(const void *extensions, VkStructureType type, VkLayerFun
 		void *writable;
 	} chain = { extensions };
 
-	while (chain.info &&
-	       (chain.info->sType != type || chain.info->function != function))
+	while (chain.info && (chain.info->sType != type || chain.info->function != function))
 		chain.info = chain.info->pNext;
 	return chain.writable;
 }
@@ -84,8 +83,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo
 						      const VkAllocationCallbacks *allocator,
 						      VkInstance *instance)
 {
-	VkLayerInstanceCreateInfo *chain =
-		find_chain(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
+	VkLayerInstanceCreateInfo *chain = find_chain(
+		info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
 	struct link *link = chain ? calloc(1, sizeof(*link)) : NULL;
 	PFN_vkGetInstanceProcAddr next;
 	VkResult result;
@@ -113,7 +112,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu,
 {
 	const VkStructureType type = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
 	VkLayerDeviceCreateInfo *chain = find_chain(info->pNext, type, VK_LAYER_LINK_INFO);
-	const VkLayerDeviceCreateInfo *data = find_chain(info->pNext, type, VK_LOADER_DATA_CALLBACK);
+	const VkLayerDeviceCreateInfo *data =
+		find_chain(info->pNext, type, VK_LOADER_DATA_CALLBACK);
 	const struct link parent = find_link(gpu, false);
 	struct link *link = chain ? calloc(1, sizeof(*link)) : NULL;
 	PFN_vkGetDeviceProcAddr next;
@@ -129,7 +129,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice gpu,
 		.set_loader_data = data ? data->u.pfnSetDeviceLoaderData : NULL,
 		.calls = &parent.calls,
 	};
-	origin.create = (PFN_vkCreateDevice)chain->u.pLayerInfo->pfnNextGetInstanceProcAddr(parent.instance, "vkCreateDevice");
+	origin.create = (PFN_vkCreateDevice)chain->u.pLayerInfo->pfnNextGetInstanceProcAddr(
+		parent.instance, "vkCreateDevice");
 	chain->u.pLayerInfo = chain->u.pLayerInfo->pNext;
 	result = graphics_create_device(&origin, info, allocator, device);
 	if (result != VK_SUCCESS) {
@@ -275,7 +276,8 @@ static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_address(VkInstance 
 			return ours[i].function;
 	if (!instance)
 		return NULL;
-	return graphics_hook(NULL, name, find_link(instance, false).get_instance_address(instance, name));
+	return graphics_hook(NULL, name,
+			     find_link(instance, false).get_instance_address(instance, name));
 }
 
 /* The manifest names it. Under its usual name, being preloaded, it would stand in for others'. */

@@ -15,9 +15,10 @@
 #define LIST_ARGUMENTS (owner, count, items)
 #define CREATE_PARAMETERS (void *owner, void *info, void *allocator, void *made)
 #define CREATE_ARGUMENTS (owner, info, allocator, made)
-#define CREATE_MANY_PARAMETERS (void *owner, uint32_t count, void *infos, void *allocator, void *made)
+#define CREATE_MANY_PARAMETERS \
+	(void *owner, uint32_t count, void *infos, void *allocator, void *made)
 #define CREATE_MANY_ARGUMENTS (owner, count, infos, allocator, made)
-#define CREATE_RAYS_PARAMETERS                                                           \
+#define CREATE_RAYS_PARAMETERS                                                         \
 	(void *owner, uint64_t operation, uint64_t cache, uint32_t count, void *infos, \
 	 void *allocator, void *made)
 #define CREATE_RAYS_ARGUMENTS (owner, operation, cache, count, infos, allocator, made)
@@ -30,7 +31,7 @@
 #define WAIT_FENCES_ARGUMENTS (owner, count, fences, for_all, timeout)
 #define WAIT_PRESENT_PARAMETERS (void *owner, uint64_t swapchain, uint64_t id, uint64_t timeout)
 #define WAIT_PRESENT_ARGUMENTS (owner, swapchain, id, timeout)
-#define ACQUIRE_PARAMETERS                                                                       \
+#define ACQUIRE_PARAMETERS                                                                      \
 	(void *owner, uint64_t swapchain, uint64_t timeout, uint64_t semaphore, uint64_t fence, \
 	 void *index)
 #define ACQUIRE_ARGUMENTS (owner, swapchain, timeout, semaphore, fence, index)
@@ -110,7 +111,8 @@ static void note_pipelines(const VkPipeline *pipelines, uint32_t count,
 		if (!answer || !(answer->flags & VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT))
 			continue;
 		answers++;
-		if (answer->flags & VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT)
+		if (answer->flags &
+		    VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT)
 			hits++;
 		if (answer->duration > longest) {
 			longest = answer->duration;
@@ -121,37 +123,36 @@ static void note_pipelines(const VkPipeline *pipelines, uint32_t count,
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
-#define DEFINE_PIPELINE_HOOK(name, info_type, stages)                                              \
-	VKAPI_ATTR VkResult VKAPI_CALL hook_##name(VkDevice handle, VkPipelineCache cache,         \
-						   uint32_t count, const info_type *given,         \
-						   const VkAllocationCallbacks *allocator,         \
-						   VkPipeline *pipelines)                          \
-	{                                                                                          \
-		const struct device *device = device_of(handle);                                   \
-		info_type *infos = device->has_feedback ? calloc(count, sizeof(*infos)) : NULL;    \
-		struct feedback *feedback = infos ? calloc(count, sizeof(*feedback)) : NULL;       \
-		VkResult result;                                                                   \
-		MARK_CALL(#name);                                                                  \
-                                                                                                   \
-		for (uint32_t i = 0; feedback && i < count; i++) {                                 \
-			infos[i] = given[i];                                                       \
-			infos[i].pNext = ask_for_feedback(&feedback[i], given[i].pNext, stages);   \
-		}                                                                                  \
-		result = NEXT(device, name)(handle, cache, count, feedback ? infos : given,        \
-					    allocator, pipelines);                                 \
-		if (result == VK_SUCCESS && count)                                                 \
-			note_pipelines(pipelines, count, feedback);                                \
-		free(feedback);                                                                    \
-		free(infos);                                                                       \
-		return result;                                                                     \
+#define DEFINE_PIPELINE_HOOK(name, info_type, stages)                                            \
+	VKAPI_ATTR VkResult VKAPI_CALL hook_##name(                                              \
+		VkDevice handle, VkPipelineCache cache, uint32_t count, const info_type *given,  \
+		const VkAllocationCallbacks *allocator, VkPipeline *pipelines)                   \
+	{                                                                                        \
+		const struct device *device = device_of(handle);                                 \
+		info_type *infos = device->has_feedback ? calloc(count, sizeof(*infos)) : NULL;  \
+		struct feedback *feedback = infos ? calloc(count, sizeof(*feedback)) : NULL;     \
+		VkResult result;                                                                 \
+		MARK_CALL(#name);                                                                \
+                                                                                                 \
+		for (uint32_t i = 0; feedback && i < count; i++) {                               \
+			infos[i] = given[i];                                                     \
+			infos[i].pNext = ask_for_feedback(&feedback[i], given[i].pNext, stages); \
+		}                                                                                \
+		result = NEXT(device, name)(handle, cache, count, feedback ? infos : given,      \
+					    allocator, pipelines);                               \
+		if (result == VK_SUCCESS && count)                                               \
+			note_pipelines(pipelines, count, feedback);                              \
+		free(feedback);                                                                  \
+		free(infos);                                                                     \
+		return result;                                                                   \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_PIPELINE_HOOK(vkCreateGraphicsPipelines, VkGraphicsPipelineCreateInfo, given[i].stageCount)
 DEFINE_PIPELINE_HOOK(vkCreateComputePipelines, VkComputePipelineCreateInfo, 1)
 
-VKAPI_ATTR VkResult VKAPI_CALL hook_vkSetDebugUtilsObjectNameEXT(
-	VkDevice handle, const VkDebugUtilsObjectNameInfoEXT *info)
+VKAPI_ATTR VkResult VKAPI_CALL
+hook_vkSetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT *info)
 {
 	if (info->objectType == VK_OBJECT_TYPE_PIPELINE && info->pObjectName)
 		mark_pipeline_name(info->objectHandle, info->pObjectName);

@@ -1,4 +1,5 @@
-/* Makes instances and devices with the extensions that timing needs, and hands out our functions. */
+/* Makes instances and devices with the extensions that timing needs, and hands out our functions.
+ */
 #include "presents/vulkan_device.h"
 
 #include <stdio.h>
@@ -80,7 +81,8 @@ static bool is_of_debug_utils(const char *name)
 	return strstr(name, "DebugUtils");
 }
 
-static void find_instance_calls(struct instance_calls *calls, PFN_vkGetInstanceProcAddr next, VkInstance instance)
+static void find_instance_calls(struct instance_calls *calls, PFN_vkGetInstanceProcAddr next,
+				VkInstance instance)
 {
 	calls->list_extensions = FIND(vkEnumerateDeviceExtensionProperties);
 	calls->get_properties = FIND(vkGetPhysicalDeviceProperties);
@@ -108,7 +110,8 @@ VkResult graphics_create_instance(PFN_vkGetInstanceProcAddr next, const VkInstan
 	if (!is_listed(names, count, needed))
 		names[extended.enabledExtensionCount++] = needed;
 	extended.ppEnabledExtensionNames = names;
-	result = ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(&extended, allocator, instance);
+	result = ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(&extended, allocator,
+									instance);
 	if (result == VK_SUCCESS)
 		find_instance_calls(calls, next, *instance);
 	free(names);
@@ -117,8 +120,7 @@ VkResult graphics_create_instance(PFN_vkGetInstanceProcAddr next, const VkInstan
 
 static void list_offered(struct request *request, const struct device_origin *origin)
 {
-	const PFN_vkEnumerateDeviceExtensionProperties list =
-		origin->calls->list_extensions;
+	const PFN_vkEnumerateDeviceExtensionProperties list = origin->calls->list_extensions;
 	uint32_t count = 0;
 
 	if (list(origin->gpu, NULL, &count, NULL) == VK_SUCCESS &&
@@ -153,7 +155,8 @@ static size_t size_of_feature(VkStructureType type)
 		VkStructureType type;
 		size_t size;
 	} sizes[] = {
-#define FEATURE(type, name) { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type, sizeof(VkPhysicalDevice##name) }
+#define FEATURE(type, name) \
+	{ VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type, sizeof(VkPhysicalDevice##name) }
 		{ VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(VkLayerDeviceCreateInfo) },
 		FEATURE(FEATURES_2, Features2),
 		FEATURE(VULKAN_1_1_FEATURES, Vulkan11Features),
@@ -174,7 +177,8 @@ static union feature *copy_chain_to(struct request *request, const void *last)
 	const VkBaseInStructure *link = request->info.pNext;
 
 	for (size_t i = 0; i < MOST_COPIED_FEATURES && size_of_feature(link->sType); i++) {
-		union feature *copy = memcpy(&request->features[i], link, size_of_feature(link->sType));
+		union feature *copy =
+			memcpy(&request->features[i], link, size_of_feature(link->sType));
 
 		if (i)
 			copy[-1].base.pNext = &copy->base;
@@ -242,8 +246,8 @@ static void describe(struct device *device, const struct device_origin *origin)
 
 static void extend(struct request *request, struct device *device)
 {
-	const VkDeviceGroupDeviceCreateInfo *group =
-		find_in_chain(request->info.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+	const VkDeviceGroupDeviceCreateInfo *group = find_in_chain(
+		request->info.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
 
 	device->has_feedback = enable(request, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME);
 	if (group && group->physicalDeviceCount > 1)
@@ -262,14 +266,17 @@ static void find_calls(struct device *device, const struct device_origin *origin
 	PFN_vkVoidFunction *calibrate = &device->next[CALL_vkGetCalibratedTimestampsEXT];
 
 	for (size_t call = 0, found = 0; call < CALL_COUNT; call++) {
-		const PFN_vkVoidFunction of_instance = is_of_debug_utils(call_names[call]) ? origin->calls->debug_utils[found++] : NULL;
+		const PFN_vkVoidFunction of_instance = is_of_debug_utils(call_names[call])
+							       ? origin->calls->debug_utils[found++]
+							       : NULL;
 
 		device->next[call] = origin->get_device_address(device->handle, call_names[call]);
 		if (!device->next[call])
 			device->next[call] = of_instance;
 	}
 	if (!*calibrate)
-		*calibrate = origin->get_device_address(device->handle, "vkGetCalibratedTimestampsKHR");
+		*calibrate =
+			origin->get_device_address(device->handle, "vkGetCalibratedTimestampsKHR");
 	if (!*calibrate && !device->obstacle)
 		device->obstacle = "its driver lacks " CALIBRATION_KHR;
 }
@@ -302,7 +309,8 @@ VkResult graphics_create_device(const struct device_origin *origin, const VkDevi
 {
 	struct request request = {
 		.info = *info,
-		.extensions = copy_names(info->ppEnabledExtensionNames, info->enabledExtensionCount),
+		.extensions =
+			copy_names(info->ppEnabledExtensionNames, info->enabledExtensionCount),
 	};
 	struct device *device = calloc(1, sizeof(*device));
 	VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -347,8 +355,7 @@ PFN_vkVoidFunction graphics_hook(VkDevice handle, const char *name, PFN_vkVoidFu
 		call++;
 	if (call < FIRST_HOOKED_CALL)
 		return marked_calls[call];
-	if (handle && call >= FIRST_RECORDING_CALL &&
-	    !device_of(handle)->has_debug_utils)
+	if (handle && call >= FIRST_RECORDING_CALL && !device_of(handle)->has_debug_utils)
 		return next;
 	return hooks[call] ? hooks[call] : next;
 }

@@ -45,57 +45,57 @@
 /* Those that have a function of their own, named as the call with `hook_` before it. */
 #define FOR_EACH_PIPELINE_CALL(X) \
 	X(vkCreateGraphicsPipelines) X(vkCreateComputePipelines) X(vkSetDebugUtilsObjectNameEXT)
-#define FOR_EACH_QUEUE_CALL(X)              \
-	X(vkGetDeviceQueue)                 \
-	X(vkGetDeviceQueue2)                \
-	X(vkQueueSubmit)                    \
-	X(vkQueueSubmit2)                   \
-	X(vkQueueSubmit2KHR)                \
-	X(vkQueueWaitIdle)                  \
-	X(vkDeviceWaitIdle)                 \
-	X(vkQueueBeginDebugUtilsLabelEXT)   \
+#define FOR_EACH_QUEUE_CALL(X)            \
+	X(vkGetDeviceQueue)               \
+	X(vkGetDeviceQueue2)              \
+	X(vkQueueSubmit)                  \
+	X(vkQueueSubmit2)                 \
+	X(vkQueueSubmit2KHR)              \
+	X(vkQueueWaitIdle)                \
+	X(vkDeviceWaitIdle)               \
+	X(vkQueueBeginDebugUtilsLabelEXT) \
 	X(vkQueueEndDebugUtilsLabelEXT)
 /* A program that cannot label anything calls these directly. */
-#define FOR_EACH_RECORDING_CALL(X)        \
-	X(vkCmdBeginDebugUtilsLabelEXT)   \
-	X(vkCmdEndDebugUtilsLabelEXT)     \
-	X(vkCreateCommandPool)            \
-	X(vkDestroyCommandPool)           \
-	X(vkAllocateCommandBuffers)       \
-	X(vkFreeCommandBuffers)           \
-	X(vkBeginCommandBuffer)           \
-	X(vkCmdExecuteCommands)           \
-	X(vkCreateRenderPass)             \
-	X(vkCreateRenderPass2)            \
-	X(vkCreateRenderPass2KHR)         \
-	X(vkCmdBeginRenderPass)           \
-	X(vkCmdBeginRenderPass2)          \
-	X(vkCmdBeginRenderPass2KHR)       \
-	X(vkCmdNextSubpass)               \
-	X(vkCmdNextSubpass2)              \
-	X(vkCmdNextSubpass2KHR)           \
-	X(vkCmdEndRenderPass)             \
-	X(vkCmdEndRenderPass2)            \
-	X(vkCmdEndRenderPass2KHR)         \
-	X(vkCmdBeginRendering)            \
-	X(vkCmdBeginRenderingKHR)         \
-	X(vkCmdEndRendering)              \
+#define FOR_EACH_RECORDING_CALL(X)      \
+	X(vkCmdBeginDebugUtilsLabelEXT) \
+	X(vkCmdEndDebugUtilsLabelEXT)   \
+	X(vkCreateCommandPool)          \
+	X(vkDestroyCommandPool)         \
+	X(vkAllocateCommandBuffers)     \
+	X(vkFreeCommandBuffers)         \
+	X(vkBeginCommandBuffer)         \
+	X(vkCmdExecuteCommands)         \
+	X(vkCreateRenderPass)           \
+	X(vkCreateRenderPass2)          \
+	X(vkCreateRenderPass2KHR)       \
+	X(vkCmdBeginRenderPass)         \
+	X(vkCmdBeginRenderPass2)        \
+	X(vkCmdBeginRenderPass2KHR)     \
+	X(vkCmdNextSubpass)             \
+	X(vkCmdNextSubpass2)            \
+	X(vkCmdNextSubpass2KHR)         \
+	X(vkCmdEndRenderPass)           \
+	X(vkCmdEndRenderPass2)          \
+	X(vkCmdEndRenderPass2KHR)       \
+	X(vkCmdBeginRendering)          \
+	X(vkCmdBeginRenderingKHR)       \
+	X(vkCmdEndRendering)            \
 	X(vkCmdEndRenderingKHR)
 /* Those that only we call. */
-#define FOR_EACH_OWN_CALL(X)              \
-	X(vkCreateQueryPool)              \
-	X(vkDestroyQueryPool)             \
-	X(vkResetQueryPoolEXT)            \
-	X(vkCmdResetQueryPool)            \
-	X(vkCmdWriteTimestamp)            \
-	X(vkCmdCopyQueryPoolResults)      \
-	X(vkCmdPipelineBarrier)           \
-	X(vkEndCommandBuffer)             \
-	X(vkGetBufferMemoryRequirements)  \
-	X(vkCreateFence)                  \
-	X(vkDestroyFence)                 \
-	X(vkResetFences)                  \
-	X(vkGetFenceStatus)               \
+#define FOR_EACH_OWN_CALL(X)             \
+	X(vkCreateQueryPool)             \
+	X(vkDestroyQueryPool)            \
+	X(vkResetQueryPoolEXT)           \
+	X(vkCmdResetQueryPool)           \
+	X(vkCmdWriteTimestamp)           \
+	X(vkCmdCopyQueryPoolResults)     \
+	X(vkCmdPipelineBarrier)          \
+	X(vkEndCommandBuffer)            \
+	X(vkGetBufferMemoryRequirements) \
+	X(vkCreateFence)                 \
+	X(vkDestroyFence)                \
+	X(vkResetFences)                 \
+	X(vkGetFenceStatus)              \
 	X(vkGetCalibratedTimestampsEXT)
 #define FOR_EACH_HOOKED_CALL(X) \
 	FOR_EACH_PIPELINE_CALL(X) FOR_EACH_QUEUE_CALL(X) FOR_EACH_RECORDING_CALL(X)
@@ -133,8 +133,8 @@ struct device {
 	bool has_debug_utils, has_feedback, has_host_reset;
 	const char *obstacle; /* why nothing on it can be timed, or NULL; atomic */
 
-	pthread_mutex_t lock;  /* for additions to these lists */
-	struct queue *queues;  /* atomic */
+	pthread_mutex_t lock; /* for additions to these lists */
+	struct queue *queues; /* atomic */
 	struct command_pool *command_pools;
 	struct query_block *spare_blocks;
 

@@ -135,9 +135,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_vkCreateCommandPool(VkDevice handle,
 	return result;
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL hook_vkAllocateCommandBuffers(VkDevice handle,
-							     const VkCommandBufferAllocateInfo *info,
-							     VkCommandBuffer *made)
+VKAPI_ATTR VkResult VKAPI_CALL hook_vkAllocateCommandBuffers(
+	VkDevice handle, const VkCommandBufferAllocateInfo *info, VkCommandBuffer *made)
 {
 	struct device *device = device_of(handle);
 	const VkResult result = NEXT(device, vkAllocateCommandBuffers)(handle, info, made);
@@ -242,7 +241,8 @@ static struct query_block *take_block(struct device *device)
 		device->spare_blocks = block->next;
 	pthread_mutex_unlock(&device->lock);
 	if (!block && (block = malloc(sizeof(*block))) &&
-	    NEXT(device, vkCreateQueryPool)(device->handle, &info, NULL, &block->pool) != VK_SUCCESS) {
+	    NEXT(device, vkCreateQueryPool)(device->handle, &info, NULL, &block->pool) !=
+		    VK_SUCCESS) {
 		free(block);
 		return NULL;
 	}
@@ -330,7 +330,8 @@ VKAPI_ATTR void VKAPI_CALL hook_vkCmdExecuteCommands(VkCommandBuffer handle, uin
 	NEXT(device_of(handle), vkCmdExecuteCommands)(handle, count, secondaries);
 }
 
-/* ---- Render passes, which decide whether a timestamp is allowed and how many queries it takes ---- */
+/* ---- Render passes, which decide whether a timestamp is allowed and how many queries it takes
+ * ---- */
 
 static void note_views(struct device *device, uint32_t mask)
 {
@@ -351,7 +352,8 @@ VKAPI_ATTR VkResult VKAPI_CALL hook_vkBeginCommandBuffer(VkCommandBuffer handle,
 	if (commands) {
 		commands->edges.count = commands->used = commands->stamps = commands->depth = 0;
 		commands->block = &commands->blocks;
-		commands->may_run_twice = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+		commands->may_run_twice =
+			info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
 		commands->pass = LOAD(device->suspends_passes) ? MAYBE_SUSPENDED : OUTSIDE_PASS;
 	}
 	if (commands && commands->is_secondary &&
@@ -409,7 +411,8 @@ static void begin_rendering(VkCommandBuffer handle, const VkRenderingInfo *info)
 		      info->flags & VK_RENDERING_SUSPENDING_BIT ? MAYBE_SUSPENDED : OUTSIDE_PASS);
 }
 
-#define ENTER(contents) enter_subpass(handle, (contents) == VK_SUBPASS_CONTENTS_INLINE, OUTSIDE_PASS)
+#define ENTER(contents) \
+	enter_subpass(handle, (contents) == VK_SUBPASS_CONTENTS_INLINE, OUTSIDE_PASS)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists of parameters */
 #define DEFINE_PASS_HOOK(name, action, arguments, ...)      \

@@ -129,13 +129,15 @@ static struct slot *prepare_batch(struct queue *queue, const struct submit *subm
 	const uint32_t count = buffers_in(submit, batch);
 	const char *obstacle = obstacle_of(submit, batch);
 	struct slot *slot = count && !obstacle ? timer_take_slot(&queue->timer) : NULL;
-	bool is_ready = slot && label_edges_append(&slot->edges, queue->edges.items, queue->edges.count);
+	bool is_ready =
+		slot && label_edges_append(&slot->edges, queue->edges.items, queue->edges.count);
 
 	for (uint32_t i = 0; is_ready && queue->timer.device->has_debug_utils && i < count; i++)
 		is_ready = label_edges_append_recorded(
 			&slot->edges,
-			submit->batches ? submit->batches[batch].pCommandBuffers[i]
-					: submit->batches2[batch].pCommandBufferInfos[i].commandBuffer);
+			submit->batches
+				? submit->batches[batch].pCommandBuffers[i]
+				: submit->batches2[batch].pCommandBufferInfos[i].commandBuffer);
 	if (is_ready && timer_prepare(&queue->timer, slot)) {
 		queue->edges.count = 0;
 		return slot;
@@ -264,13 +266,13 @@ static VkResult submit_batches(VkQueue handle, struct submit *submit, VkFence fe
 	return result;
 }
 
-#define DEFINE_SUBMIT_HOOK(function, type, member)                                              \
-	VKAPI_ATTR VkResult VKAPI_CALL hook_##function(VkQueue handle, uint32_t count,          \
-						       const type *given, VkFence fence)        \
-	{                                                                                       \
+#define DEFINE_SUBMIT_HOOK(function, type, member)                                             \
+	VKAPI_ATTR VkResult VKAPI_CALL hook_##function(VkQueue handle, uint32_t count,         \
+						       const type *given, VkFence fence)       \
+	{                                                                                      \
 		struct submit submit = { CALL_##function, #function, count, .member = given }; \
-                                                                                                \
-		return submit_batches(handle, &submit, fence);                                  \
+                                                                                               \
+		return submit_batches(handle, &submit, fence);                                 \
 	}
 
 DEFINE_SUBMIT_HOOK(vkQueueSubmit, VkSubmitInfo, batches)
@@ -330,16 +332,16 @@ void graphics_collect(VkQueue queue)
 	collect(device_of(queue));
 }
 
-#define DEFINE_IDLE_HOOK(name, type)                            \
-	VKAPI_ATTR VkResult VKAPI_CALL hook_##name(type handle) \
-	{                                                       \
-		struct device *device = device_of(handle);      \
-		const uint64_t zone = mark_call_begin(#name);   \
+#define DEFINE_IDLE_HOOK(name, type)                                \
+	VKAPI_ATTR VkResult VKAPI_CALL hook_##name(type handle)     \
+	{                                                           \
+		struct device *device = device_of(handle);          \
+		const uint64_t zone = mark_call_begin(#name);       \
 		const VkResult result = NEXT(device, name)(handle); \
-                                                                \
-		mark_call_end(&zone);                           \
-		collect(device);                                \
-		return result;                                  \
+                                                                    \
+		mark_call_end(&zone);                               \
+		collect(device);                                    \
+		return result;                                      \
 	}
 
 DEFINE_IDLE_HOOK(vkQueueWaitIdle, VkQueue)
@@ -354,7 +356,8 @@ void device_finish_queues(struct device *device)
 			NEXT(device, vkQueueWaitIdle)(queue->handle);
 		if (queue->edges.count && !queue->edges.items[0].begins) {
 			timer_collect(&queue->timer);
-			label_end(&queue->timer.queue_labels, &queue->timer.track, queue->timer.last_end);
+			label_end(&queue->timer.queue_labels, &queue->timer.track,
+				  queue->timer.last_end);
 		}
 		timer_finish(&queue->timer);
 		pthread_mutex_destroy(&queue->lock);

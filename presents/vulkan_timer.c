@@ -81,7 +81,8 @@ static bool start(struct timer *timer)
 	const VkFenceCreateInfo fence = { .sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO };
 
 	return (timer->command_pool ||
-		!NEXT(device, vkCreateCommandPool)(device->handle, &pool, NULL, &timer->command_pool)) &&
+		!NEXT(device, vkCreateCommandPool)(device->handle, &pool, NULL,
+						   &timer->command_pool)) &&
 	       (timer->fence ||
 		!NEXT(device, vkCreateFence)(device->handle, &fence, NULL, &timer->fence));
 }
@@ -96,7 +97,8 @@ static void add_group(struct timer *timer)
 	struct slot_group *group = start(timer) ? calloc(1, sizeof(*group)) : NULL;
 	const VkCommandBufferAllocateInfo info = { VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
 						   NULL, timer->command_pool,
-						   VK_COMMAND_BUFFER_LEVEL_PRIMARY, 2 * GROUP_SLOTS };
+						   VK_COMMAND_BUFFER_LEVEL_PRIMARY,
+						   2 * GROUP_SLOTS };
 	VkCommandBuffer buffers[2 * GROUP_SLOTS];
 
 	timer->group_count++;
@@ -184,9 +186,11 @@ static void record_resets(const struct device *device, const struct slot *slot)
 	struct query_run run = { slot->pool, slot->query, BATCH_TICKS };
 
 	for (size_t i = 0; i <= slot->edges.count; i++) {
-		const struct label_edge *edge = i < slot->edges.count ? &slot->edges.items[i] : NULL;
+		const struct label_edge *edge =
+			i < slot->edges.count ? &slot->edges.items[i] : NULL;
 
-		if (edge && (!edge->pool || edge->resets_itself || extend_run(&run, edge, edge->width)))
+		if (edge &&
+		    (!edge->pool || edge->resets_itself || extend_run(&run, edge, edge->width)))
 			continue;
 		NEXT(device, vkCmdResetQueryPool)(slot->before, run.pool, run.first, run.count);
 		if (edge)
@@ -267,7 +271,8 @@ bool timer_prepare(struct timer *timer, struct slot *slot)
 		slot->is_plain = !slot->edges.count;
 	}
 	if (!slot->ticks)
-		NEXT(device, vkResetQueryPoolEXT)(device->handle, slot->pool, slot->query, BATCH_TICKS);
+		NEXT(device, vkResetQueryPoolEXT)
+		(device->handle, slot->pool, slot->query, BATCH_TICKS);
 	for (uint32_t i = 0; slot->ticks && i < slot->tick_count; i++)
 		slot->ticks[i] = UNWRITTEN;
 	return true;
@@ -286,7 +291,8 @@ void timer_submitted(struct timer *timer, struct slot *slot, struct submission s
 
 VkFence timer_due_fence(const struct timer *timer)
 {
-	return !timer->fenced && timer->unfenced >= SLOTS_TO_A_FENCE ? timer->fence : VK_NULL_HANDLE;
+	return !timer->fenced && timer->unfenced >= SLOTS_TO_A_FENCE ? timer->fence
+								     : VK_NULL_HANDLE;
 }
 
 void timer_fence_submitted(struct timer *timer)
@@ -302,10 +308,10 @@ static bool read_batch(const struct device *device, const struct slot *slot,
 		       uint64_t ticks[static BATCH_TICKS])
 {
 	if (!slot->ticks)
-		return NEXT(device, vkGetQueryPoolResults)(device->handle, slot->pool, slot->query,
-							   BATCH_TICKS, BATCH_TICKS * sizeof(*ticks),
-							   ticks, sizeof(*ticks),
-							   VK_QUERY_RESULT_64_BIT) == VK_SUCCESS;
+		return NEXT(device, vkGetQueryPoolResults)(
+			       device->handle, slot->pool, slot->query, BATCH_TICKS,
+			       BATCH_TICKS * sizeof(*ticks), ticks, sizeof(*ticks),
+			       VK_QUERY_RESULT_64_BIT) == VK_SUCCESS;
 	for (uint32_t i = slot->tick_count; i-- > 0;)
 		if (((const volatile uint64_t *)slot->ticks)[i] == UNWRITTEN)
 			return false;
@@ -327,14 +333,16 @@ static bool read_counter(void *context, uint64_t *ticks)
 							   &deviation);
 }
 
-static void report_labels(struct timer *timer, const struct slot *slot, uint64_t start, uint64_t end)
+static void report_labels(struct timer *timer, const struct slot *slot, uint64_t start,
+			  uint64_t end)
 {
 	const uint64_t mask = UINT64_MAX >> (64 - timer->track.bits);
 	size_t next = BATCH_TICKS;
 
 	for (size_t i = 0; i < slot->edges.count; i++) {
 		const struct label_edge *edge = &slot->edges.items[i];
-		struct label_stack *stack = edge->is_of_queue ? &timer->queue_labels : &timer->labels;
+		struct label_stack *stack =
+			edge->is_of_queue ? &timer->queue_labels : &timer->labels;
 		uint64_t ticks = edge->pool ? slot->ticks[next++] : NO_TICKS;
 
 		/* The same command buffer has run on another queue meanwhile. */

@@ -281,7 +281,10 @@ bool frame_reader_next(struct frame_reader *reader, struct frame *frame)
 		reader->position += sizeof(*stored);
 		if (!set->is_used)
 			continue;
-		*frame = (struct frame){ .span = *stored, .summary = set->summary, .gpu_busy = NO_TIME, .until_displayed = NO_TIME };
+		*frame = (struct frame){ .span = *stored,
+					 .summary = set->summary,
+					 .gpu_busy = NO_TIME,
+					 .until_displayed = NO_TIME };
 		if (!span->lacks_events && length_of(span) > set->late_after &&
 		    span->idle.total >= set->budget)
 			leave_out_idle(span, set->budget);

@@ -66,7 +66,8 @@ struct slow_run *slow_run_of(const struct set_facts *set, uint64_t index);
 void frames_summarise(struct frames *frames);
 
 /* Adds what only the second pass knows of a frame. */
-void summary_add_balance(struct frame_summary *summary, const struct frame *frame, struct error *error);
+void summary_add_balance(struct frame_summary *summary, const struct frame *frame,
+			 struct error *error);
 
 /* Frees what frames_evidence() or frames_judge() began. */
 void frames_end_judging(struct frames *frames);

@@ -125,7 +125,8 @@ void frames_summarise(struct frames *frames)
 	free(changes);
 }
 
-void summary_add_balance(struct frame_summary *summary, const struct frame *frame, struct error *error)
+void summary_add_balance(struct frame_summary *summary, const struct frame *frame,
+			 struct error *error)
 {
 	summary->by_bound[frame->bound]++;
 	summary->dropped += frame->is_dropped;

@@ -61,13 +61,15 @@ static void add_slow_run(struct document *document, json_t *row, const struct sl
 static void add_times(struct document *document, json_t *row, const char *key, const char *metric,
 		      struct distribution *times)
 {
-	json_t *figures = document_set(document, row, key, times->count ? json_object() : json_null());
+	json_t *figures =
+		document_set(document, row, key, times->count ? json_object() : json_null());
 
 	if (!times->count)
 		return;
 	document_set(document, figures, "metric", json_string(metric));
 	document_set(document, figures, "frames", json_integer((json_int_t)times->count));
-	document_set(document, figures, "median_ns", json_integer(distribution_percentile(times, 50)));
+	document_set(document, figures, "median_ns",
+		     json_integer(distribution_percentile(times, 50)));
 	document_set(document, figures, "p95_ns", json_integer(distribution_percentile(times, 95)));
 	document_set(document, figures, "max_ns", json_integer(times->greatest));
 }
@@ -78,11 +80,14 @@ static void add_balance(struct document *document, json_t *row, struct frame_sum
 	json_t *bounds = document_set(document, row, "frames_by_bound", json_object());
 
 	for (enum frame_bound bound = BOUND_CPU; bound < BOUND_COUNT; bound++)
-		document_set(document, bounds, frame_bound_name(bound), json_integer((json_int_t)summary->by_bound[bound]));
+		document_set(document, bounds, frame_bound_name(bound),
+			     json_integer((json_int_t)summary->by_bound[bound]));
 	add_times(document, row, "gpu_busy", "MsGPUBusy", &summary->gpu_busy);
 	add_times(document, row, "until_displayed", "MsUntilDisplayed", &summary->until_displayed);
-	document_set(document, row, "dropped", is_shown ? json_integer((json_int_t)summary->dropped) : json_null());
-	document_set(document, row, "shown_unevenly", is_shown ? json_integer((json_int_t)summary->shown_unevenly) : json_null());
+	document_set(document, row, "dropped",
+		     is_shown ? json_integer((json_int_t)summary->dropped) : json_null());
+	document_set(document, row, "shown_unevenly",
+		     is_shown ? json_integer((json_int_t)summary->shown_unevenly) : json_null());
 }
 
 static void add_set(struct document *document, json_t *row, struct frame_summary *summary)
@@ -247,14 +252,17 @@ static void print_times(const json_t *times, struct buffer *out)
 
 static void print_balance(const json_t *set, struct buffer *out)
 {
-	static const char *const words[] = { [BOUND_CPU] = "CPU-bound", [BOUND_GPU] = "GPU-bound", [BOUND_PACED] = "paced" };
+	static const char *const words[] = {
+		[BOUND_CPU] = "CPU-bound", [BOUND_GPU] = "GPU-bound", [BOUND_PACED] = "paced"
+	};
 	const json_t *bounds = json_object_get(set, "frames_by_bound");
 	const double all = json_number_value(json_object_get(set, "frames"));
 	const char *separator = "\n  Balance     ";
 
 	print_times(json_object_get(set, "gpu_busy"), out);
 	for (enum frame_bound bound = BOUND_CPU; bound < BOUND_COUNT; bound++) {
-		const double count = json_number_value(json_object_get(bounds, frame_bound_name(bound)));
+		const double count =
+			json_number_value(json_object_get(bounds, frame_bound_name(bound)));
 
 		if (count < 1)
 			continue;

@@ -35,7 +35,8 @@ bool decode_pipeline(const struct marker *marker, struct text cache, struct text
 							    cache.data)
 					      : zone->name);
 	if (text.length)
-		zone_annotate(marker->timeline, marker->thread, &(struct zone_notes){ .text = text });
+		zone_annotate(marker->timeline, marker->thread,
+			      &(struct zone_notes){ .text = text });
 	return true;
 }
 

@@ -69,7 +69,8 @@ static void begin_present(struct markers *markers, struct etl_pass *pass,
 
 	if (pass->catalog->surveying) {
 		if (is_frame)
-			map_put(&markers->uses_runtime, process_index(mark.thread), 0, markers, pass->catalog->error);
+			map_put(&markers->uses_runtime, process_index(mark.thread), 0, markers,
+				pass->catalog->error);
 		return;
 	}
 	if (is_frame && !map_get(&markers->marks_frames, process_index(mark.thread), 0))
@@ -107,7 +108,8 @@ static void decode_stop(void *state, struct etl_pass *pass, const struct etl_rec
 }
 
 /* It comes as the kernel's part of any present ends. For Vulkan and GL, it is all that there is. */
-static void decode_kernel_present(void *state, struct etl_pass *pass, const struct etl_record *record)
+static void decode_kernel_present(void *state, struct etl_pass *pass,
+				  const struct etl_record *record)
 {
 	const struct markers *markers = state;
 	const struct thread *thread = etl_thread(pass, record);
@@ -123,12 +125,13 @@ static void decode_kernel_present(void *state, struct etl_pass *pass, const stru
 	    map_get(&markers->marks_frames, process_index(thread), 0) ||
 	    map_get(&markers->uses_runtime, process_index(thread), 0))
 		return;
-	present_begins(pass->timeline,
-		       &(struct frame_mark){ .time = record->time,
-					     .thread = thread,
-					     .set = catalog_name(pass->catalog, TEXT("DxgKrnl Present")),
-					     .edge = FRAME_PRESENT },
-		       window ? window : context);
+	present_begins(
+		pass->timeline,
+		&(struct frame_mark){ .time = record->time,
+				      .thread = thread,
+				      .set = catalog_name(pass->catalog, TEXT("DxgKrnl Present")),
+				      .edge = FRAME_PRESENT },
+		window ? window : context);
 	present_returns(pass->timeline, thread, false);
 }
 
@@ -155,14 +158,18 @@ static const struct etl_decoder decoders[] = {
 	{ NULL, ETL_ANY_STRING, FOR_SURVEY | FOR_MARKERS, "print", "buf:w", decode_utf16, NULL },
 	{ "SteamVR", 0, FOR_SURVEY | FOR_MARKERS, "print", "buf:s", decode_utf8, NULL },
 	{ "tracemark", 0, FOR_SURVEY | FOR_MARKERS, "print", "buf:s", decode_utf8, skim_ours },
-	{ "DXGI", 42, FOR_SURVEY | FOR_MARKERS, "PresentStart", DXGI_START, decode_dxgi_start, NULL },
+	{ "DXGI", 42, FOR_SURVEY | FOR_MARKERS, "PresentStart", DXGI_START, decode_dxgi_start,
+	  NULL },
 	{ "DXGI", 43, FOR_MARKERS, "PresentStop", "result:4", decode_stop, NULL },
-	{ "DXGI", 55, FOR_SURVEY | FOR_MARKERS, "PresentMultiplaneStart", DXGI_START, decode_dxgi_start, NULL },
+	{ "DXGI", 55, FOR_SURVEY | FOR_MARKERS, "PresentMultiplaneStart", DXGI_START,
+	  decode_dxgi_start, NULL },
 	{ "DXGI", 56, FOR_MARKERS, "PresentMultiplaneStop", "result:4", decode_stop, NULL },
-	{ "D3D9", 1, FOR_SURVEY | FOR_MARKERS, "PresentStart", "swap_chain:p flags:4", decode_d3d9_start, NULL },
+	{ "D3D9", 1, FOR_SURVEY | FOR_MARKERS, "PresentStart", "swap_chain:p flags:4",
+	  decode_d3d9_start, NULL },
 	{ "D3D9", 2, FOR_MARKERS, "PresentStop", "result:4", decode_stop, NULL },
 	{ "DxgKrnl", 184, FOR_MARKERS, "Present",
-	  "context:4 window:p source:4 interval:4@1 flags:4 status:4", decode_kernel_present, NULL },
+	  "context:4 window:p source:4 interval:4@1 flags:4 status:4", decode_kernel_present,
+	  NULL },
 	{ 0 },
 };
 

@@ -93,7 +93,8 @@ static bool settle(struct gpu_zones *zones, const struct queue *queue, struct pe
 		zone->interpolated =
 			gpu_clock_place(clock, pending->first_ticks, pending->last_ticks,
 					zone->reported, &zone->start, &zone->end);
-	if (!forced && (!clock->count || zone->end + (is_job ? KERNEL_JOB_DELAY : 0) > clock->readings[clock->count - 1].time))
+	if (!forced && (!clock->count || zone->end + (is_job ? KERNEL_JOB_DELAY : 0) >
+						 clock->readings[clock->count - 1].time))
 		return false;
 
 	if (clock->count)

@@ -15,6 +15,7 @@ void gpu_zones_calibrate(struct gpu_zones *zones, const struct thread *thread,
 /* `zone` has all but its times, queue, depth and self time. */
 void gpu_zones_add(struct gpu_zones *zones, const struct gpu_zone *zone,
 		   const struct name *queue_name, uint64_t first_ticks, uint64_t last_ticks);
-/* The same for a job that `record --graphics` timed. `zone` has only its `reported` and `thread`. */
+/* The same for a job that `record --graphics` timed. `zone` has only its `reported` and `thread`.
+ */
 void gpu_zones_add_job(struct gpu_zones *zones, const struct gpu_zone *zone, int64_t submit,
 		       const struct name *queue_name, uint64_t first_ticks, uint64_t last_ticks);

@@ -48,7 +48,8 @@ void measured_jobs_survey(struct catalog *catalog, const struct job *job)
 
 	catalog->facts.has_measured_jobs = true;
 	if (time) {
-		*time = (struct interval){ MIN(time->start, job->submit), MAX(time->end, job->end) };
+		*time = (struct interval){ MIN(time->start, job->submit),
+					   MAX(time->end, job->end) };
 	} else if ((time = arena_allocate(&catalog->arena, sizeof(*time), catalog->error))) {
 		*time = (struct interval){ job->submit, job->end };
 		map_put(&catalog->findings, OF_PROCESS, process_index(job->owner), time,

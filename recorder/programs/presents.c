@@ -87,7 +87,8 @@ static bool preload(const struct home *home, struct error *error)
 	       prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ':', "", error);
 }
 
-/* Every loader looks under XDG_DATA_DIRS. Two variables of newer ones would hide the layer there. */
+/* Every loader looks under XDG_DATA_DIRS. Two variables of newer ones would hide the layer there.
+ */
 static bool add_layer(const struct home *home, struct error *error)
 {
 	char path[PATH_ROOM];
@@ -130,7 +131,10 @@ static char **extend_flatpak(const struct home *home, char *const *command, size
 
 	while (command[count])
 		count++;
-	longer = allocate(1, (count + FLATPAK_OPTIONS + 1) * sizeof(char *) + (size_t)FLATPAK_OPTIONS * PATH_ROOM, error);
+	longer = allocate(1,
+			  (count + FLATPAK_OPTIONS + 1) * sizeof(char *) +
+				  (size_t)FLATPAK_OPTIONS * PATH_ROOM,
+			  error);
 	if (!longer)
 		return NULL;
 	text = (char *)(longer + count + FLATPAK_OPTIONS + 1);
@@ -138,8 +142,10 @@ static char **extend_flatpak(const struct home *home, char *const *command, size
 		longer[i > run ? i + FLATPAK_OPTIONS : i] = command[i];
 	for (size_t i = 0; i < FLATPAK_OPTIONS; i++)
 		longer[run + 1 + i] = text + i * PATH_ROOM;
-	snprintf(longer[run + 1], PATH_ROOM, "--filesystem=%s:ro", *root ? "host-os" : home->folder);
-	snprintf(longer[run + 2], PATH_ROOM, "--env=LD_PRELOAD=%s%s/%s/libtracemark-%s.so", root, home->folder, width_of(home), home->kind);
+	snprintf(longer[run + 1], PATH_ROOM, "--filesystem=%s:ro",
+		 *root ? "host-os" : home->folder);
+	snprintf(longer[run + 2], PATH_ROOM, "--env=LD_PRELOAD=%s%s/%s/libtracemark-%s.so", root,
+		 home->folder, width_of(home), home->kind);
 	return longer;
 }
 
@@ -157,10 +163,14 @@ bool presents_enable(struct record_options *options, char ***launcher, struct er
 				 "path with ':', ';' or '$'",
 				 home.kind, home.folder);
 	if (flatpak_run && strchr(home.folder, ' '))
-		return error_set(error, "--%s cannot reach a Flatpak from %s, which has a space in it", home.kind, home.folder);
-	if (flatpak_run && (*launcher = extend_flatpak(&home, options->command, flatpak_run, error)))
+		return error_set(error,
+				 "--%s cannot reach a Flatpak from %s, which has a space in it",
+				 home.kind, home.folder);
+	if (flatpak_run &&
+	    (*launcher = extend_flatpak(&home, options->command, flatpak_run, error)))
 		options->command = *launcher;
-	/* Steam's pressure-vessel takes in what is preloaded and the layers, but each file alone. */
+	/* Steam's pressure-vessel takes in what is preloaded and the layers, but each file alone.
+	 */
 	if (!is_in_usr(&home))
 		prepend("PRESSURE_VESSEL_FILESYSTEMS_RO", home.folder, ':', "", error);
 	return preload(&home, error) && add_layer(&home, error);
@@ -176,5 +186,6 @@ void gpu_timing_note(struct gpu_timing *timing, struct text marker)
 		return;
 	timing->has_jobs |= marker.data[verb] == TRACEMARK_VERB_JOB;
 	if (!*timing->untimed && marker.data[verb] == TRACEMARK_VERB_UNTIMED)
-		snprintf(timing->untimed, sizeof(timing->untimed), "%.*s", (int)text.length, text.data);
+		snprintf(timing->untimed, sizeof(timing->untimed), "%.*s", (int)text.length,
+			 text.data);
 }

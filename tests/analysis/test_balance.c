@@ -5,13 +5,15 @@
 
 static void calibrate(const char *track)
 {
-	stage_mark(format("%s\t[tm g c %" PRIx64 " 1000000000 64 %" PRIu64 " %" PRIu64 "]", track, stage_time, stage_time, stage_time));
+	stage_mark(format("%s\t[tm g c %" PRIx64 " 1000000000 64 %" PRIu64 " %" PRIu64 "]", track,
+			  stage_time, stage_time, stage_time));
 }
 
 static void report_job(const char *track, uint64_t submit, uint64_t start, uint64_t end)
 {
 	calibrate(track);
-	stage_mark(format("%s\t[tm g j %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " a a]", track, start, end, submit, stage_time));
+	stage_mark(format("%s\t[tm g j %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " a a]", track,
+			  start, end, submit, stage_time));
 }
 
 static void report_pass(const char *name, uint64_t start, uint64_t end)
@@ -24,7 +26,8 @@ static const char *frame_five(const char *columns)
 	return columns_of(rows_where(export_table(TRACE, "frames"), "index", "5"), columns);
 }
 
-/* In ms: the thread works, waits for a fence and sleeps, while the GPU works from `from` to `to`. */
+/* In ms: the thread works, waits for a fence and sleeps, while the GPU works from `from` to `to`.
+ */
 static const struct {
 	uint64_t work, wait, sleep, from, to;
 	const char *track, *expected;
@@ -49,10 +52,12 @@ TEST_LOOP(a_frame_is_bound_by_what_fills_it, 8)
 
 		stage_work("draw", loads[_i].work * MS);
 		if (loads[_i].wait)
-			stage_wait(GAME, "vkWaitForFences", ASLEEP, loads[_i].wait * MS, BY_BARE_INTERRUPT);
+			stage_wait(GAME, "vkWaitForFences", ASLEEP, loads[_i].wait * MS,
+				   BY_BARE_INTERRUPT);
 		if (loads[_i].sleep)
 			stage_wait(GAME, "pace", ASLEEP, loads[_i].sleep * MS, BY_TIMER);
-		report_job(loads[_i].track, start, start + loads[_i].from * MS, start + loads[_i].to * MS);
+		report_job(loads[_i].track, start, start + loads[_i].from * MS,
+			   start + loads[_i].to * MS);
 		stage_frame();
 	}
 	stage_close();
@@ -87,8 +92,9 @@ TEST(work_counts_for_the_frame_that_submitted_it_and_overlaps_count_once)
 	}
 	stage_close();
 	ck_assert_str_eq(frame_five("gpu_busy_ns"), "7000000\n");
-	assert_rows("gpu", "dur_ns device queue tid timing",
-		    "4000000|gpu|graphics of 10|10|measured\n5000000|gpu|compute of 10|10|measured\n");
+	assert_rows(
+		"gpu", "dur_ns device queue tid timing",
+		"4000000|gpu|graphics of 10|10|measured\n5000000|gpu|compute of 10|10|measured\n");
 }
 
 TEST(a_job_that_the_kernel_reports_too_counts_once)
@@ -115,12 +121,14 @@ TEST_LOOP(a_gpu_verdict_names_the_innermost_pass_that_grew, 3)
 {
 	stage_open();
 	for (int i = 0; i < 20; i++) {
-		const uint64_t start = stage_time, shadows = (i == 5 ? 11 : 1) * MS, all = shadows + 14 * MS;
+		const uint64_t start = stage_time, shadows = (i == 5 ? 11 : 1) * MS,
+			       all = shadows + 14 * MS;
 
 		if (_i == 2)
 			stage_work("vkWaitForFences", all);
 		else
-			stage_wait(GAME, _i ? "vkQueuePresentKHR" : "vkWaitForFences", ASLEEP, all, BY_BARE_INTERRUPT);
+			stage_wait(GAME, _i ? "vkQueuePresentKHR" : "vkWaitForFences", ASLEEP, all,
+				   BY_BARE_INTERRUPT);
 		report_job("gpu: q", start, start, start + all);
 		report_pass("shadows", start, start + shadows);
 		report_pass("lighting", start + shadows, start + all);
@@ -129,7 +137,8 @@ TEST_LOOP(a_gpu_verdict_names_the_innermost_pass_that_grew, 3)
 	}
 	stage_close();
 	ck_assert_str_eq(frame_five("cause culprit bound"), "gpu|game|gpu\n");
-	assert_contains(frame_five("verdict"), "in the pass \"shadows\" of 11.0 ms (usually 1.00 ms)");
+	assert_contains(frame_five("verdict"),
+			"in the pass \"shadows\" of 11.0 ms (usually 1.00 ms)");
 }
 
 TEST(a_pipelines_zone_gets_the_name_that_it_is_given_later)
@@ -154,8 +163,10 @@ static json_t *show_presents(uint64_t period)
 
 		for (; next < refresh; next += period * US)
 			datgen_marker(gen, next, 1, "present\t[tm P]");
-		if (is_new)
-		{ datgen_at(gen, refresh, 0, 0); datgen_event(gen, "i915_flip_complete", "1|0xa"); }
+		if (is_new) {
+			datgen_at(gen, refresh, 0, 0);
+			datgen_event(gen, "i915_flip_complete", "1|0xa");
+		}
 	}
 	play(gen, "");
 	return json_at(parse_json(output_of("tracemark frames --json " TRACE)), "frame_sets/0");
@@ -176,5 +187,6 @@ TEST(even_frames_that_are_shown_unevenly_are_counted)
 	set = show_presents(12500); /* every fourth picture stays for two refreshes */
 	ck_assert_int_eq(json_int_at(set, "late"), 0);
 	ck_assert_int_eq(json_int_at(set, "shown_unevenly"), 19);
-	assert_contains(output_of("tracemark frames " TRACE), "Uneven      19 were presented in time");
+	assert_contains(output_of("tracemark frames " TRACE),
+			"Uneven      19 were presented in time");
 }

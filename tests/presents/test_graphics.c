@@ -8,7 +8,7 @@
 
 #define PROGRAMS SOURCE_DIR "/tests/presents/programs"
 #define LIBRARIES BUILD_DIR "/lib/tracemark"
-#define ON_MESA                                                            \
+#define ON_MESA                                                          \
 	"export LIBGL_ALWAYS_SOFTWARE=1 MESA_SHADER_CACHE_DISABLE=true " \
 	"VK_ICD_FILENAMES=$(echo /usr/share/vulkan/icd.d/lvp_icd.$(uname -m).json); "
 #define ON_A_DISPLAY ON_MESA "xvfb-run -a -s '-screen 0 320x320x24 -nolisten tcp' "
@@ -20,7 +20,7 @@
 
 static const char *needs_drivers(void)
 {
-	static const char *const programs[] = { "xvfb-run", "vkcube",	"glmark2",
+	static const char *const programs[] = { "xvfb-run",    "vkcube",   "glmark2",
 						"glmark2-es2", "mangohud", "glslangValidator" };
 
 	for (size_t i = 0; i < sizeof(programs) / sizeof(*programs); i++)
@@ -43,7 +43,9 @@ static const char *needs_containers(void)
 	if (needs_drivers())
 		return needs_drivers();
 	/* NOLINTNEXTLINE(cert-env33-c) */
-	return system("bwrap --bind / / --unshare-pid true 2>/dev/null") ? "bubblewrap does not work here" : NULL;
+	return system("bwrap --bind / / --unshare-pid true 2>/dev/null")
+		       ? "bubblewrap does not work here"
+		       : NULL;
 }
 
 static void build_game(const char *api)
@@ -64,15 +66,16 @@ static size_t count_named(const char *table, const char *name)
 static void assert_frames_have_gpu_time(size_t least)
 {
 	const struct table frames = table_of("frames"), jobs = table_of("gpu");
-	const size_t without =
-		rows_where(frames, "gpu_busy_ns", "").rows + rows_where(frames, "gpu_busy_ns", "0").rows;
+	const size_t without = rows_where(frames, "gpu_busy_ns", "").rows +
+			       rows_where(frames, "gpu_busy_ns", "0").rows;
 
 	ck_assert_uint_ge(frames.rows, least);
 	ck_assert_uint_le(without, frames.rows / 20);
 	ck_assert_uint_eq(rows_where(jobs, "timing", "measured").rows, jobs.rows);
 }
 
-/* The game has printed its own time for each frame. A driver's thread may be held up now and then. */
+/* The game has printed its own time for each frame. A driver's thread may be held up now and then.
+ */
 static void assert_same_gpu_times(const char *output)
 {
 	const struct table frames = table_of("frames");
@@ -102,20 +105,26 @@ static void assert_long_pass_is_named(void)
 TEST_IF(vulkan_hitches_get_their_verdicts_without_samples, needs_real_time)
 {
 	build_game("vulkan");
-	assert_same_gpu_times(output_of(ON_MESA RECORD " --graphics -- chrt -r 1 ./vulkan_game hitches"));
+	assert_same_gpu_times(
+		output_of(ON_MESA RECORD " --graphics -- chrt -r 1 ./vulkan_game hitches"));
 	ck_assert_str_eq(verdict_of("10", "cause culprit activity bound"),
 			 "cpu|vkCreateComputePipelines|shader-compile|cpu\n");
 	assert_long_pass_is_named();
-	ck_assert_str_eq(columns_of(rows_where(table_of("zones"), "name", "vkCreateComputePipelines"), "text file"),
-			 "ground: cache miss|\nwater: cache miss|\n");
-	ck_assert_uint_eq(rows_where(rows_where(table_of("gpu_zones"), "name", "shadows"), "depth", "1").rows, 31);
+	ck_assert_str_eq(
+		columns_of(rows_where(table_of("zones"), "name", "vkCreateComputePipelines"),
+			   "text file"),
+		"ground: cache miss|\nwater: cache miss|\n");
+	ck_assert_uint_eq(
+		rows_where(rows_where(table_of("gpu_zones"), "name", "shadows"), "depth", "1").rows,
+		31);
 }
 END_TEST
 
 TEST_LOOP_IF(gl_hitches_get_their_verdicts_without_samples, 2, needs_real_time)
 {
 	build_game("gl");
-	assert_same_gpu_times(output_of(ON_MESA RECORD " --graphics %s -- chrt -r 1 ./gl_game %s hitches",
+	assert_same_gpu_times(output_of(ON_MESA RECORD
+					" --graphics %s -- chrt -r 1 ./gl_game %s hitches",
 					MARKER_MODE(_i), _i ? "gles" : "gl"));
 	ck_assert_str_eq(verdict_of("10", "cause activity"), "cpu|shader-compile\n");
 	ck_assert_str_eq(verdict_of("15", "cause culprit activity"), "cpu|glTexImage2D|upload\n");
@@ -135,11 +144,13 @@ TEST_IF(only_slow_draws_are_zones_and_the_picture_is_the_same, needs_drivers)
 }
 END_TEST
 
-/* The game's work waits for a semaphore until all is submitted, so a layer that waited would hang. */
+/* The game's work waits for a semaphore until all is submitted, so a layer that waited would hang.
+ */
 TEST_LOOP_IF(reused_command_buffers_are_timed_validly, 2, needs_drivers)
 {
 	build_game("vulkan");
-	ck_assert_str_eq(output_of(ON_MESA VALIDATED RECORD_GRAPHICS " %s -- ./vulkan_game reuse", MARKER_MODE(_i)),
+	ck_assert_str_eq(output_of(ON_MESA VALIDATED RECORD_GRAPHICS " %s -- ./vulkan_game reuse",
+				   MARKER_MODE(_i)),
 			 output_of(ON_MESA "./vulkan_game reuse"));
 	ck_assert_uint_eq(table_of("gpu").rows, 160);
 	ck_assert_uint_eq(count_named("zones", "vkQueueSubmit"), 80);
@@ -187,15 +198,17 @@ TEST_LOOP_IF(where_timing_cannot_work_the_game_runs_on_and_record_says_why, 2, n
 	ck_assert_int_eq(result.status, 0);
 	assert_lacks(result.out, "Validation");
 	assert_contains(result.out, "picture");
-	assert_contains(result.err, _i ? "no GPU time on \"llvmpipe: graphics 0.0\": the device was lost"
-				       : "no GPU time on \"llvmpipe: graphics 0.0\": it has no timestamps");
+	assert_contains(result.err,
+			_i ? "no GPU time on \"llvmpipe: graphics 0.0\": the device was lost"
+			   : "no GPU time on \"llvmpipe: graphics 0.0\": it has no timestamps");
 	ck_assert_uint_eq(table_of("gpu").rows, _i ? 10 : 0);
 }
 END_TEST
 
 TEST_IF(vkcube_has_gpu_time_and_stays_valid, needs_drivers)
 {
-	assert_lacks(output_of(ON_A_DISPLAY RECORD_GRAPHICS " -- " VKCUBE "60 --validate 2>&1"), "VUID");
+	assert_lacks(output_of(ON_A_DISPLAY RECORD_GRAPHICS " -- " VKCUBE "60 --validate 2>&1"),
+		     "VUID");
 	assert_frames_have_gpu_time(59);
 	ck_assert_uint_eq(count_named("zones", "vkAcquireNextImageKHR"), 60);
 	ck_assert_uint_eq(count_named("gpu_zones", "DrawBegin"), 60);
@@ -209,26 +222,31 @@ TEST_LOOP_IF(glmark2_has_gpu_time, 2, needs_drivers)
 }
 END_TEST
 
+/* Its limit on the frame rate shows that it is at work. */
 TEST_LOOP_IF(mangohud_works_beside_it, 2, needs_drivers)
 {
-	output_of(ON_A_DISPLAY RECORD_GRAPHICS " -- mangohud --dlsym %s",
-		  _i ? "glmark2" GLMARK2 : VKCUBE "120");
-	/* It makes a pipeline or a program of its own to draw with. */
-	if (_i)
-		ck_assert_uint_ge(count_named("zones", "glLinkProgram"), 3);
-	assert_frames_have_gpu_time(110);
+	output_of("export MANGOHUD_CONFIG=fps_limit=20; " ON_A_DISPLAY RECORD_GRAPHICS
+		  " -- mangohud --dlsym %s",
+		  _i ? "glmark2 --size 64x64 -b build:nframes=25" : VKCUBE "25");
+	assert_frames_have_gpu_time(24);
+	ck_assert_int_ge(column_sum(table_of("frames"), "dur_ns"), 1000000000);
 }
 END_TEST
 
 TEST_IF(the_layer_is_found_whatever_a_launcher_does_to_the_loaders_paths, needs_drivers)
 {
-	const char *variables = output_of("VK_IMPLICIT_LAYER_PATH=/theirs VK_LOADER_LAYERS_DISABLE='~all~' " RECORD_GRAPHICS " -- env");
+	const char *variables = output_of(
+		"VK_IMPLICIT_LAYER_PATH=/theirs VK_LOADER_LAYERS_DISABLE='~all~' " RECORD_GRAPHICS
+		" -- env");
 
 	assert_contains(variables, "/graphics/vulkan/implicit_layer.d:/theirs\n");
 	assert_contains(variables, "VK_LOADER_LAYERS_ALLOW=VK_LAYER_TRACEMARK_*\n");
 	assert_contains(variables, "PRESSURE_VESSEL_FILESYSTEMS_RO=/");
-	assert_contains(output_of(RECORD_GRAPHICS " -- env VK_IMPLICIT_LAYER_PATH=/later bash -c 'echo $VK_IMPLICIT_LAYER_PATH'"),
-			"/graphics/vulkan/implicit_layer.d:/later\n");
+	assert_contains(
+		output_of(
+			RECORD_GRAPHICS
+			" -- env VK_IMPLICIT_LAYER_PATH=/later bash -c 'echo $VK_IMPLICIT_LAYER_PATH'"),
+		"/graphics/vulkan/implicit_layer.d:/later\n");
 	build_game("vulkan");
 	output_of(ON_MESA RECORD_GRAPHICS " -- env -u XDG_DATA_DIRS ./vulkan_game copies");
 	ck_assert_uint_eq(table_of("gpu").rows, 60);

@@ -111,7 +111,8 @@ static size_t frame_after(const struct set_balance *set, int64_t time)
 
 void balance_add_job(struct balance *balance, const struct job *job)
 {
-	struct sorted_job row = { job->start, job->end, job->submit, sets_of(balance, job->owner), job->has_gaps };
+	struct sorted_job row = { job->start, job->end, job->submit, sets_of(balance, job->owner),
+				  job->has_gaps };
 
 	if (row.submit == NO_TIME)
 		row.submit = job->run != NO_TIME ? job->run : job->start;
@@ -141,8 +142,9 @@ void balance_add_zone(struct balance *balance, const struct zone *zone)
 			if (frame->thread != zone->thread ||
 			    !(load = array_at(&set->loads, at, balance->error)))
 				continue;
-			load->waited = saturating_add(load->waited, MIN(zone->end, frame->end) -
-									    MAX(zone->start, frame->start));
+			load->waited = saturating_add(load->waited,
+						      MIN(zone->end, frame->end) -
+							      MAX(zone->start, frame->start));
 			set->has_waits = true;
 		}
 	}
@@ -160,7 +162,9 @@ void balance_add_flip(struct balance *balance, const struct flip *flip)
 				  set->frames.items[set->frames.count - 1].end;
 	}
 	if (is_near && array_extend(&balance->flips, balance->error))
-		balance->flips.items[balance->flips.count - 1] = (struct shown_flip){ flip->time, flip->request, flip->requester, flip->display->index };
+		balance->flips.items[balance->flips.count - 1] =
+			(struct shown_flip){ flip->time, flip->request, flip->requester,
+					     flip->display->index };
 }
 
 /* Jobs on several queues overlap, and that time counts once. */
@@ -201,7 +205,8 @@ static void choose_displays(struct balance *balance)
 		const struct shown_flip *flip = &balance->flips.items[i];
 
 		is_only &= flip->display == balance->flips.items[0].display;
-		for (struct set_balance *set = sets_of(balance, flip->requester); set; set = set->next)
+		for (struct set_balance *set = sets_of(balance, flip->requester); set;
+		     set = set->next)
 			if (set->display == NO_DISPLAY)
 				set->display = flip->display;
 	}
@@ -236,7 +241,8 @@ static int64_t cpu_time(const struct set_balance *set, const struct frame_load *
 	return MAX(length - idle, parts[PART_RUNNING] + parts[PART_RUNNABLE] - waited);
 }
 
-static enum frame_bound bound_of(const struct frame *frame, const struct frame_load *load, int64_t cpu)
+static enum frame_bound bound_of(const struct frame *frame, const struct frame_load *load,
+				 int64_t cpu)
 {
 	const int64_t length = frame->span.end - frame->span.start, gpu = frame->gpu_busy;
 	const bool follows_display = frame->summary->budget_origin == BUDGET_DISPLAY;
@@ -252,7 +258,8 @@ static enum frame_bound bound_of(const struct frame *frame, const struct frame_l
 		return BOUND_GPU;
 	if (follows_display && !frame->late)
 		return BOUND_PACED;
-	/* One that missed its refresh was held up by what did not fit, and then waited for the next. */
+	/* One that missed its refresh was held up by what did not fit, and then waited for the
+	 * next. */
 	if (frame->late && MAX(gpu, cpu) > frame->summary->budget)
 		return greater;
 	if (cpu == NO_TIME)
@@ -267,11 +274,13 @@ static enum frame_bound bound_of(const struct frame *frame, const struct frame_l
 
 /* ---- When it was shown ---- */
 
-/* The first flip that was asked for after the present, and came after the GPU's work; or NO_TIME. */
+/* The first flip that was asked for after the present, and came after the GPU's work; or NO_TIME.
+ */
 static int64_t shown_at(const struct balance *balance, struct set_balance *set, int64_t presented,
 			int64_t ready)
 {
-	for (; set->display != NO_DISPLAY && set->next_flip < balance->flips.count; set->next_flip++) {
+	for (; set->display != NO_DISPLAY && set->next_flip < balance->flips.count;
+	     set->next_flip++) {
 		const struct shown_flip *flip = &balance->flips.items[set->next_flip];
 
 		if (flip->display == set->display && flip->time >= ready &&
@@ -294,7 +303,8 @@ static int64_t frame_shown_at(const struct balance *balance, struct set_balance 
 	return shown_at(balance, set, end, load.has_job ? MAX(end, load.gpu_end) : end);
 }
 
-/* The picture before it stayed for longer than its predecessor, and than the presents were apart. */
+/* The picture before it stayed for longer than its predecessor, and than the presents were apart.
+ */
 static bool is_uneven(const struct shown_frame *before, const struct shown_frame *now)
 {
 	const int64_t least = MAX(now->interval / 4, LEAST_UNEVENNESS);

@@ -29,10 +29,10 @@ struct reason {
 };
 
 enum share_kind {
-	SHARE_PLACE,  /* a cause in one zone */
-	SHARE_DETAIL, /* a reason, within a place */
+	SHARE_PLACE,	/* a cause in one zone */
+	SHARE_DETAIL,	/* a reason, within a place */
 	SHARE_GPU_PASS, /* beside the frame's time; its reason's `device` is its name */
-	SHARE_ROW,    /* of a comparison */
+	SHARE_ROW,	/* of a comparison */
 };
 
 /* Time for which a clock's speed is known, and its product with that speed. */

@@ -373,7 +373,8 @@ static const struct thread *charge_moment(struct walk *walk, struct moment at, s
  * the GPU before it does for the display. Returns the program's job that was running in such a
  * call at the period's start, or NULL; and shortens the period to where that holds.
  */
-static const struct frame_row *narrow_to_own_job(struct walk *walk, struct moment at, struct period *period)
+static const struct frame_row *narrow_to_own_job(struct walk *walk, struct moment at,
+						 struct period *period)
 {
 	const uint32_t traits = at.zone ? at.zone->zone->traits : 0;
 	const enum activity activity = at.stretch ? at.stretch->activity : UNSEEN_STATES;
@@ -423,7 +424,8 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 		}
 		reason->lock = outer_lock || !at.lock ? outer_lock : at.lock->name;
 		if (job)
-			add_clock(walk, charge(walk, AWAITING_OWN_JOB, job->thread, piece), ROW_GPU_CLOCK, 0, piece);
+			add_clock(walk, charge(walk, AWAITING_OWN_JOB, job->thread, piece),
+				  ROW_GPU_CLOCK, 0, piece);
 		else if (!next)
 			next = charge_moment(walk, at, piece);
 		if (next)

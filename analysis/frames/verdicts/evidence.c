@@ -142,7 +142,9 @@ static void take_job(struct sink *sink, const struct job *job)
 static void take_gpu_zone(struct sink *sink, const struct gpu_zone *zone)
 {
 	if (zone->start != NO_TIME && !zone->is_recursive)
-		offer_row(evidence_of(sink), &(struct frame_row){ zone->start, zone->end, zone->thread, .name = zone->name, .kind = ROW_GPU_PASS });
+		offer_row(evidence_of(sink),
+			  &(struct frame_row){ zone->start, zone->end, zone->thread,
+					       .name = zone->name, .kind = ROW_GPU_PASS });
 }
 
 static void take_flip(struct sink *sink, const struct flip *flip)
@@ -232,8 +234,8 @@ struct evidence *evidence_create(size_t sets, struct sites *sites, struct error 
 					.counter = take_counter,
 					.lock_wait = take_lock_wait,
 					.job = take_job,
-.gpu_zone = take_gpu_zone,
-.flip = take_flip,
+					.gpu_zone = take_gpu_zone,
+					.flip = take_flip,
 					.vblank = take_vblank,
 					.sample = take_sample,
 					.borrows_stacks = true,

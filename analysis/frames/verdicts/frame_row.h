@@ -56,7 +56,7 @@ enum row_kind {
 	ROW_TOO_HOT,
 	/* So do these, which may overlap. */
 	ROW_JOB,	/* all in one list */
-	ROW_GPU_PASS, /* likewise: a GPU zone */
+	ROW_GPU_PASS,	/* likewise: a GPU zone */
 	ROW_THROTTLING, /* likewise: the time between two readings in which a cgroup was held back
 			 */
 	ROW_WORK_END,	/* by process: a thread ended a long zone, or began to wait for work */

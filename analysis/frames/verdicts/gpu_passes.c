@@ -13,8 +13,8 @@ void gpu_passes_charge(struct breakdown *breakdown, struct frame_index *index,
 		struct share *pass =
 			in_one_process(rows.at->thread, thread)
 				? breakdown_add(breakdown, SHARE_GPU_PASS,
-						hash_without_numbers(name_text(rows.at->name)), NULL,
-						MIN(length, TIME_LIMIT >> 20))
+						hash_without_numbers(name_text(rows.at->name)),
+						NULL, MIN(length, TIME_LIMIT >> 20))
 				: NULL;
 
 		if (pass && length >= pass->longest) {

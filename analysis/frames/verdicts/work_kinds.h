@@ -15,9 +15,9 @@ enum name_kind {
 #define WORK_BIT(work) (UINT32_C(1) << (work))
 #define IS_BUSY_WAIT WORK_BIT(WORK_KIND_COUNT)
 #define IS_GPU_WAIT (IS_BUSY_WAIT << 1)
-#define IS_ENTRY_POINT (IS_BUSY_WAIT << 2) /* it starts every program or thread */
+#define IS_ENTRY_POINT (IS_BUSY_WAIT << 2)  /* it starts every program or thread */
 #define IS_DISPLAY_WAIT (IS_BUSY_WAIT << 3) /* a present, or a wait for an image */
-#define IS_DRAW (IS_BUSY_WAIT << 4) /* or another call at which a GL driver may compile */
+#define IS_DRAW (IS_BUSY_WAIT << 4)	    /* or another call at which a GL driver may compile */
 
 /* `name` may be NULL. */
 uint32_t name_traits(enum name_kind kind, const struct name *name);

@@ -279,7 +279,8 @@ TEST_LOOP(presents_that_bypass_dxgi_are_frames_of_their_window, 2)
 
 	for (uint64_t i = 0; i < ARRAY_SIZE(calls); i++) {
 		etlgen_at(gen, 10 + 10 * i, 0, (int)calls[i][0], (int)calls[i][0] + 1);
-		etlgen_event(gen, ETLGEN_DXGKRNL, 184, "4=1|p=%u|4=0|4=0|4=%u|p=0|p=0", calls[i][1], calls[i][2]);
+		etlgen_event(gen, ETLGEN_DXGKRNL, 184, "4=1|p=%u|4=0|4=0|4=%u|p=0|p=0", calls[i][1],
+			     calls[i][2]);
 	}
 	/* The kernel reports this process's presents a second time. */
 	present(gen, 80, 200, DXGI, 42, 0);

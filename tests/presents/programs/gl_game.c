@@ -22,15 +22,24 @@ static int is_es;
 
 static void open_context(void)
 {
-	const EGLint wanted[] = { EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, is_es ? EGL_OPENGL_ES3_BIT : EGL_OPENGL_BIT, EGL_RED_SIZE, 8, EGL_NONE };
+	const EGLint wanted[] = { EGL_SURFACE_TYPE,
+				  EGL_PBUFFER_BIT,
+				  EGL_RENDERABLE_TYPE,
+				  is_es ? EGL_OPENGL_ES3_BIT : EGL_OPENGL_BIT,
+				  EGL_RED_SIZE,
+				  8,
+				  EGL_NONE };
 	EGLContext context;
 	EGLConfig config;
 
 	display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
-	CHECK(eglInitialize(display, NULL, NULL) && eglBindAPI(is_es ? EGL_OPENGL_ES_API : EGL_OPENGL_API));
+	CHECK(eglInitialize(display, NULL, NULL) &&
+	      eglBindAPI(is_es ? EGL_OPENGL_ES_API : EGL_OPENGL_API));
 	CHECK(eglChooseConfig(display, wanted, &config, 1, &(EGLint){ 0 }));
-	surface = eglCreatePbufferSurface(display, config, (EGLint[]){ EGL_WIDTH, SIDE, EGL_HEIGHT, SIDE, EGL_NONE });
-	context = eglCreateContext(display, config, NULL, (EGLint[]){ EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE });
+	surface = eglCreatePbufferSurface(
+		display, config, (EGLint[]){ EGL_WIDTH, SIDE, EGL_HEIGHT, SIDE, EGL_NONE });
+	context = eglCreateContext(display, config, NULL,
+				   (EGLint[]){ EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE });
 	CHECK(eglMakeCurrent(display, surface, surface, context));
 }
 
@@ -75,14 +84,17 @@ static void pass(GLuint program, const char *name, int rounds)
 static void upload(const float *texels)
 {
 	for (int i = 0; i < 2; i++)
-		glTexImage2D(GL_TEXTURE_2D, 0, GL_R16F, TEXTURE_SIDE, TEXTURE_SIDE, 0, GL_RED, GL_FLOAT, texels);
+		glTexImage2D(GL_TEXTURE_2D, 0, GL_R16F, TEXTURE_SIDE, TEXTURE_SIDE, 0, GL_RED,
+			     GL_FLOAT, texels);
 }
 
 /* Frame 10 compiles, 15 uploads, and 20 has a long pass. It prints its own GPU times. */
 static void play_hitches(void)
 {
-	void (*stamp)(GLuint, GLenum) = (void *)eglGetProcAddress(is_es ? "glQueryCounterEXT" : "glQueryCounter");
-	void (*get)(GLuint, GLenum, uint64_t *) = (void *)eglGetProcAddress(is_es ? "glGetQueryObjectui64vEXT" : "glGetQueryObjectui64v");
+	void (*stamp)(GLuint, GLenum) =
+		(void *)eglGetProcAddress(is_es ? "glQueryCounterEXT" : "glQueryCounter");
+	void (*get)(GLuint, GLenum, uint64_t *) = (void *)eglGetProcAddress(
+		is_es ? "glGetQueryObjectui64vEXT" : "glGetQueryObjectui64v");
 	float *texels = calloc((size_t)TEXTURE_SIDE * TEXTURE_SIDE, sizeof(*texels));
 	const GLuint program = make_program(1);
 	GLuint queries[2];

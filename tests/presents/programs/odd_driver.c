@@ -34,9 +34,11 @@ static void *find_link(const void *chain, VkStructureType type)
 	return (void *)link;
 }
 
-static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator, VkInstance *made)
+static VkResult create_instance(const VkInstanceCreateInfo *info,
+				const VkAllocationCallbacks *allocator, VkInstance *made)
 {
-	VkLayerInstanceCreateInfo *link = find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+	VkLayerInstanceCreateInfo *link =
+		find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
 	VkResult result;
 
 	next_of_instance = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
@@ -48,9 +50,11 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
 	return result;
 }
 
-static VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator, VkDevice *made)
+static VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info,
+			      const VkAllocationCallbacks *allocator, VkDevice *made)
 {
-	VkLayerDeviceCreateInfo *link = find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+	VkLayerDeviceCreateInfo *link =
+		find_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
 	VkResult result;
 
 	next_of_device = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
@@ -78,7 +82,8 @@ static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *batche
 {
 	static int submits;
 
-	return is_odd("lost") && ++submits > 10 ? VK_ERROR_DEVICE_LOST : next_submit(queue, count, batches, fence);
+	return is_odd("lost") && ++submits > 10 ? VK_ERROR_DEVICE_LOST
+						: next_submit(queue, count, batches, fence);
 }
 
 PFN_vkVoidFunction odd_device_address(VkDevice device, const char *name);
@@ -88,7 +93,8 @@ PFN_vkVoidFunction odd_device_address(VkDevice device, const char *name)
 {
 	if (strcmp(name, "vkGetDeviceProcAddr") == 0)
 		return (PFN_vkVoidFunction)odd_device_address;
-	return strcmp(name, "vkQueueSubmit") == 0 ? (PFN_vkVoidFunction)submit : next_of_device(device, name);
+	return strcmp(name, "vkQueueSubmit") == 0 ? (PFN_vkVoidFunction)submit
+						  : next_of_device(device, name);
 }
 
 PFN_vkVoidFunction odd_instance_address(VkInstance asked, const char *name)
