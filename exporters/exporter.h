@@ -13,6 +13,7 @@ struct export_request {
 	const char *table; /* for CSV */
 	bool sort;	   /* CSV rows by their start */
 	const char *event; /* for folded stacks; NULL for CPU time */
+	bool is_by_site;   /* a report has a row for each place in the source */
 	size_t most_rows;  /* in each table of a report */
 };
 
@@ -30,10 +31,12 @@ struct exporter {
 	export_writer *write;
 };
 
-extern const struct exporter json_exporter, csv_exporter, folded_exporter;
+extern const struct exporter json_exporter, perfetto_exporter, csv_exporter, folded_exporter;
 
 /* NULL if there is none. */
 const struct exporter *exporter_named(const char *name);
+/* The same for what follows a file's last dot. */
+const struct exporter *exporter_for_ending(const char *ending);
 /* The formats' names, and NULL past the last. */
 const char *exporter_name(size_t index);
 /* The CSV tables' names, and NULL past the last. */

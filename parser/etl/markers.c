@@ -130,7 +130,8 @@ static void decode_kernel_present(void *state, struct etl_pass *pass,
 		&(struct frame_mark){ .time = record->time,
 				      .thread = thread,
 				      .set = catalog_name(pass->catalog, TEXT("DxgKrnl Present")),
-				      .edge = FRAME_PRESENT },
+				      .edge = FRAME_PRESENT,
+				      .is_from_kernel = true },
 		window ? window : context);
 	present_returns(pass->timeline, thread, false);
 }

@@ -289,3 +289,16 @@ TEST_LOOP(presents_that_bypass_dxgi_are_frames_of_their_window, 2)
 	assert_rows("frames", "start_ns dur_ns set surface",
 		    "10|40|DxgKrnl Present|1\n20|20|DxgKrnl Present|2\n80|10|DXGI Present|1\n");
 }
+
+TEST(a_well_known_zone_comes_before_the_kernels_presents)
+{
+	struct etlgen *gen = create_etl(0);
+
+	for (uint64_t time = 10; time <= 20; time += 10) {
+		etlgen_at(gen, time, 0, 100, 101);
+		etlgen_event(gen, ETLGEN_DXGKRNL, 184, "4=1|p=7|4=0|4=0|4=0|p=0|p=0");
+		etlgen_marker(gen, "frame\t(lduration=-1) [tm d a.c:1]");
+	}
+	etlgen_finish(gen);
+	assert_rows("frames", "set", "frame\n");
+}
