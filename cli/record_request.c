@@ -291,8 +291,12 @@ static bool prepare_environment(struct record_request *request)
 			return false;
 		environ = request->environment.variables.items;
 	}
-	if (options->marks_presents || options->marks_graphics)
-		presents_enable(options, &request->launcher, &request->error);
+	options->marks_presents |= options->marks_graphics;
+	if (options->marks_presents)
+		presents_enable(options->marks_graphics, options->command, &request->launcher,
+				&request->error);
+	if (request->launcher)
+		options->command = request->launcher;
 	if (is_callers) {
 		options->environment = environ;
 		environ = own;

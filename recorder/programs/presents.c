@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "format/marker_text.h"
-#include "recorder/recorder.h"
+#include "common/text.h"
 
 #define PATH_ROOM (2 * PATH_MAX + 128)
 #define FLATPAK_OPTIONS 2
@@ -149,12 +148,11 @@ static char **extend_flatpak(const struct home *home, char *const *command, size
 	return longer;
 }
 
-bool presents_enable(struct record_options *options, char ***launcher, struct error *error)
+bool presents_enable(bool graphics, char *const *command, char ***launcher, struct error *error)
 {
-	struct home home = { .kind = options->marks_graphics ? "graphics" : "presents" };
-	const size_t flatpak_run = find_flatpak_run(options->command);
+	struct home home = { .kind = graphics ? "graphics" : "presents" };
+	const size_t flatpak_run = find_flatpak_run(command);
 
-	options->marks_presents = true;
 	if (!find_folder(&home, error))
 		return false;
 	if (strpbrk(home.folder, ":;$"))
@@ -166,26 +164,11 @@ bool presents_enable(struct record_options *options, char ***launcher, struct er
 		return error_set(error,
 				 "--%s cannot reach a Flatpak from %s, which has a space in it",
 				 home.kind, home.folder);
-	if (flatpak_run &&
-	    (*launcher = extend_flatpak(&home, options->command, flatpak_run, error)))
-		options->command = *launcher;
+	if (flatpak_run)
+		*launcher = extend_flatpak(&home, command, flatpak_run, error);
 	/* Steam's pressure-vessel takes in what is preloaded and the layers, but each file alone.
 	 */
 	if (!is_in_usr(&home))
 		prepend("PRESSURE_VESSEL_FILESYSTEMS_RO", home.folder, ':', "", error);
 	return preload(&home, error) && add_layer(&home, error);
-}
-
-void gpu_timing_note(struct gpu_timing *timing, struct text marker)
-{
-	const size_t verb = strlen(TRACEMARK_TAG_START "g ");
-	struct text text;
-
-	if (marker_tag(marker) != TRACEMARK_TAG_GPU || !text_take_until(&marker, '\t', &text) ||
-	    marker.length <= verb)
-		return;
-	timing->has_jobs |= marker.data[verb] == TRACEMARK_VERB_JOB;
-	if (!*timing->untimed && marker.data[verb] == TRACEMARK_VERB_UNTIMED)
-		snprintf(timing->untimed, sizeof(timing->untimed), "%.*s", (int)text.length,
-			 text.data);
 }

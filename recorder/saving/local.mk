@@ -3,6 +3,8 @@ libcore_a_SOURCES += \
 	recorder/saving/assemble.h \
 	recorder/saving/destination.c \
 	recorder/saving/destination.h \
+	recorder/saving/gpu_timing.c \
+	recorder/saving/gpu_timing.h \
 	recorder/saving/host_facts.c \
 	recorder/saving/host_facts.h \
 	recorder/saving/lineage.c \

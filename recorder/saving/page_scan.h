@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/layout.h"
-#include "recorder/programs/presents.h"
+#include "recorder/saving/gpu_timing.h"
 #include "recorder/saving/marked_stacks.h"
 #include "recorder/saving/marker_load.h"
 #include "recorder/saving/scrub.h"

@@ -3,8 +3,8 @@
 
 #include "recorder/kernel/instance.h"
 #include "recorder/kernel/machine_counters.h"
-#include "recorder/programs/presents.h"
 #include "recorder/sampling/sampler.h"
+#include "recorder/saving/gpu_timing.h"
 #include "recorder/saving/host_facts.h"
 #include "recorder/saving/marker_load.h"
 

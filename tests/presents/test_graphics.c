@@ -166,8 +166,6 @@ END_TEST
 static struct result record_odd_driver(const char *oddity)
 {
 	build_game("vulkan");
-	output_of("cp '" PROGRAMS "/odd_driver.json' . && "
-		  "gcc -shared -fPIC -o odd_driver.so '" PROGRAMS "/odd_driver.c'");
 	return run(ON_MESA "ODDITY=%s VK_LAYER_PATH=$PWD:/usr/share/vulkan/explicit_layer.d "
 			   "VK_INSTANCE_LAYERS=%sVK_LAYER_TRACEMARK_odd_driver " RECORD_GRAPHICS
 			   " -- ./vulkan_game copies",

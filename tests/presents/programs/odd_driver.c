@@ -1,7 +1,8 @@
 /*
  * A Vulkan layer that makes lavapipe look like another driver. $ODDITY says how: "transfer" (its
  * queue can only copy), "bits" (its counter has 36 bits), "none" (it has no timestamps) or
- * "lost" (the device is, at the eleventh submit).
+ * "lost" (the device is, at the eleventh submit). With "quick" it drops dispatches, whose cost
+ * in lavapipe varies by more than the benchmark has to measure.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,11 @@ static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *batche
 						: next_submit(queue, count, batches, fence);
 }
 
+static void drop_dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z)
+{
+	(void)commands, (void)x, (void)y, (void)z;
+}
+
 PFN_vkVoidFunction odd_device_address(VkDevice device, const char *name);
 PFN_vkVoidFunction odd_instance_address(VkInstance asked, const char *name);
 
@@ -93,6 +99,8 @@ PFN_vkVoidFunction odd_device_address(VkDevice device, const char *name)
 {
 	if (strcmp(name, "vkGetDeviceProcAddr") == 0)
 		return (PFN_vkVoidFunction)odd_device_address;
+	if (strcmp(name, "vkCmdDispatch") == 0 && is_odd("quick"))
+		return (PFN_vkVoidFunction)drop_dispatch;
 	return strcmp(name, "vkQueueSubmit") == 0 ? (PFN_vkVoidFunction)submit
 						  : next_of_device(device, name);
 }
