@@ -84,8 +84,13 @@ include bench/programs/local.mk
 
 BENCHMARKS += bench-page
 EXTRA_DIST += bench/page
-bench-page: tracemark$(EXEEXT) tests/page/programs/made_up_game$(EXEEXT)
+bench-page: tracemark$(EXEEXT) tests/viewer/programs/made_up_game$(EXEEXT)
 	@$(srcdir)/bench/page .
+
+BENCHMARKS += bench-view
+EXTRA_DIST += bench/view
+bench-view: tracemark$(EXEEXT) bench/generate$(EXEEXT)
+	@$(srcdir)/bench/view .
 
 .PHONY: bench $(BENCHMARKS)
 bench:

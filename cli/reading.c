@@ -92,6 +92,14 @@ const struct option_row input_options[] = {
 	{ 0 },
 };
 
+const struct option_row symbol_options[] = {
+	{ "symbols", 0, "FOLDER",
+	  "name samples from the PDB and debug files there; it may be a symbol store, and may be repeated",
+	  .take = take_symbol_folder, FIELD(struct reading, symbols, struct symbol_folders),
+	  .needs_whole_name = true },
+	{ 0 },
+};
+
 const struct option_row frame_options[] = {
 	{ "frames", 0, "SOURCE",
 	  "marks, set:NAME, presents, zone:NAME, span:NAME, message:TEXT or flips; by default "
@@ -105,11 +113,9 @@ const struct option_row frame_options[] = {
 };
 
 const struct option_row reading_options[] = {
-	{ .included = filter_options },
-	{ .included = zone_options },
-	{ .included = input_options },
-	{ .included = frame_options },
-	{ 0 },
+	{ .included = filter_options }, { .included = zone_options },
+	{ .included = input_options },	{ .included = symbol_options },
+	{ .included = frame_options },	{ 0 },
 };
 
 int reading_open(struct reading *reading, int argc, char *const *argv)
@@ -133,6 +139,7 @@ int reading_open_path(struct reading *reading, const char *path)
 
 	reading->request.path = path;
 	options.member = reading->member;
+	options.namer = reading->symbols.count ? &reading->symbols.namer : NULL;
 	options.progress = reading->hides_progress ? NULL : terminal_progress();
 	reading->request.trace = trace_open(path, options, &reading->error);
 	if (!reading->request.trace)

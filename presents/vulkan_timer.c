@@ -263,6 +263,7 @@ static bool record(const struct device *device, struct slot *slot)
 bool timer_prepare(struct timer *timer, struct slot *slot)
 {
 	const struct device *device = timer->device;
+	const PFN_vkResetQueryPoolEXT reset = NEXT(device, vkResetQueryPoolEXT);
 
 	if (!slot->is_plain || slot->edges.count) {
 		slot->is_plain = false;
@@ -271,8 +272,7 @@ bool timer_prepare(struct timer *timer, struct slot *slot)
 		slot->is_plain = !slot->edges.count;
 	}
 	if (!slot->ticks)
-		NEXT(device, vkResetQueryPoolEXT)
-		(device->handle, slot->pool, slot->query, BATCH_TICKS);
+		reset(device->handle, slot->pool, slot->query, BATCH_TICKS);
 	for (uint32_t i = 0; slot->ticks && i < slot->tick_count; i++)
 		slot->ticks[i] = UNWRITTEN;
 	return true;
