@@ -61,7 +61,7 @@ const void *find_in_chain(const void *chain, VkStructureType type)
 
 static bool is_listed(const char *const *names, uint32_t count, const char *name)
 {
-	while (count && strcmp(names[count - 1], name) != 0)
+	while (count && (!names[count - 1] || strcmp(names[count - 1], name) != 0))
 		count--;
 	return count;
 }

@@ -223,7 +223,7 @@ static VkResult submit_timed(struct queue *queue, struct submit *submit, VkFence
 			     struct submission submission)
 {
 	struct timer *timer = &queue->timer;
-	const VkFence ours = timer_due_fence(timer);
+	VkFence ours = timer_due_fence(timer);
 	VkResult result;
 
 	enclose_batches(queue, submit);

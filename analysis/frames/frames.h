@@ -202,7 +202,7 @@ struct frame {
 
 	/* These are known only to frames_judge(), and both times may be NO_TIME. */
 	int64_t gpu_busy;	 /* with the work that was submitted during it */
-	int64_t until_displayed; /* from its end */
+	int64_t until_displayed; /* from its present */
 	enum frame_bound bound;
 	bool is_dropped;	/* a later frame took its flip */
 	bool is_shown_unevenly; /* it was presented in time, and shown late */

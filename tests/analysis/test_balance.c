@@ -172,6 +172,16 @@ static json_t *show_presents(uint64_t period)
 	return json_at(parse_json(output_of("tracemark frames --json " TRACE)), "frame_sets/0");
 }
 
+TEST(a_frame_that_is_marked_after_its_flip_was_shown_by_that_flip)
+{
+	json_t *set = json_at(parse_json(output_of("tracemark frames --json '" SOURCE_DIR
+						   "/libmarker/examples/game.dat'")),
+			      "frame_sets/0");
+
+	ck_assert_int_eq(json_int_at(set, "shown_unevenly"), 0);
+	ck_assert_int_lt(json_int_at(set, "until_displayed/median_ns"), 16 * MS);
+}
+
 TEST(even_frames_that_are_shown_unevenly_are_counted)
 {
 	json_t *set = show_presents(10000);

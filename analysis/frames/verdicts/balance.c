@@ -16,8 +16,9 @@ enum zone_kind {
 
 struct frame_load {
 	int64_t gpu_busy;
-	int64_t gpu_end; /* of its last job, once it has one */
-	int64_t waited;	 /* by its thread, in calls that wait for the GPU or the display */
+	int64_t gpu_end;     /* of its last job, once it has one */
+	int64_t last_submit; /* likewise */
+	int64_t waited;	     /* by its thread, in calls that wait for the GPU or the display */
 	bool has_job, lacks_job, has_gaps;
 };
 
@@ -38,7 +39,7 @@ struct set_balance {
 	struct set_balance *next;	   /* of the same process */
 	ARRAY(struct frame_load) loads;	   /* by frame, as far as any has one */
 	int64_t first_submit, last_submit; /* of its process */
-	bool has_waits;
+	bool has_waits, ends_at_presents;
 
 	uint32_t display; /* its index, or NO_DISPLAY */
 	size_t next_flip;
@@ -191,6 +192,8 @@ static void charge_job(void *context, const void *record, size_t size)
 			load->gpu_end = job->start;
 		load->gpu_busy += MAX(job->end - load->gpu_end, 0);
 		load->gpu_end = MAX(load->gpu_end, job->end);
+		load->last_submit =
+			load->has_job ? MAX(load->last_submit, job->submit) : job->submit;
 		load->has_job = true;
 		load->has_gaps |= job->has_gaps;
 	}
@@ -295,12 +298,25 @@ static struct frame_load load_of(const struct set_balance *set, size_t index)
 	return index < set->loads.count ? set->loads.items[index] : (struct frame_load){ 0 };
 }
 
-static int64_t frame_shown_at(const struct balance *balance, struct set_balance *set, size_t index)
+/* A program may mark a frame's end after it has waited for the flip. NO_TIME if nothing tells. */
+static int64_t presented_at(const struct set_balance *set, size_t index)
 {
-	const int64_t end = set->frames->frames.items[index].end;
 	const struct frame_load load = load_of(set, index);
 
-	return shown_at(balance, set, end, load.has_job ? MAX(end, load.gpu_end) : end);
+	if (set->ends_at_presents)
+		return set->frames->frames.items[index].end;
+	return load.has_job ? load.last_submit : NO_TIME;
+}
+
+static int64_t frame_shown_at(const struct balance *balance, struct set_balance *set, size_t index)
+{
+	const int64_t presented = presented_at(set, index);
+	const struct frame_load load = load_of(set, index);
+
+	if (presented == NO_TIME)
+		return NO_TIME;
+	return shown_at(balance, set, presented,
+			load.has_job ? MAX(presented, load.gpu_end) : presented);
 }
 
 /* The picture before it stayed for longer than its predecessor, and than the presents were apart.
@@ -316,7 +332,8 @@ static bool is_uneven(const struct shown_frame *before, const struct shown_frame
 static void follow_to_display(const struct balance *balance, struct set_balance *set, size_t index,
 			      struct frame *frame)
 {
-	struct shown_frame now = { frame->span.end, frame_shown_at(balance, set, index), NO_TIME };
+	struct shown_frame now = { presented_at(set, index), frame_shown_at(balance, set, index),
+				   NO_TIME };
 
 	/* Of the frames that are ready for one flip, it shows the last. */
 	if (now.shown != NO_TIME && index + 1 < set->frames->frames.count) {
@@ -355,7 +372,8 @@ void balance_fill(struct balance *balance, size_t index, struct frame *frame)
 		frame->gpu_busy = load.gpu_busy;
 		frame->bound = bound_of(frame, &load, cpu_time(set, &load, frame));
 	}
-	if (span->set->kind == SOURCE_PRESENTS || (span->set->kind != SOURCE_FLIPS && load.has_job))
+	set->ends_at_presents = span->set->kind == SOURCE_PRESENTS;
+	if (span->set->kind != SOURCE_FLIPS)
 		follow_to_display(balance, set, index, frame);
 }
 
