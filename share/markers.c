@@ -115,7 +115,8 @@ static void put_arguments(struct scrubber *scrubber, char kind, struct text argu
 		put_escaped(out, scrub_path(scrubber, arguments));
 		return;
 	}
-	arguments = put_numbers(out, arguments);
+	if (kind != TRACEMARK_TAG_FACT && kind != TRACEMARK_TAG_COUNTER)
+		arguments = put_numbers(out, arguments);
 	if (kind == TRACEMARK_TAG_GPU && text_take_until(&arguments, '\t', &queue)) {
 		put_escaped(out, scrub_text(scrubber, queue));
 		put_escaped(out, TEXT("\t"));

@@ -230,6 +230,10 @@ const struct name *public_name(struct programs *programs, const struct thread *t
 	known = &programs->threads.items[thread->index];
 	if (known->name)
 		return known->name;
+	/* Verdicts know it by its name, which says only that Wine ran. */
+	if (role == ROLE_HIDDEN && text_starts_with(name, TEXT("wineserver")))
+		return known->name =
+			       names_intern(&programs->names, TEXT("wineserver"), scrubber->error);
 	if (role == ROLE_HIDDEN)
 		return known->name = hidden_name(programs, thread);
 	if (role == ROLE_KERNEL)
