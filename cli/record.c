@@ -200,13 +200,19 @@ static int record(const struct record_request *request, void (*on_start)(void))
 		cli_say("%s", result.file.totals.demangling.message);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
-	if (request->marks_presents && !(options->flight ? request->flight.watch.has_presents
-							 : result.file.totals.has_presents))
+	if (options->marks_presents && !result.file.totals.gpu_timing.has_jobs &&
+	    !(options->flight ? request->flight.watch.has_presents
+			      : result.file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "
-			"does not reach, such as in a Flatpak");
+			"does not reach");
 	if (options->flight)
 		return summarize_flight(&result);
+	if (*result.file.totals.gpu_timing.untimed)
+		cli_say("%s", result.file.totals.gpu_timing.untimed);
+	else if (options->marks_graphics && result.file.totals.has_presents &&
+		 !result.file.totals.gpu_timing.has_jobs)
+		cli_say("no GPU time was measured: none of the work that was timed had ended");
 	print_summary(&result);
 	return result.command_status;
 }
@@ -216,7 +222,6 @@ int record_request_run(struct record_request *request, void (*on_start)(void))
 	int status = GO_ON;
 
 	request->options.listener = &listener;
-	request->options.marks_presents = request->marks_presents;
 	if (strcmp(request->options.output, "-") == 0)
 		status = take_standard_output(&request->options, &request->output);
 	return status == GO_ON ? record(request, on_start) : status;

@@ -5,6 +5,7 @@
 #include "recorder/kernel/machine_counters.h"
 #include "recorder/sampling/crash_stacks.h"
 #include "recorder/sampling/sampler.h"
+#include "recorder/saving/gpu_timing.h"
 #include "recorder/saving/host_facts.h"
 #include "recorder/saving/marker_load.h"
 #include "symbols/demangler.h"
@@ -16,6 +17,7 @@ struct recording_totals {
 	uint64_t bytes;
 	uint32_t silent_topics; /* see struct event_rule */
 	bool has_presents;
+	struct gpu_timing gpu_timing;
 	struct marker_overhead overhead;
 	struct error demangling; /* its failure leaves the names as they were */
 };

@@ -269,3 +269,36 @@ TEST(each_swap_chain_has_its_frames_and_a_failed_present_is_none)
 	etlgen_finish(gen);
 	assert_rows("frames", "start_ns dur_ns surface", "10|40|1\n20|20|2\n");
 }
+
+TEST_LOOP(presents_that_bypass_dxgi_are_frames_of_their_window, 2)
+{
+	static const uint32_t calls[][3] = { { 100, 7, 0 }, { 100, 8, 0 }, { 100, 7, 0xc01e0006 },
+					     { 100, 8, 0 }, { 100, 7, 0 }, { 200, 9, 0 },
+					     { 200, 9, 0 } };
+	struct etlgen *gen = create_etl(.pointer_size = _i ? 4 : 8);
+
+	for (uint64_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		etlgen_at(gen, 10 + 10 * i, 0, (int)calls[i][0], (int)calls[i][0] + 1);
+		etlgen_event(gen, ETLGEN_DXGKRNL, 184, "4=1|p=%u|4=0|4=0|4=%u|p=0|p=0", calls[i][1],
+			     calls[i][2]);
+	}
+	/* The kernel reports this process's presents a second time. */
+	present(gen, 80, 200, DXGI, 42, 0);
+	present(gen, 90, 200, DXGI, 42, 0);
+	etlgen_finish(gen);
+	assert_rows("frames", "start_ns dur_ns set surface",
+		    "10|40|DxgKrnl Present|1\n20|20|DxgKrnl Present|2\n80|10|DXGI Present|1\n");
+}
+
+TEST(a_well_known_zone_comes_before_the_kernels_presents)
+{
+	struct etlgen *gen = create_etl(0);
+
+	for (uint64_t time = 10; time <= 20; time += 10) {
+		etlgen_at(gen, time, 0, 100, 101);
+		etlgen_event(gen, ETLGEN_DXGKRNL, 184, "4=1|p=7|4=0|4=0|4=0|p=0|p=0");
+		etlgen_marker(gen, "frame\t(lduration=-1) [tm d a.c:1]");
+	}
+	etlgen_finish(gen);
+	assert_rows("frames", "set", "frame\n");
+}
