@@ -46,17 +46,10 @@ bool llvm_tool_find(const char *name, char path[static PATH_MAX])
 	return is_found;
 }
 
-/* The tool follows paths that the file names, so it must not be root on another's behalf. */
-static bool become_caller(void)
-{
-	const struct user caller = calling_user();
-	struct own_rights own;
-
-	return caller.uid == getuid() ||
-	       (rights_lower(&own) && setgid(caller.gid) == 0 && setuid(caller.uid) == 0);
-}
-
-/* It gets no settings of ours, so it asks no server and takes no further options. */
+/*
+ * The tool follows paths that the file names, so it must not be root on another's behalf. It gets
+ * no settings of ours, so it asks no server and takes no further options.
+ */
 static _Noreturn void run_child(const char *path, const struct llvm_run *run, int input, int output)
 {
 	const char *libraries = getenv("LD_LIBRARY_PATH");
@@ -70,7 +63,8 @@ static _Noreturn void run_child(const char *path, const struct llvm_run *run, in
 	for (size_t i = 0; i < ARRAY_SIZE(run->fds); i++)
 		fcntl(run->fds[i], F_SETFD, 0);
 	if (dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-	    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO) >= 0 && become_caller())
+	    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO) >= 0 &&
+	    become_calling_user())
 		execve(path, arguments, environment);
 	_exit(EXIT_FAILURE);
 }
