@@ -380,7 +380,7 @@ TEST(mistakes_are_wrong_usage)
 	static const char *const rules[] = {
 		"",	      "p99",
 		"p99>",	      "p99>20",
-		"p101>1ms",    "p99>5%",
+		"p101>1ms",   "p99>5%",
 		">1ms",	      "self>1ms",
 		"zone:x>1ms", "zone:.mean>1ms",
 		"count>1s",   "thread:x.mean>1ms",

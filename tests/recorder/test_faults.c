@@ -260,7 +260,8 @@ TEST_LOOP_IF(a_full_disk_gives_what_fitted_and_spares_the_older_file, 2, needs_r
 	const struct result result = on_small_disk(
 		_i ? "256k" : "4m", "echo old >trace.dat\n" RECORD " -b 16384 -- sh -c '" SCENARIO
 				    " flood 200000; exec sleep 100'");
-	const struct table counters = export_table("copy/trace-partial.dat", "counters");
+	const struct table counters =
+		rows_where(export_table("copy/trace-partial.dat", "counters"), "name", "flood");
 
 	ck_assert_int_eq(result.status, 1);
 	assert_contains(result.err, "cannot write trace.dat: No space left on device");
@@ -282,7 +283,9 @@ TEST_IF(a_recording_that_fits_once_but_not_twice_is_saved_whole, needs_recording
 
 	ck_assert_int_eq(result.status, 0);
 	ck_assert_int_gt(strtol(output_of("stat -c %%s copy/trace.dat"), NULL, 10), 2 << 20);
-	ck_assert_uint_eq(export_table("copy/trace.dat", "counters").rows, 55000);
+	ck_assert_uint_eq(
+		rows_where(export_table("copy/trace.dat", "counters"), "name", "flood").rows,
+		55000);
 	ck_assert_str_eq(output_of("ls copy"), "trace.dat\n");
 }
 
@@ -295,7 +298,8 @@ TEST_IF(a_limit_on_file_size_gives_what_fitted, needs_recording)
 	assert_contains(result.err, "cannot write trace.dat: File too large");
 	ck_assert_str_eq(output_of("ls -A"), "trace.dat\n");
 	ck_assert_uint_gt(export_table("trace.dat", "gaps").rows, 0);
-	ck_assert_uint_gt(export_table("trace.dat", "counters").rows, 0);
+	ck_assert_uint_gt(rows_where(export_table("trace.dat", "counters"), "name", "flood").rows,
+			  0);
 }
 
 TEST_IF(standard_output_gets_the_file_and_nothing_else, needs_recording)
