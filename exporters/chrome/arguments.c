@@ -1,4 +1,5 @@
-#include "exporters/chrome/arguments.h"
+/* Members of an event's "args". */
+#include "exporters/chrome/json.h"
 
 #include <inttypes.h>
 

@@ -104,6 +104,18 @@ static void put_gap(struct sink *sink, const struct gap *gap)
 	}
 }
 
+static void put_death(struct sink *sink, const struct death *death)
+{
+	struct json *json = json_of(sink);
+	const struct json_thread *thread = json_thread(json, death->thread);
+
+	if (thread) {
+		json_open_event(json, 'i', thread->track.ids, json_time(json, death->time));
+		buffer_printf(json->out, ",\"s\":\"%c\",\"name\":\"died of %s\"}",
+			      death->knows_thread ? 't' : 'p', signal_name(death->signal).text);
+	}
+}
+
 static void put_metadata(struct json *json, const struct trace_facts *facts)
 {
 	struct document document = document_create(json->error);
@@ -154,7 +166,7 @@ static void write_json(const struct export_request *request)
 			.job = json_job,
 			.vblank = json_vblank,
 			.flip = json_flip,
-			.death = json_death,
+			.death = put_death,
 			.gap = put_gap,
 			.prefetch = json_prefetch,
 		},

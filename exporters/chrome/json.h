@@ -128,7 +128,7 @@ static inline void json_open_slice(struct json *json, const struct track *track,
 	json->out->at = print_text(at, TEXT(",\"name\":\""));
 }
 
-/* json_tracks.c. Labels are escaped already. */
+/* tracks.c. Labels are escaped already. */
 
 int32_t json_add_process(struct json *json, struct text label);
 struct track json_add_track(struct json *json, int32_t pid, struct text label);
@@ -153,44 +153,54 @@ struct track *lanes_place(struct json *json, struct lanes *lanes, struct span *s
 			  int64_t true_start);
 void lanes_finish(struct lanes *lanes);
 
-/* json_zones.c */
+/* Writes a slice up to the inside of its name. False if memory runs out. */
+static inline bool json_open_on_lanes(struct json *json, struct lanes *lanes, int64_t start,
+				      int64_t end)
+{
+	struct span span = { json_time(json, start), json_time(json, end) };
+	const struct track *track = lanes_place(json, lanes, &span, span.start);
+
+	if (track)
+		json_open_slice(json, track, span);
+	return track;
+}
+
+/* zones.c */
 
 void json_zone(struct sink *sink, const struct zone *zone);
 
-/* json_frames.c */
+/* frames.c */
 
 void json_frame_mark(struct sink *sink, const struct frame_mark *mark);
 /* Writes the frames that were found. If any is late, its verdict takes another pass. */
 void json_put_frames(struct json *json, struct frames *frames);
 void json_frames_finish(struct json *json);
 
-/* json_arguments.c. These go on from inside an event's name, and end the event. */
+/* arguments.c */
 
+/* These continue an object, and write nothing for an unknown name or file. */
+void json_put_name(struct json *json, const char *key, const struct name *name);
+void json_put_location(struct json *json, const char *file_key, const char *line_key,
+		       const struct name *file, uint32_t line);
+/* These go on from inside an event's name, and end the event. */
 void json_put_noted_zone_args(struct json *json, const struct zone *zone);
 void json_put_noted_message_args(struct json *json, const struct message *message);
 
-/* json_deaths.c */
-
-void json_death(struct sink *sink, const struct death *death);
-
-/* json_gpu.c */
+/* gpu.c */
 
 void json_job(struct sink *sink, const struct job *job);
 void json_vblank(struct sink *sink, const struct vblank *vblank);
 void json_flip(struct sink *sink, const struct flip *flip);
+void json_gpu_zone(struct sink *sink, const struct gpu_zone *zone);
+void json_gpu_zones_finish(struct json *json);
 
-/* json_locks.c */
+/* locks.c */
 
 void json_lock_wait(struct sink *sink, const struct acquisition *lock);
 void json_lock(struct sink *sink, const struct acquisition *lock);
 void json_locks_finish(struct json *json);
 
-/* json_gpu_zones.c */
-
-void json_gpu_zone(struct sink *sink, const struct gpu_zone *zone);
-void json_gpu_zones_finish(struct json *json);
-
-/* json_scheduling.c */
+/* scheduling.c */
 
 void json_stretch(struct sink *sink, const struct stretch *stretch);
 void json_wakeup(struct sink *sink, const struct wakeup *wakeup);

@@ -1,8 +1,7 @@
 /* Tracks for each thread's waits for locks, and its holds of them. */
 #include <inttypes.h>
 
-#include "exporters/chrome/arguments.h"
-#include "exporters/chrome/lanes.h"
+#include "exporters/chrome/json.h"
 
 /* Leaves the slice's arguments open. */
 static bool open_lock_slice(struct json *json, const struct acquisition *lock, const char *verb,
