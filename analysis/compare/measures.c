@@ -312,6 +312,9 @@ static void add_frame(void *context, const struct frame *frame)
 	struct run *run = context;
 	const struct frame_span *span = &frame->span;
 	const uint32_t subject = run->sets.items[frame->summary->place];
+	const int64_t length = span->end - span->start;
+	/* A slow run is one finding, but a program must not pass for having more late frames. */
+	const bool late = frame->late || (frame->slow_run && length > frame->summary->late_after);
 	struct subject_entry *entry;
 
 	if (!subject || span->lacks_events)
@@ -319,8 +322,7 @@ static void add_frame(void *context, const struct frame *frame)
 	entry = entry_of(run, subject);
 	(span->is_unfinished ? entry->has_unfinished : entry->has_finished)[run->side] = true;
 	observe(run, subject,
-		(struct observation){
-			.end = span->end, .length = span->end - span->start, .late = frame->late });
+		(struct observation){ .end = span->end, .length = length, .late = late });
 }
 
 /*

@@ -67,6 +67,22 @@ TEST(a_slow_scene_is_one_finding_with_hitches_of_its_own)
 		"460|autosave\n");
 }
 
+static void write_slow_scene(void)
+{
+	stage_open();
+	stage_usual_frames(400);
+	frames_with(120, "crowd", 14 * MS);
+	stage_usual_frames(100);
+	stage_close();
+}
+
+TEST(a_slow_scene_s_frames_count_as_late_in_a_rule)
+{
+	write_slow_scene();
+	ck_assert_int_eq(run("tracemark frames " TRACE " --fail-if 'late>119'").status, 3);
+	ck_assert_int_eq(run("tracemark frames " TRACE " --fail-if 'late>120'").status, 0);
+}
+
 TEST(a_few_slow_frames_in_a_row_are_each_late)
 {
 	json_t *root;
