@@ -128,7 +128,8 @@ enum comparison_section {
 	COMPARED_ZONES,
 	COMPARED_CALLS,
 	COMPARED_WAITS,
-	COMPARED_OTHERS, /* the other threads that ran */
+	COMPARED_WAITING_CALLS, /* of the frame's own thread */
+	COMPARED_OTHERS,	/* the other threads that ran */
 	COMPARED_SECTION_COUNT,
 };
 

@@ -12,6 +12,7 @@ static const struct {
 	[COMPARED_ZONES] = { "zones", "Zones" },
 	[COMPARED_CALLS] = { "calls", "Calls, from samples" },
 	[COMPARED_WAITS] = { "waits", "Waits" },
+	[COMPARED_WAITING_CALLS] = { "waiting_calls", "Calls that waited" },
 	[COMPARED_OTHERS] = { "others", "What else ran" },
 };
 
@@ -21,6 +22,22 @@ struct chosen {
 	struct document *document; /* for JSON; else NULL */
 	bool was_found;
 };
+
+/* Such a frame need not be late to be slow, and the ranking points at one. */
+static void put_slow_run(const struct chosen *chosen, const struct slow_run *run)
+{
+	struct buffer *out = chosen->request->out;
+
+	if (chosen->document) {
+		document_set(chosen->document, chosen->document->root, "slow_run",
+			     text_or_null(run->sentence));
+		return;
+	}
+	buffer_printf(out, "in the slow run of frames %" PRIu64 " to %" PRIu64 ": ", run->first,
+		      run->last);
+	escape_terminal(out, run->sentence);
+	buffer_put_char(out, '\n');
+}
 
 static void take_frame(void *context, const struct frame *frame)
 {
@@ -49,6 +66,8 @@ static void take_frame(void *context, const struct frame *frame)
 						 : "not late",
 			      (double)(span->start - origin) / NS_PER_S);
 	}
+	if (frame->slow_run)
+		put_slow_run(chosen, frame->slow_run);
 }
 
 static void add_rows(struct document *document, const struct frames *frames)
@@ -92,6 +111,23 @@ static void print_rows(const struct frames *frames, struct buffer *out)
 	}
 }
 
+static void explain_absence(const struct export_request *request, const struct frames *frames,
+			    struct error *error)
+{
+	const uint64_t index = request->frames.compared_index;
+	const struct frame_summary *summary =
+		frames->summaries.count ? frames->summaries.items : NULL;
+
+	if (summary ? index < summary->set->count : frames->exist)
+		error_set(error, "frame %" PRIu64 " is not in what --from, --to or --pid chose",
+			  index);
+	else
+		error_set(error,
+			  "there is no frame %" PRIu64 " among the %" PRIu64
+			  " of the main set, which count from 0",
+			  index, summary ? summary->set->count : 0);
+}
+
 void write_frame_comparison(const struct export_request *request, struct frames *frames,
 			    bool as_json)
 {
@@ -100,11 +136,7 @@ void write_frame_comparison(const struct export_request *request, struct frames 
 	struct chosen chosen = { request, frames, as_json ? &document : NULL, false };
 
 	if (frames_judge(frames, take_frame, &chosen) && !chosen.was_found) {
-		error_set(error,
-			  "there is no frame %" PRIu64 " among the %" PRIu64
-			  " of the main set, which count from 0",
-			  request->frames.compared_index,
-			  frames->summaries.count ? frames->summaries.items[0].count : 0);
+		explain_absence(request, frames, error);
 	} else if (as_json) {
 		add_rows(&document, frames);
 		document_put_json(&document, request->out, JSON_INDENT(2));

@@ -83,6 +83,17 @@ TEST(a_slow_scene_s_frames_count_as_late_in_a_rule)
 	ck_assert_int_eq(run("tracemark frames " TRACE " --fail-if 'late>120'").status, 0);
 }
 
+TEST(one_frame_of_a_slow_scene_has_the_scene_s_verdict)
+{
+	write_slow_scene();
+	assert_contains(output_of("tracemark frames " TRACE " --frame 450"),
+			"in the slow run of frames 400 to 519: cpu 14.0 ms in \"crowd\"");
+	assert_contains(json_string_at(parse_json(output_of("tracemark frames " TRACE " --frame 450 --json")), "slow_run"), "crowd");
+	assert_contains(run("tracemark frames " TRACE " --frame 450 --to 1s").err,
+			"frame 450 is not in what --from, --to or --pid chose");
+	assert_contains(run("tracemark frames " TRACE " --frame 620 --to 1s").err, "among the 620");
+}
+
 TEST(a_few_slow_frames_in_a_row_are_each_late)
 {
 	json_t *root;

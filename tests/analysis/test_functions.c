@@ -221,6 +221,20 @@ TEST(a_frame_is_set_beside_a_usual_one)
 	assert_contains(run("tracemark frames " TRACE " --frame 21").err, "no frame 21");
 }
 
+TEST(a_frame_shows_the_call_in_which_it_waited_for_another_thread)
+{
+	begin_hitch();
+	stage_wake(STREAMER, GAME);
+	stage_sleep(GAME, ASLEEP);
+	stage_run(STREAMER, "start_thread" LIBC ";autosave:7", 30);
+	stage_wake(GAME, STREAMER);
+	stage_waited_in(GAME, LOOP "move_player:12;pthread_mutex_lock" LIBC, 30 * MS);
+	stage_sleep(STREAMER, ASLEEP);
+	end_hitch();
+	assert_contains(output_of("tracemark frames " TRACE " --frame 10 | tr -s ' '"),
+			" 30.0 ms - 30.0 ms move_player (game.c:12)");
+}
+
 static void write_profile(const char *path, int frames, int solving)
 {
 	stage_open_with_parts();

@@ -120,6 +120,19 @@ static void add_waits(struct breakdown *section, const struct breakdown *path)
 	}
 }
 
+static void add_waiting_calls(struct breakdown *section, struct frame_index *index,
+			      const struct thread *thread)
+{
+	struct frame_rows waits =
+		frame_index_after(index, ROW_WAIT_SAMPLE, thread->index, index->start);
+
+	for (; waits.at != waits.end; waits.at++) {
+		const int64_t time = time_within(index, waits.at);
+
+		add_stack(section, add_thread(section, thread, time), waits.at->stack, time);
+	}
+}
+
 static void add_others(struct comparison *comparison, struct frame_index *index)
 {
 	for (uint32_t cpu = 0; cpu < comparison->cpus; cpu++) {
@@ -147,6 +160,8 @@ static void fill_sections(struct comparison *comparison, struct frame_index *ind
 	}
 	add_waits(&sections[COMPARED_WAITS], path);
 	add_others(comparison, index);
+	if (comparison->thread_count)
+		add_waiting_calls(&sections[COMPARED_WAITING_CALLS], index, comparison->threads[0]);
 }
 
 void comparison_learn(struct comparison *comparison, struct frame_index *index,
