@@ -96,6 +96,35 @@ TEST(the_caller_is_the_program_s_own_function_above_the_libraries)
 			"radeonsi_dri.so, called from \"Material::bind\" at game.c:88");
 }
 
+static const char *const unlike_hitches[][2] = {
+	{ "find_path:50", "spawn:60" },
+	{ "find_path:50;look_up:70", "spawn:60;look_up:70" },
+};
+
+/* A line names its worst frame's function and caller, so they must hold for all its frames. */
+TEST_LOOP(hitches_of_other_functions_or_callers_are_ranked_apart, 4)
+{
+	json_t *causes;
+
+	stage_open_with_parts();
+	for (int i = 0; i < 3; i++) {
+		usual_frames();
+		usual_work();
+		if (_i / 2)
+			stage_begin(GAME, "update");
+		stage_run(GAME, format(LOOP "%s", unlike_hitches[_i % 2][i % 2]), 30);
+		if (_i / 2)
+			stage_end(GAME);
+		end_frame();
+	}
+	stage_close_with_parts();
+	causes = json_at(parse_json(output_of("tracemark frames --json " TRACE)), "causes");
+	ck_assert_uint_eq(json_array_size(causes), 2);
+	ck_assert_int_eq(json_int_at(causes, "0/frames"), 2);
+	assert_contains(json_string_at(causes, "0/sentence"), "find_path");
+	assert_contains(json_string_at(causes, "1/sentence"), "spawn");
+}
+
 TEST(a_recursive_function_counts_once)
 {
 	struct table late;

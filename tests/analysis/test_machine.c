@@ -49,6 +49,21 @@ TEST(a_quota_is_blamed_and_not_the_bystander)
 	assert_contains(cell(late, 0, "verdict"), "CPU quota of cgroup \"game.scope\"");
 }
 
+TEST(a_quota_is_ranked_without_the_thread_that_it_happened_to_stop)
+{
+	begin_hitch();
+	stage_wake(STREAMER, GAME);
+	stage_sleep(GAME, ASLEEP);
+	stage_sleep(STREAMER, PREEMPTED);
+	stage_time += 30 * MS;
+	stage_switch(1, PREEMPTED, STREAMER);
+	stage_wake(GAME, STREAMER);
+	stage_sleep(STREAMER, ASLEEP);
+	count_between(MACHINE_THROTTLED, GAME, "game.scope", 29000);
+	assert_contains(cell(end_hitch(), 0, "verdict"), "waiting for thread \"streamer\"");
+	assert_contains(output_of("tracemark frames " TRACE), "1 frame   held back by the CPU quota");
+}
+
 TEST(a_little_throttling_or_another_process_s_explains_nothing)
 {
 	assert_blamed(throttle(GAME, 2000), "preempted|other|");

@@ -213,6 +213,11 @@ static void put_gist(struct buffer *out, const struct finding *finding)
 	const struct reason *reason = &finding->reason;
 	const bool is_own_work = reason->length == 1 && reason->activity == DOING_WORK;
 
+	/* A quota holds back all of a program's threads, and its frames are ranked as one. */
+	if (finding->cause == CAUSE_THROTTLED) {
+		put_activity(out, reason, finding->work);
+		return;
+	}
 	reason_spell(out, reason, finding->work);
 	put_clock(out, finding);
 	if (reason->length == 1 && finding->cause != CAUSE_PREEMPTED &&
@@ -232,7 +237,7 @@ static void put_gist(struct buffer *out, const struct finding *finding)
 static uint64_t key_of(const struct finding *finding)
 {
 	const struct reason *reason = &finding->reason;
-	const struct call_node *call = finding->hot.function;
+	const struct call_node *call = finding->hot.function, *caller = finding->hot.caller;
 	const struct zone_site *zone = reason->last_zone ? reason->last_zone : reason->zone;
 	uint64_t key = hash_pair(finding->work, finding->work ? 0 : finding->cause);
 
@@ -242,13 +247,13 @@ static uint64_t key_of(const struct finding *finding)
 		return hash_pair(key, (uintptr_t)reason->device);
 	if (finding->work == WORK_GARBAGE_COLLECTION || finding->work == WORK_LOW_CLOCK)
 		return key;
-	if (call && (!call->is_programs || finding->work))
-		call = finding->hot.caller || finding->work ? finding->hot.caller : call;
+	if (finding->work || (call && !call->is_programs && caller))
+		call = NULL;
 	if (!finding->work)
 		key = hash_pair(hash_pair(key, reason->activity),
 				thread_key(reason_culprit(reason)));
-	return hash_pair(hash_pair(key, zone ? zone->key : 0),
-			 call && (!zone || finding->work) ? call->function->index + 1 : 0);
+	key = hash_pair(hash_pair(key, zone ? zone->key : 0), call ? call->function->index + 1 : 0);
+	return hash_pair(key, caller ? caller->function->index + 1 : 0);
 }
 
 static void put_remedy(struct buffer *out, enum activity activity, const struct trace_facts *facts)
