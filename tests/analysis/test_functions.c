@@ -214,21 +214,36 @@ TEST(a_wait_is_named_by_the_call_that_entered_the_library)
 	assert_named(end_hitch(), "io|fread|load_level|");
 }
 
-TEST(a_thread_that_spins_is_blocked_by_the_one_whose_work_ended_it)
+static struct table run_beside_a_job(const char *stack)
 {
-	struct table late;
-
 	begin_hitch();
 	stage_wake(STREAMER, GAME);
 	for (int i = 0; i < 30; i++) {
-		stage_run(GAME, LOOP "join:16;sched_yield" LIBC, 1);
+		stage_run(GAME, format(LOOP "%s", stack), 1);
 		stage_time -= MS;
 		stage_run(STREAMER, "start_thread" LIBC ";job:5;bake_lights:6", 1);
 	}
 	stage_sleep(STREAMER, ASLEEP);
-	late = end_hitch();
+	return end_hitch();
+}
+
+static const char *const spins[] = {
+	"join:16;sched_yield" LIBC,
+	"wait_for_jobs:16",
+	"Scheduler::WaitForCounter:16;clock_gettime" LIBC,
+};
+
+TEST_LOOP(a_thread_that_spins_is_blocked_by_the_one_whose_work_ended_it, sizeof(spins) / sizeof(spins[0]))
+{
+	const struct table late = run_beside_a_job(spins[_i]);
+
 	assert_named(late, "blocked|bake_lights|job|");
 	assert_contains(cell(late, 0, "verdict"), "spinning for thread \"streamer\"");
+}
+
+TEST(a_wait_that_runs_a_job_meanwhile_is_no_spin)
+{
+	assert_named(run_beside_a_job("wait_for_jobs:16;cull:17"), "cpu|cull|wait_for_jobs|");
 }
 
 TEST(a_frame_is_set_beside_a_usual_one)

@@ -51,6 +51,16 @@ static bool find_polling(struct frame_index *index, uint32_t thread, struct peri
 	return polls >= FEWEST_POLLS;
 }
 
+/* A job system's wait often runs jobs meanwhile, so only the program's innermost function counts. */
+static bool is_spinning(const struct call_node *stack)
+{
+	const struct call_node *own = stack;
+
+	while (own && !own->is_programs)
+		own = own->caller;
+	return stack->traits & IS_BUSY_WAIT || (own && own->function->traits & IS_WAIT_LOOP);
+}
+
 static bool find_spinning(struct frame_index *index, uint32_t thread, struct period period,
 			  struct candidate *found)
 {
@@ -59,7 +69,7 @@ static bool find_spinning(struct frame_index *index, uint32_t thread, struct per
 
 	for (const struct frame_row *row = rows.at; row != rows.end && row->start < period.to;
 	     row++) {
-		if (row->stack->traits & IS_BUSY_WAIT) {
+		if (is_spinning(row->stack)) {
 			if (!spins++)
 				found->period.from = row->start;
 			found->period.to = row->start;

@@ -13,6 +13,7 @@ enum name_kind {
 
 /* A name's traits are a bit for each enum work_kind, and these. */
 #define WORK_BIT(work) (UINT32_C(1) << (work))
+#define IS_WAIT_LOOP WORK_BIT(31) /* it spins, unless it has called more of the program */
 #define IS_BUSY_WAIT WORK_BIT(WORK_KIND_COUNT)
 #define IS_GPU_WAIT (IS_BUSY_WAIT << 1)
 #define IS_ENTRY_POINT (IS_BUSY_WAIT << 2) /* it starts every program or thread */
