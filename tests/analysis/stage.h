@@ -19,6 +19,7 @@ enum sleep_kind {
 	PREEMPTED = 0,
 	ASLEEP = 1,
 	UNINTERRUPTIBLE = 2,
+	EXITED = 16,
 };
 
 /* What ends a wait. Interrupts land on CPU 0, whoever is on it. */

@@ -229,6 +229,7 @@ static struct table run_beside_a_job(const char *stack)
 
 static const char *const spins[] = {
 	"join:16;sched_yield" LIBC,
+	"join:16;std::__atomic_base<int>::load",
 	"wait_for_jobs:16",
 	"Scheduler::WaitForCounter:16;clock_gettime" LIBC,
 };

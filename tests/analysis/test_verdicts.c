@@ -550,6 +550,24 @@ TEST_LOOP(a_thread_that_polls_is_blocked_only_if_a_worker_s_end_ends_it, 2)
 		assert_verdict("sleep|join", "sleep_ns", 30);
 }
 
+TEST(a_worker_that_exits_ends_a_poll_too)
+{
+	begin_scene();
+	stage_wake(STREAMER, GAME);
+	stage_begin(GAME, "join");
+	for (int i = 0; i < 30; i++) {
+		stage_sleep(GAME, ASLEEP);
+		stage_time += 900 * US;
+		if (i == 29)
+			stage_sleep(STREAMER, EXITED);
+		stage_time += 100 * US;
+		stage_wake(GAME, BY_TIMER);
+	}
+	stage_end(GAME);
+	end_scene();
+	assert_verdict("blocked|streamer", "sleep_ns", 30);
+}
+
 /* OTHER is the compositor. It draws after the game's job, and then lets the game go on. */
 TEST(the_game_s_own_long_job_is_not_the_compositor_s_fault)
 {

@@ -114,6 +114,8 @@ static void take_activity(struct waits *waits, const struct frame_row *stretch, 
 
 		stay.kind = ROW_STAY;
 		offer_row(evidence, &stay);
+		if (thread->left > stretch->start && thread->left <= stretch->end)
+			offer_work_end(evidence, thread, thread->left);
 	} else if ((stretch->activity == AWAITING_THREAD || stretch->activity == UNSEEN_END) &&
 		   stretch->end - stretch->start >= SHORTEST_AWAITED) {
 		offer_work_end(evidence, thread, stretch->start);

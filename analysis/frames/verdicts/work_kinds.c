@@ -63,6 +63,7 @@ static const struct {
 	{ ALLOCATION, FUNCTION, "mmap|mmap64|__mmap*|munmap|__munmap|__GI_munmap|je_*alloc*|tc_*alloc|tcmalloc::*|mi_*alloc*|RtlAllocateHeap|RtlFreeHeap" },
 	/* Waiting without sleeping */
 	{ IS_BUSY_WAIT, FUNCTION, "*sched_yield|pthread_yield|pthread_spin_lock|SwitchToThread|NtYieldExecution|_mm_pause|*[Ss]pin[Ww]ait*|*spin_wait*|*cpu_relax*" },
+	{ IS_BUSY_WAIT, FUNCTION, "std::*atomic*>::load|core::sync::atomic::atomic_load*|core::hint::spin_loop" },
 	{ IS_WAIT_LOOP, FUNCTION, "[Ww]ait*|*[_:.][Ww]ait*|*[a-z]Wait*|*[Ss]pin[Ll]ock*|*spin_lock*" },
 	{ IS_BUSY_WAIT, ZONE, "[Ww]ait*|*[ :._][Ww]ait*|*WaitFor*|[Ss]pin*" },
 	{ IS_ENTRY_POINT, FUNCTION, "_start|__libc_start_*|start_thread|clone|clone3|__clone*|__GI___clone*|*ThreadInitThunk|RtlUserThreadStart" },
