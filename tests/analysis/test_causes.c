@@ -88,7 +88,10 @@ TEST(one_frame_of_a_slow_scene_has_the_scene_s_verdict)
 	write_slow_scene();
 	assert_contains(output_of("tracemark frames " TRACE " --frame 450"),
 			"in the slow run of frames 400 to 519: cpu 14.0 ms in \"crowd\"");
-	assert_contains(json_string_at(parse_json(output_of("tracemark frames " TRACE " --frame 450 --json")), "slow_run"), "crowd");
+	assert_contains(json_string_at(parse_json(output_of("tracemark frames " TRACE
+							    " --frame 450 --json")),
+				       "slow_run"),
+			"crowd");
 	assert_contains(run("tracemark frames " TRACE " --frame 450 --to 1s").err,
 			"frame 450 is not in what --from, --to or --pid chose");
 	assert_contains(run("tracemark frames " TRACE " --frame 620 --to 1s").err, "among the 620");

@@ -234,7 +234,8 @@ static const char *const spins[] = {
 	"Scheduler::WaitForCounter:16;clock_gettime" LIBC,
 };
 
-TEST_LOOP(a_thread_that_spins_is_blocked_by_the_one_whose_work_ended_it, sizeof(spins) / sizeof(spins[0]))
+TEST_LOOP(a_thread_that_spins_is_blocked_by_the_one_whose_work_ended_it,
+	  sizeof(spins) / sizeof(spins[0]))
 {
 	const struct table late = run_beside_a_job(spins[_i]);
 

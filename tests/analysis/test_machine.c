@@ -61,7 +61,8 @@ TEST(a_quota_is_ranked_without_the_thread_that_it_happened_to_stop)
 	stage_sleep(STREAMER, ASLEEP);
 	count_between(MACHINE_THROTTLED, GAME, "game.scope", 29000);
 	assert_contains(cell(end_hitch(), 0, "verdict"), "waiting for thread \"streamer\"");
-	assert_contains(output_of("tracemark frames " TRACE), "1 frame   held back by the CPU quota");
+	assert_contains(output_of("tracemark frames " TRACE),
+			"1 frame   held back by the CPU quota");
 }
 
 TEST(a_little_throttling_or_another_process_s_explains_nothing)

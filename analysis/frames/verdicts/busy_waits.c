@@ -51,7 +51,7 @@ static bool find_polling(struct frame_index *index, uint32_t thread, struct peri
 	return polls >= FEWEST_POLLS;
 }
 
-/* A job system's wait often runs jobs meanwhile, so only the program's innermost function counts. */
+/* A job system's wait may run jobs, so only the program's innermost function counts. */
 static bool is_spinning(const struct call_node *stack)
 {
 	const struct call_node *own = stack;
