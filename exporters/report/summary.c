@@ -13,7 +13,7 @@ static const struct section *const report_sections[] = {
 	&resources_section,  &profiles_section,	   NULL,
 };
 
-struct writing {
+struct summary_writer {
 	const struct export_request *request;
 	struct findings findings;
 	struct document *document; /* takes the tables, where they are not written at once */
@@ -21,65 +21,65 @@ struct writing {
 	char separator; /* before the next member */
 };
 
-static void put_separator(struct writing *writing)
+static void put_separator(struct summary_writer *writer)
 {
-	buffer_put_char(writing->request->out, writing->separator);
-	writing->separator = ',';
+	buffer_put_char(writer->request->out, writer->separator);
+	writer->separator = ',';
 }
 
 static void take_table(void *context, struct table *table)
 {
-	struct writing *writing = context;
+	struct summary_writer *writer = context;
 
-	if (writing->document) {
-		json_t *rows = section_add_table(writing->request, writing->document, table->key,
+	if (writer->document) {
+		json_t *rows = section_add_table(writer->request, writer->document, table->key,
 						 &table->count);
 
-		table_add_rows(table, writing->document, rows);
-	} else if (writing->as_json) {
-		put_separator(writing);
-		table_put_json(table, writing->request->out);
+		table_add_rows(table, writer->document, rows);
+	} else if (writer->as_json) {
+		put_separator(writer);
+		table_put_json(table, writer->request->out);
 	} else {
-		table_limit(table, writing->request->most_rows);
-		table_put_text(table, writing->request->out);
+		table_limit(table, writer->request->most_rows);
+		table_put_text(table, writer->request->out);
 	}
 }
 
-static bool gather(struct writing *writing, const struct section *const *sections)
+static bool gather(struct summary_writer *writer, const struct section *const *sections)
 {
 	uint32_t needs = 0;
 
 	for (size_t i = 0; sections[i]; i++)
 		needs |= sections[i]->needs;
-	return findings_gather(&writing->findings, writing->request, needs);
+	return findings_gather(&writer->findings, writer->request, needs);
 }
 
 void sections_build(const struct section *const *sections, const struct export_request *request,
 		    struct document *document)
 {
-	struct writing writing = { request, .document = document };
+	struct summary_writer writer = { request, .document = document };
 
-	gather(&writing, sections);
+	gather(&writer, sections);
 	for (size_t i = 0; sections[i] && !document->error->failed; i++) {
 		if (sections[i]->build)
-			sections[i]->build(request, &writing.findings, document);
+			sections[i]->build(request, &writer.findings, document);
 		else
-			sections[i]->list_tables(&writing.findings, take_table, &writing);
+			sections[i]->list_tables(&writer.findings, take_table, &writer);
 	}
-	findings_finish(&writing.findings);
+	findings_finish(&writer.findings);
 }
 
-static void write_built_section(struct writing *writing, const struct section *section)
+static void write_built_section(struct summary_writer *writer, const struct section *section)
 {
-	struct buffer *out = writing->request->out;
+	struct buffer *out = writer->request->out;
 	struct document document = document_create(out->error);
 
 	if (document.root)
-		section->build(writing->request, &writing->findings, &document);
-	if (!out->error->failed && !writing->as_json) {
+		section->build(writer->request, &writer->findings, &document);
+	if (!out->error->failed && !writer->as_json) {
 		section->print(document.root, out);
 	} else if (!out->error->failed && json_object_size(document.root)) {
-		put_separator(writing);
+		put_separator(writer);
 		document_put_members(&document, out);
 	}
 	document_finish(&document);
@@ -88,16 +88,16 @@ static void write_built_section(struct writing *writing, const struct section *s
 static void write_sections(const struct export_request *request,
 			   const struct section *const *sections, bool as_json)
 {
-	struct writing writing = { request, .as_json = as_json, .separator = '{' };
+	struct summary_writer writer = { request, .as_json = as_json, .separator = '{' };
 
-	gather(&writing, sections);
+	gather(&writer, sections);
 	for (size_t i = 0; sections[i] && !request->out->error->failed; i++) {
 		if (sections[i]->build)
-			write_built_section(&writing, sections[i]);
+			write_built_section(&writer, sections[i]);
 		else
-			sections[i]->list_tables(&writing.findings, take_table, &writing);
+			sections[i]->list_tables(&writer.findings, take_table, &writer);
 	}
-	findings_finish(&writing.findings);
+	findings_finish(&writer.findings);
 	if (as_json)
 		buffer_put(request->out, TEXT("\n}\n"));
 }

@@ -240,7 +240,7 @@ static inline bool skim_record(const struct catalog *catalog, int64_t *last_seen
  * Returns a bit for each record that must still be decoded. It takes one type at a time, because
  * the CPU cannot predict which type comes next.
  */
-static uint64_t skim_group(const struct pass *pass, struct skimmer *skimmer,
+static uint64_t skim_group(const struct pass *pass, struct skim_totals *totals,
 			   const struct stream_record *records, size_t count, struct event *event)
 {
 	uint64_t left = UINT64_MAX >> (SKIM_GROUP - count), needed = left;
@@ -261,17 +261,17 @@ static uint64_t skim_group(const struct pass *pass, struct skimmer *skimmer,
 			same = 2 * same + (ids[i] == id);
 		left ^= same;
 		for (; same && type && type->kind; same &= same - 1) {
-			if (skim_record(pass->file->catalog, skimmer->last_seen.items, type,
+			if (skim_record(pass->file->catalog, totals->last_seen.items, type,
 					&records[__builtin_ctzll(same)], event)) {
 				needed ^= same & -same;
-				skimmer->counts.items[type->number]++;
+				totals->counts.items[type->number]++;
 			}
 		}
 	}
 	return needed;
 }
 
-void dat_pass_skim(const struct pass *pass, struct skimmer *skimmer, struct stream *stream)
+void dat_pass_skim(const struct pass *pass, struct skim_totals *totals, struct stream *stream)
 {
 	struct stream_record *records = stream->records.items;
 	const size_t last = stream->records.count - 1;
@@ -289,7 +289,7 @@ void dat_pass_skim(const struct pass *pass, struct skimmer *skimmer, struct stre
 	event.cpu = stream->extent->cpu;
 	for (size_t at = kept; at < last; at += SKIM_GROUP) {
 		uint64_t needed =
-			skim_group(pass, skimmer, records + at, MIN(last - at, SKIM_GROUP), &event);
+			skim_group(pass, totals, records + at, MIN(last - at, SKIM_GROUP), &event);
 
 		for (; needed; needed &= needed - 1)
 			records[kept++] = records[at + (size_t)__builtin_ctzll(needed)];
@@ -298,34 +298,34 @@ void dat_pass_skim(const struct pass *pass, struct skimmer *skimmer, struct stre
 	stream->records.count = kept;
 }
 
-void skimmer_prepare(struct skimmer *skimmer, const struct pass *pass)
+void skim_totals_prepare(struct skim_totals *totals, const struct pass *pass)
 {
 	const size_t threads = pass->file->catalog->facts.threads.count;
 	/* With room to spare, lest two threads' few counts share a cache line. */
 	const size_t spare = 8;
 	struct error *error = pass->file->error;
 
-	if (!array_reserve(&skimmer->last_seen, threads + spare, error) ||
-	    !array_reserve(&skimmer->counts, pass->kinds.count + spare, error))
+	if (!array_reserve(&totals->last_seen, threads + spare, error) ||
+	    !array_reserve(&totals->counts, pass->kinds.count + spare, error))
 		return;
-	while (skimmer->last_seen.count < threads)
-		skimmer->last_seen.items[skimmer->last_seen.count++] = NO_TIME;
-	skimmer->counts.count = pass->kinds.count;
+	while (totals->last_seen.count < threads)
+		totals->last_seen.items[totals->last_seen.count++] = NO_TIME;
+	totals->counts.count = pass->kinds.count;
 }
 
-void skimmer_finish(struct skimmer *skimmer, const struct pass *pass)
+void skim_totals_finish(struct skim_totals *totals, const struct pass *pass)
 {
 	struct trace_facts *facts = &pass->file->catalog->facts;
 
-	for (size_t i = 0; i < skimmer->last_seen.count; i++)
+	for (size_t i = 0; i < totals->last_seen.count; i++)
 		facts->threads.items[i]->last_seen =
-			MAX(facts->threads.items[i]->last_seen, skimmer->last_seen.items[i]);
-	for (size_t i = 0; i < skimmer->counts.count; i++) {
-		pass->kinds.items[i]->count += skimmer->counts.items[i];
-		facts->events += skimmer->counts.items[i];
+			MAX(facts->threads.items[i]->last_seen, totals->last_seen.items[i]);
+	for (size_t i = 0; i < totals->counts.count; i++) {
+		pass->kinds.items[i]->count += totals->counts.items[i];
+		facts->events += totals->counts.items[i];
 	}
-	free(skimmer->last_seen.items);
-	free(skimmer->counts.items);
+	free(totals->last_seen.items);
+	free(totals->counts.items);
 }
 
 static inline void dispatch(struct pass *pass, const struct merged *merged, bool lists_records)

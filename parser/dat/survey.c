@@ -23,7 +23,7 @@ struct queue {
 };
 
 struct survey {
-	struct skimmer skimmers[MOST_WORKERS];
+	struct skim_totals totals[MOST_WORKERS];
 	struct dat_file *file;
 	struct pass *pass;
 	struct stream *streams;
@@ -47,7 +47,7 @@ static void append(struct chunk *chunk, const struct merged *head, const void *d
 	chunk->bytes.count += size;
 }
 
-static void load_page(struct survey *survey, struct skimmer *skimmer, uint32_t index)
+static void load_page(struct survey *survey, struct skim_totals *totals, uint32_t index)
 {
 	struct stream *stream = &survey->streams[index];
 	struct queue *queue = &survey->queues[index];
@@ -60,7 +60,7 @@ static void load_page(struct survey *survey, struct skimmer *skimmer, uint32_t i
 		       &queue->error);
 	if (queue->ended)
 		return;
-	dat_pass_skim(survey->pass, skimmer, stream);
+	dat_pass_skim(survey->pass, totals, stream);
 	for (size_t i = 0; i < stream->records.count; i++) {
 		const struct stream_record *record = &stream->records.items[i];
 
@@ -90,7 +90,7 @@ static void load_stream(void *context, size_t worker, size_t index)
 				 records->bytes.count > 2 * ROUND_SIZE / survey->count;
 		if (queue->is_full)
 			break;
-		load_page(survey, &survey->skimmers[worker], (uint32_t)index);
+		load_page(survey, &survey->totals[worker], (uint32_t)index);
 	}
 }
 
@@ -104,7 +104,7 @@ static void run_round(struct survey *survey, int64_t now)
 	survey->due.bytes.count = 0;
 	survey->round_end = now + survey->round_length;
 	for (size_t i = 0; i < survey->workers.count; i++)
-		skimmer_prepare(&survey->skimmers[i], survey->pass);
+		skim_totals_prepare(&survey->totals[i], survey->pass);
 	if (survey->file->error->failed)
 		return;
 	workers_run(&survey->workers, survey->count);
@@ -205,7 +205,7 @@ void dat_survey(struct dat_file *file, struct pass *pass, struct stream *streams
 		}
 	}
 	for (size_t i = 0; i < MOST_WORKERS; i++)
-		skimmer_finish(&survey.skimmers[i], pass);
+		skim_totals_finish(&survey.totals[i], pass);
 	free(survey.due.bytes.items);
 	free(survey.queues);
 	free(heap);

@@ -8,7 +8,7 @@
 #define BY_ORDER JOB_FAMILY('v', 'i', 'o')
 
 /* In 6.1 a command without a fence has no number, and is answered in its turn. */
-struct turns {
+struct unfenced_commands {
 	uint64_t queued, answered;
 };
 
@@ -38,8 +38,8 @@ static struct queue *queue_of(struct virtio *virtio, const struct event *event)
 
 	queue->public.is_software = true;
 	if (!queue->driver_state)
-		queue->driver_state = arena_allocate(&virtio->arena, sizeof(struct turns),
-						     event->timeline->error);
+		queue->driver_state = arena_allocate(
+			&virtio->arena, sizeof(struct unfenced_commands), event->timeline->error);
 	return queue->driver_state ? queue : NULL;
 }
 
@@ -58,18 +58,18 @@ static void decode_queue(void *state, const struct event *event)
 {
 	struct queue *queue = queue_of(state, event);
 	struct open_job *job;
-	struct turns *turns;
+	struct unfenced_commands *unfenced;
 	struct job_key key;
 
 	if (!queue)
 		return;
-	turns = queue->driver_state;
-	key = key_of(event, queue, turns->queued);
+	unfenced = queue->driver_state;
+	key = key_of(event, queue, unfenced->queued);
 	job = job_open(event_jobs(event), key, queue);
 	if (!job)
 		return;
-	job->tag = turns->queued;
-	turns->queued += key.family == BY_ORDER;
+	job->tag = unfenced->queued;
+	unfenced->queued += key.family == BY_ORDER;
 	job_set_ids(job, event_u32(event, CTX_ID), key.b);
 	job->row.has_seqno = key.family != BY_ORDER;
 	job_submit(job, event->time, event->thread);
@@ -80,14 +80,14 @@ static void decode_queue(void *state, const struct event *event)
 static void skip_overdue(const struct event *event, const struct queue *queue, uint64_t turn,
 			 int64_t queued_before)
 {
-	for (struct turns *turns = queue->driver_state; turns->answered < turns->queued;
-	     turns->answered++) {
+	for (struct unfenced_commands *unfenced = queue->driver_state;
+	     unfenced->answered < unfenced->queued; unfenced->answered++) {
 		struct open_job *job =
 			job_find(event_jobs(event),
 				 (struct job_key){ SLOT_DRIVER, BY_ORDER, queue->public.index,
-						   turns->answered });
+						   unfenced->answered });
 
-		if (job && turns->answered >= turn && job->ready >= queued_before)
+		if (job && unfenced->answered >= turn && job->ready >= queued_before)
 			break;
 		if (job)
 			job_abandon(event_jobs(event), job);
@@ -99,14 +99,14 @@ static void decode_response(void *state, const struct event *event)
 	struct queue *queue = queue_of(state, event);
 	const int64_t gap_end = event->timeline->lossless_since;
 	struct open_job *job;
-	struct turns *turns;
+	struct unfenced_commands *unfenced;
 	struct job_key key;
 
 	if (!queue)
 		return;
-	turns = queue->driver_state;
+	unfenced = queue->driver_state;
 	skip_overdue(event, queue, 0, gap_end <= event->time ? gap_end : NO_TIME);
-	key = key_of(event, queue, turns->answered);
+	key = key_of(event, queue, unfenced->answered);
 	job = job_find(event_jobs(event), key);
 	if (!job) {
 		queue_unseen_end(queue, event->time);
@@ -114,7 +114,7 @@ static void decode_response(void *state, const struct event *event)
 	}
 	if (key.family == BY_FENCE)
 		skip_overdue(event, queue, job->tag, NO_TIME);
-	turns->answered += key.family == BY_ORDER;
+	unfenced->answered += key.family == BY_ORDER;
 	job_done(event_jobs(event), job, event->time);
 }
 

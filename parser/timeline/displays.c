@@ -3,7 +3,7 @@
 /* A counter that steps further than this was reset, and says nothing of the period. */
 #define MAX_SEQ_STEP 1000000
 
-struct screen {
+struct display_state {
 	struct display display;
 	int64_t vblank_time; /* of the latest, or NO_TIME */
 	uint32_t seq;
@@ -14,7 +14,7 @@ struct screen {
 
 struct displays {
 	struct timeline *timeline;
-	struct map screens; /* by name */
+	struct map states; /* by name */
 	struct arena arena;
 };
 
@@ -30,32 +30,32 @@ struct displays *displays_create(struct timeline *timeline)
 void displays_finish(struct displays *displays)
 {
 	struct sink *sink = displays->timeline->sink;
-	const struct screen *screen;
+	const struct display_state *state;
 
-	for (size_t at = 0; sink->pending_flip && (screen = map_next(&displays->screens, &at));)
-		if (screen->request_time != NO_TIME)
+	for (size_t at = 0; sink->pending_flip && (state = map_next(&displays->states, &at));)
+		if (state->request_time != NO_TIME)
 			sink->pending_flip(
 				sink,
 				&(struct flip){ .time = displays->timeline->catalog->facts.end,
-						.request = screen->request_time,
-						.display = &screen->display,
-						.requester = screen->requester });
-	map_finish(&displays->screens);
+						.request = state->request_time,
+						.display = &state->display,
+						.requester = state->requester });
+	map_finish(&displays->states);
 	arena_finish(&displays->arena);
 	free(displays);
 }
 
-static struct screen *screen_named(struct displays *displays, const struct name *name)
+static struct display_state *state_of(struct displays *displays, const struct name *name)
 {
-	struct screen *screen = map_get(&displays->screens, name->index, 0);
+	struct display_state *state = map_get(&displays->states, name->index, 0);
 
-	if (!screen && (screen = arena_allocate(&displays->arena, sizeof(*screen),
-						displays->timeline->error))) {
-		screen->display = (struct display){ (uint32_t)displays->screens.count, name };
-		screen->vblank_time = screen->request_time = NO_TIME;
-		map_put(&displays->screens, name->index, 0, screen, displays->timeline->error);
+	if (!state &&
+	    (state = arena_allocate(&displays->arena, sizeof(*state), displays->timeline->error))) {
+		state->display = (struct display){ (uint32_t)displays->states.count, name };
+		state->vblank_time = state->request_time = NO_TIME;
+		map_put(&displays->states, name->index, 0, state, displays->timeline->error);
 	}
-	return screen;
+	return state;
 }
 
 static void deliver_vblank(struct timeline *timeline, const struct vblank *vblank)
@@ -67,33 +67,33 @@ static void deliver_vblank(struct timeline *timeline, const struct vblank *vblan
 void display_vblank(struct displays *displays, const struct name *name, int64_t time, uint32_t seq,
 		    bool from_hardware)
 {
-	struct screen *screen = screen_named(displays, name);
+	struct display_state *state = state_of(displays, name);
 	struct vblank vblank = {
 		.time = time, .seq = seq, .from_hardware = from_hardware, .period = NO_TIME
 	};
 
-	if (!screen)
+	if (!state)
 		return;
-	vblank.display = &screen->display;
-	if (screen->vblank_time != NO_TIME && time > screen->vblank_time &&
-	    seq - screen->seq - 1 <=
-		    MIN((time - screen->vblank_time) / SHORTEST_PERIOD_NS, MAX_SEQ_STEP)) {
-		vblank.refreshes = seq - screen->seq;
-		vblank.period = (time - screen->vblank_time) / vblank.refreshes;
+	vblank.display = &state->display;
+	if (state->vblank_time != NO_TIME && time > state->vblank_time &&
+	    seq - state->seq - 1 <=
+		    MIN((time - state->vblank_time) / SHORTEST_PERIOD_NS, MAX_SEQ_STEP)) {
+		vblank.refreshes = seq - state->seq;
+		vblank.period = (time - state->vblank_time) / vblank.refreshes;
 	}
-	screen->vblank_time = time;
-	screen->seq = seq;
+	state->vblank_time = time;
+	state->seq = seq;
 	deliver_vblank(displays->timeline, &vblank);
 }
 
 void display_unnumbered_vblank(struct displays *displays, const struct name *name, int64_t time,
 			       uint32_t ordinal, int64_t period)
 {
-	const struct screen *screen = screen_named(displays, name);
+	const struct display_state *state = state_of(displays, name);
 
-	if (screen)
+	if (state)
 		deliver_vblank(displays->timeline, &(struct vblank){ .time = time,
-								     .display = &screen->display,
+								     .display = &state->display,
 								     .seq = ordinal,
 								     .refreshes = period != NO_TIME,
 								     .period = period });
@@ -101,30 +101,30 @@ void display_unnumbered_vblank(struct displays *displays, const struct name *nam
 
 void display_commit(struct displays *displays, const struct name *name)
 {
-	struct screen *screen = screen_named(displays, name);
+	struct display_state *state = state_of(displays, name);
 
-	if (screen)
-		screen->has_commit = true;
+	if (state)
+		state->has_commit = true;
 }
 
 bool display_take_commit(struct displays *displays, const struct name *name)
 {
-	struct screen *screen = map_get(&displays->screens, name->index, 0);
-	const bool had_commit = screen && screen->has_commit;
+	struct display_state *state = map_get(&displays->states, name->index, 0);
+	const bool had_commit = state && state->has_commit;
 
-	if (screen)
-		screen->has_commit = false;
+	if (state)
+		state->has_commit = false;
 	return had_commit;
 }
 
 void display_request_flip(struct displays *displays, const struct name *name, int64_t time,
 			  const struct thread *thread)
 {
-	struct screen *screen = screen_named(displays, name);
+	struct display_state *state = state_of(displays, name);
 
-	if (screen) {
-		screen->request_time = time;
-		screen->requester = thread;
+	if (state) {
+		state->request_time = time;
+		state->requester = thread;
 	}
 }
 
@@ -132,21 +132,21 @@ void display_flip(struct displays *displays, const struct name *name, int64_t ti
 		  const uint32_t *seq)
 {
 	struct timeline *timeline = displays->timeline;
-	struct screen *screen = screen_named(displays, name);
+	struct display_state *state = state_of(displays, name);
 	struct flip flip;
 
-	if (!screen)
+	if (!state)
 		return;
 	flip = (struct flip){
 		.time = time,
-		.request = screen->request_time,
-		.display = &screen->display,
-		.requester = screen->requester,
+		.request = state->request_time,
+		.display = &state->display,
+		.requester = state->requester,
 		.seq = seq ? *seq : 0,
 		.has_seq = seq,
 	};
-	screen->request_time = NO_TIME;
-	screen->requester = NULL;
+	state->request_time = NO_TIME;
+	state->requester = NULL;
 	if (timeline->sink->flip && timeline_keeps_time(timeline, time, time))
 		timeline->sink->flip(timeline->sink, &flip);
 }
