@@ -243,6 +243,21 @@ TEST_LOOP(a_thread_that_spins_is_blocked_by_the_one_whose_work_ended_it,
 	assert_contains(cell(late, 0, "verdict"), "spinning for thread \"streamer\"");
 }
 
+TEST(a_worker_may_stop_just_after_the_frame_that_spun_for_it)
+{
+	begin_hitch();
+	stage_wake(STREAMER, GAME);
+	stage_run(GAME, LOOP "wait_for_jobs:16", 30);
+	stage_frame();
+	stage_time += 100 * US;
+	stage_sleep(STREAMER, ASLEEP);
+	usual_frames();
+	stage_close_with_parts();
+	ck_assert_str_eq(
+		columns_of(rows_where(export_table(TRACE, "frames"), "late", "1"), "cause culprit"),
+		"blocked|streamer\n");
+}
+
 TEST(a_wait_that_runs_a_job_meanwhile_is_no_spin)
 {
 	assert_named(run_beside_a_job("wait_for_jobs:16;cull:17"), "cpu|cull|wait_for_jobs|");

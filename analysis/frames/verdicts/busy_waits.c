@@ -8,8 +8,6 @@
 /* This many samples in a row that do not spin end a spin. */
 #define SAMPLES_THAT_END 3
 #define SHORTEST_WAIT NS_PER_MS
-/* How far apart it may be that one thread says it is done, and that it stops working. */
-#define SLACK (500 * NS_PER_US)
 
 /* What looks like a wait. The thread noticed its end in the last `notice` of it. */
 struct candidate {
@@ -97,7 +95,7 @@ static bool find_waiting_zone(struct frame_index *index, uint32_t thread, struct
 	for (const struct frame_row *row = rows.at; row != rows.end && row->start < period.to;
 	     row++) {
 		if (row->zone->traits & IS_BUSY_WAIT && row->end - row->start >= SHORTEST_WAIT) {
-			*found = (struct candidate){ { row->start, row->end }, SLACK };
+			*found = (struct candidate){ { row->start, row->end }, WORK_END_SLACK };
 			return true;
 		}
 	}
@@ -140,10 +138,10 @@ static bool find_awaited(struct frame_index *index, const struct thread *thread,
 {
 	const struct period period = candidate->period;
 	struct frame_rows ends = frame_index_after(index, ROW_WORK_END, process_index(thread),
-						   period.to - candidate->notice - SLACK);
+						   period.to - candidate->notice - WORK_END_SLACK);
 
 	wait->awaited = NULL;
-	for (; ends.at != ends.end && ends.at->end <= period.to + SLACK; ends.at++) {
+	for (; ends.at != ends.end && ends.at->end <= period.to + WORK_END_SLACK; ends.at++) {
 		const struct period worked = { period.from, MIN(ends.at->end, period.to) };
 
 		if (ends.at->thread != thread && worked.to - worked.from >= SHORTEST_WAIT &&

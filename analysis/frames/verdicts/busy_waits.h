@@ -3,6 +3,9 @@
 
 #include "analysis/frames/verdicts/frame_index.h"
 
+/* How far apart it may be that one thread says it is done, and that it stops working. */
+#define WORK_END_SLACK (500 * NS_PER_US)
+
 struct busy_wait {
 	struct period period;
 	const struct thread *awaited;

@@ -1,5 +1,6 @@
 #include "analysis/frames/verdicts/evidence.h"
 
+#include "analysis/frames/verdicts/busy_waits.h"
 #include "analysis/frames/verdicts/wineserver.h"
 #include "common/units.h"
 
@@ -74,12 +75,13 @@ static void add_part(struct set_evidence *set, const struct thread *thread, enum
 	}
 }
 
+/* The row starts early, since the frame that waited may be over before the thread has stopped. */
 static void offer_work_end(struct evidence *evidence, const struct thread *thread, int64_t time)
 {
 	if (thread->leader)
-		offer_row(evidence,
-			  &(struct frame_row){ time, time, thread, .place = process_index(thread),
-					       .kind = ROW_WORK_END });
+		offer_row(evidence, &(struct frame_row){ time - WORK_END_SLACK, time, thread,
+							 .place = process_index(thread),
+							 .kind = ROW_WORK_END });
 }
 
 static void take_activity(struct waits *waits, const struct frame_row *stretch, int64_t gpu_until)
