@@ -38,6 +38,7 @@ struct record_options {
 	const char *name;		     /* that a flight recorder answers to; or NULL */
 	bool batches;
 	bool marks_presents; /* the command's environment does; see presents.h */
+	bool marks_graphics; /* likewise; it implies the other */
 	const struct record_listener *listener;
 };
 

@@ -204,7 +204,9 @@ static struct text fields_of(const struct record *record, struct buffer *scratch
 	X(surface, INTEGER, IF(row->span.set->surface, row->span.set->surface)) \
 	X(caller, TEXT, VERDICT_TEXT(caller)) \
 	X(function_share, SHARE, VERDICT_TEXT(function) ? &row->verdict->function_share : NULL) \
-	X(activity, WORD, row->verdict ? work_kind_name(row->verdict->work) : "")
+	X(activity, WORD, row->verdict ? work_kind_name(row->verdict->work) : "") \
+	X(gpu_busy_ns, TIME, row->gpu_busy) \
+	X(bound, WORD, frame_bound_name(row->bound))
 
 #define LOCKS_COLUMNS(X) \
 	X(start_ns, TIME, row->start) \

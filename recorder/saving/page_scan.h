@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/layout.h"
+#include "recorder/saving/gpu_timing.h"
 #include "recorder/saving/marked_stacks.h"
 #include "recorder/saving/marker_load.h"
 #include "recorder/saving/scrub.h"
@@ -13,6 +14,7 @@ struct page_scan {
 	uint64_t marker_address; /* the kernel function that markers name as their source, or 0 */
 	uint32_t silent_topics;	 /* those with events enabled, of which none fired */
 	bool has_presents;
+	struct gpu_timing gpu_timing;
 	struct thread_table threads;
 	struct marked_stacks stacks;
 	struct marker_load load;

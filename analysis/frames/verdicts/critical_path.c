@@ -1,6 +1,7 @@
 #include "analysis/frames/verdicts/critical_path.h"
 
 #include "analysis/frames/verdicts/busy_waits.h"
+#include "analysis/frames/verdicts/gpu_passes.h"
 #include "analysis/frames/verdicts/wineserver.h"
 
 /* How far a job's end may be from the wakeup that it caused. */
@@ -14,6 +15,7 @@
 #define MOST_PATH_PIECES 1024
 /* Each search may read all of the frame, so their number bounds the cost. */
 #define MOST_BUSY_WAITS 32
+#define MOST_JOBS_TRIED 64
 
 struct walk {
 	struct breakdown *breakdown;
@@ -367,6 +369,35 @@ static const struct thread *charge_moment(struct walk *walk, struct moment at, s
 	return NULL;
 }
 
+/*
+ * A driver may spin in a call that waits, or wait for a thread of its own, and a present waits for
+ * the GPU before it does for the display. Returns the program's job that was running in such a
+ * call at the period's start, or NULL; and shortens the period to where that holds.
+ */
+static const struct frame_row *narrow_to_own_job(struct walk *walk, struct moment at,
+						 struct period *period)
+{
+	const uint32_t traits = at.zone ? at.zone->zone->traits : 0;
+	const enum activity activity = at.stretch ? at.stretch->activity : UNSEEN_STATES;
+	struct frame_rows jobs;
+
+	if (at.stall || !(traits & (IS_GPU_WAIT | IS_DISPLAY_WAIT)) ||
+	    (activity != DOING_WORK && activity != AWAITING_THREAD && activity != AWAITING_DEVICE &&
+	     !(is_unseen(activity) && at.stretch)))
+		return NULL;
+	jobs = frame_index_after(walk->index, ROW_JOB, 0, period->from);
+	for (size_t tried = 0; jobs.at != jobs.end && tried < MOST_JOBS_TRIED; jobs.at++, tried++) {
+		if (!is_ours(walk, jobs.at))
+			continue;
+		if (jobs.at->start <= period->from) {
+			period->to = MIN(period->to, jobs.at->end);
+			return jobs.at;
+		}
+		period->to = MIN(period->to, jobs.at->start);
+	}
+	return NULL;
+}
+
 /* `awaited` is the thread that this one spins or polls for, or NULL. */
 static void charge_moments(struct walk *walk, struct period period, const struct thread *awaited)
 {
@@ -377,6 +408,7 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
 		const struct thread *next = awaited;
+		const struct frame_row *job = NULL;
 		struct moment at = { 0 };
 		struct frame_row direct;
 
@@ -386,6 +418,7 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 			at.stretch = narrow(walk, ROW_STRETCH, thread, &piece);
 			at.stretch = wineserver_bypass(walk->index, at.stretch, &piece, &direct);
 			at.stall = narrow(walk, ROW_STALL, thread, &piece);
+			job = narrow_to_own_job(walk, at, &piece);
 		}
 		reason->last_zone = at.zone ? at.zone->zone : NULL;
 		if (reason->length == 1) {
@@ -393,7 +426,12 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 			walk->wait_end = at.stretch ? at.stretch->end : piece.to;
 		}
 		reason->lock = outer_lock || !at.lock ? outer_lock : at.lock->name;
-		if (next || (next = charge_moment(walk, at, piece)))
+		if (job)
+			add_clock(walk, charge(walk, AWAITING_OWN_JOB, job->thread, piece),
+				  ROW_GPU_CLOCK, 0, piece);
+		else if (!next)
+			next = charge_moment(walk, at, piece);
+		if (next)
 			follow(walk, next, piece);
 		else
 			extend_path(walk, piece);
@@ -448,6 +486,7 @@ void critical_path_charge(struct breakdown *breakdown, struct frame_index *index
 		walk.reason = (struct reason){ .chain = { thread }, .length = 1 };
 		charge(&walk, UNSEEN_TOO_LONG, NULL, period);
 	}
+	gpu_passes_charge(breakdown, index, client ? client : thread);
 	if (heat.at != heat.end)
 		breakdown->too_hot = heat.at->name;
 	breakdown->frames++;
