@@ -15,8 +15,9 @@ struct record_request {
 	bool skips_defaults, excludes, ignores_missing;
 	char **launcher; /* the command, where --presents has added to it; or NULL */
 	struct flight_request flight;
-	struct file_path output;	/* if it is not as the user gave it */
-	struct environment environment; /* the command's, under sudo */
+	struct file_path output;		  /* if it is not as the user gave it */
+	struct environment environment;		  /* the command's, under sudo */
+	struct environment demangler_environment; /* likewise, without what --presents adds */
 	struct arena filters;
 	struct error error;
 };
