@@ -223,7 +223,7 @@ static void write_row(struct writer *writer, const struct share *share, uint32_t
 static bool only_passes_on(const struct writer *writer, const struct share *share)
 {
 	if (!share->call || (share->call->is_programs && share->call->function->is_named) ||
-	    !share->parent->call ||
+	    !share->parent || !share->parent->call ||
 	    share->parent->call->function->module != share->call->function->module)
 		return false;
 	for (size_t i = 0; i < writer->shown.count; i++)
