@@ -34,7 +34,10 @@ answer_writer answer_status, answer_overview, answer_view, answer_marks, answer_
 /* `folder` is a real path. The question's name is a label that reads FILE:LINE. */
 void answer_source(struct answer *answer, const struct question *question, const char *folder);
 
-/* Reads the trace again, for answer_report(). Tables keep their first `most_rows`. */
+/*
+ * Reads the trace again, for answer_report(). Tables keep their first `most_rows`. Frames that the
+ * request has found must not have been judged.
+ */
 bool index_add_report(struct index *index, const struct export_request *request, size_t most_rows);
 
 /* ---- For a page that holds its answers ---- */

@@ -38,7 +38,6 @@ bool index_add_report(struct index *index, const struct export_request *request,
 	struct export_request own = *request;
 
 	own.out = &index->report;
-	own.found = NULL;
 	own.most_rows = most_rows;
 	sections_build(sections, &own, &document);
 	/* With a limit, these would keep only the few threads and zones that suit a terminal. */

@@ -180,6 +180,7 @@ static double pack(struct text json, struct buffer *data)
 /* The timeline gives way first. Returns false if nothing is left to give. */
 static bool shrink(struct page *page, double excess)
 {
+	struct export_request again = *page->request;
 	struct limits *limits = &page->limits;
 	uint64_t items = 0;
 
@@ -194,7 +195,8 @@ static bool shrink(struct page *page, double excess)
 	limits->rows = MAX(limits->rows / 3, 1);
 	limits->calls /= 3;
 	limits->text = MAX(limits->text / 2, 40);
-	return index_add_report(&page->index, page->request, limits->rows);
+	again.found = NULL;
+	return index_add_report(&page->index, &again, limits->rows);
 }
 
 static void put_page(struct page *page, struct buffer *out)
@@ -214,20 +216,44 @@ static void put_page(struct page *page, struct buffer *out)
 	buffer_finish(&data);
 }
 
+/*
+ * Frames can be judged only once, so the report has its own. They are found in the index's pass,
+ * and both get their evidence in the report's.
+ */
+static void read_trace(struct page *page, struct frames *frames, struct frames *reported)
+{
+	const struct export_request *request = page->request;
+	struct export_request for_report = *request;
+	struct sink *sink = frames_open(reported, request->trace, &request->filter,
+					&request->frames, page->index.error);
+
+	if (!sink)
+		return;
+	trace_subscribe(request->trace, sink, &KEEP_EVERYTHING);
+	if (!index_read(&page->index, request->trace, &request->filter, frames,
+			request->found ? NULL : &request->frames) ||
+	    !frames_settle(reported))
+		return;
+	if ((sink = frames_evidence(frames)))
+		trace_subscribe(request->trace, sink, &KEEP_EVERYTHING);
+	for_report.found = reported;
+	if (index_add_report(&page->index, &for_report, page->limits.rows))
+		index_add_verdicts(&page->index, frames);
+}
+
 void write_html(const struct export_request *request)
 {
 	struct error *error = request->out->error;
 	struct page page = { request, .limits = { 450000, MOST_ROWS, 40000, 600 } };
-	struct frames own = { 0 }, *frames = request->found ? request->found : &own;
+	struct frames own = { 0 }, reported = { 0 };
 
 	index_init(&page.index, trace_facts(request->trace), &request->filter, request->path,
 		   error);
 	buffer_init(&page.left_out, error);
-	if (index_read(&page.index, request->trace, &request->filter, frames,
-		       request->found ? NULL : &request->frames))
-		index_add_verdicts(&page.index, frames);
+	read_trace(&page, request->found ? request->found : &own, &reported);
 	frames_finish(&own);
-	if (!error->failed && index_add_report(&page.index, request, page.limits.rows))
+	frames_finish(&reported);
+	if (!error->failed)
 		put_page(&page, request->out);
 	buffer_finish(&page.left_out);
 	index_finish(&page.index);
