@@ -52,11 +52,11 @@ static bool find_polling(struct frame_index *index, uint32_t thread, struct peri
 /* A job system's wait may run jobs, so only the program's innermost function counts. */
 static bool is_spinning(const struct call_node *stack)
 {
-	const struct call_node *own = stack;
-
-	while (own && !own->is_programs)
-		own = own->caller;
-	return stack->traits & IS_BUSY_WAIT || (own && own->function->traits & IS_WAIT_LOOP);
+	if (stack->traits & IS_BUSY_WAIT)
+		return true;
+	while (stack && !stack->is_programs)
+		stack = stack->caller;
+	return stack && stack->function->traits & IS_WAIT_LOOP;
 }
 
 static bool find_spinning(struct frame_index *index, uint32_t thread, struct period period,

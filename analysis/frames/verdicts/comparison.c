@@ -101,7 +101,7 @@ static void add_calls(struct breakdown *section, struct frame_index *index,
 	int64_t running = states.at ? 0 : index->end - index->start;
 	struct share *root;
 
-	for (; states.at != states.end; states.at++)
+	for (; states.at && states.at != states.end; states.at++)
 		running += states.at->activity == DOING_WORK ? time_within(index, states.at) : 0;
 	root = count ? add_thread(section, thread, running) : NULL;
 	for (; root && samples.at != samples.end; samples.at++)
