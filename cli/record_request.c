@@ -165,7 +165,8 @@ static int take_markers(const struct argument *argument)
 	struct record_request *request = argument->request;
 
 	request->options.batches = strcmp(argument->value, "batch") == 0;
-	if (!request->options.batches && strcmp(argument->value, "text") != 0)
+	request->options.insists_on_text = strcmp(argument->value, "text") == 0;
+	if (!request->options.batches && !request->options.insists_on_text)
 		return argument_refuse(argument, "text or batch");
 	return GO_ON;
 }
@@ -196,8 +197,8 @@ const struct option_row recording_options[] = {
 	{ "no-default-events", 0, NULL, "record only markers and what -e names",
 	  SETS(struct record_request, skips_defaults) },
 	{ "markers", 0, "MODE",
-	  "text is a system call for each (the default); batch is far cheaper, and also works "
-	  "without privilege or tracefs",
+	  "text is a system call for each (the default, but for Tracy's macros); batch is far "
+	  "cheaper, and also works without privilege or tracefs",
 	  .take = take_markers, WORDS("text", "batch") },
 	{ "no-top-markers", 0, NULL, "leave out what programs write to the top-level trace_marker",
 	  SETS(struct record_request, options.skips_top_markers) },

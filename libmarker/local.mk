@@ -3,12 +3,37 @@ include_HEADERS += \
 	libmarker/tracemark.h \
 	libmarker/tracemark_calls.h \
 	libmarker/tracemark_gpu.h \
+	libmarker/tracemark_images.h \
 	libmarker/tracemark_locks.h \
 	libmarker/tracemark_memory.h \
 	libmarker/tracemark_stacks.h \
 	libmarker/tracemark_support.h \
 	libmarker/tracemark_vulkan.h \
 	libmarker/tracemark_windows.h
+
+# Laid out as the folder `public` of Tracy's source is.
+tracydir = $(includedir)/tracemark-tracy
+tracy_clientdir = $(tracydir)/client
+tracy_commondir = $(tracydir)/common
+tracy_macrosdir = $(tracydir)/tracy
+dist_tracy_DATA = \
+	libmarker/tracemark-tracy/CMakeLists.txt \
+	libmarker/tracemark-tracy/TracyClient.cpp \
+	libmarker/tracemark-tracy/TracyConfig.cmake
+tracy_client_HEADERS = \
+	libmarker/tracemark-tracy/client/TracyLock.hpp \
+	libmarker/tracemark-tracy/client/TracyProfiler.hpp \
+	libmarker/tracemark-tracy/client/TracyScoped.hpp \
+	libmarker/tracemark-tracy/client/tracemark_tracy_calls.h
+tracy_common_HEADERS = \
+	libmarker/tracemark-tracy/common/TracyColor.hpp \
+	libmarker/tracemark-tracy/common/TracySystem.hpp \
+	libmarker/tracemark-tracy/common/tracemark_tracy.h
+tracy_macros_HEADERS = \
+	libmarker/tracemark-tracy/tracy/Tracy.hpp \
+	libmarker/tracemark-tracy/tracy/TracyC.h \
+	libmarker/tracemark-tracy/tracy/TracyOpenGL.hpp \
+	libmarker/tracemark-tracy/tracy/TracyVulkan.hpp
 
 # Built as a user would: with the header alone.
 noinst_PROGRAMS += libmarker/examples/game

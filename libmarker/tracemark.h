@@ -28,6 +28,7 @@
 #define TRACEMARK_ZONEF(...) TRACEMARK_SCOPE(TRACEMARK_OPENF(TRACEMARK_SCOPED, __VA_ARGS__))
 #define TRACEMARK_ZONE_IF(on, name) \
 	TRACEMARK_SCOPE((on) ? TRACEMARK_OPEN(TRACEMARK_SCOPED, name) : 0)
+#define TRACEMARK_FUNCTION() TRACEMARK_SCOPE(TRACEMARK_OPEN_AS(TRACEMARK_SCOPED, TRACEMARK_HERE))
 
 /* A zone, nested on this thread: (format, ...). END closes the innermost one. */
 #define TRACEMARK_BEGIN(...) TRACEMARK_DO(TRACEMARK_OPENF(TRACEMARK_UNSCOPED, __VA_ARGS__))
@@ -43,6 +44,10 @@
 /* A zone that may overlap others and end on another thread of the process: (id, format, ...). */
 #define TRACEMARK_BEGIN_CTX(id, ...) TRACEMARK_KEYEDF(TRACEMARK_TAG_CTX_ZONE, id, __VA_ARGS__)
 #define TRACEMARK_END_CTX(id) TRACEMARK_DO(tracemark_end_id(TRACEMARK_U64(id)))
+
+/* From here on this thread runs the fiber of that name, which has zones of its own; or none. */
+#define TRACEMARK_FIBER_ENTER(name) TRACEMARK_DO(tracemark_switch(name))
+#define TRACEMARK_FIBER_LEAVE() TRACEMARK_DO(tracemark_switch(""))
 
 /* A zone of `ns` nanoseconds that ended just now: (ns, format, ...). */
 #define TRACEMARK_DURATION(ns, ...) TRACEMARK_KEYEDF(TRACEMARK_TAG_DURATION, ns, __VA_ARGS__)
@@ -92,6 +97,7 @@ enum tracemark_tag {
 	TRACEMARK_TAG_ZONE_TEXT = 't',
 	TRACEMARK_TAG_ZONE_VALUE = 'v',
 	TRACEMARK_TAG_ZONE_COLOR = 'k',
+	TRACEMARK_TAG_FIBER = 'y', /* with no name, the thread runs none */
 	TRACEMARK_TAG_MESSAGE = 'm',
 	TRACEMARK_TAG_COLORED = 'M',
 	TRACEMARK_TAG_COUNTER = 'c',
@@ -104,11 +110,18 @@ enum tracemark_tag {
 	TRACEMARK_TAG_FACT = 'i' /* tracemark_support.h has the tags of the optional headers */
 };
 
+/* The bits of a zone's style. Above them lies its colour, 0xRRGGBB, unless that is 0. */
+#define TRACEMARK_LITERAL 1u   /* the name's address stands for the name */
+#define TRACEMARK_TRANSIENT 2u /* the file's address does not stand for the file */
+#define TRACEMARK_SIGNATURE 4u /* the name is a C++ function's, with its types */
+#define TRACEMARK_COLOR_SHIFT 8
+
 /* Nested zones have the ids above this one, which itself ends whichever zone is innermost. */
 #define TRACEMARK_INNERMOST_ID 4000000000u
 #define TRACEMARK_IDS_PER_MODULE 100000u
-#define TRACEMARK_MAX_MARKER 1023 /* older kernels and gpuvis cut what is longer */
-#define TRACEMARK_MAX_TEXT 960	  /* leaves room for all keys and numbers */
+#define TRACEMARK_FIBER_DEPTH 32768u /* that a fiber counts from, so its ids are not a thread's */
+#define TRACEMARK_MAX_MARKER 1023    /* older kernels and gpuvis cut what is longer */
+#define TRACEMARK_MAX_TEXT 960	     /* leaves room for all keys and numbers */
 #define TRACEMARK_MAX_ARGUMENTS 900
 #define TRACEMARK_MAX_FILE 200
 
@@ -154,12 +167,12 @@ struct tracemark_page {
 	/* These stand in for the socket, where the program cannot use that. */
 	uint32_t awaits_grant, granted_mode, needs_polling;
 	uint32_t offer_tid, offer_fd; /* of a new ring; the recorder sets them back to 0 and -1 */
-	uint32_t facts_length;
-	char facts[3980]; /* the markers of TRACEMARK_INFO so far */
+	uint32_t prefers_batches, facts_length;
+	char facts[3976]; /* the markers of TRACEMARK_INFO so far */
 };
 
 enum tracemark_request_kind {
-	TRACEMARK_ASK_ATTACH, /* with the page's descriptor */
+	TRACEMARK_ASK_ATTACH, /* with the page's descriptor; the answer is the mode, in 32 bits */
 	TRACEMARK_ASK_RING,   /* with a new ring's; the recorder sizes it if it is empty */
 	TRACEMARK_ASK_DRAIN,
 	TRACEMARK_TELL_PRIVILEGED /* the program gives its markers to root alone */
@@ -168,11 +181,6 @@ enum tracemark_request_kind {
 /* A connection has one message: the page, with its facts only to attach, and then this. */
 struct tracemark_request {
 	uint32_t kind, tid;
-};
-
-/* The answer to TRACEMARK_ASK_ATTACH. For text, it comes with a descriptor. */
-struct tracemark_grant {
-	uint32_t magic, mode;
 };
 
 /*
@@ -204,7 +212,7 @@ struct tracemark_marker {
 	uint64_t key_value; /* what follows gpuvis's key, in a zone or an end */
 	const char *file;   /* NULL unless it is a zone */
 	int line;
-	int is_literal;		       /* so that the text's address stands for it */
+	uint32_t style;
 	const char *value, *arguments; /* of the rest: "TEXT: VALUE<tab>[tm TAG ARGUMENTS]" */
 };
 
@@ -215,8 +223,10 @@ enum tracemark_ending {
 
 #ifdef __cplusplus
 #define TRACEMARK_AS(type, value) type(value) /* takes pointers too, without the warning */
+#define TRACEMARK_HERE __PRETTY_FUNCTION__, TRACEMARK_LITERAL | TRACEMARK_SIGNATURE
 #else
 #define TRACEMARK_AS(type, value) ((type)(value))
+#define TRACEMARK_HERE __func__, TRACEMARK_LITERAL
 #endif
 #define TRACEMARK_U64(value) TRACEMARK_AS(uint64_t, value)
 #define TRACEMARK_PASTE(a, b) a##b
@@ -237,8 +247,9 @@ enum tracemark_ending {
 #define TRACEMARK_IS_LITERAL(text) __builtin_constant_p(text)
 #define TRACEMARK_IS_PLAIN(text) (TRACEMARK_IS_LITERAL(text) && !__builtin_strchr(text, '%'))
 #define TRACEMARK_FIRST(first, ...) first
+#define TRACEMARK_OPEN_AS(ending, ...) tracemark_begin(ending, __FILE__, __LINE__, __VA_ARGS__)
 #define TRACEMARK_OPEN(ending, name) \
-	tracemark_begin(ending, __FILE__, __LINE__, name, TRACEMARK_IS_LITERAL(name))
+	TRACEMARK_OPEN_AS(ending, name, TRACEMARK_IS_LITERAL(name) ? TRACEMARK_LITERAL : 0)
 #define TRACEMARK_OPENF(ending, ...)                                       \
 	(TRACEMARK_IS_PLAIN(TRACEMARK_FIRST(__VA_ARGS__, 0))               \
 		 ? TRACEMARK_OPEN(ending, TRACEMARK_FIRST(__VA_ARGS__, 0)) \
@@ -269,11 +280,12 @@ enum tracemark_ending {
 #endif
 
 #ifdef TRACEMARK_DISABLE /* the calls of part 9, for sizeof */
-uint64_t tracemark_begin(enum tracemark_ending, const char *, int, const char *, int);
+uint64_t tracemark_begin(enum tracemark_ending, const char *, int, const char *, uint32_t);
 TRACEMARK_CHECKED(4, 5)
 uint64_t tracemark_beginf(enum tracemark_ending, const char *, int, const char *, ...);
 TRACEMARK_CHECKED(5, 6) int tracemark_keyedf(int, uint64_t, const char *, int, const char *, ...);
 int tracemark_end(void);
+int tracemark_switch(const char *);
 int tracemark_end_id(uint64_t);
 int tracemark_note(int, const char *, const char *, const char *);
 TRACEMARK_CHECKED(3, 4) int tracemark_notef(int, uint64_t, const char *, ...);
@@ -346,9 +358,7 @@ TRACEMARK_WEAK(tracemark_set_key, pthread_setspecific);
 #define TRACEMARK_MAP(at, like, how, fd) \
 	mmap(at, sizeof(*(like)), PROT_READ | PROT_WRITE, how, fd, 0)
 
-#define TRACEMARK_BRAND                                                           \
-	33 /* a signal that libc reserves, so only marker files have it as theirs \
-	    */
+#define TRACEMARK_BRAND 33 /* a signal that libc reserves, so only marker files have it */
 #define TRACEMARK_PATIENCE_MS 1000
 #define TRACEMARK_SLOTS 4096u	   /* the threads that can have a ring at one time */
 #define TRACEMARK_NAMED_SLOTS 256u /* those of them whose zones' ends have names */
@@ -407,6 +417,7 @@ extern __thread struct tracemark_thread tracemark_local TRACEMARK_OWN("tracemark
 extern struct tracemark_module tracemark_self TRACEMARK_OWN("tracemark_module_3", weak);
 extern struct tracemark_tables tracemark_all TRACEMARK_OWN("tracemark_tables_3", unused);
 extern const char tracemark_elf_header[] TRACEMARK_OWN("__ehdr_start", weak);
+extern char tracemark_marks_often TRACEMARK_OWN("tracemark_often", weak); /* if it is defined */
 /* clang-format off */
 __thread struct tracemark_thread tracemark_local;
 struct tracemark_module tracemark_self = { &tracemark_self.first_call, TRACEMARK_FIRST_CALL, 1, 1,
@@ -449,7 +460,7 @@ TRACEMARK_COLD int tracemark_await_change(const uint32_t *word, uint32_t value)
 	return TRACEMARK_LOAD(*word) != value ? 0 : -ECONNREFUSED;
 }
 
-TRACEMARK_CALL int tracemark_holds(const struct tracemark_file *file)
+TRACEMARK_RARE int tracemark_holds(const struct tracemark_file *file)
 {
 	struct stat status;
 
@@ -480,14 +491,7 @@ TRACEMARK_COLD void tracemark_keep(struct tracemark_file *file, int fd)
 
 /* ==== 5. The page, and a module's life ==== */
 
-TRACEMARK_COLD uint32_t tracemark_read_number(const char *text)
-{
-	uint32_t number = 0;
-
-	for (; *text >= '0' && *text <= '9'; text++)
-		number = 10 * number + (uint32_t)(*text - '0');
-	return number;
-}
+#define TRACEMARK_NUMBER(text) ((uint32_t)strtoul(text, NULL, 10))
 
 TRACEMARK_COLD const char *tracemark_ticket(enum tracemark_ticket_field field)
 {
@@ -509,14 +513,14 @@ TRACEMARK_COLD uint32_t tracemark_count_filters(void)
 		return UINT32_MAX; /* there is no telling */
 	found = read(fd, status, sizeof(status) - 1) > 0 ? strstr(status, key) : NULL;
 	close(fd);
-	return found ? tracemark_read_number(found + strlen(key))
+	return found ? TRACEMARK_NUMBER(found + strlen(key))
 		     : tracemark_syscall(SYS_prctl, 21L /* PR_GET_SECCOMP */) > 0;
 }
 
 /* Under a filter that the recorder has not tried, a socket or a memfd might get us killed. */
 TRACEMARK_COLD int tracemark_are_harmless(uint32_t filters)
 {
-	return filters <= tracemark_read_number(tracemark_ticket(TRACEMARK_TICKET_FILTERS));
+	return filters <= TRACEMARK_NUMBER(tracemark_ticket(TRACEMARK_TICKET_FILTERS));
 }
 
 /* Passing the limit on a file's size would raise SIGXFSZ. */
@@ -549,6 +553,7 @@ TRACEMARK_COLD void tracemark_make_page(const char *ticket, uint32_t call)
 	page->protocol = TRACEMARK_PROTOCOL;
 	page->call = call;
 	page->offer_fd = UINT32_MAX;
+	page->prefers_batches = &tracemark_marks_often != NULL;
 	page->filters = tracemark_count_filters();
 	snprintf(page->ticket, sizeof(page->ticket), "%s", ticket ? ticket : "");
 	fd = tracemark_create_file(TRACEMARK_PAGE_NAME, page->filters);
@@ -679,7 +684,7 @@ TRACEMARK_COLD int tracemark_ask(enum tracemark_request_kind kind, int *fd, int 
 	const int type = SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC;
 	const uint64_t deadline = tracemark_clock() + (uint64_t)patience_ms * 1000000;
 	struct tracemark_request request = { kind, tracemark_local.tid };
-	struct tracemark_grant grant = { 0, TRACEMARK_MODE_IDLE };
+	uint32_t grant = TRACEMARK_MODE_IDLE;
 	struct pollfd peer = { socket(AF_UNIX, type, 0), POLLIN, 0 };
 	struct {
 		size_t length; /* a cmsghdr, whose flexible array C++ would not let us embed */
@@ -712,13 +717,13 @@ TRACEMARK_COLD int tracemark_ask(enum tracemark_request_kind kind, int *fd, int 
 		(void)recvmsg(peer.fd, &message, MSG_CMSG_CLOEXEC); /* NOLINT: no grant is idle */
 	close(peer.fd);
 	*fd = rights.fd;
-	return failure ? -failure : (int)grant.mode;
+	return failure ? -failure : (int)grant;
 }
 
 /* Returns the mode that the recorder grants, and for text sets `*fd`. */
 TRACEMARK_COLD int tracemark_find_recorder(struct tracemark_module *self, uint32_t call, int *fd)
 {
-	const uint32_t network = tracemark_read_number(tracemark_ticket(TRACEMARK_TICKET_NETWORK));
+	const uint32_t network = TRACEMARK_NUMBER(tracemark_ticket(TRACEMARK_TICKET_NETWORK));
 	struct tracemark_page *page = &tracemark_all.page;
 	struct stat ours;
 	int mode;
@@ -876,15 +881,11 @@ TRACEMARK_CALL char *tracemark_put_number(char *start, uint64_t value)
 /* Whether an '=' after these three bytes could complete one of gpuvis's keys, in either case. */
 TRACEMARK_RARE int tracemark_ends_key(const char *last)
 {
-	static const char endings[][4] = { "ime", "tid", "set", "ion", "ctx" };
 	char lower[4] = "";
 
 	for (int i = 0; i < 3; i++)
 		lower[i] = (char)(last[i] | ('a' - 'A'));
-	for (size_t i = 0; i < sizeof(endings) / sizeof(*endings); i++)
-		if (strcmp(lower, endings[i]) == 0)
-			return 1;
-	return 0;
+	return strstr("ime\ttid\tset\tion\tctx", lower) != NULL;
 }
 
 /* Escapes as much of `text` as fits in `room` bytes, in whole characters. */
@@ -922,10 +923,13 @@ TRACEMARK_INLINE char *tracemark_put_zone(char *at, const struct tracemark_marke
 	at = tracemark_put(tracemark_put_number(at, zone->key_value), ") " TRACEMARK_TAG_START);
 	*at++ = (char)zone->tag;
 	at = tracemark_put_text(tracemark_put(at, " "), 2 * length + 1, file);
-	return tracemark_put_number(tracemark_put(at, ":"), (unsigned)zone->line);
+	at = tracemark_put_number(tracemark_put(at, ":"), (unsigned)zone->line);
+	if (zone->style >= TRACEMARK_SIGNATURE)
+		at = tracemark_put_number(tracemark_put(at, " "), zone->style);
+	return at;
 }
 
-TRACEMARK_INLINE char *tracemark_put_note(char *at, const struct tracemark_marker *note)
+TRACEMARK_COLD char *tracemark_put_note(char *at, const struct tracemark_marker *note)
 {
 	/* This copy of the arguments only measures them. */
 	const char *end = tracemark_put_text(at, TRACEMARK_MAX_ARGUMENTS, note->arguments);
@@ -1120,11 +1124,11 @@ TRACEMARK_RARE struct tracemark_ring *tracemark_tend(struct tracemark_thread *th
 
 TRACEMARK_INLINE uint64_t tracemark_hash(const struct tracemark_marker *zone)
 {
-	const size_t length = zone->is_literal ? 0 : strlen(zone->text);
+	const size_t length = zone->style & TRACEMARK_LITERAL ? 0 : strlen(zone->text);
 	uint64_t hash = (uint64_t)(uintptr_t)zone->file << 8 | (unsigned)zone->tag;
-	uint64_t word = zone->is_literal ? (uintptr_t)zone->text : 0;
+	uint64_t word = zone->style & TRACEMARK_LITERAL ? (uintptr_t)zone->text : 0;
 
-	hash = TRACEMARK_MIX(hash, (uint64_t)zone->line << 40 | length << 20);
+	hash = TRACEMARK_MIX(hash, ((uint64_t)zone->line << 12 ^ length) << 32 | zone->style);
 	for (size_t i = 0; i < length && length < 8; i++)
 		word = word << 8 | (unsigned char)zone->text[i];
 	for (size_t i = 0; i < length && length >= 8; i += 8) { /* the last two words may overlap */
@@ -1142,7 +1146,7 @@ TRACEMARK_INLINE void tracemark_add_entry(struct tracemark_ring *ring,
 	char *text = (char *)entry + TRACEMARK_ENTRY_SIZE;
 	uint32_t length = 0, head;
 
-	if (marker->file) {
+	if (marker->file && !(marker->style & TRACEMARK_TRANSIENT)) {
 		hash = tracemark_hash(marker);
 		site = hash >> 52;
 		site ^= ring->sites[site] && ring->sites[site] != hash; /* its second choice */
@@ -1235,9 +1239,9 @@ TRACEMARK_RARE const char *tracemark_format(char *buffer, const char *format, va
 TRACEMARK_CALL int tracemark_note(int tag, const char *text, const char *value,
 				  const char *arguments)
 {
-	const struct tracemark_marker note = { tag,   TRACEMARK_OR_NULL(text),	 0, NULL, 0, 0,
-					       value, arguments ? arguments : "" };
+	struct tracemark_marker note = { tag, TRACEMARK_OR_NULL(text), 0, NULL, 0, 0, value, "" };
 
+	note.arguments = arguments ? arguments : "";
 	return tracemark_send(&note);
 }
 
@@ -1270,7 +1274,7 @@ TRACEMARK_RARE int tracemark_statef(int tag, const char *key, const char *format
 
 	(void)tracemark_active(); /* so that the page has been made */
 	tracemark_keep_state(&note);
-	return tracemark_active() && tracemark_note(tag, note.text, "", key);
+	return tracemark_active() && tracemark_send(&note);
 }
 
 TRACEMARK_RARE int tracemark_integer(const char *name, uint64_t bits, int is_signed,
@@ -1332,20 +1336,16 @@ TRACEMARK_INLINE uint32_t tracemark_nested_id(uint32_t depth)
 
 /* Returns the scope: the thread's id, and 16 bits each of its epoch and its depth. */
 TRACEMARK_CALL uint64_t tracemark_begin(enum tracemark_ending ending, const char *file, int line,
-					const char *name, int is_literal)
+					const char *name, uint32_t style)
 {
 	struct tracemark_thread *thread = tracemark_this_thread();
 	const uint32_t depth = thread->depth++;
-	const uint32_t id = tracemark_nested_id(depth);
-	const struct tracemark_marker zone = { TRACEMARK_TAG_NESTED_ZONE,
-					       TRACEMARK_OR_NULL(name),
-					       id,
-					       file,
-					       line,
-					       is_literal,
-					       "",
-					       "" };
+	struct tracemark_marker zone = {
+		TRACEMARK_TAG_NESTED_ZONE, "", 0, file, line, style, "", ""
+	};
 
+	zone.text = TRACEMARK_OR_NULL(name);
+	zone.key_value = tracemark_nested_id(depth);
 	if (tracemark_send(&zone))
 		return (uint64_t)thread->tid << 32 | thread->epoch << 16 | (uint16_t)depth;
 	if (ending == TRACEMARK_SCOPED) /* so it will have no end either */
@@ -1367,8 +1367,16 @@ TRACEMARK_CALL int tracemark_end(void)
 {
 	struct tracemark_thread *thread = tracemark_this_thread();
 
-	return tracemark_end_id(thread->depth ? tracemark_nested_id(--thread->depth)
-					      : TRACEMARK_INNERMOST_ID);
+	return tracemark_end_id(thread->depth % TRACEMARK_FIBER_DEPTH
+					? tracemark_nested_id(--thread->depth)
+					: TRACEMARK_INNERMOST_ID);
+}
+
+/* Which zones are open after a switch is known only to the reader, so the count starts anew. */
+TRACEMARK_CALL int tracemark_switch(const char *fiber)
+{
+	tracemark_this_thread()->depth = fiber && !*fiber ? 0 : TRACEMARK_FIBER_DEPTH;
+	return tracemark_note(TRACEMARK_TAG_FIBER, fiber, "", "");
 }
 
 TRACEMARK_CALL int tracemark_end_scope(uint64_t scope)
@@ -1379,8 +1387,7 @@ TRACEMARK_CALL int tracemark_end_scope(uint64_t scope)
 
 	if ((uint16_t)(scope >> 16) != (uint16_t)thread->epoch)
 		return 0;
-	if (TRACEMARK_RARELY(tid !=
-			     thread->tid)) { /* a fiber has moved; here the id is another's */
+	if (TRACEMARK_RARELY(tid != thread->tid)) { /* its fiber has moved */
 		snprintf(arguments, sizeof(arguments), "%u %u", tid, id);
 		return tracemark_note(TRACEMARK_TAG_MOVED_END, "", "", arguments);
 	}

@@ -16,12 +16,19 @@ enum tracemark_optional_tag {
 	TRACEMARK_TAG_MEMORY = 'a',
 	TRACEMARK_TAG_GPU = 'g',
 	TRACEMARK_TAG_CALLS = 'h',
+	TRACEMARK_TAG_IMAGE = 'I',
 	TRACEMARK_TAG_PRESENT = 'P', /* and the next: those of `record --presents` */
 	TRACEMARK_TAG_PRESENTED = 'R'
 };
 
 #define TRACEMARK_STACK_OF_ZONE "zone"
 #define TRACEMARK_STACK_OF_NEXT "next"
+
+/* A thumbnail's largest size. Each block of 4 by 4 pixels is so many of these digits. */
+#define TRACEMARK_IMAGE_WIDTH 128u
+#define TRACEMARK_IMAGE_HEIGHT 72u
+#define TRACEMARK_IMAGE_BLOCK_DIGITS 12u
+#define TRACEMARK_IMAGE_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 enum tracemark_verb {
 	TRACEMARK_VERB_WAIT = 'w',
@@ -31,6 +38,8 @@ enum tracemark_verb {
 	TRACEMARK_VERB_REACQUIRE = 'c', /* after a condition variable */
 	TRACEMARK_VERB_ABANDON = 'q',
 	TRACEMARK_VERB_RELEASE = 'r',
+	TRACEMARK_VERB_RELEASED = 'u', /* told after the unlock, so another may hold it by now */
+	TRACEMARK_VERB_HELD_HERE = 'm', /* gives the thread's hold its place in the source */
 
 	TRACEMARK_VERB_ALLOCATE = 'a',
 	TRACEMARK_VERB_FREE = 'f',

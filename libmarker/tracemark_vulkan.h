@@ -81,11 +81,13 @@ extern int tracemark_vulkan_collect(struct tracemark_vulkan *gpu);
 #define TRACEMARK_VULKAN_ZONES 2048u /* between their recording and their collection */
 #define TRACEMARK_VULKAN_VIEWS 4u    /* with multiview, a timestamp takes a query for each view */
 #define TRACEMARK_VULKAN_QUERIES (2 * TRACEMARK_VULKAN_VIEWS)
+#define TRACEMARK_VULKAN_POOL_SIZE (TRACEMARK_VULKAN_ZONES * TRACEMARK_VULKAN_QUERIES)
 
 enum tracemark_vulkan_state {
 	TRACEMARK_VULKAN_FREE,
 	TRACEMARK_VULKAN_BEGUN,
-	TRACEMARK_VULKAN_ENDED
+	TRACEMARK_VULKAN_ENDED,
+	TRACEMARK_VULKAN_RESETTING /* by a command that may not have run yet */
 };
 
 struct tracemark_vulkan_zone {
@@ -104,6 +106,7 @@ struct tracemark_vulkan {
 	PFN_vkResetQueryPool reset;
 	PFN_vkDestroyQueryPool destroy_pool;
 	PFN_vkGetCalibratedTimestampsEXT read_counter;
+	uint64_t first_ticks, first_time; /* one reading, which must do where that call is NULL */
 	double period;
 	uint32_t bits;
 	uint32_t next, in_use, dropped; /* atomic */
@@ -125,6 +128,13 @@ static inline uint32_t tracemark_vulkan_valid_bits(PFN_vkGetInstanceProcAddr get
 	return family < count ? families[family].timestampValidBits : 0;
 }
 
+static inline PFN_vkGetCalibratedTimestampsEXT tracemark_vulkan_find_counter(VkDevice device, PFN_vkGetDeviceProcAddr get)
+{
+	const PFN_vkVoidFunction older = get(device, "vkGetCalibratedTimestampsEXT");
+
+	return (PFN_vkGetCalibratedTimestampsEXT)(older ? older : get(device, "vkGetCalibratedTimestampsKHR"));
+}
+
 /* Returns whether the device has them all. */
 static inline int tracemark_vulkan_find_calls(struct tracemark_vulkan *gpu,
 					      PFN_vkGetDeviceProcAddr get)
@@ -135,11 +145,18 @@ static inline int tracemark_vulkan_find_calls(struct tracemark_vulkan *gpu,
 	gpu->reset = TRACEMARK_VULKAN_FIND(get, gpu->device, vkResetQueryPoolEXT);
 	if (!gpu->reset)
 		gpu->reset = TRACEMARK_VULKAN_FIND(get, gpu->device, vkResetQueryPool);
-	gpu->read_counter = TRACEMARK_VULKAN_FIND(get, gpu->device, vkGetCalibratedTimestampsEXT);
-	if (!gpu->read_counter)
-		gpu->read_counter = (PFN_vkGetCalibratedTimestampsEXT)get(
-			gpu->device, "vkGetCalibratedTimestampsKHR");
+	gpu->read_counter = tracemark_vulkan_find_counter(gpu->device, get);
 	return gpu->reset && gpu->read_counter;
+}
+
+static inline int tracemark_vulkan_make_pool(struct tracemark_vulkan *gpu, PFN_vkGetDeviceProcAddr get)
+{
+	const VkQueryPoolCreateInfo info = {
+		VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, NULL, 0, VK_QUERY_TYPE_TIMESTAMP,
+		TRACEMARK_VULKAN_POOL_SIZE, 0
+	};
+
+	return TRACEMARK_VULKAN_FIND(get, gpu->device, vkCreateQueryPool)(gpu->device, &info, NULL, &gpu->pool) == VK_SUCCESS;
 }
 
 TRACEMARK_API struct tracemark_vulkan *
@@ -149,10 +166,6 @@ tracemark_vulkan_create(const char *name, PFN_vkGetInstanceProcAddr get_instance
 {
 	const PFN_vkGetDeviceProcAddr get =
 		TRACEMARK_VULKAN_FIND(get_instance_proc, instance, vkGetDeviceProcAddr);
-	const VkQueryPoolCreateInfo info = {
-		VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,	   NULL, 0, VK_QUERY_TYPE_TIMESTAMP,
-		TRACEMARK_VULKAN_ZONES * TRACEMARK_VULKAN_QUERIES, 0
-	};
 	struct tracemark_vulkan *gpu = (struct tracemark_vulkan *)calloc(1, sizeof(*gpu));
 	VkPhysicalDeviceProperties properties;
 
@@ -165,15 +178,14 @@ tracemark_vulkan_create(const char *name, PFN_vkGetInstanceProcAddr get_instance
 	gpu->period = (double)properties.limits.timestampPeriod;
 	gpu->bits = tracemark_vulkan_valid_bits(get_instance_proc, instance, physical, family);
 	if (!gpu->bits || !tracemark_vulkan_find_calls(gpu, get) ||
-	    TRACEMARK_VULKAN_FIND(get, device, vkCreateQueryPool)(device, &info, NULL,
-								  &gpu->pool) != VK_SUCCESS) {
+	    !tracemark_vulkan_make_pool(gpu, get)) {
 		TRACEMARK_PRINTF("no GPU zones on '%s': it needs timestamps, hostQueryReset and "
 				 "calibrated timestamps",
 				 name);
 		free(gpu);
 		return NULL;
 	}
-	gpu->reset(device, gpu->pool, 0, info.queryCount);
+	gpu->reset(device, gpu->pool, 0, TRACEMARK_VULKAN_POOL_SIZE);
 	return gpu;
 }
 
@@ -236,6 +248,15 @@ static inline void tracemark_vulkan_leave(struct tracemark_vulkan_zone *const *z
 		tracemark_vulkan_end(*zone, (*zone)->commands);
 }
 
+/* What the counter shows by now, if it has kept to its stated rate since the first reading. */
+static inline void tracemark_vulkan_extrapolate(const struct tracemark_vulkan *gpu)
+{
+	const uint64_t now = tracemark_time_ns();
+	const uint64_t ticks = (uint64_t)((double)(now - gpu->first_time) / gpu->period);
+
+	TRACEMARK_GPU_CALIBRATE_AT(gpu->name, gpu->first_ticks + ticks, now, gpu->period, gpu->bits);
+}
+
 /* Of a few readings, the quickest says best when it was taken. */
 static inline void tracemark_vulkan_calibrate(const struct tracemark_vulkan *gpu)
 {
@@ -267,8 +288,16 @@ static inline int tracemark_vulkan_result(const struct tracemark_vulkan *gpu, ui
 				sizeof(*ticks), VK_QUERY_RESULT_64_BIT) == VK_SUCCESS;
 }
 
+static inline void tracemark_vulkan_release(struct tracemark_vulkan_zone *zone)
+{
+	struct tracemark_vulkan *gpu = zone->gpu;
+
+	__atomic_store_n(&zone->state, TRACEMARK_VULKAN_FREE, __ATOMIC_RELEASE);
+	__atomic_fetch_sub(&gpu->in_use, 1, __ATOMIC_RELEASE);
+}
+
 static inline void tracemark_vulkan_report(struct tracemark_vulkan *gpu,
-					   struct tracemark_vulkan_zone *zone)
+					   struct tracemark_vulkan_zone *zone, VkCommandBuffer commands, PFN_vkCmdResetQueryPool reset)
 {
 	const uint32_t query = tracemark_vulkan_query(zone);
 	uint64_t begin, end;
@@ -277,30 +306,44 @@ static inline void tracemark_vulkan_report(struct tracemark_vulkan *gpu,
 	    !tracemark_vulkan_result(gpu, query, &begin))
 		return;
 	TRACEMARK_GPU_ZONE_AT(gpu->name, begin, end, zone->name, zone->file, zone->line);
-	gpu->reset(gpu->device, gpu->pool, query, TRACEMARK_VULKAN_QUERIES);
-	__atomic_store_n(&zone->state, TRACEMARK_VULKAN_FREE, __ATOMIC_RELEASE);
-	__atomic_fetch_sub(&gpu->in_use, 1, __ATOMIC_RELEASE);
+	if (reset) {
+		reset(commands, gpu->pool, query, TRACEMARK_VULKAN_QUERIES);
+		__atomic_store_n(&zone->state, TRACEMARK_VULKAN_RESETTING, __ATOMIC_RELAXED);
+	} else {
+		gpu->reset(gpu->device, gpu->pool, query, TRACEMARK_VULKAN_QUERIES);
+		tracemark_vulkan_release(zone);
+	}
 }
 
-static inline void tracemark_vulkan_collect(struct tracemark_vulkan *gpu)
+/* Resets the queries in `commands` or, if `reset` is NULL, from the host. */
+static inline void tracemark_vulkan_collect_into(struct tracemark_vulkan *gpu, VkCommandBuffer commands, PFN_vkCmdResetQueryPool reset)
 {
 	uint32_t oldest, dropped;
+	uint64_t stale;
 
 	if (!gpu || (!tracemark_active() && !__atomic_load_n(&gpu->in_use, __ATOMIC_RELAXED)))
 		return;
-	TRACEMARK_DO(tracemark_vulkan_calibrate(gpu));
+	TRACEMARK_DO(gpu->read_counter ? tracemark_vulkan_calibrate(gpu) : tracemark_vulkan_extrapolate(gpu));
 	oldest = __atomic_load_n(&gpu->next, __ATOMIC_RELAXED);
 	for (uint32_t i = 0; i < TRACEMARK_VULKAN_ZONES; i++) {
 		struct tracemark_vulkan_zone *zone =
 			&gpu->zones[(oldest + i) % TRACEMARK_VULKAN_ZONES];
+		const int state = __atomic_load_n(&zone->state, __ATOMIC_ACQUIRE);
 
-		if (__atomic_load_n(&zone->state, __ATOMIC_ACQUIRE) == TRACEMARK_VULKAN_ENDED)
-			tracemark_vulkan_report(gpu, zone);
+		if (state == TRACEMARK_VULKAN_ENDED)
+			tracemark_vulkan_report(gpu, zone, commands, reset);
+		else if (state == TRACEMARK_VULKAN_RESETTING && !tracemark_vulkan_result(gpu, tracemark_vulkan_query(zone) + TRACEMARK_VULKAN_VIEWS, &stale))
+			tracemark_vulkan_release(zone);
 	}
 	dropped = __atomic_exchange_n(&gpu->dropped, 0, __ATOMIC_RELAXED);
 	if (dropped)
 		TRACEMARK_PRINTF("%u GPU zones on '%s' were dropped: %u others had not run yet",
 				 dropped, gpu->name, TRACEMARK_VULKAN_ZONES);
+}
+
+static inline void tracemark_vulkan_collect(struct tracemark_vulkan *gpu)
+{
+	tracemark_vulkan_collect_into(gpu, VK_NULL_HANDLE, NULL);
 }
 
 TRACEMARK_API int tracemark_vulkan_destroy(struct tracemark_vulkan *gpu)

@@ -7,14 +7,17 @@ dist_zshcompletion_DATA = completion/_tracemark
 
 # Made here and not by configure, so that it follows `make prefix=...`. Spaces need a backslash.
 pkgconfigdir = $(datadir)/pkgconfig
-EXTRA_DIST += packaging/tracemark.pc.in
+pkgconfig_names = tracemark tracemark-tracy
+EXTRA_DIST += packaging/tracemark.pc.in packaging/tracemark-tracy.pc.in
 
 install-data-local:
 	$(MKDIR_P) "$(DESTDIR)$(pkgconfigdir)" "$(DESTDIR)$(docdir)/docs"
-	{ printf 'includedir=%s\n' "$(includedir)" | sed 's/ /\\ /g' && \
-		sed 's/@VERSION''@/$(VERSION)/' $(srcdir)/packaging/tracemark.pc.in; \
-	} >"$(DESTDIR)$(pkgconfigdir)/tracemark.pc"
-	chmod 644 "$(DESTDIR)$(pkgconfigdir)/tracemark.pc"
+	for name in $(pkgconfig_names); do \
+		{ printf 'includedir=%s\n' "$(includedir)" | sed 's/ /\\ /g' && \
+			sed 's/@VERSION''@/$(VERSION)/' $(srcdir)/packaging/$$name.pc.in; \
+		} >"$(DESTDIR)$(pkgconfigdir)/$$name.pc" && \
+		chmod 644 "$(DESTDIR)$(pkgconfigdir)/$$name.pc" || exit; \
+	done
 	$(INSTALL_DATA) $(srcdir)/docs/*.* "$(DESTDIR)$(docdir)/docs"
 
 doc_DATA = CHANGELOG.md README.md LICENSE
@@ -24,7 +27,7 @@ examples_DATA = libmarker/examples/game.c libmarker/examples/game.dat libmarker/
 .PHONY: uninstall-data-extras bundle
 uninstall-local: uninstall-data-extras
 uninstall-data-extras:
-	rm -f "$(DESTDIR)$(pkgconfigdir)/tracemark.pc"
+	for name in $(pkgconfig_names); do rm -f "$(DESTDIR)$(pkgconfigdir)/$$name.pc"; done
 	for file in $(srcdir)/docs/*.*; do rm -f "$(DESTDIR)$(docdir)/docs/$${file##*/}"; done
 
 installcheck-local:

@@ -222,6 +222,13 @@ static bool start_kernel(struct recorder *recorder, struct error *error)
 	       top_markers_start(&recorder->instance, recorder->top_markers, error);
 }
 
+static enum batching batching_of(const struct recorder *recorder)
+{
+	if (recorder->batches)
+		return BATCH_ALWAYS;
+	return recorder->options->insists_on_text || !in_first_pid_namespace() ? BATCH_NEVER : BATCH_ON_REQUEST;
+}
+
 static bool start_markers(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
@@ -229,7 +236,7 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 	recorder->batcher = batcher_create(&recorder->layout, recorder->sink, error);
 	if (recorder->batcher)
 		recorder->server = attach_server_create(&recorder->instance, recorder->batcher,
-							recorder->batches, &recorder->omissions,
+							batching_of(recorder), &recorder->omissions,
 							&recorder->loop, error);
 	if (!recorder->server)
 		return false;

@@ -37,6 +37,7 @@ struct record_options {
 	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */
 	const char *name;		     /* that a flight recorder answers to; or NULL */
 	bool batches;
+	bool insists_on_text; /* even for a program that prefers batches */
 	bool marks_presents; /* the command's environment does; see presents.h */
 	const struct record_listener *listener;
 };

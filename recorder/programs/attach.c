@@ -37,7 +37,7 @@ struct attach_server {
 	struct watch watch;
 	struct instance *instance;
 	struct batcher *batcher;
-	bool batches;
+	enum batching batching;
 	struct loop *loop;
 	struct error *error;
 	int fd;
@@ -93,10 +93,9 @@ static ssize_t receive_request(int fd, struct request *request)
 /* `marker_fd` may be -1. */
 static bool send_grant(int fd, uint32_t mode, int marker_fd)
 {
-	struct tracemark_grant grant = { TRACEMARK_MAGIC, mode };
 	union one_descriptor control = { .space = { 0 } };
 	const struct msghdr message = {
-		.msg_iov = &(struct iovec){ &grant, sizeof(grant) },
+		.msg_iov = &(struct iovec){ &mode, sizeof(mode) },
 		.msg_iovlen = 1,
 		.msg_control = &control,
 		.msg_controllen = marker_fd < 0 ? 0 : sizeof(control),
@@ -106,7 +105,7 @@ static bool send_grant(int fd, uint32_t mode, int marker_fd)
 	control.header.cmsg_level = SOL_SOCKET;
 	control.header.cmsg_type = SCM_RIGHTS;
 	memcpy(CMSG_DATA(&control.header), &marker_fd, sizeof(int));
-	return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof(grant);
+	return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof(mode);
 }
 
 static pid_t peer_of(int fd)
@@ -127,14 +126,16 @@ static void call_again(const struct request *request)
 
 static void admit_program(struct attach_server *server, int fd, const struct request *request)
 {
-	const int marker_fd = server->batches ? -1 : instance_marker_file(server->instance);
+	const bool batches = server->batching == BATCH_ALWAYS ||
+			     (server->batching == BATCH_ON_REQUEST && request->page.prefers_batches);
+	const int marker_fd = batches ? -1 : instance_marker_file(server->instance);
 	const char *facts = request->page.facts;
 	const pid_t pid = peer_of(fd);
 
-	if (!server->batches && marker_fd < 0)
+	if (!batches && marker_fd < 0)
 		return;
 	attached_add(&server->programs, pid, request->fd);
-	if (send_grant(fd, server->batches ? batcher_mode(server->batcher) : TRACEMARK_MODE_TEXT,
+	if (send_grant(fd, batches ? batcher_mode(server->batcher) : TRACEMARK_MODE_TEXT,
 		       marker_fd)) {
 		batcher_add_earlier(
 			server->batcher, pid,
@@ -378,7 +379,7 @@ static bool listen_on(struct attach_server *server, struct error *error)
 }
 
 struct attach_server *attach_server_create(struct instance *instance, struct batcher *batcher,
-					   bool batches, struct omissions *omissions,
+					   enum batching batching, struct omissions *omissions,
 					   struct loop *loop, struct error *error)
 {
 	struct attach_server *server = allocate(1, sizeof(*server), error);
@@ -388,7 +389,7 @@ struct attach_server *attach_server_create(struct instance *instance, struct bat
 	*server = (struct attach_server){ { on_readable },
 					  instance,
 					  batcher,
-					  batches,
+					  batching,
 					  loop,
 					  error,
 					  .fd = -1,
@@ -398,7 +399,7 @@ struct attach_server *attach_server_create(struct instance *instance, struct bat
 	for (size_t i = 0; i < MAX_WAITING; i++)
 		server->waiting[i] = -1;
 	/* Opening may wait for other tracers, and better now than while a program waits for us. */
-	if (instance->tracefs && !batches)
+	if (instance->tracefs && batching != BATCH_ALWAYS)
 		instance_marker_file(instance);
 	if (make_tickets(server, error) && listen_on(server, error))
 		return server;

@@ -8,12 +8,19 @@
 
 struct attach_server;
 
+/* For the programs that could also write text. */
+enum batching {
+	BATCH_NEVER,
+	BATCH_ON_REQUEST, /* of those that mark very often, as Tracy's macros do */
+	BATCH_ALWAYS,
+};
+
 /*
  * Serves from the loop whoever shows the ticket. Borrows its arguments, `error` too. With
- * `batches`, the instance need not exist.
+ * BATCH_ALWAYS, the instance need not exist.
  */
 struct attach_server *attach_server_create(struct instance *instance, struct batcher *batcher,
-					   bool batches, struct omissions *omissions,
+					   enum batching batching, struct omissions *omissions,
 					   struct loop *loop, struct error *error);
 /* Lets programs go, and leaves all that they batched in the batcher's sink. */
 void attach_server_destroy(struct attach_server *server);

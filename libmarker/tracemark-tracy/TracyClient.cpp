@@ -1,0 +1,1 @@
+/* tracemark has no client to compile. This file is here for the build files that name it. */
