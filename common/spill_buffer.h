@@ -40,6 +40,9 @@ static inline uint64_t spill_size(const struct spill_buffer *spill)
 	return spill->written + buffer_text(&spill->buffer).length;
 }
 
+/* Copies out bytes that it has. False once the error is set. */
+bool spill_read(struct spill_buffer *spill, void *data, size_t size, uint64_t offset);
+
 /* Reads part of a spill buffer. Set the first three members; free() the window. */
 struct spill_reader {
 	struct spill_buffer *spill;
@@ -57,4 +60,15 @@ static inline const void *spill_take(struct spill_reader *reader, size_t size)
 		return NULL;
 	reader->at += size;
 	return reader->window + reader->at - size;
+}
+
+bool spill_refill_backwards(struct spill_reader *reader, size_t size);
+
+/* Like spill_take(), from the end towards the start. All takes must be of one size. */
+static inline const void *spill_take_last(struct spill_reader *reader, size_t size)
+{
+	if (!reader->filled && !spill_refill_backwards(reader, size))
+		return NULL;
+	reader->filled -= size;
+	return reader->window + reader->filled;
 }

@@ -6,6 +6,7 @@
 #include "common/escape.h"
 #include "common/heap.h"
 #include "common/units.h"
+#include "exporters/tables/members.h"
 
 #define WORST_IN_A_REPORT 10
 
@@ -103,37 +104,26 @@ json_t *surface_or_null(const struct frame_set *set)
 
 void frame_fill_row(struct document *document, json_t *row, const struct frame *frame)
 {
+	static const char *const leading[] = {
+		"set",	       "index",		 "start_ns", "dur_ns",
+		"budget_ns",   "complete",	 "pid",	     "tid",
+		"thread",      "process",	 "surface",  "running_ns",
+		"runnable_ns", "blocked_ns",	 "sleep_ns", "io_ns",
+		"gpu_ns",      "unknown_ns",	 "cause",    "culprit",
+		"culprit_ns",  "usual_ns",	 "zone",     "function",
+		"caller",      "function_share", "activity", NULL,
+	};
 	const struct verdict *verdict = frame->verdict;
+	struct table_members members;
 	json_t *threads;
-	char key[32];
 
-	document_set(document, row, "set", document_text(frame->span.set->name));
-	document_set(document, row, "index", json_integer((json_int_t)frame->span.index));
-	document_set(document, row, "start_ns", json_integer(frame->span.start));
-	document_set(document, row, "dur_ns", json_integer(frame->span.end - frame->span.start));
-	document_set(document, row, "budget_ns", json_integer(frame->budget));
-	document_set(document, row, "complete", json_boolean(frame_is_complete(&frame->span)));
-	document_set_thread(document, row, frame->span.thread);
-	document_set(document, row, "surface", surface_or_null(frame->span.set));
-	for (enum frame_part part = 0; part < FRAME_PART_COUNT; part++) {
-		snprintf(key, sizeof(key), "%s_ns", frame_part_name(part));
-		document_set(document, row, key, json_integer(frame->parts[part]));
-	}
+	table_members_init(&members, &frames_table, document, row, leading);
+	table_take_frame(&members.reader, frame);
+	json_object_del(row, "late"); /* lists hold only those that are */
 	if (!verdict)
 		return;
-	document_set(document, row, "cause", json_string(frame_cause_name(verdict->cause)));
-	document_set(document, row, "culprit", text_or_null(verdict->culprit));
 	document_set(document, row, "culprit_ns", json_integer(verdict->time));
 	document_set(document, row, "usual_ns", json_integer(verdict->usual));
-	document_set(document, row, "zone", text_or_null(verdict->zone));
-	document_set(document, row, "function", text_or_null(verdict->function));
-	document_set(document, row, "caller", text_or_null(verdict->caller));
-	document_set(document, row, "function_share",
-		     verdict->function.length ? json_real(verdict->function_share) : json_null());
-	document_set(document, row, "activity",
-		     text_or_null(text_of(work_kind_name(verdict->work))));
-	document_set(document, row, "lock", text_or_null(verdict->lock));
-	document_set(document, row, "verdict", document_text(verdict->sentence));
 	threads = document_set(document, row, "threads", json_array());
 	for (size_t i = 0; i < verdict->thread_count; i++)
 		document_set_thread(document, document_append(document, threads, json_object()),
@@ -213,18 +203,15 @@ static void add_row(void *context, const struct frame *frame)
 			       frame);
 }
 
-static void build_section(const struct export_request *request, struct document *document)
+static void build_section(const struct export_request *request, struct findings *findings,
+			  struct document *document)
 {
-	struct frames frames;
-	struct listing listing = { .request = request, .frames = &frames, .document = document };
+	struct frames *frames = findings->frames;
+	struct listing listing = { .request = request, .frames = frames, .document = document };
 
-	if (frames_find(&frames, request->trace, &request->filter, &request->frames,
-			document->error)) {
-		listing.rows = document_set(document, document->root, "worst_frames", json_array());
-		list_frames(&listing, &frames, WORST_IN_A_REPORT, add_row);
-		frames_add_summary(document, &frames, trace_facts(request->trace)->start);
-	}
-	frames_finish(&frames);
+	listing.rows = document_set(document, document->root, "worst_frames", json_array());
+	list_frames(&listing, frames, WORST_IN_A_REPORT, add_row);
+	frames_add_summary(document, frames, trace_facts(request->trace)->start);
 }
 
 static void print_section(const json_t *root, struct buffer *out)
@@ -243,4 +230,6 @@ static void print_section(const json_t *root, struct buffer *out)
 		       json_object_get(root, "worst_frames"), 0);
 }
 
-const struct section frames_section = { .build = build_section, .print = print_section };
+const struct section frames_section = { .needs = FINDING_FRAMES,
+					.build = build_section,
+					.print = print_section };
