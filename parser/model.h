@@ -23,6 +23,8 @@ struct thread {
 	const struct name *name;      /* the last that it had, or NULL */
 	const struct thread *leader;  /* whose name is the process's, or NULL */
 	const struct thread *creator; /* or NULL */
+	/* Unless NULL, this is no thread but a fiber: it has only zones, and a made-up `tid`. */
+	const struct name *fiber_name;
 	/* Each of these may be NO_TIME. */
 	int64_t left;	   /* its latest exit or exec */
 	int64_t killed;	   /* when the signal came that ended its process, or made it exit */
@@ -43,6 +45,8 @@ struct zone_notes {
 	int64_t value;
 	uint32_t color; /* 0xRRGGBB */
 	bool has_value, has_color;
+	const struct thread *began_on; /* of a fiber's zone; else NULL */
+	int64_t time_away; /* its fiber was switched out or, for a thread's zone, a fiber was in */
 };
 
 struct zone {
@@ -66,6 +70,18 @@ struct zone {
 	/* These two are set only for a sink that has `needs_nesting`. */
 	uint32_t depth;
 	int64_t self;
+};
+
+/* A real one: for a fiber's zone, the thread that it began on. */
+static inline const struct thread *zone_thread(const struct zone *zone)
+{
+	return zone->notes && zone->notes->began_on ? zone->notes->began_on : zone->thread;
+}
+
+/* A thread ran a fiber. */
+struct fiber_run {
+	int64_t start, end;
+	const struct thread *thread, *fiber;
 };
 
 struct message {
@@ -117,6 +133,14 @@ struct frame_mark {
 	const struct name *set; /* for a present, the call */
 	enum frame_edge edge;
 	uint32_t surface; /* counts a process's swap chains and drawables from 1; 0 if unknown */
+};
+
+/* A thumbnail of the frame that was under way at `time`, or of an earlier one. */
+struct frame_image {
+	int64_t time;
+	const struct thread *thread;
+	uint32_t width, height, frames_ago;
+	struct text blocks; /* in the digits of docs/optional-headers.md, which are checked */
 };
 
 /* Where in a program something happened. Either part may be NULL. */
@@ -448,6 +472,8 @@ struct sink {
 	void (*marker)(struct sink *sink, const struct message *marker);
 	void (*counter)(struct sink *sink, const struct counter *counter);
 	void (*frame_mark)(struct sink *sink, const struct frame_mark *mark);
+	void (*frame_image)(struct sink *sink, const struct frame_image *image);
+	void (*fiber_run)(struct sink *sink, const struct fiber_run *run); /* only with `zone` */
 	/* The first comes when a contended wait ends, before any `end` of a hold is known. */
 	void (*lock_wait)(struct sink *sink, const struct acquisition *lock);
 	void (*lock)(struct sink *sink, const struct acquisition *lock);

@@ -204,7 +204,10 @@ void copy_marker(struct copy *copy, enum event_fate fate, const struct dat_recor
 	}
 	if (fate == EVENT_BATCHED_ZONE && copy_batched_zone(copy, record))
 		return;
-	text = scrub_marker(copy->scrubber, old_text(copy, fate, record, room), &copy->text);
+	text = old_text(copy, fate, record, room);
+	if (marker_tag(text) == TRACEMARK_TAG_IMAGE) /* a screen may show anything */
+		return;
+	text = scrub_marker(copy->scrubber, text, &copy->text);
 	shared_stacks_copy_marked(&copy->stacks, text);
 	if (is_batched) {
 		text.length = MIN(text.length, copy->layout.page_size - BATCH_OVERHEAD);

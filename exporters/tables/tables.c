@@ -84,7 +84,7 @@ static struct text fields_of(const struct record *record, struct buffer *scratch
 #define ZONES_COLUMNS(X) \
 	SPAN_COLUMNS(X, row->start, row->end) \
 	X(self_ns, TIME, row->self) \
-	THREAD_COLUMNS(X, row->thread) \
+	THREAD_COLUMNS(X, zone_thread(row)) \
 	X(name, NAME, row->name) \
 	X(depth, INTEGER, row->depth) \
 	PLACE_COLUMNS(X, , row) \
@@ -94,7 +94,8 @@ static struct text fields_of(const struct record *record, struct buffer *scratch
 	X(value, SIGNED, notes_of(row)->has_value ? &row->notes->value : NULL) \
 	X(color, COLOR, IF(notes_of(row)->has_color, row->notes->color)) \
 	STACK_COLUMNS(X, notes_of(row)->stack) \
-	X(calls, INTEGER, IF(row->calls, row->calls))
+	X(calls, INTEGER, IF(row->calls, row->calls)) \
+	X(fiber, NAME, row->thread->fiber_name)
 
 #define MESSAGES_COLUMNS(X) \
 	X(ts_ns, TIME, row->time) \

@@ -9,6 +9,7 @@ libcore_a_SOURCES += \
 	parser/decode/marker_calls.c \
 	parser/decode/marker_gpu_zones.c \
 	parser/decode/marker_gpuvis.c \
+	parser/decode/marker_images.c \
 	parser/decode/marker_locks.c \
 	parser/decode/marker_memory.c \
 	parser/decode/marker_notes.c \
@@ -20,6 +21,8 @@ libcore_a_SOURCES += \
 	parser/decode/samples.c \
 	parser/decode/sched.c \
 	parser/decode/signals.c \
+	parser/decode/signature.c \
+	parser/decode/signature.h \
 	parser/decode/stack_text.c \
 	parser/decode/stack_text.h \
 	parser/decode/stalls.c \

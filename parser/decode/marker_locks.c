@@ -8,7 +8,7 @@ bool decode_lock_tag(const struct marker *marker, struct text text, struct text 
 	struct locks *locks = marker->timeline->locks;
 	const char verb = take_verb(&arguments);
 
-	if (!verb || !strchr("wWaAcqr", verb) || !take_hex(&arguments, &mark.address))
+	if (!verb || !strchr("wWaAcqrum", verb) || !take_hex(&arguments, &mark.address))
 		return false;
 	marker->timeline->catalog->facts.has_optional_markers = true;
 	if (!locks)
@@ -16,6 +16,11 @@ bool decode_lock_tag(const struct marker *marker, struct text text, struct text 
 
 	if (verb == TRACEMARK_VERB_RELEASE) {
 		lock_released(locks, &mark);
+	} else if (verb == TRACEMARK_VERB_RELEASED) {
+		lock_was_released(locks, &mark);
+	} else if (verb == TRACEMARK_VERB_HELD_HERE) {
+		mark.site = read_site(marker, arguments);
+		lock_held_here(locks, &mark);
 	} else if (verb == TRACEMARK_VERB_ABANDON) {
 		lock_abandoned(locks, &mark);
 	} else {

@@ -1,5 +1,6 @@
 /* What tracemark.h writes: TEXT, a tab, perhaps one of gpuvis's keys, and "[tm KIND ...]". */
 #include "parser/decode/markers.h"
+#include "parser/decode/signature.h"
 #include "parser/timeline/presents.h"
 
 static tag_decoder decode_counter_tag, decode_moved_end_tag, decode_present_tag,
@@ -20,6 +21,8 @@ static tag_decoder *const tag_decoders[UINT8_MAX + 1] = {
 	[TRACEMARK_TAG_MEMORY] = decode_memory_tag,
 	[TRACEMARK_TAG_GPU] = decode_gpu_tag,
 	[TRACEMARK_TAG_CALLS] = decode_calls_tag,
+	[TRACEMARK_TAG_IMAGE] = decode_image_tag,
+	[TRACEMARK_TAG_FIBER] = decode_fiber_tag,
 	[TRACEMARK_TAG_MOVED_END] = decode_moved_end_tag,
 	[TRACEMARK_TAG_PRESENT] = decode_present_tag,
 	[TRACEMARK_TAG_PRESENTED] = decode_presented_tag,
@@ -40,6 +43,23 @@ bool marker_end_ctx(struct timeline *timeline, const struct zone_mark *mark, uin
 	return zone_end(timeline, mark,
 			(struct zone_key){ KEYS_OF_THREAD, mark->thread->index, (uint32_t)id }) ||
 	       zone_end(timeline, mark, process_key(mark->thread, id));
+}
+
+/* Takes any " STYLE" off the end of a zone's tag. */
+static uint32_t take_style(struct text *tag)
+{
+	const char *start = text_end(*tag);
+	struct text digits;
+	uint64_t style;
+
+	while (start > tag->data && is_digit(start[-1]))
+		start--;
+	digits = text_between(start, text_end(*tag));
+	if (start - tag->data < 2 || start[-1] != ' ' || !is_digit(start[-2]) ||
+	    !text_take_u64(&digits, &style))
+		return 0;
+	*tag = text_between(tag->data, start - 1);
+	return (uint32_t)style;
 }
 
 /* " FILE:LINE", where line 0 is no place. */
@@ -148,7 +168,7 @@ static void remember(struct known_marker *known, struct text text, const struct 
 {
 	if (text.length <= sizeof(known->text)) {
 		*known = (struct known_marker){ site->name, site->file,		  id,
-						site->line, (uint8_t)text.length, "" };
+						site->line, site->color, (uint8_t)text.length, "" };
 		memcpy(known->text, text.data, text.length);
 	}
 }
@@ -175,7 +195,12 @@ static bool is_zone_kind(char kind)
 static struct zone_site read_site(const struct marker *marker, struct text name, struct text tag,
 				  char *room)
 {
-	struct zone_site site = { .name = marker_zone(marker, name).name, .kind = tag.data[0] };
+	const uint32_t style = take_style(&tag);
+	struct zone_site site = {
+		.name = marker_zone(marker, style & TRACEMARK_SIGNATURE ? signature_name(name) : name).name,
+		.color = style >> TRACEMARK_COLOR_SHIFT,
+		.kind = tag.data[0],
+	};
 
 	if (marker->timeline->zones)
 		read_location(marker->timeline->catalog, text_skip(tag, 1), &site, &room);
@@ -202,7 +227,7 @@ __attribute__((flatten)) bool marker_apply_site(struct timeline *timeline, int64
 						const struct thread *thread,
 						const struct zone_site *site, uint64_t number)
 {
-	const struct zone_mark mark = { time, thread, site->name, site->file, site->line };
+	const struct zone_mark mark = { time, thread, site->name, site->file, site->line, site->color };
 
 	if (site->kind == TRACEMARK_UNTAGGED_END)
 		marker_end_ctx(timeline, &mark, number);
@@ -269,6 +294,7 @@ bool decode_tracemark_marker(const struct marker *marker)
 		mark.name = known->name;
 		mark.file = known->file;
 		mark.line = known->line;
+		mark.color = known->color;
 		zone_push(marker->timeline, &mark, STACK_NUMBERED, known->id);
 		return true;
 	}

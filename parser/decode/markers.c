@@ -103,13 +103,13 @@ bool marker_informs_survey(struct text text)
 	return tag_informs_survey(marker_tag(text));
 }
 
-/* The survey notes that the optional headers are in use, and when their first GPU zone began. */
+/* The survey notes that the optional headers are in use, when their first GPU zone began, and the fibers. */
 static bool is_for_survey(struct text text)
 {
 	const char tag = marker_tag(text);
 
 	return tag == TRACEMARK_TAG_LOCK || tag == TRACEMARK_TAG_MEMORY ||
-	       tag == TRACEMARK_TAG_GPU || tag == TRACEMARK_TAG_CALLS || tag_informs_survey(tag);
+	       tag == TRACEMARK_TAG_GPU || tag == TRACEMARK_TAG_CALLS || tag == TRACEMARK_TAG_FIBER || tag_informs_survey(tag);
 }
 
 /* The survey also wants the process that atrace names, and any time that a key but a ctx states. */
@@ -134,12 +134,13 @@ void marker_cache_finish(void *cache)
 {
 	marker_stacks_destroy(((struct marker_cache *)cache)->stacks);
 	batch_sites_destroy(((struct marker_cache *)cache)->sites);
+	free(((struct marker_cache *)cache)->images);
 }
 
 static bool wanted(const struct timeline *timeline)
 {
 	return timeline->catalog->surveying || timeline->zones || timeline->sink->counter ||
-	       timeline->sink->marker || timeline->sink->frame_mark;
+	       timeline->sink->marker || timeline->sink->frame_mark || timeline->sink->frame_image;
 }
 
 static const struct event_decoder decoders[] = {

@@ -10,9 +10,9 @@
 struct known_marker {
 	const struct name *name, *file;
 	uint64_t id;
-	uint32_t line;
+	uint32_t line, color;
 	uint8_t length;
-	char text[163];
+	char text[159];
 };
 
 /* Starts zeroed, and serves one pass. */
@@ -20,6 +20,7 @@ struct marker_cache {
 	struct known_marker zones[MARKER_CACHE_SIZE];
 	struct marker_stacks *stacks; /* NULL until there is one */
 	struct batch_sites *sites;    /* likewise */
+	struct marker_images *images; /* likewise */
 };
 
 void marker_cache_finish(void *cache);
@@ -47,7 +48,7 @@ bool decode_gpuvis_marker(const struct marker *marker);
 /* What one of tracemark's zone markers says, but for its number. */
 struct zone_site {
 	const struct name *name, *file;
-	uint32_t line;
+	uint32_t line, color;
 	char kind; /* its tag, TRACEMARK_UNTAGGED_END, or 0 if the text is no zone's */
 };
 
@@ -63,11 +64,11 @@ bool marker_apply_site(struct timeline *timeline, int64_t time, const struct thr
  */
 typedef bool tag_decoder(const struct marker *marker, struct text text, struct text arguments);
 
-tag_decoder decode_lock_tag, decode_memory_tag, decode_gpu_tag, decode_calls_tag;
+tag_decoder decode_lock_tag, decode_memory_tag, decode_gpu_tag, decode_calls_tag, decode_image_tag;
 
 tag_decoder decode_zone_name_tag, decode_zone_text_tag, decode_zone_value_tag,
 	decode_zone_color_tag, decode_colored_message_tag, decode_thread_name_tag, decode_info_tag,
-	decode_stack_tag;
+	decode_stack_tag, decode_fiber_tag;
 
 /* The stack that the thread wrote for this marker, if it did. */
 struct call_stack marker_take_stack(const struct marker *marker);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "parser/timeline/threads.h"
+#include "parser/timeline/fibers.h"
 #include "parser/timeline/unrecorded.h"
 
 #define MAX_WARNINGS 32
@@ -51,6 +51,7 @@ void catalog_end_survey(struct catalog *catalog)
 		catalog_warn(catalog, "events are missing; the gaps table says where");
 	array_sort(&facts->deaths, compare_deaths);
 	threads_end_survey(catalog);
+	fibers_end_survey(catalog);
 	unrecorded_end_survey(catalog);
 	catalog->surveying = false;
 }
@@ -59,6 +60,8 @@ void catalog_finish(struct catalog *catalog)
 {
 	free(catalog->facts.kinds.items);
 	free(catalog->facts.threads.items);
+	free(catalog->expected_fibers.items);
+	map_finish(&catalog->fibers);
 	free(catalog->facts.warnings.items);
 	free(catalog->facts.triggers.items);
 	free(catalog->facts.stated.items);

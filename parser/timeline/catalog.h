@@ -17,6 +17,11 @@ struct cpu_pace {
 	int64_t first, last, longest_pause;
 };
 
+struct expected_fiber {
+	const struct thread *runner;
+	const struct name *name;
+};
+
 struct catalog {
 	struct trace_facts facts;
 	struct error *error;
@@ -25,6 +30,8 @@ struct catalog {
 	size_t stack_bytes; /* what the stacks of samples take of them */
 	struct arena arena;
 	struct map kinds; /* by name */
+	struct map fibers;
+	ARRAY(struct expected_fiber) expected_fibers;
 	struct map lives; /* by tid: the life that the pass has reached */
 	uint64_t births;  /* so far in this pass */
 	struct thread *cache[THREAD_CACHE_SIZE];

@@ -8,6 +8,8 @@
 	X(marker, message, true) \
 	X(counter, counter, filter_keeps_counter(&to->filter, row)) \
 	X(frame_mark, frame_mark, keeps(to, row->time, row->time, row->thread)) \
+	X(frame_image, frame_image, keeps(to, row->time, row->time, row->thread)) \
+	X(fiber_run, fiber_run, keeps(to, row->start, row->end, row->thread)) \
 	X(lock_wait, acquisition, keeps(to, row->start, \
 		row->acquired == NO_TIME ? row->end : row->acquired, row->thread)) \
 	X(lock, acquisition, keeps(to, row->start, row->end, row->thread)) \

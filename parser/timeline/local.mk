@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
 	parser/timeline/displays.h \
 	parser/timeline/fan_out.c \
 	parser/timeline/fan_out.h \
+	parser/timeline/fibers.c \
+	parser/timeline/fibers.h \
 	parser/timeline/gpu_clock.c \
 	parser/timeline/gpu_clock.h \
 	parser/timeline/gpu_zones.c \

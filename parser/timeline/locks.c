@@ -254,6 +254,28 @@ void lock_released(struct locks *locks, const struct lock_mark *mark)
 	forget_if_unused(locks, lock, mark);
 }
 
+static struct claim *own_hold(struct locks *locks, const struct lock_mark *mark)
+{
+	struct lock *lock = find_lock(locks, mark);
+	struct claim **holding = lock ? find_claim(&lock->holders, mark->thread) : NULL;
+
+	return holding ? *holding : NULL;
+}
+
+void lock_was_released(struct locks *locks, const struct lock_mark *mark)
+{
+	if (own_hold(locks, mark))
+		lock_released(locks, mark);
+}
+
+void lock_held_here(struct locks *locks, const struct lock_mark *mark)
+{
+	struct claim *hold = own_hold(locks, mark);
+
+	if (hold)
+		hold->row.site = mark->site;
+}
+
 void locks_finish(struct locks *locks)
 {
 	const int64_t end = locks->timeline->catalog->facts.end;

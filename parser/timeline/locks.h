@@ -23,5 +23,9 @@ void lock_acquired(struct locks *locks, const struct lock_mark *mark);
 /* The wait ended without the lock. */
 void lock_abandoned(struct locks *locks, const struct lock_mark *mark);
 void lock_released(struct locks *locks, const struct lock_mark *mark);
+/* Told after the unlock. If another thread has taken the lock since, that has ended the hold. */
+void lock_was_released(struct locks *locks, const struct lock_mark *mark);
+/* Gives the thread's hold the mark's site. */
+void lock_held_here(struct locks *locks, const struct lock_mark *mark);
 /* The thread has exited or called exec. What it held stays locked, and is still its fault. */
 void locks_cut_thread(struct locks *locks, const struct thread *thread, int64_t time);

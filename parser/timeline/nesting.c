@@ -248,18 +248,20 @@ static void visit_backwards(void *context, const void *record, size_t size)
 
 static inline void deliver(struct nesting *nesting, struct zone *zone)
 {
-	zone->self = zone->end - zone->start;
+	const int64_t away = zone->notes ? zone->notes->time_away : 0;
+
+	zone->self = zone->end - zone->start - away;
 	if (!zone->overlaps) {
 		const struct thread_levels *thread = &nesting->threads.items[zone->thread->index];
 		struct level *level = &thread->levels.items[zone->depth];
 
 		if (zone->depth + 1 < thread->levels.count) {
-			zone->self -= level[1].covered;
+			zone->self = MAX(zone->self - level[1].covered, 0);
 			level[1].covered = 0;
 			level[1].covered_until = NO_TIME;
 		}
 		/* Siblings may overlap, and time that two of them cover counts once. */
-		level->covered += zone->end - MAX(zone->start, level->covered_until);
+		level->covered += MAX(zone->end - MAX(zone->start, level->covered_until) - away, 0);
 		level->covered_until = zone->end;
 	}
 	timeline_deliver_zone(nesting->timeline, zone);

@@ -1,6 +1,12 @@
 #include "parser/timeline/threads.h"
 
+#include <stdio.h>
+
 #include "format/limits.h"
+
+/* Linux's ids end far below this one, and those that exporters make up begin far above. */
+#define FIRST_FIBER_ID (INT32_C(1) << 29)
+#define LONGEST_FIBER_LABEL 256
 
 static struct thread_life *life_of(struct thread *thread)
 {
@@ -104,6 +110,27 @@ struct thread *thread_born(struct catalog *catalog, int32_t tid)
 		make_current(catalog, old->next);
 	}
 	return thread_of(catalog, tid);
+}
+
+struct thread *thread_add_fiber(struct catalog *catalog, const struct thread *runner,
+				const struct name *name)
+{
+	const struct thread *process = runner->leader ? runner->leader : runner;
+	struct thread_life *life =
+		add_life(catalog, FIRST_FIBER_ID + (int32_t)catalog->facts.threads.count);
+	char label[LONGEST_FIBER_LABEL];
+
+	if (!life)
+		return NULL;
+	snprintf(label, sizeof(label), "fiber %.*s", TEXT_ARGS(name_text(name)));
+	life->thread.name = catalog_name(catalog, text_of(label));
+	life->thread.fiber_name = name;
+	life->thread.pid = runner->pid;
+	life->thread.leader = runner->leader;
+	life->thread.left = runner->leader ? process->left : NO_TIME;
+	life->thread.killed = process->killed;
+	life->thread.last_seen = process->last_seen;
+	return &life->thread;
 }
 
 void thread_rename(struct catalog *catalog, struct thread *thread, struct text name)

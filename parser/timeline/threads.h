@@ -39,6 +39,10 @@ struct thread *thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, 
 /* A new thread has this id from now on. */
 struct thread *thread_born(struct catalog *catalog, int32_t tid);
 
+/* What stands for a fiber of the runner's process. NULL on failure. */
+struct thread *thread_add_fiber(struct catalog *catalog, const struct thread *runner,
+				const struct name *name);
+
 void thread_rename(struct catalog *catalog, struct thread *thread, struct text name);
 
 static inline void thread_set_name(struct catalog *catalog, struct thread *thread, struct text name)

@@ -31,6 +31,7 @@ struct timeline {
 
 	/* Each is NULL where the sink has no use for it. */
 	struct zones *zones;
+	struct fibers *fibers; /* also until a thread enters one */
 	struct nesting *nesting;
 	struct scheduler *scheduler;
 	struct interrupts *interrupts;

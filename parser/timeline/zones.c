@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "format/limits.h"
+#include "parser/timeline/fibers.h"
 
 /* Bounds every search among a thread's open zones, so that no input takes quadratic time. */
 #define SEARCH_LIMIT 256
@@ -15,6 +16,9 @@ struct open_zone {
 	struct open_zone *below;	 /* on the same stack, or under the same key */
 	uint64_t id;
 	uint64_t serial; /* counts the thread's zones */
+	const struct thread *began_on;
+	int64_t away_before; /* fibers_time_away() at its start */
+	uint32_t color;
 	enum on_repeat on_repeat;
 	bool stacked, asynchronous;
 	bool lacks_start;
@@ -45,6 +49,14 @@ struct zones *zones_create(struct timeline *timeline)
 	if (zones)
 		zones->timeline = timeline;
 	return zones;
+}
+
+/* Whose zones the thread's markers are now: those of its fiber, or its own. */
+static inline const struct thread *owner_of(const struct timeline *timeline, const struct thread *thread)
+{
+	const struct thread *fiber = timeline->fibers ? fiber_running_on(timeline->fibers, thread) : NULL;
+
+	return fiber ? fiber : thread;
 }
 
 static uint16_t next_edge(struct thread_zones *thread, int64_t time)
@@ -133,19 +145,20 @@ static inline struct thread_zones *thread_at(struct zones *zones, const struct t
 	return thread;
 }
 
-static inline void set_zone(struct zone *zone, const struct zone_mark *mark)
+static inline void set_zone(struct zone *zone, const struct zone_mark *mark, const struct thread *owner)
 {
 	memset(zone, 0, sizeof(*zone));
 	zone->start = mark->time;
-	zone->thread = mark->thread;
+	zone->thread = owner;
 	zone->name = mark->name;
 	zone->file = mark->file;
 	zone->line = mark->line;
 }
 
 static struct open_zone *open_zone(struct zones *zones, struct thread_zones *thread,
-				   const struct zone_mark *mark)
+				   const struct zone_mark *mark, const struct thread *owner)
 {
+	const struct fibers *fibers = zones->timeline->fibers;
 	struct open_zone *open = pool_take(&zones->pool, sizeof(*open), zones->timeline->error);
 
 	if (!open)
@@ -155,7 +168,10 @@ static struct open_zone *open_zone(struct zones *zones, struct thread_zones *thr
 			zones->timeline->error,
 			"more than %d zones are open at once, which is the limit; does each begin have an end?",
 			MAX_OPEN_ZONES);
-	set_zone(&open->zone, mark);
+	set_zone(&open->zone, mark, owner);
+	open->began_on = mark->thread;
+	open->away_before = fibers ? fibers_time_away(fibers, owner, mark->time) : 0;
+	open->color = mark->color;
 	open->zone.start_order = next_edge(thread, mark->time);
 	open->outer = thread->innermost;
 	open->inner = NULL;
@@ -186,6 +202,25 @@ static bool is_unfinished(const struct timeline *timeline, const struct zone *zo
 	       zone->start >= MAX(timeline->lossless_since, catalog->all_cpus_from);
 }
 
+/* For a zone that has notes besides those that its program added while it was open. */
+static __attribute__((noinline)) void hand_over_noted(struct timeline *timeline, const struct open_zone *open)
+{
+	struct zone_notes notes = open->notes ? *open->notes : (struct zone_notes){ .text = TEXT("") };
+	struct zone zone = open->zone;
+
+	if (open->color && !notes.has_color) {
+		notes.color = open->color;
+		notes.has_color = true;
+	}
+	if (timeline->fibers)
+		notes.time_away = MIN(fibers_time_away(timeline->fibers, zone.thread, zone.end) - open->away_before, zone.end - zone.start);
+	if (zone.thread->fiber_name)
+		notes.began_on = open->began_on;
+	if (open->color || notes.time_away || notes.began_on)
+		zone.notes = &notes;
+	timeline_zone(timeline, &zone);
+}
+
 static void close_zone(struct zones *zones, struct open_zone *open, int64_t time, bool end_seen)
 {
 	struct thread_zones *thread = thread_at(zones, open->zone.thread, time);
@@ -199,7 +234,10 @@ static void close_zone(struct zones *zones, struct open_zone *open, int64_t time
 			      open->zone.start >= zones->timeline->lossless_since;
 	if (__builtin_expect(!end_seen, 0))
 		open->zone.is_unfinished = is_unfinished(zones->timeline, &open->zone);
-	timeline_zone(zones->timeline, &open->zone);
+	if (open->color || zones->timeline->fibers)
+		hand_over_noted(zones->timeline, open);
+	else
+		timeline_zone(zones->timeline, &open->zone);
 	release_zone(zones, open);
 }
 
@@ -229,7 +267,7 @@ static __attribute__((noinline)) void note_idle(struct timeline *timeline,
 						const struct thread_zones *thread,
 						const struct thread *owner, int64_t time)
 {
-	if (!timeline->catalog->facts.has_switches && thread->serial &&
+	if (!timeline->catalog->facts.has_switches && thread->serial && !owner->fiber_name &&
 	    !zone_innermost_name(timeline, owner))
 		timeline_idle(timeline, &(struct idle_time){ thread->edge_time, time, owner });
 }
@@ -238,14 +276,15 @@ __attribute__((flatten)) void zone_push(struct timeline *timeline, const struct 
 					enum zone_stack stack, uint64_t id)
 {
 	struct zones *zones = timeline->zones;
-	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
+	const struct thread *owner = owner_of(timeline, mark->thread);
+	struct thread_zones *thread = zones ? thread_at(zones, owner, mark->time) : NULL;
 	struct open_zone *open;
 
 	timeline_note_time(timeline, mark->time);
 	if (!thread)
 		return;
 	if (timeline->sink->idle)
-		note_idle(timeline, thread, mark->thread, mark->time);
+		note_idle(timeline, thread, owner, mark->time);
 
 	/* An id that comes again after a gap means that the gap took the earlier zone's end. */
 	if (stack == STACK_NUMBERED && timeline->lossless_since != NO_TIME) {
@@ -253,7 +292,7 @@ __attribute__((flatten)) void zone_push(struct timeline *timeline, const struct 
 		if (open && open->zone.start < timeline->lossless_since)
 			unwind(zones, &thread->stacks[stack], open, mark->time, false);
 	}
-	open = open_zone(zones, thread, mark);
+	open = open_zone(zones, thread, mark, owner);
 	if (!open)
 		return;
 	open->id = id;
@@ -280,26 +319,63 @@ void zones_doubt_starts(struct zones *zones)
 			open->lacks_start = true;
 }
 
-bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
+static inline bool pop_from(struct zones *zones, const struct thread *owner, int64_t time, enum zone_stack stack,
 	      uint64_t id)
 {
-	struct zones *zones = timeline->zones;
-	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
+	struct thread_zones *thread = thread_at(zones, owner, time);
 	const struct open_zone *open = thread ? find_id(thread->stacks[stack], id) : NULL;
 
 	if (open)
-		unwind(zones, &thread->stacks[stack], open, mark->time, true);
+		unwind(zones, &thread->stacks[stack], open, time, true);
 	return open || !thread;
+}
+
+/* A scope may end just after its fiber was left, or just after another was entered. */
+static __attribute__((noinline)) bool pop_among_fibers(struct timeline *timeline, const struct zone_mark *mark,
+						       enum zone_stack stack, uint64_t id)
+{
+	const struct thread *owner = owner_of(timeline, mark->thread);
+	const struct thread *other = owner != mark->thread ? mark->thread : fiber_last_on(timeline->fibers, owner);
+
+	return pop_from(timeline->zones, owner, mark->time, stack, id) ||
+	       (other && id != ANY_ZONE_ID && pop_from(timeline->zones, other, mark->time, stack, id));
+}
+
+bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
+	      uint64_t id)
+{
+	if (timeline->fibers)
+		return pop_among_fibers(timeline, mark, stack, id);
+	return !timeline->zones || pop_from(timeline->zones, mark->thread, mark->time, stack, id);
+}
+
+/* The time in fibers is not idle, so a switch counts as an edge of the thread's own zones. */
+void zones_switch_fiber(struct timeline *timeline, const struct zone_mark *mark)
+{
+	struct thread_zones *thread = timeline->zones ? thread_at(timeline->zones, mark->thread, mark->time) : NULL;
+
+	if (!thread)
+		return;
+	if (timeline->sink->idle)
+		note_idle(timeline, thread, owner_of(timeline, mark->thread), mark->time);
+	next_edge(thread, mark->time);
+	fiber_switch(timeline, mark->time, mark->thread, mark->name);
 }
 
 void zone_end_moved(struct timeline *timeline, const struct zone_mark *mark,
 		    const struct thread *first, uint64_t id)
 {
 	struct zones *zones = timeline->zones;
-	struct thread_zones *thread = zones ? thread_at(zones, first, mark->time) : NULL;
-	struct open_zone *open = thread ? find_id(thread->stacks[STACK_NUMBERED], id) : NULL,
-			 **link;
+	const struct thread *fiber = timeline->fibers ? fiber_running_on(timeline->fibers, mark->thread) : NULL;
+	struct thread_zones *thread;
+	struct open_zone *open, **link;
 
+	if (timeline->fibers && !fiber)
+		fiber = fiber_last_on(timeline->fibers, mark->thread);
+	if (!zones || (fiber && pop_from(zones, fiber, mark->time, STACK_NUMBERED, id)))
+		return;
+	thread = thread_at(zones, first, mark->time);
+	open = thread ? find_id(thread->stacks[STACK_NUMBERED], id) : NULL;
 	if (!open)
 		return;
 	for (link = &thread->stacks[STACK_NUMBERED]; *link != open;)
@@ -333,10 +409,30 @@ void zones_prefetch(const struct zones *zones, const struct thread *const *threa
 			__builtin_prefetch(open->zone.name);
 }
 
-bool zone_rename(struct timeline *timeline, const struct zone_mark *mark)
+static struct open_zone *find_target(const struct zones *zones, const struct thread *owner, struct zone_target target)
 {
-	struct open_zone *open =
-		timeline->zones ? innermost_of(timeline->zones, mark->thread) : NULL;
+	struct open_zone *open = innermost_of(zones, owner);
+
+	if (!open || !target.id)
+		return open;
+	open = zones->threads.items[owner->index].stacks[STACK_NUMBERED];
+	for (int i = 0; open && i < SEARCH_LIMIT; i++, open = open->below)
+		if (open->id == target.id && open->zone.line == target.line)
+			return open;
+	return NULL;
+}
+
+static struct open_zone *target_of(const struct timeline *timeline, const struct thread *thread, struct zone_target target)
+{
+	const struct thread *owner = owner_of(timeline, thread);
+	struct open_zone *open = timeline->zones ? find_target(timeline->zones, owner, target) : NULL;
+
+	return !open && owner != thread && target.id ? find_target(timeline->zones, thread, target) : open;
+}
+
+bool zone_rename(struct timeline *timeline, const struct zone_mark *mark, struct zone_target target)
+{
+	struct open_zone *open = target_of(timeline, mark->thread, target);
 
 	if (open)
 		open->zone.name = mark->name;
@@ -369,9 +465,9 @@ static struct zone_notes *grow_notes(struct open_zone *open, struct text line, s
 }
 
 bool zone_annotate(struct timeline *timeline, const struct thread *thread,
-		   const struct zone_notes *notes)
+		   struct zone_target target, const struct zone_notes *notes)
 {
-	struct open_zone *open = timeline->zones ? innermost_of(timeline->zones, thread) : NULL;
+	struct open_zone *open = target_of(timeline, thread, target);
 	struct zone_notes *kept = open ? grow_notes(open, notes->text, timeline->error) : NULL;
 
 	if (!kept)
@@ -387,9 +483,8 @@ bool zone_annotate(struct timeline *timeline, const struct thread *thread,
 	return true;
 }
 
-const struct name *zone_innermost_name(const struct timeline *timeline, const struct thread *thread)
+static const struct name *innermost_name(const struct zones *zones, const struct thread *thread)
 {
-	const struct zones *zones = timeline->zones;
 	const struct open_zone *innermost = NULL;
 
 	for (size_t i = 0; zones && thread->index < zones->threads.count && i < STACK_COUNT; i++) {
@@ -401,6 +496,14 @@ const struct name *zone_innermost_name(const struct timeline *timeline, const st
 	return innermost ? innermost->zone.name : NULL;
 }
 
+const struct name *zone_innermost_name(const struct timeline *timeline, const struct thread *thread)
+{
+	const struct thread *owner = owner_of(timeline, thread);
+	const struct name *name = innermost_name(timeline->zones, owner);
+
+	return name || owner == thread ? name : innermost_name(timeline->zones, thread);
+}
+
 static uint64_t key_owner(struct zone_key key)
 {
 	return key.owner << 4 | key.space;
@@ -410,7 +513,7 @@ static uint64_t key_owner(struct zone_key key)
 static void demote(struct zones *zones, struct open_zone *open)
 {
 	const struct message message = { .time = open->zone.start,
-					 .thread = open->zone.thread,
+					 .thread = open->began_on,
 					 .text = name_text(open->zone.name) };
 
 	unlink_zone(&zones->threads.items[open->zone.thread->index], open);
@@ -431,7 +534,8 @@ void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct 
 		enum on_repeat on_repeat, bool asynchronous)
 {
 	struct zones *zones = timeline->zones;
-	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
+	const struct thread *owner = key.space == KEYS_OF_WAIT ? mark->thread : owner_of(timeline, mark->thread);
+	struct thread_zones *thread = zones ? thread_at(zones, owner, mark->time) : NULL;
 	struct open_zone *chain, *open;
 
 	timeline_note_time(timeline, mark->time);
@@ -456,7 +560,7 @@ void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct 
 		}
 	}
 
-	open = open_zone(zones, thread, mark);
+	open = open_zone(zones, thread, mark, owner);
 	if (!open)
 		return;
 	open->zone.is_gpu_wait = key.space == KEYS_OF_WAIT;
@@ -494,7 +598,7 @@ bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zo
 
 	if (open->zone.name->length == 0 && mark->name)
 		open->zone.name = mark->name;
-	open->asynchronous |= open->zone.thread != mark->thread;
+	open->asynchronous |= open->zone.thread != mark->thread && open->zone.thread != owner_of(timeline, mark->thread);
 	close_zone(zones, open, mark->time, true);
 	return true;
 }
@@ -514,13 +618,20 @@ static bool announce(struct zones *zones, struct thread_zones *thread, const str
 void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t start, int64_t end)
 {
 	struct zones *zones = timeline->zones;
-	struct thread_zones *thread = zones ? thread_at(zones, mark->thread, mark->time) : NULL;
+	/* One that is yet to end may outlast the fiber's stay, so it is the thread's. */
+	const struct thread *owner = end <= mark->time ? owner_of(timeline, mark->thread) : mark->thread;
+	struct thread_zones *thread = zones ? thread_at(zones, owner, mark->time) : NULL;
+	struct zone_notes notes;
 	struct zone zone;
 
 	timeline_note_time(timeline, start);
 	if (!thread)
 		return;
-	set_zone(&zone, mark);
+	set_zone(&zone, mark, owner);
+	if (owner != mark->thread) {
+		notes = (struct zone_notes){ .text = TEXT(""), .began_on = mark->thread };
+		zone.notes = &notes;
+	}
 	zone.start = start;
 	zone.end = end;
 	zone.complete = zone.states_length = true;
@@ -549,6 +660,8 @@ void zones_cut_thread(struct timeline *timeline, const struct thread *thread, in
 {
 	struct zones *zones = timeline->zones;
 
+	if (timeline->fibers)
+		fiber_switch(timeline, time, thread, NULL);
 	if (zones && thread->index < zones->threads.count)
 		cut_stacks(zones, &zones->threads.items[thread->index], time);
 }
@@ -569,7 +682,7 @@ void zones_visit_open(struct timeline *timeline,
 	for (size_t i = 0; i < zones->threads.count; i++)
 		for (enum zone_stack stack = 0; stack < STACK_COUNT; stack++)
 			for (open = zones->threads.items[i].stacks[stack]; open; open = open->below)
-				visit(context, &open->zone, (struct zone_place){ stack, open->id });
+				visit(context, &open->zone, (struct zone_place){ open->zone.thread->fiber_name ? STACK_COUNT : stack, open->id });
 }
 
 static int later_first(const void *a, const void *b)
@@ -608,15 +721,20 @@ void zones_finish(struct zones *zones)
 	cut_keyed_zones(zones);
 	for (size_t i = 0; i < zones->threads.count; i++) {
 		struct thread_zones *thread = &zones->threads.items[i];
+		const struct thread *owner = facts->threads.items[i];
+		/* A fiber has no exit of its own, and goes with its process. */
+		const bool is_gone = owner->fiber_name && owner->left >= thread->edge_time;
 
 		if (zones->timeline->sink->idle)
-			note_idle(zones->timeline, thread, facts->threads.items[i], facts->end);
-		cut_stacks(zones, thread, facts->end);
+			note_idle(zones->timeline, thread, owner, facts->end);
+		cut_stacks(zones, thread, is_gone ? owner->left : facts->end);
 		for (struct open_zone *open = thread->innermost; open; open = open->outer)
 			free(open->notes); /* left by a failure */
-		thread_at(zones, facts->threads.items[i], INT64_MAX);
+		thread_at(zones, owner, INT64_MAX);
 		free(thread->announced.items);
 	}
+	if (zones->timeline->fibers)
+		fibers_finish(zones->timeline);
 	free(zones->threads.items);
 	map_finish(&zones->keyed);
 	pool_finish(&zones->pool);

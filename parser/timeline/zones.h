@@ -13,6 +13,7 @@ struct zone_mark {
 	const struct name *name; /* may be NULL in an end */
 	const struct name *file; /* or NULL */
 	uint32_t line;
+	uint32_t color; /* of a nested zone; or 0 */
 };
 
 /* Each thread has one stack for each family of markers that close innermost first. */
@@ -65,20 +66,31 @@ bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone
 void zone_end_moved(struct timeline *timeline, const struct zone_mark *mark,
 		    const struct thread *first, uint64_t id);
 
-/* The name of the innermost zone on the thread's stacks, or NULL. */
+/* From the mark on, the thread's zones are those of the fiber of its name; or if NULL its own. */
+void zones_switch_fiber(struct timeline *timeline, const struct zone_mark *mark);
+
+/* The name of the innermost zone on the stacks of the thread's fiber or else its own; or NULL. */
 const struct name *zone_innermost_name(const struct timeline *timeline,
 				       const struct thread *thread);
 
 /* The thread has exited or called exec, which cuts off the zones on its stacks. */
 void zones_cut_thread(struct timeline *timeline, const struct thread *thread, int64_t time);
 
+/* The innermost open zone with that id and line. The id 0 is any zone's. */
+struct zone_target {
+	uint64_t id;
+	uint32_t line;
+};
+
+#define INNERMOST_ZONE ((struct zone_target){ 0, 0 })
+
 /*
- * These two change the thread's innermost open zone, and are false if it has none. Text is added
+ * These two change one of the thread's open zones, and are false if it has none such. Text is added
  * as another line; the other notes, where set, replace the earlier.
  */
-bool zone_rename(struct timeline *timeline, const struct zone_mark *mark);
+bool zone_rename(struct timeline *timeline, const struct zone_mark *mark, struct zone_target target);
 bool zone_annotate(struct timeline *timeline, const struct thread *thread,
-		   const struct zone_notes *notes);
+		   struct zone_target target, const struct zone_notes *notes);
 
 /* An `asynchronous` zone is not work of its thread, and so is never a parent. */
 void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key,
@@ -92,7 +104,7 @@ struct zone_place {
 	uint64_t id;
 };
 
-/* Shows each zone that has begun and not ended. */
+/* Shows each zone that has begun and not ended. A fiber's cannot be resumed, and has no stack. */
 void zones_visit_open(struct timeline *timeline,
 		      void (*visit)(void *context, const struct zone *zone,
 				    struct zone_place place),

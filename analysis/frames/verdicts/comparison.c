@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/frames/verdicts/fiber_runs.h"
 #include "analysis/frames/verdicts/sentence.h"
 #include "format/stack_tables.h"
 
@@ -136,6 +137,7 @@ static void fill_sections(struct comparison *comparison, struct frame_index *ind
 			  const struct breakdown *path)
 {
 	struct breakdown *sections = comparison->sections;
+	struct fiber_list fibers = { 0 };
 
 	for (size_t i = 0; i < COMPARED_SECTION_COUNT; i++)
 		breakdown_clear(&sections[i]);
@@ -144,7 +146,10 @@ static void fill_sections(struct comparison *comparison, struct frame_index *ind
 			continue;
 		add_zones(&sections[COMPARED_ZONES], index, comparison->threads[i]);
 		add_calls(&sections[COMPARED_CALLS], index, comparison->threads[i]);
+		fibers_of_thread(index, comparison->threads[i], &fibers);
 	}
+	for (size_t i = 0; i < fibers.count; i++)
+		add_zones(&sections[COMPARED_ZONES], index, fibers.fibers[i]);
 	add_waits(&sections[COMPARED_WAITS], path);
 	add_others(comparison, index);
 }

@@ -1,6 +1,7 @@
 #include "analysis/frames/verdicts/critical_path.h"
 
 #include "analysis/frames/verdicts/busy_waits.h"
+#include "analysis/frames/verdicts/fiber_runs.h"
 
 /* How far a job's end may be from the wakeup that it caused. */
 #define JOB_SLACK (500 * NS_PER_US)
@@ -376,9 +377,11 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
 		const struct thread *next = awaited;
+		const struct frame_row *run = narrow(walk, ROW_FIBER_RUN, thread, &piece);
 		struct moment at = { 0 };
 
-		at.zone = narrow(walk, ROW_ZONE, thread, &piece);
+		if (!run || !(at.zone = narrow(walk, ROW_ZONE, run->other->index, &piece)))
+			at.zone = narrow(walk, ROW_ZONE, thread, &piece);
 		at.lock = narrow(walk, ROW_LOCK_WAIT, thread, &piece);
 		if (!awaited) {
 			at.stretch = narrow(walk, ROW_STRETCH, thread, &piece);
@@ -427,6 +430,20 @@ static void charge_thread(struct walk *walk, struct period period)
 }
 /* NOLINTEND(misc-no-recursion) */
 
+/* A frame that a fiber ends is that fiber's, on whichever threads it ran. */
+static void charge_frame(struct walk *walk, const struct thread *thread, struct period period)
+{
+	const struct thread *fiber = fiber_of_frame(walk->index, thread);
+
+	for (struct period piece = period; piece.from < period.to;
+	     piece = (struct period){ piece.to, period.to }) {
+		const struct thread *runner = fiber ? fiber_runner(walk->index, fiber, &piece) : NULL;
+
+		walk->reason.chain[0] = runner ? runner : thread;
+		charge_thread(walk, piece);
+	}
+}
+
 void critical_path_charge(struct breakdown *breakdown, struct frame_index *index,
 			  const struct thread *thread, const struct thread *client)
 {
@@ -437,7 +454,7 @@ void critical_path_charge(struct breakdown *breakdown, struct frame_index *index
 	const struct frame_rows heat = frame_index_after(index, ROW_TOO_HOT, 0, period.from);
 
 	if (thread)
-		charge_thread(&walk, period);
+		charge_frame(&walk, thread, period);
 	else
 		charge(&walk, UNSEEN_THREAD, NULL, period);
 	if (index->overflowed) {

@@ -1,5 +1,6 @@
 #include "analysis/frames/verdicts/evidence.h"
 
+#include "analysis/frames/verdicts/fiber_runs.h"
 #include "common/units.h"
 
 /* A buffer move's event has no end, so this much of what follows it is taken for its cost. */
@@ -75,7 +76,7 @@ static void add_part(struct set_evidence *set, const struct thread *thread, enum
 
 static void offer_work_end(struct evidence *evidence, const struct thread *thread, int64_t time)
 {
-	if (thread->leader)
+	if (thread->leader && !thread->fiber_name)
 		offer_row(evidence,
 			  &(struct frame_row){ time, time, thread, .place = process_index(thread),
 					       .kind = ROW_WORK_END });
@@ -157,6 +158,16 @@ static void take_zone(struct sink *sink, const struct zone *zone)
 	}
 }
 
+static void take_fiber_run(struct sink *sink, const struct fiber_run *run)
+{
+	struct evidence *evidence = evidence_of(sink);
+
+	if (may_touch_case(evidence, run->start, run->end))
+		fiber_runs_store(&evidence->rows, run);
+	if (run->end - run->start >= SHORTEST_AWAITED)
+		offer_work_end(evidence, run->thread, run->end);
+}
+
 static void take_counter(struct sink *sink, const struct counter *counter)
 {
 	machine_rows_add(&evidence_of(sink)->machine, counter);
@@ -214,6 +225,7 @@ struct evidence *evidence_create(size_t sets, struct sites *sites, struct error 
 	if (!evidence)
 		return NULL;
 	evidence->sink = (struct sink){ .zone = take_zone,
+					.fiber_run = take_fiber_run,
 					.stretch = take_stretch,
 					.stall = take_stall,
 					.counter = take_counter,

@@ -49,6 +49,7 @@ enum row_kind {
 	ROW_SAMPLE,
 	ROW_WAIT_SAMPLE,
 	ROW_LOCK_WAIT,
+	ROW_FIBER_RUN, /* see fiber_runs.h */
 	/* These to their `place`. */
 	ROW_STAY, /* a running stretch, by its CPU */
 	ROW_CPU_CLOCK,

@@ -11,6 +11,8 @@ libcore_a_SOURCES += \
 	analysis/frames/verdicts/critical_path.h \
 	analysis/frames/verdicts/evidence.c \
 	analysis/frames/verdicts/evidence.h \
+	analysis/frames/verdicts/fiber_runs.c \
+	analysis/frames/verdicts/fiber_runs.h \
 	analysis/frames/verdicts/frame_index.c \
 	analysis/frames/verdicts/frame_index.h \
 	analysis/frames/verdicts/frame_row.h \
