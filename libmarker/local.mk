@@ -28,7 +28,8 @@ tracy_client_HEADERS = \
 tracy_common_HEADERS = \
 	libmarker/tracemark-tracy/common/TracyColor.hpp \
 	libmarker/tracemark-tracy/common/TracySystem.hpp \
-	libmarker/tracemark-tracy/common/tracemark_tracy.h
+	libmarker/tracemark-tracy/common/tracemark_tracy.h \
+	libmarker/tracemark-tracy/common/tracemark_tracy_ring.h
 tracy_macros_HEADERS = \
 	libmarker/tracemark-tracy/tracy/Tracy.hpp \
 	libmarker/tracemark-tracy/tracy/TracyC.h \

@@ -355,6 +355,7 @@ TRACEMARK_WEAK(tracemark_set_key, pthread_setspecific);
 #define TRACEMARK_USE_C_LOCALE() tracemark_uselocale(tracemark_newlocale(0, "C", NULL))
 /* Whether the program is set-user-ID or has file capabilities. */
 #define TRACEMARK_IS_PRIVILEGED() (tracemark_getauxval(23 /* AT_SECURE */) != 0)
+#define TRACEMARK_NUMBER(text) ((uint32_t)strtoul(text, NULL, 10))
 #define TRACEMARK_MAP(at, like, how, fd) \
 	mmap(at, sizeof(*(like)), PROT_READ | PROT_WRITE, how, fd, 0)
 
@@ -490,8 +491,6 @@ TRACEMARK_COLD void tracemark_keep(struct tracemark_file *file, int fd)
 }
 
 /* ==== 5. The page, and a module's life ==== */
-
-#define TRACEMARK_NUMBER(text) ((uint32_t)strtoul(text, NULL, 10))
 
 TRACEMARK_COLD const char *tracemark_ticket(enum tracemark_ticket_field field)
 {
@@ -859,20 +858,12 @@ TRACEMARK_INLINE char *tracemark_put(char *at, const char *text)
 
 TRACEMARK_CALL char *tracemark_put_number(char *start, uint64_t value)
 {
-	const int is_long = value >= 1000000000; /* as the ids of nested zones are */
-	char *end = start + (is_long ? 10 : 1), *at;
+	char *end = start + 1;
 
-	for (uint64_t limit = is_long ? 10000000000 : 10; value >= limit && end < start + 20;
-	     limit *= 10)
+	for (uint64_t rest = value; rest >= 10; rest /= 10)
 		end++;
-	for (at = end; value >= 10; value /= 100) {
-		const uint8_t pair = (uint8_t)(value % 100);
-
-		*--at = (char)('0' + pair % 10);
-		*--at = (char)('0' + pair / 10);
-	}
-	if (at > start)
-		*start = (char)('0' + value);
+	for (char *at = end; at > start; value /= 10)
+		*--at = (char)('0' + value % 10);
 	return end;
 }
 
@@ -1095,7 +1086,7 @@ TRACEMARK_RARE struct tracemark_ring *tracemark_tend(struct tracemark_thread *th
 	int cancel_state, is_due;
 
 	if (TRACEMARK_SERVES(ring, thread->epoch)) {
-		is_due = TRACEMARK_FILL(ring) > TRACEMARK_STRIDE / 2 &&
+		is_due = TRACEMARK_FILL(ring) >= TRACEMARK_STRIDE &&
 			 ring->misses % TRACEMARK_RETRY_PERIOD == 0;
 	} else {
 		is_due = thread->ringless++ % TRACEMARK_RETRY_PERIOD == 0;
@@ -1121,6 +1112,7 @@ TRACEMARK_RARE struct tracemark_ring *tracemark_tend(struct tracemark_thread *th
 }
 
 #define TRACEMARK_MIX(hash, word) (((hash) ^ (hash) >> 32 ^ (word)) * 0x9e3779b97f4a7c15u)
+#define TRACEMARK_SITE_OF(hash) ((hash) >> 52)
 
 TRACEMARK_INLINE uint64_t tracemark_hash(const struct tracemark_marker *zone)
 {
@@ -1148,7 +1140,7 @@ TRACEMARK_INLINE void tracemark_add_entry(struct tracemark_ring *ring,
 
 	if (marker->file && !(marker->style & TRACEMARK_TRANSIENT)) {
 		hash = tracemark_hash(marker);
-		site = hash >> 52;
+		site = TRACEMARK_SITE_OF(hash);
 		site ^= ring->sites[site] && ring->sites[site] != hash; /* its second choice */
 	}
 	if (site == TRACEMARK_SITES || ring->sites[site] != hash) {
@@ -1334,20 +1326,19 @@ TRACEMARK_INLINE uint32_t tracemark_nested_id(uint32_t depth)
 	return TRACEMARK_INNERMOST_ID + module * TRACEMARK_IDS_PER_MODULE + 1 + (uint16_t)depth;
 }
 
-/* Returns the scope: the thread's id, and 16 bits each of its epoch and its depth. */
+#define TRACEMARK_SCOPE_OF(of, depth) ((uint64_t)(of)->tid << 32 | (of)->epoch << 16 | (depth))
+
 TRACEMARK_CALL uint64_t tracemark_begin(enum tracemark_ending ending, const char *file, int line,
 					const char *name, uint32_t style)
 {
 	struct tracemark_thread *thread = tracemark_this_thread();
 	const uint32_t depth = thread->depth++;
-	struct tracemark_marker zone = {
-		TRACEMARK_TAG_NESTED_ZONE, "", 0, file, line, style, "", ""
-	};
+	struct tracemark_marker zone = { 0, TRACEMARK_OR_NULL(name), 0, file, line, style, "", "" };
 
-	zone.text = TRACEMARK_OR_NULL(name);
+	zone.tag = TRACEMARK_TAG_NESTED_ZONE;
 	zone.key_value = tracemark_nested_id(depth);
 	if (tracemark_send(&zone))
-		return (uint64_t)thread->tid << 32 | thread->epoch << 16 | (uint16_t)depth;
+		return TRACEMARK_SCOPE_OF(thread, (uint16_t)depth);
 	if (ending == TRACEMARK_SCOPED) /* so it will have no end either */
 		thread->depth = depth;
 	return 0;
@@ -1367,9 +1358,9 @@ TRACEMARK_CALL int tracemark_end(void)
 {
 	struct tracemark_thread *thread = tracemark_this_thread();
 
-	return tracemark_end_id(thread->depth % TRACEMARK_FIBER_DEPTH
-					? tracemark_nested_id(--thread->depth)
-					: TRACEMARK_INNERMOST_ID);
+	if (thread->depth % TRACEMARK_FIBER_DEPTH == 0)
+		return tracemark_end_id(TRACEMARK_INNERMOST_ID);
+	return tracemark_end_id(tracemark_nested_id(--thread->depth));
 }
 
 /* Which zones are open after a switch is known only to the reader, so the count starts anew. */

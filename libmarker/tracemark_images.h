@@ -17,10 +17,10 @@
 	TRACEMARK_FRAME_IMAGE_OF(rgba, width, height, 0, 0)
 
 /* An earlier frame, whose pixels were read back without waiting. From any thread. */
-#define TRACEMARK_FRAME_IMAGE_OF(rgba, width, height, frames_ago, is_upside_down)            \
-	TRACEMARK_DO(tracemark_frame_image(rgba, TRACEMARK_AS(uint32_t, width),              \
-					   TRACEMARK_AS(uint32_t, height),                   \
-					   TRACEMARK_AS(uint32_t, frames_ago), !!(is_upside_down)))
+#define TRACEMARK_FRAME_IMAGE_OF(rgba, width, height, frames_ago, is_upside_down)    \
+	TRACEMARK_DO(tracemark_frame_image(                                          \
+		rgba, TRACEMARK_AS(uint32_t, width), TRACEMARK_AS(uint32_t, height), \
+		TRACEMARK_AS(uint32_t, frames_ago), !!(is_upside_down)))
 
 /* ---- That is the whole interface. ---- */
 
@@ -44,7 +44,8 @@ static inline uint32_t tracemark_shrink(uint64_t side, uint64_t full, uint64_t m
 	return blocks ? 4 * TRACEMARK_CAST(uint32_t, blocks) : 4;
 }
 
-/* Keeps the darkest and the lightest pixel's colour, and for each pixel one of four steps between. */
+/* Keeps the darkest and the lightest pixel's colour, and for each pixel one of four steps between.
+ */
 static inline char *tracemark_put_block(char *at, const struct tracemark_thumbnail *thumbnail,
 					uint32_t left, uint32_t top)
 {
@@ -54,7 +55,8 @@ static inline char *tracemark_put_block(char *at, const struct tracemark_thumbna
 
 	for (uint32_t i = 0; i < 16; i++) {
 		pixels[i] = thumbnail->rows[top + i / 4] + thumbnail->columns[left + i % 4];
-		/* With its number in the low bits, one comparison finds both the light and the pixel. */
+		/* With its number in the low bits, one comparison finds both the light and the
+		 * pixel. */
 		lights[i] = (2u * pixels[i][0] + 5u * pixels[i][1] + pixels[i][2]) << 4 | i;
 		darkest = lights[i] < darkest ? lights[i] : darkest;
 		lightest = lights[i] > lightest ? lights[i] : lightest;

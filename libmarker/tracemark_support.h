@@ -38,7 +38,7 @@ enum tracemark_verb {
 	TRACEMARK_VERB_REACQUIRE = 'c', /* after a condition variable */
 	TRACEMARK_VERB_ABANDON = 'q',
 	TRACEMARK_VERB_RELEASE = 'r',
-	TRACEMARK_VERB_RELEASED = 'u', /* told after the unlock, so another may hold it by now */
+	TRACEMARK_VERB_RELEASED = 'u',	/* told after the unlock, so another may hold it by now */
 	TRACEMARK_VERB_HELD_HERE = 'm', /* gives the thread's hold its place in the source */
 
 	TRACEMARK_VERB_ALLOCATE = 'a',

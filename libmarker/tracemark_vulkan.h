@@ -128,11 +128,14 @@ static inline uint32_t tracemark_vulkan_valid_bits(PFN_vkGetInstanceProcAddr get
 	return family < count ? families[family].timestampValidBits : 0;
 }
 
-static inline PFN_vkGetCalibratedTimestampsEXT tracemark_vulkan_find_counter(VkDevice device, PFN_vkGetDeviceProcAddr get)
+static inline PFN_vkGetCalibratedTimestampsEXT
+tracemark_vulkan_find_counter(VkDevice device, PFN_vkGetDeviceProcAddr get)
 {
 	const PFN_vkVoidFunction older = get(device, "vkGetCalibratedTimestampsEXT");
 
-	return (PFN_vkGetCalibratedTimestampsEXT)(older ? older : get(device, "vkGetCalibratedTimestampsKHR"));
+	return (PFN_vkGetCalibratedTimestampsEXT)(older ? older
+							: get(device,
+							      "vkGetCalibratedTimestampsKHR"));
 }
 
 /* Returns whether the device has them all. */
@@ -149,14 +152,18 @@ static inline int tracemark_vulkan_find_calls(struct tracemark_vulkan *gpu,
 	return gpu->reset && gpu->read_counter;
 }
 
-static inline int tracemark_vulkan_make_pool(struct tracemark_vulkan *gpu, PFN_vkGetDeviceProcAddr get)
+static inline int tracemark_vulkan_make_pool(struct tracemark_vulkan *gpu,
+					     PFN_vkGetDeviceProcAddr get)
 {
-	const VkQueryPoolCreateInfo info = {
-		VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, NULL, 0, VK_QUERY_TYPE_TIMESTAMP,
-		TRACEMARK_VULKAN_POOL_SIZE, 0
-	};
+	const VkQueryPoolCreateInfo info = { VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+					     NULL,
+					     0,
+					     VK_QUERY_TYPE_TIMESTAMP,
+					     TRACEMARK_VULKAN_POOL_SIZE,
+					     0 };
 
-	return TRACEMARK_VULKAN_FIND(get, gpu->device, vkCreateQueryPool)(gpu->device, &info, NULL, &gpu->pool) == VK_SUCCESS;
+	return TRACEMARK_VULKAN_FIND(get, gpu->device, vkCreateQueryPool)(gpu->device, &info, NULL,
+									  &gpu->pool) == VK_SUCCESS;
 }
 
 TRACEMARK_API struct tracemark_vulkan *
@@ -254,7 +261,8 @@ static inline void tracemark_vulkan_extrapolate(const struct tracemark_vulkan *g
 	const uint64_t now = tracemark_time_ns();
 	const uint64_t ticks = (uint64_t)((double)(now - gpu->first_time) / gpu->period);
 
-	TRACEMARK_GPU_CALIBRATE_AT(gpu->name, gpu->first_ticks + ticks, now, gpu->period, gpu->bits);
+	TRACEMARK_GPU_CALIBRATE_AT(gpu->name, gpu->first_ticks + ticks, now, gpu->period,
+				   gpu->bits);
 }
 
 /* Of a few readings, the quickest says best when it was taken. */
@@ -297,7 +305,8 @@ static inline void tracemark_vulkan_release(struct tracemark_vulkan_zone *zone)
 }
 
 static inline void tracemark_vulkan_report(struct tracemark_vulkan *gpu,
-					   struct tracemark_vulkan_zone *zone, VkCommandBuffer commands, PFN_vkCmdResetQueryPool reset)
+					   struct tracemark_vulkan_zone *zone,
+					   VkCommandBuffer commands, PFN_vkCmdResetQueryPool reset)
 {
 	const uint32_t query = tracemark_vulkan_query(zone);
 	uint64_t begin, end;
@@ -316,14 +325,17 @@ static inline void tracemark_vulkan_report(struct tracemark_vulkan *gpu,
 }
 
 /* Resets the queries in `commands` or, if `reset` is NULL, from the host. */
-static inline void tracemark_vulkan_collect_into(struct tracemark_vulkan *gpu, VkCommandBuffer commands, PFN_vkCmdResetQueryPool reset)
+static inline void tracemark_vulkan_collect_into(struct tracemark_vulkan *gpu,
+						 VkCommandBuffer commands,
+						 PFN_vkCmdResetQueryPool reset)
 {
 	uint32_t oldest, dropped;
 	uint64_t stale;
 
 	if (!gpu || (!tracemark_active() && !__atomic_load_n(&gpu->in_use, __ATOMIC_RELAXED)))
 		return;
-	TRACEMARK_DO(gpu->read_counter ? tracemark_vulkan_calibrate(gpu) : tracemark_vulkan_extrapolate(gpu));
+	TRACEMARK_DO(gpu->read_counter ? tracemark_vulkan_calibrate(gpu)
+				       : tracemark_vulkan_extrapolate(gpu));
 	oldest = __atomic_load_n(&gpu->next, __ATOMIC_RELAXED);
 	for (uint32_t i = 0; i < TRACEMARK_VULKAN_ZONES; i++) {
 		struct tracemark_vulkan_zone *zone =
@@ -332,7 +344,10 @@ static inline void tracemark_vulkan_collect_into(struct tracemark_vulkan *gpu, V
 
 		if (state == TRACEMARK_VULKAN_ENDED)
 			tracemark_vulkan_report(gpu, zone, commands, reset);
-		else if (state == TRACEMARK_VULKAN_RESETTING && !tracemark_vulkan_result(gpu, tracemark_vulkan_query(zone) + TRACEMARK_VULKAN_VIEWS, &stale))
+		else if (state == TRACEMARK_VULKAN_RESETTING &&
+			 !tracemark_vulkan_result(
+				 gpu, tracemark_vulkan_query(zone) + TRACEMARK_VULKAN_VIEWS,
+				 &stale))
 			tracemark_vulkan_release(zone);
 	}
 	dropped = __atomic_exchange_n(&gpu->dropped, 0, __ATOMIC_RELAXED);

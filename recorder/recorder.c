@@ -228,7 +228,8 @@ static enum batching batching_of(const struct recorder *recorder)
 {
 	if (recorder->batches)
 		return BATCH_ALWAYS;
-	return recorder->options->insists_on_text || !in_first_pid_namespace() ? BATCH_NEVER : BATCH_ON_REQUEST;
+	return recorder->options->insists_on_text || !in_first_pid_namespace() ? BATCH_NEVER
+									       : BATCH_ON_REQUEST;
 }
 
 static bool start_markers(struct recorder *recorder, struct error *error)

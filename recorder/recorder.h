@@ -38,7 +38,7 @@ struct record_options {
 	const char *name;		     /* that a flight recorder answers to; or NULL */
 	bool batches;
 	bool insists_on_text; /* even for a program that prefers batches */
-	bool marks_presents; /* the command's environment does; see presents.h */
+	bool marks_presents;  /* the command's environment does; see presents.h */
 	const struct record_listener *listener;
 };
 

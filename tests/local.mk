@@ -53,3 +53,4 @@ include tests/presents/local.mk
 include tests/recorder/local.mk
 include tests/samples/local.mk
 include tests/share/local.mk
+include tests/tracy/local.mk

@@ -2,7 +2,7 @@
 #include "parser/decode/tag_arguments.h"
 
 #define BLOCK_SIDE 4
-#define MOST_DIGITS                                                               \
+#define MOST_DIGITS                                                                 \
 	(TRACEMARK_IMAGE_WIDTH / BLOCK_SIDE * TRACEMARK_IMAGE_HEIGHT / BLOCK_SIDE * \
 	 TRACEMARK_IMAGE_BLOCK_DIGITS)
 /* So many threads may be in the middle of an image at one time. */
@@ -38,13 +38,15 @@ static bool are_digits(struct text text)
 }
 
 /* An image that lacks one of its markers is left out. */
-static void add_piece(struct timeline *timeline, struct draft *draft, struct text digits, size_t offset)
+static void add_piece(struct timeline *timeline, struct draft *draft, struct text digits,
+		      size_t offset)
 {
 	struct frame_image *image = &draft->image;
 	const size_t whole = (size_t)image->width / BLOCK_SIDE * (image->height / BLOCK_SIDE) *
 			     TRACEMARK_IMAGE_BLOCK_DIGITS;
 
-	if (offset == image->blocks.length && digits.length <= whole - offset && are_digits(digits)) {
+	if (offset == image->blocks.length && digits.length <= whole - offset &&
+	    are_digits(digits)) {
 		memcpy(draft->digits + offset, digits.data, digits.length);
 		image->blocks.length += digits.length;
 		if (image->blocks.length < whole)
@@ -71,9 +73,11 @@ bool decode_image_tag(const struct marker *marker, struct text text, struct text
 		return true;
 	draft = draft_for(*images, marker->thread);
 	if (first == 0)
-		draft->image = (struct frame_image){ marker->time, marker->thread, (uint32_t)width,
-			(uint32_t)height, (uint32_t)frames_ago, { draft->digits, 0 } };
+		draft->image = (struct frame_image){ marker->time,	   marker->thread,
+						     (uint32_t)width,	   (uint32_t)height,
+						     (uint32_t)frames_ago, { draft->digits, 0 } };
 	if (draft->image.thread == marker->thread)
-		add_piece(marker->timeline, draft, text, (size_t)first * TRACEMARK_IMAGE_BLOCK_DIGITS);
+		add_piece(marker->timeline, draft, text,
+			  (size_t)first * TRACEMARK_IMAGE_BLOCK_DIGITS);
 	return true;
 }

@@ -42,7 +42,8 @@ bool decode_zone_text_tag(const struct marker *marker, struct text text, struct 
 {
 	struct zone_target target;
 
-	return parse_target(arguments, &target) && zone_annotate(marker->timeline, marker->thread, target,
+	return parse_target(arguments, &target) &&
+	       zone_annotate(marker->timeline, marker->thread, target,
 			     &(struct zone_notes){ .text = text });
 }
 
@@ -89,7 +90,8 @@ bool decode_thread_name_tag(const struct marker *marker, struct text text, struc
 bool decode_fiber_tag(const struct marker *marker, struct text text, struct text arguments)
 {
 	struct catalog *catalog = marker->timeline->catalog;
-	const struct zone_mark mark = text.length ? marker_zone(marker, text) : marker_nameless(marker);
+	const struct zone_mark mark =
+		text.length ? marker_zone(marker, text) : marker_nameless(marker);
 
 	(void)arguments;
 	if (catalog->surveying && text.length)

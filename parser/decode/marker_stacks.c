@@ -98,7 +98,8 @@ bool decode_stack_tag(const struct marker *marker, struct text text, struct text
 	if (!stack)
 		return false;
 	if (text_starts_with(arguments, TEXT(TRACEMARK_STACK_OF_ZONE " "))) {
-		zone_annotate(timeline, marker->thread, INNERMOST_ZONE, &(struct zone_notes){ .stack = *stack });
+		zone_annotate(timeline, marker->thread, INNERMOST_ZONE,
+			      &(struct zone_notes){ .stack = *stack });
 		return true;
 	}
 	waiting = array_at(&(*stacks)->waiting, marker->thread->index, timeline->error);

@@ -167,8 +167,8 @@ static void remember(struct known_marker *known, struct text text, const struct 
 		     uint64_t id)
 {
 	if (text.length <= sizeof(known->text)) {
-		*known = (struct known_marker){ site->name, site->file,		  id,
-						site->line, site->color, (uint8_t)text.length, "" };
+		*known = (struct known_marker){ site->name,  site->file,	   id, site->line,
+						site->color, (uint8_t)text.length, "" };
 		memcpy(known->text, text.data, text.length);
 	}
 }
@@ -197,7 +197,9 @@ static struct zone_site read_site(const struct marker *marker, struct text name,
 {
 	const uint32_t style = take_style(&tag);
 	struct zone_site site = {
-		.name = marker_zone(marker, style & TRACEMARK_SIGNATURE ? signature_name(name) : name).name,
+		.name = marker_zone(marker,
+				    style & TRACEMARK_SIGNATURE ? signature_name(name) : name)
+				.name,
 		.color = style >> TRACEMARK_COLOR_SHIFT,
 		.kind = tag.data[0],
 	};
@@ -227,7 +229,8 @@ __attribute__((flatten)) bool marker_apply_site(struct timeline *timeline, int64
 						const struct thread *thread,
 						const struct zone_site *site, uint64_t number)
 {
-	const struct zone_mark mark = { time, thread, site->name, site->file, site->line, site->color };
+	const struct zone_mark mark = { time,	    thread,	site->name,
+					site->file, site->line, site->color };
 
 	if (site->kind == TRACEMARK_UNTAGGED_END)
 		marker_end_ctx(timeline, &mark, number);

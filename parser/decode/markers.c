@@ -103,13 +103,15 @@ bool marker_informs_survey(struct text text)
 	return tag_informs_survey(marker_tag(text));
 }
 
-/* The survey notes that the optional headers are in use, when their first GPU zone began, and the fibers. */
+/* The survey notes that the optional headers are in use, when their first GPU zone began, and the
+ * fibers. */
 static bool is_for_survey(struct text text)
 {
 	const char tag = marker_tag(text);
 
 	return tag == TRACEMARK_TAG_LOCK || tag == TRACEMARK_TAG_MEMORY ||
-	       tag == TRACEMARK_TAG_GPU || tag == TRACEMARK_TAG_CALLS || tag == TRACEMARK_TAG_FIBER || tag_informs_survey(tag);
+	       tag == TRACEMARK_TAG_GPU || tag == TRACEMARK_TAG_CALLS ||
+	       tag == TRACEMARK_TAG_FIBER || tag_informs_survey(tag);
 }
 
 /* The survey also wants the process that atrace names, and any time that a key but a ctx states. */

@@ -53,7 +53,8 @@ struct text signature_name(struct text signature)
 			rest = after_brackets(rest);
 			if (text_take(&rest, TEXT("::")) || text_take(&rest, TEXT(" const::")))
 				is_local |= at != start;
-			else if (at != start && !text_equals(text_between(start, at), TEXT("decltype")))
+			else if (at != start &&
+				 !text_equals(text_between(start, at), TEXT("decltype")))
 				return text_between(start, at);
 		} else if (*at == '<' || *at == '{') {
 			rest = after_brackets(rest);

@@ -74,17 +74,20 @@ static void set_partner(struct timeline *timeline, const struct thread *thread,
 			const struct thread *partner, int64_t time)
 {
 	const int64_t away = fibers_time_away(timeline->fibers, thread, time);
-	struct pairing *pairing = array_at(&timeline->fibers->pairings, thread->index, timeline->error);
+	struct pairing *pairing =
+		array_at(&timeline->fibers->pairings, thread->index, timeline->error);
 
 	if (pairing)
-		*pairing = (struct pairing){ partner, pairing->partner ? pairing->partner : pairing->last,
+		*pairing = (struct pairing){ partner,
+					     pairing->partner ? pairing->partner : pairing->last,
 					     MAX(time, pairing->since), away };
 }
 
 static void end_run(struct timeline *timeline, const struct thread *thread, int64_t time)
 {
 	const struct pairing pairing = pairing_of(timeline->fibers, thread);
-	const struct fiber_run run = { pairing.since, MAX(time, pairing.since), thread, pairing.partner };
+	const struct fiber_run run = { pairing.since, MAX(time, pairing.since), thread,
+				       pairing.partner };
 
 	if (!run.fiber)
 		return;

@@ -52,9 +52,11 @@ struct zones *zones_create(struct timeline *timeline)
 }
 
 /* Whose zones the thread's markers are now: those of its fiber, or its own. */
-static inline const struct thread *owner_of(const struct timeline *timeline, const struct thread *thread)
+static inline const struct thread *owner_of(const struct timeline *timeline,
+					    const struct thread *thread)
 {
-	const struct thread *fiber = timeline->fibers ? fiber_running_on(timeline->fibers, thread) : NULL;
+	const struct thread *fiber =
+		timeline->fibers ? fiber_running_on(timeline->fibers, thread) : NULL;
 
 	return fiber ? fiber : thread;
 }
@@ -145,7 +147,8 @@ static inline struct thread_zones *thread_at(struct zones *zones, const struct t
 	return thread;
 }
 
-static inline void set_zone(struct zone *zone, const struct zone_mark *mark, const struct thread *owner)
+static inline void set_zone(struct zone *zone, const struct zone_mark *mark,
+			    const struct thread *owner)
 {
 	memset(zone, 0, sizeof(*zone));
 	zone->start = mark->time;
@@ -203,9 +206,11 @@ static bool is_unfinished(const struct timeline *timeline, const struct zone *zo
 }
 
 /* For a zone that has notes besides those that its program added while it was open. */
-static __attribute__((noinline)) void hand_over_noted(struct timeline *timeline, const struct open_zone *open)
+static __attribute__((noinline)) void hand_over_noted(struct timeline *timeline,
+						      const struct open_zone *open)
 {
-	struct zone_notes notes = open->notes ? *open->notes : (struct zone_notes){ .text = TEXT("") };
+	struct zone_notes notes =
+		open->notes ? *open->notes : (struct zone_notes){ .text = TEXT("") };
 	struct zone zone = open->zone;
 
 	if (open->color && !notes.has_color) {
@@ -213,7 +218,9 @@ static __attribute__((noinline)) void hand_over_noted(struct timeline *timeline,
 		notes.has_color = true;
 	}
 	if (timeline->fibers)
-		notes.time_away = MIN(fibers_time_away(timeline->fibers, zone.thread, zone.end) - open->away_before, zone.end - zone.start);
+		notes.time_away = MIN(fibers_time_away(timeline->fibers, zone.thread, zone.end) -
+					      open->away_before,
+				      zone.end - zone.start);
 	if (zone.thread->fiber_name)
 		notes.began_on = open->began_on;
 	if (open->color || notes.time_away || notes.began_on)
@@ -319,8 +326,8 @@ void zones_doubt_starts(struct zones *zones)
 			open->lacks_start = true;
 }
 
-static inline bool pop_from(struct zones *zones, const struct thread *owner, int64_t time, enum zone_stack stack,
-	      uint64_t id)
+static inline bool pop_from(struct zones *zones, const struct thread *owner, int64_t time,
+			    enum zone_stack stack, uint64_t id)
 {
 	struct thread_zones *thread = thread_at(zones, owner, time);
 	const struct open_zone *open = thread ? find_id(thread->stacks[stack], id) : NULL;
@@ -331,14 +338,17 @@ static inline bool pop_from(struct zones *zones, const struct thread *owner, int
 }
 
 /* A scope may end just after its fiber was left, or just after another was entered. */
-static __attribute__((noinline)) bool pop_among_fibers(struct timeline *timeline, const struct zone_mark *mark,
+static __attribute__((noinline)) bool pop_among_fibers(struct timeline *timeline,
+						       const struct zone_mark *mark,
 						       enum zone_stack stack, uint64_t id)
 {
 	const struct thread *owner = owner_of(timeline, mark->thread);
-	const struct thread *other = owner != mark->thread ? mark->thread : fiber_last_on(timeline->fibers, owner);
+	const struct thread *other =
+		owner != mark->thread ? mark->thread : fiber_last_on(timeline->fibers, owner);
 
 	return pop_from(timeline->zones, owner, mark->time, stack, id) ||
-	       (other && id != ANY_ZONE_ID && pop_from(timeline->zones, other, mark->time, stack, id));
+	       (other && id != ANY_ZONE_ID &&
+		pop_from(timeline->zones, other, mark->time, stack, id));
 }
 
 bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone_stack stack,
@@ -352,7 +362,8 @@ bool zone_pop(struct timeline *timeline, const struct zone_mark *mark, enum zone
 /* The time in fibers is not idle, so a switch counts as an edge of the thread's own zones. */
 void zones_switch_fiber(struct timeline *timeline, const struct zone_mark *mark)
 {
-	struct thread_zones *thread = timeline->zones ? thread_at(timeline->zones, mark->thread, mark->time) : NULL;
+	struct thread_zones *thread =
+		timeline->zones ? thread_at(timeline->zones, mark->thread, mark->time) : NULL;
 
 	if (!thread)
 		return;
@@ -366,7 +377,8 @@ void zone_end_moved(struct timeline *timeline, const struct zone_mark *mark,
 		    const struct thread *first, uint64_t id)
 {
 	struct zones *zones = timeline->zones;
-	const struct thread *fiber = timeline->fibers ? fiber_running_on(timeline->fibers, mark->thread) : NULL;
+	const struct thread *fiber =
+		timeline->fibers ? fiber_running_on(timeline->fibers, mark->thread) : NULL;
 	struct thread_zones *thread;
 	struct open_zone *open, **link;
 
@@ -409,7 +421,8 @@ void zones_prefetch(const struct zones *zones, const struct thread *const *threa
 			__builtin_prefetch(open->zone.name);
 }
 
-static struct open_zone *find_target(const struct zones *zones, const struct thread *owner, struct zone_target target)
+static struct open_zone *find_target(const struct zones *zones, const struct thread *owner,
+				     struct zone_target target)
 {
 	struct open_zone *open = innermost_of(zones, owner);
 
@@ -422,12 +435,15 @@ static struct open_zone *find_target(const struct zones *zones, const struct thr
 	return NULL;
 }
 
-static struct open_zone *target_of(const struct timeline *timeline, const struct thread *thread, struct zone_target target)
+static struct open_zone *target_of(const struct timeline *timeline, const struct thread *thread,
+				   struct zone_target target)
 {
 	const struct thread *owner = owner_of(timeline, thread);
-	struct open_zone *open = timeline->zones ? find_target(timeline->zones, owner, target) : NULL;
+	struct open_zone *open =
+		timeline->zones ? find_target(timeline->zones, owner, target) : NULL;
 
-	return !open && owner != thread && target.id ? find_target(timeline->zones, thread, target) : open;
+	return !open && owner != thread && target.id ? find_target(timeline->zones, thread, target)
+						     : open;
 }
 
 bool zone_rename(struct timeline *timeline, const struct zone_mark *mark, struct zone_target target)
@@ -534,7 +550,8 @@ void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct 
 		enum on_repeat on_repeat, bool asynchronous)
 {
 	struct zones *zones = timeline->zones;
-	const struct thread *owner = key.space == KEYS_OF_WAIT ? mark->thread : owner_of(timeline, mark->thread);
+	const struct thread *owner =
+		key.space == KEYS_OF_WAIT ? mark->thread : owner_of(timeline, mark->thread);
 	struct thread_zones *thread = zones ? thread_at(zones, owner, mark->time) : NULL;
 	struct open_zone *chain, *open;
 
@@ -598,7 +615,8 @@ bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zo
 
 	if (open->zone.name->length == 0 && mark->name)
 		open->zone.name = mark->name;
-	open->asynchronous |= open->zone.thread != mark->thread && open->zone.thread != owner_of(timeline, mark->thread);
+	open->asynchronous |= open->zone.thread != mark->thread &&
+			      open->zone.thread != owner_of(timeline, mark->thread);
 	close_zone(zones, open, mark->time, true);
 	return true;
 }
@@ -619,7 +637,8 @@ void zone_whole(struct timeline *timeline, const struct zone_mark *mark, int64_t
 {
 	struct zones *zones = timeline->zones;
 	/* One that is yet to end may outlast the fiber's stay, so it is the thread's. */
-	const struct thread *owner = end <= mark->time ? owner_of(timeline, mark->thread) : mark->thread;
+	const struct thread *owner =
+		end <= mark->time ? owner_of(timeline, mark->thread) : mark->thread;
 	struct thread_zones *thread = zones ? thread_at(zones, owner, mark->time) : NULL;
 	struct zone_notes notes;
 	struct zone zone;
@@ -682,7 +701,10 @@ void zones_visit_open(struct timeline *timeline,
 	for (size_t i = 0; i < zones->threads.count; i++)
 		for (enum zone_stack stack = 0; stack < STACK_COUNT; stack++)
 			for (open = zones->threads.items[i].stacks[stack]; open; open = open->below)
-				visit(context, &open->zone, (struct zone_place){ open->zone.thread->fiber_name ? STACK_COUNT : stack, open->id });
+				visit(context, &open->zone,
+				      (struct zone_place){
+					      open->zone.thread->fiber_name ? STACK_COUNT : stack,
+					      open->id });
 }
 
 static int later_first(const void *a, const void *b)

@@ -88,7 +88,8 @@ struct zone_target {
  * These two change one of the thread's open zones, and are false if it has none such. Text is added
  * as another line; the other notes, where set, replace the earlier.
  */
-bool zone_rename(struct timeline *timeline, const struct zone_mark *mark, struct zone_target target);
+bool zone_rename(struct timeline *timeline, const struct zone_mark *mark,
+		 struct zone_target target);
 bool zone_annotate(struct timeline *timeline, const struct thread *thread,
 		   struct zone_target target, const struct zone_notes *notes);
 

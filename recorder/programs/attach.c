@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/units.h"
@@ -32,6 +33,8 @@
  * first. */
 #define BUSY_POLL_PERIOD NS_PER_MS
 #define POLL_PERIOD (4 * NS_PER_MS)
+/* Asking for a drain costs a thread as much as thousands of zones, so a busy one is polled too. */
+#define BUSY_FOR NS_PER_S
 
 struct attach_server {
 	struct watch watch;
@@ -50,6 +53,7 @@ struct attach_server {
 	struct watch poll_watch;
 	int poll_timer;
 	bool is_rung;
+	int64_t busy_until;
 	ARRAY(int) stalled; /* threads that wait for room in their rings */
 };
 
@@ -126,8 +130,9 @@ static void call_again(const struct request *request)
 
 static void admit_program(struct attach_server *server, int fd, const struct request *request)
 {
-	const bool batches = server->batching == BATCH_ALWAYS ||
-			     (server->batching == BATCH_ON_REQUEST && request->page.prefers_batches);
+	const bool batches =
+		server->batching == BATCH_ALWAYS ||
+		(server->batching == BATCH_ON_REQUEST && request->page.prefers_batches);
 	const int marker_fd = batches ? -1 : instance_marker_file(server->instance);
 	const char *facts = request->page.facts;
 	const pid_t pid = peer_of(fd);
@@ -159,6 +164,7 @@ static void admit_ring(struct attach_server *server, int fd, const struct reques
 static bool note_bell(struct attach_server *server, int fd)
 {
 	server->is_rung = true;
+	server->busy_until = monotonic_now() + BUSY_FOR;
 	if (poll(&(struct pollfd){ .fd = fd }, 1, 0) != 0 ||
 	    !array_extend(&server->stalled, server->error))
 		return false;
@@ -262,9 +268,11 @@ static void poll_programs(struct attach_server *server)
 {
 	struct itimerspec next = { 0 };
 
-	if (!attached_poll(&server->programs))
+	if (!attached_poll(&server->programs) && monotonic_now() > server->busy_until)
 		return;
 	server->is_rung = batcher_is_filling(server->batcher);
+	if (server->is_rung)
+		server->busy_until = monotonic_now() + BUSY_FOR;
 	next.it_value.tv_nsec = server->is_rung ? BUSY_POLL_PERIOD : POLL_PERIOD;
 	if (server->is_rung)
 		serve(server);
@@ -280,7 +288,8 @@ static void on_poll_timer(struct watch *watch, struct error *error)
 	(void)error;
 	if (read(server->poll_timer, &expiries, sizeof(expiries)) < 0)
 		return;
-	late_attach_glance(&server->search);
+	if (attached_poll(&server->programs))
+		late_attach_glance(&server->search);
 	poll_programs(server);
 }
 

@@ -5,6 +5,7 @@ tests_run_tests_SOURCES += \
 	tests/analysis/stage_parts.h \
 	tests/analysis/test_causes.c \
 	tests/analysis/test_diff.c \
+	tests/analysis/test_fiber_verdicts.c \
 	tests/analysis/test_frame_sets.c \
 	tests/analysis/test_frames.c \
 	tests/analysis/test_functions.c \

@@ -1,6 +1,7 @@
 tests_run_tests_SOURCES += tests/interface/test_interface.c
 EXTRA_DIST += \
 	tests/interface/describe \
+	tests/interface/fibers.c \
 	tests/interface/program.c \
 	tests/interface/record \
 	tests/interface/recording.dat \

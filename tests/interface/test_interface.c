@@ -95,13 +95,37 @@ TEST_LOOP(the_released_program_builds_and_marks_the_same, 2)
 	}
 }
 
+TEST_LOOP(the_released_fibers_move_between_threads_and_their_images_are_not_shared, 2)
+{
+	struct table zones;
+
+	output_of("%s -Wall -Wextra -Werror -D_GNU_SOURCE -I" SOURCE_DIR "/libmarker " HERE
+		  "/fibers.c -pthread -o game",
+		  _i ? "c++ -std=c++11 -x c++" : "cc -std=c99");
+	output_of("tracemark record --markers batch --no-top-markers -- ./game");
+	assert_rows(
+		"zones", "name depth thread fiber complete",
+		"step|0|first||1\nrun_job|0|first|job|1\nboth steps|1|first|job|1\nstep|0|second||1\n");
+	zones = export_table(TRACE " --sort", "zones");
+	ck_assert_int_ge(number(zones, 2, "self_ns"), 4000000);
+	ck_assert_int_ge(number(zones, 2, "dur_ns") - number(zones, 2, "self_ns"), 20000000);
+	assert_rows("messages", "text", "");
+
+	/* The first block is white and red: two steps of 3, and then two of 0, in each row. */
+	assert_contains(rows_of(TRACE, "events", "fields"), "_AA___P8wDPA_AA_AA");
+	output_of("tracemark share " TRACE " -o shared.dat");
+	assert_lacks(rows_of("shared.dat", "events", "fields"), "[tm I");
+	ck_assert_str_eq(rows_of("shared.dat", "zones", "name self_ns fiber"),
+			 rows_of(TRACE, "zones", "name self_ns fiber"));
+}
+
 TEST(the_released_programs_use_every_documented_macro)
 {
 	char *macros =
 		     output_of("grep -ohE 'TRACEMARK_[A-Z_]+\\(' " SOURCE_DIR
 			       "/docs/header.md " SOURCE_DIR "/docs/optional-headers.md | sort -u"),
 	     *rest;
-	const char *programs = output_of("cat " HERE "/program.c " SOURCE_DIR
+	const char *programs = output_of("cat " HERE "/program.c " HERE "/fibers.c " SOURCE_DIR
 					 "/tests/optional/programs/lockables.cpp " SOURCE_DIR
 					 "/libmarker/examples/vulkan.c");
 

@@ -2,6 +2,7 @@ tests_run_tests_SOURCES += \
 	tests/parser/test_damage.c \
 	tests/parser/test_dat.c \
 	tests/parser/test_displays.c \
+	tests/parser/test_fibers.c \
 	tests/parser/test_gpu.c \
 	tests/parser/test_limits.c \
 	tests/parser/test_markers.c \

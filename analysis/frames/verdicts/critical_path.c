@@ -437,7 +437,8 @@ static void charge_frame(struct walk *walk, const struct thread *thread, struct 
 
 	for (struct period piece = period; piece.from < period.to;
 	     piece = (struct period){ piece.to, period.to }) {
-		const struct thread *runner = fiber ? fiber_runner(walk->index, fiber, &piece) : NULL;
+		const struct thread *runner =
+			fiber ? fiber_runner(walk->index, fiber, &piece) : NULL;
 
 		walk->reason.chain[0] = runner ? runner : thread;
 		charge_thread(walk, piece);

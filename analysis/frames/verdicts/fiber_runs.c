@@ -19,9 +19,11 @@ const struct thread *fiber_of_frame(struct frame_index *index, const struct thre
 	return runs.at != runs.end && runs.at->start < index->end ? runs.at->other : NULL;
 }
 
-void fibers_of_thread(struct frame_index *index, const struct thread *thread, struct fiber_list *list)
+void fibers_of_thread(struct frame_index *index, const struct thread *thread,
+		      struct fiber_list *list)
 {
-	struct frame_rows runs = frame_index_after(index, ROW_FIBER_RUN, thread->index, index->start);
+	struct frame_rows runs =
+		frame_index_after(index, ROW_FIBER_RUN, thread->index, index->start);
 
 	for (; runs.at != runs.end && list->count < ARRAY_SIZE(list->fibers); runs.at++) {
 		size_t at = 0;
@@ -36,7 +38,8 @@ void fibers_of_thread(struct frame_index *index, const struct thread *thread, st
 const struct thread *fiber_runner(struct frame_index *index, const struct thread *fiber,
 				  struct period *period)
 {
-	struct frame_rows runs = frame_index_after(index, ROW_FIBER_RUN, fiber->index, period->from);
+	struct frame_rows runs =
+		frame_index_after(index, ROW_FIBER_RUN, fiber->index, period->from);
 
 	if (runs.at == runs.end)
 		return NULL;

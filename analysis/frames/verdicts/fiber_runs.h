@@ -16,7 +16,8 @@ struct fiber_list {
 };
 
 /* Adds those that the thread ran in the frame, unless the list has them. */
-void fibers_of_thread(struct frame_index *index, const struct thread *thread, struct fiber_list *list);
+void fibers_of_thread(struct frame_index *index, const struct thread *thread,
+		      struct fiber_list *list);
 
 /*
  * The thread that the fiber's progress hangs on at the period's start: the one that runs it, or

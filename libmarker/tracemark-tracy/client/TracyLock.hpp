@@ -27,28 +27,61 @@ class LockableCtx
 	LockableCtx(const LockableCtx &) = delete;
 	LockableCtx &operator=(const LockableCtx &) = delete;
 
-	void CustomName(const char *name, size_t size) { tracemark_tracy_name_lock(&lock_, name, size); }
+	void CustomName(const char *name, size_t size)
+	{
+		tracemark_tracy_name_lock(&lock_, name, size);
+	}
 
-	void Mark(const SourceLocationData *site) { tracemark_tracy_lock(&lock_, TRACEMARK_VERB_HELD_HERE, site->file, site->line); }
+	void Mark(const SourceLocationData *site)
+	{
+		tracemark_tracy_lock(&lock_, TRACEMARK_VERB_HELD_HERE, site->file, site->line);
+	}
 
-	bool BeforeLock() { return tell(TRACEMARK_VERB_WAIT); }
+	bool BeforeLock()
+	{
+		return tell(TRACEMARK_VERB_WAIT);
+	}
 
-	void AfterLock() { tell(TRACEMARK_VERB_ACQUIRE); }
+	void AfterLock()
+	{
+		tell(TRACEMARK_VERB_ACQUIRE);
+	}
 
-	void AfterTryLock(bool is_held) { tracemark_tracy_tried(&lock_, TRACEMARK_VERB_ACQUIRE, is_held); }
+	void AfterTryLock(bool is_held)
+	{
+		tracemark_tracy_tried(&lock_, TRACEMARK_VERB_ACQUIRE, is_held);
+	}
 
-	void AfterUnlock() { tell(TRACEMARK_VERB_RELEASED); }
+	void AfterUnlock()
+	{
+		tell(TRACEMARK_VERB_RELEASED);
+	}
 
-	bool BeforeLockShared() { return tell(TRACEMARK_VERB_WAIT_SHARED); }
+	bool BeforeLockShared()
+	{
+		return tell(TRACEMARK_VERB_WAIT_SHARED);
+	}
 
-	void AfterLockShared() { tell(TRACEMARK_VERB_ACQUIRE_SHARED); }
+	void AfterLockShared()
+	{
+		tell(TRACEMARK_VERB_ACQUIRE_SHARED);
+	}
 
-	void AfterTryLockShared(bool is_held) { tracemark_tracy_tried(&lock_, TRACEMARK_VERB_ACQUIRE_SHARED, is_held); }
+	void AfterTryLockShared(bool is_held)
+	{
+		tracemark_tracy_tried(&lock_, TRACEMARK_VERB_ACQUIRE_SHARED, is_held);
+	}
 
-	void AfterUnlockShared() { tell(TRACEMARK_VERB_RELEASED); }
+	void AfterUnlockShared()
+	{
+		tell(TRACEMARK_VERB_RELEASED);
+	}
 
       private:
-	bool tell(char verb) { return tracemark_tracy_lock(&lock_, verb, "", 0) != 0; }
+	bool tell(char verb)
+	{
+		return tracemark_tracy_lock(&lock_, verb, "", 0) != 0;
+	}
 
 	__tracy_lockable_context_data lock_;
 };
@@ -65,11 +98,15 @@ template <typename Mutex> class Lockable : public tracemark_lockable<Mutex>
 		CustomName(name, strlen(name));
 	}
 
-	void CustomName(const char *name, size_t size) { tracemark_tracy_copy(name_, sizeof(name_), name, size); }
+	void CustomName(const char *name, size_t size)
+	{
+		tracemark_tracy_copy(name_, sizeof(name_), name, size);
+	}
 
 	void Mark(const SourceLocationData *site)
 	{
-		TRACEMARK_LOCK_AT(TRACEMARK_VERB_HELD_HERE, this, name_, site->file, (int)site->line);
+		TRACEMARK_LOCK_AT(TRACEMARK_VERB_HELD_HERE, this, name_, site->file,
+				  (int)site->line);
 	}
 
       private:

@@ -23,19 +23,43 @@ struct SourceLocationData {
 	uint32_t color; /* or 0 */
 };
 
-enum class PlotFormatType : uint8_t { Number, Memory, Percentage, Watt };
-enum class MessageSeverity : uint8_t { Trace, Debug, Info, Warning, Error, Fatal };
+enum class PlotFormatType : uint8_t {
+	Number,
+	Memory,
+	Percentage,
+	Watt
+};
+enum class MessageSeverity : uint8_t {
+	Trace,
+	Debug,
+	Info,
+	Warning,
+	Error,
+	Fatal
+};
 
 /* There is no client to start or stop. */
-inline void StartupProfiler() {}
-inline void ShutdownProfiler() {}
-inline bool IsProfilerStarted() { return true; }
-inline bool ProfilerAvailable() { return true; }
+inline void StartupProfiler()
+{
+}
+inline void ShutdownProfiler()
+{
+}
+inline bool IsProfilerStarted()
+{
+	return true;
+}
+inline bool ProfilerAvailable()
+{
+	return true;
+}
 
 namespace detail
 {
 /* Keeps the arguments of a macro that has no meaning here from seeming unused. */
-template <typename... Arguments> inline void ignore(const Arguments &...) {}
+template <typename... Arguments> inline void ignore(const Arguments &...)
+{
+}
 
 inline void log(uint32_t color, size_t size, const char *text)
 {

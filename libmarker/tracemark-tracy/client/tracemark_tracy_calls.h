@@ -16,8 +16,8 @@ TRACEMARK_INLINE TracyCZoneCtx ___tracy_emit_zone_begin_callstack(
 	return zone;
 }
 
-static inline TracyCZoneCtx ___tracy_emit_zone_begin(const struct ___tracy_source_location_data *site,
-						     int32_t on)
+static inline TracyCZoneCtx
+___tracy_emit_zone_begin(const struct ___tracy_source_location_data *site, int32_t on)
 {
 	return TRACEMARK_TRACY_BEGIN_AT(site, on);
 }
@@ -25,10 +25,12 @@ static inline TracyCZoneCtx ___tracy_emit_zone_begin(const struct ___tracy_sourc
 /* The place serves one zone, whose beginning frees it. It is 0 while nothing records. */
 static inline uint64_t ___tracy_alloc_srcloc_name(uint32_t line, const char *file, size_t file_size,
 						  const char *function, size_t function_size,
-						  const char *name, size_t name_size, uint32_t color)
+						  const char *name, size_t name_size,
+						  uint32_t color)
 {
 	struct tracemark_tracy_place *place =
-		(struct tracemark_tracy_place *)(tracemark_active() ? malloc(sizeof(*place)) : NULL);
+		(struct tracemark_tracy_place *)(tracemark_active() ? malloc(sizeof(*place))
+								    : NULL);
 
 	if (place)
 		tracemark_tracy_set_place(place, line, file, file_size, name_size ? name : function,
@@ -64,7 +66,7 @@ static inline TracyCZoneCtx ___tracy_emit_zone_begin_alloc(uint64_t site, int32_
 
 TRACEMARK_INLINE void ___tracy_emit_zone_end(TracyCZoneCtx zone)
 {
-	tracemark_leave(&zone.scope);
+	tracemark_tracy_end(zone);
 }
 
 static inline void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size)

@@ -37,6 +37,7 @@
 #include "../../tracemark_locks.h"
 #include "../../tracemark_memory.h"
 #include "../../tracemark_stacks.h"
+#include "tracemark_tracy_ring.h"
 
 #ifndef TRACY_CALLSTACK
 #define TRACY_CALLSTACK 0
@@ -45,7 +46,8 @@
 #define TRACEMARK_TRACY_POOL "default"
 #define TRACEMARK_TRACY_NAME_SIZE 128
 /* A precision for "%.*s". No marker has room for more. */
-#define TRACEMARK_TRACY_LENGTH(size) ((int)((size) < TRACEMARK_MAX_TEXT ? (size) : TRACEMARK_MAX_TEXT))
+#define TRACEMARK_TRACY_LENGTH(size) \
+	((int)((size) < TRACEMARK_MAX_TEXT ? (size) : TRACEMARK_MAX_TEXT))
 
 /* Stacks are taken in the macros, so that they end in the program's own function. */
 #define TRACEMARK_TRACY_STACK(depth) ((depth) > 0 ? TRACEMARK_STACK() : (void)0)
@@ -134,16 +136,22 @@ TRACEMARK_INLINE struct ___tracy_c_zone_context tracemark_tracy_begin(int is_on,
 	struct ___tracy_c_zone_context zone = { 0, line, 0 };
 
 	if (is_on && tracemark_active()) {
-		zone.scope = tracemark_begin(TRACEMARK_SCOPED, file ? file : "", (int)line, name,
-					     color << TRACEMARK_COLOR_SHIFT | style);
+		zone.scope = tracemark_tracy_open(file ? file : "", (int)line, name,
+						  color << TRACEMARK_COLOR_SHIFT | style);
 		zone.active = zone.scope != 0;
 	}
 	return zone;
 }
 
-#define TRACEMARK_TRACY_BEGIN_AT(site, is_on)                                                      \
-	tracemark_tracy_begin(is_on, tracemark_tracy_either((site)->name, (site)->function), (site)->file, \
-			      (site)->line, (site)->color, TRACEMARK_LITERAL)
+TRACEMARK_INLINE void tracemark_tracy_end(struct ___tracy_c_zone_context zone)
+{
+	if (zone.active)
+		tracemark_tracy_close(zone.scope);
+}
+
+#define TRACEMARK_TRACY_BEGIN_AT(site, is_on)                                                \
+	tracemark_tracy_begin(is_on, tracemark_tracy_either((site)->name, (site)->function), \
+			      (site)->file, (site)->line, (site)->color, TRACEMARK_LITERAL)
 
 static inline struct ___tracy_c_zone_context
 tracemark_tracy_begin_place(const struct tracemark_tracy_place *place, int is_on)

@@ -23,12 +23,14 @@
 #define TRACEMARK_TRACY_MAY_HIDE
 #endif
 
-#define TRACEMARK_TRACY_ZONE(zone, name, color, style, depth, on)                                  \
-	TRACEMARK_TRACY(TRACEMARK_TRACY_MAY_HIDE ::tracy::ScopedZone zone(tracemark_tracy_begin(   \
-		!!(on), tracemark_tracy_either(name, TracyFunction), TracyFile, TracyLine, color, style)); \
-		TRACEMARK_TRACY_ZONE_STACK(depth, zone.IsActive()))
+#define TRACEMARK_TRACY_ZONE(zone, name, color, style, depth, on)                                 \
+	TRACEMARK_TRACY(TRACEMARK_TRACY_MAY_HIDE ::tracy::ScopedZone zone(tracemark_tracy_begin(  \
+		!!(on), tracemark_tracy_either(name, TracyFunction), TracyFile, TracyLine, color, \
+		style));                                                                          \
+			TRACEMARK_TRACY_ZONE_STACK(depth, zone.IsActive()))
 
-#define ZoneNamedNCS(zone, name, color, depth, on) TRACEMARK_TRACY_ZONE(zone, name, color, TRACEMARK_LITERAL, depth, on)
+#define ZoneNamedNCS(zone, name, color, depth, on) \
+	TRACEMARK_TRACY_ZONE(zone, name, color, TRACEMARK_LITERAL, depth, on)
 #define ZoneNamedNS(zone, name, depth, on) ZoneNamedNCS(zone, name, 0, depth, on)
 #define ZoneNamedCS(zone, color, depth, on) ZoneNamedNCS(zone, nullptr, color, depth, on)
 #define ZoneNamedS(zone, depth, on) ZoneNamedCS(zone, 0, depth, on)
@@ -37,14 +39,16 @@
 #define ZoneNamedC(zone, color, on) ZoneNamedNC(zone, nullptr, color, on)
 #define ZoneNamed(zone, on) ZoneNamedC(zone, 0, on)
 
-#define ZoneTransientNC(zone, name, color, on) TRACEMARK_TRACY_ZONE(zone, name, color, 0, TRACY_CALLSTACK, on)
+#define ZoneTransientNC(zone, name, color, on) \
+	TRACEMARK_TRACY_ZONE(zone, name, color, 0, TRACY_CALLSTACK, on)
 #define ZoneTransientNS(zone, name, depth, on) TRACEMARK_TRACY_ZONE(zone, name, 0, 0, depth, on)
 #define ZoneTransientN(zone, name, on) ZoneTransientNC(zone, name, 0, on)
 #define ZoneTransientS(zone, depth, on) ZoneTransientNS(zone, nullptr, depth, on)
 #define ZoneTransient(zone, on) ZoneTransientN(zone, nullptr, on)
 
 /* Programs name this variable, and leave the semicolon off the last four. */
-#define ZoneScopedNCS(name, color, depth) ZoneNamedNCS(___tracy_scoped_zone, name, color, depth, true)
+#define ZoneScopedNCS(name, color, depth) \
+	ZoneNamedNCS(___tracy_scoped_zone, name, color, depth, true)
 #define ZoneScopedNS(name, depth) ZoneScopedNCS(name, 0, depth)
 #define ZoneScopedCS(color, depth) ZoneScopedNCS(nullptr, color, depth)
 #define ZoneScopedS(depth) ZoneScopedCS(0, depth)
@@ -69,8 +73,10 @@
 #define ZoneValue(value) ZoneValueV(___tracy_scoped_zone, value)
 #define ZoneIsActive ZoneIsActiveV(___tracy_scoped_zone)
 
-#define TracySectionEnter(...) TRACEMARK_TRACY_OR(0, ::tracy::detail::enter_section(TracyFile, TracyLine, __VA_ARGS__))
-#define TracySectionEnterCategory(category, ...) TRACEMARK_TRACY_OR(0, ((void)(category), TracySectionEnter(__VA_ARGS__)))
+#define TracySectionEnter(...) \
+	TRACEMARK_TRACY_OR(0, ::tracy::detail::enter_section(TracyFile, TracyLine, __VA_ARGS__))
+#define TracySectionEnterCategory(category, ...) \
+	TRACEMARK_TRACY_OR(0, ((void)(category), TracySectionEnter(__VA_ARGS__)))
 #define TracySectionLeave(section) TRACEMARK_TRACY(::tracy::detail::leave_section(section))
 
 /* ---- Frames, plots and messages ---- */
@@ -84,9 +90,11 @@
 
 #define TracyPlot(name, value) TRACEMARK_TRACY(::tracy::detail::plot(name, value))
 
-#define TracyLogString(severity, color, depth, ...) \
-	TRACEMARK_TRACY(((void)(severity), TRACEMARK_TRACY_STACK(depth), ::tracy::detail::log(color, __VA_ARGS__)))
-#define TracyMessageCS(text, size, color, depth) TRACEMARK_TRACY(TRACEMARK_TRACY_MESSAGE(text, size, color, depth))
+#define TracyLogString(severity, color, depth, ...)                      \
+	TRACEMARK_TRACY(((void)(severity), TRACEMARK_TRACY_STACK(depth), \
+			 ::tracy::detail::log(color, __VA_ARGS__)))
+#define TracyMessageCS(text, size, color, depth) \
+	TRACEMARK_TRACY(TRACEMARK_TRACY_MESSAGE(text, size, color, depth))
 #define TracyMessageLCS(text, color, depth) TracyMessageCS(text, SIZE_MAX, color, depth)
 #define TracyMessageS(text, size, depth) TracyMessageCS(text, size, 0, depth)
 #define TracyMessageLS(text, depth) TracyMessageLCS(text, 0, depth)
@@ -100,7 +108,8 @@
 
 /* ---- Memory ---- */
 
-#define TracyAllocNS(block, size, depth, pool) TRACEMARK_TRACY(TRACEMARK_TRACY_ALLOC(pool, block, size, depth))
+#define TracyAllocNS(block, size, depth, pool) \
+	TRACEMARK_TRACY(TRACEMARK_TRACY_ALLOC(pool, block, size, depth))
 #define TracyAllocS(block, size, depth) TracyAllocNS(block, size, depth, TRACEMARK_TRACY_POOL)
 #define TracyAllocN(block, size, pool) TracyAllocNS(block, size, TRACY_CALLSTACK, pool)
 #define TracyAlloc(block, size) TracyAllocS(block, size, TRACY_CALLSTACK)
@@ -126,16 +135,19 @@
 /* ---- Locks ---- */
 
 /* An expression, so that it can initialise a member. */
-#define TRACEMARK_TRACY_SITE(name)                                                          \
-	[]() -> const ::tracy::SourceLocationData * {                                       \
-		static const ::tracy::SourceLocationData site = { name, "", TracyFile, TracyLine, 0 }; \
-		return &site;                                                               \
+#define TRACEMARK_TRACY_SITE(name)                                                                \
+	[]() -> const ::tracy::SourceLocationData * {                                             \
+		static const ::tracy::SourceLocationData site = { name, "", TracyFile, TracyLine, \
+								  0 };                            \
+		return &site;                                                                     \
 	}()
 
 #define LockableBase(type) TRACEMARK_TRACY_OR(type, ::tracy::Lockable<type>)
 #define SharedLockableBase(type) TRACEMARK_TRACY_OR(type, ::tracy::SharedLockable<type>)
-#define TracyLockableN(type, lock, name) LockableBase(type) lock TRACEMARK_TRACY({ TRACEMARK_TRACY_SITE(name) })
-#define TracySharedLockableN(type, lock, name) SharedLockableBase(type) lock TRACEMARK_TRACY({ TRACEMARK_TRACY_SITE(name) })
+#define TracyLockableN(type, lock, name) \
+	LockableBase(type) lock TRACEMARK_TRACY({ TRACEMARK_TRACY_SITE(name) })
+#define TracySharedLockableN(type, lock, name) \
+	SharedLockableBase(type) lock TRACEMARK_TRACY({ TRACEMARK_TRACY_SITE(name) })
 #define TracyLockable(type, lock) TracyLockableN(type, lock, #type " " #lock)
 #define TracySharedLockable(type, lock) TracySharedLockableN(type, lock, #type " " #lock)
 #define LockMark(lock) TRACEMARK_TRACY_OR((void)lock, lock.Mark(TRACEMARK_TRACY_SITE("")))

@@ -15,10 +15,10 @@
 
 /* ---- Zones ---- */
 
-#define TracyCZoneNCS(zone, name, color, depth, on)                                              \
-	TRACEMARK_TRACY(TracyCZoneCtx zone = tracemark_tracy_begin(                              \
-				!!(on), tracemark_tracy_either(name, __func__), TracyFile,       \
-				TracyLine, color, TRACEMARK_LITERAL);                            \
+#define TracyCZoneNCS(zone, name, color, depth, on)                                        \
+	TRACEMARK_TRACY(TracyCZoneCtx zone = tracemark_tracy_begin(                        \
+				!!(on), tracemark_tracy_either(name, __func__), TracyFile, \
+				TracyLine, color, TRACEMARK_LITERAL);                      \
 			TRACEMARK_TRACY_ZONE_STACK(depth, zone.active);)
 #define TracyCZoneNS(zone, name, depth, on) TracyCZoneNCS(zone, name, 0, depth, on)
 #define TracyCZoneCS(zone, color, depth, on) TracyCZoneNCS(zone, __func__, color, depth, on)

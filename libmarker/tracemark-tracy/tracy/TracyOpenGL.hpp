@@ -22,8 +22,9 @@
 #define TracyGpuContextName(name, size) TRACEMARK_TRACY_GL(::tracy::GpuCtx::Name(name, size);)
 #define TracyGpuCollect TRACEMARK_TRACY_GL(::tracy::GpuCtx::Collect();)
 
-#define TracyGpuNamedZone(zone, name, on) \
-	TRACEMARK_TRACY_GL(TRACEMARK_TRACY_MAY_HIDE ::tracy::GpuCtxScope zone(name, TracyFile, TracyLine, on);)
+#define TracyGpuNamedZone(zone, name, on)                                                      \
+	TRACEMARK_TRACY_GL(TRACEMARK_TRACY_MAY_HIDE ::tracy::GpuCtxScope zone(name, TracyFile, \
+									      TracyLine, on);)
 #define TracyGpuNamedZoneC(zone, name, color, on) TracyGpuNamedZone(zone, name, on)
 #define TracyGpuNamedZoneS(zone, name, depth, on) TracyGpuNamedZone(zone, name, on)
 #define TracyGpuNamedZoneCS(zone, name, color, depth, on) TracyGpuNamedZone(zone, name, on)
@@ -61,13 +62,15 @@ class GpuCtx
 		char name[TRACEMARK_TRACY_NAME_SIZE];
 	};
 
-	/* A thread that makes a new GL context calls this again; the old one took its queries along. */
+	/* A thread that makes a new GL context calls this again; the old one took its queries
+	 * along. */
 	static void Create()
 	{
 		static std::atomic<unsigned> count{ 0 };
 		GLint bits = 0;
 
-		TRACEMARK_GL(glGetQueryiv)(TRACEMARK_GL_ENUM(GL_TIMESTAMP), TRACEMARK_GL_ENUM(GL_QUERY_COUNTER_BITS), &bits);
+		TRACEMARK_GL(glGetQueryiv)
+		(TRACEMARK_GL_ENUM(GL_TIMESTAMP), TRACEMARK_GL_ENUM(GL_QUERY_COUNTER_BITS), &bits);
 		current().reset(bits > 0 ? new (std::nothrow) GpuCtx() : nullptr);
 		if (GpuCtx *gpu = current().get()) {
 			gpu->bits_ = bits;
@@ -92,8 +95,9 @@ class GpuCtx
 		while (gpu->tail_ != gpu->head_ && gpu->report(gpu->zones_[gpu->tail_ % capacity]))
 			gpu->tail_++;
 		if (gpu->dropped_)
-			TRACEMARK_PRINTF("%u GPU zones on '%s' were dropped: %u others had not run yet",
-					 gpu->dropped_, gpu->name_, gpu->head_ - gpu->tail_);
+			TRACEMARK_PRINTF(
+				"%u GPU zones on '%s' were dropped: %u others had not run yet",
+				gpu->dropped_, gpu->name_, gpu->head_ - gpu->tail_);
 		gpu->dropped_ = 0;
 	}
 
@@ -149,12 +153,15 @@ class GpuCtx
 		GLuint64 ticks[2];
 
 		if (zone.has_ended)
-			TRACEMARK_GL(glGetQueryObjectiv)(zone.queries[1], TRACEMARK_GL_ENUM(GL_QUERY_RESULT_AVAILABLE), &is_ready);
+			TRACEMARK_GL(glGetQueryObjectiv)
+			(zone.queries[1], TRACEMARK_GL_ENUM(GL_QUERY_RESULT_AVAILABLE), &is_ready);
 		if (!is_ready)
 			return false;
 		for (int i = 0; i < 2; i++)
-			TRACEMARK_GL(glGetQueryObjectui64v)(zone.queries[i], TRACEMARK_GL_ENUM(GL_QUERY_RESULT), &ticks[i]);
-		TRACEMARK_GPU_ZONE_AT(name_, ticks[0], ticks[1], zone.name, zone.file, (int)zone.line);
+			TRACEMARK_GL(glGetQueryObjectui64v)
+			(zone.queries[i], TRACEMARK_GL_ENUM(GL_QUERY_RESULT), &ticks[i]);
+		TRACEMARK_GPU_ZONE_AT(name_, ticks[0], ticks[1], zone.name, zone.file,
+				      (int)zone.line);
 		return true;
 	}
 
@@ -168,12 +175,19 @@ class GpuCtxScope
 {
       public:
 	GpuCtxScope(const char *name, const char *file, uint32_t line, bool on)
-		: zone_(on ? GpuCtx::Begin(name, file, line) : nullptr) {}
+	    : zone_(on ? GpuCtx::Begin(name, file, line) : nullptr)
+	{
+	}
 
 	GpuCtxScope(const SourceLocationData *site, bool on)
-		: GpuCtxScope(tracemark_tracy_either(site->name, site->function), site->file, site->line, on) {}
+	    : GpuCtxScope(tracemark_tracy_either(site->name, site->function), site->file,
+			  site->line, on)
+	{
+	}
 
-	GpuCtxScope(const SourceLocationData *site, int32_t, bool on) : GpuCtxScope(site, on) {}
+	GpuCtxScope(const SourceLocationData *site, int32_t, bool on) : GpuCtxScope(site, on)
+	{
+	}
 
 	GpuCtxScope(const GpuCtxScope &) = delete;
 	GpuCtxScope &operator=(const GpuCtxScope &) = delete;
