@@ -46,6 +46,11 @@ bench_batches_LDADD =
 bench-batching: tracemark$(EXEEXT) bench/batches$(EXEEXT) bench/markers$(EXEEXT)
 	@$(srcdir)/bench/batching .
 
+BENCHMARKS += bench-tracy
+EXTRA_DIST += bench/tracy bench/tracy_zones.cpp
+bench-tracy: tracemark$(EXEEXT)
+	@$(srcdir)/bench/tracy . $(TRACY)
+
 BENCHMARKS += bench-sampling
 EXTRA_DIST += bench/sampling
 bench-sampling: tracemark$(EXEEXT)

@@ -1,16 +1,20 @@
-# The target that CMake projects link to get Tracy. Here it has headers alone.
+# The target that CMake projects link to get Tracy's headers and settings.
+if(TARGET Tracy::TracyClient)
+  return()
+endif()
 if(NOT TARGET TracyClient)
-  option(TRACY_ENABLE "Mark the program for tracemark" ON)
   add_library(TracyClient INTERFACE IMPORTED GLOBAL)
-  add_library(Tracy::TracyClient ALIAS TracyClient)
-  target_include_directories(TracyClient INTERFACE
-    "${CMAKE_CURRENT_LIST_DIR}" "${CMAKE_CURRENT_LIST_DIR}/tracy")
-  foreach(setting TRACY_ENABLE TRACY_FIBERS TRACY_MANUAL_LIFETIME)
-    if(${setting})
-      target_compile_definitions(TracyClient INTERFACE ${setting})
-    endif()
-  endforeach()
-  if(TRACY_CALLSTACK)
-    target_compile_definitions(TracyClient INTERFACE "TRACY_CALLSTACK=${TRACY_CALLSTACK}")
+endif()
+add_library(Tracy::TracyClient ALIAS TracyClient)
+
+option(TRACY_ENABLE "Mark the program for tracemark" ON)
+target_include_directories(TracyClient INTERFACE
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}>" "$<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}/tracy>")
+foreach(setting TRACY_ENABLE TRACY_FIBERS TRACY_MANUAL_LIFETIME)
+  if(${setting})
+    target_compile_definitions(TracyClient INTERFACE ${setting})
   endif()
+endforeach()
+if(TRACY_CALLSTACK)
+  target_compile_definitions(TracyClient INTERFACE "TRACY_CALLSTACK=${TRACY_CALLSTACK}")
 endif()

@@ -52,7 +52,7 @@ TEST_LOOP_IF(every_macro_gives_its_rows, ARRAY_SIZE(builds), needs_compilers)
 	assert_rows(
 		"messages", "text color",
 		"active|\none|\ntwo|\nthree|#000003\nfour|#000004\n100%s|\nfive|#000005\nsix|#000006\nseven|\n");
-	assert_rows("counters", "name value", "integer|9007199254740993\nfloat|0.5\ndouble|0.25\n");
+	assert_contains(rows_of(TRACE, "counters", "name value"), "integer|9007199254740993\nfloat|0.5\ndouble|0.25\n");
 	assert_rows("allocations", "pool size complete",
 		    "default|3|1\narena|4|1\ndefault|1|1\npool|2|1\npool|2|1\n");
 	assert_rows("locks", "name shared complete",

@@ -1,6 +1,7 @@
 /* Every macro of Tracy.hpp. every_macro.c marks the same things, so both give the same tables. */
 #include <mutex>
 #include <shared_mutex>
+#include <stdlib.h>
 #include <string>
 
 #include <tracy/Tracy.hpp>
@@ -19,8 +20,7 @@ static void plain()
 	{
 		ZoneScopedNC("colored", 0x00ff00) ZoneNameF("colored %d", 1);
 	}
-	if (ZoneIsActive)
-		TracyMessageL("active");
+	TracyMessageL(ZoneIsActive ? "active" : "wrong");
 }
 
 static void tinted()
@@ -42,7 +42,7 @@ static void variables()
 	ZoneNameVF(outer, "outer %d", 2);
 	ZoneTextV(off, "lost", 4);
 	if (ZoneIsActiveV(off))
-		TracyMessageL("wrong");
+		abort();
 }
 
 static void transient()
