@@ -5,6 +5,7 @@
 
 #include "symbols/files.h"
 #include "symbols/kernel.h"
+#include "symbols/pe_unwind.h"
 #include "symbols/resolve.h"
 #include "symbols/unwind.h"
 
@@ -16,8 +17,9 @@ struct place {
 	uint32_t location;
 	struct binary *binary;
 	uint64_t address;
-	bool has_sought_rules;
+	bool has_sought_rules, starts_callback;
 	Dwarf_Frame *rules;
+	struct slot_rules *pe_rules;
 };
 
 /* Innermost first. */
@@ -75,7 +77,8 @@ static struct place *place_in(struct stacks *stacks, struct binary *binary, uint
 		binary->module = stack_tables_add_module(
 			tables, binary->kind,
 			binary->kind == MODULE_JIT ? TEXT("[jit]") : text_of(binary->path),
-			text_of(binary->build_id.text));
+			text_of(binary->kind == MODULE_PE ? binary->pe.identity.text
+							  : binary->build_id.text));
 		binary->has_module = true;
 		binary_reopen(binary);
 		binary_spare_descriptors(binary);
@@ -87,8 +90,9 @@ static struct place *place_in(struct stacks *stacks, struct binary *binary, uint
 	if (!place || !array_extend(&tables->locations, tables->error) ||
 	    !map_put(&stacks->places, binary->module, address, place, tables->error))
 		return NULL;
-	*place = (struct place){ (uint32_t)tables->locations.count - 1, binary, address, false,
-				 NULL };
+	*place = (struct place){
+		(uint32_t)tables->locations.count - 1, binary, address, false, false, NULL, NULL
+	};
 	tables->locations.items[place->location] =
 		(struct stack_location){ .module = binary->module,
 					 .address_low = (uint32_t)address,
@@ -153,40 +157,133 @@ static bool follow_chain(struct stacks *stacks, const struct raw_stack *raw, str
 	return user_frames != 1 && path->depth < stacks->chain_limit;
 }
 
-static enum unwind_result step(struct unwinder *unwinder, struct place *place)
+static void seek_rules(struct stacks *stacks, struct place *place, bool is_exact)
+{
+	struct slot_rules rules;
+
+	place->has_sought_rules = true;
+	if (place->binary->kind != MODULE_PE) {
+		place->rules = binary_unwind_rules(place->binary, place->address);
+		return;
+	}
+	binary_reopen(place->binary);
+	if (binary_is_intact(place->binary) &&
+	    pe_unwind_rules(place->binary, place->address, is_exact, &rules) &&
+	    (place->pe_rules =
+		     arena_allocate(&stacks->arena, sizeof(rules), stacks->tables.error))) {
+		*place->pe_rules = rules;
+		place->starts_callback =
+			wine_starts_callback(place->binary, place->address, &rules);
+	}
+	binary_spare_descriptors(place->binary);
+}
+
+static enum unwind_result step(struct unwinder *unwinder, const struct place *place)
 {
 	const struct binary *binary = place->binary;
 
-	if (!place->has_sought_rules)
-		place->rules = binary_unwind_rules(place->binary, place->address);
-	place->has_sought_rules = true;
 	if (place->rules)
 		return unwind_by_rules(unwinder, place->rules);
+	if (place->pe_rules)
+		return unwind_by_slots(unwinder, place->pe_rules);
 	if (binary->entry && place->address - binary->entry < ENTRY_CODE_SIZE)
 		return UNWIND_OUTERMOST;
 	/* JITs keep frame pointers. In other code, that register may point to any frame at all. */
 	return binary->kind == MODULE_JIT ? unwind_by_frame_pointer(unwinder) : UNWIND_FAILED;
 }
 
-static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct path *path)
+static bool is_called_from_windows(struct stacks *stacks, uint32_t pid, struct cursor wine_frame)
 {
-	struct unwinder unwinder;
-	const bool can_step = unwinder_init(&unwinder, raw->is_32_bit, raw->registers, raw->memory);
+	uint64_t within;
+	const struct binary *caller =
+		processes_locate(&stacks->processes, pid, wine_return_address(wine_frame), &within);
+
+	return caller && caller->kind != MODULE_ELF;
+}
+
+/* Stops early, with UNWIND_STEPPED, where Wine came from Windows code; and then gives the frame. */
+static enum unwind_result unwind_one_stack(struct stacks *stacks, const struct raw_stack *raw,
+					   struct unwinder *unwinder, struct path *path,
+					   struct memory_copy *wine_frame)
+{
 	enum unwind_result result = UNWIND_STEPPED;
+	struct cursor outer = raw->wine.outer;
 
 	while (result == UNWIND_STEPPED) {
 		struct place *place =
-			add_user_frame(stacks, path, raw->pid, unwinder.pc, unwinder.pc_is_exact);
-		const bool was_return = !unwinder.pc_is_exact;
+			add_user_frame(stacks, path, raw->pid, unwinder->pc, unwinder->pc_is_exact);
+		const bool was_return = !unwinder->pc_is_exact;
 
-		result = place && can_step ? step(&unwinder, place) : UNWIND_FAILED;
+		if (!place)
+			return UNWIND_FAILED;
+		if (!place->has_sought_rules)
+			seek_rules(stacks, place, unwinder->pc_is_exact);
+		if (place->rules && place->binary->is_wine &&
+		    wine_find_frame(unwinder, place->rules, wine_frame) &&
+		    is_called_from_windows(stacks, raw->pid, wine_frame->bytes))
+			break;
+		result = place->starts_callback
+				 ? wine_return(unwinder, cursor_slice(&outer, WINE_FRAME_SIZE))
+				 : step(unwinder, place);
 		/* A signal handler returns to the start of a trampoline, which never called it. */
-		if (result == UNWIND_STEPPED && was_return && unwinder.pc_is_exact) {
+		if (result == UNWIND_STEPPED && was_return && unwinder->pc_is_exact) {
 			path->depth--;
 			add_to_path(path, place_in(stacks, place->binary, place->address + 1));
 		}
 	}
-	return result == UNWIND_OUTERMOST;
+	return result;
+}
+
+/* A waiting thread's own stack stands still, which tells this wait from a later one like it. */
+static struct memory_copy witness_of(const struct raw_stack *raw, struct memory_copy stack,
+				     const struct memory_copy *frame)
+{
+	stack.bytes = cursor_slice(&stack.bytes, frame->address + WINE_FRAME_SIZE - stack.address);
+	return raw->is_wait ? stack : *frame;
+}
+
+/* Whether unwinding has ended on Wine's Unix stack, short of the frame that the kernel copied. */
+static bool has_stopped_short(struct stacks *stacks, const struct raw_stack *raw,
+			      const struct unwinder *unwinder)
+{
+	const uint64_t start = unwinder->memory[0].address;
+
+	return raw->wine.stack.bytes.left &&
+	       unwinder->registers[X86_64_SP] - start <= raw->wine.frame.address - start &&
+	       is_called_from_windows(stacks, raw->pid, raw->wine.frame.bytes);
+}
+
+static bool unwind(struct stacks *stacks, const struct raw_stack *raw, struct path *path)
+{
+	uint8_t storage[WINE_MOST_PAGES * WINE_PAGE_SIZE];
+	struct wine_call call = raw->wine;
+	struct memory_copy frame;
+	struct unwinder unwinder;
+	enum unwind_result result;
+
+	if (!unwinder_init(&unwinder, raw->is_32_bit, raw->registers, raw->memory)) {
+		add_user_frame(stacks, path, raw->pid, unwinder.pc, true);
+		return false;
+	}
+	unwinder.memory[1] = call.frame;
+	unwinder.memory[2] = call.stack;
+	result = unwind_one_stack(stacks, raw, &unwinder, path, &frame);
+	if (result == UNWIND_STEPPED && !call.stack.bytes.left) {
+		const struct memory_copy witness = witness_of(raw, unwinder.memory[0], &frame);
+
+		call.frame = frame;
+		call.stack = wine_read_stack(raw->pid, &frame, &witness, storage);
+		stacks->reads_wine_late = true;
+	} else if (result == UNWIND_FAILED && has_stopped_short(stacks, raw, &unwinder)) {
+		/* The Unix code went deeper than perf's copy. This stands for the frames between.
+		 */
+		add_to_path(path, place_in(stacks, stacks->unknown, 0));
+	} else if (result != UNWIND_STEPPED) {
+		return result == UNWIND_OUTERMOST;
+	}
+	wine_return(&unwinder, call.frame.bytes);
+	unwinder.memory[0] = call.stack;
+	return unwind_one_stack(stacks, raw, &unwinder, path, &frame) == UNWIND_OUTERMOST;
 }
 
 static uint32_t node_for(struct stacks *stacks, uint32_t caller, uint32_t location)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/pe_identity.h"
 #include "parser/etl/fields.h"
 
 #define OPCODE_UNLOAD 2
@@ -10,11 +11,8 @@
 /* Images that came and went can stand between an address and the one that holds it. */
 #define SEARCH_LIMIT 64
 
-struct image {
-	uint64_t base, size;
-	int64_t loaded, unloaded;
-	int32_t pid;
-	const struct name *name, *path;
+struct announcement {
+	const struct name *identity;
 };
 
 static void read_names(struct image *image, struct etl_pass *pass, struct cursor path)
@@ -31,11 +29,56 @@ static void read_names(struct image *image, struct etl_pass *pass, struct cursor
 	image->name = catalog_name(pass->catalog, text_between(start, scratch->at));
 }
 
+static void announce(struct images *images, struct etl_pass *pass, uint32_t pid, uint64_t base,
+		     struct pe_identity identity)
+{
+	struct error *error = pass->catalog->error;
+	struct announcement *kept =
+		identity.text[0] ? arena_allocate(&images->arena, sizeof(*kept), error) : NULL;
+
+	if (!kept)
+		return;
+	kept->identity = catalog_name(pass->catalog, text_of(identity.text));
+	map_put(&images->announced, pid, base, kept, error);
+}
+
+void images_announce_module(struct images *images, struct etl_pass *pass,
+			    const struct etl_record *record)
+{
+	struct cursor payload = etl_payload(record);
+	const uint64_t base = etl_pointer(&payload, record), size = etl_pointer(&payload, record);
+	const uint32_t pid = cursor_u32(&payload);
+	const struct announcement *earlier = map_get(&images->announced, pid, base);
+
+	if (!earlier || !pe_identity_is_of_pdb(earlier->identity->data))
+		announce(images, pass, pid, base,
+			 pe_identity_of_image(cursor_u32(&payload), (uint32_t)size));
+}
+
+void images_announce_pdb(struct images *images, struct etl_pass *pass,
+			 const struct etl_record *record)
+{
+	struct cursor payload = etl_payload(record);
+	const uint64_t base = etl_pointer(&payload, record);
+	const uint32_t pid = cursor_u32(&payload);
+	const struct cursor guid = cursor_slice(&payload, ETL_GUID_SIZE);
+
+	announce(images, pass, pid, base, pe_identity_of_pdb(guid, cursor_u32(&payload)));
+}
+
+/* A program that reloads its code may put a new build where the old one was. */
+static bool is_same_image(const struct image *image, const struct image *seen)
+{
+	return image && image->name == seen->name && image->size == seen->size &&
+	       (!image->identity || !seen->identity || image->identity == seen->identity);
+}
+
 void images_add(struct images *images, struct etl_pass *pass, const struct etl_record *record)
 {
 	struct error *error = pass->catalog->error;
 	struct cursor payload = etl_payload(record);
 	struct image seen = { .loaded = NO_TIME }, *image;
+	const struct announcement *announced;
 
 	seen.base = etl_pointer(&payload, record);
 	seen.size = etl_pointer(&payload, record);
@@ -44,9 +87,11 @@ void images_add(struct images *images, struct etl_pass *pass, const struct etl_r
 	if (payload.overrun)
 		return;
 	read_names(&seen, pass, payload);
+	announced = map_remove(&images->announced, (uint32_t)seen.pid, seen.base);
+	seen.identity = announced ? announced->identity : NULL;
 
 	image = map_get(&images->latest, (uint32_t)seen.pid, seen.base);
-	if (!image || image->name != seen.name || image->size != seen.size) {
+	if (!is_same_image(image, &seen)) {
 		if (record->opcode == OPCODE_LOAD)
 			seen.loaded = record->time;
 		else if (image)
@@ -60,6 +105,8 @@ void images_add(struct images *images, struct etl_pass *pass, const struct etl_r
 		images->all.items[images->all.count - 1] = image;
 		map_put(&images->latest, (uint32_t)seen.pid, seen.base, image, error);
 	}
+	if (seen.identity)
+		image->identity = seen.identity;
 	image->unloaded = record->opcode == OPCODE_UNLOAD ? record->time : INT64_MAX;
 }
 
@@ -78,6 +125,7 @@ static int compare_images(const void *left, const void *right)
 void images_end_survey(struct images *images)
 {
 	array_sort(&images->all, compare_images);
+	map_finish(&images->announced);
 	map_finish(&images->latest);
 }
 
@@ -107,13 +155,19 @@ static const struct image *find_image(const struct images *images, int32_t pid, 
 	return NULL;
 }
 
-const struct name *images_put_frame(const struct images *images, int32_t pid, int64_t time,
-				    uint64_t address, struct buffer *out)
+const struct image *images_find(const struct images *images, int32_t pid, int64_t time,
+				uint64_t address)
 {
 	const struct image *image = find_image(images, pid, time, address);
 
-	if (!image)
-		image = find_image(images, KERNEL_PID, time, address);
+	return image ? image : find_image(images, KERNEL_PID, time, address);
+}
+
+const struct name *images_put_frame(const struct images *images, int32_t pid, int64_t time,
+				    uint64_t address, struct buffer *out)
+{
+	const struct image *image = images_find(images, pid, time, address);
+
 	if (image)
 		buffer_printf(out, "%s+0x%" PRIx64, image->name->data, address - image->base);
 	else
@@ -124,6 +178,7 @@ const struct name *images_put_frame(const struct images *images, int32_t pid, in
 void images_finish(struct images *images)
 {
 	free(images->all.items);
+	map_finish(&images->announced);
 	map_finish(&images->latest);
 	arena_finish(&images->arena);
 }

@@ -25,6 +25,7 @@ struct expected_fiber {
 struct catalog {
 	struct trace_facts facts;
 	struct error *error;
+	struct stack_namer *namer; /* or NULL */
 	bool surveying;
 	struct names names;
 	size_t stack_bytes; /* what the stacks of samples take of them */

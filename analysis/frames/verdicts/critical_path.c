@@ -1,7 +1,11 @@
 #include "analysis/frames/verdicts/critical_path.h"
 
 #include "analysis/frames/verdicts/busy_waits.h"
+<<<<<<< HEAD
 #include "analysis/frames/verdicts/fiber_runs.h"
+=======
+#include "analysis/frames/verdicts/wineserver.h"
+>>>>>>> main
 
 /* How far a job's end may be from the wakeup that it caused. */
 #define JOB_SLACK (500 * NS_PER_US)
@@ -379,12 +383,14 @@ static void charge_moments(struct walk *walk, struct period period, const struct
 		const struct thread *next = awaited;
 		const struct frame_row *run = narrow(walk, ROW_FIBER_RUN, thread, &piece);
 		struct moment at = { 0 };
+		struct frame_row direct;
 
 		if (!run || !(at.zone = narrow(walk, ROW_ZONE, run->other->index, &piece)))
 			at.zone = narrow(walk, ROW_ZONE, thread, &piece);
 		at.lock = narrow(walk, ROW_LOCK_WAIT, thread, &piece);
 		if (!awaited) {
 			at.stretch = narrow(walk, ROW_STRETCH, thread, &piece);
+			at.stretch = wineserver_bypass(walk->index, at.stretch, &piece, &direct);
 			at.stall = narrow(walk, ROW_STALL, thread, &piece);
 		}
 		reason->last_zone = at.zone ? at.zone->zone : NULL;
