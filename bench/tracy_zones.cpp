@@ -18,6 +18,11 @@ static double thread_time()
 	return double(time.tv_sec) * 1e9 + double(time.tv_nsec);
 }
 
+static __attribute__((noinline)) void update()
+{
+	ZoneScopedNC("update physics", 0x112233);
+}
+
 int main(int argc, char **argv)
 {
 	std::vector<double> costs;
@@ -27,9 +32,8 @@ int main(int argc, char **argv)
 	for (int burst = 0; burst < bursts; burst++) {
 		const double start = thread_time();
 
-		for (int i = 0; i < zones_in_burst; i++) {
-			ZoneScopedNC("update physics", 0x112233);
-		}
+		for (int i = 0; i < zones_in_burst; i++)
+			update();
 		costs.push_back((thread_time() - start) / zones_in_burst);
 		usleep(1500);
 	}

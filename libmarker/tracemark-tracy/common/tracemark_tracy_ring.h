@@ -23,20 +23,17 @@ TRACEMARK_INLINE int tracemark_tracy_append(const struct tracemark_thread *threa
 	struct tracemark_ring *ring;
 	int is_usual;
 
-	if (TRACEMARK_RARELY(thread->epoch != TRACEMARK_LOAD(tracemark_self.epoch) ||
-			     TRACEMARK_LOAD(tracemark_self.mode) != TRACEMARK_MODE_COUNTER ||
-			     !slot || slot->is_busy))
+	if (TRACEMARK_RARELY(!slot || slot->is_busy))
 		return 0;
 	__atomic_store_n(&slot->is_busy, 1, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	ring = TRACEMARK_LOAD(slot->ring);
-	is_usual =
-		TRACEMARK_SERVES(ring, thread->epoch) && !ring->is_due && ring->sites[site] == hash;
+	is_usual = TRACEMARK_SERVES(ring, TRACEMARK_LOAD(tracemark_self.epoch)) && !ring->is_due && ring->sites[site] == hash && TRACEMARK_LOAD(tracemark_self.mode) == TRACEMARK_MODE_COUNTER;
 	if (!TRACEMARK_RARELY(!is_usual)) {
 		const uint32_t head = ring->head + TRACEMARK_ENTRY_SIZE;
 		uint64_t *entry = &ring->words[ring->head % TRACEMARK_RING_SIZE / 8];
 
-		__builtin_prefetch(entry + 64, 1); /* the recorder's CPU has read that line last */
+		__builtin_prefetch(entry + 128); /* the recorder's CPU has had that line last */
 		entry[0] = TRACEMARK_TICKS() << TRACEMARK_TIME_SHIFT | site;
 		entry[1] = tracemark_nested_id(depth);
 		if (TRACEMARK_RARELY(head % TRACEMARK_STRIDE < TRACEMARK_ENTRY_SIZE))
