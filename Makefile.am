@@ -35,6 +35,7 @@ include recorder/local.mk
 include parser/local.mk
 include analysis/local.mk
 include exporters/local.mk
+include viewer/local.mk
 include share/local.mk
 include cli/local.mk
 include man/local.mk

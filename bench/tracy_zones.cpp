@@ -38,8 +38,9 @@ int main(int argc, char **argv)
 		usleep(1500);
 	}
 	std::sort(costs.begin(), costs.end());
-	printf("%s, %s: a zone takes %.1f ns at the median, and %.1f on average\n", argc > 1 ? argv[1] : "tracemark",
-	       TracyIsConnected ? "recording" : "idle", costs[bursts / 2], std::accumulate(costs.begin(), costs.end(), 0.0) / bursts);
+	printf("%s, %s: a zone takes %.1f ns at the median, and %.1f on average\n",
+	       argc > 1 ? argv[1] : "tracemark", TracyIsConnected ? "recording" : "idle",
+	       costs[bursts / 2], std::accumulate(costs.begin(), costs.end(), 0.0) / bursts);
 	fflush(stdout);
 	_exit(0); /* Tracy's client would wait for its server's last questions */
 }

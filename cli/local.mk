@@ -47,5 +47,6 @@ tracemark_SOURCES += \
 	cli/symbol_folders.c \
 	cli/symbol_folders.h \
 	cli/symbolize.c \
+	cli/view.c \
 	cli/watch.c \
 	cli/watch.h

@@ -3,9 +3,9 @@
 #include "analysis/frames/verdicts/busy_waits.h"
 <<<<<<< HEAD
 #include "analysis/frames/verdicts/fiber_runs.h"
-=======
+	=======
 #include "analysis/frames/verdicts/wineserver.h"
->>>>>>> main
+	>>>>>>> main
 
 /* How far a job's end may be from the wakeup that it caused. */
 #define JOB_SLACK (500 * NS_PER_US)
@@ -19,7 +19,7 @@
 /* Each search may read all of the frame, so their number bounds the cost. */
 #define MOST_BUSY_WAITS 32
 
-struct walk {
+	struct walk {
 	struct breakdown *breakdown;
 	struct frame_index *index;
 	const struct thread *client; /* whose GPU jobs count as the frame's own too; or NULL */

@@ -28,7 +28,9 @@ TRACEMARK_INLINE int tracemark_tracy_append(const struct tracemark_thread *threa
 	__atomic_store_n(&slot->is_busy, 1, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	ring = TRACEMARK_LOAD(slot->ring);
-	is_usual = TRACEMARK_SERVES(ring, TRACEMARK_LOAD(tracemark_self.epoch)) && !ring->is_due && ring->sites[site] == hash && TRACEMARK_LOAD(tracemark_self.mode) == TRACEMARK_MODE_COUNTER;
+	is_usual = TRACEMARK_SERVES(ring, TRACEMARK_LOAD(tracemark_self.epoch)) && !ring->is_due &&
+		   ring->sites[site] == hash &&
+		   TRACEMARK_LOAD(tracemark_self.mode) == TRACEMARK_MODE_COUNTER;
 	if (!TRACEMARK_RARELY(!is_usual)) {
 		const uint32_t head = ring->head + TRACEMARK_ENTRY_SIZE;
 		uint64_t *entry = &ring->words[ring->head % TRACEMARK_RING_SIZE / 8];

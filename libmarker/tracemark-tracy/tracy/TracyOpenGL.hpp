@@ -154,12 +154,12 @@ class GpuCtx
 
 		if (zone.has_ended)
 			TRACEMARK_GL(glGetQueryObjectiv)
-			(zone.queries[1], TRACEMARK_GL_ENUM(GL_QUERY_RESULT_AVAILABLE), &is_ready);
+		(zone.queries[1], TRACEMARK_GL_ENUM(GL_QUERY_RESULT_AVAILABLE), &is_ready);
 		if (!is_ready)
 			return false;
 		for (int i = 0; i < 2; i++)
 			TRACEMARK_GL(glGetQueryObjectui64v)
-			(zone.queries[i], TRACEMARK_GL_ENUM(GL_QUERY_RESULT), &ticks[i]);
+		(zone.queries[i], TRACEMARK_GL_ENUM(GL_QUERY_RESULT), &ticks[i]);
 		TRACEMARK_GPU_ZONE_AT(name_, ticks[0], ticks[1], zone.name, zone.file,
 				      (int)zone.line);
 		return true;
