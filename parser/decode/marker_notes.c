@@ -43,8 +43,8 @@ bool decode_zone_text_tag(const struct marker *marker, struct text text, struct 
 	struct zone_target target;
 
 	return parse_target(arguments, &target) &&
-	       zone_annotate(marker->timeline, marker->thread, target,
-			     &(struct zone_notes){ .text = text });
+	       zone_annotate_target(marker->timeline, marker->thread, target,
+				    &(struct zone_notes){ .text = text });
 }
 
 bool decode_zone_value_tag(const struct marker *marker, struct text text, struct text arguments)
@@ -54,7 +54,7 @@ bool decode_zone_value_tag(const struct marker *marker, struct text text, struct
 
 	if (!text_take_i64(&arguments, &notes.value) || !parse_target(arguments, &target))
 		return false;
-	zone_annotate(marker->timeline, marker->thread, target, &notes);
+	zone_annotate_target(marker->timeline, marker->thread, target, &notes);
 	return true;
 }
 
@@ -65,7 +65,7 @@ bool decode_zone_color_tag(const struct marker *marker, struct text text, struct
 
 	if (!take_color(&arguments, &notes.color) || !parse_target(arguments, &target))
 		return false;
-	zone_annotate(marker->timeline, marker->thread, target, &notes);
+	zone_annotate_target(marker->timeline, marker->thread, target, &notes);
 	return true;
 }
 

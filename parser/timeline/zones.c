@@ -480,8 +480,8 @@ static struct zone_notes *grow_notes(struct open_zone *open, struct text line, s
 	return open->notes = notes;
 }
 
-bool zone_annotate(struct timeline *timeline, const struct thread *thread,
-		   struct zone_target target, const struct zone_notes *notes)
+bool zone_annotate_target(struct timeline *timeline, const struct thread *thread,
+			  struct zone_target target, const struct zone_notes *notes)
 {
 	struct open_zone *open = target_of(timeline, thread, target);
 	struct zone_notes *kept = open ? grow_notes(open, notes->text, timeline->error) : NULL;

@@ -90,8 +90,14 @@ struct zone_target {
  */
 bool zone_rename(struct timeline *timeline, const struct zone_mark *mark,
 		 struct zone_target target);
-bool zone_annotate(struct timeline *timeline, const struct thread *thread,
-		   struct zone_target target, const struct zone_notes *notes);
+bool zone_annotate_target(struct timeline *timeline, const struct thread *thread,
+			  struct zone_target target, const struct zone_notes *notes);
+
+static inline bool zone_annotate(struct timeline *timeline, const struct thread *thread,
+				 const struct zone_notes *notes)
+{
+	return zone_annotate_target(timeline, thread, INNERMOST_ZONE, notes);
+}
 
 /* An `asynchronous` zone is not work of its thread, and so is never a parent. */
 void zone_begin(struct timeline *timeline, const struct zone_mark *mark, struct zone_key key,

@@ -1,10 +1,7 @@
 #include "analysis/frames/verdicts/evidence.h"
 
-<<<<<<< HEAD
 #include "analysis/frames/verdicts/fiber_runs.h"
-	=======
 #include "analysis/frames/verdicts/wineserver.h"
-	>>>>>>> main
 #include "common/units.h"
 
 /* A buffer move's event has no end, so this much of what follows it is taken for its cost. */
@@ -12,7 +9,7 @@
 /* Nobody spins for long on a shorter zone, or on a thread that rests for less. */
 #define SHORTEST_AWAITED (NS_PER_MS / 2)
 
-	struct thread_sets {
+struct thread_sets {
 	ARRAY(size_t) sets;
 };
 
