@@ -861,7 +861,7 @@ TRACEMARK_CALL char *tracemark_put_number(char *start, uint64_t value)
 {
 	char *end = start + 1;
 
-	for (uint64_t rest = value; rest >= 10; rest /= 10)
+	for (uint64_t limit = 1; limit <= value / 10; limit *= 10)
 		end++;
 	for (char *at = end; at > start; value /= 10)
 		*--at = (char)('0' + value % 10);

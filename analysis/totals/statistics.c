@@ -36,7 +36,7 @@ static uint32_t *place_of_site(struct statistics *statistics, const struct zone 
 static void add_zone(struct sink *sink, const struct zone *zone)
 {
 	struct statistics *statistics = container_of(sink, struct statistics, sink);
-	struct thread_statistics *thread = thread_entry(statistics, zone->thread);
+	struct thread_statistics *thread = thread_entry(statistics, zone_thread(zone));
 	uint32_t *place = statistics->is_by_site ? place_of_site(statistics, zone)
 						 : array_at(&statistics->zone_by_name,
 							    zone->name->index, statistics->error);

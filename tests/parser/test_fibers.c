@@ -30,6 +30,7 @@ TEST(zones_nest_in_their_fiber_and_end_on_any_thread)
 		"zones", COLUMNS,
 		"work|1000|500|380|0|1||1\nfor outer|1110|240|35|0|1|a|1\nwait|1120|185|15|1|1|a|1\n"
 		"other|1140|270|70|0|1|b|1\nagain|1310|20|20|1|2|a|1\n");
+	assert_lacks(output_of("tracemark report " TRACE), "fiber a");
 	assert_viewable(export_json(TRACE));
 	assert_contains(output_of("tracemark export " TRACE " -o -"), "\"name\":\"fiber b\"");
 }

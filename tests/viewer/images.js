@@ -14,7 +14,7 @@ const browser = await launchBrowser("chromium");
  * @param {number} frame
  */
 async function pictureOf(user, frame) {
-	await user.goTo({ frame: String(frame) });
+	await user.goTo({ frame: String(frame), tab: "frame" });
 	await user.sees(new RegExp(`Frame ${frame} took`));
 	return user.page.$$eval("canvas.thumbnail", (canvases) =>
 		canvases.map((canvas) => {

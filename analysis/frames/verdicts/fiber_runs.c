@@ -16,6 +16,8 @@ const struct thread *fiber_of_frame(struct frame_index *index, const struct thre
 	const struct frame_rows runs =
 		frame_index_after(index, ROW_FIBER_RUN, thread->index, index->end - 1);
 
+	if (thread->fiber_name) /* the frames are its zones */
+		return thread;
 	return runs.at != runs.end && runs.at->start < index->end ? runs.at->other : NULL;
 }
 
