@@ -47,6 +47,10 @@ enum tracemark_verb {
 
 	TRACEMARK_VERB_CALIBRATE = 'c',
 	TRACEMARK_VERB_GPU_ZONE = 'z',
+	TRACEMARK_VERB_JOB = 'j', /* these four come from `record --graphics` */
+	TRACEMARK_VERB_PIPELINE = 'p',
+	TRACEMARK_VERB_PIPELINE_NAME = 'n',
+	TRACEMARK_VERB_UNTIMED = 'u',
 
 	TRACEMARK_VERB_BEGIN_RUN = 'b',
 	TRACEMARK_VERB_END_RUN = 'e'

@@ -39,6 +39,7 @@ struct record_options {
 	bool batches;
 	bool insists_on_text; /* even for a program that prefers batches */
 	bool marks_presents;  /* the command's environment does; see presents.h */
+	bool marks_graphics;  /* likewise; it implies the other */
 	const struct record_listener *listener;
 };
 

@@ -25,6 +25,12 @@ static bool is_frame_macro(const struct frame_set *set)
 	return set->kind == SOURCE_MARKS && text_equals(set->name, TEXT(MAIN_FRAME_SET));
 }
 
+/* The kernel's presents come after zones: those of a VR compositor are only its mirror window's. */
+static int rank_of(const struct frame_set *set)
+{
+	return set->is_from_kernel ? 2 * SOURCE_ZONE + 1 : 2 * (int)set->kind;
+}
+
 /* Negative if the first is the better. */
 static int compare_sets(const void *a, const void *b)
 {
@@ -36,8 +42,8 @@ static int compare_sets(const void *a, const void *b)
 		return left->count ? -1 : 1;
 	if (first->nearness != second->nearness)
 		return first->nearness > second->nearness ? -1 : 1;
-	if (left->kind != right->kind)
-		return left->kind < right->kind ? -1 : 1;
+	if (rank_of(left) != rank_of(right))
+		return rank_of(left) < rank_of(right) ? -1 : 1;
 	if (is_frame_macro(left) != is_frame_macro(right))
 		return is_frame_macro(left) ? -1 : 1;
 	if (left->count != right->count)

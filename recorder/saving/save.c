@@ -90,6 +90,7 @@ bool save_recording(int fd, const char *label, const struct recording *recording
 		totals->dropped_markers = scan.dropped_markers;
 		totals->silent_topics = scan.silent_topics;
 		totals->has_presents = scan.has_presents;
+		totals->gpu_timing = scan.gpu_timing;
 		totals->lost_events = put_cpu_stats(&options, recording);
 		if (!recording->is_from_another_boot)
 			put_uname(&options);
