@@ -439,9 +439,11 @@ static struct open_zone *target_of(const struct timeline *timeline, const struct
 				   struct zone_target target)
 {
 	const struct thread *owner = owner_of(timeline, thread);
-	struct open_zone *open =
-		timeline->zones ? find_target(timeline->zones, owner, target) : NULL;
+	struct open_zone *open;
 
+	if (!timeline->zones)
+		return NULL;
+	open = find_target(timeline->zones, owner, target);
 	return !open && owner != thread && target.id ? find_target(timeline->zones, thread, target)
 						     : open;
 }

@@ -18,8 +18,10 @@ async function pictureOf(user, frame) {
 	await user.sees(new RegExp(`Frame ${frame} took`));
 	return user.page.$$eval("canvas.thumbnail", (canvases) =>
 		canvases.map((canvas) => {
+			const { data = [] } =
+				canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height) ?? {};
 			const colorAt = (/** @type {number} */ x, /** @type {number} */ y) =>
-				canvas.getContext("2d")?.getImageData(x, y, 1, 1).data.slice(0, 3).join();
+				[0, 1, 2].map((part) => data[4 * (y * canvas.width + x) + part]).join();
 			return [
 				canvas.width,
 				canvas.height,
