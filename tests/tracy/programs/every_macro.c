@@ -1,4 +1,6 @@
 /* Every macro of TracyC.h, as C or C++. It marks the same things as every_macro.cpp. */
+#define TRACY_FIBERS 1
+
 #include <stdio.h>
 
 #include <tracy/TracyC.h>
