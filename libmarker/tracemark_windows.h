@@ -23,11 +23,13 @@
 
 #undef TRACEMARK_API
 #undef TRACEMARK_CHECKED
+#undef TRACEMARK_HERE
 #undef TRACEMARK_IS_LITERAL
 #undef TRACEMARK_OPENF
 #undef TRACEMARK_RARELY
 #undef TRACEMARK_SCOPE
 #define TRACEMARK_CHECKED(text, first)
+#define TRACEMARK_HERE __FUNCTION__, TRACEMARK_LITERAL
 #define TRACEMARK_IS_LITERAL(text) 0
 #define TRACEMARK_OPENF(ending, ...) tracemark_beginf(ending, __FILE__, __LINE__, __VA_ARGS__)
 #define TRACEMARK_RARELY(condition) (condition)
