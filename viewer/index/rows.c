@@ -123,6 +123,24 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 		index_add(index, track, LANE_ZONES, zone->depth, &item);
 }
 
+static void add_frame_image(struct sink *sink, const struct frame_image *image)
+{
+	struct indexer *indexer = indexer_of(sink);
+	const struct thread *process =
+		image->thread->leader ? image->thread->leader : image->thread;
+	struct item item = item_between(indexer->index, image->time, image->time);
+
+	put_open(&indexer->more, "thumbnail", '{');
+	put_number_member(&indexer->more, "width", image->width);
+	put_number_member(&indexer->more, "height", image->height);
+	put_text_member(&indexer->more, "blocks", image->blocks);
+	put_close(&indexer->more, '}');
+	item.value = image->frames_ago;
+	item.more = take_more(indexer);
+	index_add(indexer->index, index_thread_track(indexer->index, process), LANE_IMAGES, 0,
+		  &item);
+}
+
 static void add_stretch(struct sink *sink, const struct stretch *stretch)
 {
 	struct indexer *indexer = indexer_of(sink);
@@ -504,6 +522,7 @@ bool index_add_rows(struct index *index, struct trace *trace, const struct filte
 	struct indexer indexer = {
 		.sink = { .zone = add_zone,
 			  .message = add_message,
+			  .frame_image = add_frame_image,
 			  .counter = add_counter,
 			  .lock = add_lock,
 			  .gpu_zone = add_gpu_zone,

@@ -51,11 +51,13 @@ export function groupOf(track) {
 }
 
 /**
- * A verdict lies on its frame, and unrecorded time over everything.
+ * A verdict lies on its frame, and unrecorded time over everything. Images are in the frame's panel.
  * @param {Track} track
  */
 function bandsOf(track) {
-	const own = track.lanes.filter(({ kind }) => kind !== "verdicts" && kind !== "unrecorded");
+	const own = track.lanes.filter(
+		({ kind }) => !["verdicts", "unrecorded", "images"].includes(kind),
+	);
 	/** @param {Lane} lane */
 	const isOfWaits = ({ kind, depth }) =>
 		Number(kind === "samples" && trace.overview.sample_events[depth]?.is_wait);
@@ -103,7 +105,7 @@ function shownTracks() {
 	return trace.overview.tracks.filter(
 		(track) =>
 			!hidden.has(track.id) &&
-			track.lanes.some(({ kind }) => kind !== "unrecorded") &&
+			track.lanes.some(({ kind }) => kind !== "unrecorded" && kind !== "images") &&
 			passes(track),
 	);
 }

@@ -3,6 +3,7 @@ import { spanOfEntry, stepFrame, toggleComparison, usualFrame } from "./actions.
 import { causeBadge } from "./causes.js";
 import { flawOf } from "./describe.js";
 import { button, card, factList, html, remark } from "./elements.js";
+import { framePicture } from "./images.js";
 import { momentLabel, timeLabel } from "./labels.js";
 import { threadsOfFrame } from "./layout.js";
 import { lacksDetail } from "./lists.js";
@@ -195,6 +196,7 @@ export async function framePanel() {
 	const verdict = card(title, ...verdictParts(frame));
 
 	verdict.children[1]?.after(tools);
+	tools.after(...(await framePicture(frame)));
 	verdict.querySelector("h3")?.append(" ", html("span", { class: "quiet" }, facts));
 	return [
 		verdict,

@@ -1,6 +1,7 @@
 #include "analysis/frames/verdicts/evidence.h"
 
 #include "analysis/frames/verdicts/busy_waits.h"
+#include "analysis/frames/verdicts/fiber_runs.h"
 #include "analysis/frames/verdicts/wineserver.h"
 #include "common/units.h"
 
@@ -78,7 +79,7 @@ static void add_part(struct set_evidence *set, const struct thread *thread, enum
 /* The row starts early, since the frame that waited may be over before the thread has stopped. */
 static void offer_work_end(struct evidence *evidence, const struct thread *thread, int64_t time)
 {
-	if (thread->leader)
+	if (thread->leader && !thread->fiber_name)
 		offer_row(evidence, &(struct frame_row){ time - WORK_END_SLACK, time, thread,
 							 .place = process_index(thread),
 							 .kind = ROW_WORK_END });
@@ -180,6 +181,16 @@ static void take_zone(struct sink *sink, const struct zone *zone)
 	}
 }
 
+static void take_fiber_run(struct sink *sink, const struct fiber_run *run)
+{
+	struct evidence *evidence = evidence_of(sink);
+
+	if (may_touch_case(evidence, run->start, run->end))
+		fiber_runs_store(&evidence->rows, run);
+	if (run->end - run->start >= SHORTEST_AWAITED)
+		offer_work_end(evidence, run->thread, run->end);
+}
+
 static void take_counter(struct sink *sink, const struct counter *counter)
 {
 	machine_rows_add(&evidence_of(sink)->machine, counter);
@@ -237,6 +248,7 @@ struct evidence *evidence_create(size_t sets, struct sites *sites, struct error 
 	if (!evidence)
 		return NULL;
 	evidence->sink = (struct sink){ .zone = take_zone,
+					.fiber_run = take_fiber_run,
 					.stretch = take_stretch,
 					.stall = take_stall,
 					.counter = take_counter,
