@@ -92,6 +92,16 @@ EXPORT void tracemark_ctx_end(uint64_t id)
 	TRACEMARK_END_CTX(id);
 }
 
+EXPORT void tracemark_fiber_enter(const char *name)
+{
+	TRACEMARK_FIBER_ENTER(name);
+}
+
+EXPORT void tracemark_fiber_leave(void)
+{
+	TRACEMARK_FIBER_LEAVE();
+}
+
 EXPORT void tracemark_frame(void)
 {
 	TRACEMARK_FRAME();

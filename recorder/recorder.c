@@ -38,7 +38,7 @@ struct recorder {
 	struct spool spool;		/* the pages go here, */
 	struct flight *flight;		/* or else here; the spool then only serves `recover` */
 	struct control_server *control; /* or NULL */
-	struct write_queue *queue;	/* before the spool, in batch mode; or NULL */
+	struct write_queue *queue;	/* before the spool; or NULL */
 	int sites_fd;			/* 0 until there are sites, and -1 after a failure */
 	int64_t next_checkpoint;
 	struct page_sink *sink;
@@ -158,13 +158,13 @@ static bool prepare_spool(struct recorder *recorder, struct error *error)
 			      error))
 		return false;
 	spool_add_ballast(spool);
-	recorder->sink = &spool->sink;
-	if (!recorder->batches)
-		return true;
 	recorder->queue = write_queue_create(&spool->sink, recorder->layout.page_size, error);
-	if (recorder->queue)
-		recorder->sink = write_queue_sink(recorder->queue);
-	return recorder->queue;
+	if (!recorder->queue)
+		return false;
+	recorder->sink = write_queue_sink(recorder->queue);
+	if (recorder->batches)
+		write_queue_engage(recorder->queue);
+	return true;
 }
 
 /* These three files serve only `recover`. If the disk is full, the pages will tell. */
@@ -397,6 +397,9 @@ static bool tend_spool(struct recorder *recorder, int64_t now, struct error *err
 {
 	const bool is_backed_up = recorder->queue && write_queue_is_full(recorder->queue);
 
+	/* A program may batch unasked, and then waits for us when its ring is full. */
+	if (recorder->queue && batcher_has_rings(recorder->batcher))
+		write_queue_engage(recorder->queue);
 	batcher_set_discarding(recorder->batcher, is_backed_up);
 	if (recorder->drain)
 		drain_set_paused(recorder->drain, is_backed_up);

@@ -57,6 +57,10 @@ static void put_cause(struct buffer *out, const struct ranked_cause *cause)
 		if (!is_digit(c) || !i || !is_digit(cause->culprit.data[i - 1]))
 			buffer_put_char(out, (char)(is_digit(c) ? 'N' : c));
 	}
+	if (cause->function.length && !text_find(cause->function, TEXT("+0x"))) {
+		buffer_put(out, TEXT(" in "));
+		buffer_put(out, cause->function);
+	}
 }
 
 void tallies_add_hitches(struct tallies *tallies, enum side side, const struct frames *frames,

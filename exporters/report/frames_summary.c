@@ -105,7 +105,7 @@ static void add_set(struct document *document, json_t *row, struct frame_summary
 	document_set(document, row, "metric", json_string(metric_name(summary->set)));
 	document_set(document, row, "frames", json_integer((json_int_t)summary->count));
 	document_set(document, row, "incomplete",
-		     json_integer((json_int_t)(summary->unjudged + summary->unfinished)));
+		     json_integer((json_int_t)summary->unjudged + (json_int_t)summary->unfinished));
 	document_set(document, row, "unjudged", json_integer((json_int_t)summary->unjudged));
 	document_set(document, row, "budget_ns", json_integer(summary->budget));
 	document_set(document, row, "budget_from",

@@ -237,6 +237,11 @@ bool batcher_is_filling(const struct batcher *batcher)
 	return false;
 }
 
+bool batcher_has_rings(const struct batcher *batcher)
+{
+	return batcher->rings.count;
+}
+
 void batcher_add_ring(struct batcher *batcher, pid_t pid, uint32_t own_tid, int fd)
 {
 	struct tracemark_ring *shared = shared_memory_map(fd, sizeof(*shared));

@@ -30,6 +30,7 @@ void batcher_keep_sites(struct batcher *batcher, void (*keep)(void *context, str
 void batcher_set_discarding(struct batcher *batcher, bool is_discarding);
 /* The table that all pages so far need, for PART_SITES. It only grows, to a few megabytes. */
 struct text batcher_sites(const struct batcher *batcher);
+bool batcher_has_rings(const struct batcher *batcher);
 /* Hands over the page that is partly filled. */
 void batcher_flush(struct batcher *batcher);
 

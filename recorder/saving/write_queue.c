@@ -26,6 +26,7 @@ struct write_queue {
 	pthread_t thread;
 	int pipe[2];
 	size_t pipe_size;
+	bool is_engaged;
 	struct error error; /* the thread's */
 
 	pthread_mutex_t lock;
@@ -103,30 +104,40 @@ static void add_job(struct write_queue *queue, struct job *job)
 static bool take_pages(struct page_sink *sink, uint32_t stream, int pipe, size_t size,
 		       struct error *error)
 {
-	struct job *job = create_job(size, error);
+	struct write_queue *queue = container_of(sink, struct write_queue, sink);
+	struct job *job;
 
-	if (!job)
+	if (!queue->is_engaged)
+		return queue->next_sink->take(queue->next_sink, stream, pipe, size, error);
+	if (!(job = create_job(size, error)))
 		return false;
 	if (read(pipe, job->bytes, size) != (ssize_t)size) {
 		free(job);
 		return error_set_errno(error, "cannot queue pages for the disk");
 	}
 	job->stream = stream;
-	add_job(container_of(sink, struct write_queue, sink), job);
+	add_job(queue, job);
 	return true;
 }
 
 void write_queue_add(struct write_queue *queue, void (*store)(void *context, struct text bytes),
 		     void *context, struct text bytes, struct error *error)
 {
-	struct job *job = create_job(bytes.length, error);
+	struct job *job = queue->is_engaged ? create_job(bytes.length, error) : NULL;
 
+	if (!queue->is_engaged)
+		store(context, bytes);
 	if (!job)
 		return;
 	job->store = store;
 	job->context = context;
 	memcpy(job->bytes, bytes.data, bytes.length);
 	add_job(queue, job);
+}
+
+void write_queue_engage(struct write_queue *queue)
+{
+	queue->is_engaged = true;
 }
 
 bool write_queue_is_full(const struct write_queue *queue)

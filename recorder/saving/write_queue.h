@@ -6,11 +6,14 @@
 
 struct write_queue;
 
-/* Passes pages on to `sink`, which only the thread may use until the queue is finished. */
+/* Passes pages on to `sink`, which only the queue may use until it is finished. */
 struct write_queue *write_queue_create(struct page_sink *sink, uint32_t page_size,
 				       struct error *error);
 /* Waits until all is written, and frees the queue. Accepts NULL. */
 void write_queue_finish(struct write_queue *queue, struct error *error);
+
+/* Until this call the caller's thread writes, which spares a copy and loses nothing to a kill. */
+void write_queue_engage(struct write_queue *queue);
 
 struct page_sink *write_queue_sink(struct write_queue *queue);
 /* Has the thread call `store` with a copy of the bytes, after all that came before. */

@@ -6,6 +6,9 @@
 #include "format/stack_tables.h"
 
 #define PRIVATE_OPTION 0x746d
+#define APPEND(rows, ...)                                                                       \
+	(array_extend(&(rows), &error) ? (void)((rows).items[(rows).count - 1] = (__VA_ARGS__)) \
+				       : abort())
 
 enum {
 	CPU_SAMPLE,
@@ -29,8 +32,8 @@ struct datgen *stage_open_with_parts(void)
 	buffer_init(&option, &error);
 	private_option_begin(&option);
 	stack_tables_init(&tables, &error);
-	*array_push(&tables.events, &error) = (struct stack_event){ string("cpu-clock"), UNIT_NS };
-	*array_push(&tables.events, &error) = (struct stack_event){ string("wait"), UNIT_WAIT_NS };
+	APPEND(tables.events, (struct stack_event){ string("cpu-clock"), UNIT_NS });
+	APPEND(tables.events, (struct stack_event){ string("wait"), UNIT_WAIT_NS });
 	return gen;
 }
 
@@ -64,13 +67,13 @@ static uint32_t add_location(char *call)
 		location.address_low = (uint32_t)strtoul(function, NULL, 16) + offset;
 	} else {
 		location.frame_count = 1;
-		*array_push(&tables.frames, &error) =
-			(struct stack_frame){ string(function), has_line ? string("src/game.c") : 0,
-					      has_line ? (uint32_t)strtoul(line + 1, NULL, 10)
-						       : 0 };
+		APPEND(tables.frames,
+		       (struct stack_frame){ string(function), has_line ? string("src/game.c") : 0,
+					     has_line ? (uint32_t)strtoul(line + 1, NULL, 10)
+						      : 0 });
 	}
-	*array_push(&tables.locations, &error) = location;
-	*array_push(&tables.offsets, &error) = offset;
+	APPEND(tables.locations, location);
+	APPEND(tables.offsets, offset);
 	return (uint32_t)tables.locations.count - 1;
 }
 
@@ -81,7 +84,7 @@ static uint32_t add_stack(const char *stack)
 	for (char *rest = format("%s", stack); rest; caller = (uint32_t)tables.nodes.count) {
 		const uint32_t location = add_location(strsep(&rest, ";"));
 
-		*array_push(&tables.nodes, &error) = (struct stack_node){ caller, location };
+		APPEND(tables.nodes, (struct stack_node){ caller, location });
 	}
 	return caller;
 }

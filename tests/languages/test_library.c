@@ -89,7 +89,8 @@ TEST_LOOP_IF(every_other_call_does_as_its_macro, 2, needs_python)
 		  MARKER_MODE(_i));
 	assert_rows("zones", "name file line complete",
 		    "same|first.py|7|1\nsame|second.py|7|1\nsame|first.py|7|1\n%s nowhere|||1\n"
-		    "outer %d|tasks.py|3|1\n(null)|||1\n");
+		    "outer %d|tasks.py|3|1\n(null)|||1\nresumed|||1\n");
+	assert_contains(rows_of(TRACE, "zones", "name fiber"), "resumed|coroutine\n");
 	assert_contains(rows_of(TRACE, "zones", "thread text value color"),
 			"script %s|50%n|-1099511627776|#123456\n");
 	assert_contains(rows_of(TRACE, "messages", "text"), "(null)\n");

@@ -121,3 +121,24 @@ TEST_IF(a_frozen_disk_costs_no_batched_marker, needs_a_disk_to_freeze)
 	output_of("unshare --mount sh script");
 	ck_assert_str_eq(zone_counts(), "400000 worker 1\n");
 }
+
+/* Its sandbox makes the program batch, though the recording is of text markers. */
+TEST_IF(nor_does_it_for_a_program_that_batches_unasked, needs_a_disk_to_freeze)
+{
+	const char command[] =
+		"mkfifo in; " CONFINE " mild " BATCHED
+		" obey <in >out & exec 3>in; echo first >&3\n" UNTIL(
+			"grep -qas first disk/trace.dat.spool-*/batches0") "\n"
+									   "fsfreeze -f disk; " CONFINE
+									   " mild " BATCHED
+									   " flood 400000 1; fsfreeze -u disk\n"
+									   "exec 3>&-; wait\n";
+	const char script[] = "set -e; truncate -s 128M image; mkfs.ext4 -q image; mkdir disk\n"
+			      "mount -o loop image disk; mountpoint -q disk\n" RECORD
+			      " -b 4096 -o disk/trace.dat -- sh command; cp disk/trace.dat .\n";
+
+	write_file("command", command, strlen(command));
+	write_file("script", script, strlen(script));
+	output_of("unshare --mount sh script");
+	assert_contains(zone_counts(), "400000 worker 1\n");
+}

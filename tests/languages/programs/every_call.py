@@ -24,6 +24,11 @@ tm.tracemark_ctx_begin(ctypes.c_uint64(1 << 40), None, None, 0)
 tm.tracemark_ctx_end(ctypes.c_uint64(1))
 tm.tracemark_ctx_end(ctypes.c_uint64(1 << 40))
 
+tm.tracemark_fiber_enter(b"coroutine")
+tm.tracemark_zone_begin(b"resumed", None, 0)
+tm.tracemark_zone_end()
+tm.tracemark_fiber_leave()
+
 tm.tracemark_frame_named(b"audio")
 tm.tracemark_frame_named(b"audio")
 tm.tracemark_frame_begin(b"load")
