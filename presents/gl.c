@@ -112,7 +112,7 @@ static bool is_suffix(const char *rest)
 	return false;
 }
 
-static struct hook *hook_named(const char *name)
+struct hook *gl_hook_named(const char *name)
 {
 	if (!name || (!after(name, "gl") && !after(name, "egl")))
 		return NULL;
@@ -125,7 +125,7 @@ static struct hook *hook_named(const char *name)
 	return NULL;
 }
 
-static bool is_ours(const void *address)
+bool gl_is_ours(const void *address)
 {
 	Dl_info ours, other;
 
@@ -147,7 +147,7 @@ static void *wrap(struct hook *hook, void *target)
 	for (size_t slot = 0; target && slot < SLOTS; slot++)
 		if (LOAD(hook->targets[slot]) == target)
 			return hook->wrappers[slot];
-	if (!target || is_ours(target))
+	if (!target || gl_is_ours(target))
 		return target;
 	keep_loaded(target);
 	for (size_t slot = 0; slot < SLOTS; slot++) {
@@ -163,8 +163,9 @@ static void *wrap(struct hook *hook, void *target)
 
 static void *wrap_by_name(const char *name, void *target)
 {
-	struct hook *hook = hook_named(name);
+	struct hook *hook = gl_hook_named(name);
 
+	gl_rebind_variables();
 	return hook ? wrap(hook, target) : target;
 }
 
@@ -208,11 +209,11 @@ static void *find_in_loaded(const char *library, const char *name)
 		return NULL;
 	found = libc_dlsym()(handle, name);
 	dlclose(handle);
-	return found && !is_ours(found) ? found : NULL;
+	return found && !gl_is_ours(found) ? found : NULL;
 }
 
-/* What the name would mean to the caller without us. A plugin's libraries are not "next". */
-static void *find_hidden(const char *name, const void *caller)
+/* A plugin's libraries are not "next". */
+void *gl_find_hidden(const char *name, const void *caller)
 {
 	void *found = find_next(name);
 	Dl_info module;
@@ -236,7 +237,7 @@ void *gl_find_in_libraries(const char *name)
 
 void *gl_find_behind_symbol(struct hook *hook, const void *caller)
 {
-	void *found = find_hidden(hook->name, caller);
+	void *found = gl_find_hidden(hook->name, caller);
 
 	dlerror();
 	/* A plugin that jumped here has left no return address of its own. */
@@ -259,7 +260,7 @@ static __attribute__((noinline)) void *look_up(struct hook *hook, void *handle, 
 	void *found = next_dlsym()(handle, name);
 
 	/* Our symbols must not make a program believe that it has GL. */
-	if (found && is_ours(found) && !find_hidden(name, caller) &&
+	if (found && gl_is_ours(found) && !gl_find_hidden(name, caller) &&
 	    libc_dlsym()(RTLD_DEFAULT, name) == found)
 		return fail_to_find(name);
 	found = wrap(hook, found);
@@ -277,8 +278,11 @@ static __attribute__((noinline)) void *look_up(struct hook *hook, void *handle, 
 /* glibc tells who is asking by the return address, so all other lookups must leave by a jump. */
 EXPORTED void *dlsym(void *restrict handle, const char *restrict name)
 {
-	struct hook *hook = handle == RTLD_NEXT ? NULL : hook_named(name);
+	struct hook *hook = handle == RTLD_NEXT ? NULL : gl_hook_named(name);
 
+	/* A sanitizer uses those two before it can serve the calls that this makes. */
+	if (hook || (handle != RTLD_NEXT && handle != RTLD_DEFAULT))
+		gl_rebind_variables();
 	if (hook)
 		return look_up(hook, handle, name, __builtin_return_address(0));
 	TAIL_CALL return next_dlsym()(handle, name);

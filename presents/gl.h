@@ -22,6 +22,14 @@ struct hook {
 /* From gl_calls.c; it ends with a NULL. */
 extern struct hook *const gl_call_hooks[];
 
+/* NULL unless we stand in for that name. */
+struct hook *gl_hook_named(const char *name);
+bool gl_is_ours(const void *address);
+/* What the name would mean without us, to the module that `caller` is in; or NULL. */
+void *gl_find_hidden(const char *name, const void *caller);
+/* In gl_variables.c. It is quick unless a module has been loaded since its last call. */
+void gl_rebind_variables(void);
+
 /* Sets the hook's `behind_symbol`, and returns it. */
 void *gl_find_behind_symbol(struct hook *hook, const void *caller);
 /* The function itself, from whichever of GL's libraries are loaded; or NULL. */

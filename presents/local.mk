@@ -1,7 +1,12 @@
 # The libraries behind `record --presents` and `--graphics`, laid out in lib/tracemark as they will
 # be installed. They run inside other programs, so they take neither CFLAGS nor sanitizers.
 
-PRESENTS_CODE = presents/gl.c presents/layer_path.c presents/mark.c presents/vulkan.c
+PRESENTS_CODE = \
+	presents/gl.c \
+	presents/gl_variables.c \
+	presents/layer_path.c \
+	presents/mark.c \
+	presents/vulkan.c
 GRAPHICS_CODE = \
 	$(PRESENTS_CODE) \
 	presents/gl_calls.c \

@@ -5,6 +5,7 @@ EXTRA_DIST += \
 	tests/presents/programs/fake_gl.c \
 	tests/presents/programs/flatpak \
 	tests/presents/programs/gl_game.c \
+	tests/presents/programs/gl_variables.c \
 	tests/presents/programs/limit.c \
 	tests/presents/programs/odd_driver.c \
 	tests/presents/programs/odd_driver.json \

@@ -41,6 +41,19 @@ static const char *needs_mesa(void)
 	return needs_recording();
 }
 
+TEST_LOOP(a_library_may_keep_gl_in_variables_of_the_functions_names, 2)
+{
+	output_of("cc() { gcc -O2 -fPIC \"$@\" -ldl; }; p='" PROGRAMS "'; "
+		  "cc -D_GNU_SOURCE -shared -Wl,-Bsymbolic -o gl.so \"$p/fake_gl.c\" && "
+		  "cc -shared -DLIBRARY -Wl,-z,relro -o variables.so \"$p/gl_variables.c\" && "
+		  "cc -o loads \"$p/gl_variables.c\" && "
+		  "cc -o links \"$p/gl_variables.c\" -Wl,--no-as-needed ./variables.so");
+	output_of("export LD_PRELOAD='" LIBRARIES "/native/libtracemark-%s.so'; "
+		  "./loads ./variables.so && ./links ./variables.so",
+		  _i ? "graphics" : "presents");
+}
+END_TEST
+
 TEST_IF(every_way_to_gl_is_marked_once, needs_recording)
 {
 	build_player("");
