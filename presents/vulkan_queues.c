@@ -347,12 +347,12 @@ void graphics_collect(VkQueue queue)
 DEFINE_IDLE_HOOK(vkQueueWaitIdle, VkQueue)
 DEFINE_IDLE_HOOK(vkDeviceWaitIdle, VkDevice)
 
-/* The program has waited for its own work, but not for a fence of ours that came after it. */
+/* The program has waited for its own work, but perhaps not for our copies and fence after it. */
 void device_finish_queues(struct device *device)
 {
 	for (struct queue *queue; (queue = device->queues); free(queue)) {
 		device->queues = queue->older;
-		if (queue->timer.fenced)
+		if (queue->timer.oldest)
 			NEXT(device, vkQueueWaitIdle)(queue->handle);
 		if (queue->edges.count && !queue->edges.items[0].begins) {
 			timer_collect(&queue->timer);

@@ -303,6 +303,12 @@ void timer_fence_submitted(struct timer *timer)
 
 /* ---- Reading them ---- */
 
+/* A GPU may write a timestamp in two halves, and a 32-bit program reads it so. */
+static bool is_written(uint64_t ticks)
+{
+	return (uint32_t)ticks != (uint32_t)UNWRITTEN && ticks >> 32 != UNWRITTEN >> 32;
+}
+
 /* Returns false until all of the slot's timestamps are there. */
 static bool read_batch(const struct device *device, const struct slot *slot,
 		       uint64_t ticks[static BATCH_TICKS])
@@ -313,7 +319,7 @@ static bool read_batch(const struct device *device, const struct slot *slot,
 			       BATCH_TICKS * sizeof(*ticks), ticks, sizeof(*ticks),
 			       VK_QUERY_RESULT_64_BIT) == VK_SUCCESS;
 	for (uint32_t i = slot->tick_count; i-- > 0;)
-		if (((const volatile uint64_t *)slot->ticks)[i] == UNWRITTEN)
+		if (!is_written(((const volatile uint64_t *)slot->ticks)[i]))
 			return false;
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	ticks[0] = slot->ticks[0];
