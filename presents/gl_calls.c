@@ -42,6 +42,35 @@ typedef uintptr_t word;
 	 word l)
 #define WORDS_12_ARGUMENTS (a, b, c, d, e, f, g, h, i, j, k, l)
 
+/*
+ * Drivers compile at the first draw with a program, so a slow one says so in its zone's name. Any
+ * other may have waited, or had more to draw. Programs that share a flag pass for old ones.
+ */
+#define NEW_PROGRAM " (new program)"
+
+static bool is_undrawn[UINT16_MAX + 1]; /* by the program's number; atomic */
+static __thread __attribute__((tls_model("initial-exec"))) uint16_t current_program;
+
+static void renew_program(word program)
+{
+	STORE(is_undrawn[(uint16_t)program], true);
+}
+
+/* Returns whether it is new. */
+static bool use_program(word program)
+{
+	current_program = (uint16_t)program;
+	return LOAD(is_undrawn[current_program]);
+}
+
+static inline bool is_first_draw(void)
+{
+	if (__builtin_expect(!LOAD(is_undrawn[current_program]), 1))
+		return false;
+	STORE(is_undrawn[current_program], false);
+	return true;
+}
+
 #define ALWAYS(name, call) \
 	MARK_CALL(name);   \
 	return call
@@ -60,16 +89,23 @@ typedef uintptr_t word;
 #define IF_PART_LARGE(name, call) ALWAYS_IF(c >= LARGE_UPLOAD, name, call)
 /* Without a timeout, it only polls. */
 #define WAIT(name, call) ALWAYS_IF(c, name, call)
-#define DRAW(name, call)                           \
+#define RENDER(name, call)                         \
 	if (__builtin_expect(gl_job_may_begin, 0)) \
 		gl_timing_begin_job();             \
 	IF_SLOW(name, call)
+#define DRAW(name, call) RENDER(is_first_draw() ? name NEW_PROGRAM : (name), call)
+#define USE_PROGRAM(name, call) IF_SLOW(use_program(a) ? name NEW_PROGRAM : (name), call)
+#define LINK(name, call)  \
+	renew_program(a); \
+	ALWAYS(name, call)
 #define AFTER(action, call) \
 	action;             \
 	return call
 /* NOLINTBEGIN(performance-no-int-to-ptr) */
 #define PUSH_LABEL(name, call) AFTER(gl_timing_push_label((const char *)d, (int32_t)c), call)
 #define POP_LABEL(name, call) AFTER(gl_timing_pop_label(), call)
+#define NEW_LIST(name, call) AFTER(gl_timing_note_list(true), call)
+#define END_LIST(name, call) AFTER(gl_timing_note_list(false), call)
 #define SWITCH(name, call) AFTER(gl_job_may_begin = true, call)
 #define DESTROY(name, call) AFTER(gl_timing_forget_context(NULL, (const void *)b), call)
 #define TERMINATE(name, call) AFTER(gl_timing_forget_context((const void *)a, NULL), call)
@@ -77,8 +113,8 @@ typedef uintptr_t word;
 /* A name also stands for its twins from extensions, such as glPushDebugGroupKHR. */
 #define FOR_EACH_CALL(X)                                                      \
 	X(glCompileShader, word, WORDS_1, ALWAYS)                             \
-	X(glLinkProgram, word, WORDS_1, ALWAYS)                               \
-	X(glProgramBinary, word, WORDS_4, ALWAYS)                             \
+	X(glLinkProgram, word, WORDS_1, LINK)                                 \
+	X(glProgramBinary, word, WORDS_4, LINK)                               \
 	X(glShaderBinary, word, WORDS_5, ALWAYS)                              \
 	X(glSpecializeShader, word, WORDS_5, ALWAYS)                          \
 	X(glCreateShaderProgramv, word, WORDS_3, ALWAYS)                      \
@@ -118,7 +154,7 @@ typedef uintptr_t word;
 	X(glNamedBufferSubData, word, WORDS_4, IF_PART_LARGE)                 \
 	X(glClientWaitSync, word, WORDS_4, WAIT)                              \
 	X(glFlush, word, WORDS_1, IF_SLOW)                                    \
-	X(glUseProgram, word, WORDS_1, IF_SLOW)                               \
+	X(glUseProgram, word, WORDS_1, USE_PROGRAM)                           \
 	X(glGetProgramiv, word, WORDS_3, IF_SLOW)                             \
 	X(glGetShaderiv, word, WORDS_3, IF_SLOW)                              \
 	X(glMapBuffer, word, WORDS_2, IF_SLOW)                                \
@@ -131,11 +167,11 @@ typedef uintptr_t word;
 	X(glGetQueryObjectui64v, word, WORDS_3, IF_SLOW)                      \
 	X(glEnd, word, WORDS_1, IF_SLOW)                                      \
 	X(eglClientWaitSync, word, WORDS_6, IF_SLOW)                          \
-	X(glClear, word, WORDS_1, DRAW)                                       \
-	X(glClearBufferfv, word, WORDS_3, DRAW)                               \
-	X(glBlitFramebuffer, word, WORDS_10, DRAW)                            \
-	X(glBegin, word, WORDS_1, DRAW)                                       \
-	X(glCallList, word, WORDS_1, DRAW)                                    \
+	X(glClear, word, WORDS_1, RENDER)                                     \
+	X(glClearBufferfv, word, WORDS_3, RENDER)                             \
+	X(glBlitFramebuffer, word, WORDS_10, RENDER)                          \
+	X(glBegin, word, WORDS_1, RENDER)                                     \
+	X(glCallList, word, WORDS_1, RENDER)                                  \
 	X(glDispatchCompute, word, WORDS_3, DRAW)                             \
 	X(glDispatchComputeIndirect, word, WORDS_1, DRAW)                     \
 	X(glDrawArrays, word, WORDS_3, DRAW)                                  \
@@ -157,6 +193,8 @@ typedef uintptr_t word;
 	X(glMultiDrawElementsIndirect, word, WORDS_5, DRAW)                   \
 	X(glPushDebugGroup, word, WORDS_4, PUSH_LABEL)                        \
 	X(glPopDebugGroup, word, WORDS_1, POP_LABEL)                          \
+	X(glNewList, word, WORDS_2, NEW_LIST)                                 \
+	X(glEndList, word, WORDS_1, END_LIST)                                 \
 	X(glXMakeCurrent, word, WORDS_3, SWITCH)                              \
 	X(glXMakeContextCurrent, word, WORDS_4, SWITCH)                       \
 	X(eglMakeCurrent, word, WORDS_4, SWITCH)                              \

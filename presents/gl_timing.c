@@ -70,6 +70,7 @@ struct context {
 	void (*flush)(void);
 
 	bool is_in_job;
+	bool is_in_list;	 /* a query would become part of it */
 	uint32_t depth, skipped; /* open labels with a timestamp, and those within that have none */
 	uint32_t written, read;
 	struct stamp *stamps; /* a ring */
@@ -133,7 +134,7 @@ static const char *find_timer(struct context *context, const char *version_text)
 	const char *suffix = is_es ? "EXT" : "";
 	void (*get_query)(uint32_t, uint32_t, int32_t *) =
 		find_function(context, "glGetQueryiv", suffix);
-	int32_t bits = 0;
+	int32_t bits = 0, list = 0;
 
 	if (is_es && !has_extension(context, version, "GL_EXT_disjoint_timer_query"))
 		return "its driver lacks GL_EXT_disjoint_timer_query";
@@ -155,6 +156,9 @@ static const char *find_timer(struct context *context, const char *version_text)
 	context->track.bits = (uint32_t)bits;
 	context->track.period = 1;
 	context->has_lists = !is_es && has_display_lists(context, version);
+	if (context->has_lists)
+		context->get_integer(GL_LIST_INDEX, &list);
+	context->is_in_list = list;
 	context->has_query_buffers =
 		!is_es &&
 		(version >= 44 || has_extension(context, version, "GL_ARB_query_buffer_object"));
@@ -254,14 +258,13 @@ static bool has_room(const struct context *context)
 	return context->written - context->read + context->depth + 3 <= MOST_STAMPS;
 }
 
-/* A query would become part of the list. */
-static bool is_compiling_list(const struct context *context)
+/* Asking GL for this at each label would wait for the thread of a driver that has one. */
+void gl_timing_note_list(bool is_open)
 {
-	int32_t list = 0;
+	struct context *context = current_context();
 
-	if (context->has_lists)
-		context->get_integer(GL_LIST_INDEX, &list);
-	return list;
+	if (context)
+		context->is_in_list = is_open && context->has_lists;
 }
 
 static struct stamp *write_stamp(struct context *context, enum stamp_kind kind)
@@ -286,7 +289,7 @@ void gl_timing_begin_job(void)
 	if (!context || !context->times_frames || context->is_in_job || !has_room(context) ||
 	    !mark_is_active())
 		return;
-	gl_job_may_begin = is_compiling_list(context);
+	gl_job_may_begin = context->is_in_list;
 	if (gl_job_may_begin)
 		return;
 	context->is_in_job = true;
@@ -296,7 +299,7 @@ void gl_timing_begin_job(void)
 
 static void end_job(struct context *context)
 {
-	if (context && context->is_in_job && !is_compiling_list(context)) {
+	if (context && context->is_in_job && !context->is_in_list) {
 		context->is_in_job = false;
 		write_stamp(context, JOB_ENDS);
 	}
@@ -317,7 +320,7 @@ void gl_timing_push_label(const char *name, int32_t length)
 	if (gl_job_may_begin)
 		gl_timing_begin_job();
 	if (context->skipped || !name || !has_room(context) || !mark_is_active() ||
-	    is_compiling_list(context)) {
+	    context->is_in_list) {
 		context->skipped++;
 		return;
 	}
@@ -332,7 +335,7 @@ void gl_timing_pop_label(void)
 
 	if (context && context->skipped) {
 		context->skipped--;
-	} else if (context && context->depth && !is_compiling_list(context)) {
+	} else if (context && context->depth && !context->is_in_list) {
 		context->depth--;
 		write_stamp(context, LABEL_ENDS);
 	}

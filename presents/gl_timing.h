@@ -18,6 +18,9 @@ void gl_timing_end_job(void);
 void gl_timing_before_swap(const char *call);
 void gl_timing_after_swap(void);
 
+/* At the start and the end of a display list. */
+void gl_timing_note_list(bool is_open);
+
 /* A negative length means that the name ends with a NUL. */
 void gl_timing_push_label(const char *name, int32_t length);
 void gl_timing_pop_label(void);

@@ -128,9 +128,24 @@ TEST_LOOP_IF(gl_hitches_get_their_verdicts_without_samples, 2, needs_real_time)
 					MARKER_MODE(_i), _i ? "gles" : "gl"));
 	ck_assert_str_eq(verdict_of("10", "cause activity"), "cpu|shader-compile\n");
 	ck_assert_str_eq(verdict_of("15", "cause culprit activity"), "cpu|glTexImage2D|upload\n");
+	ck_assert_str_eq(verdict_of("25", "cause culprit activity"), "cpu|glDrawArrays|\n");
 	assert_long_pass_is_named();
 	ck_assert_uint_eq(count_named("zones", "glLinkProgram"), 2);
+	ck_assert_uint_eq(count_named("gpu_zones", "listed"), 0);
 	ck_assert_uint_eq(count_named("zones", "glFinish"), 31);
+}
+END_TEST
+
+TEST_IF(a_shared_recording_keeps_the_balance_and_the_passes, needs_drivers)
+{
+	build_game("gl");
+	output_of(ON_MESA RECORD " --graphics -- ./gl_game gl hitches && "
+				 "tracemark share trace.dat -o shared.dat");
+	assert_frames_have_gpu_time(30);
+	ck_assert_str_eq(columns_of(export_table("shared.dat", "frames"), "gpu_busy_ns bound"),
+			 columns_of(table_of("frames"), "gpu_busy_ns bound"));
+	ck_assert_str_eq(columns_of(export_table("shared.dat --sort", "gpu_zones"), "name dur_ns"),
+			 columns_of(table_of("gpu_zones"), "name dur_ns"));
 }
 END_TEST
 

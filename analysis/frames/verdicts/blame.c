@@ -215,10 +215,10 @@ static enum work_kind work_of(const struct finding *finding)
 		work = finding->hot.work;
 	if (!work && thread && thread != reason->chain[0])
 		work = work_among(name_traits(NAME_OF_THREAD, thread->name));
-	/* Drivers compile at a draw. Without a stack, that is the reason for one that is seldom
-	 * slow. */
+	/* Drivers compile at a program's first use. Without a stack, that is the reason for one
+	 * that is seldom slow. */
 	if (!work && finding->cause == CAUSE_CPU && reason->zone &&
-	    reason->zone->traits & IS_DRAW && !finding->hot.function &&
+	    reason->zone->traits & MAY_COMPILE && !finding->hot.function &&
 	    finding->usual < finding->time / 10)
 		work = WORK_SHADER_COMPILE;
 	return work ? work : finding->hot.work;

@@ -33,7 +33,7 @@ static const struct {
 	{ ALLOCATION, ZONE, "vkAllocateMemory|vkFreeMemory|vkMapMemory*" },
 	{ IS_GPU_WAIT, ZONE, "vkWaitForFences|vkWaitSemaphores*|vkQueueWaitIdle|vkDeviceWaitIdle|glFinish|glClientWaitSync*|eglClientWaitSync*|glRead*Pixels|glGetQueryObject*|vkGetQueryPoolResults|glGet*BufferSubData|glGetTex*Image" },
 	{ IS_DISPLAY_WAIT, ZONE, "vkQueuePresentKHR|vkAcquireNextImage*|vkWaitForPresent*|glXSwapBuffers*|eglSwapBuffers*|DXGI Present|D3D9 Present" },
-	{ IS_DRAW, ZONE, "glDraw*|glMultiDraw*|glDispatchCompute*|glUseProgram|glGetProgramiv|glGetShaderiv" },
+	{ MAY_COMPILE, ZONE, "gl* (new program)|glGetProgramiv|glGetShaderiv" },
 	/* Mesa, LLVM, NVIDIA, DXVK and vkd3d */
 	{ SHADERS, FUNCTION, "nir_*|spirv_to_nir|_mesa_glsl_*|st_link_*|link_shaders|aco::*|aco_compile*|brw_compile_*|gallivm_compile_*|gallivm_jit_*|ir3_compile_*|ac_compile_*|glslang::*" },
 	{ SHADERS, THREAD, "*:sh[0-9]*|*:shlo[0-9]*|*:shader*|dxvk-shader*|vkd3d-disk*" },

@@ -17,7 +17,7 @@ enum name_kind {
 #define IS_GPU_WAIT (IS_BUSY_WAIT << 1)
 #define IS_ENTRY_POINT (IS_BUSY_WAIT << 2)  /* it starts every program or thread */
 #define IS_DISPLAY_WAIT (IS_BUSY_WAIT << 3) /* a present, or a wait for an image */
-#define IS_DRAW (IS_BUSY_WAIT << 4)	    /* or another call at which a GL driver may compile */
+#define MAY_COMPILE (IS_BUSY_WAIT << 4)	    /* a call in which a GL driver often does */
 
 /* `name` may be NULL. */
 uint32_t name_traits(enum name_kind kind, const struct name *name);

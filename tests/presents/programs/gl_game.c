@@ -13,6 +13,7 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : exit(__LINE__ % 200 + 10))
 #define SIDE 128
+#define GL_COMPILE 0x1300
 #define GL_TIMESTAMP 0x8e28
 #define TEXTURE_SIDE 4096
 
@@ -88,7 +89,27 @@ static void upload(const float *texels)
 			     GL_FLOAT, texels);
 }
 
-/* Frame 10 compiles, 15 uploads, and 20 has a long pass. It prints its own GPU times. */
+/* llvmpipe runs the vertex shader within the call. */
+static void draw_much(void)
+{
+	glEnable(GL_RASTERIZER_DISCARD);
+	glDrawArrays(GL_TRIANGLES, 0, 3 * 10000000);
+	glDisable(GL_RASTERIZER_DISCARD);
+}
+
+/* A timestamp in a display list would never be written, and asking for it would be an error. */
+static void compile_list(GLuint program)
+{
+	void (*begin)(GLuint, GLenum) = (void *)eglGetProcAddress("glNewList");
+	void (*end)(void) = eglGetProcAddress("glEndList");
+
+	begin(1, GL_COMPILE);
+	pass(program, "listed", 0);
+	end();
+}
+
+/* Frame 10 compiles, 15 uploads, 20 has a long pass, and 25 a long draw. It prints its GPU times.
+ */
 static void play_hitches(void)
 {
 	void (*stamp)(GLuint, GLenum) =
@@ -103,10 +124,14 @@ static void play_hitches(void)
 	for (int frame = -1; frame < 30; frame++) {
 		uint64_t ticks[2];
 
+		if (frame == 5 && !is_es)
+			compile_list(program);
 		if (frame == 10)
 			pass(make_program(12), "water", 0);
 		if (frame == 15)
 			upload(texels);
+		if (frame == 25)
+			draw_much();
 		stamp(queries[0], GL_TIMESTAMP);
 		glFlush();
 		pass(program, "shadows", frame == 20 ? 1500 : 10);
