@@ -8,8 +8,6 @@
 /* This many samples in a row that do not spin end a spin. */
 #define SAMPLES_THAT_END 3
 #define SHORTEST_WAIT NS_PER_MS
-/* How far apart it may be that one thread says it is done, and that it stops working. */
-#define SLACK (500 * NS_PER_US)
 
 /* What looks like a wait. The thread noticed its end in the last `notice` of it. */
 struct candidate {
@@ -51,6 +49,16 @@ static bool find_polling(struct frame_index *index, uint32_t thread, struct peri
 	return polls >= FEWEST_POLLS;
 }
 
+/* A job system's wait may run jobs, so only the program's innermost function counts. */
+static bool is_spinning(const struct call_node *stack)
+{
+	if (stack->traits & IS_BUSY_WAIT)
+		return true;
+	while (stack && !stack->is_programs)
+		stack = stack->caller;
+	return stack && stack->function->traits & IS_WAIT_LOOP;
+}
+
 static bool find_spinning(struct frame_index *index, uint32_t thread, struct period period,
 			  struct candidate *found)
 {
@@ -59,7 +67,7 @@ static bool find_spinning(struct frame_index *index, uint32_t thread, struct per
 
 	for (const struct frame_row *row = rows.at; row != rows.end && row->start < period.to;
 	     row++) {
-		if (row->stack->traits & IS_BUSY_WAIT) {
+		if (is_spinning(row->stack)) {
 			if (!spins++)
 				found->period.from = row->start;
 			found->period.to = row->start;
@@ -87,7 +95,7 @@ static bool find_waiting_zone(struct frame_index *index, uint32_t thread, struct
 	for (const struct frame_row *row = rows.at; row != rows.end && row->start < period.to;
 	     row++) {
 		if (row->zone->traits & IS_BUSY_WAIT && row->end - row->start >= SHORTEST_WAIT) {
-			*found = (struct candidate){ { row->start, row->end }, SLACK };
+			*found = (struct candidate){ { row->start, row->end }, WORK_END_SLACK };
 			return true;
 		}
 	}
@@ -130,10 +138,10 @@ static bool find_awaited(struct frame_index *index, const struct thread *thread,
 {
 	const struct period period = candidate->period;
 	struct frame_rows ends = frame_index_after(index, ROW_WORK_END, process_index(thread),
-						   period.to - candidate->notice - SLACK);
+						   period.to - candidate->notice - WORK_END_SLACK);
 
 	wait->awaited = NULL;
-	for (; ends.at != ends.end && ends.at->end <= period.to + SLACK; ends.at++) {
+	for (; ends.at != ends.end && ends.at->end <= period.to + WORK_END_SLACK; ends.at++) {
 		const struct period worked = { period.from, MIN(ends.at->end, period.to) };
 
 		if (ends.at->thread != thread && worked.to - worked.from >= SHORTEST_WAIT &&
