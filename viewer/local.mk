@@ -61,6 +61,7 @@ PAGE_FILES = \
 	viewer/page/ranking.js \
 	viewer/page/report.js \
 	viewer/page/layout.js \
+	viewer/page/images.js \
 	viewer/page/verdict.js \
 	viewer/page/panels.js \
 	viewer/page/paint.js \

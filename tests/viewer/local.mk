@@ -11,6 +11,7 @@ tests_viewer_programs_made_up_game_SHORTNAME = p
 EXTRA_DIST += \
 	tests/viewer/browser.js \
 	tests/viewer/drive.js \
+	tests/viewer/images.js \
 	tests/viewer/measure.js \
 	tests/viewer/screenshot.js \
 	tests/viewer/tasks.js \

@@ -44,6 +44,16 @@ TEST_IF(a_recording_shows_its_samples_locks_plots_and_source, needs_browser)
 }
 END_TEST
 
+TEST_IF(a_frame_shows_its_image_and_a_fiber_has_a_track, needs_browser)
+{
+	output_of(
+		"cc -D_GNU_SOURCE -I" SOURCE_DIR "/libmarker " SOURCE_DIR
+		"/tests/interface/fibers.c "
+		"-pthread && tracemark record --markers batch --no-top-markers --no-default-events -- ./a.out");
+	output_of("node '" SOURCE_DIR "/tests/viewer/images.js' " TRACE);
+}
+END_TEST
+
 TEST_IF(firefox_does_the_main_things, needs_firefox)
 {
 	output_of(MADE_UP_GAME " 400 " TRACE);

@@ -23,6 +23,7 @@ enum lane_kind {
 	LANE_LOCKS,    /* waits and holds. other: who held it; place: FILE:LINE */
 	LANE_SAMPLES,  /* a lane for each event. name: the function; place: a call; value: weight */
 	LANE_MESSAGES, /* text: the message */
+	LANE_IMAGES,   /* of a process's frames. value: how many frames ago */
 	LANE_STAYS,    /* on a CPU. other: the thread */
 	LANE_JOBS,     /* other: the owner; value: when it was submitted */
 	LANE_GPU_ZONES, /* as zones; other: who reported it */
