@@ -204,9 +204,11 @@ static void read_cold(size_t size, off_t offset)
 	require(pread(file, pages, size, offset) > 0, "cannot read the file");
 }
 
+/* One page, or on a fast disk the copying would take longer than the wait. */
 static void write_through(size_t size, off_t offset)
 {
-	require(pwrite(file, pages, size, offset) > 0 && fsync(file) == 0, "cannot write the file");
+	(void)size;
+	require(pwrite(file, pages, PAGE, offset) > 0 && fsync(file) == 0, "cannot write the file");
 }
 
 static struct truth plant_cold_read(int64_t length)

@@ -79,9 +79,9 @@ static void read_command(struct catalog *catalog, struct cursor part)
 
 static struct process_fate read_fate(struct cursor *part)
 {
-	struct process_fate fate;
+	const uint64_t time = cursor_u64(part);
+	struct process_fate fate = { .time = (int64_t)MIN(time, (uint64_t)TIME_LIMIT - 1) };
 
-	fate.time = (int64_t)MIN(cursor_u64(part), (uint64_t)TIME_LIMIT - 1);
 	fate.pid = cursor_u32(part);
 	fate.fate = cursor_u32(part);
 	return fate;

@@ -11,13 +11,15 @@ static bool load(struct dat_rewrite *rewrite)
 	const struct catalog *catalog = &rewrite->catalog;
 
 	if (!dat_format.recognise(rewrite->input.bytes))
-		return error_set(file->error, "not a trace-cmd .dat file");
+		return error_set(
+			file->error,
+			"not a trace-cmd .dat file; for an ETL file, give --symbols to the command that reads it");
 	if (!dat_file_load(file))
 		return false;
 	if (catalog->facts.warnings.count)
 		return error_set(file->error, "%s", catalog->facts.warnings.items[0]->data);
 	if (!catalog->private_parts.at)
-		return error_set(file->error, "it is not a recording of tracemark's");
+		return error_set(file->error, "it has no stacks that tracemark recorded");
 	if (!file->offset_fields.count || file->bytes.big_endian != HOST_IS_BIG_ENDIAN)
 		return error_set(file->error,
 				 "only version 6 in this machine's byte order can be rewritten");
