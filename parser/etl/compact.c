@@ -1,3 +1,9 @@
+/*
+ * No public reader decodes these batches. The layout is that of the PERFINFO_CCSWAP types in
+ * Microsoft's debug symbols, and of published decompilations of EtwpCCSwapTrace from five builds:
+ * four forms of entry, whose deltas add up from the batch's first time. The manual of Microsoft's
+ * TraceProcessing agrees that an entry names only the outgoing thread. No real file has been read.
+ */
 #include "parser/etl/compact.h"
 
 #include <unistd.h>
@@ -34,7 +40,10 @@ struct compact_cpu {
 	bool waiting;
 };
 
-/* One field holds a wait reason, or their number plus a state. Releases have added reasons. */
+/*
+ * One field holds a wait reason, or their number plus a state. Releases have added reasons. The
+ * numbers 39, 40 and 43 are in the decompiled kernels; the builds at which they begin are unconfirmed.
+ */
 static uint32_t wait_reason_count(uint32_t build)
 {
 	static const struct {

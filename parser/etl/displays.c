@@ -1,4 +1,8 @@
-/* DxgKrnl's vsyncs, and the flips that they complete. */
+/*
+ * DxgKrnl's vsyncs, and the flips that they complete. Real files confirm vsyncs and synchronised
+ * flips. Events 116, 259 and 273 agree with PresentMon's PresentMonTraceConsumer.cpp and with
+ * etl-parser; immediate flips and 382 with PresentMon alone.
+ */
 #include <inttypes.h>
 
 #include "parser/etl/dxgkrnl.h"

@@ -1,3 +1,8 @@
+/*
+ * Real files confirm Xpress and the performance counter. The buffers' types and their flags for
+ * losses agree with dissect.etl and etl-parser. Nothing confirms circular files, those from memory,
+ * or the other two clocks.
+ */
 #include "parser/etl/file.h"
 
 #include <inttypes.h>

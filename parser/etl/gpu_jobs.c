@@ -1,4 +1,14 @@
-/* DxgKrnl's packets as GPU jobs, whether Windows or the hardware schedules them. */
+/*
+ * DxgKrnl's packets as GPU jobs, whether Windows or the hardware schedules them. Real files confirm
+ * the packets and preemption. The other layouts agree with these readers:
+ *
+ *   27 to 32, 422 to 424           DxTimingCaptureLibrary's DxgkEtwEventStructs.h, and etl-parser
+ *   250, 450, 451                  the former alone, with its GpuPacketEvents.h
+ *   178, 180 of a hardware queue   PresentMon's GpuTrace.cpp
+ *   436                            etl-parser
+ *
+ * None confirms that the fence of 178 is that of 450 and 451. If it is not, a job ends at its 180.
+ */
 #include <inttypes.h>
 
 #include "parser/etl/dxgkrnl.h"

@@ -1,4 +1,7 @@
-/* What programs say of themselves: marker text, and their calls of Present. */
+/*
+ * What programs say of themselves: marker text, and their calls of Present. The presents' layouts
+ * agree with PresentMon's and etl-parser's. Nothing confirms those of string-only events.
+ */
 #include "parser/decode/markers.h"
 #include "parser/etl/fields.h"
 #include "parser/timeline/presents.h"

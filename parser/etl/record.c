@@ -1,3 +1,7 @@
+/*
+ * Real files confirm the usual headers. The compact and instance ones agree with dissect.etl's
+ * c_etl.py. Nothing confirms WPP's.
+ */
 #include "parser/etl/record.h"
 
 #include "common/memory.h"

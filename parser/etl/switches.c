@@ -1,4 +1,8 @@
-/* Windows' context switches and ready threads. */
+/*
+ * Windows' context switches and ready threads. No real file has been read. The layouts agree with
+ * Chromium's etw_consumer_win.cc and Tracy's TracySysTrace.cpp, and the states and wait reasons
+ * with Perfetto's etw_parser.cc.
+ */
 #include "parser/etl/compact.h"
 #include "parser/timeline/scheduler.h"
 

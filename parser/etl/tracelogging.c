@@ -1,4 +1,7 @@
-/* TraceLogging: events that carry the descriptions of their own fields. */
+/*
+ * TraceLogging: events that carry the descriptions of their own fields. Real files confirm the
+ * usual types, but not the rarer ones.
+ */
 #include <inttypes.h>
 #include <time.h>
 
