@@ -109,8 +109,9 @@ static const struct {
 	  "where t.id not in (select id from perf_counter_track)" },
 	{ "samples", "ts_ns cpu tid",
 	  "select ts||'|'||cpu||'|'||tid from perf_sample join thread using(utid)" },
-	{ "frames", "start_ns dur_ns cause",
-	  "select ts||'|'||dur||'|'||substr(name,7) from slice where category='frame'" },
+	{ "frames", "start_ns dur_ns cause culprit",
+	  "select ts||'|'||dur||'|'||iif(name like 'late: %',substr(name,7),'')||'|'||"
+	  "ifnull(extract_arg(arg_set_id,'debug.culprit'),'') from slice where category='frame'" },
 };
 
 /* Leaves the answer's rows in the file "got". */
