@@ -13,6 +13,8 @@
 
 static const char *needs_wine(void)
 {
+	if (IS_SANITIZED)
+		return "Wine is too slow to run twice";
 	if (!have_program("wine") || !have_program("wineserver"))
 		return "Wine is not installed";
 	return needs_namespaces() ? needs_namespaces() : needs_pe_tools();
