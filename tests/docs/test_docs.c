@@ -126,6 +126,15 @@ TEST_IF(the_commands_that_record_a_game_do, needs_sampling)
 }
 END_TEST
 
+TEST(no_command_stands_in_a_block_that_is_not_run)
+{
+	for (const struct example *example = manual_examples(""); example; example = example->next)
+		ck_assert_msg(!matches(example->text, "(^|\n)(sudo )?tracemark [a-z]"),
+			      "%s:%d: a block of commands needs the language sh", example->page,
+			      example->line);
+}
+END_TEST
+
 TEST(a_wrong_command_would_be_noticed)
 {
 	lay_out_files("");
