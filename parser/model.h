@@ -117,8 +117,9 @@ struct frame_mark {
 	const struct thread *thread;
 	const struct name *set; /* for a present, the call */
 	enum frame_edge edge;
-	uint32_t surface; /* counts a process's swap chains and drawables from 1; 0 if unknown */
-	int64_t deadline; /* in Android's frame timeline, how long the frame may take; else 0 */
+	uint32_t surface;    /* counts a process's swap chains and drawables from 1; 0 if unknown */
+	bool is_from_kernel; /* a present that no call of the program shows */
+	int64_t deadline;    /* in Android's frame timeline, how long the frame may take; else 0 */
 };
 
 /* Where in a program something happened. Either part may be NULL. */
@@ -328,7 +329,8 @@ struct job {
 	const struct thread *owner; /* or NULL */
 	uint64_t context, seqno;
 	bool has_context, has_seqno;
-	bool resumed; /* this is not its first stay */
+	bool has_gaps; /* a GL frame: the GPU may have waited for the CPU within it */
+	bool resumed;  /* this is not its first stay */
 	enum job_status status;
 	enum job_timing timing;
 };
@@ -493,6 +495,7 @@ struct trace_facts {
 	uint64_t events, lost_events, gaps;
 	uint64_t samples;
 	bool has_optional_markers; /* of locks, memory, GPU zones or counted calls */
+	bool has_measured_jobs;	   /* from `record --graphics` */
 	bool is_from_windows;	   /* so advice on recording must name its tools */
 	bool has_switches;
 	bool shows_exits; /* else a program that has exited looks like one that is silent */

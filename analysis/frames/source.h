@@ -45,6 +45,7 @@ struct frame_set {
 	uint64_t count;		     /* of finished frames */
 	bool has_pauses;	     /* its frames have their own begin and end */
 	bool is_on_demand;	     /* it has frames only while there is something to draw */
+	bool is_from_kernel;	     /* as in struct frame_mark */
 	uint32_t surface;	     /* as in struct frame_mark */
 	int64_t deadline;	     /* likewise, of its latest mark */
 	struct frame_idle idle;	     /* in the frame under way */

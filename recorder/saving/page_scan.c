@@ -95,6 +95,7 @@ static void note_marker(struct walk *walk, struct text marker)
 	marked_stacks_note(&walk->scan->stacks, marker, walk->error);
 	if (marker_tag(marker) == TRACEMARK_TAG_PRESENT)
 		walk->scan->has_presents = true;
+	gpu_timing_note(&walk->scan->gpu_timing, marker);
 }
 
 static void count_batch(struct walk *walk, struct cursor payload)

@@ -4,6 +4,7 @@
 #include "recorder/kernel/instance.h"
 #include "recorder/kernel/machine_counters.h"
 #include "recorder/sampling/sampler.h"
+#include "recorder/saving/gpu_timing.h"
 #include "recorder/saving/host_facts.h"
 #include "recorder/saving/marker_load.h"
 
@@ -14,6 +15,7 @@ struct recording_totals {
 	uint64_t bytes;
 	uint32_t silent_topics; /* see struct event_rule */
 	bool has_presents;
+	struct gpu_timing gpu_timing;
 	struct marker_overhead overhead;
 };
 
