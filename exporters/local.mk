@@ -5,7 +5,9 @@ libcore_a_SOURCES += \
 	exporters/document.h \
 	exporters/exporter.c \
 	exporters/exporter.h \
-	exporters/folded.c
+	exporters/folded.c \
+	exporters/frame_label.c \
+	exporters/frame_label.h
 
 include exporters/chrome/local.mk
 include exporters/perfetto/local.mk

@@ -3,6 +3,7 @@
 
 #include "common/escape.h"
 #include "exporters/chrome/json.h"
+#include "exporters/frame_label.h"
 
 static void put_text(struct json *json, const char *key, struct text text)
 {
@@ -27,6 +28,17 @@ static void put_verdict(struct json *json, const struct track *track, struct spa
 	buffer_put(json->out, TEXT("}}"));
 }
 
+static struct track add_set_track(struct json *json, const struct frame_set *set)
+{
+	struct buffer label;
+
+	buffer_init(&label, json->error);
+	frame_label_put(&label, set);
+	escape_json(&json->cells.draft, buffer_text(&label));
+	buffer_finish(&label);
+	return json_add_track(json, json->frame_sets.pid, cells_keep(&json->cells));
+}
+
 static void put_frame(void *context, const struct frame *whole)
 {
 	const struct frame_span *frame = &whole->span;
@@ -39,16 +51,8 @@ static void put_frame(void *context, const struct frame *whole)
 	row = array_at(&json->frame_sets.rows, frame->set->index, json->error);
 	if (!row)
 		return;
-	if (!row->track.ids.data) {
-		const struct name *process = frame->thread ? process_name(frame->thread) : NULL;
-
-		escape_json(&json->cells.draft, frame->set->name);
-		if (process) {
-			buffer_put(&json->cells.draft, TEXT(" of "));
-			escape_json(&json->cells.draft, name_text(process));
-		}
-		row->track = json_add_track(json, json->frame_sets.pid, cells_keep(&json->cells));
-	}
+	if (!row->track.ids.data)
+		row->track = add_set_track(json, frame->set);
 	span.start = MAX(json_time(json, frame->start), row->free_from);
 	span.end = MAX(json_time(json, frame->end), span.start + (whole->verdict ? 3 : 1));
 	row->free_from = span.end + 1;

@@ -1,23 +1,15 @@
 /* A track for each set of frames. The late ones are named after their cause, and have its verdict.
  */
-#include <inttypes.h>
-
+#include "exporters/frame_label.h"
 #include "exporters/perfetto/writer.h"
 
 static uint32_t set_uuid(struct writer *writer, const struct frame *frame)
 {
 	const struct frame_set *set = frame->span.set;
-	const struct name *process = set->thread ? process_name(set->thread) : NULL;
 	struct track *track = track_find(writer, TRACK_OF_FRAMES, set->index, 0);
 
 	if (track && !track->name.data) {
-		if (set->kind == SOURCE_FLIPS)
-			buffer_put(&writer->label, TEXT("display "));
-		buffer_put(&writer->label, set->name);
-		if (process && set->kind != SOURCE_FLIPS)
-			buffer_printf(&writer->label, " of %s", process->data);
-		if (set->surface > 1)
-			buffer_printf(&writer->label, ", window %" PRIu32, set->surface);
+		frame_label_put(&writer->label, set);
 		track_describe(writer, track, group_uuid(writer, GROUP_FRAMES),
 			       (int32_t)frame->summary->place);
 	}

@@ -96,6 +96,17 @@ TEST(json_has_every_frame_and_verdict_of_the_table)
 	ck_assert_uint_eq(found, late.rows);
 }
 
+TEST(json_tells_the_frames_of_two_windows_apart)
+{
+	const char *export;
+
+	write_markers("100 1 present\t[tm P 70]\n110 2 present\t[tm P 90]\n"
+		      "200 1 present\t[tm P 70]\n210 2 present\t[tm P 90]\n");
+	export = output_of("tracemark export " TRACE);
+	assert_contains(export, "{\"name\":\"present of game\"}");
+	assert_contains(export, "{\"name\":\"present of game, window 2\"}");
+}
+
 TEST(json_says_which_format_has_the_samples)
 {
 	assert_contains(run("tracemark export " SOURCE_DIR "/tests/interface/recording.dat").err,
