@@ -4,7 +4,7 @@
  */
 #pragma once
 
-/* A sized field of TracePacket, TrackDescriptor, Mapping, PerfSample and PerfSampleDefaults. */
+/* A sized field of TracePacket, TrackDescriptor, Mapping, Frame, PerfSample and its defaults. */
 #define OWN_FIELD 1900
 
 /* In a packet. The file's first has it, which marks the file as ours. */
@@ -45,6 +45,12 @@ enum {
 enum {
 	OWN_IS_KERNEL = 1,
 	OWN_IS_RELATIVE = 2, /* its path has no '/' before it */
+};
+
+/* In a stack's frame. */
+enum {
+	/* Among the names of functions: what the samples table calls it, if not by its function. */
+	OWN_SPELLING_IID = 1,
 };
 
 /* In a sample, and in the defaults of its sequence. */

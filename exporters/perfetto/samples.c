@@ -21,6 +21,7 @@ struct sampling {
 struct stack_writer {
 	struct writer *writer;
 	struct sampling *sampling;
+	struct text spellings; /* the rest of the stack as the table has it, during list_calls() */
 };
 
 static void forget_interned(struct sampling *sampling)
@@ -123,17 +124,41 @@ static uint32_t intern_mapping(const struct stack_writer *stack, const struct ca
 	return iid;
 }
 
+static struct text take_part(struct text *joined)
+{
+	struct text part = *joined;
+
+	if (!text_take_until(joined, ';', &part))
+		*joined = text_skip(*joined, joined->length);
+	return part;
+}
+
+/*
+ * A function without a name goes by its start, so that a flame graph has it once. The table has
+ * the frame's own address. Returns that name, or 0 if it is the same.
+ */
+static uint64_t intern_spelling(struct stack_writer *stack, const struct call *call)
+{
+	const struct text spelling = take_part(&stack->spellings);
+
+	if (!spelling.length || text_equals(spelling, call->function))
+		return 0;
+	return intern_text(stack, INTERNED_FUNCTION_NAME, spelling);
+}
+
 static void add_call(void *context, const struct call *call)
 {
-	const struct stack_writer *stack = context;
+	struct stack_writer *stack = context;
 	struct buffer *out = &stack->writer->draft;
 	const uint64_t function = intern_text(stack, INTERNED_FUNCTION_NAME, call->function),
 		       file = call->line ? intern_text(stack, INTERNED_SOURCE_PATH, call->file) : 0,
-		       mapping = intern_mapping(stack, call);
+		       mapping = intern_mapping(stack, call),
+		       spelling = intern_spelling(stack, call);
 	bool is_new;
-	const uint32_t iid = id_table_find(&stack->sampling->frames, function << 32 | mapping,
+	const uint32_t iid = id_table_find(&stack->sampling->frames,
+					   (spelling ? spelling : function) << 32 | mapping,
 					   file << 32 | call->line, &is_new, stack->writer->error);
-	size_t entry;
+	size_t entry, own;
 
 	if (is_new) {
 		entry = proto_open(out, INTERNED_FRAME);
@@ -148,18 +173,14 @@ static void add_call(void *context, const struct call *call)
 			proto_number(out, STACK_FRAME_SOURCE_PATH_IID, file);
 			proto_number(out, STACK_FRAME_LINE, call->line);
 		}
+		if (spelling) {
+			own = proto_open(out, OWN_FIELD);
+			proto_number(out, OWN_SPELLING_IID, spelling);
+			proto_close(out, own);
+		}
 		proto_close(out, entry);
 	}
 	proto_number(&stack->writer->label, CALLSTACK_FRAME_IID, iid);
-}
-
-static struct text take_part(struct text *joined)
-{
-	struct text part = *joined;
-
-	if (!text_take_until(joined, ';', &part))
-		*joined = text_skip(*joined, joined->length);
-	return part;
 }
 
 /* For a sample that has only its spelled stack. */
@@ -206,10 +227,12 @@ static uint32_t intern_callstack(struct stack_writer *stack, const struct sample
 
 	if (!is_new)
 		return iid;
-	if (sample->list_calls)
+	if (sample->list_calls) {
+		stack->spellings = name_text(sample->stack);
 		sample->list_calls(sample, add_call, stack);
-	else
+	} else {
 		add_spelled_calls(stack, sample);
+	}
 	entry = proto_open(&writer->draft, INTERNED_CALLSTACK);
 	proto_number(&writer->draft, ENTRY_IID, iid);
 	buffer_put(&writer->draft, buffer_text(&writer->label));
@@ -221,7 +244,7 @@ static uint32_t intern_callstack(struct stack_writer *stack, const struct sample
 static void put_sample(struct sink *sink, const struct sample *sample)
 {
 	struct writer *writer = writer_of(sink);
-	struct stack_writer stack = { writer, sampling_of(writer, sample) };
+	struct stack_writer stack = { writer, sampling_of(writer, sample), TEXT("") };
 	const struct thread *thread = sample->thread;
 	const uint32_t cpu = sample->cpu == NO_CPU ? 0 : sample->cpu;
 	uint64_t *count =

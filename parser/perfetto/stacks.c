@@ -46,14 +46,16 @@ static uint64_t index_of(const struct name *name)
 
 static bool same_place(const struct stack_place *a, const struct stack_place *b)
 {
-	return a->function == b->function && a->file == b->file && a->module == b->module &&
-	       a->address == b->address && a->line == b->line && a->is_kernel == b->is_kernel;
+	return a->function == b->function && a->spelling == b->spelling && a->file == b->file &&
+	       a->module == b->module && a->address == b->address && a->line == b->line &&
+	       a->is_kernel == b->is_kernel;
 }
 
 /* Sequences intern the same frames again and again. */
 static const struct stack_place *share(struct reader *reader, const struct stack_place *place)
 {
-	const uint64_t names = index_of(place->function) << 32 | index_of(place->module),
+	const struct name *name = place->spelling ? place->spelling : place->function;
+	const uint64_t names = index_of(name) << 32 | index_of(place->module),
 		       rest = hash_pair(index_of(place->file) << 32 | place->line, place->address);
 	struct stack_place *kept = map_get(&reader->stack_frames, names, rest);
 
@@ -86,6 +88,7 @@ static const struct stack_place *place_of(struct reader *reader, struct sequence
 	struct wire_field fields[STACK_FRAME_LINE + 1];
 	const struct interned *mapping;
 	struct stack_place place;
+	struct cursor own;
 
 	if (!entry || entry->meaning)
 		return entry ? entry->meaning : NULL;
@@ -101,6 +104,10 @@ static const struct stack_place *place_of(struct reader *reader, struct sequence
 		.address = reader->is_own ? 0 : fields[STACK_FRAME_ADDRESS].value,
 		.line = (uint32_t)fields[STACK_FRAME_LINE].value,
 	};
+	own = wire_find(interned_bytes(entry), OWN_FIELD).bytes;
+	if (own.left)
+		place.spelling = sequence_name(sequence, INTERNED_FUNCTION_NAME,
+					       wire_find(own, OWN_SPELLING_IID).value);
 	if (!name_text(place.function).length && !reader->is_own)
 		place.function = name_by_address(reader, &place);
 	return entry->meaning = share(reader, &place);
@@ -191,9 +198,9 @@ const struct known_stack *stack_remember(struct reader *reader,
 	return known;
 }
 
-void stack_list_calls(const struct sample *sample, call_visit *visit, void *context)
+static void visit_places(const struct stack *stack, bool is_spelled, call_visit *visit,
+			 void *context)
 {
-	const struct stack *stack = sample->source;
 	size_t depth = 0;
 
 	for (size_t i = 0; i < stack->count; i++) {
@@ -203,12 +210,20 @@ void stack_list_calls(const struct sample *sample, call_visit *visit, void *cont
 
 		for (const struct stack_place *place = symbol ? symbol : frame;
 		     place && depth++ < MOST_CALLS; place = place->inner)
-			visit(context, &(struct call){ .function = name_text(place->function),
-						       .module = name_text(frame->module),
-						       .file = name_text(place->file),
-						       .line = place->line,
-						       .is_kernel = frame->is_kernel });
+			visit(context,
+			      &(struct call){ .function = name_text(is_spelled && place->spelling
+									    ? place->spelling
+									    : place->function),
+					      .module = name_text(frame->module),
+					      .file = name_text(place->file),
+					      .line = place->line,
+					      .is_kernel = frame->is_kernel });
 	}
+}
+
+void stack_list_calls(const struct sample *sample, call_visit *visit, void *context)
+{
+	visit_places(sample->source, false, visit, context);
 }
 
 struct speller {
@@ -244,7 +259,7 @@ void stack_spell(struct replay *replay, struct sample *sample)
 
 	buffer_clear(&replay->functions);
 	buffer_clear(&replay->lines);
-	stack_list_calls(sample, spell_call, &speller);
+	visit_places(sample->source, true, spell_call, &speller);
 	sample->user_length = speller.user_length;
 	sample->stack = timeline_stack_name(timeline, buffer_text(&replay->functions),
 					    &replay->lent_functions);

@@ -6,6 +6,7 @@
 /* It lives as long as the reader. Each name may be NULL. */
 struct stack_place {
 	const struct name *function, *file, *module;
+	const struct name *spelling; /* for the samples table, if not `function` */
 	uint64_t address;
 	uint32_t line;
 	bool is_kernel;

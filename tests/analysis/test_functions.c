@@ -123,6 +123,23 @@ TEST(a_stripped_function_is_one_whatever_its_instruction)
 	assert_named(end_hitch(), "cpu|game+0x5000|game+0x2000|");
 }
 
+TEST(perfetto_gets_a_stripped_functions_start_and_the_table_keeps_its_addresses)
+{
+	const char *stacks;
+
+	begin_hitch();
+	for (int offset = 4; offset < 124; offset += 4)
+		stage_run(GAME, format(LOOP "0x2000+16;0x5000+%d", offset), 1);
+	end_hitch();
+	stacks = columns_of(export_table(TRACE " --sort", "samples"), "stack");
+	assert_contains(stacks, ";game+0x2010;game+0x5008\n");
+	output_of("tracemark export " TRACE " -o once.pftrace && "
+		  "tracemark export once.pftrace -o twice.pftrace");
+	ck_assert_str_eq(columns_of(export_table("twice.pftrace --sort", "samples"), "stack"),
+			 stacks);
+	assert_contains(output_of("tracemark frames twice.pftrace"), "\"game+0x5000\"");
+}
+
 static const char *const kinds_of_work[][2] = {
 	{ "shader-compile", "0x100+1@/usr/lib/libLLVM-15.so.1" },
 	{ "shader-compile", "0x100+1@/usr/lib/libnvidia-gpucomp.so.550.54" },
