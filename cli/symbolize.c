@@ -6,11 +6,13 @@
 #include "cli/symbol_folders.h"
 #include "common/file.h"
 #include "parser/dat/rewrite.h"
+#include "symbols/demangler.h"
 
 struct request {
 	const char *input, *output;
 	struct symbol_folders folders;
 	struct error error;
+	struct demangler demangler;
 };
 
 static const struct option_row options[] = {
@@ -19,6 +21,8 @@ static const struct option_row options[] = {
 	  .take = take_symbol_folder, FIELD(struct request, folders, struct symbol_folders) },
 	{ "output", 'o', "OUT", "leave FILE alone; by default a finished copy replaces it",
 	  STORES(struct request, output) },
+	{ "demangler", 0, "COMMAND", DEMANGLER_HELP, STORES(struct request, demangler.command),
+	  .needs_whole_name = true },
 	{ 0 },
 };
 
@@ -96,7 +100,7 @@ static void symbolize(struct request *request, const struct dat_rewrite *rewrite
 {
 	const char *output = request->output ? request->output : request->input;
 	struct stack_tables tables;
-	size_t improved = 0;
+	size_t improved = 0, demangled = 0;
 
 	stack_tables_init(&tables, &request->error);
 	if (!stack_tables_read_parts(&tables, rewrite->catalog.private_parts))
@@ -107,12 +111,17 @@ static void symbolize(struct request *request, const struct dat_rewrite *rewrite
 			  request->input);
 	else
 		improved = symbol_folders_search(&request->folders, &tables);
-	if (!request->error.failed && (improved || request->output))
+	if (!request->error.failed)
+		demangled = demangler_apply(&request->demangler, &tables, &request->error);
+	if (!request->error.failed && (improved || demangled || request->output))
 		save(rewrite, &tables, output);
 	if (!request->error.failed) {
 		list_unnamed(&tables);
 		cli_say("%s: found more about %zu of %zu addresses", output, improved,
 			tables.locations.count);
+		if (request->demangler.command)
+			cli_say("the demangler changed %zu name%s", demangled,
+				demangled == 1 ? "" : "s");
 	}
 	stack_tables_finish(&tables);
 }

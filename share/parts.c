@@ -6,6 +6,7 @@
 #include "format/omission.h"
 #include "format/private_option.h"
 #include "format/process_fate.h"
+#include "parser/dat/crashes.h"
 #include "share/copy.h"
 #include "share/markers.h"
 
@@ -110,6 +111,26 @@ static void put_trigger(const struct copy *copy, struct cursor part, struct buff
 	memcpy(trigger.reason, HIDDEN_REASON, sizeof(HIDDEN_REASON));
 	trigger.time = MIN(trigger.time, copy->to);
 	trigger_put_part(out, &trigger);
+}
+
+/* A kept program's crash stays. The address is in a process that no longer exists. */
+static void put_crash(struct copy *copy, struct cursor part, struct buffer *out)
+{
+	const struct death *death;
+	struct crash_part crash;
+
+	if (!crash_read_part(part, &crash) || crash.time < copy->from || crash.time > copy->to)
+		return;
+	death = death_of_crash(copy->file->catalog, &crash);
+	if (!death || thread_role(copy->programs, death->thread) != ROLE_KEPT)
+		return;
+	crash.flags &= CRASH_HAS_ADDRESS | CRASH_IS_TRUNCATED;
+	if (!(crash.flags & CRASH_HAS_ADDRESS) || may_be_kernel_address(crash.address)) {
+		crash.flags &= CRASH_IS_TRUNCATED;
+		crash.address = 0;
+	}
+	crash.stack = shared_stacks_copy(&copy->stacks, crash.stack);
+	crash_put_part(out, &crash);
 }
 
 /* A program that ended after the cut was running at the cut's end. */
@@ -228,6 +249,8 @@ void copy_put_parts(struct copy *copy, struct buffer *out)
 			put_fates(copy, part, out);
 		else if (tag == PART_OMISSION)
 			put_omission(copy, part, out);
+		else if (tag == PART_CRASH)
+			put_crash(copy, part, out);
 		else if (tag == PART_TRIGGER)
 			put_trigger(copy, part, out);
 		else if (tag == PART_EARLIER_MARKER || tag == PART_EARLIER_BEGIN)

@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
 	recorder/saving/gpu_timing.h \
 	recorder/saving/host_facts.c \
 	recorder/saving/host_facts.h \
+	recorder/saving/late_names.c \
+	recorder/saving/late_names.h \
 	recorder/saving/lineage.c \
 	recorder/saving/lineage.h \
 	recorder/saving/marked_stacks.c \
