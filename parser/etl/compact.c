@@ -42,7 +42,8 @@ struct compact_cpu {
 
 /*
  * One field holds a wait reason, or their number plus a state. Releases have added reasons. The
- * numbers 39, 40 and 43 are in the decompiled kernels; the builds at which they begin are unconfirmed.
+ * numbers 39, 40 and 43 are in the decompiled kernels; the builds at which they begin are
+ * unconfirmed.
  */
 static uint32_t wait_reason_count(uint32_t build)
 {
