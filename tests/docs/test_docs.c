@@ -68,7 +68,8 @@ static void lay_out_files(const char *page)
 	output_of("mkdir -p build/symbols && echo '#!/bin/sh' >game && chmod +x game && "
 		  "for name in game.dat game.etl old.dat before.dat after.dat main-1.dat "
 		  "branch-1.dat; do cat %s >$name; done",
-		  strstr(page, "sampling") ? SAMPLED_RECORDING : EXAMPLE_RECORDING);
+		  strstr(page, "sampling") || strstr(page, "proton") ? SAMPLED_RECORDING
+								     : EXAMPLE_RECORDING);
 }
 
 static struct result run_example(const char *mode, const char *line)
