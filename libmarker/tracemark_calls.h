@@ -56,6 +56,7 @@ extern int tracemark_flush_calls(void);
 #define TRACEMARK_RUN_LIMIT_NS 1000000000u
 #define TRACEMARK_SWEEP_PERIOD_NS 50000000u
 #define TRACEMARK_RUN_SLOTS 256u
+#define TRACEMARK_STATIC_TABLES 128u /* for more threads at once, dlclose() leaves 40 bytes each */
 
 struct tracemark_run {
 	const char *name; /* NULL in a free slot */
@@ -71,7 +72,7 @@ struct tracemark_runs {
 	int is_taken; /* by its thread, or by one that flushes it */
 	uint32_t used;
 	uint64_t swept; /* when runs that had gone quiet were last ended */
-	struct tracemark_run slots[TRACEMARK_RUN_SLOTS];
+	struct tracemark_run *slots; /* TRACEMARK_RUN_SLOTS, or NULL; `is_taken` guards it */
 };
 
 struct tracemark_counting {
@@ -79,6 +80,7 @@ struct tracemark_counting {
 	struct tracemark_runs *tables;
 	pthread_key_t key;
 	int has_key;
+	uint32_t made; /* tables */
 };
 
 struct tracemark_counter {
@@ -88,10 +90,13 @@ struct tracemark_counter {
 
 /* One of each for every executable or library. A new layout takes new symbols. */
 #define TRACEMARK_SHARED_AS(symbol) __asm__(symbol) __attribute__((weak, visibility("hidden")))
-extern struct tracemark_counting tracemark_all_runs TRACEMARK_SHARED_AS("tracemark_counting_2");
+extern struct tracemark_counting tracemark_all_runs TRACEMARK_SHARED_AS("tracemark_counting_3");
 extern __thread struct tracemark_counter
-	tracemark_my_runs TRACEMARK_SHARED_AS("tracemark_counter_2");
-struct tracemark_counting tracemark_all_runs = { PTHREAD_ONCE_INIT, NULL, 0, 0 };
+	tracemark_my_runs TRACEMARK_SHARED_AS("tracemark_counter_3");
+extern struct tracemark_runs
+	tracemark_run_tables[TRACEMARK_STATIC_TABLES] TRACEMARK_SHARED_AS("tracemark_run_tables_3");
+struct tracemark_runs tracemark_run_tables[TRACEMARK_STATIC_TABLES];
+struct tracemark_counting tracemark_all_runs = { PTHREAD_ONCE_INIT, NULL, 0, 0, 0 };
 __thread struct tracemark_counter tracemark_my_runs;
 
 static inline void tracemark_mark_run(const struct tracemark_run *run, long tid, const char *file,
@@ -189,7 +194,8 @@ static inline void tracemark_drop_runs_after_fork(void)
 		table->tid = table == tracemark_my_runs.table ? tracemark_syscall(SYS_gettid) : 0;
 		table->is_taken = 0;
 		table->used = 0;
-		memset(table->slots, 0, sizeof(table->slots));
+		if (table->slots)
+			memset(table->slots, 0, TRACEMARK_RUN_SLOTS * sizeof(*table->slots));
 	}
 }
 
@@ -202,10 +208,22 @@ static inline void tracemark_start_counting(void)
 			 __ATOMIC_RELEASE);
 }
 
-/* Just before tracemark.h closes its files. The tables stay: at exit, threads may still count. */
+/* Just before tracemark.h closes its files. A thread that counts on at exit gets new slots. */
 static __attribute__((destructor(102))) void tracemark_stop_counting(void)
 {
-	tracemark_flush_calls();
+	const int was_busy = tracemark_my_runs.is_busy;
+
+	tracemark_set_busy(1);
+	for (struct tracemark_runs *table =
+		     __atomic_load_n(&tracemark_all_runs.tables, __ATOMIC_ACQUIRE);
+	     table; table = table->next) {
+		if ((was_busy && table == tracemark_my_runs.table) || !tracemark_take_runs(table))
+			continue;
+		tracemark_end_runs(table);
+		free(__atomic_exchange_n(&table->slots, NULL, __ATOMIC_RELAXED));
+		__atomic_store_n(&table->is_taken, 0, __ATOMIC_RELEASE);
+	}
+	tracemark_set_busy(was_busy);
 	if (__atomic_exchange_n(&tracemark_all_runs.has_key, 0, __ATOMIC_ACQUIRE))
 		pthread_key_delete(tracemark_all_runs.key);
 }
@@ -214,12 +232,15 @@ static inline struct tracemark_runs *tracemark_find_table(long tid)
 {
 	struct tracemark_runs **tables = &tracemark_all_runs.tables;
 	struct tracemark_runs *table = __atomic_load_n(tables, __ATOMIC_ACQUIRE);
+	uint32_t index;
 
 	for (long nobody = 0; table; table = table->next, nobody = 0)
 		if (__atomic_compare_exchange_n(&table->tid, &nobody, tid, 0, __ATOMIC_ACQUIRE,
 						__ATOMIC_RELAXED))
 			return table;
-	table = (struct tracemark_runs *)calloc(1, sizeof(*table));
+	index = __atomic_fetch_add(&tracemark_all_runs.made, 1, __ATOMIC_RELAXED);
+	table = index < TRACEMARK_STATIC_TABLES ? &tracemark_run_tables[index]
+						: (struct tracemark_runs *)calloc(1, sizeof(*table));
 	if (!table)
 		return NULL;
 	table->tid = tid;
@@ -239,6 +260,15 @@ static __attribute__((noinline, cold, unused)) struct tracemark_runs *tracemark_
 		pthread_setspecific(tracemark_all_runs.key, tracemark_my_runs.table);
 	errno = saved_errno;
 	return tracemark_my_runs.table;
+}
+
+static __attribute__((noinline, cold, unused)) int tracemark_make_slots(struct tracemark_runs *table)
+{
+	const int saved_errno = errno;
+
+	table->slots = (struct tracemark_run *)calloc(TRACEMARK_RUN_SLOTS, sizeof(*table->slots));
+	errno = saved_errno;
+	return table->slots != NULL;
 }
 
 /* The name's slot, or a free one for it. A table that fills up ends its runs. */
@@ -300,7 +330,8 @@ TRACEMARK_API int tracemark_count(const char *name, const char *file, int line,
 	tracemark_set_busy(1);
 	table = tracemark_my_runs.table ? tracemark_my_runs.table : tracemark_adopt_runs();
 	if (table && tracemark_take_runs(table)) {
-		tracemark_add_call(table, name, file, line, write);
+		if (table->slots || tracemark_make_slots(table))
+			tracemark_add_call(table, name, file, line, write);
 		__atomic_store_n(&table->is_taken, 0, __ATOMIC_RELEASE);
 	}
 	tracemark_set_busy(0);

@@ -38,8 +38,9 @@ struct record_options {
 	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */
 	const char *name;		     /* that a flight recorder answers to; or NULL */
 	bool batches;
-	bool marks_presents; /* the command's environment does; see presents.h */
-	bool marks_graphics; /* likewise; it implies the other */
+	bool insists_on_text; /* even for a program that prefers batches */
+	bool marks_presents;  /* the command's environment does; see presents.h */
+	bool marks_graphics;  /* likewise; it implies the other */
 	const struct record_listener *listener;
 };
 

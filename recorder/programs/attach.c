@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/units.h"
@@ -32,12 +33,14 @@
  * first. */
 #define BUSY_POLL_PERIOD NS_PER_MS
 #define POLL_PERIOD (4 * NS_PER_MS)
+/* Asking for a drain costs a thread as much as thousands of zones, so a busy one is polled too. */
+#define BUSY_FOR NS_PER_S
 
 struct attach_server {
 	struct watch watch;
 	struct instance *instance;
 	struct batcher *batcher;
-	bool batches;
+	enum batching batching;
 	struct loop *loop;
 	struct error *error;
 	int fd;
@@ -50,6 +53,7 @@ struct attach_server {
 	struct watch poll_watch;
 	int poll_timer;
 	bool is_rung;
+	int64_t busy_until;
 	ARRAY(int) stalled; /* threads that wait for room in their rings */
 };
 
@@ -93,10 +97,9 @@ static ssize_t receive_request(int fd, struct request *request)
 /* `marker_fd` may be -1. */
 static bool send_grant(int fd, uint32_t mode, int marker_fd)
 {
-	struct tracemark_grant grant = { TRACEMARK_MAGIC, mode };
 	union one_descriptor control = { .space = { 0 } };
 	const struct msghdr message = {
-		.msg_iov = &(struct iovec){ &grant, sizeof(grant) },
+		.msg_iov = &(struct iovec){ &mode, sizeof(mode) },
 		.msg_iovlen = 1,
 		.msg_control = &control,
 		.msg_controllen = marker_fd < 0 ? 0 : sizeof(control),
@@ -106,7 +109,7 @@ static bool send_grant(int fd, uint32_t mode, int marker_fd)
 	control.header.cmsg_level = SOL_SOCKET;
 	control.header.cmsg_type = SCM_RIGHTS;
 	memcpy(CMSG_DATA(&control.header), &marker_fd, sizeof(int));
-	return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof(grant);
+	return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof(mode);
 }
 
 static pid_t peer_of(int fd)
@@ -127,14 +130,17 @@ static void call_again(const struct request *request)
 
 static void admit_program(struct attach_server *server, int fd, const struct request *request)
 {
-	const int marker_fd = server->batches ? -1 : instance_marker_file(server->instance);
+	const bool batches =
+		server->batching == BATCH_ALWAYS ||
+		(server->batching == BATCH_ON_REQUEST && request->page.prefers_batches);
+	const int marker_fd = batches ? -1 : instance_marker_file(server->instance);
 	const char *facts = request->page.facts;
 	const pid_t pid = peer_of(fd);
 
-	if (!server->batches && marker_fd < 0)
+	if (!batches && marker_fd < 0)
 		return;
 	attached_add(&server->programs, pid, request->fd);
-	if (send_grant(fd, server->batches ? batcher_mode(server->batcher) : TRACEMARK_MODE_TEXT,
+	if (send_grant(fd, batches ? batcher_mode(server->batcher) : TRACEMARK_MODE_TEXT,
 		       marker_fd)) {
 		batcher_add_earlier(
 			server->batcher, pid,
@@ -158,6 +164,7 @@ static void admit_ring(struct attach_server *server, int fd, const struct reques
 static bool note_bell(struct attach_server *server, int fd)
 {
 	server->is_rung = true;
+	server->busy_until = monotonic_now() + BUSY_FOR;
 	if (poll(&(struct pollfd){ .fd = fd }, 1, 0) != 0 ||
 	    !array_extend(&server->stalled, server->error))
 		return false;
@@ -261,9 +268,11 @@ static void poll_programs(struct attach_server *server)
 {
 	struct itimerspec next = { 0 };
 
-	if (!attached_poll(&server->programs))
+	if (!attached_poll(&server->programs) && monotonic_now() > server->busy_until)
 		return;
 	server->is_rung = batcher_is_filling(server->batcher);
+	if (server->is_rung)
+		server->busy_until = monotonic_now() + BUSY_FOR;
 	next.it_value.tv_nsec = server->is_rung ? BUSY_POLL_PERIOD : POLL_PERIOD;
 	if (server->is_rung)
 		serve(server);
@@ -279,7 +288,8 @@ static void on_poll_timer(struct watch *watch, struct error *error)
 	(void)error;
 	if (read(server->poll_timer, &expiries, sizeof(expiries)) < 0)
 		return;
-	late_attach_glance(&server->search);
+	if (attached_poll(&server->programs))
+		late_attach_glance(&server->search);
 	poll_programs(server);
 }
 
@@ -383,7 +393,7 @@ static bool listen_on(struct attach_server *server, struct error *error)
 }
 
 struct attach_server *attach_server_create(struct instance *instance, struct batcher *batcher,
-					   bool batches, struct omissions *omissions,
+					   enum batching batching, struct omissions *omissions,
 					   struct loop *loop, struct error *error)
 {
 	struct attach_server *server = allocate(1, sizeof(*server), error);
@@ -393,7 +403,7 @@ struct attach_server *attach_server_create(struct instance *instance, struct bat
 	*server = (struct attach_server){ { on_readable },
 					  instance,
 					  batcher,
-					  batches,
+					  batching,
 					  loop,
 					  error,
 					  .fd = -1,
@@ -403,7 +413,7 @@ struct attach_server *attach_server_create(struct instance *instance, struct bat
 	for (size_t i = 0; i < MAX_WAITING; i++)
 		server->waiting[i] = -1;
 	/* Opening may wait for other tracers, and better now than while a program waits for us. */
-	if (instance->tracefs && !batches)
+	if (instance->tracefs && batching != BATCH_ALWAYS)
 		instance_marker_file(instance);
 	if (make_tickets(server, error) && listen_on(server, error))
 		return server;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/frames/verdicts/fiber_runs.h"
 #include "analysis/frames/verdicts/sentence.h"
 #include "format/stack_tables.h"
 
@@ -101,7 +102,7 @@ static void add_calls(struct breakdown *section, struct frame_index *index,
 	int64_t running = states.at ? 0 : index->end - index->start;
 	struct share *root;
 
-	for (; states.at != states.end; states.at++)
+	for (; states.at && states.at != states.end; states.at++)
 		running += states.at->activity == DOING_WORK ? time_within(index, states.at) : 0;
 	root = count ? add_thread(section, thread, running) : NULL;
 	for (; root && samples.at != samples.end; samples.at++)
@@ -117,6 +118,19 @@ static void add_waits(struct breakdown *section, const struct breakdown *path)
 		if (detail->kind == SHARE_DETAIL && detail->cause != CAUSE_CPU &&
 		    (row = add_row(section, detail->key, NULL, detail->amount)))
 			row->reason = detail->reason;
+	}
+}
+
+static void add_waiting_calls(struct breakdown *section, struct frame_index *index,
+			      const struct thread *thread)
+{
+	struct frame_rows waits =
+		frame_index_after(index, ROW_WAIT_SAMPLE, thread->index, index->start);
+
+	for (; waits.at != waits.end; waits.at++) {
+		const int64_t time = time_within(index, waits.at);
+
+		add_stack(section, add_thread(section, thread, time), waits.at->stack, time);
 	}
 }
 
@@ -136,6 +150,7 @@ static void fill_sections(struct comparison *comparison, struct frame_index *ind
 			  const struct breakdown *path)
 {
 	struct breakdown *sections = comparison->sections;
+	struct fiber_list fibers = { 0 };
 
 	for (size_t i = 0; i < COMPARED_SECTION_COUNT; i++)
 		breakdown_clear(&sections[i]);
@@ -144,9 +159,14 @@ static void fill_sections(struct comparison *comparison, struct frame_index *ind
 			continue;
 		add_zones(&sections[COMPARED_ZONES], index, comparison->threads[i]);
 		add_calls(&sections[COMPARED_CALLS], index, comparison->threads[i]);
+		fibers_of_thread(index, comparison->threads[i], &fibers);
 	}
+	for (size_t i = 0; i < fibers.count; i++)
+		add_zones(&sections[COMPARED_ZONES], index, fibers.fibers[i]);
 	add_waits(&sections[COMPARED_WAITS], path);
 	add_others(comparison, index);
+	if (comparison->thread_count)
+		add_waiting_calls(&sections[COMPARED_WAITING_CALLS], index, comparison->threads[0]);
 }
 
 void comparison_learn(struct comparison *comparison, struct frame_index *index,
@@ -208,7 +228,7 @@ static void write_row(struct writer *writer, const struct share *share, uint32_t
 static bool only_passes_on(const struct writer *writer, const struct share *share)
 {
 	if (!share->call || (share->call->is_programs && share->call->function->is_named) ||
-	    !share->parent->call ||
+	    !share->parent || !share->parent->call ||
 	    share->parent->call->function->module != share->call->function->module)
 		return false;
 	for (size_t i = 0; i < writer->shown.count; i++)
