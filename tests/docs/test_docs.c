@@ -68,7 +68,8 @@ static void lay_out_files(const char *page)
 	output_of("mkdir -p build/symbols && echo '#!/bin/sh' >game && chmod +x game && "
 		  "for name in game.dat game.etl old.dat before.dat after.dat main-1.dat "
 		  "branch-1.dat; do cat %s >$name; done",
-		  strstr(page, "sampling") ? SAMPLED_RECORDING : EXAMPLE_RECORDING);
+		  strstr(page, "sampling") || strstr(page, "proton") ? SAMPLED_RECORDING
+								     : EXAMPLE_RECORDING);
 }
 
 static struct result run_example(const char *mode, const char *line)
@@ -123,6 +124,15 @@ END_TEST
 TEST_IF(the_commands_that_record_a_game_do, needs_sampling)
 {
 	ck_assert_int_gt(run_commands("record", "tracemark record .* \\./game"), 5);
+}
+END_TEST
+
+TEST(no_command_stands_in_a_block_that_is_not_run)
+{
+	for (const struct example *example = manual_examples(""); example; example = example->next)
+		ck_assert_msg(!matches(example->text, "(^|\n)(sudo )?tracemark [a-z]"),
+			      "%s:%d: a block of commands needs the language sh", example->page,
+			      example->line);
 }
 END_TEST
 
