@@ -15,8 +15,6 @@ static void report_snapshot(const struct flight_options *options, const struct s
 			    const char *readable)
 {
 	const uint64_t lost = snapshot->totals.lost_events;
-	const struct flight_request *request =
-		(const void *)((const char *)options - offsetof(struct flight_request, options));
 	bool has_slow_frame = false;
 	char more[48] = "";
 
@@ -40,7 +38,7 @@ static void report_snapshot(const struct flight_options *options, const struct s
 	for (size_t i = 0; i < MIN(snapshot->trigger_count, ARRAY_SIZE(snapshot->triggers)); i++)
 		has_slow_frame |= snapshot->triggers[i].kind == TRIGGER_FRAME;
 	if (has_slow_frame)
-		say_snapshot_verdicts(readable, request->rules.frames);
+		say_snapshot_verdicts(readable, options->rules->frames);
 }
 
 static void report_limit(const struct flight_options *options)
@@ -59,7 +57,7 @@ void flight_request_init(struct flight_request *request)
 			.cooldown = 5 * NS_PER_S,
 			.ring_bytes = 256 * MEGABYTE,
 			.most_snapshots = 20,
-			.observer = &request->watch.observer,
+			.rules = &request->rules,
 			.report = report_snapshot,
 			.report_limit = report_limit,
 		},
@@ -154,13 +152,3 @@ const struct option_row flight_options[] = {
 	  .take = take_recorder_name, FIELD(struct flight_request, name, const char *) },
 	{ 0 },
 };
-
-void flight_request_complete(struct flight_request *request)
-{
-	trigger_watch_init(&request->watch, &request->rules);
-}
-
-void flight_request_finish(struct flight_request *request)
-{
-	trigger_watch_finish(&request->watch);
-}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "cli/watch.h"
+#include "recorder/flight/flight.h"
 
 #define DEFAULT_RECORDER_NAME "default"
 
@@ -11,7 +11,6 @@ struct flight_request {
 	const char *name; /* or NULL */
 	struct flight_options options;
 	struct trigger_rules rules;
-	struct trigger_watch watch;
 };
 
 /* They fill a struct flight_request, and each implies --ring. */
@@ -19,9 +18,6 @@ extern const struct option_row flight_options[];
 
 /* It must not be moved afterwards. */
 void flight_request_init(struct flight_request *request);
-/* Call it after the last option. */
-void flight_request_complete(struct flight_request *request);
-void flight_request_finish(struct flight_request *request);
 
 /* For a row whose field is a string. */
 int take_recorder_name(const struct argument *argument);

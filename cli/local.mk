@@ -44,6 +44,4 @@ tracemark_SOURCES += \
 	cli/sudo.h \
 	cli/summary.c \
 	cli/summary.h \
-	cli/symbolize.c \
-	cli/watch.c \
-	cli/watch.h
+	cli/symbolize.c

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "analysis/triggers/evaluator.h"
 #include "cli/commands.h"
 #include "cli/sudo.h"
 #include "common/text.h"
@@ -238,7 +239,6 @@ static int take_flight(struct record_request *request)
 		return cli_usage_error(request->command,
 				       "-o needs a name for the snapshots, not '%s'",
 				       options->output);
-	flight_request_complete(&request->flight);
 	options->flight = &request->flight.options;
 	options->name = request->flight.name;
 	/* Those who ask for a snapshot may be in another folder. */
@@ -349,7 +349,6 @@ int record_request_parse(struct record_request *request, const struct command *c
 
 void record_request_finish(struct record_request *request)
 {
-	flight_request_finish(&request->flight);
 	environment_finish(&request->environment);
 	arena_finish(&request->filters);
 	rule_list_finish(&request->list);

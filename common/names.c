@@ -66,6 +66,14 @@ const struct name *names_intern(struct names *names, struct text text, struct er
 	return name;
 }
 
+const struct name *names_find_index(const struct names *names, uint32_t index)
+{
+	for (size_t i = 0; i < names->capacity; i++)
+		if (names->slots[i].name && names->slots[i].name->index == index)
+			return names->slots[i].name;
+	return NULL;
+}
+
 void names_finish(struct names *names)
 {
 	free(names->slots);

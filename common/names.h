@@ -20,6 +20,8 @@ struct names {
 
 /* The name lives until names_finish(). On failure it is the empty name, never NULL. */
 const struct name *names_intern(struct names *names, struct text text, struct error *error);
+/* Searches all the names, so it is slow. NULL if there is none with that index. */
+const struct name *names_find_index(const struct names *names, uint32_t index);
 void names_finish(struct names *names);
 
 /* A name that is not interned: it has no index, and lasts only until its lender's next one. */

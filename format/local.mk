@@ -19,4 +19,5 @@ libcore_a_SOURCES += \
 	format/ring_page.h \
 	format/stack_tables.c \
 	format/stack_tables.h \
+	format/thread_identity.h \
 	format/trigger.h

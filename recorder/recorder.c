@@ -233,9 +233,7 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 							&recorder->loop, error);
 	if (!recorder->server)
 		return false;
-	if (recorder->flight)
-		batcher_watch(recorder->batcher, flight_take_marker, recorder->flight);
-	else
+	if (!recorder->flight)
 		batcher_keep_sites(recorder->batcher, keep_sites, recorder);
 	if (recorder->batches)
 		recorder->facts.marker_cost_ns = measure_batched_marker();

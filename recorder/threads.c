@@ -145,12 +145,17 @@ uint32_t thread_id_outside(uint32_t pid, uint32_t own_tid)
 	return found;
 }
 
-void recorded_thread_ask_kernel(struct recorded_thread *thread)
+struct thread_identity thread_look_up(int32_t tid)
 {
-	if (!in_first_pid_namespace())
-		return;
-	take_live_process(thread);
-	take_live_name(thread);
+	struct recorded_thread thread = { .tid = (uint32_t)tid };
+	struct thread_identity identity = { 0 };
+
+	if (in_first_pid_namespace()) {
+		take_live_process(&thread);
+		read_thread_name(thread.tid, identity.name);
+		identity.pid = (int32_t)thread.pid;
+	}
+	return identity;
 }
 
 /* The kernel's own tables, of lines "tid value", remember threads that have ended. */

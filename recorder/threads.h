@@ -4,8 +4,7 @@
 #include "common/buffer.h"
 #include "common/map.h"
 #include "common/memory.h"
-
-#define THREAD_NAME_SIZE 16
+#include "format/thread_identity.h"
 
 struct recorded_thread {
 	uint32_t tid;
@@ -25,8 +24,6 @@ struct recorded_thread *thread_table_note(struct thread_table *table, uint32_t t
 					  struct error *error);
 /* Keeps the name up to any NUL. */
 void recorded_thread_set_name(struct recorded_thread *thread, struct text name);
-/* Fills in the process and name of a thread that is alive, where /proc has its id. */
-void recorded_thread_ask_kernel(struct recorded_thread *thread);
 void thread_table_copy(struct thread_table *to, const struct thread_table *from,
 		       struct error *error);
 /* Asks the kernel for what the events did not tell, and adds each process's main thread. */
@@ -36,6 +33,8 @@ void thread_table_print(const struct thread_table *table, struct buffer *names,
 			struct buffer *processes);
 void thread_table_finish(struct thread_table *table);
 
+/* The process and name of a thread that is alive, where /proc has the trace's id for it. */
+struct thread_identity thread_look_up(int32_t tid);
 /* Leaves `name`, of THREAD_NAME_SIZE bytes, as it is if the thread has ended. */
 void read_thread_name(uint32_t tid, char *name);
 /* Our id for the thread that has `own_tid` in its process's PID namespace; failing that, the same.

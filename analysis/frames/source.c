@@ -374,6 +374,25 @@ void frame_cutter_flush(struct frame_cutter *cutter, struct frame_set *set, int6
 	visit_frame(cutter, set, time, true);
 }
 
+struct frame_set *frame_cutter_carry(struct frame_cutter *cutter, const struct frame_set *old,
+				     const struct name *name, const struct thread *thread)
+{
+	const bool is_of_thread = old->kind == SOURCE_ZONE || old->kind == SOURCE_SPAN;
+	const uint64_t owner = old->kind == SOURCE_FLIPS ? 0
+			       : is_of_thread		 ? thread->index
+							 : process_key(thread);
+	struct frame_set *set = find_set(cutter, old->kind, name, owner, old->surface);
+	struct frame_set carried = *old;
+
+	if (set) {
+		carried.index = set->index;
+		carried.name = set->name;
+		carried.thread = thread;
+		*set = carried;
+	}
+	return set;
+}
+
 void frame_cutter_finish(struct frame_cutter *cutter)
 {
 	free(cutter->sets.items);

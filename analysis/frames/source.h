@@ -93,5 +93,11 @@ void frame_cutter_init(struct frame_cutter *cutter, struct frame_source source,
 		       frame_span_visit *visit, struct error *error);
 /* Visits the set's frame under way, as an unfinished one that ends at `time`. */
 void frame_cutter_flush(struct frame_cutter *cutter, struct frame_set *set, int64_t time);
+/*
+ * Lets another cutter's set go on in this one, after a growing trace was compacted. `name` and
+ * `thread` are the set's, in the new catalog. Returns NULL on failure.
+ */
+struct frame_set *frame_cutter_carry(struct frame_cutter *cutter, const struct frame_set *old,
+				     const struct name *name, const struct thread *thread);
 /* Accepts a zeroed cutter. */
 void frame_cutter_finish(struct frame_cutter *cutter);

@@ -4,13 +4,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "format/marker_text.h"
+#include "analysis/triggers/earlier_state.h"
 #include "common/units.h"
-#include "parser/timeline/presents.h"
+#include "format/marker_text.h"
 
 /* Of one rule's messages or events, those closer than this add nothing to a snapshot. */
 #define SHORTEST_REPEAT (10 * NS_PER_MS)
 #define LONGEST_QUOTE 120
+/* Only a program that keeps making new windows or sets comes near this. */
+#define MOST_CARRIED_SETS 1024
 #define SIGNAL_EVENT "signal:signal_deliver"
 /* In case the event of its end was lost. */
 #define LONGEST_DUMP (600 * NS_PER_S)
@@ -25,25 +27,34 @@ struct evaluator {
 	struct sink sink;
 	struct frame_cutter cutter;
 	const struct trigger_rules *rules;
-	struct evaluator_client *client;
-	struct live *live;
+	struct thread_identity (*look_up)(int32_t tid);
+	struct growing_trace *trace;
+	struct trigger_findings findings;
+	struct earlier_state earlier;
 	struct error *error;
 
 	ARRAY(uint64_t) zone_meanings, event_meanings; /* by name */
-	ARRAY(bool) is_alive; /* by thread: it has marked, and not exited since */
 	struct map best_sets; /* by process */
 	struct map hangs;     /* by start and rule: those that have fired, and not yet ended */
 	int64_t quiet_until[MOST_TRIGGER_RULES];
 	int64_t shortest_limit;
 	int64_t now;
-	size_t open_zones;
-	const struct thread *dumper; /* which is writing a core dump; or NULL */
+	int32_t dumper; /* the thread that is writing a core dump; or 0 */
 	int64_t dump_start;
 };
 
 static struct evaluator *evaluator_of(struct sink *sink)
 {
 	return container_of(sink, struct evaluator, sink);
+}
+
+static void add_finding(struct evaluator *evaluator, enum trigger_finding_kind kind,
+			struct trigger trigger)
+{
+	struct trigger_finding *finding = array_push(&evaluator->findings.list, evaluator->error);
+
+	if (finding)
+		*finding = (struct trigger_finding){ kind, trigger };
 }
 
 static PRINTF_LIKE(4) void fire(struct evaluator *evaluator, struct trigger trigger,
@@ -60,7 +71,7 @@ static PRINTF_LIKE(4) void fire(struct evaluator *evaluator, struct trigger trig
 	if (thread && thread->tid)
 		snprintf(trigger.reason + used, size - used, ", in %s %d",
 			 thread->name ? thread->name->data : "thread", thread->tid);
-	evaluator->client->on_trigger(evaluator->client, evaluator, &trigger);
+	add_finding(evaluator, FOUND_TRIGGER, trigger);
 }
 
 /* Something with a length, which has ended or is still under way. */
@@ -84,8 +95,7 @@ static void judge(struct evaluator *evaluator, size_t index, const struct lapse 
 		return;
 	if (!lapse->has_ended) {
 		map_put(&evaluator->hangs, start, index, evaluator, evaluator->error);
-		if (lapse->thread &&
-		    evaluator->client->has_vanished(evaluator->client, lapse->thread->tid))
+		if (lapse->thread && evaluator->look_up(lapse->thread->tid).has_ended)
 			return;
 	}
 	fire(evaluator, (struct trigger){ lapse->start, lapse->end, rule->kind, "" }, lapse->thread,
@@ -228,40 +238,29 @@ static void take_marker(struct sink *sink, const struct message *marker)
 {
 	struct evaluator *evaluator = evaluator_of(sink);
 	struct tagged_marker parts;
-	bool *is_alive = array_at(&evaluator->is_alive, marker->thread->index, evaluator->error);
 
-	if (is_alive && !*is_alive) {
-		*is_alive = true;
-		evaluator->client->on_new_thread(evaluator->client, evaluator->live,
-						 marker->thread->tid);
-	}
-	if (marker_split(marker->text, &parts) && parts.tag == TRACEMARK_TAG_SNAPSHOT)
+	if (!marker_split(marker->text, &parts))
+		return;
+	if (parts.tag == TRACEMARK_TAG_SNAPSHOT)
 		take_request(evaluator, marker, parts.text);
-	evaluator->client->on_marker(evaluator->client, evaluator, marker);
-}
-
-static bool is_alive(const struct evaluator *evaluator, const struct thread *thread)
-{
-	return thread->index < evaluator->is_alive.count &&
-	       evaluator->is_alive.items[thread->index];
+	evaluator->findings.has_presents |= parts.tag == TRACEMARK_TAG_PRESENT;
+	earlier_markers_take(&evaluator->earlier.markers, marker, evaluator->error);
 }
 
 /* A program's last frame never ends, and that is no hang. */
 static void take_exit(struct evaluator *evaluator, const struct record *record)
 {
-	if (!is_alive(evaluator, record->thread))
-		return;
-	evaluator->is_alive.items[record->thread->index] = false;
 	for (size_t i = 0; i < evaluator->cutter.sets.count; i++) {
 		struct frame_set *set = evaluator->cutter.sets.items[i];
 
 		if (set->thread == record->thread && set->open_since != NO_TIME) {
-			evaluator->client->on_last_frame(evaluator->client, evaluator,
-							 set->open_since, record->time);
+			add_finding(
+				evaluator, FOUND_LAST_FRAME,
+				(struct trigger){ .start = set->open_since, .time = record->time });
 			set->open_since = NO_TIME;
 		}
 	}
-	evaluator->client->on_exit(evaluator->client, evaluator, record->thread, record->time);
+	earlier_markers_note_exit(&evaluator->earlier.markers, record->thread->tid, record->time);
 }
 
 static void take_signal(struct evaluator *evaluator, const struct record *record)
@@ -277,16 +276,17 @@ static void take_signal(struct evaluator *evaluator, const struct record *record
 	    signal_dumps_core((uint32_t)signal) && text_find(rest, TEXT(" sa_handler=0 "))) {
 		if (!evaluator->dumper)
 			evaluator->dump_start = record->time;
-		evaluator->dumper = record->thread;
+		evaluator->dumper = record->thread->tid;
 	}
 	buffer_finish(&fields);
 }
 
 static void tell_of_dump(struct evaluator *evaluator, int64_t time, bool has_ended)
 {
-	evaluator->client->on_dump(evaluator->client, evaluator, evaluator->dump_start, time);
+	add_finding(evaluator, FOUND_DUMP,
+		    (struct trigger){ .start = evaluator->dump_start, .time = time });
 	if (has_ended)
-		evaluator->dumper = NULL;
+		evaluator->dumper = 0;
 }
 
 static uint64_t event_meaning(struct evaluator *evaluator, const struct name *name)
@@ -325,7 +325,7 @@ static void take_record(struct sink *sink, const struct record *record)
 			     evaluator->rules->rules[i].spelling, name->data, record->cpu);
 	if (meaning & MEANS_SIGNAL)
 		take_signal(evaluator, record);
-	if (meaning & MEANS_EXIT && evaluator->dumper && evaluator->dumper == record->thread)
+	if (meaning & MEANS_EXIT && evaluator->dumper && evaluator->dumper == record->thread->tid)
 		tell_of_dump(evaluator, record->time, true);
 	if (meaning & MEANS_EXIT)
 		take_exit(evaluator, record);
@@ -380,18 +380,20 @@ static void choose_rows(struct evaluator *evaluator)
 }
 
 struct evaluator *evaluator_create(const struct trigger_rules *rules, struct text front,
-				   struct evaluator_client *client, struct error *error)
+				   struct thread_identity (*look_up)(int32_t tid),
+				   struct error *error)
 {
 	struct evaluator *evaluator = allocate(1, sizeof(*evaluator), error);
 
 	if (!evaluator)
 		return NULL;
 	*evaluator = (struct evaluator){
-		.rules = rules, .client = client, .error = error, .shortest_limit = INT64_MAX
+		.rules = rules, .look_up = look_up, .error = error, .shortest_limit = INT64_MAX
 	};
 	choose_rows(evaluator);
-	evaluator->live = live_open(front, &evaluator->sink, wants_records, error);
-	if (evaluator->live)
+	evaluator->trace = growing_trace_open(
+		front, (struct growing_options){ &evaluator->sink, wants_records, look_up }, error);
+	if (evaluator->trace)
 		return evaluator;
 	evaluator_destroy(evaluator);
 	return NULL;
@@ -401,59 +403,109 @@ void evaluator_destroy(struct evaluator *evaluator)
 {
 	if (!evaluator)
 		return;
-	live_close(evaluator->live);
+	growing_trace_close(evaluator->trace);
 	frame_cutter_finish(&evaluator->cutter);
+	earlier_state_finish(&evaluator->earlier);
+	free(evaluator->findings.list.items);
 	free(evaluator->zone_meanings.items);
 	free(evaluator->event_meanings.items);
-	free(evaluator->is_alive.items);
 	map_finish(&evaluator->best_sets);
 	map_finish(&evaluator->hangs);
 	free(evaluator);
 }
 
-struct live *evaluator_live(struct evaluator *evaluator)
+void evaluator_add_page(struct evaluator *evaluator, uint32_t stream, struct text page)
 {
-	return evaluator->live;
+	growing_trace_add_page(evaluator->trace, stream, page);
+}
+
+struct earlier_state *evaluator_earlier(struct evaluator *evaluator)
+{
+	return &evaluator->earlier;
 }
 
 static void visit_open_zone(void *context, const struct zone *zone, struct zone_place place)
 {
 	struct evaluator *evaluator = context;
 
-	evaluator->open_zones++;
-	if (!is_alive(evaluator, zone->thread) ||
-	    zone->start < live_timeline(evaluator->live)->lossless_since)
+	if (zone->start <= zone->thread->left ||
+	    zone->start < growing_trace_timeline(evaluator->trace)->lossless_since)
 		return;
 	judge_zone(evaluator, zone, evaluator->now, false);
-	evaluator->client->on_open_zone(evaluator->client, evaluator, zone, place);
+	earlier_zones_take(&evaluator->earlier.zones, zone, place, evaluator->error);
 }
 
-void evaluator_advance(struct evaluator *evaluator, int64_t time)
+static void judge_unfinished(struct evaluator *evaluator)
 {
 	const struct frame_cutter *cutter = &evaluator->cutter;
 
-	live_advance(evaluator->live, time);
-	if (live_timeline(evaluator->live)->presents)
-		presents_release(live_timeline(evaluator->live)->presents);
-	if (evaluator->dumper)
-		tell_of_dump(evaluator, time, time - evaluator->dump_start > LONGEST_DUMP);
-	evaluator->now = time;
-	evaluator->open_zones = 0;
-	zones_visit_open(live_timeline(evaluator->live), visit_open_zone, evaluator);
+	zones_visit_open(growing_trace_timeline(evaluator->trace), visit_open_zone, evaluator);
 	for (size_t i = 0; i < cutter->sets.count; i++) {
 		const struct frame_set *set = cutter->sets.items[i];
 
 		if (set->open_since != NO_TIME && set->open_since >= cutter->lossless_since &&
 		    set->kind != SOURCE_ZONE && is_judged(evaluator, set))
-			judge_frame(evaluator, (struct lapse){ set->name, set->open_since, time,
-							       set->thread, false, "" });
+			judge_frame(evaluator,
+				    (struct lapse){ set->name, set->open_since, evaluator->now,
+						    set->thread, false, "" });
 	}
 }
 
-size_t evaluator_size(const struct evaluator *evaluator)
+/* Of too many sets, those go that have no frame under way which could still fire. */
+static void carry_sets(struct evaluator *evaluator)
 {
-	const struct catalog *catalog = live_timeline(evaluator->live)->catalog;
+	struct catalog *catalog = growing_trace_timeline(evaluator->trace)->catalog;
+	struct frame_cutter old = evaluator->cutter;
+	const int64_t oldest =
+		old.sets.count > MOST_CARRIED_SETS
+			? evaluator->now - trigger_rules_longest_limit(evaluator->rules)
+			: NO_TIME;
 
-	return catalog->names.count + catalog->facts.threads.count + evaluator->open_zones +
-	       evaluator->hangs.count;
+	frame_cutter_init(&evaluator->cutter, old.source, take_frame, evaluator->error);
+	evaluator->cutter.lossless_since = old.lossless_since;
+	map_finish(&evaluator->best_sets);
+	for (size_t i = 0; i < old.sets.count; i++) {
+		const struct frame_set *set = old.sets.items[i];
+
+		if (set->open_since < oldest || (set->thread && thread_has_ended(set->thread)))
+			continue;
+		set = frame_cutter_carry(&evaluator->cutter, set, catalog_name(catalog, set->name),
+					 set->thread ? thread_carry(catalog, set->thread) : NULL);
+		if (set)
+			is_judged(evaluator, set);
+	}
+	frame_cutter_finish(&old);
+}
+
+/* Keeps what is still under way, and forgets the rest. */
+static void follow_compaction(struct evaluator *evaluator)
+{
+	const size_t found = evaluator->findings.list.count;
+
+	free(evaluator->zone_meanings.items);
+	free(evaluator->event_meanings.items);
+	memset(&evaluator->zone_meanings, 0, sizeof(evaluator->zone_meanings));
+	memset(&evaluator->event_meanings, 0, sizeof(evaluator->event_meanings));
+	if (evaluator->cutter.visit)
+		carry_sets(evaluator);
+	/* The hangs that go on are found again, and they have fired already. */
+	map_finish(&evaluator->hangs);
+	judge_unfinished(evaluator);
+	evaluator->findings.list.count = found;
+}
+
+const struct trigger_findings *evaluator_advance(struct evaluator *evaluator, int64_t time,
+						 struct text sites)
+{
+	evaluator->findings.list.count = 0;
+	growing_trace_advance(evaluator->trace, time, sites);
+	if (evaluator->dumper)
+		tell_of_dump(evaluator, time, time - evaluator->dump_start > LONGEST_DUMP);
+	evaluator->now = time;
+	judge_unfinished(evaluator);
+	if (growing_trace_compact(evaluator->trace,
+				  evaluator->cutter.sets.count + evaluator->hangs.count))
+		follow_compaction(evaluator);
+	evaluator->earlier.zones.latest_cut = time;
+	return &evaluator->findings;
 }

@@ -1,48 +1,41 @@
-/* Applies trigger rules to a recording while it is being made. */
+/* Applies trigger rules to a recording while it is being made. Pages go in, and findings come out. */
 #pragma once
 
 #include "analysis/triggers/rules.h"
-#include "parser/dat/live.h"
-#include "parser/timeline/zones.h"
+#include "parser/dat/growing.h"
 
 /* Record these two, or a program that ends will seem to hang. */
 #define EXIT_EVENT "sched:sched_process_exit"
 #define EXEC_EVENT "sched:sched_process_exec"
 
-struct evaluator;
-
-/* Embedded in the evaluator's owner. */
-struct evaluator_client {
-	void (*on_trigger)(struct evaluator_client *client, const struct evaluator *evaluator,
-			   const struct trigger *trigger);
-	/* Each marker, as it was written. */
-	void (*on_marker)(struct evaluator_client *client, const struct evaluator *evaluator,
-			  const struct message *marker);
-	void (*on_exit)(struct evaluator_client *client, const struct evaluator *evaluator,
-			const struct thread *thread, int64_t time);
-	/* The frame that began at `start` will never end, because its thread did, at `time`. */
-	void (*on_last_frame)(struct evaluator_client *client, const struct evaluator *evaluator,
-			      int64_t start, int64_t time);
-	/* Asked before a hang fires, for recordings that have no exit events. */
-	bool (*has_vanished)(struct evaluator_client *client, int32_t tid);
-	/* At a thread's first marker. It may call live_name_thread(). */
-	void (*on_new_thread)(struct evaluator_client *client, struct live *live, int32_t tid);
-	/* Each zone that is open at a evaluator_advance(). */
-	void (*on_open_zone)(struct evaluator_client *client, const struct evaluator *evaluator,
-			     const struct zone *zone, struct zone_place place);
-	/* A process has been dying of a fault from `start` to `time`. Comes until it is gone. */
-	void (*on_dump)(struct evaluator_client *client, const struct evaluator *evaluator,
-			int64_t start, int64_t time);
+enum trigger_finding_kind {
+	FOUND_TRIGGER,
+	/* These two have only the trigger's times. */
+	FOUND_LAST_FRAME, /* the frame that began at `start` will never end, since its thread did */
+	FOUND_DUMP,	  /* a process has been dying of a fault; it comes until that is gone */
 };
 
-/* `front` is as for live_open(). Borrows its arguments. */
+struct trigger_finding {
+	enum trigger_finding_kind kind;
+	struct trigger trigger;
+};
+
+struct trigger_findings {
+	ARRAY(struct trigger_finding) list;
+	bool has_presents; /* in any slice so far */
+};
+
+struct evaluator;
+
+/* `front` and `look_up` are as for a growing trace. Borrows the rules. NULL on failure. */
 struct evaluator *evaluator_create(const struct trigger_rules *rules, struct text front,
-				   struct evaluator_client *client, struct error *error);
+				   struct thread_identity (*look_up)(int32_t tid),
+				   struct error *error);
 void evaluator_destroy(struct evaluator *evaluator);
 
-/* Where to add pages and markers. */
-struct live *evaluator_live(struct evaluator *evaluator);
-/* Judges all up to `time`, and whatever is still under way then. */
-void evaluator_advance(struct evaluator *evaluator, int64_t time);
-/* How many names, threads and open zones it remembers. It never forgets the first two. */
-size_t evaluator_size(const struct evaluator *evaluator);
+void evaluator_add_page(struct evaluator *evaluator, uint32_t stream, struct text page);
+/* Judges all up to `time`, and what is still under way then. The result lasts until the next. */
+const struct trigger_findings *evaluator_advance(struct evaluator *evaluator, int64_t time,
+						 struct text sites);
+/* What a snapshot must know of the time before its pages. */
+struct earlier_state *evaluator_earlier(struct evaluator *evaluator);

@@ -1,7 +1,5 @@
 #include "parser/dat/batches.h"
 
-#include "format/batch.h"
-
 /* These events are in no file. The decoders in parser/decode/marker_batches.c know them by name. */
 #define ZONE_ID 32003
 #define TEXT_ID 32004
@@ -71,6 +69,12 @@ static ALWAYS_INLINE uint8_t *put_record(uint8_t *at, const struct batch_entry *
 						: entry->duration,
 		      big_endian);
 	return put_word(at, entry->number, big_endian);
+}
+
+size_t batches_put_record(uint8_t *record, const struct batch_entry *entry, uint32_t tid,
+			  bool big_endian)
+{
+	return (size_t)(put_record(record, entry, tid, big_endian) - record);
 }
 
 /* The survey needs a thread's first marker, and the page's last. Of other plain zones, the count.

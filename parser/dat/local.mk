@@ -9,8 +9,8 @@ libcore_a_SOURCES += \
 	parser/dat/container.h \
 	parser/dat/describe.c \
 	parser/dat/describe.h \
-	parser/dat/live.c \
-	parser/dat/live.h \
+	parser/dat/growing.c \
+	parser/dat/growing.h \
 	parser/dat/machine_counters.c \
 	parser/dat/machine_counters.h \
 	parser/dat/merge.c \
@@ -20,6 +20,8 @@ libcore_a_SOURCES += \
 	parser/dat/printk.c \
 	parser/dat/printk.h \
 	parser/dat/read.c \
+	parser/dat/record_queues.c \
+	parser/dat/record_queues.h \
 	parser/dat/recorded_facts.c \
 	parser/dat/recorded_facts.h \
 	parser/dat/rewrite.c \

@@ -42,7 +42,7 @@ static bool decode_async(const struct marker *marker, char phase, uint64_t pid, 
 	if (!timeline->zones)
 		return true;
 
-	key.owner = (uint64_t)catalog_name(timeline->catalog, label)->index << 31 | pid;
+	key.owner = labelled_owner(catalog_name(timeline->catalog, label), pid);
 	mark = marker_zone(marker, name);
 	if (phase == 'F' || phase == 'H')
 		return zone_end(timeline, &mark, key);

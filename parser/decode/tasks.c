@@ -82,6 +82,8 @@ static void decode_exit(void *state, const struct event *event)
 {
 	decode_name(state, event);
 	cut_thread(event, event_thread(event, PID));
+	if (event->timeline->catalog->surveying)
+		thread_ends(event_thread(event, PID));
 }
 
 /* Whichever thread calls exec goes on as its process's only one. */

@@ -26,7 +26,6 @@ enum rule {
 /* What the survey learns of one display. */
 struct evidence {
 	enum rule rule;
-	bool is_final; /* the survey has ended */
 	bool has_vblanks, is_shared, has_commits, has_announced_waits;
 	uint64_t early;	      /* deliveries before their vblank, or of one that is not logged */
 	uint64_t in_handler;  /* those of them whose vblank then came */
@@ -101,7 +100,7 @@ static enum rule choose_rule(const struct evidence *evidence, const struct catal
 	return EARLY_IS_UNKNOWN;
 }
 
-/* The flight recorder has no survey, so it goes by the evidence so far, and never gives up. */
+/* A growing trace goes by the evidence so far, and never gives up. */
 static void update_rule(struct evidence *evidence, const struct catalog *catalog)
 {
 	const enum rule rule = choose_rule(evidence, catalog, false);
@@ -116,7 +115,7 @@ void flips_note_vblank(struct flips *flips, const struct event *event, const str
 
 	if (!progress)
 		return;
-	if (!progress->evidence->is_final) {
+	if (event->timeline->catalog->surveying) {
 		struct evidence *evidence = progress->evidence;
 
 		evidence->has_vblanks = true;
@@ -219,7 +218,7 @@ void flips_note_delivery(struct flips *flips, const struct event *event,
 	is_early = !progress->has_vblank || delivery->seq != progress->vblank_seq;
 	if (may_be_wait && !is_early && is_answered_at_once(progress, event))
 		return;
-	if (may_be_wait && !progress->evidence->is_final)
+	if (may_be_wait && event->timeline->catalog->surveying)
 		count_delivery(progress, delivery->seq, is_early);
 	if (!displays || progress->evidence->rule == EARLY_IS_UNKNOWN)
 		return;
@@ -247,7 +246,6 @@ static void choose_rules(struct flips *flips, struct catalog *catalog)
 	size_t position = 0;
 
 	for (struct progress *progress; (progress = map_next(&flips->by_display, &position));) {
-		progress->evidence->is_final = true;
 		progress->evidence->rule = choose_rule(progress->evidence, catalog, has_x_server);
 		if (progress->evidence->rule == EARLY_IS_UNKNOWN)
 			catalog_warn(

@@ -55,6 +55,28 @@ void catalog_end_survey(struct catalog *catalog)
 	catalog->surveying = false;
 }
 
+void catalog_resume_survey(struct catalog *catalog)
+{
+	if (catalog->facts.events == 0)
+		catalog->facts.start = catalog->facts.earliest = INT64_MAX;
+	catalog->surveying = true;
+}
+
+void catalog_carry(struct catalog *to, const struct catalog *from)
+{
+	struct trace_facts *facts = &to->facts;
+
+	facts->start = from->facts.start;
+	facts->end = from->facts.end;
+	facts->earliest = from->facts.earliest;
+	facts->events = from->facts.events;
+	facts->lost_events = from->facts.lost_events;
+	facts->gaps = from->facts.gaps;
+	facts->has_switches = from->facts.has_switches;
+	facts->shows_exits = from->facts.shows_exits;
+	threads_carry_named(to, from);
+}
+
 void catalog_finish(struct catalog *catalog)
 {
 	free(catalog->facts.kinds.items);

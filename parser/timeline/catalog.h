@@ -45,11 +45,21 @@ struct catalog {
 /* `catalog` starts zeroed. */
 void catalog_init(struct catalog *catalog, struct error *error);
 void catalog_end_survey(struct catalog *catalog);
+/* For a trace that has grown since. */
+void catalog_resume_survey(struct catalog *catalog);
+/* Gives a new catalog of a growing trace its totals, and the threads whose names came only once. */
+void catalog_carry(struct catalog *to, const struct catalog *from);
 void catalog_finish(struct catalog *catalog);
 
 static inline const struct name *catalog_name(struct catalog *catalog, struct text text)
 {
 	return names_intern(&catalog->names, text, catalog->error);
+}
+
+/* The name that another catalog's has in this one. Accepts NULL. */
+static inline const struct name *catalog_carry_name(struct catalog *to, const struct name *name)
+{
+	return name ? catalog_name(to, name_text(name)) : NULL;
 }
 
 /* The trace's time for a reading of CLOCK_MONOTONIC; NO_TIME if the records use another clock. */

@@ -8,11 +8,17 @@ struct held_mark {
 	uint64_t handle;
 };
 
+struct surface {
+	const struct thread *thread; /* that last presented to it; NULL if it was only carried */
+	uint64_t handle;
+	uint32_t number;
+};
+
 struct presents {
 	struct timeline *timeline;
 	struct held_mark held[MOST_HELD]; /* the oldest first */
 	size_t count;
-	struct map surfaces;		/* by process and handle: the number, in the arena */
+	struct map surfaces;		/* by process and handle: in the arena */
 	ARRAY(uint32_t) surface_counts; /* by process */
 	struct arena arena;
 };
@@ -26,18 +32,41 @@ struct presents *presents_create(struct timeline *timeline)
 	return presents;
 }
 
-static uint32_t surface_number(struct presents *presents, const struct held_mark *held)
+/* A `number` of 0 takes the process's next. NULL on failure. */
+static struct surface *add_surface(struct presents *presents, uint32_t process, uint64_t handle,
+				   uint32_t number)
 {
 	struct error *error = presents->timeline->error;
-	const uint32_t process = process_index(held->mark.thread);
-	uint32_t *number = map_get(&presents->surfaces, process, held->handle), *count;
+	uint32_t *count = array_at(&presents->surface_counts, process, error);
+	struct surface *surface = arena_allocate(&presents->arena, sizeof(*surface), error);
 
-	if (!number && (count = array_at(&presents->surface_counts, process, error)) &&
-	    (number = arena_allocate(&presents->arena, sizeof(*number), error))) {
-		*number = ++*count;
-		map_put(&presents->surfaces, process, held->handle, number, error);
-	}
-	return number ? *number : 0;
+	if (!count || !surface || !map_put(&presents->surfaces, process, handle, surface, error))
+		return NULL;
+	*surface = (struct surface){ .handle = handle, .number = number ? number : *count + 1 };
+	*count = MAX(*count, surface->number);
+	return surface;
+}
+
+static uint32_t surface_number(struct presents *presents, const struct held_mark *held)
+{
+	const uint32_t process = process_index(held->mark.thread);
+	struct surface *surface = map_get(&presents->surfaces, process, held->handle);
+
+	if (!surface && !(surface = add_surface(presents, process, held->handle, 0)))
+		return 0;
+	surface->thread = held->mark.thread;
+	return surface->number;
+}
+
+void presents_carry(struct timeline *to, const struct timeline *from)
+{
+	const struct surface *surface;
+
+	for (size_t at = 0; to->presents && (surface = map_next(&from->presents->surfaces, &at));)
+		if (surface->thread && !thread_has_ended(surface->thread))
+			add_surface(to->presents,
+				    process_index(thread_carry(to->catalog, surface->thread)),
+				    surface->handle, surface->number);
 }
 
 static void remove_mark(struct presents *presents, size_t at, bool is_frame)

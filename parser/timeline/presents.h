@@ -18,3 +18,5 @@ void present_begins(struct timeline *timeline, const struct frame_mark *mark, ui
 void present_fails(struct timeline *timeline, const struct thread *thread, uint64_t handle);
 /* The thread's call has returned. With `failed`, it presented nothing. */
 void present_returns(struct timeline *timeline, const struct thread *thread, bool failed);
+/* Keeps the numbers of the surfaces that are in use, in a new timeline of a growing trace. */
+void presents_carry(struct timeline *to, const struct timeline *from);

@@ -72,6 +72,23 @@ void threads_rewind(struct catalog *catalog)
 	}
 }
 
+struct thread_position threads_position(const struct catalog *catalog)
+{
+	return (struct thread_position){ catalog->facts.threads.count, catalog->births };
+}
+
+void threads_rewind_to(struct catalog *catalog, struct thread_position position)
+{
+	catalog->births = position.births;
+	for (size_t i = catalog->facts.threads.count; i-- > position.threads;) {
+		const struct thread_life *born = life_of(catalog->facts.threads.items[i]);
+
+		for (struct thread_life *life = born->first; life != born; life = life->next)
+			if (life->next == born)
+				make_current(catalog, life);
+	}
+}
+
 struct thread *threads_find(struct catalog *catalog, int32_t tid)
 {
 	struct thread_life *life = current_life(catalog, tid);
@@ -87,6 +104,19 @@ struct thread *thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, 
 	thread_set_name(catalog, thread, name);
 	thread_set_pid(catalog, thread, pid);
 	return thread;
+}
+
+void thread_fill_in(struct catalog *catalog, int32_t tid, int32_t pid, struct text name)
+{
+	struct thread *thread = &current_life(catalog, tid)->thread;
+	const bool was_surveying = catalog->surveying;
+
+	catalog->surveying = true;
+	if (!thread->name)
+		thread_set_name(catalog, thread, name);
+	if (thread->pid == NO_ID)
+		thread_set_pid(catalog, thread, pid);
+	catalog->surveying = was_surveying;
 }
 
 struct thread *thread_born(struct catalog *catalog, int32_t tid)
@@ -164,6 +194,44 @@ void thread_leaves(const struct catalog *catalog, struct thread *thread, int64_t
 {
 	if (catalog->surveying)
 		thread->left = MAX(thread->left, time);
+}
+
+static const struct thread_life *const_life_of(const struct thread *thread)
+{
+	return (const void *)((const char *)thread - offsetof(struct thread_life, thread));
+}
+
+void thread_ends(struct thread *thread)
+{
+	life_of(thread)->has_ended = true;
+}
+
+bool thread_has_ended(const struct thread *thread)
+{
+	return const_life_of(thread)->has_ended || const_life_of(thread)->next;
+}
+
+struct thread *thread_carry(struct catalog *to, const struct thread *thread)
+{
+	struct thread *carried = thread_of(to, thread->tid);
+
+	if (thread->leader && thread->leader != thread)
+		thread_fill_in(to, thread->pid, thread->pid, name_text(thread->leader->name));
+	thread_fill_in(to, thread->tid, thread->pid, name_text(thread->name));
+	life_of(carried)->name_is_given = const_life_of(thread)->name_is_given;
+	carried->left = thread->left;
+	carried->last_seen = thread->last_seen;
+	return carried;
+}
+
+void threads_carry_named(struct catalog *to, const struct catalog *from)
+{
+	for (size_t i = 0; i < from->facts.threads.count; i++) {
+		const struct thread *thread = from->facts.threads.items[i];
+
+		if (const_life_of(thread)->name_is_given && !thread_has_ended(thread))
+			thread_carry(to, thread);
+	}
 }
 
 void threads_end_survey(struct catalog *catalog)

@@ -10,12 +10,23 @@ struct thread_life {
 	uint64_t birth;	     /* which of the pass's births began it; 0 if it was there before */
 	bool active;	     /* records have named it, not only the file's tables */
 	bool name_is_given;  /* by its program, at more length than the kernel keeps */
+	bool has_ended;
 	bool pid_is_claimed; /* by a marker's text, which may be from another PID namespace */
 };
 
 void threads_init(struct catalog *catalog);
 /* Goes back to the trace's start. */
 void threads_rewind(struct catalog *catalog);
+
+/* A point in a pass. */
+struct thread_position {
+	size_t threads;
+	uint64_t births;
+};
+
+struct thread_position threads_position(const struct catalog *catalog);
+/* Goes back to a point that the survey has passed. */
+void threads_rewind_to(struct catalog *catalog, struct thread_position position);
 struct thread *threads_find(struct catalog *catalog, int32_t tid);
 
 /* NULL unless the thread was asked for lately. It has no side effects. */
@@ -36,6 +47,8 @@ static inline struct thread *thread_of(struct catalog *catalog, int32_t tid)
 
 /* From a table in the file's headers. `name` may be empty and `pid` NO_ID. Records override it. */
 struct thread *thread_listed(struct catalog *catalog, int32_t tid, int32_t pid, struct text name);
+/* The same for a growing trace, in or after a survey. It sets only what is unknown. */
+void thread_fill_in(struct catalog *catalog, int32_t tid, int32_t pid, struct text name);
 /* A new thread has this id from now on. */
 struct thread *thread_born(struct catalog *catalog, int32_t tid);
 
@@ -60,6 +73,14 @@ int32_t thread_claim_pid(struct catalog *catalog, struct thread *thread, int32_t
 
 /* It exits, or calls exec. */
 void thread_leaves(const struct catalog *catalog, struct thread *thread, int64_t time);
+/* It exits. */
+void thread_ends(struct thread *thread);
+/* As far as the survey has come. */
+bool thread_has_ended(const struct thread *thread);
+/* The thread that another catalog's is in this one. It must not have ended. */
+struct thread *thread_carry(struct catalog *to, const struct thread *thread);
+/* Carries those that live and that their programs have named. */
+void threads_carry_named(struct catalog *to, const struct catalog *from);
 /* Tells each thread what is known of its process. */
 void threads_end_survey(struct catalog *catalog);
 /* The id's last life, or NULL if the trace has none. */

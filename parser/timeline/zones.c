@@ -581,6 +581,121 @@ void zones_visit_open(struct timeline *timeline,
 				visit(context, &open->zone, (struct zone_place){ stack, open->id });
 }
 
+size_t zones_open_count(const struct timeline *timeline)
+{
+	return timeline->zones ? timeline->zones->open_count : 0;
+}
+
+struct carried_zone {
+	const struct open_zone *open;
+	enum zone_stack stack; /* STACK_COUNT if it waits under the key */
+	struct zone_key key;
+};
+
+struct carried_zones {
+	ARRAY(struct carried_zone) list;
+	ARRAY(size_t) counts; /* by thread */
+};
+
+static void list_chain(struct carried_zones *carried, struct carried_zone zone, struct error *error)
+{
+	for (; zone.open; zone.open = zone.open->below) {
+		const struct thread *thread = zone.open->zone.thread;
+		size_t *count = array_at(&carried->counts, thread->index, error);
+
+		if (count && !thread_has_ended(thread) && array_extend(&carried->list, error)) {
+			carried->list.items[carried->list.count - 1] = zone;
+			++*count;
+		}
+	}
+}
+
+static int earlier_first(const void *a, const void *b)
+{
+	const struct open_zone *left = ((const struct carried_zone *)a)->open;
+	const struct open_zone *right = ((const struct carried_zone *)b)->open;
+
+	if (left->zone.start != right->zone.start)
+		return left->zone.start < right->zone.start ? -1 : 1;
+	return (left->serial > right->serial) - (left->serial < right->serial);
+}
+
+/* Some keys are made of the index of a thread or of a name. */
+static struct zone_key carry_key(struct catalog *to, const struct catalog *from,
+				 struct zone_key key, const struct thread *thread)
+{
+	const struct name *label;
+
+	if (key.space == KEYS_OF_THREAD || key.space == KEYS_OF_PHRASE || key.space == KEYS_OF_WAIT)
+		key.owner = thread->index;
+	if ((key.space == KEYS_OF_NAME || key.space == KEYS_OF_TRACK) &&
+	    (label = names_find_index(&from->names, (uint32_t)(key.owner >> LABEL_SHIFT))))
+		key.owner = labelled_owner(catalog_carry_name(to, label),
+					   key.owner & ((UINT64_C(1) << LABEL_SHIFT) - 1));
+	return key;
+}
+
+static void carry_zone(struct timeline *to, const struct timeline *from,
+		       const struct carried_zone *carried)
+{
+	const struct open_zone *old = carried->open;
+	const struct zone_mark mark = {
+		old->zone.start,
+		thread_carry(to->catalog, old->zone.thread),
+		catalog_carry_name(to->catalog, old->zone.name),
+		catalog_carry_name(to->catalog, old->zone.file),
+		old->zone.line,
+	};
+	struct thread_zones *thread;
+	struct open_zone *open;
+
+	if (old->stacked)
+		zone_push(to, &mark, carried->stack, old->id);
+	else
+		zone_begin(to, &mark,
+			   carry_key(to->catalog, from->catalog, carried->key, mark.thread),
+			   REPEAT_NESTS, old->asynchronous);
+	if (to->error->failed)
+		return;
+	thread = &to->zones->threads.items[mark.thread->index];
+	open = thread->innermost;
+	open->zone.start_order = old->zone.start_order;
+	open->on_repeat = old->on_repeat;
+	open->lacks_start = old->lacks_start;
+	if (old->zone.overlaps)
+		set_aside(thread, open);
+}
+
+void zones_carry(struct timeline *to, const struct timeline *from)
+{
+	const struct zones *zones = from->zones;
+	struct carried_zones carried = { 0 };
+
+	if (!zones || !to->zones)
+		return;
+	for (size_t i = 0; i < zones->keyed.capacity; i++) {
+		const struct map_entry *entry = &zones->keyed.entries[i];
+		const struct zone_key key = { (enum key_space)(entry->key[0] & 15),
+					      entry->key[0] >> 4, entry->key[1] };
+
+		list_chain(&carried, (struct carried_zone){ entry->value, STACK_COUNT, key },
+			   to->error);
+	}
+	for (size_t i = 0; i < zones->threads.count; i++)
+		for (enum zone_stack stack = 0; stack < STACK_COUNT; stack++)
+			list_chain(&carried,
+				   (struct carried_zone){ zones->threads.items[i].stacks[stack],
+							  .stack = stack },
+				   to->error);
+	array_sort(&carried.list, earlier_first);
+	for (size_t i = 0; i < carried.list.count && !to->error->failed; i++)
+		if (carried.counts.items[carried.list.items[i].open->zone.thread->index]-- <=
+		    SEARCH_LIMIT)
+			carry_zone(to, from, &carried.list.items[i]);
+	free(carried.list.items);
+	free(carried.counts.items);
+}
+
 void zones_finish(struct zones *zones)
 {
 	const struct trace_facts *facts = &zones->timeline->catalog->facts;

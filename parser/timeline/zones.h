@@ -40,6 +40,14 @@ struct zone_key {
 	uint64_t id;
 };
 
+#define LABEL_SHIFT 31
+
+/* The owner of a key in KEYS_OF_NAME or KEYS_OF_TRACK. */
+static inline uint64_t labelled_owner(const struct name *label, uint64_t pid)
+{
+	return (uint64_t)label->index << LABEL_SHIFT | pid;
+}
+
 /* What a begin does when its key is open already. */
 enum on_repeat {
 	REPEAT_IGNORED,	 /* unless its name differs and the ends name theirs */
@@ -97,6 +105,12 @@ void zones_visit_open(struct timeline *timeline,
 		      void (*visit)(void *context, const struct zone *zone,
 				    struct zone_place place),
 		      void *context);
+size_t zones_open_count(const struct timeline *timeline);
+/*
+ * Opens, in a new timeline of a growing trace, the zones that living threads have open in the old
+ * one, without their notes. A thread that forgets its ends keeps only its latest.
+ */
+void zones_carry(struct timeline *to, const struct timeline *from);
 /* Pushes a zone that was open already at the mark's time, and so will not be complete. */
 void zone_resume(struct timeline *timeline, const struct zone_mark *mark, struct zone_place place);
 /* The same for all that are open under a key now. */

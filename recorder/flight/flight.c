@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analysis/triggers/evaluator.h"
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/units.h"
@@ -39,6 +41,7 @@ struct flight {
 	struct loop *loop;
 	struct flight_observer *observer; /* or NULL */
 	struct page_ring ring;
+	struct evaluator *evaluator;
 
 	struct snapshot_queue queue;
 	struct saver saver;
@@ -69,46 +72,28 @@ static bool take_pages(struct page_sink *sink, uint32_t stream, int pipe, size_t
 		       struct error *error)
 {
 	struct flight *flight = container_of(sink, struct flight, sink);
-	struct page_observer *observer = flight->options->observer;
 
 	while (size && !error->failed) {
 		struct kept_page *page = page_ring_read(&flight->ring, stream, pipe, &size, error);
 
-		for (; page && stream < flight->layout->cpus; page = page->next) {
-			count_loss(flight, page);
-			observer->page(observer, stream,
+		for (; page; page = page->next) {
+			if (stream < flight->layout->cpus)
+				count_loss(flight, page);
+			evaluator_add_page(flight->evaluator, stream,
 				       (struct text){ page->bytes, flight->layout->page_size });
 		}
 	}
 	return !error->failed;
 }
 
-void flight_take_marker(void *flight, int64_t time, uint32_t pid, uint32_t tid, struct text text)
-{
-	struct page_observer *observer = ((struct flight *)flight)->options->observer;
-
-	(void)pid;
-	observer->marker(observer, time, tid, text);
-}
-
-bool flight_has_kernel_events(const struct flight *flight)
-{
-	return flight->instance->tracefs;
-}
-
-uint64_t flight_trigger(struct flight *flight, const struct trigger *trigger)
+/* Returns the serial of the snapshot that will hold it, or 0 after the limit. */
+static uint64_t flight_trigger(struct flight *flight, const struct trigger *trigger)
 {
 	const uint64_t serial = snapshot_queue_add(&flight->queue, trigger);
 
 	if (!serial && flight->status.ignored++ == 0)
 		flight->options->report_limit(flight->options);
 	return serial;
-}
-
-void flight_note_dump(struct flight *flight, int64_t start, int64_t time)
-{
-	flight->fault_time = start;
-	flight->fault_expiry = time + LAUNCHER_PATIENCE;
 }
 
 /* When the fault may have been, if we learn of a crash at `time`. */
@@ -129,11 +114,6 @@ uint64_t flight_trigger_now(struct flight *flight, enum trigger_kind kind, const
 	vsnprintf(trigger.reason, sizeof(trigger.reason), format, args);
 	va_end(args);
 	return flight_trigger(flight, &trigger);
-}
-
-void flight_excuse_frame(struct flight *flight, int64_t start, int64_t time)
-{
-	snapshot_queue_excuse_frame(&flight->queue, start, time);
 }
 
 /* A program waits for the recorder to hang up, or to be gone, and our copies would hide both. */
@@ -164,7 +144,7 @@ static _Noreturn void run_saver(struct flight *flight, struct recording recordin
 	*error = (struct error){ 0 };
 	close_sockets();
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + SAVER_NICENESS);
-	fd = snapshot_save(snapshot, &flight->ring, recording, options->observer,
+	fd = snapshot_save(snapshot, &flight->ring, recording, evaluator_earlier(flight->evaluator),
 			   flight->destination, error);
 	write_all(result_fd, snapshot, sizeof(*snapshot));
 	snprintf(readable, sizeof(readable), "/proc/self/fd/%d", fd);
@@ -261,23 +241,46 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 static int64_t horizon(const struct flight *flight, int64_t time)
 {
 	const struct flight_options *options = flight->options;
-	const int64_t start = MIN(time - options->observer->reach, crash_start(flight, time));
+	const int64_t start = MIN(time - trigger_rules_longest_limit(options->rules), crash_start(flight, time));
 
 	return MIN(start - options->before, snapshot_queue_earliest(&flight->queue));
 }
 
-static bool close_slice(struct flight *flight, int64_t time, struct error *error)
+static void heed_finding(struct flight *flight, const struct trigger_finding *finding)
 {
-	struct page_observer *observer = flight->options->observer;
+	const struct trigger *trigger = &finding->trigger;
 
-	observer->advance(observer, time, flight->ring.oldest->start);
+	switch (finding->kind) {
+	case FOUND_TRIGGER:
+		flight_trigger(flight, trigger);
+		break;
+	case FOUND_LAST_FRAME:
+		snapshot_queue_excuse_frame(&flight->queue, trigger->start, trigger->time);
+		break;
+	case FOUND_DUMP: /* the command's crash may follow */
+		flight->fault_time = trigger->start;
+		flight->fault_expiry = trigger->time + LAUNCHER_PATIENCE;
+		break;
+	}
+}
+
+static bool close_slice(struct flight *flight, int64_t time, const struct recording *recording,
+			struct error *error)
+{
+	const struct trigger_findings *findings =
+		evaluator_advance(flight->evaluator, time, recording->sites);
+
+	for (size_t i = 0; i < findings->list.count; i++)
+		heed_finding(flight, &findings->list.items[i]);
+	flight->status.has_presents = findings->has_presents;
+	earlier_state_forget(evaluator_earlier(flight->evaluator), flight->ring.oldest->start);
 	return page_ring_cut(&flight->ring, time, error) && !error->failed;
 }
 
 bool flight_advance(struct flight *flight, int64_t time, const struct recording *recording,
 		    struct error *error)
 {
-	if (!close_slice(flight, time, error))
+	if (!close_slice(flight, time, recording, error))
 		return false;
 	snapshot_queue_heed_ring(&flight->queue, &flight->ring, time);
 	if (!flight->saver.pid && snapshot_queue_is_due(&flight->queue, time))
@@ -289,7 +292,7 @@ bool flight_advance(struct flight *flight, int64_t time, const struct recording 
 void flight_land(struct flight *flight, int64_t time, const struct recording *recording,
 		 struct error *error)
 {
-	close_slice(flight, time, error);
+	close_slice(flight, time, recording, error);
 	while (flight->saver.pid || snapshot_queue_count(&flight->queue)) {
 		if (flight->saver.pid)
 			hear_from_saver(&flight->saver.watch, error);
@@ -308,6 +311,14 @@ void flight_get_status(const struct flight *flight, struct flight_status *status
 	status->held_bytes = (uint64_t)flight->ring.pages * flight->ring.page_size;
 	status->waiting = snapshot_queue_count(&flight->queue) +
 			  (flight->saver.pid && flight->saver.received < sizeof(struct snapshot));
+}
+
+static struct thread_identity look_up_without_exit_events(int32_t tid)
+{
+	struct thread_identity identity = thread_look_up(tid);
+
+	identity.has_ended = kill(tid, 0) != 0 && errno == ESRCH;
+	return identity;
 }
 
 struct flight *flight_create(const struct flight_options *options,
@@ -339,7 +350,9 @@ struct flight *flight_create(const struct flight_options *options,
 	if (faccessat(destination->folder_fd, ".", W_OK | X_OK, AT_EACCESS) != 0)
 		destination_fail(destination, error);
 	if (!error->failed && page_ring_cut(&flight->ring, flight->began, error))
-		options->observer->begin(options->observer, flight, buffer_text(&front), error);
+		flight->evaluator = evaluator_create(
+			options->rules, buffer_text(&front),
+			instance->tracefs ? thread_look_up : look_up_without_exit_events, error);
 	buffer_finish(&front);
 	if (!error->failed)
 		return flight;
@@ -351,6 +364,7 @@ void flight_destroy(struct flight *flight)
 {
 	if (!flight)
 		return;
+	evaluator_destroy(flight->evaluator);
 	page_ring_finish(&flight->ring);
 	free(flight);
 }

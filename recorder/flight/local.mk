@@ -6,7 +6,6 @@ libcore_a_SOURCES += \
 	recorder/flight/control_server.h \
 	recorder/flight/flight.c \
 	recorder/flight/flight.h \
-	recorder/flight/page_observer.h \
 	recorder/flight/page_ring.c \
 	recorder/flight/page_ring.h \
 	recorder/flight/snapshot.c \

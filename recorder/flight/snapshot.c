@@ -52,7 +52,7 @@ static void excerpt_finish(struct excerpt *excerpt)
 }
 
 static bool write_from(int fd, const struct slice *slice, struct recording recording,
-		       struct page_observer *observer, const struct destination *destination,
+		       const struct earlier_state *earlier, const struct destination *destination,
 		       struct recording_totals *totals, struct error *error)
 {
 	struct excerpt excerpt;
@@ -60,7 +60,7 @@ static bool write_from(int fd, const struct slice *slice, struct recording recor
 
 	buffer_init(&parts, error);
 	buffer_put(&parts, recording.parts);
-	observer->put_parts(observer, slice->start, &parts);
+	earlier_state_put_parts(earlier, slice->start, &parts);
 	recording.parts = buffer_text(&parts);
 	if (excerpt_init(&excerpt, slice, recording.layout, error)) {
 		recording.streams = excerpt.streams;
@@ -77,14 +77,14 @@ static bool write_from(int fd, const struct slice *slice, struct recording recor
 
 /* On a full disk the earlier half goes, again and again. */
 static bool write_what_fits(int fd, struct snapshot *snapshot, const struct page_ring *ring,
-			    const struct recording *recording, struct page_observer *observer,
+			    const struct recording *recording, const struct earlier_state *earlier,
 			    const struct destination *destination, struct error *error)
 {
 	const struct slice *slice = page_ring_slice_at(ring, snapshot->from), *later;
 
 	if (ring->cramped_until > snapshot->from)
 		snapshot->missing = MAX(slice->start - snapshot->from, 0);
-	while (!write_from(fd, slice, *recording, observer, destination, &snapshot->totals,
+	while (!write_from(fd, slice, *recording, earlier, destination, &snapshot->totals,
 			   error)) {
 		later = page_ring_slice_at(ring,
 					   slice->start + (ring->newest->start - slice->start) / 2);
@@ -141,7 +141,7 @@ void snapshot_discard(const struct snapshot *snapshot, const struct destination 
 }
 
 int snapshot_save(struct snapshot *snapshot, const struct page_ring *ring,
-		  struct recording recording, struct page_observer *observer,
+		  struct recording recording, const struct earlier_state *earlier,
 		  const struct destination *destination, struct error *error)
 {
 	const char *name = NULL;
@@ -161,7 +161,7 @@ int snapshot_save(struct snapshot *snapshot, const struct page_ring *ring,
 		fd = destination_create(destination, destination->folder_fd, name, error);
 	}
 	if (fd >= 0 &&
-	    !(write_what_fits(fd, snapshot, ring, &recording, observer, destination, error) &&
+	    !(write_what_fits(fd, snapshot, ring, &recording, earlier, destination, error) &&
 	      give_number(snapshot, destination, fd, name, error))) {
 		snapshot_discard(snapshot, destination);
 		close(fd);

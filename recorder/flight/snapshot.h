@@ -1,8 +1,8 @@
 /* Saves the end of a ring as STEM-NNN.dat. This takes a while, so it runs in a forked child. */
 #pragma once
 
+#include "analysis/triggers/earlier_state.h"
 #include "format/trigger.h"
-#include "recorder/flight/page_observer.h"
 #include "recorder/flight/page_ring.h"
 #include "recorder/saving/destination.h"
 #include "recorder/saving/save.h"
@@ -35,5 +35,5 @@ void snapshot_discard(const struct snapshot *snapshot, const struct destination 
  * still open; or -1.
  */
 int snapshot_save(struct snapshot *snapshot, const struct page_ring *ring,
-		  struct recording recording, struct page_observer *observer,
+		  struct recording recording, const struct earlier_state *earlier,
 		  const struct destination *destination, struct error *error);

@@ -20,7 +20,10 @@ struct snapshot_queue {
 
 /* Returns the serial of the snapshot that will hold it, or 0 after the limit. */
 uint64_t snapshot_queue_add(struct snapshot_queue *queue, const struct trigger *trigger);
-/* See flight_excuse_frame(). */
+/*
+ * The frame that began at `start` was its program's last, which ended at `time`. If that was within
+ * `after` of its trigger, the program was only quitting, and the trigger is taken back.
+ */
 void snapshot_queue_excuse_frame(struct snapshot_queue *queue, int64_t start, int64_t time);
 
 uint64_t snapshot_queue_count(const struct snapshot_queue *queue);

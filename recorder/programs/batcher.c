@@ -48,8 +48,6 @@ struct batcher {
 	double ns_per_tick;
 	int64_t latest_age; /* an entry that is younger still has a false time */
 
-	marker_watcher *observer;
-	void *watcher_context;
 	struct page_sink sink, *next_sink; /* the first stores the sites, and passes pages on */
 	void (*keep_sites)(void *context, struct text sites);
 	void *keeper_context;
@@ -118,12 +116,6 @@ void batcher_destroy(struct batcher *batcher)
 	batch_pages_finish(&batcher->pages);
 	site_table_finish(&batcher->sites);
 	free(batcher);
-}
-
-void batcher_watch(struct batcher *batcher, marker_watcher *observer, void *context)
-{
-	batcher->observer = observer;
-	batcher->watcher_context = context;
 }
 
 void batcher_keep_sites(struct batcher *batcher, void (*keep)(void *context, struct text sites),
@@ -268,8 +260,6 @@ static void add_text(struct batcher *batcher, struct batch_author *author, int64
 {
 	batch_pages_add(&batcher->pages, author, time,
 			&(struct batch_entry){ .kind = BATCH_TEXT, .text = text });
-	if (batcher->observer)
-		batcher->observer(batcher->watcher_context, time, author->pid, author->tid, text);
 }
 
 void batcher_add_earlier(struct batcher *batcher, pid_t pid, struct text lines)
@@ -296,9 +286,6 @@ static void add_zone(struct batcher *batcher, struct batch_author *author, int64
 		return;
 	}
 	batch_pages_add(&batcher->pages, author, time, &entry);
-	if (batcher->observer)
-		batcher->observer(batcher->watcher_context, time, author->pid, author->tid,
-				  batch_site_text(&site->text, number, room));
 }
 
 static const uint64_t *next_entry(const struct ring *ring)

@@ -11,18 +11,12 @@
 #include "recorder/pages.h"
 #include "recorder/programs/batch_clock.h"
 
-/* `text` is what the marker would have been in text mode, and lasts for the call. */
-typedef void marker_watcher(void *context, int64_t time, uint32_t pid, uint32_t tid,
-			    struct text text);
-
 struct batcher;
 
 /* Borrows its arguments, and reports to `error` for as long as it lives. */
 struct batcher *batcher_create(const struct layout *layout, struct page_sink *sink,
 			       struct error *error);
 void batcher_destroy(struct batcher *batcher);
-/* Shows it each marker as it is drained. */
-void batcher_watch(struct batcher *batcher, marker_watcher *observer, void *context);
 /* Hands it each addition to the table of sites, ahead of the pages that need it. */
 void batcher_keep_sites(struct batcher *batcher, void (*keep)(void *context, struct text sites),
 			void *context);

@@ -11,6 +11,7 @@ tests_run_tests_SOURCES += \
 	tests/analysis/test_hangs.c \
 	tests/analysis/test_idle.c \
 	tests/analysis/test_machine.c \
+	tests/analysis/test_triggers.c \
 	tests/analysis/test_unrecorded.c \
 	tests/analysis/test_verdicts.c \
 	tests/analysis/test_window.c

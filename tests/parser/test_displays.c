@@ -1,5 +1,5 @@
 /* Vblanks, flips, fence waits and frequencies. */
-#include "parser/dat/live.h"
+#include "parser/dat/growing.h"
 #include "tests/support/scene.h"
 
 static struct datgen *with_drm(void)
@@ -218,29 +218,22 @@ static void list_flip(struct sink *sink, const struct flip *flip)
 	list->seqs = format("%s%u ", list->seqs, flip->seq);
 }
 
-static bool wants_no_records(struct sink *sink, const struct event_kind *kind)
-{
-	(void)sink;
-	(void)kind;
-	return false;
-}
-
-TEST(without_a_survey_waits_are_known_after_a_few)
+TEST(a_growing_trace_tells_waits_from_flips_by_the_evidence_so_far)
 {
 	struct flip_list list = { .sink.flip = list_flip, .seqs = "" };
 	struct error error = { 0 };
-	struct live *live;
+	struct growing_trace *trace;
 	struct text file;
 
 	write_refreshes("Xorg", "el el el el e el");
 	file.data = read_file(TRACE, &file.length);
-	live = live_open(file, &list.sink, wants_no_records, &error);
-	ck_assert_msg(live, "%s", error.message);
+	trace = growing_trace_open(file, (struct growing_options){ .sink = &list.sink }, &error);
+	ck_assert_msg(trace, "%s", error.message);
 	/* All events are in the file's last page. */
-	live_add_page(live, 0, text_skip(file, file.length - 4096));
-	live_advance(live, NS_PER_S);
-	live_close(live);
-	ck_assert_str_eq(list.seqs, "1 1 2 2 3 3 4 4 6 ");
+	growing_trace_add_page(trace, 0, text_skip(file, file.length - 4096));
+	growing_trace_advance(trace, NS_PER_S, TEXT(""));
+	growing_trace_close(trace);
+	ck_assert_str_eq(list.seqs, "1 2 3 4 6 ");
 }
 
 TEST_LOOP(intel_s_current_events_give_flips_without_drm_s, 4)

@@ -12,6 +12,14 @@
 /* Saving runs ten steps below the recorder, and should not starve on a busy machine. */
 #define RING "nice -n -10 " RECORD " -b 2048 --ring --after 20ms --cooldown 0"
 
+/*
+ * For a script that the recorder runs: `save N` asks for that snapshot, and waits for it. Each takes
+ * at least one of the ring's slices.
+ */
+#define SCRIPT_HEAD                                                             \
+	"await() { timeout 60 sh -c \"until [ -e $1 ]; do sleep 0.01; done\"; }\n" \
+	"save() { kill -USR1 $PPID; await trace-00$1.dat; }\n"
+
 static const char *const marker_modes[] = { "--markers text", "--markers batch" };
 
 static const char *snapshots(void)
@@ -28,23 +36,21 @@ TEST_LOOP_IF(one_slow_frame_among_ten_thousand_gives_one_snapshot, ARRAY_SIZE(ma
 	     needs_recording)
 {
 	struct table hitch, updates;
-	int tries = 0;
 
-	while (*output_of("rm -f *.dat; " RECORD " %s --ring --trigger 'frame>40ms' -- " HITCHES
-			  " frames 7000 hitch 60 frames 2999",
-			  marker_modes[_i]))
-		ck_assert_msg(++tries < 10, "the machine is too busy to make even frames");
+	output_of(RECORD " %s --ring --trigger 'frame>140ms' -- " HITCHES
+			 " frames 7000 hitch 160 frames 2999",
+		  marker_modes[_i]);
 	ck_assert_str_eq(snapshots(), "trace-001.dat\n");
 	hitch = zones_named("trace-001.dat", "load level");
 	updates = zones_named("trace-001.dat", "update");
 	ck_assert_uint_eq(hitch.rows, 1);
 	ck_assert_int_eq(number(hitch, 0, "complete"), 1);
-	ck_assert_int_ge(number(hitch, 0, "dur_ns"), 60 * NS_PER_MS);
+	ck_assert_int_ge(number(hitch, 0, "dur_ns"), 160 * NS_PER_MS);
 	ck_assert_int_le(number(updates, 0, "start_ns"), number(hitch, 0, "start_ns") - NS_PER_S);
 	ck_assert_int_gt(number(updates, updates.rows - 1, "start_ns"),
 			 number(hitch, 0, "start_ns") + 400 * NS_PER_MS);
 	ck_assert_str_eq(trigger_kinds("trace-001.dat"), "frame\n");
-	assert_contains(output_of("tracemark info trace-001.dat"), "frame>40ms: frame ");
+	assert_contains(output_of("tracemark info trace-001.dat"), "frame>140ms: frame ");
 	assert_contains(output_of("trace-cmd report trace-001.dat"), "sched_switch");
 	ck_assert_str_eq(output_of("stat -c %%a trace-001.dat"), "600\n");
 }
@@ -63,25 +69,23 @@ TEST_LOOP_IF(a_hang_fires_once_and_before_its_end, 2 * ARRAY_SIZE(marker_modes),
 	ck_assert_str_eq(columns_of(zones_named("trace-001.dat", "stuck"), "complete"), "0\n");
 }
 
-TEST_LOOP_IF(a_zone_that_hangs_from_before_a_snapshot_is_in_it, ARRAY_SIZE(marker_modes),
+TEST_LOOP_IF(a_zone_that_hangs_from_before_a_flood_of_names_is_in_a_snapshot, ARRAY_SIZE(marker_modes),
 	     needs_recording)
 {
-	const char script[] =
-		HITCHES " frames 3 hitch 120 wait-in gate &\n"
-			"await() { timeout 60 sh -c \"until [ -e $1 ]; do sleep 0.01; done\"; }\n"
-			"await gate.reached; sleep 0.5; kill -USR1 $PPID\n"
-			"await trace-001.dat; echo >gate; wait; kill -USR1 $PPID\n";
+	const char script[] = SCRIPT_HEAD HITCHES " frames 3 hitch 120 wait-in gate &\n"
+						  "await gate.reached; " HITCHES " distinct 20000\n"
+						  "save 1; save 2; save 3; echo >gate; wait; save 4\n";
 	struct table zones;
 
 	write_file("script", script, strlen(script));
 	output_of(RING " %s --before 50ms -- sh script", marker_modes[_i]);
-	zones = export_table("trace-001.dat", "zones");
+	zones = export_table("trace-003.dat", "zones");
 	ck_assert_str_eq(columns_of(rows_where(zones, "name", "outer"), "thread depth complete"),
 			 "hitches|0|0\n");
 	ck_assert_str_eq(columns_of(rows_where(zones, "name", "blocked"), "thread depth complete"),
 			 "hitches|1|0\n");
 	/* Its end alone does not make it complete. A slow machine may have begun after that. */
-	ck_assert_int_eq(column_sum(zones_named("trace-002.dat", "blocked"), "complete"), 0);
+	ck_assert_int_eq(column_sum(zones_named("trace-004.dat", "blocked"), "complete"), 0);
 }
 
 TEST_IF(a_request_that_comes_with_the_end_is_not_lost, needs_recording)
@@ -96,7 +100,7 @@ TEST_IF(ended_programs_slow_sets_and_other_names_trigger_nothing, needs_recordin
 	const struct result result =
 		run(RING " --no-default-events --trigger 'frame>200ms' --trigger 'zone:other>1ms' "
 			 "--trigger message:absent -- sh -c '" HITCHES
-			 " frames 5 hitch 5 say present slow-tick 300; sleep 0.4'");
+			 " frames 5 hitch 5 say present slow-tick 300; " HITCHES " play 400'");
 
 	ck_assert_int_eq(result.status, 0);
 	assert_contains(result.err, "no snapshot");
@@ -141,13 +145,14 @@ TEST_IF(every_kind_of_trigger_is_named_in_its_file, needs_recording)
 
 TEST_IF(a_crash_that_is_learnt_of_late_has_the_time_before_its_fault, needs_recording)
 {
-	ck_assert_int_eq(run(RING " --before 50ms -- sh -c '" HITCHES
-				  " say early play 400 say late crash 11; sleep 0.7; exit 139'")
-				 .status,
-			 139);
-	ck_assert_str_eq(trigger_kinds("trace-001.dat"), "crash\n");
-	ck_assert_uint_eq(zones_named("trace-001.dat", "doomed").rows, 1);
-	ck_assert_str_eq(columns_of(export_table("trace-001.dat", "messages"), "text"), "late\n");
+	const char script[] = SCRIPT_HEAD HITCHES " say early play 400 say late crash 11\n"
+						  "save 1; save 2; save 3; save 4; exit 139\n";
+
+	write_file("script", script, strlen(script));
+	ck_assert_int_eq(run(RING " --before 50ms -- sh script").status, 139);
+	ck_assert_str_eq(trigger_kinds("trace-005.dat"), "crash\n");
+	ck_assert_uint_eq(zones_named("trace-005.dat", "doomed").rows, 1);
+	ck_assert_str_eq(columns_of(export_table("trace-005.dat", "messages"), "text"), "late\n");
 }
 
 TEST_IF(frames_can_come_from_another_source, needs_recording)
@@ -285,7 +290,7 @@ TEST_IF(an_overrun_is_counted_in_the_snapshot_and_is_no_hitch, needs_recording)
 TEST_IF(triggers_work_on_after_a_flood_of_names, needs_recording)
 {
 	output_of(RING " --no-default-events --before 10ms --trigger 'zone:load*>30ms' -- " HITCHES
-		       " distinct 10000 play 200 hitch 40 until trace-001.dat play 1100 hitch 40");
+		       " distinct 10000 hitch 40 until trace-001.dat distinct 10000 hitch 40");
 	ck_assert_str_eq(snapshots(), "trace-001.dat\ntrace-002.dat\n");
 	ck_assert_str_eq(trigger_kinds("trace-001.dat"), "zone\n");
 	ck_assert_str_eq(trigger_kinds("trace-002.dat"), "zone\n");
