@@ -2,6 +2,7 @@
 
 #include "format/batch.h"
 #include "format/dat_layout.h"
+#include "format/page_stream.h"
 #include "format/ring_page.h"
 #include "parser/dat/batches.h"
 #include "parser/dat/pass.h"

@@ -138,7 +138,7 @@ void flips_note_announced_wait(struct flips *flips, const struct event *event,
 	struct catalog *catalog = event->timeline->catalog;
 	struct progress *progress = progress_of(flips, event, display);
 
-	if (progress && !progress->evidence->is_final) {
+	if (progress && event->timeline->catalog->surveying) {
 		progress->evidence->has_announced_waits = true;
 		map_put(&catalog->findings, OF_CLIENT, client, progress->evidence, catalog->error);
 	}

@@ -3,6 +3,7 @@
 
 #include "analysis/triggers/rules.h"
 #include "recorder/flight/snapshot.h"
+#include "recorder/kernel/instance.h"
 #include "recorder/loop.h"
 
 struct flight_options {
