@@ -198,8 +198,8 @@ static int record(const struct record_request *request, void (*on_start)(void))
 			result.unmarked_pid);
 	if (result.sampling.event)
 		print_sampling(&options->sampling, &result.sampling);
-	if (request->marks_presents && !(options->flight ? result.flight.has_presents
-							 : result.file.totals.has_presents))
+	if (request->marks_presents &&
+	    !(options->flight ? result.flight.has_presents : result.file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "
 			"does not reach, such as in a Flatpak");

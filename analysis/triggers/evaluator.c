@@ -34,8 +34,8 @@ struct evaluator {
 	struct error *error;
 
 	ARRAY(uint64_t) zone_meanings, event_meanings; /* by name */
-	struct map best_sets; /* by process */
-	struct map hangs;     /* by start and rule: those that have fired, and not yet ended */
+	struct map best_sets;			       /* by process */
+	struct map hangs; /* by start and rule: those that have fired, and not yet ended */
 	int64_t quiet_until[MOST_TRIGGER_RULES];
 	int64_t shortest_limit;
 	int64_t now;

@@ -1,4 +1,5 @@
-/* Applies trigger rules to a recording while it is being made. Pages go in, and findings come out. */
+/* Applies trigger rules to a recording while it is being made. Pages go in, and findings come out.
+ */
 #pragma once
 
 #include "analysis/triggers/rules.h"

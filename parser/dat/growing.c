@@ -205,8 +205,8 @@ void growing_trace_add_thread(struct growing_trace *trace, int32_t tid, int32_t 
 
 static void find_new_sites(struct growing_trace *trace, struct text sites)
 {
-	struct cursor table = cursor_at(
-		cursor_over(sites.data, sites.length, HOST_IS_BIG_ENDIAN), trace->sites_read);
+	struct cursor table = cursor_at(cursor_over(sites.data, sites.length, HOST_IS_BIG_ENDIAN),
+					trace->sites_read);
 
 	for (struct batch_site site;
 	     batch_site_next(&table, &site) && array_extend(&trace->site_offsets, trace->error);) {
@@ -321,7 +321,8 @@ void growing_trace_advance(struct growing_trace *trace, int64_t time, struct tex
 		trace->has_begun = true;
 	}
 	dat_pass_take(trace->current->pass, slice);
-	/* A present that blocks may be the very hitch, and its frame must not wait for its return. */
+	/* A present that blocks may be the very hitch, and its frame must not wait for its return.
+	 */
 	if (timeline->presents)
 		presents_release(timeline->presents);
 }

@@ -37,8 +37,8 @@ struct timeline *growing_trace_timeline(struct growing_trace *trace);
 /* How many names, threads, gaps and open zones it remembers. */
 size_t growing_trace_size(const struct growing_trace *trace);
 /*
- * Bounds memory, if it is called after each slice. Once that size and `held`, the caller's own, have
- * grown enough, it moves the open zones and their threads to a new catalog, and returns true.
+ * Bounds memory, if it is called after each slice. Once that size and `held`, the caller's own,
+ * have grown enough, it moves the open zones and their threads to a new catalog, and returns true.
  * The caller must then exchange the names and threads that it holds, with catalog_carry_name() and
  * thread_carry(), and drop what it keeps by their indexes. The old ones last until the next call.
  */

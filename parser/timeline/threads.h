@@ -7,9 +7,9 @@ struct thread_life {
 	struct thread thread;
 	const struct name *kernel_name;	  /* its latest, which a given name hides */
 	struct thread_life *first, *next; /* the lives of this tid */
-	uint64_t birth;	     /* which of the pass's births began it; 0 if it was there before */
-	bool active;	     /* records have named it, not only the file's tables */
-	bool name_is_given;  /* by its program, at more length than the kernel keeps */
+	uint64_t birth;	    /* which of the pass's births began it; 0 if it was there before */
+	bool active;	    /* records have named it, not only the file's tables */
+	bool name_is_given; /* by its program, at more length than the kernel keeps */
 	bool has_ended;
 	bool pid_is_claimed; /* by a marker's text, which may be from another PID namespace */
 };

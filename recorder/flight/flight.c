@@ -80,7 +80,7 @@ static bool take_pages(struct page_sink *sink, uint32_t stream, int pipe, size_t
 			if (stream < flight->layout->cpus)
 				count_loss(flight, page);
 			evaluator_add_page(flight->evaluator, stream,
-				       (struct text){ page->bytes, flight->layout->page_size });
+					   (struct text){ page->bytes, flight->layout->page_size });
 		}
 	}
 	return !error->failed;
@@ -241,7 +241,8 @@ static void start_saver(struct flight *flight, int64_t time, const struct record
 static int64_t horizon(const struct flight *flight, int64_t time)
 {
 	const struct flight_options *options = flight->options;
-	const int64_t start = MIN(time - trigger_rules_longest_limit(options->rules), crash_start(flight, time));
+	const int64_t start =
+		MIN(time - trigger_rules_longest_limit(options->rules), crash_start(flight, time));
 
 	return MIN(start - options->before, snapshot_queue_earliest(&flight->queue));
 }

@@ -84,8 +84,7 @@ static bool write_what_fits(int fd, struct snapshot *snapshot, const struct page
 
 	if (ring->cramped_until > snapshot->from)
 		snapshot->missing = MAX(slice->start - snapshot->from, 0);
-	while (!write_from(fd, slice, *recording, earlier, destination, &snapshot->totals,
-			   error)) {
+	while (!write_from(fd, slice, *recording, earlier, destination, &snapshot->totals, error)) {
 		later = page_ring_slice_at(ring,
 					   slice->start + (ring->newest->start - slice->start) / 2);
 		slice = later == slice ? slice->next : later;

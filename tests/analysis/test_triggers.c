@@ -69,7 +69,8 @@ static void replay_slice(struct replay *replay)
 	const struct trigger_findings *findings;
 
 	replay->time += SLICE;
-	for (int64_t start; replay->pages.length; replay->pages = text_skip(replay->pages, PAGE_SIZE)) {
+	for (int64_t start; replay->pages.length;
+	     replay->pages = text_skip(replay->pages, PAGE_SIZE)) {
 		memcpy(&start, replay->pages.data, sizeof(start));
 		if (start > replay->time)
 			break;
@@ -94,7 +95,8 @@ static void replay_until(struct replay *replay, int64_t time)
 static const struct {
 	const char *begin, *end, *rule, *name;
 } lapses[] = {
-	{ "load\t(begin_ctx=4000000001) [tm z a.c:1]", "(end_ctx=4000000001)", "zone:load", "load" },
+	{ "load\t(begin_ctx=4000000001) [tm z a.c:1]", "(end_ctx=4000000001)", "zone:load",
+	  "load" },
 	{ "B|10|load", "E|10", "zone:load", "load" },
 	{ "S|10|load|7", "F|10|load|7", "zone:load", "load" },
 	{ "load (begin_ctx=7)", "(end_ctx=7)", "zone:load*", "load" },
@@ -116,9 +118,10 @@ TEST_LOOP(what_is_under_way_outlasts_a_flood_of_names_and_threads, 3 * ARRAY_SIZ
 	datgen_marker(gen, 31 * SLICE + SLICE / 2, GAME, "%s", lapses[_i / 3].end);
 	replay_open(&replay, gen, rule);
 	replay_until(&replay, 33 * SLICE);
-	ck_assert_str_eq(replay.reasons, _i % 3 == 2 ? ""
-						     : format("%s: %s %s, in the drawer 10\n", rule,
-							      lapses[_i / 3].name, outcomes[_i % 3]));
+	ck_assert_str_eq(replay.reasons, _i % 3 == 2
+						 ? ""
+						 : format("%s: %s %s, in the drawer 10\n", rule,
+							  lapses[_i / 3].name, outcomes[_i % 3]));
 	evaluator_destroy(replay.evaluator);
 }
 

@@ -13,10 +13,10 @@
 #define RING "nice -n -10 " RECORD " -b 2048 --ring --after 20ms --cooldown 0"
 
 /*
- * For a script that the recorder runs: `save N` asks for that snapshot, and waits for it. Each takes
- * at least one of the ring's slices.
+ * For a script that the recorder runs: `save N` asks for that snapshot, and waits for it. Each
+ * takes at least one of the ring's slices.
  */
-#define SCRIPT_HEAD                                                             \
+#define SCRIPT_HEAD                                                                \
 	"await() { timeout 60 sh -c \"until [ -e $1 ]; do sleep 0.01; done\"; }\n" \
 	"save() { kill -USR1 $PPID; await trace-00$1.dat; }\n"
 
@@ -69,12 +69,13 @@ TEST_LOOP_IF(a_hang_fires_once_and_before_its_end, 2 * ARRAY_SIZE(marker_modes),
 	ck_assert_str_eq(columns_of(zones_named("trace-001.dat", "stuck"), "complete"), "0\n");
 }
 
-TEST_LOOP_IF(a_zone_that_hangs_from_before_a_flood_of_names_is_in_a_snapshot, ARRAY_SIZE(marker_modes),
-	     needs_recording)
+TEST_LOOP_IF(a_zone_that_hangs_from_before_a_flood_of_names_is_in_a_snapshot,
+	     ARRAY_SIZE(marker_modes), needs_recording)
 {
-	const char script[] = SCRIPT_HEAD HITCHES " frames 3 hitch 120 wait-in gate &\n"
-						  "await gate.reached; " HITCHES " distinct 20000\n"
-						  "save 1; save 2; save 3; echo >gate; wait; save 4\n";
+	const char script[] =
+		SCRIPT_HEAD HITCHES " frames 3 hitch 120 wait-in gate &\n"
+				    "await gate.reached; " HITCHES " distinct 20000\n"
+				    "save 1; save 2; save 3; echo >gate; wait; save 4\n";
 	struct table zones;
 
 	write_file("script", script, strlen(script));
@@ -159,7 +160,8 @@ TEST_IF(frames_can_come_from_another_source, needs_recording)
 {
 	output_of(RING " --trigger 'frame>100ms' --frames set:autosave -- " HITCHES
 		       " slow-tick 120");
-	assert_contains(json_string_at(triggers_of("trace-001.dat"), "0/reason"), ": autosave ");
+	assert_contains(json_string_at(triggers_of("trace-001.dat"), "0/reason"),
+			"a frame of autosave ");
 }
 
 TEST_LOOP_IF(a_snapshot_has_its_time_and_the_names_from_before_it, ARRAY_SIZE(marker_modes),
