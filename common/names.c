@@ -74,6 +74,12 @@ const struct name *names_find_index(const struct names *names, uint32_t index)
 	return NULL;
 }
 
+void names_prefetch(const struct names *names, struct text text)
+{
+	if (names->capacity)
+		__builtin_prefetch(&names->slots[text_hash(text) & (names->capacity - 1)]);
+}
+
 void names_finish(struct names *names)
 {
 	free(names->slots);

@@ -22,6 +22,8 @@ struct names {
 const struct name *names_intern(struct names *names, struct text text, struct error *error);
 /* Searches all the names, so it is slow. NULL if there is none with that index. */
 const struct name *names_find_index(const struct names *names, uint32_t index);
+/* A hint that the text will be interned soon. */
+void names_prefetch(const struct names *names, struct text text);
 void names_finish(struct names *names);
 
 /* A name that is not interned: it has no index, and lasts only until its lender's next one. */

@@ -1,6 +1,6 @@
 /* The report's programs that died of a signal. */
-#include "analysis/totals/crashes.h"
 #include "exporters/report/summary.h"
+#include "exporters/tables/members.h"
 
 static void add_open_zones(struct document *document, json_t *rows, const struct crash *crash)
 {
@@ -37,35 +37,28 @@ static void add_messages(struct document *document, json_t *rows, const struct c
 
 static void add_crash(struct document *document, json_t *row, const struct crash *crash)
 {
-	const struct death *death = crash->death;
+	static const char *const leading[] = { "ts_ns", "signal", NULL };
+	struct table_members members;
 	json_t *messages;
 
-	document_set(document, row, "ts_ns", json_integer(death->time));
-	document_set(document, row, "signal", json_string(signal_name(death->signal).text));
-	document_set_thread(document, row, death->thread);
-	if (!death->knows_thread) {
-		document_set(document, row, "tid", json_null());
-		document_set(document, row, "thread", json_null());
-	}
+	table_members_init(&members, &crashes_table, document, row, leading);
+	members.reader.sink.death(&members.reader.sink, crash->death);
 	add_open_zones(document, document_set(document, row, "open_zones", json_array()), crash);
 	messages = document_set(document, row, "last_messages", json_array());
 	add_messages(document, messages, crash, &crash->own);
 	add_messages(document, messages, crash, &crash->others);
 }
 
-static void build(const struct export_request *request, struct document *document)
+static void build(const struct export_request *request, struct findings *findings,
+		  struct document *document)
 {
-	struct crashes crashes;
+	const struct crashes *crashes = &findings->crashes;
+	size_t count = crashes->list.count;
+	json_t *rows = section_add_table(request, document, "crashes", &count);
 
-	if (crashes_gather(&crashes, request->trace, &request->filter, document->error)) {
-		size_t count = crashes.list.count;
-		json_t *rows = section_add_table(request, document, "crashes", &count);
-
-		for (size_t i = 0; i < count; i++)
-			add_crash(document, document_append(document, rows, json_object()),
-				  &crashes.list.items[i]);
-	}
-	crashes_finish(&crashes);
+	for (size_t i = 0; i < count; i++)
+		add_crash(document, document_append(document, rows, json_object()),
+			  &crashes->list.items[i]);
 }
 
 static void print_named(struct buffer *out, const json_t *crash, const char *name, const char *id)
@@ -116,4 +109,4 @@ static void print(const json_t *root, struct buffer *out)
 			      omitted == 1 ? "" : "es");
 }
 
-const struct section crashes_section = { .build = build, .print = print };
+const struct section crashes_section = { .needs = FINDING_CRASHES, .build = build, .print = print };

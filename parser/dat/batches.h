@@ -14,3 +14,5 @@ bool batches_unpack(struct stream *stream);
 /* Makes the record for one entry, which is no thread's introduction. Returns its size. */
 size_t batches_put_record(uint8_t *record, const struct batch_entry *entry, uint32_t tid,
 			  bool big_endian);
+/* Tells the catalog of the zones that the survey skipped in the stream. */
+void batches_count_skipped(const struct stream *stream);

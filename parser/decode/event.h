@@ -36,7 +36,8 @@ struct event_decoder {
 	void (*decode)(void *state, const struct event *event);
 	/*
 	 * A shortcut for frequent binary records in the survey, which may offer them here first,
-	 * somewhat out of order. Returning true says that `decode` would learn nothing more.
+	 * somewhat out of order. Returning true says that `decode` would learn nothing more. It
+	 * runs on several threads at once, and so must change nothing.
 	 */
 	bool (*skim)(void *state, const struct event *event);
 	/* How it is printed, where name=value will not do. In "{*comm}:{pid}" the star takes any
@@ -46,7 +47,8 @@ struct event_decoder {
 	bool (*wanted)(const struct timeline *timeline);
 	/* Which of `fields`, if not the first, names a thread that comes onto the CPU. A hint. */
 	uint8_t incoming_field;
-	bool not_recorded; /* by default */
+	bool opens_with_name; /* its first field may be a name, and then a tab. A hint too. */
+	bool not_recorded;    /* by default */
 };
 
 /* Decimal, 0x hexadecimal, "true" or "false"; anything else is 0. */
