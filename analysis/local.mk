@@ -4,5 +4,6 @@ libcore_a_SOURCES += \
 
 include analysis/compare/local.mk
 include analysis/frames/local.mk
+include analysis/live/local.mk
 include analysis/totals/local.mk
 include analysis/triggers/local.mk

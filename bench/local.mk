@@ -65,6 +65,15 @@ bench_steady_game_LDADD =
 bench-flight: tracemark$(EXEEXT) bench/steady_game$(EXEEXT)
 	@$(srcdir)/bench/flight .
 
+BENCHMARKS += bench-why
+EXTRA_PROGRAMS += bench/switching_game
+EXTRA_DIST += bench/why
+bench_switching_game_SOURCES = bench/switching_game.c
+bench_switching_game_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
+bench_switching_game_LDADD =
+bench-why: all bench/switching_game$(EXEEXT)
+	@$(srcdir)/bench/why .
+
 include bench/hitches/local.mk
 include bench/programs/local.mk
 

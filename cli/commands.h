@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 
 #define FOR_EACH_COMMAND(X) \
+	X(why)              \
 	X(record)           \
 	X(recover)          \
 	X(start)            \

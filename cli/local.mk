@@ -20,6 +20,8 @@ tracemark_SOURCES += \
 	cli/finding.h \
 	cli/flight_request.c \
 	cli/flight_request.h \
+	cli/frame_meter.c \
+	cli/frame_meter.h \
 	cli/frames.c \
 	cli/help.c \
 	cli/help.h \
@@ -44,4 +46,5 @@ tracemark_SOURCES += \
 	cli/sudo.h \
 	cli/summary.c \
 	cli/summary.h \
-	cli/symbolize.c
+	cli/symbolize.c \
+	cli/why.c

@@ -62,6 +62,10 @@ static void print_sampling(const struct sample_options *options,
 	if (totals->throttles)
 		cli_say("sampling was throttled %" PRIu64 " time%s (try a lower rate)",
 			totals->throttles, totals->throttles == 1 ? "" : "s");
+	if (summary->time_without_waits)
+		cli_say("for %s the threads switched too often to take the stacks of their waits "
+			"(--wait-stacks takes all)",
+			duration_label(summary->time_without_waits).text);
 	if (totals->truncated > totals->samples / 10)
 		cli_say("%" PRIu64 " stacks are truncated%s", totals->truncated,
 			options->stack_bytes ? "" : " (try --call-graph dwarf)");
@@ -96,6 +100,14 @@ static void announce_missed_kernel(const struct error *why)
 		why->message);
 }
 
+static void announce_missed_samples(const struct error *why, const struct sample_options *left)
+{
+	cli_say("%s", why->message);
+	cli_say("going on %s", !left->rate	    ? "without stacks, so no function will be named"
+			       : left->stack_bytes ? "without the stacks of waits"
+						   : "with stacks from frame pointers alone");
+}
+
 static void announce_text_markers(void)
 {
 	cli_say("markers are recorded as text: in a PID namespace, batches cannot be matched with "
@@ -121,6 +133,7 @@ static const struct record_listener listener = {
 	.found_instances = announce_instances,
 	.misses_top_markers = announce_missed_markers,
 	.misses_kernel = announce_missed_kernel,
+	.misses_samples = announce_missed_samples,
 	.cannot_batch = announce_text_markers,
 	.misses_process = announce_omission,
 	.follows = announce_following,
@@ -158,12 +171,12 @@ static int summarize_flight(const struct record_result *result)
 	return flight->failed && !result->command_status ? STATUS_FAILED : result->command_status;
 }
 
-static int record(const struct record_request *request, void (*on_start)(void))
+static int record(struct record_request *request, void (*on_start)(void))
 {
 	const struct record_options *options = &request->options;
 	struct error error = { 0 };
 	struct recorder *recorder = recorder_create(options, &error);
-	struct record_result result;
+	struct record_result *result = &request->result;
 
 	if (!recorder) {
 		cli_fail(&error);
@@ -175,38 +188,38 @@ static int record(const struct record_request *request, void (*on_start)(void))
 	}
 	if (on_start)
 		on_start();
-	else if (!options->command && !options->duration_ns && isatty(STDERR_FILENO))
+	else if (!options->command && !options->duration_ns && !options->observer && isatty(STDERR_FILENO))
 		cli_say("recording; Ctrl-C stops");
-	recorder_run(recorder, &result, &error);
+	recorder_run(recorder, result, &error);
 	recorder_destroy(recorder);
 
-	if (result.surviving_pid)
-		cli_say("the command is still running, as process %d", result.surviving_pid);
+	if (result->surviving_pid)
+		cli_say("the command is still running, as process %d", result->surviving_pid);
 	if (error.failed) {
 		cli_fail(&error);
-		if (*result.file.path.text)
+		if (*result->file.path.text)
 			cli_say("%s has what could be saved: %" PRIu64 " events, %s",
-				result.file.path.text, result.file.totals.events,
-				size_label(result.file.totals.bytes).text);
-		if (result.left_spool)
+				result->file.path.text, result->file.totals.events,
+				size_label(result->file.totals.bytes).text);
+		if (result->left_spool)
 			cli_say("the recording is kept for 'tracemark recover %s'",
 				options->output);
-		return result.command_status ? result.command_status : STATUS_FAILED;
+		return result->command_status ? result->command_status : STATUS_FAILED;
 	}
-	if (result.unmarked_pid)
+	if (result->unmarked_pid)
 		cli_say("the command left process %d running, which had no markers; -p records it",
-			result.unmarked_pid);
-	if (result.sampling.event)
-		print_sampling(&options->sampling, &result.sampling);
+			result->unmarked_pid);
+	if (result->sampling.event)
+		print_sampling(&options->sampling, &result->sampling);
 	if (request->marks_presents &&
-	    !(options->flight ? result.flight.has_presents : result.file.totals.has_presents))
+	    !(options->flight ? result->flight.has_presents : result->file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "
 			"does not reach, such as in a Flatpak");
 	if (options->flight)
-		return summarize_flight(&result);
-	print_summary(&result);
-	return result.command_status;
+		return summarize_flight(result);
+	print_summary(result);
+	return result->command_status;
 }
 
 int record_request_run(struct record_request *request, void (*on_start)(void))

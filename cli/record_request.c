@@ -119,7 +119,10 @@ static int take_sample_events(const struct argument *argument)
 
 static int take_wait_stacks(const struct argument *argument)
 {
-	imply_sampling(argument)->waits = true;
+	struct sample_options *sampling = imply_sampling(argument);
+
+	sampling->waits = true;
+	sampling->most_waits = 0;
 	return GO_ON;
 }
 
@@ -298,13 +301,9 @@ static bool prepare_environment(struct record_request *request)
 	return !request->error.failed;
 }
 
-int record_request_parse(struct record_request *request, const struct command *command, int argc,
-			 char **argv)
+int record_request_init(struct record_request *request, const struct command *command)
 {
 	const struct user caller = calling_user();
-	struct record_options *options = &request->options;
-	size_t first_rule;
-	int status;
 
 	*request = (struct record_request){
 		.command = command,
@@ -314,9 +313,16 @@ int record_request_parse(struct record_request *request, const struct command *c
 	if (!add_default_events(&request->list, &request->error))
 		return cli_fail(&request->error);
 	request->default_count = request->list.rules.count;
-	status = options_parse(command, request, argc, argv);
-	if (status != GO_ON)
-		return status;
+	return GO_ON;
+}
+
+int record_request_complete(struct record_request *request, int argc, char **argv)
+{
+	const struct command *command = request->command;
+	struct record_options *options = &request->options;
+	size_t first_rule;
+	int status;
+
 	options->reads_machine = !request->skips_defaults;
 	if (optind < argc)
 		options->command = argv + optind;
@@ -345,6 +351,16 @@ int record_request_parse(struct record_request *request, const struct command *c
 	options->rules = request->list.rules.items + first_rule;
 	options->rule_count = request->list.rules.count - first_rule;
 	return GO_ON;
+}
+
+int record_request_parse(struct record_request *request, const struct command *command, int argc,
+			 char **argv)
+{
+	int status = record_request_init(request, command);
+
+	if (status == GO_ON)
+		status = options_parse(command, request, argc, argv);
+	return status == GO_ON ? record_request_complete(request, argc, argv) : status;
 }
 
 void record_request_finish(struct record_request *request)

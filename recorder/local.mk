@@ -7,6 +7,8 @@ libcore_a_SOURCES += \
 	recorder/omissions.h \
 	recorder/page_pipe.c \
 	recorder/page_pipe.h \
+	recorder/page_tap.c \
+	recorder/page_tap.h \
 	recorder/pages.h \
 	recorder/recorder.c \
 	recorder/recorder.h \

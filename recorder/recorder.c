@@ -41,8 +41,11 @@ struct recorder {
 	struct write_queue *queue;	/* before the spool, in batch mode; or NULL */
 	int sites_fd;			/* 0 until there are sites, and -1 after a failure */
 	int64_t next_checkpoint;
+	struct page_tap tap; /* before those, if there is an observer */
+	int64_t next_cut;
 	struct page_sink *sink;
 	struct drain *drain;
+	struct sample_options sampling;
 	struct sampler *sampler; /* or NULL */
 	bool batches;
 	struct batcher *batcher; /* in text mode too, for the facts that programs stated earlier */
@@ -124,6 +127,17 @@ static bool prepare_kernel(struct recorder *recorder, struct error *error)
 	return layout_invent(&recorder->layout, error);
 }
 
+/* Gives up what needs the most privilege first. */
+static void ask_for_fewer_samples(struct sample_options *sampling)
+{
+	if (sampling->waits)
+		sampling->waits = false;
+	else if (sampling->stack_bytes)
+		sampling->stack_bytes = 0;
+	else
+		sampling->rate = 0;
+}
+
 static bool prepare_sampler(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
@@ -134,13 +148,23 @@ static bool prepare_sampler(struct recorder *recorder, struct error *error)
 		.pid = options->pid,
 		.uid = options->runner.uid,
 	};
+	struct sample_options *sampling = &recorder->sampling;
+	struct error refusal = { 0 };
 
 	if (!options->sampling.rate)
 		return true;
 	/* It takes a descriptor for each thread and CPU, and for each mapped file. */
 	workload_raise_file_limit(&recorder->workload);
-	recorder->sampler = sampler_create(&options->sampling, target, &recorder->layout, error);
-	return recorder->sampler;
+	for (*sampling = options->sampling; sampling->rate; ask_for_fewer_samples(sampling)) {
+		recorder->sampler = sampler_create(sampling, target, &recorder->layout, error);
+		if (recorder->sampler || !options->settles_for_fewer_samples)
+			break;
+		error_pass_on(error, &refusal);
+		*error = (struct error){ 0 };
+	}
+	if (refusal.failed)
+		options->listener->misses_samples(&refusal, sampling);
+	return !error->failed;
 }
 
 static bool prepare_spool(struct recorder *recorder, struct error *error)
@@ -274,6 +298,34 @@ static void read_machine(struct recorder *recorder, int64_t now)
 								 : recorder->options->pid);
 }
 
+static struct recording recording_of(struct recorder *recorder)
+{
+	return (struct recording){
+		.layout = &recorder->layout,
+		.streams = recorder->spool.streams,
+		.instance = recorder->drain ? &recorder->instance : NULL,
+		.sites = recorder->batcher ? batcher_sites(recorder->batcher) : TEXT(""),
+		.sampler = recorder->sampler,
+		.run = recorder->facts,
+		.machine = recorder->machine,
+		.parts = buffer_text(&recorder->omissions.parts),
+	};
+}
+
+static bool prepare_observer(struct recorder *recorder, struct error *error)
+{
+	struct page_observer *observer = recorder->options->observer;
+	const struct recording recording = recording_of(recorder);
+
+	if (!observer)
+		return true;
+	if (!page_tap_open(&recorder->tap, observer, recorder->sink, recorder->layout.page_size,
+			   error))
+		return false;
+	recorder->sink = &recorder->tap.sink;
+	return observer->begin(observer, &recording, error);
+}
+
 struct recorder *recorder_create(const struct record_options *options, struct error *error)
 {
 	struct recorder *recorder = allocate(1, sizeof(*recorder), error);
@@ -294,24 +346,10 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	    prepare_sampler(recorder, error) && prepare_machine(recorder, error) &&
 	    batch_pages_describe(&recorder->layout, error) &&
 	    (options->flight ? prepare_flight : prepare_spool)(recorder, error) &&
-	    start_tracing(recorder, error))
+	    prepare_observer(recorder, error) && start_tracing(recorder, error))
 		return recorder;
 	recorder_destroy(recorder);
 	return NULL;
-}
-
-static struct recording recording_of(struct recorder *recorder)
-{
-	return (struct recording){
-		.layout = &recorder->layout,
-		.streams = recorder->spool.streams,
-		.instance = recorder->drain ? &recorder->instance : NULL,
-		.sites = batcher_sites(recorder->batcher),
-		.sampler = recorder->sampler,
-		.run = recorder->facts,
-		.machine = recorder->machine,
-		.parts = buffer_text(&recorder->omissions.parts),
-	};
 }
 
 static bool drain_on_timer(struct recorder *recorder, struct error *error)
@@ -336,6 +374,30 @@ static void store_stacks(struct recorder *recorder, int64_t now)
 		now + MAX(CHECKPOINT_PERIOD, CHECKPOINT_SHARE * (monotonic_now() - now));
 }
 
+/* False if the recording is to end. */
+static bool cut_for_observer(struct recorder *recorder, int64_t now, struct error *error)
+{
+	struct page_observer *observer = recorder->options->observer;
+	const struct recording recording = recording_of(recorder);
+
+	if (!observer || now < recorder->next_cut)
+		return !error->failed;
+	recorder->next_cut = now + observer->period;
+	return (!recorder->drain || drain_to_now(recorder->drain, error)) &&
+	       observer->cut(observer, now, &recording) && !error->failed;
+}
+
+static void end_observation(struct recorder *recorder, int64_t time)
+{
+	struct page_observer *observer = recorder->options->observer;
+	const struct recording recording = recording_of(recorder);
+
+	if (!observer)
+		return;
+	observer->cut(observer, time, &recording);
+	observer->end(observer);
+}
+
 /* What is only in our memory would go with a SIGKILL. */
 static bool tend_spool(struct recorder *recorder, int64_t now, struct error *error)
 {
@@ -351,7 +413,7 @@ static bool tend_spool(struct recorder *recorder, int64_t now, struct error *err
 		sampler_flush(recorder->sampler);
 		store_stacks(recorder, now);
 	}
-	return !error->failed;
+	return is_backed_up ? !error->failed : cut_for_observer(recorder, now, error);
 }
 
 /* In a PID namespace of our own, the kernel's events have other ids. */
@@ -524,6 +586,7 @@ static void record_and_save(struct recorder *recorder, struct record_result *res
 					       : recorder->stop_signals.is_due &&
 							 !recorder->stop_signals.was_signalled;
 	stop_tracing(recorder, error);
+	end_observation(recorder, monotonic_now());
 	result->omissions = recorder->omissions.seen.count;
 	result->first_omission = recorder->omissions.first;
 	result->unmarked_pid = recorder->unmarked_pid;
@@ -569,6 +632,7 @@ void recorder_destroy(struct recorder *recorder)
 	sampler_destroy(recorder->sampler);
 	machine_counters_destroy(recorder->machine);
 	drain_destroy(recorder->drain);
+	page_tap_close(&recorder->tap);
 	write_queue_finish(recorder->queue, &(struct error){ 0 });
 	if (recorder->sites_fd > 0)
 		close(recorder->sites_fd);

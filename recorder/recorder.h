@@ -3,6 +3,7 @@
 
 #include "recorder/flight/flight.h"
 #include "recorder/omissions.h"
+#include "recorder/page_tap.h"
 #include "recorder/saving/assemble.h"
 
 /* What the user should hear of while the recorder works. None may be NULL. */
@@ -11,6 +12,7 @@ struct record_listener {
 	void (*found_instances)(size_t count);	   /* likewise, of recordings in other folders */
 	void (*misses_top_markers)(const struct error *why);
 	void (*misses_kernel)(const struct error *why); /* batches alone are recorded */
+	void (*misses_samples)(const struct error *why, const struct sample_options *left);
 	void (*cannot_batch)(void); /* in a PID namespace; markers come as text */
 	omission_listener *misses_process;
 	/* The command has ended, and the recording goes on for this descendant. */
@@ -32,10 +34,12 @@ struct record_options {
 	struct user owner;    /* of the file */
 	struct user runner;   /* of the command */
 	struct sample_options sampling;
+	bool settles_for_fewer_samples; /* where the system refuses some */
 	bool skips_top_markers;
 	bool reads_machine;		     /* its load, clocks and quotas */
 	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */
 	const char *name;		     /* that a flight recorder answers to; or NULL */
+	struct page_observer *observer;	     /* or NULL; not for a flight recorder */
 	bool batches;
 	bool marks_presents; /* the command's environment does; see presents.h */
 	const struct record_listener *listener;

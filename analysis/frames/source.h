@@ -47,6 +47,12 @@ struct frame_set {
 	struct frame_idle idle;	     /* in the frame under way */
 };
 
+/* The lowest is the best of a process's sets. */
+static inline int frame_set_rank(const struct frame_set *set)
+{
+	return 2 * (int)set->kind + !text_equals(set->name, TEXT(MAIN_FRAME_SET));
+}
+
 struct frame_span {
 	int64_t start, end;
 	const struct frame_set *set;

@@ -166,11 +166,6 @@ static void take_zone(struct sink *sink, const struct zone *zone)
 		evaluator->cutter.sink.zone(&evaluator->cutter.sink, zone);
 }
 
-static int rank_of(const struct frame_set *set)
-{
-	return 2 * (int)set->kind + !text_equals(set->name, TEXT(MAIN_FRAME_SET));
-}
-
 /* Unless the user chose, a process is judged by its main set; another may well tick slowly. */
 static bool is_judged(struct evaluator *evaluator, const struct frame_set *set)
 {
@@ -182,8 +177,8 @@ static bool is_judged(struct evaluator *evaluator, const struct frame_set *set)
 		return true;
 	process = (uint32_t)(set->thread->pid == NO_ID ? set->thread->tid : set->thread->pid);
 	best = map_get(&evaluator->best_sets, process, 0);
-	if (best && rank_of(best) <= rank_of(set))
-		return rank_of(best) == rank_of(set);
+	if (best && frame_set_rank(best) <= frame_set_rank(set))
+		return frame_set_rank(best) == frame_set_rank(set);
 	return map_put(&evaluator->best_sets, process, 0, evaluator->cutter.sets.items[set->index],
 		       evaluator->error);
 }

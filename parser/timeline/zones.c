@@ -572,6 +572,21 @@ void zones_visit_open(struct timeline *timeline,
 				visit(context, &open->zone, (struct zone_place){ stack, open->id });
 }
 
+uint32_t zone_open_depth(const struct timeline *timeline, const struct zone *zone)
+{
+	const struct zones *zones = timeline->zones;
+	const struct open_zone *open = zone->thread->index < zones->threads.count
+					       ? zones->threads.items[zone->thread->index].innermost
+					       : NULL;
+	uint32_t depth = 0;
+
+	for (int i = 0; open && i < SEARCH_LIMIT; i++, open = open->outer)
+		depth += open->zone.start < zone->start ||
+			 (open->zone.start == zone->start &&
+			  open->zone.start_order < zone->start_order);
+	return depth;
+}
+
 size_t zones_open_count(const struct timeline *timeline)
 {
 	return timeline->zones ? timeline->zones->open_count : 0;

@@ -105,6 +105,8 @@ void zones_visit_open(struct timeline *timeline,
 		      void (*visit)(void *context, const struct zone *zone,
 				    struct zone_place place),
 		      void *context);
+/* How many zones are open around this one, which is open too or has just been handed over. */
+uint32_t zone_open_depth(const struct timeline *timeline, const struct zone *zone);
 size_t zones_open_count(const struct timeline *timeline);
 /*
  * Opens, in a new timeline of a growing trace, the zones that living threads have open in the old

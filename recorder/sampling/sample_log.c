@@ -198,6 +198,7 @@ static void take_sample(struct sample_log *log, uint32_t cpu, const struct perf_
 	if (event->unit == UNIT_WAIT_NS) {
 		task->wait = sample;
 		task->is_waiting = true;
+		log->waits++;
 	} else {
 		store(log, task, &sample);
 	}

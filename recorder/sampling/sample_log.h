@@ -28,6 +28,7 @@ struct sample_log {
 	struct pool task_pool;
 	struct thread_table sampled;
 	struct sample_totals totals;
+	uint64_t waits; /* that have begun */
 	int64_t latest_loss;
 	bool missed_mappings;
 	bool translates_ids; /* from perf's to the trace's, as samples of tracepoints tell */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/units.h"
 #include "recorder/kernel/instance.h"
 #include "symbols/unwind.h"
 
@@ -13,6 +14,10 @@
 #define FRAME_POINTER_RING (1024 * 1024)
 #define DWARF_RING (8 * 1024 * 1024)
 #define ALL_RINGS (256 * 1024 * 1024)
+/* Waits are counted for this long, or until there are too many. Then the pauses in between grow. */
+#define WAIT_TRIAL (100 * NS_PER_MS)
+#define SHORTEST_WAIT_PAUSE (200 * NS_PER_MS)
+#define LONGEST_WAIT_PAUSE (3200 * NS_PER_MS)
 #define MAX_WITNESSES 2
 /* Tracking, CPU time, the further events, waits and witnesses. */
 #define MAX_SOURCES (MAX_FURTHER_EVENTS + 3 + MAX_WITNESSES)
@@ -27,6 +32,15 @@ struct counter {
 	int fd;
 	uint32_t cpu;
 	size_t source;
+};
+
+/* A stack costs a switch about 10 us, so a program that switches very often is spared them. */
+struct wait_limiter {
+	int64_t since; /* when the trial or the pause began */
+	uint64_t waits_before;
+	int64_t pause; /* the length of the latest, or 0 if the last trial passed */
+	bool is_paused;
+	int64_t paused_time;
 };
 
 struct sampler {
@@ -46,6 +60,7 @@ struct sampler {
 	struct heap_entry *heap;
 	struct watch watch;
 	struct sample_log log;
+	struct wait_limiter limiter;
 };
 
 static size_t ring_of(const struct sampler *sampler, const struct counter *counter)
@@ -305,6 +320,7 @@ static void scan_process(void *log, uint32_t pid)
 
 bool sampler_start(struct sampler *sampler, struct page_sink *sink, struct loop *loop)
 {
+	sampler->limiter.since = monotonic_now();
 	sampler->log.pages = sample_pages_create(sampler->layout, sink, sampler->error);
 	for (size_t i = 0; i < sampler->ring_count && !sampler->error->failed; i++)
 		loop_add(loop, sampler->rings[i].fd, &sampler->watch, sampler->error);
@@ -328,11 +344,53 @@ static void visit_record(void *context, size_t ring, const struct perf_record *r
 		sample_log_record(&sampler->log, &sampler->histories[ring], record);
 }
 
-bool sampler_drain(struct sampler *sampler)
+/* A wait that a pause touches is dropped, since its thread may have run unseen. */
+static void set_waits_paused(struct sampler *sampler, bool is_paused, int64_t now)
+{
+	struct wait_limiter *limiter = &sampler->limiter;
+
+	for (size_t i = 0; i < sampler->counters.count; i++)
+		if (sampler->sources[sampler->counters.items[i].source].event == &wait_event)
+			ioctl(sampler->counters.items[i].fd,
+			      is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+	sampler->log.latest_loss = now;
+	limiter->paused_time += is_paused ? 0 : now - limiter->since;
+	limiter->is_paused = is_paused;
+}
+
+static void limit_waits(struct sampler *sampler, int64_t now)
+{
+	struct wait_limiter *limiter = &sampler->limiter;
+	const int64_t time = now - limiter->since;
+	const double waits = (double)(sampler->log.waits - limiter->waits_before);
+	const bool are_too_many = !limiter->is_paused && waits * NS_PER_S > sampler->options->most_waits * (double)MAX(time, WAIT_TRIAL);
+
+	if (!are_too_many && time < (limiter->is_paused ? limiter->pause : WAIT_TRIAL))
+		return;
+	if (limiter->is_paused) {
+		set_waits_paused(sampler, false, now);
+	} else if (are_too_many) {
+		limiter->pause = MIN(MAX(2 * limiter->pause, SHORTEST_WAIT_PAUSE), LONGEST_WAIT_PAUSE);
+		set_waits_paused(sampler, true, now);
+	} else {
+		limiter->pause = 0;
+	}
+	limiter->since = now;
+	limiter->waits_before = sampler->log.waits;
+}
+
+static void read_rings(struct sampler *sampler)
 {
 	perf_rings_read(sampler->rings, sampler->heap, sampler->ring_count, monotonic_now(),
 			visit_record, sampler);
 	sample_log_catch_up(&sampler->log);
+}
+
+bool sampler_drain(struct sampler *sampler)
+{
+	read_rings(sampler);
+	if (sampler->options->waits && sampler->options->most_waits)
+		limit_waits(sampler, monotonic_now());
 	return !sampler->error->failed;
 }
 
@@ -365,10 +423,12 @@ bool sampler_stop(struct sampler *sampler)
 {
 	int64_t end;
 
+	if (sampler->limiter.is_paused)
+		set_waits_paused(sampler, false, monotonic_now());
 	switch_counters(sampler, false, PERF_EVENT_IOC_DISABLE);
 	switch_counters(sampler, true, PERF_EVENT_IOC_DISABLE);
 	end = monotonic_now();
-	sampler_drain(sampler);
+	read_rings(sampler);
 	report_last_losses(sampler, end);
 	sample_log_end_waits(&sampler->log, end);
 	sample_pages_flush(sampler->log.pages);
@@ -398,5 +458,6 @@ struct sample_summary sampler_summary(const struct sampler *sampler)
 	const struct source *source = &sampler->sources[1];
 
 	return (struct sample_summary){ source->event->name, source->attributes.precise_ip,
-					source->attributes.exclude_kernel, sampler->log.totals };
+					source->attributes.exclude_kernel, sampler->log.totals,
+ sampler->limiter.paused_time };
 }

@@ -15,6 +15,7 @@ struct sample_summary {
 	unsigned int precision;
 	bool lacks_kernel;
 	struct sample_totals totals;
+	int64_t time_without_waits; /* because of `most_waits` */
 };
 
 struct sampler;

@@ -16,7 +16,8 @@ tests_run_tests_SOURCES += \
 	tests/recorder/test_machine_counters.c \
 	tests/recorder/test_omissions.c \
 	tests/recorder/test_privacy.c \
-	tests/recorder/test_record.c
+	tests/recorder/test_record.c \
+	tests/recorder/test_why.c
 
 check_PROGRAMS += tests/recorder/programs/scenario tests/recorder/programs/plugin.so
 tests_recorder_programs_scenario_SOURCES = \
