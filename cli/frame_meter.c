@@ -112,8 +112,9 @@ static void show(struct frame_meter *meter, struct text line)
 		buffer_printf(&out, "\r" ERASE_ROW "%.*s\r", TEXT_ARGS(line));
 	else if (line.length)
 		buffer_printf(&out,
-			      LEAVE_LAST_ROW SAVE_CURSOR "\033[1;%dr\033[%dH" ERASE_ROW STOP_WRAPPING
-							 "%.*s" RESUME_WRAPPING RESTORE_CURSOR,
+			      LEAVE_LAST_ROW SAVE_CURSOR
+			      "\033[1;%dr\033[%dH" ERASE_ROW STOP_WRAPPING
+			      "%.*s" RESUME_WRAPPING RESTORE_CURSOR,
 			      size.ws_row - 1, size.ws_row, TEXT_ARGS(line));
 	else
 		buffer_printf(&out, SAVE_CURSOR "\033[r\033[%dH" ERASE_ROW RESTORE_CURSOR,

@@ -103,7 +103,7 @@ static void announce_missed_kernel(const struct error *why)
 static void announce_missed_samples(const struct error *why, const struct sample_options *left)
 {
 	cli_say("%s", why->message);
-	cli_say("going on %s", !left->rate	    ? "without stacks, so no function will be named"
+	cli_say("going on %s", !left->rate	   ? "without stacks, so no function will be named"
 			       : left->stack_bytes ? "without the stacks of waits"
 						   : "with stacks from frame pointers alone");
 }
@@ -188,7 +188,8 @@ static int record(struct record_request *request, void (*on_start)(void))
 	}
 	if (on_start)
 		on_start();
-	else if (!options->command && !options->duration_ns && !options->observer && isatty(STDERR_FILENO))
+	else if (!options->command && !options->duration_ns && !options->observer &&
+		 isatty(STDERR_FILENO))
 		cli_say("recording; Ctrl-C stops");
 	recorder_run(recorder, result, &error);
 	recorder_destroy(recorder);

@@ -31,7 +31,8 @@ extern const struct option_row recording_options[];
  */
 int record_request_parse(struct record_request *request, const struct command *command, int argc,
 			 char **argv);
-/* Its steps before and after options_parse(), for a command that has defaults or options of its own. */
+/* Its steps before and after options_parse(), for a command that has defaults or options of its
+ * own. */
 int record_request_init(struct record_request *request, const struct command *command);
 int record_request_complete(struct record_request *request, int argc, char **argv);
 /* In cli/record.c. Calls `on_start`, if not NULL, once it records. Returns the exit status. */

@@ -35,7 +35,8 @@ static void put_word(struct buffer *out, const char *word)
 
 static void put_file_command(const struct export_request *request, const char *command)
 {
-	buffer_printf(request->out, "  tracemark %s %s", command, *request->path == '-' ? "./" : "");
+	buffer_printf(request->out, "  tracemark %s %s", command,
+		      *request->path == '-' ? "./" : "");
 	put_word(request->out, request->path);
 }
 
@@ -101,8 +102,9 @@ static void explain_absence(const struct export_request *request, bool has_comma
 			     "flipped.\n"
 			     "  Presents are seen only in a program that tracemark starts, so run "
 			     "'tracemark why -- ./game'.\n"));
-	buffer_put(out, TEXT("  To mark frames, include tracemark.h and call TRACEMARK_FRAME() once "
-			     "in each.\n\nTo see what did run:\n"));
+	buffer_put(out,
+		   TEXT("  To mark frames, include tracemark.h and call TRACEMARK_FRAME() once "
+			"in each.\n\nTo see what did run:\n"));
 	put_file_command(request, "report");
 	buffer_put(out, TEXT("\n"));
 }
@@ -152,7 +154,7 @@ static int parse(struct why_run *run, int argc, char **argv)
 	options->sampling = (struct sample_options){ .rate = DEFAULT_SAMPLE_RATE,
 						     .stack_bytes = DEFAULT_STACK_BYTES,
 						     .waits = true,
- .most_waits = MOST_WAITS };
+						     .most_waits = MOST_WAITS };
 	options->settles_for_fewer_samples = true;
 	if (status != GO_ON || (status = options_parse(&why_command, run, argc, argv)) != GO_ON)
 		return status;

@@ -33,7 +33,8 @@ bool page_tap_open(struct page_tap *tap, struct page_observer *observer, struct 
 				  observer,
 				  .page_size = page_size,
 				  .pages = allocate(PAGES_PER_READ, page_size, error) };
-	return tap->pages && (!next || page_pipe_open(&tap->next, next, page_size, "events", error));
+	return tap->pages &&
+	       (!next || page_pipe_open(&tap->next, next, page_size, "events", error));
 }
 
 void page_tap_close(struct page_tap *tap)

@@ -33,7 +33,8 @@ void running_frames_init(struct running_frames *frames, const struct frame_optio
 /* Accepts zeroed frames. */
 void running_frames_finish(struct running_frames *frames);
 
-/* Call it after each slice of the trace. It sets the paces, and tells which fresh frames are late. */
+/* Call it after each slice of the trace. It sets the paces, and tells which fresh frames are late.
+ */
 void running_frames_settle(struct running_frames *frames);
 /* Of the sets that have had a frame since `time`, the one that a user would ask about; or NULL. */
 const struct running_set *running_frames_main(const struct running_frames *frames, int64_t time);

@@ -22,7 +22,8 @@ struct sample_options {
 	uint32_t rate;	      /* a second, for each thread that runs; 0 for no sampling */
 	uint32_t stack_bytes; /* to copy and unwind with DWARF; 0 follows frame pointers */
 	bool waits;
-	uint32_t most_waits; /* a second, beyond which their stacks are left out for a while; or 0 */
+	uint32_t
+		most_waits; /* a second, beyond which their stacks are left out for a while; or 0 */
 	const struct sample_event *further[MAX_FURTHER_EVENTS];
 	size_t further_count;
 };

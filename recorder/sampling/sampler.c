@@ -363,14 +363,17 @@ static void limit_waits(struct sampler *sampler, int64_t now)
 	struct wait_limiter *limiter = &sampler->limiter;
 	const int64_t time = now - limiter->since;
 	const double waits = (double)(sampler->log.waits - limiter->waits_before);
-	const bool are_too_many = !limiter->is_paused && waits * NS_PER_S > sampler->options->most_waits * (double)MAX(time, WAIT_TRIAL);
+	const bool are_too_many =
+		!limiter->is_paused &&
+		waits * NS_PER_S > sampler->options->most_waits * (double)MAX(time, WAIT_TRIAL);
 
 	if (!are_too_many && time < (limiter->is_paused ? limiter->pause : WAIT_TRIAL))
 		return;
 	if (limiter->is_paused) {
 		set_waits_paused(sampler, false, now);
 	} else if (are_too_many) {
-		limiter->pause = MIN(MAX(2 * limiter->pause, SHORTEST_WAIT_PAUSE), LONGEST_WAIT_PAUSE);
+		limiter->pause =
+			MIN(MAX(2 * limiter->pause, SHORTEST_WAIT_PAUSE), LONGEST_WAIT_PAUSE);
 		set_waits_paused(sampler, true, now);
 	} else {
 		limiter->pause = 0;
@@ -459,5 +462,5 @@ struct sample_summary sampler_summary(const struct sampler *sampler)
 
 	return (struct sample_summary){ source->event->name, source->attributes.precise_ip,
 					source->attributes.exclude_kernel, sampler->log.totals,
- sampler->limiter.paused_time };
+					sampler->limiter.paused_time };
 }

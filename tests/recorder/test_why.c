@@ -13,10 +13,10 @@ static const char *needs_terminal(void)
 
 TEST_IF(it_ranks_the_causes_keeps_the_file_and_says_what_to_type, needs_x86_sampling)
 {
-	const struct result result =
-		run(WHY " -o \"it's.dat\" --budget 50ms -- " HITCHES
-			" frames 20 burn 300 frames 20 hitch 150 frames 5");
-	const char *burn = strstr(result.out, "\"burn\""), *next = strstr(result.out, "tracemark frames");
+	const struct result result = run(WHY " -o \"it's.dat\" --budget 50ms -- " HITCHES
+					     " frames 20 burn 300 frames 20 hitch 150 frames 5");
+	const char *burn = strstr(result.out, "\"burn\""),
+		   *next = strstr(result.out, "tracemark frames");
 
 	ck_assert_int_eq(result.status, 0);
 	assert_contains(result.out, "2 of 46 frames were late");
@@ -30,9 +30,10 @@ TEST_IF(it_ranks_the_causes_keeps_the_file_and_says_what_to_type, needs_x86_samp
 TEST_IF(it_follows_a_running_process, needs_recording)
 {
 	const char *out = output_of(
-		"timeout 60 sh -c 'echo $$ >pid; exec " HITCHES " touch ready until go hitch 150 frames 5' & "
-		AWAIT("ready") "; (timeout 60 sh -c 'until ls -l /proc/$(cat pid)/fd | grep -q trace_marker; do sleep 0.01; done'; "
-		"touch go) & " WHY " --budget 50ms -p $(cat pid)");
+		"timeout 60 sh -c 'echo $$ >pid; exec " HITCHES
+		" touch ready until go hitch 150 frames 5' & " AWAIT(
+			"ready") "; (timeout 60 sh -c 'until ls -l /proc/$(cat pid)/fd | grep -q trace_marker; do sleep 0.01; done'; "
+				 "touch go) & " WHY " --budget 50ms -p $(cat pid)");
 
 	assert_contains(out, "1 frame ");
 	assert_contains(out, "load level");
@@ -42,8 +43,8 @@ TEST_IF(a_terminal_shows_the_frames_meanwhile_and_names_stay_text, needs_termina
 {
 	const char script[] =
 		"stty rows 24 cols 80; cp " HITCHES " 'a\033[31mb'\n"
-		"(timeout 60 sh -c 'until grep -q \"1 of .* late\" seen; do sleep 0.01; done'; touch go) &\n"
-		WHY " --budget 100ms -- './a\033[31mb' frames 20 hitch 200 until go >causes\n";
+		"(timeout 60 sh -c 'until grep -q \"1 of .* late\" seen; do sleep 0.01; done'; touch go) &\n" WHY
+		" --budget 100ms -- './a\033[31mb' frames 20 hitch 200 until go >causes\n";
 	const char *seen;
 
 	write_file("session", script, strlen(script));
