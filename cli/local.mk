@@ -47,4 +47,5 @@ tracemark_SOURCES += \
 	cli/summary.c \
 	cli/summary.h \
 	cli/symbolize.c \
+	cli/view.c \
 	cli/why.c

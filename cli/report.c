@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/summary.h"
-#include "exporters/html/html.h"
 #include "exporters/report/summary.h"
+#include "viewer/html/html.h"
 
 static const struct option_row options[] = {
 	{ "json", 0, NULL, "print JSON", SETS(struct summary_run, as_json) },
