@@ -65,6 +65,11 @@ bench_steady_game_LDADD =
 bench-flight: tracemark$(EXEEXT) bench/steady_game$(EXEEXT)
 	@$(srcdir)/bench/flight .
 
+BENCHMARKS += bench-live
+EXTRA_DIST += bench/live
+bench-live: all bench/steady_game$(EXEEXT)
+	@$(srcdir)/bench/live .
+
 BENCHMARKS += bench-why
 EXTRA_PROGRAMS += bench/switching_game
 EXTRA_DIST += bench/why

@@ -48,4 +48,6 @@ tracemark_SOURCES += \
 	cli/summary.h \
 	cli/symbolize.c \
 	cli/view.c \
+	cli/view.h \
+	cli/view_live.c \
 	cli/why.c

@@ -9,10 +9,14 @@
 #include "cli/record_request.h"
 #include "common/file.h"
 #include "common/units.h"
+#include "recorder/saving/stream_writer.h"
 #include "recorder/threads.h"
 
 static const struct option_row option_table[] = {
 	{ .included = recording_options },
+	{ "stream", 0, NULL,
+	  "save no file, but write to standard output meanwhile, for 'tracemark view -'",
+	  SETS(struct record_request, streams), .needs_whole_name = true },
 	{ INCLUDES(flight_options, struct record_request, flight) },
 	{ 0 },
 };
@@ -147,7 +151,8 @@ static int take_standard_output(struct record_options *options, struct file_path
 
 	if (isatty(STDOUT_FILENO))
 		return cli_usage_error(&record_command,
-				       "-o - would write a binary file to the terminal");
+				       "%s would write binary data to the terminal",
+				       strcmp(options->output, "-") == 0 ? "-o -" : "--stream");
 	options->stream_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	if (options->stream_fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
 		error_set_errno(&error, "cannot write standard output");
@@ -210,6 +215,8 @@ static int record(struct record_request *request, void (*on_start)(void))
 	if (result->unmarked_pid)
 		cli_say("the command left process %d running, which had no markers; -p records it",
 			result->unmarked_pid);
+	if (request->streams)
+		return result->command_status;
 	if (result->sampling.event)
 		print_sampling(&options->sampling, &result->sampling);
 	if (request->marks_presents &&
@@ -223,15 +230,40 @@ static int record(struct record_request *request, void (*on_start)(void))
 	return result->command_status;
 }
 
+static int record_stream(struct record_request *request)
+{
+	struct stream_writer *writer =
+		stream_writer_create(request->options.stream_fd, &request->error);
+	struct stream_totals totals;
+	int status;
+
+	if (!writer)
+		return cli_fail(&request->error);
+	request->options.observer = stream_writer_observer(writer);
+	status = record(request, NULL);
+	totals = stream_writer_finish(writer);
+	if (totals.left_out)
+		cli_say("the viewer was too slow for %s of the recording, which it shows as gaps",
+			duration_label(totals.left_out).text);
+	if (totals.errnum == ETIMEDOUT)
+		cli_say("the viewer stopped reading, and lacks the end of the recording");
+	if (!totals.errnum || totals.errnum == EPIPE || totals.errnum == ETIMEDOUT)
+		return status;
+	cli_say("cannot write the stream: %s", strerror(totals.errnum));
+	return status ? status : STATUS_FAILED;
+}
+
 int record_request_run(struct record_request *request, void (*on_start)(void))
 {
 	int status = GO_ON;
 
 	request->options.listener = &listener;
 	request->options.marks_presents = request->marks_presents;
-	if (strcmp(request->options.output, "-") == 0)
+	if (request->streams || strcmp(request->options.output, "-") == 0)
 		status = take_standard_output(&request->options, &request->output);
-	return status == GO_ON ? record(request, on_start) : status;
+	if (status != GO_ON)
+		return status;
+	return request->streams ? record_stream(request) : record(request, on_start);
 }
 
 static int run(int argc, char **argv)
@@ -239,6 +271,10 @@ static int run(int argc, char **argv)
 	struct record_request request;
 	int status = record_request_parse(&request, &record_command, argc, argv);
 
+	if (status == GO_ON && request.streams &&
+	    strcmp(request.options.output, DEFAULT_OUTPUT) != 0)
+		status = cli_usage_error(&record_command,
+					 "--stream saves no file; give -o to the viewer");
 	if (status == GO_ON)
 		status = record_request_run(&request, NULL);
 	record_request_finish(&request);

@@ -307,7 +307,7 @@ int record_request_init(struct record_request *request, const struct command *co
 
 	*request = (struct record_request){
 		.command = command,
-		.options = { .output = "trace.dat", .owner = caller, .runner = caller },
+		.options = { .output = DEFAULT_OUTPUT, .owner = caller, .runner = caller },
 	};
 	flight_request_init(&request->flight);
 	if (!add_default_events(&request->list, &request->error))
@@ -326,6 +326,12 @@ int record_request_complete(struct record_request *request, int argc, char **arg
 	options->reads_machine = !request->skips_defaults;
 	if (optind < argc)
 		options->command = argv + optind;
+	if (request->streams && (request->flight.is_wanted || request->flight.name))
+		return cli_usage_error(command, "a live recording has no triggers, and no --ring");
+	if (request->streams && options->sampling.rate)
+		return cli_usage_error(command,
+				       "a live recording has no stacks, since they are named "
+				       "only at its end; 'tracemark why' takes them");
 	if (command == &start_command && !request->flight.name)
 		request->flight.name = DEFAULT_RECORDER_NAME;
 	if ((request->flight.is_wanted || request->flight.name) &&

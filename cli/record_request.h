@@ -7,12 +7,15 @@
 #include "recorder/environment.h"
 #include "recorder/recorder.h"
 
+#define DEFAULT_OUTPUT "trace.dat"
+
 struct record_request {
 	const struct command *command;
 	struct record_options options;
 	struct rule_list list; /* the defaults, then the user's */
 	size_t default_count;
 	bool skips_defaults, excludes, ignores_missing, marks_presents;
+	bool streams;
 	bool expects_no_presents; /* the user did not ask for them, so their absence is no news */
 	struct flight_request flight;
 	struct file_path output;	/* if it is not as the user gave it */

@@ -24,5 +24,6 @@ libcore_a_SOURCES += \
 	format/ring_page.h \
 	format/stack_tables.c \
 	format/stack_tables.h \
+	format/stream.h \
 	format/thread_identity.h \
 	format/trigger.h

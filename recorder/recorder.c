@@ -59,12 +59,18 @@ struct recorder {
 	pid_t followed_pid, unmarked_pid;
 };
 
+/* Else its pages are only in memory, or go to the observer. */
+static bool saves_one_file(const struct record_options *options)
+{
+	return !options->flight && !(options->observer && options->observer->replaces_file);
+}
+
 static bool prepare_destination(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
 
 	return destination_open(&recorder->destination, options->output, options->owner, error) &&
-	       (options->flight || destination_check(&recorder->destination, error));
+	       (!saves_one_file(options) || destination_check(&recorder->destination, error));
 }
 
 static void clear_remains(const struct recorder *recorder)
@@ -219,6 +225,15 @@ static void keep_sites(void *recorder, struct text sites)
 	store_in_turn(recorder, store_sites, sites);
 }
 
+/* So that the instance is found and removed if we are killed. */
+static bool prepare_empty_spool(struct recorder *recorder, struct error *error)
+{
+	return !recorder->instance.tracefs ||
+	       (recovery_prepare(&recorder->spool, &recorder->destination, &recorder->layout,
+				 &recorder->instance, error) &&
+		recovery_note_ring(&recorder->spool, error));
+}
+
 static bool prepare_flight(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
@@ -228,16 +243,20 @@ static bool prepare_flight(struct recorder *recorder, struct error *error)
 	if (!recorder->flight)
 		return false;
 	recorder->sink = flight_sink(recorder->flight);
-	if (recorder->instance.tracefs &&
-	    !(recovery_prepare(&recorder->spool, &recorder->destination, &recorder->layout,
-			       &recorder->instance, error) &&
-	      recovery_note_ring(&recorder->spool, error)))
+	if (!prepare_empty_spool(recorder, error))
 		return false;
 	if (options->name)
 		recorder->control = control_server_create(
 			options->name, recorder->flight, options->flight, &recorder->destination,
 			&recorder->stop_signals, &recorder->loop, error);
 	return !error->failed;
+}
+
+static bool prepare_sink(struct recorder *recorder, struct error *error)
+{
+	if (saves_one_file(recorder->options))
+		return prepare_spool(recorder, error);
+	return (recorder->options->flight ? prepare_flight : prepare_empty_spool)(recorder, error);
 }
 
 static bool start_kernel(struct recorder *recorder, struct error *error)
@@ -259,7 +278,7 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 							&recorder->loop, error);
 	if (!recorder->server)
 		return false;
-	if (!recorder->flight)
+	if (saves_one_file(options))
 		batcher_keep_sites(recorder->batcher, keep_sites, recorder);
 	if (recorder->batches)
 		recorder->facts.marker_cost_ns = measure_batched_marker();
@@ -285,7 +304,7 @@ static bool start_tracing(struct recorder *recorder, struct error *error)
 static bool prepare_machine(struct recorder *recorder, struct error *error)
 {
 	if (recorder->options->reads_machine)
-		recorder->machine = machine_counters_create("", !recorder->options->flight,
+		recorder->machine = machine_counters_create("", saves_one_file(recorder->options),
 							    in_first_pid_namespace(), error);
 	return !error->failed;
 }
@@ -344,8 +363,7 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	    stop_signals_watch(&recorder->stop_signals, options->pid, &recorder->loop, error) &&
 	    prepare_destination(recorder, error) && prepare_kernel(recorder, error) &&
 	    prepare_sampler(recorder, error) && prepare_machine(recorder, error) &&
-	    batch_pages_describe(&recorder->layout, error) &&
-	    (options->flight ? prepare_flight : prepare_spool)(recorder, error) &&
+	    batch_pages_describe(&recorder->layout, error) && prepare_sink(recorder, error) &&
 	    prepare_observer(recorder, error) && start_tracing(recorder, error))
 		return recorder;
 	recorder_destroy(recorder);
@@ -592,7 +610,7 @@ static void record_and_save(struct recorder *recorder, struct record_result *res
 	result->unmarked_pid = recorder->unmarked_pid;
 	if (recorder->flight)
 		land(recorder, end, result, error);
-	else
+	else if (saves_one_file(options))
 		save(recorder, result, error);
 }
 

@@ -27,6 +27,15 @@ libcore_a_SOURCES += \
 	viewer/index/lane.h \
 	viewer/index/members.h \
 	viewer/index/rows.c \
+	viewer/index/rows.h \
+	viewer/live/frames.c \
+	viewer/live/history.c \
+	viewer/live/history.h \
+	viewer/live/live_index.c \
+	viewer/live/live_index.h \
+	viewer/live/live_view.c \
+	viewer/live/live_view.h \
+	viewer/live/verdicts.c \
 	viewer/server/browser.c \
 	viewer/server/browser.h \
 	viewer/server/server.c \
@@ -66,6 +75,7 @@ PAGE_FILES = \
 	viewer/page/paint.js \
 	viewer/page/plot.js \
 	viewer/page/served.js \
+	viewer/page/live.js \
 	viewer/page/overlays.js \
 	viewer/page/track_titles.js \
 	viewer/page/timeline.js \

@@ -256,6 +256,7 @@ static void add_batch(struct growing_trace *trace, struct cursor batch, uint64_t
 				batches_put_record(record, &entry, thread->tid, batch.big_endian));
 		}
 	}
+	record_queues_reach(&trace->queues, trace->cpus, reader.time);
 }
 
 static void add_batches(struct growing_trace *trace, struct text sites)
@@ -267,6 +268,8 @@ static void add_batches(struct growing_trace *trace, struct text sites)
 	while (pages.left) {
 		struct ring_page page = open_page(trace, cursor_text(&pages, cursor_u64(&pages)));
 
+		if (page.follows_loss)
+			record_queues_add_loss(&trace->queues, trace->cpus, page.time, page.lost);
 		while (ring_page_next(&page, &batch))
 			add_batch(trace, batch, page.time, sites);
 	}

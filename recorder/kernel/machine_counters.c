@@ -255,22 +255,31 @@ static const struct series *busiest_gpu(const struct machine_counters *counters)
 	return busiest;
 }
 
-void machine_counters_put_parts(const struct machine_counters *counters, struct buffer *out)
+void machine_counters_put_parts_since(const struct machine_counters *counters, int64_t time,
+				      struct buffer *out)
 {
 	const struct series *gpu = busiest_gpu(counters);
 
 	for (size_t i = 0; i < counters->series.count; i++) {
 		const struct series *series = &counters->series.items[i];
-		const size_t name_size = strlen(series->subject) + 1,
-			     size = series->readings.count * sizeof(*series->readings.items);
+		const size_t name_size = strlen(series->subject) + 1;
+		size_t first = series->readings.count ? series->readings.count - 1 : 0, size;
 
+		while (first && series->readings.items[first].time >= time)
+			first--;
+		size = (series->readings.count - first) * sizeof(*series->readings.items);
 		if (!size || (series->head.kind == MACHINE_GPU_CLOCK && series != gpu))
 			continue;
 		part_begin(out, PART_MACHINE_COUNTER, sizeof(series->head) + name_size + size);
 		buffer_put_bytes(out, &series->head, sizeof(series->head));
 		buffer_put_bytes(out, series->subject, name_size);
-		buffer_put_bytes(out, series->readings.items, size);
+		buffer_put_bytes(out, series->readings.items + first, size);
 	}
+}
+
+void machine_counters_put_parts(const struct machine_counters *counters, struct buffer *out)
+{
+	machine_counters_put_parts_since(counters, INT64_MIN, out);
 }
 
 void machine_counters_destroy(struct machine_counters *counters)

@@ -18,5 +18,8 @@ struct machine_counters *machine_counters_create(const char *root, bool keeps_al
 void machine_counters_read(struct machine_counters *counters, int64_t now, pid_t pid);
 /* Appends parts of the private option. */
 void machine_counters_put_parts(const struct machine_counters *counters, struct buffer *out);
+/* The same for the readings from `time` on, and the one before them. */
+void machine_counters_put_parts_since(const struct machine_counters *counters, int64_t time,
+				      struct buffer *out);
 /* Accepts NULL. */
 void machine_counters_destroy(struct machine_counters *counters);

@@ -23,5 +23,7 @@ libcore_a_SOURCES += \
 	recorder/saving/scrub.h \
 	recorder/saving/spool.c \
 	recorder/saving/spool.h \
+	recorder/saving/stream_writer.c \
+	recorder/saving/stream_writer.h \
 	recorder/saving/write_queue.c \
 	recorder/saving/write_queue.h

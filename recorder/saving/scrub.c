@@ -281,6 +281,11 @@ static bool scrub_page(void *context, uint8_t *bytes)
 	return true;
 }
 
+void scrub_page_alone(struct scrub *scrub, uint8_t *page)
+{
+	scrub_page(scrub, page);
+}
+
 bool scrub_streams(struct scrub *scrub, const struct page_stream *streams)
 {
 	lineage_trace(&scrub->lineage, (uint32_t)scrub->layout->privacy.recorder_pid, scrub->error);

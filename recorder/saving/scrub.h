@@ -18,6 +18,8 @@ void scrub_destroy(struct scrub *scrub);
 void scrub_note_event(struct scrub *scrub, struct cursor payload, uint64_t time);
 /* Rewrites the kernel's streams in place. */
 bool scrub_streams(struct scrub *scrub, const struct page_stream *streams);
+/* For a stream, which cannot wait until events are noted. It keeps no path and no address. */
+void scrub_page_alone(struct scrub *scrub, uint8_t *page);
 /* The number that the scrubbed pages have for an address. */
 uint64_t scrub_address(const struct scrub *scrub, uint64_t address);
 /* Copies those lines of tracefs's printk_formats that whole events refer to. */

@@ -1,6 +1,7 @@
 /* The page in real browsers, from `view` and from `report --html`. drive.js has the scenes. */
 #include <unistd.h>
 
+#include "tests/recorder/flight.h"
 #include "tests/support/scene.h"
 
 #define MADE_UP_GAME BUILD_DIR "/tests/viewer/programs/made_up_game"
@@ -69,6 +70,34 @@ TEST_IF(hostile_names_stay_text, needs_browser)
 	write_file("zone", zone, strlen(zone));
 	output_of(MADE_UP_GAME " 220 '<i>&.dat' \"$(cat zone)\" '</svg><b>x'");
 	drive("chromium", "hostile", "./<i>&.dat");
+}
+END_TEST
+
+static const char *needs_recording_and_browser(void)
+{
+	return needs_recording() ? needs_recording() : needs_browser();
+}
+
+static const char *needs_recording_and_firefox(void)
+{
+	return needs_recording() ? needs_recording() : needs_firefox();
+}
+
+static void drive_live(const char *browser, const char *way)
+{
+	output_of("env -u SUDO_UID node '" SOURCE_DIR "/tests/viewer/drive_live.js' %s %s " HITCHES,
+		  browser, way);
+}
+
+TEST_IF(a_user_watches_a_game_pauses_and_saves, needs_recording_and_browser)
+{
+	drive_live("chromium", "live");
+}
+END_TEST
+
+TEST_IF(firefox_does_the_same_with_a_stream, needs_recording_and_firefox)
+{
+	drive_live("firefox-esr", "stream");
 }
 END_TEST
 

@@ -233,7 +233,14 @@ static void put_set(struct answer *answer, const struct indexed_set *set)
 
 void answer_status(struct answer *answer, const struct question *question)
 {
+	static const char *const live_states[] = { [LIVE_NEVER] = "",
+						   [LIVE_FOLLOWING] = "following",
+						   [LIVE_PAUSED] = "paused",
+						   [LIVE_ENDED] = "ended" };
+
 	(void)question;
+	put_text_member(answer->out, "live", text_of(live_states[answer->index->live_state]));
+	put_number_member(answer->out, "generation", (int64_t)answer->index->generation);
 	put_number_member(answer->out, "revision", (int64_t)answer->index->revision);
 	put_flag_member(answer->out, "is_final", answer->index->is_final);
 	put_flag_member(answer->out, "has_verdicts", answer->index->has_verdicts);
@@ -273,7 +280,8 @@ void put_overview(struct answer *answer, const struct track_list *list, size_t s
 	put_open(out, "tracks", '[');
 	for (size_t i = 0; i < list->tracks.count; i++) {
 		const struct track *track = list->tracks.items[i];
-		const bool is_shown = i < shown || track->kind == TRACK_GAPS;
+		const bool is_shown =
+			(i < shown && !track->is_forgotten) || track->kind == TRACK_GAPS;
 
 		if (is_shown || number_set_has(&answer->tracks, track->id))
 			put_track(answer, track, is_shown);

@@ -6,69 +6,74 @@
 
 #define MAX_CAUSES 200
 
-struct frame_indexer {
-	struct index *index;
-	struct buffer more;
-};
-
-static struct item item_of_frame(struct index *index, const struct frame *frame)
+struct item index_item_of_frame(struct index *index, const struct frame_span *span, bool is_late)
 {
-	const struct frame_span *span = &frame->span;
-
 	return (struct item){
 		.start = index_time(index, span->start),
 		.end = index_time(index, span->end),
 		.value = (int64_t)span->index,
 		.other = index_other(index, span->thread),
-		.flags = (frame->late ? ITEM_LATE : 0) |
-			 (span->lacks_events ? ITEM_INCOMPLETE : 0) |
+		.flags = (is_late ? ITEM_LATE : 0) | (span->lacks_events ? ITEM_INCOMPLETE : 0) |
 			 (span->is_unfinished ? ITEM_UNFINISHED : 0),
 	};
+}
+
+void indexed_set_note_frame(struct indexed_set *set, const struct item *frame)
+{
+	set->late += (frame->flags & ITEM_LATE) != 0;
+	if (!frame->flags && (set->usual_start == NO_TIME ||
+			      llabs(frame->end - frame->start - set->median) <
+				      llabs(set->usual_end - set->usual_start - set->median))) {
+		set->usual_start = frame->start;
+		set->usual_end = frame->end;
+	}
 }
 
 static void add_frame(void *context, const struct frame *frame)
 {
 	struct index *index = context;
 	struct indexed_set *set = &index->sets.items[frame->summary->place];
-	const struct item item = item_of_frame(index, frame);
+	const struct item item = index_item_of_frame(index, &frame->span, frame->late);
 
 	index_add(index, set->track, LANE_FRAMES, 0, &item);
-	set->late += frame->late;
-	if (!item.flags && (set->usual_start == NO_TIME ||
-			    llabs(item.end - item.start - set->median) <
-				    llabs(set->usual_end - set->usual_start - set->median))) {
-		set->usual_start = item.start;
-		set->usual_end = item.end;
-	}
+	indexed_set_note_frame(set, &item);
+}
+
+struct indexed_set *index_add_set(struct index *index, const struct frame_set *source)
+{
+	const uint32_t other = index_other(index, source->thread);
+	struct track *drawer = other ? index->tracks.items[other] : NULL;
+	struct track *track = index_add_track(index, TRACK_FRAMES, index_label(index, source->name),
+					      drawer ? drawer->title : 0);
+	struct indexed_set *set;
+
+	if (!index_lane(index, track, LANE_FRAMES, 0) ||
+	    !index_lane(index, track, LANE_VERDICTS, 0) ||
+	    !(set = array_push(&index->sets, index->error)))
+		return NULL;
+	if (drawer && index->sets.count == 1)
+		drawer->kinship = KIN_DRAWS;
+	*set = (struct indexed_set){
+		.track = track,
+		.source = index_label(index, text_of(source_kind_name(source->kind))),
+		.usual_start = NO_TIME,
+		.usual_end = NO_TIME,
+	};
+	return set;
 }
 
 static void open_set(struct index *index, const struct frame_summary *summary)
 {
-	const struct thread *thread = summary->set->thread;
-	const uint32_t other = index_other(index, thread);
-	struct track *drawer = other ? index->tracks.items[other] : NULL;
-	struct track *track =
-		index_add_track(index, TRACK_FRAMES, index_label(index, summary->set->name),
-				drawer ? drawer->title : 0);
-	struct indexed_set *set = array_push(&index->sets, index->error);
+	struct indexed_set *set = index_add_set(index, summary->set);
 
-	if (!set || !index_lane(index, track, LANE_FRAMES, 0) ||
-	    !index_lane(index, track, LANE_VERDICTS, 0))
+	if (!set)
 		return;
-	if (drawer && summary->place == 0)
-		drawer->kinship = KIN_DRAWS;
-	*set = (struct indexed_set){
-		.track = track,
-		.source = index_label(index, text_of(source_kind_name(summary->set->kind))),
-		.count = summary->count,
-		.budget = summary->budget,
-		.late_after = summary->late_after,
-		.median = summary->median,
-		.p99 = summary->p99,
-		.worst = summary->worst,
-		.usual_start = NO_TIME,
-		.usual_end = NO_TIME,
-	};
+	set->count = summary->count;
+	set->budget = summary->budget;
+	set->late_after = summary->late_after;
+	set->median = summary->median;
+	set->p99 = summary->p99;
+	set->worst = summary->worst;
 }
 
 bool index_add_frames(struct index *index, struct frames *frames)
@@ -111,24 +116,31 @@ static void put_verdict(struct index *index, struct buffer *more, const struct f
 	put_close(more, ']');
 }
 
-static void add_verdict(void *context, const struct frame *frame)
+uint32_t index_add_verdict(struct index *index, struct track *track, const struct frame *frame)
 {
-	struct frame_indexer *indexer = context;
-	struct index *index = indexer->index;
-	struct item item;
+	struct item item = index_item_of_frame(index, &frame->span, frame->late);
+	struct buffer more;
 
-	if (!frame->verdict)
-		return;
-	pthread_rwlock_wrlock(&index->lock);
-	buffer_clear(&indexer->more);
-	put_verdict(index, &indexer->more, frame);
-	item = item_of_frame(index, frame);
+	buffer_init(&more, index->error);
+	put_verdict(index, &more, frame);
 	item.name = index_label(index, text_of(frame_cause_name(frame->verdict->cause)));
 	item.place =
 		frame->is_hitch ? index_label_printf(index, "%" PRIx64, frame->verdict->key) : 0;
 	item.text = frame->verdict->sentence;
-	item.more = buffer_text(&indexer->more);
-	index_add(index, index->sets.items[frame->summary->place].track, LANE_VERDICTS, 0, &item);
+	item.more = buffer_text(&more);
+	index_add(index, track, LANE_VERDICTS, 0, &item);
+	buffer_finish(&more);
+	return item.place;
+}
+
+static void add_verdict(void *context, const struct frame *frame)
+{
+	struct index *index = context;
+
+	if (!frame->verdict)
+		return;
+	pthread_rwlock_wrlock(&index->lock);
+	index_add_verdict(index, index->sets.items[frame->summary->place].track, frame);
 	pthread_rwlock_unlock(&index->lock);
 }
 
@@ -170,11 +182,7 @@ static void add_cause(struct index *index, const struct ranked_cause *cause)
 
 bool index_add_verdicts(struct index *index, struct frames *frames)
 {
-	struct frame_indexer indexer = { .index = index };
-
-	buffer_init(&indexer.more, index->error);
-	frames_judge(frames, add_verdict, &indexer);
-	buffer_finish(&indexer.more);
+	frames_judge(frames, add_verdict, index);
 	pthread_rwlock_wrlock(&index->lock);
 	for (size_t i = 0; i < frames->causes.count && !index->error->failed; i++)
 		add_cause(index, &frames->causes.items[i]);

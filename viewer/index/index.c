@@ -70,22 +70,27 @@ static enum kinship kinship_of(const struct thread *thread, const struct thread 
 	return KIN_NONE;
 }
 
-struct track *index_new_thread_track(struct index *index, const struct thread *thread)
+void index_describe_thread(struct index *index, struct track *track, const struct thread *thread)
 {
-	struct track **known = array_at(&index->track_by_thread, thread->index, index->error);
-	const uint32_t title = thread->name ? index_label_of(index, thread->name)
-					    : index_label_printf(index, "thread %d", thread->tid);
-	struct track *track =
-		index_add_track(index, TRACK_THREAD, title,
-				thread->name ? index_label_printf(index, "%d", thread->tid) : 0);
 	const struct name *process = process_name(thread);
 
-	if (!known || !track)
-		return NULL;
+	track->title = thread->name ? index_label_of(index, thread->name)
+				    : index_label_printf(index, "thread %d", thread->tid);
+	track->note = thread->name ? index_label_printf(index, "%d", thread->tid) : 0;
 	if (thread->pid != NO_ID)
 		track->process = index_label_printf(
 			index, "%s (%d)", process ? process->data : "process", thread->pid);
-	track->kinship = kinship_of(thread, index->facts->command);
+	track->kinship = MAX(track->kinship, kinship_of(thread, index->facts->command));
+}
+
+struct track *index_new_thread_track(struct index *index, const struct thread *thread)
+{
+	struct track **known = array_at(&index->track_by_thread, thread->index, index->error);
+	struct track *track = index_add_track(index, TRACK_THREAD, 0, 0);
+
+	if (!known || !track)
+		return NULL;
+	index_describe_thread(index, track, thread);
 	return *known = track;
 }
 

@@ -40,7 +40,8 @@ struct track {
 	enum kinship kinship;
 	int64_t busy; /* a thread's time on the CPU, or a display's events; the busiest come first
 		       */
-	double low, high; /* of a plot */
+	double low, high;  /* of a plot */
+	bool is_forgotten; /* all that it held is older than a live index's time */
 	struct lane_list lanes[LANE_KIND_COUNT];
 };
 
@@ -69,11 +70,20 @@ struct indexed_event {
 	bool is_count, is_wait;
 };
 
+enum live_state {
+	LIVE_NEVER, /* it is of a file */
+	LIVE_FOLLOWING,
+	LIVE_PAUSED,
+	LIVE_ENDED,
+};
+
 struct index {
 	/* Held to read by whoever answers a question, and to write for each change meanwhile. */
 	pthread_rwlock_t lock;
 	uint64_t revision; /* counts the changes that a page should fetch; 0 until it can be read */
 	bool has_verdicts, is_final;
+	enum live_state live_state;
+	uint64_t generation; /* changes if it is made anew, with other numbers */
 
 	struct error *error;
 	struct spill_buffer file;
@@ -142,6 +152,8 @@ static inline int64_t index_time(const struct index *index, int64_t time)
 
 struct track *index_add_track(struct index *index, enum track_kind kind, uint32_t title,
 			      uint32_t note);
+/* Sets the titles of its track. */
+void index_describe_thread(struct index *index, struct track *track, const struct thread *thread);
 struct track *index_new_thread_track(struct index *index, const struct thread *thread);
 
 static inline struct track *index_thread_track(struct index *index, const struct thread *thread)
@@ -169,6 +181,14 @@ void index_add(struct index *index, struct track *track, enum lane_kind kind, ui
 /* To the first lane of that kind in which it overlaps nothing, of a few. */
 void index_add_where_free(struct index *index, struct track *track, enum lane_kind kind,
 			  const struct item *item);
+
+/* Adds its track and its place in `sets`, which lasts until the next is added. NULL on failure. */
+struct indexed_set *index_add_set(struct index *index, const struct frame_set *source);
+struct item index_item_of_frame(struct index *index, const struct frame_span *span, bool is_late);
+/* Counts the frame if it is late, and keeps it if it is the nearest to the median. */
+void indexed_set_note_frame(struct indexed_set *set, const struct item *frame);
+/* To the track of its set. Returns the label of its key, or 0. */
+uint32_t index_add_verdict(struct index *index, struct track *track, const struct frame *frame);
 
 /* The two halves of index_read(). */
 bool index_add_rows(struct index *index, struct trace *trace, const struct filter *filter);

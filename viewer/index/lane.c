@@ -371,5 +371,10 @@ void lane_view(const struct lane *lane, const struct spill_buffer *file,
 			view_node(&walk, height, i);
 	view_leaf(&walk, node_count(lane, 0));
 	flush_box(&walk);
+	if (lane->has_open && lane->open.start <= view->to && lane->open.end >= view->from) {
+		const struct box box = box_of(lane, &lane->open);
+
+		view->visit(view->context, &box, &lane->open);
+	}
 	lane_cursor_close(&walk.cursor);
 }

@@ -76,6 +76,10 @@ struct lane {
 	struct extent tail_extent;
 	ARRAY(uint8_t) tail;		 /* the leaf that is being filled */
 	ARRAY(struct lane_level) levels; /* the leaves first */
+	/* In a trace that is still growing: what has not ended. Views show it, and cursors do not.
+	 */
+	struct item open;
+	bool has_open;
 };
 
 static inline uint64_t label_bit(uint32_t label)

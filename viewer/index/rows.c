@@ -1,30 +1,16 @@
-/* The sink that turns a trace's rows into items. */
+#include "viewer/index/rows.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "viewer/index/index.h"
 #include "viewer/index/members.h"
 
-/* Zones that lie deeper are shown among those that do not nest. */
-#define MAX_DEPTH 128
 #define MAX_SAMPLE_EVENTS 64
 
 /* A value waits here until the next one says how long it lasted. */
 struct plot {
 	struct track *track;
 	struct item pending;
-};
-
-struct indexer {
-	struct sink sink;
-	struct index *index;
-	struct buffer more;
-	uint32_t state_labels[STATE_COUNT];
-	struct map sites;  /* labels, by file and line */
-	struct map stacks; /* calls, by a sample's stack and lines */
-	struct map tracks; /* by what they show */
-	struct map plots;
-	struct arena arena;
 };
 
 enum track_key {
@@ -117,10 +103,26 @@ static void add_zone(struct sink *sink, const struct zone *zone)
 		item.text = zone->notes->text;
 	if (zone->notes || zone->calls)
 		item.more = notes_of(indexer, zone);
-	if (zone->overlaps || zone->depth >= MAX_DEPTH)
+	if (zone->overlaps || zone->depth >= MAX_ZONE_DEPTH)
 		index_add_where_free(index, track, LANE_OVERLAPS, &item);
 	else
 		index_add(index, track, LANE_ZONES, zone->depth, &item);
+}
+
+void indexer_show_open_zone(struct indexer *indexer, const struct zone *zone)
+{
+	struct index *index = indexer->index;
+	const bool nests = !zone->overlaps && zone->depth < MAX_ZONE_DEPTH;
+	struct lane *lane = index_lane(index, index_thread_track(index, zone->thread),
+				       nests ? LANE_ZONES : LANE_OVERLAPS, nests ? zone->depth : 0);
+
+	if (!lane)
+		return;
+	lane->open = item_between(index, zone->start, zone->end);
+	lane->open.name = index_label_of(index, zone->name);
+	lane->open.place = site_label(indexer, zone->file, zone->line);
+	lane->open.flags = ITEM_INCOMPLETE | ITEM_UNFINISHED;
+	lane->has_open = true;
 }
 
 static void add_stretch(struct sink *sink, const struct stretch *stretch)
@@ -387,7 +389,7 @@ static void add_gpu_zone(struct sink *sink, const struct gpu_zone *zone)
 	item.other = index_other(index, zone->thread);
 	item.value = MAX(item.end - item.start - zone->self, 0);
 	item.flags = zone->is_recursive ? ITEM_RECURSIVE : 0;
-	index_add(index, track, LANE_GPU_ZONES, MIN(zone->depth, MAX_DEPTH), &item);
+	index_add(index, track, LANE_GPU_ZONES, MIN(zone->depth, MAX_ZONE_DEPTH), &item);
 }
 
 static struct track *display_track(struct indexer *indexer, const struct display *display)
@@ -499,9 +501,24 @@ static void add_counter(struct sink *sink, const struct counter *counter)
 	plot->track->high = MAX(plot->track->high, counter->real);
 }
 
-bool index_add_rows(struct index *index, struct trace *trace, const struct filter *filter)
+void indexer_show_latest_values(struct indexer *indexer, int64_t until)
 {
-	struct indexer indexer = {
+	const struct plot *plot;
+
+	for (size_t position = 0; (plot = map_next(&indexer->plots, &position));) {
+		struct lane *lane = index_lane(indexer->index, plot->track, LANE_PLOT, 0);
+
+		if (!lane)
+			return;
+		lane->open = plot->pending;
+		lane->open.end = MAX(until, plot->pending.start);
+		lane->has_open = true;
+	}
+}
+
+void indexer_init(struct indexer *indexer, struct index *index)
+{
+	*indexer = (struct indexer){
 		.sink = { .zone = add_zone,
 			  .message = add_message,
 			  .counter = add_counter,
@@ -521,21 +538,33 @@ bool index_add_rows(struct index *index, struct trace *trace, const struct filte
 			  .borrows_stacks = true },
 		.index = index,
 	};
+	buffer_init(&indexer->more, index->error);
+	for (enum thread_state state = 0; state < STATE_COUNT; state++)
+		indexer->state_labels[state] =
+			index_label(index, text_of(thread_state_name(state)));
+}
+
+void indexer_finish(struct indexer *indexer)
+{
+	buffer_finish(&indexer->more);
+	map_finish(&indexer->sites);
+	map_finish(&indexer->stacks);
+	map_finish(&indexer->tracks);
+	map_finish(&indexer->plots);
+	arena_finish(&indexer->arena);
+}
+
+bool index_add_rows(struct index *index, struct trace *trace, const struct filter *filter)
+{
+	struct indexer indexer;
 	struct plot *plot;
 
-	buffer_init(&indexer.more, index->error);
-	for (enum thread_state state = 0; state < STATE_COUNT; state++)
-		indexer.state_labels[state] = index_label(index, text_of(thread_state_name(state)));
+	indexer_init(&indexer, index);
 	if (!index->error->failed && trace_read(trace, &indexer.sink, filter)) {
 		for (size_t position = 0; (plot = map_next(&indexer.plots, &position));)
 			end_value(index, plot, index->to);
 		add_unrecorded(index, filter);
 	}
-	buffer_finish(&indexer.more);
-	map_finish(&indexer.sites);
-	map_finish(&indexer.stacks);
-	map_finish(&indexer.tracks);
-	map_finish(&indexer.plots);
-	arena_finish(&indexer.arena);
+	indexer_finish(&indexer);
 	return !index->error->failed;
 }

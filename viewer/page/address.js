@@ -78,7 +78,7 @@ export function keepAddress() {
 	let paidUntil = -Infinity;
 	const write = oneAtATime(async () => {
 		const now = performance.now();
-		if (location.hash === addressOfState()) return;
+		if (location.hash === addressOfState() || trace.overview.live === "following") return;
 		history.replaceState(null, "", addressOfState());
 		paidUntil = Math.max(paidUntil, now - ADDRESS_BURST * ADDRESS_PAUSE_MS) + ADDRESS_PAUSE_MS;
 		if (paidUntil > now) await new Promise((done) => setTimeout(done, paidUntil - now));
@@ -97,6 +97,7 @@ export function keepAddress() {
 			"hidden",
 			"filter",
 			"view",
+			"revision",
 		],
 		write,
 	);

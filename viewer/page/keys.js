@@ -75,6 +75,7 @@ export async function keysPanel() {
 				["Shift and wheel", "scroll the tracks, as the wheel does over their titles"],
 				["F, double click", "fit the range, the item or the frame"],
 				["0", "fit the whole trace"],
+				["Space", "pause and resume a live recording"],
 				["drag in the plot", "show that time"],
 			]),
 		),

@@ -79,14 +79,15 @@ export async function matchesPanel() {
 }
 
 export async function messagesPanel() {
+	const { live } = trace.overview;
 	const question = { kinds: ["messages"], ...state.range };
-	const items = await trace.source.items({ ...question, limit: LISTED_ITEMS });
+	const items = await trace.source.items({ ...question, limit: LISTED_ITEMS, order: live ? "previous" : "next" });
 	const count = await trace.source.count(question);
 	const title = state.range ? "Messages in the range" : "Messages";
 	return [
 		card(
 			title,
-			listingRemark(items.length, count, "first"),
+			listingRemark(items.length, count, live ? "latest" : "first"),
 			itemTable("Messages", items, "messages"),
 		),
 	];

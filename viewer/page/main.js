@@ -5,12 +5,13 @@ import { byId, html } from "./elements.js";
 import { embeddedSource } from "./embedded.js";
 import { fillHeader } from "./header.js";
 import { listenForKeys } from "./keys.js";
+import { followLive, holdsStill } from "./live.js";
 import { setTheme } from "./palette.js";
 import { createPanels } from "./panels.js";
 import { FramePlot } from "./plot.js";
 import { keepArrows } from "./related.js";
 import { servedSource } from "./served.js";
-import { change, loadOverview, perform, state, trace, watch } from "./state.js";
+import { change, loadOverview, perform, showTrouble, state, trace, watch } from "./state.js";
 import { Timeline } from "./timeline.js";
 
 const POLL_PAUSE_MS = 100;
@@ -23,10 +24,13 @@ function followSystemTheme() {
 }
 
 async function followIndex() {
+	const { generation } = trace.overview;
 	while (!trace.overview.is_final) {
 		await new Promise((done) => setTimeout(done, POLL_PAUSE_MS));
-		if ((await trace.source.status()).revision === state.revision) continue;
+		if (holdsStill()) continue;
+		if (trace.overview.live !== "following" && (await trace.source.status()).revision === state.revision) continue;
 		await loadOverview();
+		if (trace.overview.generation !== generation) return location.replace(location.pathname);
 		const { frame } = state;
 		const judged = frame && !frame.text ? await withVerdict(frame) : frame;
 		change({
@@ -56,7 +60,10 @@ async function start() {
 	byId("main").replaceChildren(new FramePlot().element, createTimelines(), ...createPanels());
 	keepArrows();
 	keepAddress();
-	await followIndex();
+	if (!trace.overview.live) return followIndex();
+	followLive();
+	// It may never end, and the page is not busy meanwhile.
+	followIndex().catch(showTrouble);
 }
 
 perform(start());

@@ -38,7 +38,14 @@
  * @property {Cause[]} causes The costliest first.
  */
 
-/** @typedef {{revision: number, has_verdicts: boolean, is_final: boolean}} Status */
+/**
+ * @typedef {object} Status
+ * @property {number} revision
+ * @property {number} generation If it changes, so have the numbers of labels, tracks and lanes.
+ * @property {boolean} has_verdicts
+ * @property {boolean} is_final
+ * @property {"following" | "paused" | "ended"} [live] Of a recording in progress.
+ */
 
 /**
  * @typedef {object} Facts

@@ -27,6 +27,7 @@ struct server {
 	int socket; /* until the daemon takes it over */
 	struct MHD_Daemon *daemon;
 	struct index *index;
+	struct server_control *control; /* or NULL */
 	char *source_folder;
 	struct entrance own, ticket;
 	atomic_flag ticket_is_used;
@@ -139,6 +140,20 @@ static bool write_answer(struct server *server, struct text name, const struct q
 	return is_known;
 }
 
+static bool write_live_answer(struct server *server, struct text name, struct question *question,
+			      struct buffer *out)
+{
+	bool is_known;
+
+	pthread_rwlock_rdlock(&server->control->lock);
+	/* A lane may still hold some of the time that is gone, or more of it during a pause. */
+	question->from = MAX(question->from, server->index->from);
+	question->to = MIN(question->to, server->index->to);
+	is_known = write_answer(server, name, question, out);
+	pthread_rwlock_unlock(&server->control->lock);
+	return is_known;
+}
+
 static enum MHD_Result serve(struct server *server, struct MHD_Connection *connection,
 			     struct text name)
 {
@@ -155,7 +170,8 @@ static enum MHD_Result serve(struct server *server, struct MHD_Connection *conne
 		template_put(&out, TEXT(""));
 	} else if (request.error.failed) {
 		status = MHD_HTTP_BAD_REQUEST;
-	} else if (!write_answer(server, name, &request.question, &out)) {
+	} else if (server->control ? !write_live_answer(server, name, &request.question, &out)
+				   : !write_answer(server, name, &request.question, &out)) {
 		status = MHD_HTTP_NOT_FOUND;
 		error_set(&request.error, "there is no such question");
 	}
@@ -172,6 +188,29 @@ static enum MHD_Result serve(struct server *server, struct MHD_Connection *conne
 	return result;
 }
 
+static enum MHD_Result act(struct server *server, struct MHD_Connection *connection,
+			   struct text name)
+{
+	struct error error = { 0 };
+	enum MHD_Result result;
+	struct buffer out;
+	bool is_known;
+
+	buffer_init(&out, &error);
+	put_open(&out, NULL, '{');
+	is_known = server->control->act(server->control, name, &out);
+	put_close(&out, '}');
+	drop_comma(&out);
+	if (!is_known)
+		result = refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such action");
+	else if (error.failed)
+		result = refuse(connection, MHD_HTTP_INTERNAL_SERVER_ERROR, error.message);
+	else
+		result = respond(connection, MHD_HTTP_OK, "application/json", buffer_text(&out));
+	buffer_finish(&out);
+	return result;
+}
+
 static enum MHD_Result take_request(void *context, struct MHD_Connection *connection,
 				    const char *url, const char *method, const char *version,
 				    const char *upload,
@@ -181,6 +220,7 @@ static enum MHD_Result take_request(void *context, struct MHD_Connection *connec
 	struct server *server = context;
 	const bool is_ours =
 		is_our_host(MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host"));
+	const bool acts = server->control && strcmp(method, "POST") == 0;
 	struct text path = text_of(url), ticket = path;
 
 	(void)version;
@@ -191,14 +231,14 @@ static enum MHD_Result take_request(void *context, struct MHD_Connection *connec
 	if (!is_ours || !take_key(&server->own, &path))
 		return refuse(connection, MHD_HTTP_FORBIDDEN,
 			      "Open the whole address that 'tracemark view' printed.\n");
-	if (strcmp(method, "GET") != 0)
+	if (!acts && strcmp(method, "GET") != 0)
 		return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Only GET is served.\n");
 	/* An answer at the first call, before any body could come, would close the connection. */
 	if (!*state) {
 		*state = server;
 		return MHD_YES;
 	}
-	return *upload_size ? MHD_NO : serve(server, connection, path);
+	return *upload_size ? MHD_NO : (acts ? act : serve)(server, connection, path);
 }
 
 static bool find_folder(struct server *server, const char *folder, struct error *error)
@@ -255,6 +295,11 @@ struct server *server_open(struct server_options options, struct error *error)
 		return server;
 	server_close(server);
 	return NULL;
+}
+
+void server_let_control(struct server *server, struct server_control *control)
+{
+	server->control = control;
 }
 
 bool server_start(struct server *server, struct index *index, struct error *error)

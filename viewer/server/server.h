@@ -15,6 +15,15 @@ struct server_options {
 
 /* Takes the port and checks the folder, so that those fail before a long read. NULL on failure. */
 struct server *server_open(struct server_options options, struct error *error);
+/* For an index that follows a recording. */
+struct server_control {
+	pthread_rwlock_t lock; /* held around the index's own, so that it can be made anew */
+	/* Takes a POST, and adds members to its answer. False if no action has this name. */
+	bool (*act)(struct server_control *control, struct text name, struct buffer *out);
+};
+
+/* Call it before server_start(). */
+void server_let_control(struct server *server, struct server_control *control);
 /* From now on the index may be changed only under its lock. The threads inherit the signal mask. */
 bool server_start(struct server *server, struct index *index, struct error *error);
 const char *server_address(const struct server *server);

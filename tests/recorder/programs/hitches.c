@@ -7,7 +7,6 @@
 #include <tracemark.h>
 
 #define NS_PER_MS 1000000L
-#define FRAME_NS 150000L
 
 static long now_ms(void)
 {
@@ -27,11 +26,18 @@ static long number(const char *value)
 	return strtol(value, NULL, 10);
 }
 
+static long frame_ns = 150000;
+
+static void pace(const char *ms)
+{
+	frame_ns = number(ms) * NS_PER_MS;
+}
+
 static void frame(void)
 {
 	{
 		TRACEMARK_ZONE("update");
-		rest(FRAME_NS);
+		rest(frame_ns);
 	}
 	TRACEMARK_FRAME();
 }
@@ -108,6 +114,11 @@ static void say(const char *text)
 	TRACEMARK_PRINTF("%s", text);
 }
 
+static void plot(const char *value)
+{
+	TRACEMARK_COUNTER("enemies", number(value));
+}
+
 static void snapshot(const char *text)
 {
 	TRACEMARK_SNAPSHOT("%s", text);
@@ -177,6 +188,7 @@ static const struct {
 	const char *name;
 	void (*take)(const char *value);
 } steps[] = {
+	{ "pace", pace },
 	{ "frames", frames },
 	{ "play", play },
 	{ "until", play_until },
@@ -187,6 +199,7 @@ static const struct {
 	{ "burn", burn },
 	{ "slow-tick", slow_tick },
 	{ "say", say },
+	{ "plot", plot },
 	{ "snapshot", snapshot },
 	{ "introduce", introduce },
 	{ "signal", signal_recorder },
