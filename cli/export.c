@@ -104,7 +104,7 @@ static int choose_exporter(struct export *export)
 	if (format)
 		export->exporter = exporter_named(format);
 	else if (!ending || names_folder(export->output) ||
-		 !(export->exporter = exporter_named(ending + 1)))
+		 !(export->exporter = exporter_for_ending(ending + 1)))
 		export->exporter = request->table || names_folder(export->output) ? &csv_exporter
 										  : &json_exporter;
 
@@ -114,6 +114,9 @@ static int choose_exporter(struct export *export)
 		return cli_usage_error(
 			&export_command,
 			"--table, --sort and a folder as output go with --format csv");
+	if (export->exporter == &perfetto_exporter && !export->output && isatty(STDOUT_FILENO))
+		return cli_usage_error(&export_command,
+				       "Perfetto's format is not text; name a file with -o");
 	if (request->event && export->exporter != &folded_exporter)
 		return cli_usage_error(&export_command, "--event goes with --format folded");
 	if (request->table && !choices_include(&table_choices, request->table))
@@ -177,11 +180,12 @@ static int run(int argc, char **argv)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "write a trace's timelines as JSON or CSV, or its stacks",
+	.summary = "write a trace's timelines for Perfetto, as JSON or CSV, or its stacks",
 	.usage = "tracemark export FILE [OPTION]...",
-	.description = "Writes JSON for Perfetto, speedscope and Tracy, CSV tables, or stacks "
-		       "for flame graphs.",
-	.examples = "tracemark export trace.dat -o trace.json    # open at ui.perfetto.dev\n"
+	.description = "Writes Perfetto's own format, JSON for speedscope and Tracy, CSV tables, "
+		       "or stacks for flame graphs.",
+	.examples = "tracemark export trace.dat -o trace.pftrace    # open at ui.perfetto.dev\n"
+		    "tracemark export trace.dat -o trace.json\n"
 		    "tracemark export trace.dat --table sched --sort\n"
 		    "tracemark export trace.dat --format folded --zone physics\n"
 		    "tracemark export trace.dat -o tables/",

@@ -8,5 +8,6 @@ libcore_a_SOURCES += \
 	exporters/folded.c
 
 include exporters/chrome/local.mk
+include exporters/perfetto/local.mk
 include exporters/report/local.mk
 include exporters/tables/local.mk
