@@ -219,7 +219,7 @@ static int record(struct record_request *request, void (*on_start)(void))
 		return result->command_status;
 	if (result->sampling.event)
 		print_sampling(&options->sampling, &result->sampling);
-	if (request->marks_presents &&
+	if (request->marks_presents && !request->expects_no_presents &&
 	    !(options->flight ? result->flight.has_presents : result->file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "

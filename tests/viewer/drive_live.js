@@ -53,7 +53,10 @@ async function watchesAndPauses(user) {
 	await user.sees(/^1 of [\d,]+ frames was late/);
 	assert.ok((await user.tracks()).some((title) => title?.startsWith("enemies")));
 	await user.openTab("Messages");
-	assert.deepEqual((await user.rowsOf("Messages")).map(({ name }) => name), [HOSTILE]);
+	assert.deepEqual(
+		(await user.rowsOf("Messages")).map(({ name }) => name),
+		[HOSTILE],
+	);
 
 	// What comes during the pause changes nothing that is shown or saved.
 	const [before, figures] = [await user.span(), await user.textOf(".figures")];
@@ -87,7 +90,12 @@ async function seesHang(user) {
 
 /** @param {User} user */
 async function looksBackAfterEnd(user) {
-	await user.click("table[aria-label='Late frames'] tbody button");
+	// The table is built anew all the time, so it is found and clicked at once.
+	await user.page.evaluate(() =>
+		document
+			.querySelector("table[aria-label='Late frames'] tbody button")
+			?.dispatchEvent(new MouseEvent("click")),
+	);
 	await awaitText(user, "#live", /^Paused$/);
 	letGameGoOn("last");
 	await awaitText(user, "#live", /^The recording has ended$/);
@@ -99,7 +107,8 @@ async function looksBackAfterEnd(user) {
 const browser = await launchBrowser(browserName);
 await withServer(command, (address) =>
 	withPage(browser, address, { width: 1280, height: 1000 }, async (page) => {
-		for (const task of [watchesAndPauses, seesHang, looksBackAfterEnd]) await task(new User(page));
+		for (const task of [watchesAndPauses, seesHang, looksBackAfterEnd])
+			await task(new User(page));
 	}),
 ).finally(() => {
 	for (const step of ["first", "second", "third", "last"]) letGameGoOn(step);

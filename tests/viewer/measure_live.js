@@ -44,28 +44,37 @@ async function measureUsage(server) {
 async function measureVerdicts(page, pid) {
 	const delays = [];
 	for (let i = 0; i < HITCHES; i++) {
-		const last = await page.$$eval("table[aria-label='Late frames'] td:first-child", (cells) => Math.max(0, ...cells.map((cell) => Number(cell.textContent))));
+		const last = await page.$$eval("table[aria-label='Late frames'] td:first-child", (cells) =>
+			Math.max(0, ...cells.map((cell) => Number(cell.textContent))),
+		);
 		process.kill(pid, "SIGSTOP");
 		await sleep(HITCH_MS);
 		process.kill(pid, "SIGCONT");
 		const began = performance.now();
 		await page.waitForFunction(
-			(known) => [...document.querySelectorAll("table[aria-label='Late frames'] td:first-child")].some((cell) => Number(cell.textContent) > known),
+			(known) =>
+				[
+					...document.querySelectorAll("table[aria-label='Late frames'] td:first-child"),
+				].some((cell) => Number(cell.textContent) > known),
 			{ polling: "mutation" },
 			last,
 		);
 		delays.push(Math.round(performance.now() - began));
 	}
 	delays.sort((a, b) => a - b);
-	console.log(`  a verdict is on the page after ${delays[HITCHES >> 1]} ms, at worst ${delays.at(-1)} (target: 1000)`);
+	console.log(
+		`  a verdict is on the page after ${delays[HITCHES >> 1]} ms, at worst ${delays.at(-1)} (target: 1000)`,
+	);
 }
 
 const options = ["--no-open", "--as-root", "--markers", mode, "--budget", "100ms"];
 const history = ["--history", `${Number(seconds) / 2}s`];
 const browser = await launchBrowser("chromium");
-await withServer([tracemark, "view", "--live", ...options, ...history, "--", ...game], (address, pid) =>
-	withPage(browser, address, { width: 1920, height: 1080 }, async (page) => {
-		await measureUsage(pid);
-		await measureVerdicts(page, childOf(childOf(pid)));
-	}),
+await withServer(
+	[tracemark, "view", "--live", ...options, ...history, "--", ...game],
+	(address, pid) =>
+		withPage(browser, address, { width: 1920, height: 1080 }, async (page) => {
+			await measureUsage(pid);
+			await measureVerdicts(page, childOf(childOf(pid)));
+		}),
 ).finally(() => browser.close());

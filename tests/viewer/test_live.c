@@ -7,7 +7,7 @@
 #include "tests/recorder/flight.h"
 #include "tests/viewer/served.h"
 
-#define STREAM RECORD " -b 4096 --stream"
+#define STREAM "TMPDIR=. " RECORD " -b 4096 --stream"
 #define VIEW "exec tracemark view - --no-open"
 
 static json_t *answer_to(const struct served *served, const char *question)
@@ -97,7 +97,7 @@ TEST_IF(only_the_latest_time_is_kept_and_a_hang_outlasts_a_flood_of_names, needs
 	output_of(
 		STREAM
 		" -- sh -c '" HITCHES " introduce sleeper say early wait-in gate & " HITCHES
-		" until gate.reached play 300 distinct 70000 play 500 say late; kill -HUP $PPID; wait' >stream; "
+		" pace 1 until gate.reached distinct 70000 play 500 say late; kill -HUP $PPID; wait' >stream; "
 		"true");
 	served = serve_whole(VIEW " --history 200ms <stream");
 	overview = answer_to(&served, "overview");
@@ -117,14 +117,15 @@ TEST_IF(only_the_latest_time_is_kept_and_a_hang_outlasts_a_flood_of_names, needs
 TEST_IF(a_pause_forgets_nothing_and_a_full_history_then_has_a_gap, needs_recording)
 {
 	const struct served served = serve(
-		"exec env -u SUDO_UID tracemark view --live --no-open --no-top-markers -d 300s "
+		"exec env -u SUDO_UID TMPDIR=. tracemark view --live --no-open --no-top-markers -d 300s "
 		"--history 1h --history-size 4 --no-default-events -- " HITCHES
-		" pace 1 say early until paused pace 0 distinct 60000 pace 1 play 300 "
-		"touch flooded until resumed say late until never");
+		" pace 1 say early until paused distinct 60000 "
+		"until resumed say late until never");
 
 	await_answer(&served, "count?kinds=messages", "\"count\":1");
 	post(&served, "pause");
-	output_of("touch paused; " AWAIT("flooded"));
+	output_of("touch paused");
+	await_answer(&served, "status", "\"is_full\":true");
 	ck_assert_int_eq(count_of_items(&served, "text=early"), 1);
 	ck_assert_int_eq(count_of_items(&served, "text=zone%20number"), 0);
 	post(&served, "resume");
@@ -142,11 +143,11 @@ TEST_IF(a_pause_forgets_nothing_and_a_full_history_then_has_a_gap, needs_recordi
 
 TEST_IF(a_viewer_that_does_not_read_holds_up_nothing_and_gets_a_gap, needs_recording)
 {
-	const struct result result = run(
-		RECORD
-		" --no-default-events --stream -- " HITCHES
-		" pace 0 distinct 200000 pace 1 play 300 touch done until emptied play 300 say late | "
-		"{ " AWAIT("done") "; head -c 8000000; touch emptied; cat; } >stream");
+	const struct result result =
+		run(RECORD
+		    " --no-default-events --stream -- " HITCHES
+		    " pace 1 distinct 180000 play 300 touch done until emptied play 300 say late | "
+		    "{ " AWAIT("done") "; head -c 8000000; touch emptied; cat; } >stream");
 	struct served served;
 
 	assert_contains(result.err, "the viewer was too slow");
@@ -162,7 +163,7 @@ TEST_IF(a_viewer_that_has_gone_ends_a_recording_but_not_a_game, needs_recording)
 		  " until gone play 300; exit 7'; echo $? >status; } | "
 		  "{ exec <&-; touch gone; }");
 	ck_assert_str_eq(read_file("status", NULL), "7\n");
-	output_of("{ timeout 60 " STREAM "; echo $? >status; } | true");
+	output_of("{ timeout 60 env " STREAM "; echo $? >status; } | true");
 	ck_assert_str_eq(read_file("status", NULL), "0\n");
 }
 
@@ -194,11 +195,11 @@ TEST_IF(a_cut_or_damaged_stream_is_shown_or_refused, needs_recording)
 
 TEST_IF(a_recorder_that_fails_leaves_no_viewer, needs_recording)
 {
-	struct result result = run("tracemark view --live --no-open -- ./absent");
+	struct result result = run("TMPDIR=. tracemark view --live --no-open -- ./absent");
 
 	ck_assert_int_eq(result.status, 127);
 	ck_assert_str_eq(result.out, "");
-	result = run("tracemark view --live --no-open -e no_such_event");
+	result = run("TMPDIR=. tracemark view --live --no-open -e no_such_event");
 	ck_assert_int_eq(result.status, 1);
 	ck_assert_uint_eq(count_of(result.err, "tracemark: "), 1);
 }

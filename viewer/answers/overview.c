@@ -240,6 +240,7 @@ void answer_status(struct answer *answer, const struct question *question)
 
 	(void)question;
 	put_text_member(answer->out, "live", text_of(live_states[answer->index->live_state]));
+	put_flag_member(answer->out, "is_full", answer->index->is_full);
 	put_number_member(answer->out, "generation", (int64_t)answer->index->generation);
 	put_number_member(answer->out, "revision", (int64_t)answer->index->revision);
 	put_flag_member(answer->out, "is_final", answer->index->is_final);

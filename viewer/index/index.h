@@ -83,6 +83,7 @@ struct index {
 	uint64_t revision; /* counts the changes that a page should fetch; 0 until it can be read */
 	bool has_verdicts, is_final;
 	enum live_state live_state;
+	bool is_full;	     /* in this pause, it has had to leave time out */
 	uint64_t generation; /* changes if it is made anew, with other numbers */
 
 	struct error *error;

@@ -55,8 +55,11 @@ static void take_slice(struct live_view *view, struct history_slice slice)
 	struct index *index = &view->live.index;
 	const bool is_paused = index->live_state == LIVE_PAUSED;
 
-	if (is_paused && view->history.bytes + slice.size > view->options->most_bytes) {
+	if (index->is_full ||
+	    (is_paused && view->history.bytes + slice.size > view->options->most_bytes)) {
 		history_leave_out(&view->history, slice);
+		index->revision += !index->is_full;
+		index->is_full = true;
 		return;
 	}
 	history_keep(&view->history, slice);
@@ -165,6 +168,7 @@ static bool act(struct server_control *control, struct text name, struct buffer 
 		pthread_rwlock_wrlock(&control->lock);
 		if (index->live_state != LIVE_ENDED)
 			index->live_state = pauses ? LIVE_PAUSED : LIVE_FOLLOWING;
+		index->is_full &= pauses;
 		index->revision++;
 	} else {
 		return false;

@@ -6,8 +6,10 @@
 #include "viewer/live/live_index.h"
 
 /* What the file holds before a late frame, for the usual ones that it is compared with. */
-#define LEAST_USUAL_TIME NS_PER_S
+#define LEAST_USUAL_TIME (500 * NS_PER_MS)
 #define LEAST_USUAL_FRAMES 30
+/* And after it, so that what its threads were doing has ended. */
+#define TIME_AFTER (100 * NS_PER_MS)
 
 struct judging {
 	struct live_index *live;
@@ -58,8 +60,9 @@ static void take_verdict(void *context, const struct frame *judged)
 	frame.span = late->span;
 
 	pthread_rwlock_wrlock(judging->lock);
+	/* Keys hold only within one file. */
+	verdict.key = late->gist = index_label(index, verdict.gist);
 	late->key = index_add_verdict(index, late->track, &frame);
-	late->gist = index_label(index, verdict.gist);
 	late->cause = index_label(index, text_of(frame_cause_name(verdict.cause)));
 	late->cost = frame.cost;
 	judging->is_in_sight |= index_time(index, frame.span.start) <= index->to;
@@ -105,7 +108,8 @@ bool live_verdicts_add(struct live_index *live, pthread_rwlock_t *lock)
 	fd = memfd_create("latest slices", MFD_CLOEXEC);
 	if (fd < 0)
 		return error_set_errno(error, "cannot copy the latest pages");
-	if (history_write(live->history, filter.from - usual_time, INT64_MAX, fd,
+	if (history_write(live->history, filter.from - usual_time,
+			  live->late.items[live->late.count - 1].span.end + TIME_AFTER, fd,
 			  "a copy of the latest pages", error))
 		judge_file(&judging, fd, &filter, &options);
 	close(fd);

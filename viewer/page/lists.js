@@ -81,7 +81,11 @@ export async function matchesPanel() {
 export async function messagesPanel() {
 	const { live } = trace.overview;
 	const question = { kinds: ["messages"], ...state.range };
-	const items = await trace.source.items({ ...question, limit: LISTED_ITEMS, order: live ? "previous" : "next" });
+	const items = await trace.source.items({
+		...question,
+		limit: LISTED_ITEMS,
+		order: live ? "previous" : "next",
+	});
 	const count = await trace.source.count(question);
 	const title = state.range ? "Messages in the range" : "Messages";
 	return [

@@ -31,9 +31,9 @@ function togglePause() {
 	setPaused(!following.isPaused);
 }
 
-/** What is under the pointer must stay there until it is let go. */
+/** What is under the pointer must stay there, and a slow browser must get done with what it has. */
 export function holdsStill() {
-	return following.isPointerDown;
+	return following.isPointerDown || (trace.overview.live && document.body.ariaBusy === "true");
 }
 
 /** A zoom goes on following, and any other move is a look back. */
@@ -74,8 +74,13 @@ function liveTools() {
 		saved.textContent = `Saved as ${visible(path)}`;
 	};
 	const showState = () => {
-		const { live, is_final } = trace.overview;
-		status.textContent = is_final ? "The recording has ended" : live === "paused" ? "Paused" : "Live";
+		const { live, is_final, is_full } = trace.overview;
+		const paused = is_full ? "Paused, and out of room for more" : "Paused";
+		status.textContent = is_final
+			? "The recording has ended"
+			: live === "paused"
+				? paused
+				: "Live";
 		pause.textContent = live === "paused" ? "Resume" : "Pause";
 		pause.hidden = is_final;
 	};
@@ -93,13 +98,20 @@ export function followLive() {
 	for (const type of ["pointerdown", "pointerup", "pointercancel", "blur"])
 		addEventListener(type, () => (following.isPointerDown = type === "pointerdown"));
 	addEventListener("keydown", (event) => {
-		if (event.key !== " " || (event.target instanceof Element && event.target.matches("input, select, button, summary")))
+		if (
+			event.key !== " " ||
+			(event.target instanceof Element &&
+				event.target.matches("input, select, button, summary"))
+		)
 			return;
 		event.preventDefault();
 		togglePause();
 	});
 	watch(["view"], heedView);
-	watch(["frame", "item", "range"], () => (state.frame ?? state.item ?? state.range) && setPaused(true));
+	watch(
+		["frame", "item", "range"],
+		() => (state.frame ?? state.item ?? state.range) && setPaused(true),
+	);
 	watch(["revision"], followEnd);
 	if (!trace.overview.is_final) followEnd();
 }

@@ -28,7 +28,11 @@ async function followIndex() {
 	while (!trace.overview.is_final) {
 		await new Promise((done) => setTimeout(done, POLL_PAUSE_MS));
 		if (holdsStill()) continue;
-		if (trace.overview.live !== "following" && (await trace.source.status()).revision === state.revision) continue;
+		if (
+			trace.overview.live !== "following" &&
+			(await trace.source.status()).revision === state.revision
+		)
+			continue;
 		await loadOverview();
 		if (trace.overview.generation !== generation) return location.replace(location.pathname);
 		const { frame } = state;

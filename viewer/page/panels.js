@@ -51,7 +51,13 @@ const TABS = [
 		follows: ["revision", "range"],
 		isOffered: hasMessages,
 	},
-	{ id: "report", title: "Report", build: reportPanel, follows: ["revision"], isOffered: () => !trace.overview.live },
+	{
+		id: "report",
+		title: "Report",
+		build: reportPanel,
+		follows: ["revision"],
+		isOffered: () => !trace.overview.live,
+	},
 	{
 		id: "left-out",
 		title: "Left out",

@@ -44,6 +44,7 @@
  * @property {number} generation If it changes, so have the numbers of labels, tracks and lanes.
  * @property {boolean} has_verdicts
  * @property {boolean} is_final
+ * @property {boolean} is_full A pause has lasted so long that what comes is left out.
  * @property {"following" | "paused" | "ended"} [live] Of a recording in progress.
  */
 
