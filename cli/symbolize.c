@@ -3,33 +3,20 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/symbol_folders.h"
 #include "common/file.h"
 #include "parser/dat/rewrite.h"
-#include "symbols/resolve.h"
 
 struct request {
 	const char *input, *output;
-	ARRAY(const char *) folders;
+	struct symbol_folders folders;
 	struct error error;
 };
 
-static int add_folder(const struct argument *argument)
-{
-	struct request *request = argument->request;
-	const char *folder = argument->value;
-	struct stat status;
-
-	if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
-		return cli_usage_error(&symbolize_command, "'%s' is not a folder", folder);
-	if (!array_extend(&request->folders, &request->error))
-		return cli_fail(&request->error);
-	request->folders.items[request->folders.count - 1] = folder;
-	return GO_ON;
-}
-
 static const struct option_row options[] = {
-	{ "debug-dir", 'd', "FOLDER", "look at the files there, and in its .build-id tree",
-	  .take = add_folder },
+	{ "debug-dir", 'd', "FOLDER",
+	  "look at the files there; it may have a .build-id tree, or be a symbol store",
+	  .take = take_symbol_folder, FIELD(struct request, folders, struct symbol_folders) },
 	{ "output", 'o', "OUT", "leave FILE alone; by default a finished copy replaces it",
 	  STORES(struct request, output) },
 	{ 0 },
@@ -84,17 +71,6 @@ static void save(const struct dat_rewrite *rewrite, const struct stack_tables *t
 	buffer_finish(&parts);
 }
 
-static size_t find_names(const struct request *request, struct stack_tables *tables)
-{
-	struct resolver resolver;
-
-	resolver_init(&resolver, tables, request->folders.items, request->folders.count);
-	for (uint32_t i = 0; i < tables->modules.count; i++)
-		resolver_search_module(&resolver, i);
-	resolver_finish(&resolver);
-	return resolver.improved;
-}
-
 static void list_unnamed(const struct stack_tables *tables)
 {
 	size_t *counts = allocate(tables->modules.count + 1, sizeof(*counts), tables->error);
@@ -130,7 +106,7 @@ static void symbolize(struct request *request, const struct dat_rewrite *rewrite
 			  "%s: it has no stack samples; 'record --sample' takes them",
 			  request->input);
 	else
-		improved = find_names(request, &tables);
+		improved = symbol_folders_search(&request->folders, &tables);
 	if (!request->error.failed && (improved || request->output))
 		save(rewrite, &tables, output);
 	if (!request->error.failed) {
@@ -154,7 +130,6 @@ static int run(int argc, char **argv)
 		dat_rewrite_close(rewrite);
 		status = request.error.failed ? cli_fail(&request.error) : STATUS_DONE;
 	}
-	free(request.folders.items);
 	return status;
 }
 
@@ -162,9 +137,10 @@ const struct command symbolize_command = {
 	.name = "symbolize",
 	.summary = "add symbols from debug files found later",
 	.usage = "tracemark symbolize FILE [OPTION]...",
-	.description = "Adds functions and lines to a recording's samples, from files with the "
-		       "right build ids. It also looks in /usr/lib/debug, where the binaries "
-		       "were, and at $DEBUGINFOD_URLS.",
+	.description =
+		"Adds functions and lines to a recording's samples, from files with the "
+		"right build ids, or PDB files with the right GUID and age. It also looks in /usr/lib/debug, where the binaries "
+		"were, and at $DEBUGINFOD_URLS.",
 	.examples = "tracemark symbolize game.dat -d build/symbols",
 	.options = options,
 	.operands = OPERANDS_FILES,

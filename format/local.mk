@@ -15,17 +15,21 @@ libcore_a_SOURCES += \
 	format/machine_counter.h \
 	format/marked_stack.c \
 	format/marked_stack.h \
+	format/marker_overhead.h \
 	format/marker_text.h \
 	format/omission.c \
 	format/omission.h \
 	format/perfetto_extensions.h \
 	format/perfetto_fields.h \
 	format/page_stream.h \
+	format/pe_identity.c \
+	format/pe_identity.h \
 	format/private_option.h \
 	format/process_fate.h \
 	format/ring_page.h \
 	format/stack_tables.c \
 	format/stack_tables.h \
+	format/stand_in.h \
 	format/stream.h \
 	format/thread_identity.h \
 	format/trigger.h
