@@ -88,6 +88,11 @@ bench_switching_game_LDADD =
 bench-why: all bench/switching_game$(EXEEXT)
 	@$(srcdir)/bench/why .
 
+BENCHMARKS += bench-graphics
+EXTRA_DIST += bench/graphics
+bench-graphics: tracemark$(EXEEXT)
+	@$(srcdir)/bench/graphics .
+
 include bench/hitches/local.mk
 include bench/programs/local.mk
 

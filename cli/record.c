@@ -219,13 +219,19 @@ static int record(struct record_request *request, void (*on_start)(void))
 		return result->command_status;
 	if (result->sampling.event)
 		print_sampling(&options->sampling, &result->sampling);
-	if (request->marks_presents && !request->expects_no_presents &&
+	if (options->marks_presents && !result->file.totals.gpu_timing.has_jobs &&
+	    !request->expects_no_presents &&
 	    !(options->flight ? result->flight.has_presents : result->file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "
-			"does not reach, such as in a Flatpak");
+			"does not reach");
 	if (options->flight)
 		return summarize_flight(result);
+	if (*result->file.totals.gpu_timing.untimed)
+		cli_say("%s", result->file.totals.gpu_timing.untimed);
+	else if (options->marks_graphics && result->file.totals.has_presents &&
+		 !result->file.totals.gpu_timing.has_jobs)
+		cli_say("no GPU time was measured: none of the work that was timed had ended");
 	print_summary(result);
 	return result->command_status;
 }
@@ -258,7 +264,6 @@ int record_request_run(struct record_request *request, void (*on_start)(void))
 	int status = GO_ON;
 
 	request->options.listener = &listener;
-	request->options.marks_presents = request->marks_presents;
 	if (request->streams || strcmp(request->options.output, "-") == 0)
 		status = take_standard_output(&request->options, &request->output);
 	if (status != GO_ON)

@@ -158,7 +158,7 @@ static int parse(struct live_run *run, int argc, char **argv)
 	live->frames = run->reading.request.frames;
 	live->output = request->options.output;
 	request->streams = true;
-	request->marks_presents |= optind < argc;
+	request->options.marks_presents |= optind < argc;
 	return record_request_complete(request, argc, argv);
 }
 

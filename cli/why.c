@@ -164,7 +164,7 @@ static int parse(struct why_run *run, int argc, char **argv)
 	if (request->flight.is_wanted || strcmp(options->output, "-") == 0)
 		return cli_usage_error(&why_command,
 				       "why reads one whole file; --ring and -o - go with record");
-	request->marks_presents |= optind < argc;
+	options->marks_graphics |= optind < argc;
 	request->expects_no_presents = true;
 	return record_request_complete(request, argc, argv);
 }

@@ -74,7 +74,7 @@ void present_begin(struct present *present, enum graphics_api api)
 	if (present->is_frame)
 		TRACEMARK_TAG(present->call, "%c%s", TRACEMARK_TAG_PRESENT,
 			      list_surfaces(list, present, UINT32_MAX));
-	present->zone = TRACEMARK_OPEN(TRACEMARK_SCOPED, present->call);
+	present->zone = mark_call_begin(present->call);
 }
 
 void present_end(const struct present *present)
@@ -86,4 +86,33 @@ void present_end(const struct present *present)
 	if (present->is_frame)
 		TRACEMARK_TAG(present->call, "%c%s", TRACEMARK_TAG_PRESENTED,
 			      list_surfaces(list, present, present->failed));
+}
+
+bool mark_is_active(void)
+{
+	return tracemark_active();
+}
+
+/* A place in our own source would tell the user nothing, so these zones have none. */
+uint64_t mark_call_begin(const char *name)
+{
+	return name && tracemark_active() ? tracemark_begin(TRACEMARK_SCOPED, "", 0, name, 1) : 0;
+}
+
+void mark_call_end(const uint64_t *zone)
+{
+	tracemark_leave(zone);
+}
+
+void mark_duration(const char *name, uint64_t ns)
+{
+	const struct tracemark_marker zone = { TRACEMARK_TAG_DURATION, name, ns, "", 0, 1, "", "" };
+
+	if (tracemark_active())
+		tracemark_send(&zone);
+}
+
+void mark_gpu_tag(const char *text, const char *arguments)
+{
+	TRACEMARK_DO(tracemark_note(TRACEMARK_TAG_GPU, text, "", arguments));
 }

@@ -42,6 +42,7 @@ struct record_options {
 	struct page_observer *observer;	     /* or NULL; not for a flight recorder */
 	bool batches;
 	bool marks_presents; /* the command's environment does; see presents.h */
+	bool marks_graphics; /* likewise; it implies the other */
 	const struct record_listener *listener;
 };
 

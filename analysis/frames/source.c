@@ -215,6 +215,7 @@ static void take_mark(struct sink *sink, const struct frame_mark *mark)
 	if (!set)
 		return;
 	set->deadline = mark->deadline;
+	set->is_from_kernel = mark->is_from_kernel;
 	if (mark->edge == FRAME_BEGIN) {
 		set->has_pauses = true;
 		set->open_since = mark->time;

@@ -98,6 +98,7 @@ static struct generation *generation_create(struct growing_trace *trace)
 		timeline_init(&generation->survey, catalog, &trace->nothing, &KEEP_EVERYTHING);
 		generation->survey_pass = dat_pass_create(&generation->file, &generation->survey);
 		catalog_end_survey(catalog);
+		catalog->facts.has_measured_jobs = true; /* as any slice may bring the first */
 		timeline_init(&generation->timeline, catalog, trace->options.sink,
 			      &KEEP_EVERYTHING);
 		generation->pass = dat_pass_create(&generation->file, &generation->timeline);
