@@ -44,8 +44,8 @@ async function measureUsage(server) {
 async function measureVerdicts(page, pid) {
 	const delays = [];
 	for (let i = 0; i < HITCHES; i++) {
-		const last = await page.$$eval("table[aria-label='Late frames'] td:first-child", (cells) =>
-			Math.max(0, ...cells.map((cell) => Number(cell.textContent))),
+		const last = await page.$$eval("table[aria-label='Late frames'] td:nth-child(2)", (cells) =>
+			Math.max(0, ...cells.map((cell) => parseFloat(cell.textContent ?? ""))),
 		);
 		process.kill(pid, "SIGSTOP");
 		await sleep(HITCH_MS);
@@ -54,8 +54,8 @@ async function measureVerdicts(page, pid) {
 		await page.waitForFunction(
 			(known) =>
 				[
-					...document.querySelectorAll("table[aria-label='Late frames'] td:first-child"),
-				].some((cell) => Number(cell.textContent) > known),
+					...document.querySelectorAll("table[aria-label='Late frames'] td:nth-child(2)"),
+				].some((cell) => parseFloat(cell.textContent ?? "") > known),
 			{ polling: "mutation" },
 			last,
 		);
@@ -68,7 +68,7 @@ async function measureVerdicts(page, pid) {
 }
 
 const options = ["--no-open", "--as-root", "--markers", mode, "--budget", "100ms"];
-const history = ["--history", `${Number(seconds) / 2}s`];
+const history = ["--history", `${0.75 * Number(seconds)}s`];
 const browser = await launchBrowser("chromium");
 await withServer(
 	[tracemark, "view", "--live", ...options, ...history, "--", ...game],
