@@ -315,16 +315,16 @@ static void survey(struct growing_trace *trace, const struct chunk *slice, int64
 void growing_trace_advance(struct growing_trace *trace, int64_t time, struct text sites)
 {
 	struct timeline *timeline = &trace->current->timeline;
-	const struct chunk *slice;
+	struct chunk slice;
 
 	add_batches(trace, sites);
 	slice = record_queues_take(&trace->queues, time);
-	survey(trace, slice, time);
-	if (!trace->has_begun && slice->bytes.count) {
+	survey(trace, &slice, time);
+	if (!trace->has_begun && slice.bytes.count) {
 		resume_earlier_zones(timeline);
 		trace->has_begun = true;
 	}
-	dat_pass_take(trace->current->pass, slice);
+	dat_pass_take(trace->current->pass, &slice);
 	/* A present that blocks may be the very hitch, and its frame must not wait for its return.
 	 */
 	if (timeline->presents)

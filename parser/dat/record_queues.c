@@ -19,7 +19,7 @@ void record_queues_finish(struct record_queues *queues)
 		free(queues->queues[i].bytes.items);
 	free(queues->queues);
 	free(queues->heap);
-	free(queues->slice.bytes.items);
+	free(queues->slice.items);
 }
 
 static void append(struct record_queues *queues, uint32_t number, int64_t time, const void *data,
@@ -75,7 +75,6 @@ static const struct merged *next_in(struct record_queue *queue, int64_t time)
 static void take_run(struct record_queues *queues, struct record_queue *queue, int64_t until)
 {
 	const size_t start = queue->taken;
-	struct chunk *slice = &queues->slice;
 
 	while (queue->taken < queue->bytes.count) {
 		const struct merged *next = (const void *)(queue->bytes.items + queue->taken);
@@ -84,11 +83,11 @@ static void take_run(struct record_queues *queues, struct record_queue *queue, i
 			break;
 		queue->taken += merged_size(next->size);
 	}
-	if (array_reserve(&slice->bytes, slice->bytes.count + queue->taken - start + RECORD_SLACK,
+	if (array_reserve(&queues->slice, queues->slice.count + queue->taken - start + RECORD_SLACK,
 			  queues->error)) {
-		memcpy(slice->bytes.items + slice->bytes.count, queue->bytes.items + start,
+		memcpy(queues->slice.items + queues->slice.count, queue->bytes.items + start,
 		       queue->taken - start);
-		slice->bytes.count += queue->taken - start;
+		queues->slice.count += queue->taken - start;
 	}
 }
 
@@ -115,15 +114,15 @@ static void drop_taken(struct record_queue *queue)
 	queue->bytes.items = trim(queue->bytes.items, used, &queue->bytes.capacity);
 }
 
-const struct chunk *record_queues_take(struct record_queues *queues, int64_t time)
+struct chunk record_queues_take(struct record_queues *queues, int64_t time)
 {
 	struct heap_entry *heap = queues->heap;
-	struct chunk *slice = &queues->slice;
 	const struct merged *next;
 	size_t count = 0;
 
-	slice->bytes.items = trim(slice->bytes.items, slice->bytes.count, &slice->bytes.capacity);
-	slice->bytes.count = 0;
+	queues->slice.items =
+		trim(queues->slice.items, queues->slice.count, &queues->slice.capacity);
+	queues->slice.count = 0;
 	for (uint32_t i = 0; i < queues->count; i++)
 		if ((next = next_in(&queues->queues[i], time)))
 			heap[count++] = (struct heap_entry){ .key = next->time,
@@ -144,5 +143,5 @@ const struct chunk *record_queues_take(struct record_queues *queues, int64_t tim
 	}
 	for (uint32_t i = 0; i < queues->count; i++)
 		drop_taken(&queues->queues[i]);
-	return slice;
+	return (struct chunk){ { queues->slice.items, queues->slice.count, 0 } };
 }

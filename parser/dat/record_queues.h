@@ -15,7 +15,7 @@ struct record_queues {
 	struct record_queue *queues;
 	struct heap_entry *heap;
 	uint32_t count;
-	struct chunk slice;
+	ARRAY(char) slice; /* that was taken last */
 	struct error *error;
 };
 
@@ -31,4 +31,4 @@ void record_queues_reach(struct record_queues *queues, uint32_t number, uint64_t
 void record_queues_add_loss(struct record_queues *queues, uint32_t number, uint64_t time,
 			    uint64_t lost);
 /* Removes and merges the records up to `time`. They last until the next call. */
-const struct chunk *record_queues_take(struct record_queues *queues, int64_t time);
+struct chunk record_queues_take(struct record_queues *queues, int64_t time);

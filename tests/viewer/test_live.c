@@ -119,7 +119,7 @@ TEST_IF(a_pause_forgets_nothing_and_a_full_history_then_has_a_gap, needs_recordi
 	const struct served served = serve(
 		"exec env -u SUDO_UID TMPDIR=. tracemark view --live --no-open --no-top-markers -d 300s "
 		"--history 1h --history-size 4 --no-default-events -- " HITCHES
-		" pace 1 say early until paused distinct 60000 "
+		" pace 1 say early until paused distinct 36000 "
 		"until resumed say late until never");
 
 	await_answer(&served, "count?kinds=messages", "\"count\":1");
