@@ -7,6 +7,7 @@
 	X(why)              \
 	X(record)           \
 	X(recover)          \
+	X(mark)             \
 	X(start)            \
 	X(snapshot)         \
 	X(status)           \

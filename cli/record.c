@@ -217,6 +217,8 @@ static int record(struct record_request *request, void (*on_start)(void))
 			result->unmarked_pid);
 	if (request->streams)
 		return result->command_status;
+	if (result->file.totals.demangling.failed)
+		cli_say("%s", result->file.totals.demangling.message);
 	if (result->sampling.event)
 		print_sampling(&options->sampling, &result->sampling);
 	if (options->marks_presents && !result->file.totals.gpu_timing.has_jobs &&

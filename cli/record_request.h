@@ -19,8 +19,9 @@ struct record_request {
 	bool expects_no_presents; /* the user did not ask for them, so their absence is no news */
 	char **launcher;	  /* the command, where --presents has added to it; or NULL */
 	struct flight_request flight;
-	struct file_path output;	/* if it is not as the user gave it */
-	struct environment environment; /* the command's, under sudo */
+	struct file_path output;		  /* if it is not as the user gave it */
+	struct environment environment;		  /* the command's, under sudo */
+	struct environment demangler_environment; /* likewise, without what --presents adds */
 	struct arena filters;
 	struct error error;
 	struct record_result result; /* from record_request_run() */

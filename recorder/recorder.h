@@ -35,6 +35,7 @@ struct record_options {
 	struct user runner;   /* of the command */
 	struct sample_options sampling;
 	bool settles_for_fewer_samples; /* where the system refuses some */
+	struct demangler demangler;
 	bool skips_top_markers;
 	bool reads_machine;		     /* its load, clocks and quotas */
 	const struct flight_options *flight; /* to save snapshots, and not one file; or NULL */

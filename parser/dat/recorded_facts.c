@@ -3,6 +3,7 @@
 #include "format/omission.h"
 #include "format/private_option.h"
 #include "format/process_fate.h"
+#include "parser/dat/crashes.h"
 #include "parser/timeline/threads.h"
 
 static void read_host_facts(struct catalog *catalog, struct cursor part)
@@ -139,4 +140,5 @@ void read_recorded_facts(struct catalog *catalog)
 	}
 	if (fates.left && catalog->facts.events && !catalog_shows_linux_exits(catalog))
 		read_fates(catalog, fates);
+	read_recorded_crashes(catalog);
 }
