@@ -38,7 +38,7 @@ struct recorder {
 	struct spool spool;		/* the pages go here, */
 	struct flight *flight;		/* or else here; the spool then only serves `recover` */
 	struct control_server *control; /* or NULL */
-	struct write_queue *queue;	/* before the spool, in batch mode; or NULL */
+	struct write_queue *queue;	/* before the spool; or NULL */
 	int sites_fd;			/* 0 until there are sites, and -1 after a failure */
 	int64_t next_checkpoint;
 	struct page_tap tap; /* before those, if there is an observer */
@@ -188,13 +188,13 @@ static bool prepare_spool(struct recorder *recorder, struct error *error)
 			      error))
 		return false;
 	spool_add_ballast(spool);
-	recorder->sink = &spool->sink;
-	if (!recorder->batches)
-		return true;
 	recorder->queue = write_queue_create(&spool->sink, recorder->layout.page_size, error);
-	if (recorder->queue)
-		recorder->sink = write_queue_sink(recorder->queue);
-	return recorder->queue;
+	if (!recorder->queue)
+		return false;
+	recorder->sink = write_queue_sink(recorder->queue);
+	if (recorder->batches)
+		write_queue_engage(recorder->queue);
+	return true;
 }
 
 /* These three files serve only `recover`. If the disk is full, the pages will tell. */
@@ -289,6 +289,14 @@ static bool start_kernel(struct recorder *recorder, struct error *error)
 	       top_markers_start(&recorder->instance, recorder->top_markers, error);
 }
 
+static enum batching batching_of(const struct recorder *recorder)
+{
+	if (recorder->batches)
+		return BATCH_ALWAYS;
+	return recorder->options->insists_on_text || !in_first_pid_namespace() ? BATCH_NEVER
+									       : BATCH_ON_REQUEST;
+}
+
 static bool start_markers(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
@@ -296,7 +304,7 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 	recorder->batcher = batcher_create(&recorder->layout, recorder->sink, error);
 	if (recorder->batcher)
 		recorder->server = attach_server_create(&recorder->instance, recorder->batcher,
-							recorder->batches, &recorder->omissions,
+							batching_of(recorder), &recorder->omissions,
 							&recorder->loop, error);
 	if (!recorder->server)
 		return false;
@@ -467,6 +475,9 @@ static bool tend_spool(struct recorder *recorder, int64_t now, struct error *err
 {
 	const bool is_backed_up = recorder->queue && write_queue_is_full(recorder->queue);
 
+	/* A program may batch unasked, and then waits for us when its ring is full. */
+	if (recorder->queue && batcher_has_rings(recorder->batcher))
+		write_queue_engage(recorder->queue);
 	batcher_set_discarding(recorder->batcher, is_backed_up);
 	if (recorder->drain)
 		drain_set_paused(recorder->drain, is_backed_up);

@@ -42,8 +42,9 @@ struct record_options {
 	const char *name;		     /* that a flight recorder answers to; or NULL */
 	struct page_observer *observer;	     /* or NULL; not for a flight recorder */
 	bool batches;
-	bool marks_presents; /* the command's environment does; see presents.h */
-	bool marks_graphics; /* likewise; it implies the other */
+	bool insists_on_text; /* even for a program that prefers batches */
+	bool marks_presents;  /* the command's environment does; see presents.h */
+	bool marks_graphics;  /* likewise; it implies the other */
 	const struct record_listener *listener;
 };
 

@@ -114,7 +114,9 @@ static void play_zone_edge(struct replay *replay, const struct row_item *item, s
 {
 	struct timeline *timeline = replay->timeline;
 	const struct zone *zone = &row->zone;
-	const struct zone_mark mark = { zone->start, thread, zone->name, zone->file, zone->line };
+	const struct zone_mark mark = {
+		zone->start, thread, zone->name, zone->file, zone->line, 0
+	};
 	const struct zone_place place = { replay->reader->has_atrace_zones ? STACK_PLAIN
 									   : STACK_NUMBERED,
 					  0 };

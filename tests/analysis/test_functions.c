@@ -96,6 +96,35 @@ TEST(the_caller_is_the_program_s_own_function_above_the_libraries)
 			"radeonsi_dri.so, called from \"Material::bind\" at game.c:88");
 }
 
+static const char *const unlike_hitches[][2] = {
+	{ "find_path:50", "spawn:60" },
+	{ "find_path:50;look_up:70", "spawn:60;look_up:70" },
+};
+
+/* A line names its worst frame's function and caller, so they must hold for all its frames. */
+TEST_LOOP(hitches_of_other_functions_or_callers_are_ranked_apart, 4)
+{
+	json_t *causes;
+
+	stage_open_with_parts();
+	for (int i = 0; i < 3; i++) {
+		usual_frames();
+		usual_work();
+		if (_i / 2)
+			stage_begin(GAME, "update");
+		stage_run(GAME, format(LOOP "%s", unlike_hitches[_i % 2][i % 2]), 30);
+		if (_i / 2)
+			stage_end(GAME);
+		end_frame();
+	}
+	stage_close_with_parts();
+	causes = json_at(parse_json(output_of("tracemark frames --json " TRACE)), "causes");
+	ck_assert_uint_eq(json_array_size(causes), 2);
+	ck_assert_int_eq(json_int_at(causes, "0/frames"), 2);
+	assert_contains(json_string_at(causes, "0/sentence"), "find_path");
+	assert_contains(json_string_at(causes, "1/sentence"), "spawn");
+}
+
 TEST(a_recursive_function_counts_once)
 {
 	struct table late;
@@ -185,21 +214,53 @@ TEST(a_wait_is_named_by_the_call_that_entered_the_library)
 	assert_named(end_hitch(), "io|fread|load_level|");
 }
 
-TEST(a_thread_that_spins_is_blocked_by_the_one_whose_work_ended_it)
+static struct table run_beside_a_job(const char *stack)
 {
-	struct table late;
-
 	begin_hitch();
 	stage_wake(STREAMER, GAME);
 	for (int i = 0; i < 30; i++) {
-		stage_run(GAME, LOOP "join:16;sched_yield" LIBC, 1);
+		stage_run(GAME, format(LOOP "%s", stack), 1);
 		stage_time -= MS;
 		stage_run(STREAMER, "start_thread" LIBC ";job:5;bake_lights:6", 1);
 	}
 	stage_sleep(STREAMER, ASLEEP);
-	late = end_hitch();
+	return end_hitch();
+}
+
+static const char *const spins[] = {
+	"join:16;sched_yield" LIBC,
+	"join:16;std::__atomic_base<int>::load",
+	"wait_for_jobs:16",
+	"Scheduler::WaitForCounter:16;clock_gettime" LIBC,
+};
+
+TEST_LOOP(a_thread_that_spins_is_blocked_by_the_one_whose_work_ended_it,
+	  sizeof(spins) / sizeof(spins[0]))
+{
+	const struct table late = run_beside_a_job(spins[_i]);
+
 	assert_named(late, "blocked|bake_lights|job|");
 	assert_contains(cell(late, 0, "verdict"), "spinning for thread \"streamer\"");
+}
+
+TEST(a_worker_may_stop_just_after_the_frame_that_spun_for_it)
+{
+	begin_hitch();
+	stage_wake(STREAMER, GAME);
+	stage_run(GAME, LOOP "wait_for_jobs:16", 30);
+	stage_frame();
+	stage_time += 100 * US;
+	stage_sleep(STREAMER, ASLEEP);
+	usual_frames();
+	stage_close_with_parts();
+	ck_assert_str_eq(
+		columns_of(rows_where(export_table(TRACE, "frames"), "late", "1"), "cause culprit"),
+		"blocked|streamer\n");
+}
+
+TEST(a_wait_that_runs_a_job_meanwhile_is_no_spin)
+{
+	assert_named(run_beside_a_job("wait_for_jobs:16;cull:17"), "cpu|cull|wait_for_jobs|");
 }
 
 TEST(a_frame_is_set_beside_a_usual_one)
@@ -219,6 +280,20 @@ TEST(a_frame_is_set_beside_a_usual_one)
 	assert_contains(text, " 4.00 ms - 4.00 ms waiting for a disk");
 	assert_contains(output_of("tracemark frames " TRACE " --frame 3"), "frame 3 ");
 	assert_contains(run("tracemark frames " TRACE " --frame 21").err, "no frame 21");
+}
+
+TEST(a_frame_shows_the_call_in_which_it_waited_for_another_thread)
+{
+	begin_hitch();
+	stage_wake(STREAMER, GAME);
+	stage_sleep(GAME, ASLEEP);
+	stage_run(STREAMER, "start_thread" LIBC ";autosave:7", 30);
+	stage_wake(GAME, STREAMER);
+	stage_waited_in(GAME, LOOP "move_player:12;pthread_mutex_lock" LIBC, 30 * MS);
+	stage_sleep(STREAMER, ASLEEP);
+	end_hitch();
+	assert_contains(output_of("tracemark frames " TRACE " --frame 10 | tr -s ' '"),
+			" 30.0 ms - 30.0 ms move_player (game.c:12)");
 }
 
 static void write_profile(const char *path, int frames, int solving)

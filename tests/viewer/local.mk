@@ -15,6 +15,7 @@ EXTRA_DIST += \
 	tests/viewer/browser.js \
 	tests/viewer/drive.js \
 	tests/viewer/drive_live.js \
+	tests/viewer/images.js \
 	tests/viewer/measure.js \
 	tests/viewer/measure_live.js \
 	tests/viewer/screenshot.js \

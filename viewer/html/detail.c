@@ -12,6 +12,9 @@
 #define VERDICT_SHARE 60
 #define FRAME_SHARE 4
 #define WINDOW_SHARE 6
+/* A frame's image takes the room of this many entries. */
+#define IMAGE_COST 400
+#define LEAST_IMAGE_SIZE 2048
 
 struct span {
 	int64_t from, to;
@@ -81,8 +84,7 @@ static struct longest_spans longest_of_kind(struct chooser *chooser, enum lane_k
 static void count_box(void *context, const struct box *box, const struct item *item)
 {
 	(void)box;
-	(void)item;
-	++*(uint64_t *)context;
+	*(uint64_t *)context += item && item->more.length >= LEAST_IMAGE_SIZE ? IMAGE_COST : 1;
 }
 
 /* How many entries the piece takes. It stops counting soon after `most`. */
@@ -256,7 +258,8 @@ struct detail detail_choose(const struct index *index, uint64_t budget, struct e
 	uint64_t items = 0;
 
 	for (size_t i = 0; i < index->lanes.count; i++)
-		items += index->lanes.items[i]->count;
+		items += index->lanes.items[i]->count *
+			 (index->lanes.items[i]->kind == LANE_IMAGES ? IMAGE_COST : 1);
 	detail.is_whole = items <= budget;
 	detail.most_frames = detail.is_whole ? UINT64_MAX : budget / FRAME_SHARE;
 	choose_tracks(&chooser, detail.is_whole);

@@ -76,7 +76,9 @@ void index_describe_thread(struct index *index, struct track *track, const struc
 
 	track->title = thread->name ? index_label_of(index, thread->name)
 				    : index_label_printf(index, "thread %d", thread->tid);
-	track->note = thread->name ? index_label_printf(index, "%d", thread->tid) : 0;
+	track->note = thread->name && !thread->fiber_name
+			      ? index_label_printf(index, "%d", thread->tid)
+			      : 0;
 	if (thread->pid != NO_ID)
 		track->process = index_label_printf(
 			index, "%s (%d)", process ? process->data : "process", thread->pid);

@@ -125,6 +125,24 @@ void indexer_show_open_zone(struct indexer *indexer, const struct zone *zone)
 	lane->has_open = true;
 }
 
+static void add_frame_image(struct sink *sink, const struct frame_image *image)
+{
+	struct indexer *indexer = indexer_of(sink);
+	const struct thread *process =
+		image->thread->leader ? image->thread->leader : image->thread;
+	struct item item = item_between(indexer->index, image->time, image->time);
+
+	put_open(&indexer->more, "thumbnail", '{');
+	put_number_member(&indexer->more, "width", image->width);
+	put_number_member(&indexer->more, "height", image->height);
+	put_text_member(&indexer->more, "blocks", image->blocks);
+	put_close(&indexer->more, '}');
+	item.value = image->frames_ago;
+	item.more = take_more(indexer);
+	index_add(indexer->index, index_thread_track(indexer->index, process), LANE_IMAGES, 0,
+		  &item);
+}
+
 static void add_stretch(struct sink *sink, const struct stretch *stretch)
 {
 	struct indexer *indexer = indexer_of(sink);
@@ -521,6 +539,7 @@ void indexer_init(struct indexer *indexer, struct index *index)
 	*indexer = (struct indexer){
 		.sink = { .zone = add_zone,
 			  .message = add_message,
+			  .frame_image = add_frame_image,
 			  .counter = add_counter,
 			  .lock = add_lock,
 			  .gpu_zone = add_gpu_zone,

@@ -1,5 +1,7 @@
 #include "analysis/frames/verdicts/evidence.h"
 
+#include "analysis/frames/verdicts/busy_waits.h"
+#include "analysis/frames/verdicts/fiber_runs.h"
 #include "analysis/frames/verdicts/wineserver.h"
 #include "common/units.h"
 
@@ -74,12 +76,13 @@ static void add_part(struct set_evidence *set, const struct thread *thread, enum
 	}
 }
 
+/* The row starts early, since the frame that waited may be over before the thread has stopped. */
 static void offer_work_end(struct evidence *evidence, const struct thread *thread, int64_t time)
 {
-	if (thread->leader)
-		offer_row(evidence,
-			  &(struct frame_row){ time, time, thread, .place = process_index(thread),
-					       .kind = ROW_WORK_END });
+	if (thread->leader && !thread->fiber_name)
+		offer_row(evidence, &(struct frame_row){ time - WORK_END_SLACK, time, thread,
+							 .place = process_index(thread),
+							 .kind = ROW_WORK_END });
 }
 
 static void take_activity(struct waits *waits, const struct frame_row *stretch, int64_t gpu_until)
@@ -114,6 +117,8 @@ static void take_activity(struct waits *waits, const struct frame_row *stretch, 
 
 		stay.kind = ROW_STAY;
 		offer_row(evidence, &stay);
+		if (thread->left > stretch->start && thread->left <= stretch->end)
+			offer_work_end(evidence, thread, thread->left);
 	} else if ((stretch->activity == AWAITING_THREAD || stretch->activity == UNSEEN_END) &&
 		   stretch->end - stretch->start >= SHORTEST_AWAITED) {
 		offer_work_end(evidence, thread, stretch->start);
@@ -176,6 +181,16 @@ static void take_zone(struct sink *sink, const struct zone *zone)
 	}
 }
 
+static void take_fiber_run(struct sink *sink, const struct fiber_run *run)
+{
+	struct evidence *evidence = evidence_of(sink);
+
+	if (may_touch_case(evidence, run->start, run->end))
+		fiber_runs_store(&evidence->rows, run);
+	if (run->end - run->start >= SHORTEST_AWAITED)
+		offer_work_end(evidence, run->thread, run->end);
+}
+
 static void take_counter(struct sink *sink, const struct counter *counter)
 {
 	machine_rows_add(&evidence_of(sink)->machine, counter);
@@ -233,6 +248,7 @@ struct evidence *evidence_create(size_t sets, struct sites *sites, struct error 
 	if (!evidence)
 		return NULL;
 	evidence->sink = (struct sink){ .zone = take_zone,
+					.fiber_run = take_fiber_run,
 					.stretch = take_stretch,
 					.stall = take_stall,
 					.counter = take_counter,
