@@ -801,6 +801,7 @@ static void carry_zone(struct timeline *to, const struct timeline *from,
 		catalog_carry_name(to->catalog, old->zone.name),
 		catalog_carry_name(to->catalog, old->zone.file),
 		old->zone.line,
+		old->color,
 	};
 	struct thread_zones *thread;
 	struct open_zone *open;
