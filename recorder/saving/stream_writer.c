@@ -118,6 +118,8 @@ static bool begin(struct page_observer *observer, const struct recording *record
 	writer->follows_loss = allocate(layout->cpus, STREAMS_PER_CPU * sizeof(bool), error);
 	/* Its thread inherits the recorder's blocked signals. */
 	writer->queue = write_queue_create(NULL, layout->page_size, error);
+	if (writer->queue)
+		write_queue_engage(writer->queue);
 	writer->marker_id = id_in_format(layout->marker_format);
 	writer->latest_cut = monotonic_now();
 	buffer_init(&front, error);
