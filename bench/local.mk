@@ -79,6 +79,20 @@ bench_steady_game_LDADD =
 bench-flight: tracemark$(EXEEXT) bench/steady_game$(EXEEXT)
 	@$(srcdir)/bench/flight .
 
+BENCHMARKS += bench-live
+EXTRA_DIST += bench/live
+bench-live: all bench/steady_game$(EXEEXT)
+	@$(srcdir)/bench/live .
+
+BENCHMARKS += bench-why
+EXTRA_PROGRAMS += bench/switching_game
+EXTRA_DIST += bench/why
+bench_switching_game_SOURCES = bench/switching_game.c
+bench_switching_game_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
+bench_switching_game_LDADD =
+bench-why: all bench/switching_game$(EXEEXT)
+	@$(srcdir)/bench/why .
+
 BENCHMARKS += bench-graphics
 EXTRA_DIST += bench/graphics
 bench-graphics: tracemark$(EXEEXT)

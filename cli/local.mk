@@ -20,6 +20,8 @@ tracemark_SOURCES += \
 	cli/finding.h \
 	cli/flight_request.c \
 	cli/flight_request.h \
+	cli/frame_meter.c \
+	cli/frame_meter.h \
 	cli/frames.c \
 	cli/help.c \
 	cli/help.h \
@@ -49,5 +51,6 @@ tracemark_SOURCES += \
 	cli/symbol_folders.h \
 	cli/symbolize.c \
 	cli/view.c \
-	cli/watch.c \
-	cli/watch.h
+	cli/view.h \
+	cli/view_live.c \
+	cli/why.c

@@ -9,10 +9,14 @@
 #include "cli/record_request.h"
 #include "common/file.h"
 #include "common/units.h"
+#include "recorder/saving/stream_writer.h"
 #include "recorder/threads.h"
 
 static const struct option_row option_table[] = {
 	{ .included = recording_options },
+	{ "stream", 0, NULL,
+	  "save no file, but write to standard output meanwhile, for 'tracemark view -'",
+	  SETS(struct record_request, streams), .needs_whole_name = true },
 	{ INCLUDES(flight_options, struct record_request, flight) },
 	{ 0 },
 };
@@ -62,6 +66,10 @@ static void print_sampling(const struct sample_options *options,
 	if (totals->throttles)
 		cli_say("sampling was throttled %" PRIu64 " time%s (try a lower rate)",
 			totals->throttles, totals->throttles == 1 ? "" : "s");
+	if (summary->time_without_waits)
+		cli_say("for %s the threads switched too often to take the stacks of their waits "
+			"(--wait-stacks takes all)",
+			duration_label(summary->time_without_waits).text);
 	if (totals->truncated > totals->samples / 10)
 		cli_say("%" PRIu64 " stacks are truncated%s", totals->truncated,
 			options->stack_bytes ? "" : " (try --call-graph dwarf)");
@@ -96,6 +104,14 @@ static void announce_missed_kernel(const struct error *why)
 		why->message);
 }
 
+static void announce_missed_samples(const struct error *why, const struct sample_options *left)
+{
+	cli_say("%s", why->message);
+	cli_say("going on %s", !left->rate	   ? "without stacks, so no function will be named"
+			       : left->stack_bytes ? "without the stacks of waits"
+						   : "with stacks from frame pointers alone");
+}
+
 static void announce_text_markers(void)
 {
 	cli_say("markers are recorded as text: in a PID namespace, batches cannot be matched with "
@@ -121,6 +137,7 @@ static const struct record_listener listener = {
 	.found_instances = announce_instances,
 	.misses_top_markers = announce_missed_markers,
 	.misses_kernel = announce_missed_kernel,
+	.misses_samples = announce_missed_samples,
 	.cannot_batch = announce_text_markers,
 	.misses_process = announce_omission,
 	.follows = announce_following,
@@ -134,7 +151,8 @@ static int take_standard_output(struct record_options *options, struct file_path
 
 	if (isatty(STDOUT_FILENO))
 		return cli_usage_error(&record_command,
-				       "-o - would write a binary file to the terminal");
+				       "%s would write binary data to the terminal",
+				       strcmp(options->output, "-") == 0 ? "-o -" : "--stream");
 	options->stream_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	if (options->stream_fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
 		error_set_errno(&error, "cannot write standard output");
@@ -158,12 +176,12 @@ static int summarize_flight(const struct record_result *result)
 	return flight->failed && !result->command_status ? STATUS_FAILED : result->command_status;
 }
 
-static int record(const struct record_request *request, void (*on_start)(void))
+static int record(struct record_request *request, void (*on_start)(void))
 {
 	const struct record_options *options = &request->options;
 	struct error error = { 0 };
 	struct recorder *recorder = recorder_create(options, &error);
-	struct record_result result;
+	struct record_result *result = &request->result;
 
 	if (!recorder) {
 		cli_fail(&error);
@@ -175,46 +193,72 @@ static int record(const struct record_request *request, void (*on_start)(void))
 	}
 	if (on_start)
 		on_start();
-	else if (!options->command && !options->duration_ns && isatty(STDERR_FILENO))
+	else if (!options->command && !options->duration_ns && !options->observer &&
+		 isatty(STDERR_FILENO))
 		cli_say("recording; Ctrl-C stops");
-	recorder_run(recorder, &result, &error);
+	recorder_run(recorder, result, &error);
 	recorder_destroy(recorder);
 
-	if (result.surviving_pid)
-		cli_say("the command is still running, as process %d", result.surviving_pid);
+	if (result->surviving_pid)
+		cli_say("the command is still running, as process %d", result->surviving_pid);
 	if (error.failed) {
 		cli_fail(&error);
-		if (*result.file.path.text)
+		if (*result->file.path.text)
 			cli_say("%s has what could be saved: %" PRIu64 " events, %s",
-				result.file.path.text, result.file.totals.events,
-				size_label(result.file.totals.bytes).text);
-		if (result.left_spool)
+				result->file.path.text, result->file.totals.events,
+				size_label(result->file.totals.bytes).text);
+		if (result->left_spool)
 			cli_say("the recording is kept for 'tracemark recover %s'",
 				options->output);
-		return result.command_status ? result.command_status : STATUS_FAILED;
+		return result->command_status ? result->command_status : STATUS_FAILED;
 	}
-	if (result.unmarked_pid)
+	if (result->unmarked_pid)
 		cli_say("the command left process %d running, which had no markers; -p records it",
-			result.unmarked_pid);
-	if (result.file.totals.demangling.failed)
-		cli_say("%s", result.file.totals.demangling.message);
-	if (result.sampling.event)
-		print_sampling(&options->sampling, &result.sampling);
-	if (options->marks_presents && !result.file.totals.gpu_timing.has_jobs &&
-	    !(options->flight ? request->flight.watch.has_presents
-			      : result.file.totals.has_presents))
+			result->unmarked_pid);
+	if (request->streams)
+		return result->command_status;
+	if (result->file.totals.demangling.failed)
+		cli_say("%s", result->file.totals.demangling.message);
+	if (result->sampling.event)
+		print_sampling(&options->sampling, &result->sampling);
+	if (options->marks_presents && !result->file.totals.gpu_timing.has_jobs &&
+	    !request->expects_no_presents &&
+	    !(options->flight ? result->flight.has_presents : result->file.totals.has_presents))
 		cli_say("no present was seen: the command showed nothing through Vulkan, GLX or EGL, "
 			"left that to a process that was already running, or runs where LD_PRELOAD "
 			"does not reach");
 	if (options->flight)
-		return summarize_flight(&result);
-	if (*result.file.totals.gpu_timing.untimed)
-		cli_say("%s", result.file.totals.gpu_timing.untimed);
-	else if (options->marks_graphics && result.file.totals.has_presents &&
-		 !result.file.totals.gpu_timing.has_jobs)
+		return summarize_flight(result);
+	if (*result->file.totals.gpu_timing.untimed)
+		cli_say("%s", result->file.totals.gpu_timing.untimed);
+	else if (options->marks_graphics && result->file.totals.has_presents &&
+		 !result->file.totals.gpu_timing.has_jobs)
 		cli_say("no GPU time was measured: none of the work that was timed had ended");
-	print_summary(&result);
-	return result.command_status;
+	print_summary(result);
+	return result->command_status;
+}
+
+static int record_stream(struct record_request *request)
+{
+	struct stream_writer *writer =
+		stream_writer_create(request->options.stream_fd, &request->error);
+	struct stream_totals totals;
+	int status;
+
+	if (!writer)
+		return cli_fail(&request->error);
+	request->options.observer = stream_writer_observer(writer);
+	status = record(request, NULL);
+	totals = stream_writer_finish(writer);
+	if (totals.left_out)
+		cli_say("the viewer was too slow for %s of the recording, which it shows as gaps",
+			duration_label(totals.left_out).text);
+	if (totals.errnum == ETIMEDOUT)
+		cli_say("the viewer stopped reading, and lacks the end of the recording");
+	if (!totals.errnum || totals.errnum == EPIPE || totals.errnum == ETIMEDOUT)
+		return status;
+	cli_say("cannot write the stream: %s", strerror(totals.errnum));
+	return status ? status : STATUS_FAILED;
 }
 
 int record_request_run(struct record_request *request, void (*on_start)(void))
@@ -222,9 +266,11 @@ int record_request_run(struct record_request *request, void (*on_start)(void))
 	int status = GO_ON;
 
 	request->options.listener = &listener;
-	if (strcmp(request->options.output, "-") == 0)
+	if (request->streams || strcmp(request->options.output, "-") == 0)
 		status = take_standard_output(&request->options, &request->output);
-	return status == GO_ON ? record(request, on_start) : status;
+	if (status != GO_ON)
+		return status;
+	return request->streams ? record_stream(request) : record(request, on_start);
 }
 
 static int run(int argc, char **argv)
@@ -232,6 +278,10 @@ static int run(int argc, char **argv)
 	struct record_request request;
 	int status = record_request_parse(&request, &record_command, argc, argv);
 
+	if (status == GO_ON && request.streams &&
+	    strcmp(request.options.output, DEFAULT_OUTPUT) != 0)
+		status = cli_usage_error(&record_command,
+					 "--stream saves no file; give -o to the viewer");
 	if (status == GO_ON)
 		status = record_request_run(&request, NULL);
 	record_request_finish(&request);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "analysis/triggers/evaluator.h"
 #include "cli/commands.h"
 #include "cli/sudo.h"
 #include "common/text.h"
@@ -118,7 +119,10 @@ static int take_sample_events(const struct argument *argument)
 
 static int take_wait_stacks(const struct argument *argument)
 {
-	imply_sampling(argument)->waits = true;
+	struct sample_options *sampling = imply_sampling(argument);
+
+	sampling->waits = true;
+	sampling->most_waits = 0;
 	return GO_ON;
 }
 
@@ -243,7 +247,6 @@ static int take_flight(struct record_request *request)
 		return cli_usage_error(request->command,
 				       "-o needs a name for the snapshots, not '%s'",
 				       options->output);
-	flight_request_complete(&request->flight);
 	options->flight = &request->flight.options;
 	options->name = request->flight.name;
 	/* Those who ask for a snapshot may be in another folder. */
@@ -322,28 +325,37 @@ static bool prepare_demangler(struct record_request *request)
 	return demangler_check(demangler, &request->error);
 }
 
-int record_request_parse(struct record_request *request, const struct command *command, int argc,
-			 char **argv)
+int record_request_init(struct record_request *request, const struct command *command)
 {
 	const struct user caller = calling_user();
-	struct record_options *options = &request->options;
-	size_t first_rule;
-	int status;
 
 	*request = (struct record_request){
 		.command = command,
-		.options = { .output = "trace.dat", .owner = caller, .runner = caller },
+		.options = { .output = DEFAULT_OUTPUT, .owner = caller, .runner = caller },
 	};
 	flight_request_init(&request->flight);
 	if (!add_default_events(&request->list, &request->error))
 		return cli_fail(&request->error);
 	request->default_count = request->list.rules.count;
-	status = options_parse(command, request, argc, argv);
-	if (status != GO_ON)
-		return status;
+	return GO_ON;
+}
+
+int record_request_complete(struct record_request *request, int argc, char **argv)
+{
+	const struct command *command = request->command;
+	struct record_options *options = &request->options;
+	size_t first_rule;
+	int status;
+
 	options->reads_machine = !request->skips_defaults;
 	if (optind < argc)
 		options->command = argv + optind;
+	if (request->streams && (request->flight.is_wanted || request->flight.name))
+		return cli_usage_error(command, "a live recording has no triggers, and no --ring");
+	if (request->streams && options->sampling.rate)
+		return cli_usage_error(command,
+				       "a live recording has no stacks, since they are named "
+				       "only at its end; 'tracemark why' takes them");
 	if (command == &start_command && !request->flight.name)
 		request->flight.name = DEFAULT_RECORDER_NAME;
 	if ((request->flight.is_wanted || request->flight.name) &&
@@ -372,10 +384,19 @@ int record_request_parse(struct record_request *request, const struct command *c
 	return GO_ON;
 }
 
+int record_request_parse(struct record_request *request, const struct command *command, int argc,
+			 char **argv)
+{
+	int status = record_request_init(request, command);
+
+	if (status == GO_ON)
+		status = options_parse(command, request, argc, argv);
+	return status == GO_ON ? record_request_complete(request, argc, argv) : status;
+}
+
 void record_request_finish(struct record_request *request)
 {
 	free(request->launcher);
-	flight_request_finish(&request->flight);
 	environment_finish(&request->environment);
 	environment_finish(&request->demangler_environment);
 	arena_finish(&request->filters);

@@ -31,4 +31,6 @@ libcore_a_SOURCES += \
 	format/stack_tables.c \
 	format/stack_tables.h \
 	format/stand_in.h \
+	format/stream.h \
+	format/thread_identity.h \
 	format/trigger.h

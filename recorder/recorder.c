@@ -41,8 +41,11 @@ struct recorder {
 	struct write_queue *queue;	/* before the spool; or NULL */
 	int sites_fd;			/* 0 until there are sites, and -1 after a failure */
 	int64_t next_checkpoint;
+	struct page_tap tap; /* before those, if there is an observer */
+	int64_t next_cut;
 	struct page_sink *sink;
 	struct drain *drain;
+	struct sample_options sampling;
 	struct sampler *sampler;      /* or NULL */
 	struct crash_stacks *crashes; /* or NULL */
 	bool batches;
@@ -58,12 +61,18 @@ struct recorder {
 	pid_t followed_pid, unmarked_pid;
 };
 
+/* Else its pages are only in memory, or go to the observer. */
+static bool saves_one_file(const struct record_options *options)
+{
+	return !options->flight && !(options->observer && options->observer->replaces_file);
+}
+
 static bool prepare_destination(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
 
 	return destination_open(&recorder->destination, options->output, options->owner, error) &&
-	       (options->flight || destination_check(&recorder->destination, error));
+	       (!saves_one_file(options) || destination_check(&recorder->destination, error));
 }
 
 static void clear_remains(const struct recorder *recorder)
@@ -126,6 +135,17 @@ static bool prepare_kernel(struct recorder *recorder, struct error *error)
 	return layout_invent(&recorder->layout, error);
 }
 
+/* Gives up what needs the most privilege first. */
+static void ask_for_fewer_samples(struct sample_options *sampling)
+{
+	if (sampling->waits)
+		sampling->waits = false;
+	else if (sampling->stack_bytes)
+		sampling->stack_bytes = 0;
+	else
+		sampling->rate = 0;
+}
+
 static struct sample_target target_of(const struct record_options *options)
 {
 	return (struct sample_target){
@@ -141,13 +161,23 @@ static bool prepare_sampler(struct recorder *recorder, struct error *error)
 {
 	const struct record_options *options = recorder->options;
 	const struct sample_target target = target_of(options);
+	struct sample_options *sampling = &recorder->sampling;
+	struct error refusal = { 0 };
 
 	if (!options->sampling.rate)
 		return true;
 	/* It takes a descriptor for each thread and CPU, and for each mapped file. */
 	workload_raise_file_limit(&recorder->workload);
-	recorder->sampler = sampler_create(&options->sampling, target, &recorder->layout, error);
-	return recorder->sampler;
+	for (*sampling = options->sampling; sampling->rate; ask_for_fewer_samples(sampling)) {
+		recorder->sampler = sampler_create(sampling, target, &recorder->layout, error);
+		if (recorder->sampler || !options->settles_for_fewer_samples)
+			break;
+		error_pass_on(error, &refusal);
+		*error = (struct error){ 0 };
+	}
+	if (refusal.failed)
+		options->listener->misses_samples(&refusal, sampling);
+	return !error->failed;
 }
 
 static bool prepare_spool(struct recorder *recorder, struct error *error)
@@ -207,6 +237,15 @@ static void keep_sites(void *recorder, struct text sites)
 	store_in_turn(recorder, store_sites, sites);
 }
 
+/* So that the instance is found and removed if we are killed. */
+static bool prepare_empty_spool(struct recorder *recorder, struct error *error)
+{
+	return !recorder->instance.tracefs ||
+	       (recovery_prepare(&recorder->spool, &recorder->destination, &recorder->layout,
+				 &recorder->instance, error) &&
+		recovery_note_ring(&recorder->spool, error));
+}
+
 /* A flight recorder without the kernel's events has no spool. */
 static void keep_omissions(struct recorder *recorder)
 {
@@ -226,16 +265,20 @@ static bool prepare_flight(struct recorder *recorder, struct error *error)
 	if (!recorder->flight)
 		return false;
 	recorder->sink = flight_sink(recorder->flight);
-	if (recorder->instance.tracefs &&
-	    !(recovery_prepare(&recorder->spool, &recorder->destination, &recorder->layout,
-			       &recorder->instance, error) &&
-	      recovery_note_ring(&recorder->spool, error)))
+	if (!prepare_empty_spool(recorder, error))
 		return false;
 	if (options->name)
 		recorder->control = control_server_create(
 			options->name, recorder->flight, options->flight, &recorder->destination,
 			&recorder->stop_signals, &recorder->loop, error);
 	return !error->failed;
+}
+
+static bool prepare_sink(struct recorder *recorder, struct error *error)
+{
+	if (saves_one_file(recorder->options))
+		return prepare_spool(recorder, error);
+	return (recorder->options->flight ? prepare_flight : prepare_empty_spool)(recorder, error);
 }
 
 static bool start_kernel(struct recorder *recorder, struct error *error)
@@ -265,9 +308,7 @@ static bool start_markers(struct recorder *recorder, struct error *error)
 							&recorder->loop, error);
 	if (!recorder->server)
 		return false;
-	if (recorder->flight)
-		batcher_watch(recorder->batcher, flight_take_marker, recorder->flight);
-	else
+	if (saves_one_file(options))
 		batcher_keep_sites(recorder->batcher, keep_sites, recorder);
 	if (recorder->batches)
 		recorder->facts.marker_cost_ns = measure_batched_marker();
@@ -314,7 +355,7 @@ static bool start_tracing(struct recorder *recorder, struct error *error)
 static bool prepare_machine(struct recorder *recorder, struct error *error)
 {
 	if (recorder->options->reads_machine)
-		recorder->machine = machine_counters_create("", !recorder->options->flight,
+		recorder->machine = machine_counters_create("", saves_one_file(recorder->options),
 							    in_first_pid_namespace(), error);
 	return !error->failed;
 }
@@ -325,6 +366,36 @@ static void read_machine(struct recorder *recorder, int64_t now)
 		machine_counters_read(recorder->machine, now,
 				      recorder->options->command ? recorder->workload.pid
 								 : recorder->options->pid);
+}
+
+static struct recording recording_of(struct recorder *recorder)
+{
+	return (struct recording){
+		.layout = &recorder->layout,
+		.streams = recorder->spool.streams,
+		.instance = recorder->drain ? &recorder->instance : NULL,
+		.sites = recorder->batcher ? batcher_sites(recorder->batcher) : TEXT(""),
+		.sampler = recorder->sampler,
+		.crashes = recorder->crashes,
+		.demangler = recorder->options->demangler,
+		.run = recorder->facts,
+		.machine = recorder->machine,
+		.parts = buffer_text(&recorder->omissions.parts),
+	};
+}
+
+static bool prepare_observer(struct recorder *recorder, struct error *error)
+{
+	struct page_observer *observer = recorder->options->observer;
+	const struct recording recording = recording_of(recorder);
+
+	if (!observer)
+		return true;
+	if (!page_tap_open(&recorder->tap, observer, recorder->sink, recorder->layout.page_size,
+			   error))
+		return false;
+	recorder->sink = &recorder->tap.sink;
+	return observer->begin(observer, &recording, error);
 }
 
 struct recorder *recorder_create(const struct record_options *options, struct error *error)
@@ -345,28 +416,11 @@ struct recorder *recorder_create(const struct record_options *options, struct er
 	    stop_signals_watch(&recorder->stop_signals, options->pid, &recorder->loop, error) &&
 	    prepare_destination(recorder, error) && prepare_kernel(recorder, error) &&
 	    prepare_sampler(recorder, error) && prepare_machine(recorder, error) &&
-	    batch_pages_describe(&recorder->layout, error) &&
-	    (options->flight ? prepare_flight : prepare_spool)(recorder, error) &&
-	    start_tracing(recorder, error))
+	    batch_pages_describe(&recorder->layout, error) && prepare_sink(recorder, error) &&
+	    prepare_observer(recorder, error) && start_tracing(recorder, error))
 		return recorder;
 	recorder_destroy(recorder);
 	return NULL;
-}
-
-static struct recording recording_of(struct recorder *recorder)
-{
-	return (struct recording){
-		.layout = &recorder->layout,
-		.streams = recorder->spool.streams,
-		.instance = recorder->drain ? &recorder->instance : NULL,
-		.sites = batcher_sites(recorder->batcher),
-		.sampler = recorder->sampler,
-		.crashes = recorder->crashes,
-		.demangler = recorder->options->demangler,
-		.run = recorder->facts,
-		.machine = recorder->machine,
-		.parts = buffer_text(&recorder->omissions.parts),
-	};
 }
 
 static bool drain_on_timer(struct recorder *recorder, struct error *error)
@@ -392,6 +446,30 @@ static void store_stacks(struct recorder *recorder, int64_t now)
 		now + MAX(CHECKPOINT_PERIOD, CHECKPOINT_SHARE * (monotonic_now() - now));
 }
 
+/* False if the recording is to end. */
+static bool cut_for_observer(struct recorder *recorder, int64_t now, struct error *error)
+{
+	struct page_observer *observer = recorder->options->observer;
+	const struct recording recording = recording_of(recorder);
+
+	if (!observer || now < recorder->next_cut)
+		return !error->failed;
+	recorder->next_cut = now + observer->period;
+	return (!recorder->drain || drain_to_now(recorder->drain, error)) &&
+	       observer->cut(observer, now, &recording) && !error->failed;
+}
+
+static void end_observation(struct recorder *recorder, int64_t time)
+{
+	struct page_observer *observer = recorder->options->observer;
+	const struct recording recording = recording_of(recorder);
+
+	if (!observer)
+		return;
+	observer->cut(observer, time, &recording);
+	observer->end(observer);
+}
+
 /* What is only in our memory would go with a SIGKILL. */
 static bool tend_spool(struct recorder *recorder, int64_t now, struct error *error)
 {
@@ -410,7 +488,7 @@ static bool tend_spool(struct recorder *recorder, int64_t now, struct error *err
 		sampler_flush(recorder->sampler);
 		store_stacks(recorder, now);
 	}
-	return !error->failed;
+	return is_backed_up ? !error->failed : cut_for_observer(recorder, now, error);
 }
 
 /* In a PID namespace of our own, the kernel's events have other ids. */
@@ -585,12 +663,13 @@ static void record_and_save(struct recorder *recorder, struct record_result *res
 					       : recorder->stop_signals.is_due &&
 							 !recorder->stop_signals.was_signalled;
 	stop_tracing(recorder, error);
+	end_observation(recorder, monotonic_now());
 	result->omissions = recorder->omissions.seen.count;
 	result->first_omission = recorder->omissions.first;
 	result->unmarked_pid = recorder->unmarked_pid;
 	if (recorder->flight)
 		land(recorder, end, result, error);
-	else
+	else if (saves_one_file(options))
 		save(recorder, result, error);
 }
 
@@ -631,6 +710,7 @@ void recorder_destroy(struct recorder *recorder)
 	crash_stacks_destroy(recorder->crashes);
 	machine_counters_destroy(recorder->machine);
 	drain_destroy(recorder->drain);
+	page_tap_close(&recorder->tap);
 	write_queue_finish(recorder->queue, &(struct error){ 0 });
 	if (recorder->sites_fd > 0)
 		close(recorder->sites_fd);

@@ -8,6 +8,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/units.h"
 #include "recorder/kernel/instance.h"
 #include "symbols/unwind.h"
 
@@ -16,6 +17,10 @@
 #define DWARF_RING (8 * 1024 * 1024)
 #define ALL_RINGS (256 * 1024 * 1024)
 #define WINE_DRAIN_NS 4000000
+/* Waits are counted for this long, or until there are too many. Then the pauses in between grow. */
+#define WAIT_TRIAL (100 * NS_PER_MS)
+#define SHORTEST_WAIT_PAUSE (200 * NS_PER_MS)
+#define LONGEST_WAIT_PAUSE (3200 * NS_PER_MS)
 #define MAX_WITNESSES 2
 /* Tracking, CPU time, the further events, waits and witnesses. */
 #define MAX_SOURCES (MAX_FURTHER_EVENTS + 3 + MAX_WITNESSES)
@@ -30,6 +35,15 @@ struct counter {
 	int fd;
 	uint32_t cpu;
 	size_t source;
+};
+
+/* A stack costs a switch about 10 us, so a program that switches very often is spared them. */
+struct wait_limiter {
+	int64_t since; /* when the trial or the pause began */
+	uint64_t waits_before;
+	int64_t pause; /* the length of the latest, or 0 if the last trial passed */
+	bool is_paused;
+	int64_t paused_time;
 };
 
 struct sampler {
@@ -50,6 +64,7 @@ struct sampler {
 	struct watch watch;
 	int timer_fd; /* runs while stacks have to be read from Wine's processes */
 	struct sample_log log;
+	struct wait_limiter limiter;
 };
 
 static size_t ring_of(const struct sampler *sampler, const struct counter *counter)
@@ -318,6 +333,7 @@ static void scan_process(void *log, uint32_t pid)
 
 bool sampler_start(struct sampler *sampler, struct page_sink *sink, struct loop *loop)
 {
+	sampler->limiter.since = monotonic_now();
 	sampler->log.pages = sample_pages_create(sampler->layout, sink, sampler->error);
 	sampler->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	if (sampler->timer_fd >= 0)
@@ -344,11 +360,56 @@ static void visit_record(void *context, size_t ring, const struct perf_record *r
 		sample_log_record(&sampler->log, &sampler->histories[ring], record);
 }
 
-bool sampler_drain(struct sampler *sampler)
+/* A wait that a pause touches is dropped, since its thread may have run unseen. */
+static void set_waits_paused(struct sampler *sampler, bool is_paused, int64_t now)
+{
+	struct wait_limiter *limiter = &sampler->limiter;
+
+	for (size_t i = 0; i < sampler->counters.count; i++)
+		if (sampler->sources[sampler->counters.items[i].source].event == &wait_event)
+			ioctl(sampler->counters.items[i].fd,
+			      is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+	sampler->log.latest_loss = now;
+	limiter->paused_time += is_paused ? 0 : now - limiter->since;
+	limiter->is_paused = is_paused;
+}
+
+static void limit_waits(struct sampler *sampler, int64_t now)
+{
+	struct wait_limiter *limiter = &sampler->limiter;
+	const int64_t time = now - limiter->since;
+	const double waits = (double)(sampler->log.waits - limiter->waits_before);
+	const bool are_too_many =
+		!limiter->is_paused &&
+		waits * NS_PER_S > sampler->options->most_waits * (double)MAX(time, WAIT_TRIAL);
+
+	if (!are_too_many && time < (limiter->is_paused ? limiter->pause : WAIT_TRIAL))
+		return;
+	if (limiter->is_paused) {
+		set_waits_paused(sampler, false, now);
+	} else if (are_too_many) {
+		limiter->pause =
+			MIN(MAX(2 * limiter->pause, SHORTEST_WAIT_PAUSE), LONGEST_WAIT_PAUSE);
+		set_waits_paused(sampler, true, now);
+	} else {
+		limiter->pause = 0;
+	}
+	limiter->since = now;
+	limiter->waits_before = sampler->log.waits;
+}
+
+static void read_rings(struct sampler *sampler)
 {
 	perf_rings_read(sampler->rings, sampler->heap, sampler->ring_count, monotonic_now(),
 			visit_record, sampler);
 	sample_log_catch_up(&sampler->log);
+}
+
+bool sampler_drain(struct sampler *sampler)
+{
+	read_rings(sampler);
+	if (sampler->options->waits && sampler->options->most_waits)
+		limit_waits(sampler, monotonic_now());
 	if (sampler->log.stacks.reads_wine_late)
 		timerfd_settime(sampler->timer_fd, 0,
 				&(struct itimerspec){ .it_value.tv_nsec = WINE_DRAIN_NS }, NULL);
@@ -384,10 +445,12 @@ bool sampler_stop(struct sampler *sampler)
 {
 	int64_t end;
 
+	if (sampler->limiter.is_paused)
+		set_waits_paused(sampler, false, monotonic_now());
 	switch_counters(sampler, false, PERF_EVENT_IOC_DISABLE);
 	switch_counters(sampler, true, PERF_EVENT_IOC_DISABLE);
 	end = monotonic_now();
-	sampler_drain(sampler);
+	read_rings(sampler);
 	report_last_losses(sampler, end);
 	sample_log_end_waits(&sampler->log, end);
 	sample_pages_flush(sampler->log.pages);
@@ -422,5 +485,6 @@ struct sample_summary sampler_summary(const struct sampler *sampler)
 	const struct source *source = &sampler->sources[1];
 
 	return (struct sample_summary){ source->event->name, source->attributes.precise_ip,
-					source->attributes.exclude_kernel, sampler->log.totals };
+					source->attributes.exclude_kernel, sampler->log.totals,
+					sampler->limiter.paused_time };
 }

@@ -7,7 +7,6 @@
 #include <tracemark.h>
 
 #define NS_PER_MS 1000000L
-#define FRAME_NS 150000L
 
 static long now_ms(void)
 {
@@ -27,18 +26,20 @@ static long number(const char *value)
 	return strtol(value, NULL, 10);
 }
 
-/* Says so if the machine made a frame slow. */
+static long frame_ns = 150000;
+
+static void pace(const char *ms)
+{
+	frame_ns = number(ms) * NS_PER_MS;
+}
+
 static void frame(void)
 {
-	const long start = now_ms();
-
 	{
 		TRACEMARK_ZONE("update");
-		rest(FRAME_NS);
+		rest(frame_ns);
 	}
 	TRACEMARK_FRAME();
-	if (now_ms() - start > 30)
-		puts("disturbed");
 }
 
 static void frames(const char *count)
@@ -113,6 +114,11 @@ static void say(const char *text)
 	TRACEMARK_PRINTF("%s", text);
 }
 
+static void plot(const char *value)
+{
+	TRACEMARK_COUNTER("enemies", number(value));
+}
+
 static void snapshot(const char *text)
 {
 	TRACEMARK_SNAPSHOT("%s", text);
@@ -182,6 +188,7 @@ static const struct {
 	const char *name;
 	void (*take)(const char *value);
 } steps[] = {
+	{ "pace", pace },
 	{ "frames", frames },
 	{ "play", play },
 	{ "until", play_until },
@@ -192,6 +199,7 @@ static const struct {
 	{ "burn", burn },
 	{ "slow-tick", slow_tick },
 	{ "say", say },
+	{ "plot", plot },
 	{ "snapshot", snapshot },
 	{ "introduce", introduce },
 	{ "signal", signal_recorder },
@@ -205,7 +213,8 @@ static const struct {
 int main(int argc, char **argv)
 {
 	/* It mostly sleeps, and on a busy machine this keeps its frames short. */
-	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) != 0)
+		setpriority(PRIO_PROCESS, 0, -20);
 	TRACEMARK_FRAME();
 	for (int i = 1; i + 1 < argc; i += 2) {
 		size_t step = 0;
