@@ -39,19 +39,16 @@ tests_run_tests_SOURCES = \
 	tests/support/test.h
 
 include tests/analysis/local.mk
-include tests/annotations/local.mk
 include tests/docs/local.mk
 include tests/exporters/local.mk
 include tests/fuzz/local.mk
 include tests/guest/local.mk
 include tests/install/local.mk
 include tests/interface/local.mk
-include tests/languages/local.mk
-include tests/optional/local.mk
-include tests/viewer/local.mk
+include tests/libmarker/local.mk
 include tests/parser/local.mk
 include tests/presents/local.mk
 include tests/recorder/local.mk
-include tests/samples/local.mk
 include tests/share/local.mk
-include tests/tracy/local.mk
+include tests/symbols/local.mk
+include tests/viewer/local.mk

@@ -11,7 +11,7 @@
 
 #include "exporters/exporter.h"
 #include "tests/docs/manual.h"
-#include "tests/samples/sampled.h"
+#include "tests/symbols/sampled.h"
 
 #define EXAMPLE_RECORDING "'" SOURCE_DIR "/libmarker/examples/game.dat'"
 #define SAMPLED_RECORDING "'" SOURCE_DIR "/tests/interface/recording.dat'"

@@ -4,7 +4,7 @@
 #include "common/file.h"
 #include "symbols/jit_history.h"
 #include "tests/fuzz/harness.h"
-#include "tests/languages/jit_writer.h"
+#include "tests/symbols/jit_writer.h"
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer's prototype */
 int LLVMFuzzerInitialize(int *argc, char ***argv)

@@ -15,7 +15,7 @@ tests_guest_workload_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/libmarker 
 	-fmacro-prefix-map=$(srcdir)/=
 tests_guest_workload_LDADD =
 
-tests_guest_profiled_SOURCES = tests/samples/programs/workload.c
+tests_guest_profiled_SOURCES = tests/symbols/programs/workload.c
 tests_guest_profiled_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/libmarker
 tests_guest_profiled_LDADD = -ldl
 

@@ -1,4 +1,4 @@
-/* The JSON, as speedscope sees it. tests/samples/test_profiles.c gives it the folded stacks. */
+/* The JSON, as speedscope sees it. tests/symbols/test_profiles.c gives it the folded stacks. */
 #include "tests/install/speedscope.h"
 #include "tests/support/scene.h"
 

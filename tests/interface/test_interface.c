@@ -141,9 +141,10 @@ TEST(the_released_programs_use_every_documented_macro)
 		     output_of("grep -ohE 'TRACEMARK_[A-Z_]+\\(' " SOURCE_DIR
 			       "/docs/header.md " SOURCE_DIR "/docs/optional-headers.md | sort -u"),
 	     *rest;
-	const char *programs = output_of("cat " HERE "/program.c " HERE "/fibers.c " SOURCE_DIR
-					 "/tests/optional/programs/lockables.cpp " SOURCE_DIR
-					 "/libmarker/examples/vulkan.c");
+	const char *programs =
+		output_of("cat " HERE "/program.c " HERE "/fibers.c " SOURCE_DIR
+			  "/tests/libmarker/optional/programs/lockables.cpp " SOURCE_DIR
+			  "/libmarker/examples/vulkan.c");
 
 	ck_assert_uint_gt(count_of(macros, "\n"), 30);
 	for (char *macro = strtok_r(macros, "\n", &rest); macro;

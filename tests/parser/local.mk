@@ -4,6 +4,7 @@ tests_run_tests_SOURCES += \
 	tests/parser/test_displays.c \
 	tests/parser/test_fibers.c \
 	tests/parser/test_gpu.c \
+	tests/parser/test_idle_states.c \
 	tests/parser/test_limits.c \
 	tests/parser/test_markers.c \
 	tests/parser/test_real_traces.c \

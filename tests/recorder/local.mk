@@ -6,11 +6,11 @@ tests_run_tests_SOURCES += \
 	tests/recorder/test_attach.c \
 	tests/recorder/test_background.c \
 	tests/recorder/test_batches.c \
+	tests/recorder/test_crash_parts.c \
+	tests/recorder/test_crash_stacks.c \
 	tests/recorder/test_end_to_end.c \
 	tests/recorder/test_faults.c \
 	tests/recorder/test_flight.c \
-	tests/recorder/test_harmless.c \
-	tests/recorder/test_header.c \
 	tests/recorder/test_late_attach.c \
 	tests/recorder/test_live_verdicts.c \
 	tests/recorder/test_machine_counters.c \
@@ -65,3 +65,5 @@ tests_recorder_programs_captures_CPPFLAGS = $(MARKED_CPPFLAGS)
 tests_recorder_programs_captures_LDADD =
 
 EXTRA_DIST += tests/recorder/programs/every_macro.c
+
+EXTRA_DIST += tests/recorder/programs/crasher.c

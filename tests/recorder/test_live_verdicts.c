@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tests/recorder/flight.h"
-#include "tests/samples/sampled.h"
+#include "tests/symbols/sampled.h"
 
 #define UNDISTURBED "chrt --rr 1 "
 #define PLANT BUILD_DIR "/bench/hitches/plant"

@@ -1,7 +1,7 @@
 /* `why`: what it records, shows meanwhile and says at the end. */
 #include "common/memory.h"
 #include "tests/recorder/flight.h"
-#include "tests/samples/sampled.h"
+#include "tests/symbols/sampled.h"
 
 #define WHY "env -u SUDO_UID tracemark why --no-top-markers -b 4096"
 #define AS_NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups "

@@ -1,6 +1,6 @@
 /* Names for samples, from the identities that the file has for its images. */
 #include "tests/parser/etl/etl.h"
-#include "tests/samples/pe_builds.h"
+#include "tests/symbols/pe_builds.h"
 
 #define IMAGE_IDS "b3e675d7-2554-4f18-830b-2762732560de"
 #define BASE UINT64_C(0x7ff600000000)
