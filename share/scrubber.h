@@ -1,4 +1,4 @@
-/* Takes the names of hosts, users and folders out of text. docs/sharing.md has the rules. */
+/* Takes the names of hosts, users and folders out of text. docs/privacy.md has the rules. */
 #pragma once
 
 #include "common/buffer.h"

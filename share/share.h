@@ -1,4 +1,4 @@
-/* Writes a cut and anonymised copy of a .dat file. docs/sharing.md says what that holds. */
+/* Writes a cut and anonymised copy of a .dat file. docs/privacy.md says what that holds. */
 #pragma once
 
 #include "analysis/frames/frames.h"

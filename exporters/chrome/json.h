@@ -1,4 +1,4 @@
-/* What the parts of the Chrome JSON export share. docs/json.md has the viewers' rules. */
+/* What the parts of the Chrome JSON export share. docs/perfetto.md#the-json-export has the viewers' rules. */
 #pragma once
 
 #include "analysis/frames/frames.h"
