@@ -56,7 +56,8 @@ extern int tracemark_flush_calls(void);
 #define TRACEMARK_RUN_LIMIT_NS 1000000000u
 #define TRACEMARK_SWEEP_PERIOD_NS 50000000u
 #define TRACEMARK_RUN_SLOTS 256u
-#define TRACEMARK_STATIC_TABLES 128u /* for more threads at once, dlclose() leaves 40 bytes each */
+#define TRACEMARK_STATIC_TABLES 128u /* for more threads at once, dlclose() leaves 40 bytes each \
+				      */
 
 struct tracemark_run {
 	const char *name; /* NULL in a free slot */
@@ -71,7 +72,7 @@ struct tracemark_runs {
 	long tid;     /* 0 while it serves no thread */
 	int is_taken; /* by its thread, or by one that flushes it */
 	uint32_t used;
-	uint64_t swept; /* when runs that had gone quiet were last ended */
+	uint64_t swept;		     /* when runs that had gone quiet were last ended */
 	struct tracemark_run *slots; /* TRACEMARK_RUN_SLOTS, or NULL; `is_taken` guards it */
 };
 
@@ -239,8 +240,9 @@ static inline struct tracemark_runs *tracemark_find_table(long tid)
 						__ATOMIC_RELAXED))
 			return table;
 	index = __atomic_fetch_add(&tracemark_all_runs.made, 1, __ATOMIC_RELAXED);
-	table = index < TRACEMARK_STATIC_TABLES ? &tracemark_run_tables[index]
-						: (struct tracemark_runs *)calloc(1, sizeof(*table));
+	table = index < TRACEMARK_STATIC_TABLES
+			? &tracemark_run_tables[index]
+			: (struct tracemark_runs *)calloc(1, sizeof(*table));
 	if (!table)
 		return NULL;
 	table->tid = tid;
@@ -262,7 +264,8 @@ static __attribute__((noinline, cold, unused)) struct tracemark_runs *tracemark_
 	return tracemark_my_runs.table;
 }
 
-static __attribute__((noinline, cold, unused)) int tracemark_make_slots(struct tracemark_runs *table)
+static __attribute__((noinline, cold, unused)) int
+tracemark_make_slots(struct tracemark_runs *table)
 {
 	const int saved_errno = errno;
 

@@ -1,4 +1,5 @@
-/* What the parts of the Chrome JSON export share. docs/perfetto.md#the-json-export has the viewers' rules. */
+/* What the parts of the Chrome JSON export share. docs/perfetto.md#the-json-export has the viewers'
+ * rules. */
 #pragma once
 
 #include "analysis/frames/frames.h"
