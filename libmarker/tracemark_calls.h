@@ -56,8 +56,8 @@ extern int tracemark_flush_calls(void);
 #define TRACEMARK_RUN_LIMIT_NS 1000000000u
 #define TRACEMARK_SWEEP_PERIOD_NS 50000000u
 #define TRACEMARK_RUN_SLOTS 256u
-#define TRACEMARK_STATIC_TABLES 128u /* for more threads at once, dlclose() leaves 40 bytes each \
-				      */
+/* With more threads at once than this, dlclose() leaves 40 bytes for each. */
+#define TRACEMARK_STATIC_TABLES 128u
 
 struct tracemark_run {
 	const char *name; /* NULL in a free slot */
