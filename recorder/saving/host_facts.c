@@ -206,7 +206,8 @@ void host_facts_put_parts_from(const char *root, const struct run_facts *run, st
 		part_begin(out, PART_COMMAND_DEATH, sizeof(run->death));
 		buffer_put_bytes(out, &run->death, sizeof(run->death));
 	}
-	buffer_put(out, run->fates);
+	if (run->fates.length)
+		buffer_put(out, run->fates);
 	if (run->followed.pid) {
 		part_begin(out, PART_COMMAND, sizeof(run->followed));
 		buffer_put_bytes(out, &run->followed, sizeof(run->followed));

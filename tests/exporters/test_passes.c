@@ -142,15 +142,17 @@ TEST_LOOP(a_shared_pass_gives_each_sink_the_rows_of_its_own_filter, 2)
 		{ INT64_MIN, facts->end - third, pid, "*a*" },
 	};
 	struct listing shared[32][ARRAY_SIZE(filters)] = { 0 }, alone;
-	size_t narrowed = 0;
+	size_t narrowed = 0, tables = 0;
 
-	for (size_t i = 0; table_schemas[i]; i++)
+	while (table_schemas[tables])
+		tables++;
+	for (size_t i = 0; i < tables; i++)
 		for (size_t j = 0; j < ARRAY_SIZE(filters); j++)
 			subscribe(&shared[i][j], trace, table_schemas[i], &filters[j], &error);
 	ck_assert(trace_read_subscribed(trace));
 	ck_assert_uint_eq(progress.pass, 2);
 
-	for (size_t i = 0; table_schemas[i]; i++) {
+	for (size_t i = 0; i < tables; i++) {
 		for (size_t j = ARRAY_SIZE(filters); j-- > 0;) {
 			const struct text rows = buffer_text(&shared[i][j].text);
 

@@ -308,13 +308,15 @@ static void charge_state(struct walk *walk, const struct frame_row *stretch, str
 	const enum activity activity = stretch->activity;
 
 	if (idles_in_other_process(walk, activity)) {
-		charge_gpu_wait(walk,
-				&(struct frame_row){ .end = walk->wait_end, .activity = activity },
-				period);
+		charge_gpu_wait(
+			walk,
+			&(struct frame_row){ .end = walk->wait_end, .activity = (uint8_t)activity },
+			period);
 	} else if (activity == AWAITING_FENCE || activity == AWAITING_DISPLAY) {
-		charge_gpu_wait(walk,
-				&(struct frame_row){ .end = stretch->end, .activity = activity },
-				period);
+		charge_gpu_wait(
+			walk,
+			&(struct frame_row){ .end = stretch->end, .activity = (uint8_t)activity },
+			period);
 	} else if (activity == AWAITING_GPU_INTERRUPT) {
 		charge_gpu_wait(walk, stretch, period);
 	} else if (activity == UNSEEN_SWITCH) {

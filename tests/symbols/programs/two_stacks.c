@@ -8,6 +8,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef TEB_SLOT
+#define TEB_SLOT 0x328
+#define CFA_SLOT 0x88
+#define DEPTH 64
+#endif
+
 #define STRING(x) #x
 #define NUMBER(x) STRING(x)
 

@@ -86,7 +86,7 @@ static KEPT void run_frame(int frame)
 
 int main(int argc, char **argv)
 {
-	const int frames = argc > 1 ? atoi(argv[1]) : 60;
+	const int frames = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 60;
 
 	TRACEMARK_INFO("build", "%d", 7);
 	level_mutex = CreateMutexA(NULL, FALSE, NULL);
