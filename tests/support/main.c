@@ -90,6 +90,15 @@ static bool may_skip(const char *reason)
 	return is_listed;
 }
 
+/* With TEST_SHARD=1/2 and TEST_SHARD=2/2, two runs at once share the tests between them. */
+static bool is_in_shard(size_t index)
+{
+	const char *shard = getenv("TEST_SHARD"), *slash = shard ? strchr(shard, '/') : NULL;
+	const unsigned long count = slash ? strtoul(slash + 1, NULL, 10) : 0;
+
+	return !count || index % count + 1 == strtoul(shard, NULL, 10);
+}
+
 int main(int argc, char **argv)
 {
 	const char *only = getenv("CK_RUN_SUITE"), *file = "";
@@ -112,7 +121,7 @@ int main(int argc, char **argv)
 		TCase *test_case;
 
 		if ((only && strcmp(only, suite_name(entry->file)) != 0) ||
-		    (only_core && !is_core(entry->file)))
+		    (only_core && !is_core(entry->file)) || !is_in_shard((size_t)(entry - tests)))
 			continue;
 		obstacle = entry->obstacle ? entry->obstacle() : NULL;
 		if (obstacle) {
