@@ -1,4 +1,7 @@
 /* Frames and zones that never end. */
+#include <stdlib.h>
+#include <zlib.h>
+
 #include "tests/analysis/stage.h"
 
 static int gate(const char *command, const char *rule)
@@ -32,6 +35,21 @@ static struct table incomplete_frames(void)
 	return rows_where(export_table(TRACE, "frames"), "complete", "0");
 }
 
+static const char *data_of_page(void)
+{
+	uLongf size = 1 << 20;
+	char *json = keep(calloc(size + 1, 1));
+	const char *packed;
+	size_t packed_size;
+
+	output_of("tracemark report --html - " TRACE " | sed -n '/<script id=\"data\"/ { n; p }' | "
+		  "base64 -di >packed");
+	packed = read_file("packed", &packed_size);
+	ck_assert_int_eq(uncompress((Bytef *)json, &size, (const Bytef *)packed, packed_size),
+			 Z_OK);
+	return json;
+}
+
 TEST(a_frame_past_its_bound_counts_everywhere)
 {
 	json_t *report;
@@ -49,7 +67,8 @@ TEST(a_frame_past_its_bound_counts_everywhere)
 	ck_assert_int_eq(json_int_at(report, "zones/0/max_ns") / (int64_t)MS, 2000);
 	ck_assert_int_eq(json_int_at(report, "zones/0/count"), 20);
 	ck_assert_int_eq(json_int_at(report, "zones/0/unfinished"), 1);
-	assert_contains(output_of("tracemark report --html - " TRACE), "\"is_unfinished\":true");
+	assert_contains(data_of_page(), "\"unfinished\":1");
+	assert_contains(data_of_page(), "\"complete\":false");
 
 	ck_assert_int_eq(gate("frames", "max>1s"), 3);
 	ck_assert_int_eq(gate("frames", "late>0"), 3);

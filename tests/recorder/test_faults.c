@@ -163,10 +163,13 @@ TEST_IF(recover_without_the_kernels_part_ends_with_a_gap, needs_recording)
 	output_of("trace-cmd report trace.dat | grep -q 'flood: 10000'");
 }
 
+/* rm fails if the recorder adds a file to its spool just then. */
+#define REMOVE(path) "until rm -rf " path "; do :; done"
+
 TEST_LOOP_IF(a_recording_outlives_its_folder, 12, needs_recording)
 {
-	static const char *const removals[] = { "rm -r out; mkdir -p out/sub", "rm -r out",
-						"rm -r out/sub/*", "mv out old; mkdir out" };
+	static const char *const removals[] = { REMOVE("out") "; mkdir -p out/sub", REMOVE("out"),
+						REMOVE("out/sub/*"), "mv out old; mkdir out" };
 	static const char *const modes[][2] = { { "--markers text", "trace.dat" },
 						{ "--markers batch", "trace.dat" },
 						{ "--after 0", "trace-001.dat" } };
@@ -184,7 +187,8 @@ TEST_IF(a_folder_is_made_again_for_sudos_caller_and_through_no_link, needs_recor
 	const char *record = "SUDO_UID=65534 SUDO_GID=65534 tracemark record -b 64 --as-root "
 			     "-o home/out/trace.dat --";
 
-	output_of("mkdir -p elsewhere home/out && chown -R 65534 home && %s rm -r home/out",
+	output_of("mkdir -p elsewhere home/out && chown -R 65534 home && %s sh -c '" REMOVE(
+			  "home/out") "'",
 		  record);
 	ck_assert_str_eq(output_of("stat -c %%u home/out home/out/trace.dat"), "65534\n65534\n");
 	output_of("%s sh -c 'mv home/out home/old; ln -s ../elsewhere home/out'", record);
