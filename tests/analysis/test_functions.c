@@ -231,6 +231,16 @@ TEST(a_wait_is_named_by_the_call_that_entered_the_library)
 	assert_named(end_hitch(), "io|fread|load_level|");
 }
 
+TEST(our_layers_are_not_the_programs_own_code)
+{
+	begin_hitch();
+	stage_run(GAME,
+		  LOOP "draw:12;glDrawElements_0@/opt/tracemark/native/libtracemark-graphics.so;"
+		       "inflate@/usr/lib/libz.so.1",
+		  30);
+	assert_named(end_hitch(), "cpu|inflate|draw|decoding");
+}
+
 static struct table run_beside_a_job(const char *stack)
 {
 	begin_hitch();

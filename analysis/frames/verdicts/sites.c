@@ -59,7 +59,9 @@ bool is_system_library(struct text path)
 	if (text_starts_with(path, TEXT("/usr/lib")) && !text_find(file, TEXT(".so")) &&
 	    !text_find(file, TEXT(".dll")))
 		return false;
+	/* Ours stand between a program and its driver, wherever they are installed. */
 	return text_starts_with(path, TEXT("/lib")) ||
+	       text_starts_with(file, TEXT("libtracemark")) ||
 	       contains_any(path, folders, ARRAY_SIZE(folders));
 }
 
