@@ -76,12 +76,12 @@ int run_summary(const struct summary_command *summary, int argc, char **argv)
 	if (status != GO_ON)
 		return status;
 
-	if (summary->shows_frames)
+	/* Frames can be judged only once, so those of a page do not serve for JSON too. */
+	request->kept = run.page && !run.as_json ? &frames : NULL;
+	if (summary->shows_frames && !request->kept)
 		frames_find(&frames, request->trace, &request->filter, &request->frames,
 			    &run.reading.error);
 	fail_if_open_trace(&run.rules, &run.reading);
-	/* Frames can be judged only once, so the page finds its own if there is JSON too. */
-	request->found = run.as_json ? NULL : &frames;
 	if (run.page && !run.reading.error.failed)
 		reading_write(&run.reading, strcmp(run.page, "-") == 0 ? NULL : run.page,
 			      summary->write_html);

@@ -131,7 +131,7 @@ static bool read_timeline(struct view_run *run, struct server *server, struct in
 	server_start(server, index, index->error);
 	pthread_sigmask(SIG_UNBLOCK, endings, NULL);
 	if (!index->error->failed)
-		index_read(index, request->trace, &request->filter, frames, &request->frames);
+		index_read(index, request->trace, &request->filter, frames, &request->frames, NULL);
 	pthread_rwlock_unlock(&index->lock);
 	return !index->error->failed;
 }

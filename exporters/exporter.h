@@ -9,6 +9,7 @@ struct export_request {
 	struct filter filter;
 	struct frame_options frames;
 	struct frames *found; /* by those options and not judged yet, if the caller has; or NULL */
+	struct frames *kept;  /* where a page leaves the frames that it has judged; or NULL */
 	struct buffer *out;
 	const char *table; /* for CSV */
 	bool sort;	   /* CSV rows by their start */

@@ -144,13 +144,13 @@ static void choose_sets(struct frame_store *store)
 }
 
 /* Idle time, and whose a flip is, are dear to learn. So that waits until a set needs it. */
-static void read_again_if_on_demand(struct frames *frames)
+static bool subscribe_again_if_on_demand(struct frames *frames)
 {
 	struct frame_store *store = frames->store;
 	struct frame_source source = store->cutter.source;
 
 	if (source.kind == SOURCE_FLIPS)
-		return;
+		return false;
 	for (size_t i = 0; i < store->used.count; i++) {
 		const struct frame_set *set = store->used.items[i]->set;
 
@@ -159,13 +159,13 @@ static void read_again_if_on_demand(struct frames *frames)
 			source.kind = SOURCE_FLIPS;
 	}
 	if (!source.finds_idle || !(store = create_store(store->trace, source, store->error)))
-		return;
+		return false;
 	store->filter = frames->store->filter;
 	store->options = frames->store->options;
 	free_store(frames->store);
 	frames->store = store;
-	trace_read(store->trace, &store->cutter.sink, &KEEP_EVERYTHING);
-	choose_sets(store);
+	trace_subscribe(store->trace, &store->cutter.sink, &KEEP_EVERYTHING);
+	return true;
 }
 
 struct sink *frames_open(struct frames *frames, struct trace *trace, const struct filter *filter,
@@ -183,16 +183,20 @@ struct sink *frames_open(struct frames *frames, struct trace *trace, const struc
 	return &frames->store->cutter.sink;
 }
 
-bool frames_settle(struct frames *frames)
+/* Returns true if the frames have subscribed to another pass. */
+static bool end_first_pass(struct frames *frames)
 {
-	struct error *error = frames->store->error;
-	struct frame_store *store;
+	if (stored_frames_load(frames->store))
+		return false;
+	choose_sets(frames->store);
+	return subscribe_again_if_on_demand(frames);
+}
 
-	if (!stored_frames_load(frames->store)) {
-		choose_sets(frames->store);
-		read_again_if_on_demand(frames);
-	}
-	store = frames->store;
+static bool settle_chosen_sets(struct frames *frames)
+{
+	struct frame_store *store = frames->store;
+	struct error *error = store->error;
+
 	if (error->failed)
 		return false;
 	for (size_t i = 0; i < store->used.count; i++) {
@@ -205,6 +209,25 @@ bool frames_settle(struct frames *frames)
 		frame_find_slow_runs(store);
 	frames_summarise(frames);
 	return !error->failed;
+}
+
+bool frames_settle_twins(struct frames *frames, struct frames *twin)
+{
+	const bool reads_again = end_first_pass(frames);
+	const bool twin_reads_again = twin && end_first_pass(twin);
+
+	if (reads_again || twin_reads_again)
+		trace_read_subscribed(frames->store->trace);
+	if (reads_again)
+		choose_sets(frames->store);
+	if (twin_reads_again)
+		choose_sets(twin->store);
+	return settle_chosen_sets(frames) && (!twin || settle_chosen_sets(twin));
+}
+
+bool frames_settle(struct frames *frames)
+{
+	return frames_settle_twins(frames, NULL);
 }
 
 bool frames_find(struct frames *frames, struct trace *trace, const struct filter *filter,

@@ -245,6 +245,11 @@ struct sink *frames_open(struct frames *frames, struct trace *trace, const struc
 			 const struct frame_options *options, struct error *error);
 bool frames_settle(struct frames *frames);
 struct sink *frames_evidence(struct frames *frames);
+/*
+ * Frames can be judged only once, so a caller may want them twice. Settling flips, or frames on
+ * demand, takes a pass of its own, which the two then share. `twin` may be NULL.
+ */
+bool frames_settle_twins(struct frames *frames, struct frames *twin);
 
 /* Accepts zeroed frames. */
 void frames_finish(struct frames *frames);

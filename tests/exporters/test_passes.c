@@ -7,6 +7,7 @@
 
 #include "common/formatter.h"
 #include "exporters/tables/tables.h"
+#include "tests/analysis/stage_parts.h"
 #include "tests/support/scene.h"
 
 #define MS UINT64_C(1000000)
@@ -47,6 +48,17 @@ static const char *needs_io_counts(void)
 }
 
 /* A shell's count of bytes read includes its children's. */
+static long count_passes(const char *arguments)
+{
+	const char *count = output_of("tracemark %s " TRACE " >out 2>&1; [ $? != 1 ] && "
+				      "sed -n 's/^rchar: //p' /proc/$$/io",
+				      arguments);
+	struct stat file;
+
+	ck_assert_int_eq(stat(TRACE, &file), 0);
+	return (strtol(count, NULL, 10) + file.st_size / 2) / file.st_size;
+}
+
 TEST_IF(no_command_reads_a_trace_more_than_three_times_after_the_survey, needs_io_counts)
 {
 	static const struct {
@@ -63,22 +75,38 @@ TEST_IF(no_command_reads_a_trace_more_than_three_times_after_the_survey, needs_i
 		{ "frames --fail-if 'p99>1s' --fail-if 'zone:*.max>1s'", 3 },
 		{ "report", 3 },
 		{ "report --json --from 0.1s --zone 'zone 1*' --fail-if 'zone:*.max>1s'", 3 },
-		{ "report --html page.html --fail-if 'p99>1s'", 4 },
+		{ "report --html page.html --fail-if 'p99>1s' --fail-if 'zone:*.max>1s'", 3 },
 		{ "diff " TRACE " --fail-if 'max>1s' --fail-if 'mean>+5%'", 3 + 3 },
 	};
-	struct stat file;
 
 	write_game(50, 300);
-	ck_assert_int_eq(stat(TRACE, &file), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		const char *count = output_of("tracemark %s " TRACE " >out 2>&1; [ $? != 1 ] && "
-					      "sed -n 's/^rchar: //p' /proc/$$/io",
-					      commands[i].arguments);
-		const long passes = (strtol(count, NULL, 10) + file.st_size / 2) / file.st_size;
+		const long passes = count_passes(commands[i].arguments);
 
 		ck_assert_msg(passes == commands[i].passes, "%s takes %ld passes",
 			      commands[i].arguments, passes);
 	}
+}
+
+/* Flips take a pass of their own, in which they learn whose they are. */
+TEST_LOOP_IF(nor_does_the_page_of_a_trace_with_samples_or_flips, 2, needs_io_counts)
+{
+	struct datgen *gen = stage_open_with_parts();
+
+	datgen_define(gen, "other", "padding", "rest text");
+	datgen_define(gen, "i915", "i915_flip_complete", "s32 plane,ptr obj");
+	for (int frame = 0; frame < 50; frame++) {
+		stage_run(GAME, "main:1;draw:2", frame % 10 == 9 ? 40 : 10);
+		datgen_at(gen, stage_time, 0, GAME);
+		for (int i = 0; i < 1200; i++)
+			datgen_event(gen, "padding", "%0200d", i);
+		if (_i)
+			datgen_event(gen, "i915_flip_complete", "1|0xa");
+		else
+			stage_frame();
+	}
+	stage_close_with_parts();
+	ck_assert_int_eq(count_passes("report --html page.html"), 3 + _i);
 }
 
 struct listing {
@@ -181,20 +209,21 @@ TEST(zones_that_never_end_have_one_order_whatever_shares_their_pass)
 			 output_of("tracemark export " TRACE " --table zones"));
 }
 
-struct waker {
+struct waking_thread {
 	struct sink sink;
 	enum wake_source source;
 };
 
 static void note_wakeup(struct sink *sink, const struct wakeup *wakeup)
 {
-	container_of(sink, struct waker, sink)->source = wakeup->source;
+	container_of(sink, struct waking_thread, sink)->source = wakeup->source;
 }
 
 TEST(a_sink_that_asks_for_wake_reasons_changes_no_other_sinks_rows)
 {
-	struct waker plain = { .sink.wakeup = note_wakeup },
-		     explained = { .sink = { .wakeup = note_wakeup, .needs_wake_reasons = true } };
+	struct waking_thread plain = { .sink.wakeup = note_wakeup },
+			     explained = { .sink = { .wakeup = note_wakeup,
+						     .needs_wake_reasons = true } };
 	struct error error = { 0 };
 	struct trace *trace;
 

@@ -26,24 +26,37 @@ static void cut_tables(struct document *document, json_t *object, size_t most_ro
 	json_decref(omitted);
 }
 
+/* With a limit, the profiles would keep only the few threads and zones that suit a terminal. */
+static void build_whole_profiles(const struct export_request *request, struct findings *findings,
+				 struct document *document)
+{
+	struct export_request whole = *request;
+
+	whole.most_rows = SIZE_MAX;
+	profiles_section.build(&whole, findings, document);
+}
+
 bool index_add_report(struct index *index, const struct export_request *request, size_t most_rows)
 {
-	static const struct section *const sections[] = {
-		&overview_section, &stated_section,	&crashes_section,
-		&frames_section,   &statistics_section, &annotations_section,
-		&graphics_section, &resources_section,	NULL,
+	const struct section profiles = { profiles_section.needs, .build = build_whole_profiles };
+	const struct section *const sections[] = {
+		&overview_section,
+		&stated_section,
+		&crashes_section,
+		&frames_section,
+		&statistics_section,
+		&annotations_section,
+		&graphics_section,
+		&resources_section,
+		index->facts->samples ? &profiles : NULL,
+		NULL,
 	};
-	static const struct section *const profiles[] = { &profiles_section, NULL };
 	struct document document = document_create(index->error);
 	struct export_request own = *request;
 
 	own.out = &index->report;
 	own.most_rows = most_rows;
 	sections_build(sections, &own, &document);
-	/* With a limit, these would keep only the few threads and zones that suit a terminal. */
-	own.most_rows = SIZE_MAX;
-	if (index->facts->samples && !index->error->failed)
-		sections_build(profiles, &own, &document);
 	if (!index->error->failed) {
 		cut_tables(&document, document.root, most_rows);
 		pthread_rwlock_wrlock(&index->lock);

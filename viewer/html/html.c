@@ -224,15 +224,10 @@ static void read_trace(struct page *page, struct frames *frames, struct frames *
 {
 	const struct export_request *request = page->request;
 	struct export_request for_report = *request;
-	struct sink *sink = frames_open(reported, request->trace, &request->filter,
-					&request->frames, page->index.error);
+	struct sink *sink;
 
-	if (!sink)
-		return;
-	trace_subscribe(request->trace, sink, &KEEP_EVERYTHING);
-	if (!index_read(&page->index, request->trace, &request->filter, frames,
-			request->found ? NULL : &request->frames) ||
-	    !frames_settle(reported))
+	if (!index_read(&page->index, request->trace, &request->filter, frames, &request->frames,
+			reported))
 		return;
 	if ((sink = frames_evidence(frames)))
 		trace_subscribe(request->trace, sink, &KEEP_EVERYTHING);
@@ -250,7 +245,7 @@ void write_html(const struct export_request *request)
 	index_init(&page.index, trace_facts(request->trace), &request->filter, request->path,
 		   error);
 	buffer_init(&page.left_out, error);
-	read_trace(&page, request->found ? request->found : &own, &reported);
+	read_trace(&page, request->kept ? request->kept : &own, &reported);
 	frames_finish(&own);
 	frames_finish(&reported);
 	if (!error->failed)

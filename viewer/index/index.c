@@ -163,16 +163,25 @@ void index_init(struct index *index, const struct trace_facts *facts, const stru
 	index_add_track(index, TRACK_GAPS, index_label(index, TEXT("Gaps")), 0);
 }
 
-bool index_read(struct index *index, struct trace *trace, const struct filter *filter,
-		struct frames *frames, const struct frame_options *options)
+static bool subscribe_frames(struct frames *frames, struct trace *trace,
+			     const struct filter *filter, const struct frame_options *options,
+			     struct error *error)
 {
-	struct sink *cutter =
-		options ? frames_open(frames, trace, filter, options, index->error) : NULL;
-	const struct trace_facts *facts = index->facts;
+	struct sink *cutter = frames_open(frames, trace, filter, options, error);
 
 	if (cutter)
 		trace_subscribe(trace, cutter, &KEEP_EVERYTHING);
-	if (!index_add_rows(index, trace, filter) || (cutter && !frames_settle(frames)) ||
+	return cutter;
+}
+
+bool index_read(struct index *index, struct trace *trace, const struct filter *filter,
+		struct frames *frames, const struct frame_options *options, struct frames *twin)
+{
+	const struct trace_facts *facts = index->facts;
+
+	if (!subscribe_frames(frames, trace, filter, options, index->error) ||
+	    (twin && !subscribe_frames(twin, trace, filter, options, index->error)) ||
+	    !index_add_rows(index, trace, filter) || !frames_settle_twins(frames, twin) ||
 	    !index_add_frames(index, frames))
 		return false;
 	for (size_t i = 0; i < facts->warnings.count; i++)

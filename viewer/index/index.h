@@ -116,11 +116,11 @@ void index_init(struct index *index, const struct trace_facts *facts, const stru
 void index_finish(struct index *index);
 
 /*
- * Reads all that the timeline shows but for verdicts. It finds the frames in the same pass, unless
- * `options` is NULL because the caller has. Call frames_finish() even if it fails.
+ * Reads all that the timeline shows but for verdicts. It finds the frames in the same pass, and
+ * once more into `twin` unless that is NULL. Call frames_finish() even if it fails.
  */
 bool index_read(struct index *index, struct trace *trace, const struct filter *filter,
-		struct frames *frames, const struct frame_options *options);
+		struct frames *frames, const struct frame_options *options, struct frames *twin);
 /* Reads the trace again. Questions may be answered meanwhile. */
 bool index_add_verdicts(struct index *index, struct frames *frames);
 
