@@ -34,18 +34,26 @@ static const struct name *intern(struct copy *copy, struct text text)
 void copy_open_zone(void *context, const struct zone *zone, struct zone_place place)
 {
 	struct copy *copy = context;
-	struct thread thread = *zone->thread;
+	const struct thread *host = place.host ? place.host : zone->thread;
+	struct thread thread = *host, fiber = *zone->thread;
 	struct zone scrubbed = *zone;
 
-	if (thread_role(copy->programs, zone->thread) != ROLE_KEPT)
+	if (thread_role(copy->programs, host) != ROLE_KEPT)
 		return;
-	copy_list_thread(copy, zone->thread);
+	copy_list_thread(copy, host);
 	if (place.stack == STACK_COUNT) {
-		map_put(&copy->open_begins, thread.index, (uint64_t)zone->start, copy, copy->error);
+		map_put(&copy->open_begins, zone->thread->index, (uint64_t)zone->start, copy,
+			copy->error);
 		return;
 	}
-	thread.name = public_name(copy->programs, zone->thread);
+	thread.name = public_name(copy->programs, host);
 	scrubbed.thread = &thread;
+	if (fiber.fiber_name) {
+		fiber.fiber_name =
+			intern(copy, scrub_text(copy->scrubber, name_text(fiber.fiber_name)));
+		scrubbed.thread = &fiber;
+		place.host = &thread;
+	}
 	scrubbed.name = intern(copy, scrub_text(copy->scrubber, name_text(zone->name)));
 	scrubbed.file = intern(copy, scrub_path(copy->scrubber, name_text(zone->file)));
 	earlier_zones_take(&copy->earlier_zones, &scrubbed, place, copy->error);

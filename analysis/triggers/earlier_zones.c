@@ -8,8 +8,9 @@
 #define MOST_EARLIER 4096
 
 struct kept_zone {
-	int64_t start, last_cut;
+	int64_t start, first_cut, last_cut;
 	uint64_t order; /* among those with the same start */
+	int32_t runner; /* of its fiber, or 0. A zone is kept anew when that changes. */
 	struct buffer part;
 };
 
@@ -40,27 +41,46 @@ static void insert(struct earlier_zones *earlier, struct kept_zone *zone)
 	zones[at] = zone;
 }
 
+/* A fiber's id is made up, and changes when a growing trace is compacted. */
+static uint32_t owner_of(const struct thread *thread)
+{
+	uint32_t hash = (uint32_t)thread->pid;
+
+	if (!thread->fiber_name)
+		return (uint32_t)thread->tid;
+	for (size_t i = 0; i < thread->fiber_name->length; i++)
+		hash = hash * 131 + (uint8_t)thread->fiber_name->data[i];
+	return hash;
+}
+
 void earlier_zones_take(struct earlier_zones *earlier, const struct zone *zone,
 			struct zone_place place, struct error *error)
 {
-	const uint64_t order = (uint64_t)(uint32_t)zone->thread->tid << 16 | zone->start_order;
+	const uint64_t order = (uint64_t)owner_of(zone->thread) << 16 | zone->start_order;
 	struct kept_zone *kept;
+	int64_t first_cut;
+	int32_t runner;
 
 	if (place.stack == STACK_COUNT || zone->start > earlier->latest_cut)
 		return;
+	/* A switch after the cut is in the pages. */
+	place.is_running &= place.running_since <= earlier->latest_cut;
+	runner = place.is_running ? place.host->tid : 0;
 	kept = map_get(&earlier->by_start, (uint64_t)zone->start, order);
-	if (kept) {
+	if (kept && kept->runner == runner) {
 		kept->last_cut = earlier->latest_cut;
 		return;
 	}
 	if (earlier->zones.count == MOST_EARLIER)
 		return;
+	first_cut = kept ? kept->last_cut + 1 : zone->start;
 	kept = allocate(1, sizeof(*kept), error);
 	if (!kept || !array_extend(&earlier->zones, error)) {
 		free(kept);
 		return;
 	}
-	*kept = (struct kept_zone){ zone->start, earlier->latest_cut, .order = order };
+	*kept = (struct kept_zone){ zone->start, first_cut, earlier->latest_cut, order,
+				    .runner = runner };
 	buffer_init(&kept->part, error);
 	put_earlier_zone(&kept->part, zone, place);
 	insert(earlier, kept);
@@ -77,7 +97,8 @@ void earlier_zones_forget(struct earlier_zones *earlier, int64_t time)
 		if (zone->last_cut >= time) {
 			earlier->zones.items[count++] = zone;
 		} else {
-			map_remove(&earlier->by_start, (uint64_t)zone->start, zone->order);
+			if (map_get(&earlier->by_start, (uint64_t)zone->start, zone->order) == zone)
+				map_remove(&earlier->by_start, (uint64_t)zone->start, zone->order);
 			release(zone);
 		}
 	}
@@ -89,7 +110,7 @@ void earlier_zones_put_parts(const struct earlier_zones *earlier, int64_t cut, s
 	for (size_t i = 0; i < earlier->zones.count; i++) {
 		const struct kept_zone *zone = earlier->zones.items[i];
 
-		if (zone->start <= cut && cut <= zone->last_cut)
+		if (zone->first_cut <= cut && cut <= zone->last_cut)
 			buffer_put(out, buffer_text(&zone->part));
 	}
 }

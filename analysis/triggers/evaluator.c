@@ -68,7 +68,9 @@ static PRINTF_LIKE(4) void fire(struct evaluator *evaluator, struct trigger trig
 	vsnprintf(trigger.reason, size, format, args);
 	va_end(args);
 	used = strlen(trigger.reason);
-	if (thread && thread->tid)
+	if (thread && thread->fiber_name)
+		snprintf(trigger.reason + used, size - used, ", in %s", thread->name->data);
+	else if (thread && thread->tid)
 		snprintf(trigger.reason + used, size - used, ", in %s %d",
 			 thread->name ? thread->name->data : "thread", thread->tid);
 	add_finding(evaluator, FOUND_TRIGGER, trigger);
@@ -83,6 +85,14 @@ struct lapse {
 	const char *what; /* goes before the name */
 };
 
+/* The system knows nothing of a fiber, which ends with its process. */
+static bool has_ended(const struct evaluator *evaluator, const struct thread *thread)
+{
+	if (thread && thread->fiber_name)
+		thread = thread->leader;
+	return thread && evaluator->look_up(thread->tid).has_ended;
+}
+
 static void judge(struct evaluator *evaluator, size_t index, const struct lapse *lapse)
 {
 	const struct trigger_rule *rule = &evaluator->rules->rules[index];
@@ -95,7 +105,7 @@ static void judge(struct evaluator *evaluator, size_t index, const struct lapse 
 		return;
 	if (!lapse->has_ended) {
 		map_put(&evaluator->hangs, start, index, evaluator, evaluator->error);
-		if (lapse->thread && evaluator->look_up(lapse->thread->tid).has_ended)
+		if (has_ended(evaluator, lapse->thread))
 			return;
 	}
 	fire(evaluator, (struct trigger){ lapse->start, lapse->end, rule->kind, "" }, lapse->thread,

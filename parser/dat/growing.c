@@ -287,7 +287,7 @@ static void look_up_threads(struct growing_trace *trace)
 	for (; trace->looked_up < catalog->facts.threads.count; trace->looked_up++) {
 		const struct thread *thread = catalog->facts.threads.items[trace->looked_up];
 
-		if (!thread->name || thread->pid == NO_ID) {
+		if (!thread->fiber_name && (!thread->name || thread->pid == NO_ID)) {
 			const struct thread_identity identity = trace->options.look_up(thread->tid);
 
 			thread_fill_in(catalog, thread->tid, identity.pid, text_of(identity.name));
@@ -354,7 +354,7 @@ static void find_ended_threads(const struct growing_trace *trace)
 	for (size_t i = 0; trace->options.look_up && i < facts->threads.count; i++) {
 		struct thread *thread = facts->threads.items[i];
 
-		if (thread->tid && !thread_has_ended(thread) &&
+		if (thread->tid && !thread->fiber_name && !thread_has_ended(thread) &&
 		    trace->options.look_up(thread->tid).has_ended)
 			thread_ends(thread);
 	}

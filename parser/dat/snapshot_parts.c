@@ -2,6 +2,7 @@
 
 #include "format/trigger.h"
 #include "parser/decode/markers.h"
+#include "parser/timeline/fibers.h"
 
 #define MOST_TRIGGERS 1024
 
@@ -39,12 +40,13 @@ struct earlier_zone {
 	struct zone_place place;
 	int32_t tid, pid;
 	uint32_t line;
-	struct text name, file, thread_name;
+	struct text name, file, thread_name, fiber;
 };
 
 void put_earlier_zone(struct buffer *out, const struct zone *zone, struct zone_place place)
 {
-	const struct thread *thread = zone->thread;
+	const struct name *fiber = zone->thread->fiber_name;
+	const struct thread *thread = fiber ? place.host : zone->thread;
 	const uint32_t numbers[] = { place.stack, (uint32_t)thread->tid, (uint32_t)thread->pid,
 				     zone->line };
 	const struct name *names[] = { zone->name, zone->file, thread->name };
@@ -52,7 +54,7 @@ void put_earlier_zone(struct buffer *out, const struct zone *zone, struct zone_p
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		size += sizeof(uint32_t) + (names[i] ? names[i]->length : 0);
-	part_begin(out, PART_EARLIER_ZONE, size);
+	part_begin(out, PART_EARLIER_ZONE, size + (fiber ? sizeof(uint32_t) + fiber->length : 0));
 	buffer_put_bytes(out, &place.id, sizeof(place.id));
 	buffer_put_bytes(out, numbers, sizeof(numbers));
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -61,13 +63,17 @@ void put_earlier_zone(struct buffer *out, const struct zone *zone, struct zone_p
 		buffer_put_bytes(out, &(uint32_t){ (uint32_t)text.length }, sizeof(uint32_t));
 		buffer_put(out, text);
 	}
+	if (fiber) {
+		buffer_put_bytes(out, &(uint32_t){ place.is_running }, sizeof(uint32_t));
+		buffer_put(out, name_text(fiber));
+	}
 }
 
 static bool read_earlier_zone(struct cursor part, struct earlier_zone *zone)
 {
 	uint32_t stack;
 
-	zone->place.id = cursor_u64(&part);
+	zone->place = (struct zone_place){ .id = cursor_u64(&part) };
 	stack = cursor_u32(&part);
 	zone->place.stack = (enum zone_stack)stack;
 	zone->tid = (int32_t)cursor_u32(&part);
@@ -76,6 +82,8 @@ static bool read_earlier_zone(struct cursor part, struct earlier_zone *zone)
 	zone->name = cursor_text(&part, cursor_u32(&part));
 	zone->file = cursor_text(&part, cursor_u32(&part));
 	zone->thread_name = cursor_text(&part, cursor_u32(&part));
+	zone->place.is_running = part.left && cursor_u32(&part);
+	zone->fiber = cursor_text(&part, part.left);
 	return !part.overrun && stack < STACK_COUNT && zone->tid > 0;
 }
 
@@ -83,10 +91,15 @@ static void list_thread_of_zone(struct catalog *catalog, struct cursor part)
 {
 	struct earlier_zone zone;
 
-	if (!read_earlier_zone(part, &zone))
+	if (!read_earlier_zone(part, &zone)) {
 		catalog_warn(catalog, "a zone from before the snapshot is damaged");
-	else if (!thread_of(catalog, zone.tid)->name)
+		return;
+	}
+	if (!thread_of(catalog, zone.tid)->name)
 		thread_listed(catalog, zone.tid, zone.pid > 0 ? zone.pid : NO_ID, zone.thread_name);
+	if (zone.fiber.length)
+		fibers_expect(catalog, thread_of(catalog, zone.tid),
+			      catalog_name(catalog, zone.fiber));
 }
 
 /* A zone that pairs by a key is begun again by its own marker, whatever its dialect. */
@@ -111,6 +124,21 @@ static void resume_earlier_begins(struct timeline *timeline)
 	free(cache);
 }
 
+/* Last, since a thread's own zones cannot be resumed while it runs a fiber. */
+static void resume_earlier_fibers(struct timeline *timeline)
+{
+	struct catalog *catalog = timeline->catalog;
+	struct cursor parts = catalog->private_parts, part;
+	struct earlier_zone zone;
+
+	for (uint32_t tag; timeline->fibers && part_next(&parts, &tag, &part);)
+		if (tag == PART_EARLIER_ZONE && read_earlier_zone(part, &zone) &&
+		    zone.fiber.length && zone.place.is_running &&
+		    !fiber_running_on(timeline->fibers, thread_of(catalog, zone.tid)))
+			fiber_switch(timeline, catalog->facts.start, thread_of(catalog, zone.tid),
+				     catalog_name(catalog, zone.fiber));
+}
+
 void resume_earlier_zones(struct timeline *timeline)
 {
 	struct catalog *catalog = timeline->catalog;
@@ -124,7 +152,7 @@ void resume_earlier_zones(struct timeline *timeline)
 		if (tag != PART_EARLIER_ZONE || !read_earlier_zone(part, &zone))
 			continue;
 
-		const struct zone_mark mark = {
+		struct zone_mark mark = {
 			.time = catalog->facts.start,
 			.thread = thread_of(catalog, zone.tid),
 			.name = catalog_name(catalog, zone.name),
@@ -132,8 +160,15 @@ void resume_earlier_zones(struct timeline *timeline)
 			.line = zone.line,
 		};
 
-		zone_resume(timeline, &mark, zone.place);
+		if (zone.fiber.length && timeline->zones) {
+			zone.place.host = mark.thread;
+			mark.thread =
+				fiber_of(timeline, mark.thread, catalog_name(catalog, zone.fiber));
+		}
+		if (mark.thread)
+			zone_resume(timeline, &mark, zone.place);
 	}
+	resume_earlier_fibers(timeline);
 }
 
 void read_snapshot_parts(struct timeline *timeline)

@@ -119,7 +119,7 @@ static void play_zone_edge(struct replay *replay, const struct row_item *item, s
 	};
 	const struct zone_place place = { replay->reader->has_atrace_zones ? STACK_PLAIN
 									   : STACK_NUMBERED,
-					  0 };
+					  .id = 0 };
 	const struct zone_key wait = { KEYS_OF_WAIT, thread->index, 0 };
 
 	if (item->item.extra == TYPE_SLICE_END) {

@@ -62,6 +62,15 @@ const struct thread *fiber_last_on(const struct fibers *fibers, const struct thr
 	return pairing_of(fibers, thread).last;
 }
 
+const struct thread *fiber_host(const struct fibers *fibers, const struct thread *fiber,
+				int64_t *since)
+{
+	const struct pairing pairing = pairing_of(fibers, fiber);
+
+	*since = pairing.since;
+	return pairing.partner;
+}
+
 int64_t fibers_time_away(const struct fibers *fibers, const struct thread *owner, int64_t time)
 {
 	const struct pairing pairing = pairing_of(fibers, owner);
@@ -97,13 +106,19 @@ static void end_run(struct timeline *timeline, const struct thread *thread, int6
 		timeline->sink->fiber_run(timeline->sink, &run);
 }
 
+const struct thread *fiber_of(struct timeline *timeline, const struct thread *thread,
+			      const struct name *name)
+{
+	if (!timeline->fibers)
+		timeline->fibers = allocate(1, sizeof(*timeline->fibers), timeline->error);
+	return timeline->fibers ? fiber_named(timeline->catalog, thread, name) : NULL;
+}
+
 void fiber_switch(struct timeline *timeline, int64_t time, const struct thread *thread,
 		  const struct name *name)
 {
-	const struct thread *fiber = name ? fiber_named(timeline->catalog, thread, name) : NULL;
+	const struct thread *fiber = name ? fiber_of(timeline, thread, name) : NULL;
 
-	if (!timeline->fibers && fiber)
-		timeline->fibers = allocate(1, sizeof(*timeline->fibers), timeline->error);
 	if (!timeline->fibers)
 		return;
 	end_run(timeline, thread, time);
@@ -114,6 +129,50 @@ void fiber_switch(struct timeline *timeline, int64_t time, const struct thread *
 		end_run(timeline, pairing_of(timeline->fibers, fiber).partner, time);
 	set_partner(timeline, thread, fiber, time);
 	set_partner(timeline, fiber, thread, time);
+}
+
+static void put_pairing(struct timeline *timeline, const struct thread *thread,
+			struct pairing pairing)
+{
+	struct pairing *slot =
+		array_at(&timeline->fibers->pairings, thread->index, timeline->error);
+
+	if (slot)
+		*slot = pairing;
+}
+
+const struct thread *fiber_carry(struct timeline *to, const struct timeline *from,
+				 const struct thread *fiber, const struct thread *thread)
+{
+	const struct pairing old = pairing_of(from->fibers, fiber);
+	const struct thread *carried =
+		fiber_of(to, thread, catalog_carry_name(to->catalog, fiber->fiber_name));
+
+	if (carried && !pairing_of(to->fibers, carried).partner)
+		put_pairing(to, carried, (struct pairing){ .since = old.since, .away = old.away });
+	return carried;
+}
+
+void fibers_carry_runs(struct timeline *to, const struct timeline *from)
+{
+	for (size_t i = 0; from->fibers && i < from->fibers->pairings.count; i++) {
+		const struct thread *thread = from->catalog->facts.threads.items[i];
+		struct pairing pairing = from->fibers->pairings.items[i];
+
+		if (thread->fiber_name || thread_has_ended(thread) ||
+		    !(pairing.partner || pairing.last))
+			continue;
+		thread = thread_carry(to->catalog, thread);
+		if (pairing.last)
+			pairing.last = fiber_carry(to, from, pairing.last, thread);
+		if (pairing.partner)
+			pairing.partner = fiber_carry(to, from, pairing.partner, thread);
+		if (to->error->failed)
+			return;
+		put_pairing(to, thread, pairing);
+		if (pairing.partner)
+			to->fibers->pairings.items[pairing.partner->index].partner = thread;
+	}
 }
 
 void fibers_finish(struct timeline *timeline)

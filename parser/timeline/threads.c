@@ -273,6 +273,9 @@ void threads_end_survey(struct catalog *catalog)
 		struct thread *process = threads[process_index(threads[i])];
 
 		threads[i]->killed = process->killed;
+		/* In a growing trace, a fiber is made before its process leaves. */
+		if (threads[i]->fiber_name)
+			threads[i]->left = process->left;
 		process->last_seen = MAX(process->last_seen, threads[i]->last_seen);
 	}
 }

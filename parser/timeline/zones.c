@@ -7,6 +7,8 @@
 
 /* Bounds every search among a thread's open zones, so that no input takes quadratic time. */
 #define SEARCH_LIMIT 256
+/* A program may abandon any number of fibers with their zones open. */
+#define MOST_CARRIED_IN_FIBERS 4096
 #define LONGEST_ZONE_TEXT 16384
 
 struct open_zone {
@@ -313,8 +315,15 @@ __attribute__((flatten)) void zone_resume(struct timeline *timeline, const struc
 					  struct zone_place place)
 {
 	zone_push(timeline, mark, place.stack, place.id);
-	if (timeline->zones && !timeline->error->failed)
-		timeline->zones->threads.items[mark->thread->index].innermost->lacks_start = true;
+	if (timeline->zones && !timeline->error->failed) {
+		struct open_zone *open =
+			timeline->zones->threads.items[owner_of(timeline, mark->thread)->index]
+				.innermost;
+
+		open->lacks_start = true;
+		if (place.host)
+			open->began_on = place.host;
+	}
 }
 
 void zones_doubt_starts(struct zones *zones)
@@ -699,6 +708,30 @@ void zones_cut_thread(struct timeline *timeline, const struct thread *thread, in
 		cut_stacks(zones, &zones->threads.items[thread->index], time);
 }
 
+/* A fiber outlives the threads that ran it. */
+static const struct thread *living_origin(const struct open_zone *open)
+{
+	const struct thread *thread = open->began_on;
+
+	return open->zone.thread->fiber_name && thread_has_ended(thread) && thread->leader
+		       ? thread->leader
+		       : thread;
+}
+
+static struct zone_place place_of(const struct timeline *timeline, const struct open_zone *open,
+				  enum zone_stack stack)
+{
+	struct zone_place place = { stack, .id = open->stacked ? open->id : 0 };
+
+	if (open->zone.thread->fiber_name) {
+		place.host = fiber_host(timeline->fibers, open->zone.thread, &place.running_since);
+		place.is_running = place.host;
+		if (!place.host)
+			place.host = living_origin(open);
+	}
+	return place;
+}
+
 void zones_visit_open(struct timeline *timeline,
 		      void (*visit)(void *context, const struct zone *zone,
 				    struct zone_place place),
@@ -711,14 +744,11 @@ void zones_visit_open(struct timeline *timeline,
 		return;
 	for (size_t at = 0; (open = map_next(&zones->keyed, &at));)
 		for (; open; open = open->below)
-			visit(context, &open->zone, (struct zone_place){ STACK_COUNT, 0 });
+			visit(context, &open->zone, place_of(timeline, open, STACK_COUNT));
 	for (size_t i = 0; i < zones->threads.count; i++)
 		for (enum zone_stack stack = 0; stack < STACK_COUNT; stack++)
 			for (open = zones->threads.items[i].stacks[stack]; open; open = open->below)
-				visit(context, &open->zone,
-				      (struct zone_place){
-					      open->zone.thread->fiber_name ? STACK_COUNT : stack,
-					      open->id });
+				visit(context, &open->zone, place_of(timeline, open, stack));
 }
 
 uint32_t zone_open_depth(const struct timeline *timeline, const struct zone *zone)
@@ -750,6 +780,7 @@ struct carried_zone {
 struct carried_zones {
 	ARRAY(struct carried_zone) list;
 	ARRAY(size_t) counts; /* by thread */
+	size_t in_fibers;
 };
 
 static void list_chain(struct carried_zones *carried, struct carried_zone zone, struct error *error)
@@ -758,10 +789,11 @@ static void list_chain(struct carried_zones *carried, struct carried_zone zone, 
 		const struct thread *thread = zone.open->zone.thread;
 		size_t *count = array_at(&carried->counts, thread->index, error);
 
-		if (count && !thread_has_ended(thread) && !thread->fiber_name &&
+		if (count && !thread_has_ended(living_origin(zone.open)) &&
 		    array_extend(&carried->list, error)) {
 			carried->list.items[carried->list.count - 1] = zone;
 			++*count;
+			carried->in_fibers += thread->fiber_name != NULL;
 		}
 	}
 }
@@ -795,9 +827,11 @@ static void carry_zone(struct timeline *to, const struct timeline *from,
 		       const struct carried_zone *carried)
 {
 	const struct open_zone *old = carried->open;
+	const struct thread *origin = thread_carry(to->catalog, living_origin(old));
 	const struct zone_mark mark = {
 		old->zone.start,
-		thread_carry(to->catalog, old->zone.thread),
+		old->zone.thread->fiber_name ? fiber_carry(to, from, old->zone.thread, origin)
+					     : origin,
 		catalog_carry_name(to->catalog, old->zone.name),
 		catalog_carry_name(to->catalog, old->zone.file),
 		old->zone.line,
@@ -806,17 +840,20 @@ static void carry_zone(struct timeline *to, const struct timeline *from,
 	struct thread_zones *thread;
 	struct open_zone *open;
 
+	if (!mark.thread)
+		return;
 	if (old->stacked)
 		zone_push(to, &mark, carried->stack, old->id);
 	else
-		zone_begin(to, &mark,
-			   carry_key(to->catalog, from->catalog, carried->key, mark.thread),
+		zone_begin(to, &mark, carry_key(to->catalog, from->catalog, carried->key, origin),
 			   REPEAT_NESTS, old->asynchronous);
 	if (to->error->failed)
 		return;
 	thread = &to->zones->threads.items[mark.thread->index];
 	open = thread->innermost;
 	open->zone.start_order = old->zone.start_order;
+	open->began_on = origin;
+	open->away_before = old->away_before;
 	open->on_repeat = old->on_repeat;
 	open->lacks_start = old->lacks_start;
 	if (old->zone.overlaps)
@@ -845,10 +882,15 @@ void zones_carry(struct timeline *to, const struct timeline *from)
 							  .stack = stack },
 				   to->error);
 	array_sort(&carried.list, earlier_first);
-	for (size_t i = 0; i < carried.list.count && !to->error->failed; i++)
-		if (carried.counts.items[carried.list.items[i].open->zone.thread->index]-- <=
-		    SEARCH_LIMIT)
+	for (size_t i = 0; i < carried.list.count && !to->error->failed; i++) {
+		const struct thread *owner = carried.list.items[i].open->zone.thread;
+		const bool is_recent = carried.counts.items[owner->index]-- <= SEARCH_LIMIT;
+
+		if ((!owner->fiber_name || carried.in_fibers-- <= MOST_CARRIED_IN_FIBERS) &&
+		    is_recent)
 			carry_zone(to, from, &carried.list.items[i]);
+	}
+	fibers_carry_runs(to, from);
 	free(carried.list.items);
 	free(carried.counts.items);
 }

@@ -117,9 +117,13 @@ bool zone_end(struct timeline *timeline, const struct zone_mark *mark, struct zo
 struct zone_place {
 	enum zone_stack stack;
 	uint64_t id;
+	/* For a fiber's zone: the thread that runs the fiber, or else one of its process. */
+	const struct thread *host;
+	bool is_running;
+	int64_t running_since;
 };
 
-/* Shows each zone that has begun and not ended. A fiber's cannot be resumed, and has no stack. */
+/* Shows each zone that has begun and not ended. */
 void zones_visit_open(struct timeline *timeline,
 		      void (*visit)(void *context, const struct zone *zone,
 				    struct zone_place place),
@@ -129,8 +133,8 @@ uint32_t zone_open_depth(const struct timeline *timeline, const struct zone *zon
 size_t zones_open_count(const struct timeline *timeline);
 /*
  * Opens, in a new timeline of a growing trace, the zones that living threads have open in the old
- * one, without their notes. A thread that forgets its ends keeps only its latest, and fibers
- * keep none.
+ * one, without their notes. A thread that forgets its ends keeps only its latest, and so do
+ * all fibers together. Each thread goes on in the fiber that it runs.
  */
 void zones_carry(struct timeline *to, const struct timeline *from);
 /* Pushes a zone that was open already at the mark's time, and so will not be complete. */

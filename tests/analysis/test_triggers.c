@@ -3,6 +3,7 @@
 
 #include "analysis/triggers/earlier_state.h"
 #include "analysis/triggers/evaluator.h"
+#include "format/private_option.h"
 #include "tests/support/datgen.h"
 #include "tests/support/test.h"
 
@@ -22,7 +23,7 @@ struct replay {
 
 static struct thread_identity look_up(int32_t tid)
 {
-	return (struct thread_identity){ .pid = tid, .name = "game" };
+	return (struct thread_identity){ .pid = tid, .name = "game", .has_ended = tid > 1 << 22 };
 }
 
 static struct datgen *begin_trace(void)
@@ -140,6 +141,61 @@ TEST(a_snapshot_after_a_flood_has_the_zone_that_hangs)
 	ck_assert(text_find(buffer_text(&parts), TEXT("stuck for good")));
 	ck_assert(!text_find(buffer_text(&parts), TEXT("zone ")));
 	buffer_finish(&parts);
+	evaluator_destroy(replay.evaluator);
+}
+
+/* Two fibers have a zone of the same id open. One is switched out, and the other runs on. */
+static struct datgen *flood_around_fibers(void)
+{
+	struct datgen *gen = begin_trace();
+
+	datgen_marker(gen, SLICE, GAME, "own\t(begin_ctx=4000000001) [tm z a.c:1]");
+	datgen_marker(gen, SLICE + 1, GAME, "loader\t[tm y]");
+	datgen_marker(gen, SLICE + 2, GAME, "load\t(begin_ctx=4000032769) [tm z a.c:2]");
+	datgen_marker(gen, SLICE + 3, GAME, "solver\t[tm y]");
+	datgen_marker(gen, SLICE + 4, GAME, "solve\t(begin_ctx=4000032769) [tm z a.c:3]");
+	flood(gen, 2 * SLICE, 30 * SLICE, 20000);
+	datgen_marker(gen, 31 * SLICE + SLICE / 2, GAME, "(end_ctx=4000032769)");
+	datgen_marker(gen, 35 * SLICE, GAME, "loader\t[tm y]");
+	datgen_marker(gen, 35 * SLICE + SLICE / 2, GAME, "(end_ctx=4000032769)");
+	return gen;
+}
+
+TEST_LOOP(a_fibers_zones_outlast_a_flood_of_names_and_threads, 3)
+{
+	static const char *const outcomes[][2] = {
+		{ "zone:solve>3020ms", "solve took 3.05 s, in fiber solver" },
+		{ "zone:load>3420ms", "load took 3.45 s, in fiber loader" },
+		{ "zone:load>3150ms", "load had not ended after 3.20 s, in fiber loader" },
+	};
+	struct replay replay;
+
+	replay_open(&replay, flood_around_fibers(), outcomes[_i][0]);
+	replay_until(&replay, 40 * SLICE);
+	ck_assert_str_eq(replay.reasons, format("%s: %s\n", outcomes[_i][0], outcomes[_i][1]));
+	evaluator_destroy(replay.evaluator);
+}
+
+TEST(a_snapshot_has_each_of_a_fibers_zones_once)
+{
+	struct replay replay;
+
+	replay_open(&replay, flood_around_fibers(), "message:absent");
+	for (int64_t cut = 2; cut < 34; cut++) {
+		struct buffer parts;
+		size_t count = 0;
+		struct cursor rest, part;
+
+		replay_until(&replay, (cut + 1) * SLICE);
+		buffer_init(&parts, &replay.error);
+		earlier_state_put_parts(evaluator_earlier(replay.evaluator), cut * SLICE, &parts);
+		rest = cursor_over(buffer_text(&parts).data, buffer_text(&parts).length,
+				   HOST_IS_BIG_ENDIAN);
+		for (uint32_t tag; part_next(&rest, &tag, &part);)
+			count += tag == PART_EARLIER_ZONE;
+		ck_assert_uint_eq(count, cut < 31 ? 3 : 2);
+		buffer_finish(&parts);
+	}
 	evaluator_destroy(replay.evaluator);
 }
 

@@ -168,6 +168,38 @@ TEST(what_began_before_the_window_is_carried_into_it)
 }
 END_TEST
 
+/* One fiber is switched out at the cut, and the other runs on until its zone ends. */
+TEST(the_open_zones_of_fibers_are_carried_into_the_window)
+{
+	write_markers("100 1 game\t[tm T]\n"
+		      "200 1 own\t(begin_ctx=4000000001) [tm z a.c:1]\n"
+		      "300 1 /home/SECRET/loader\t[tm y]\n"
+		      "310 1 load\t(begin_ctx=4000032769) [tm z a.c:2]\n"
+		      "400 1 solver\t[tm y]\n"
+		      "410 1 solve\t(begin_ctx=4000032769) [tm z a.c:3]\n"
+		      "1000 1 first\n"
+		      "1100 1 (end_ctx=4000032769)\n"
+		      "1200 1 \t[tm y]\n"
+		      "1300 2 /home/SECRET/loader\t[tm y]\n"
+		      "1400 2 (end_ctx=4000032769)\n"
+		      "1450 2 \t[tm y]\n"
+		      "1500 1 (end_ctx=4000000001)\n"
+		      "1600 1 last\n");
+	output_of("tracemark share " TRACE " --keep game --from 850ns -o once.dat");
+	output_of("tracemark share once.dat --keep game -o " SHARED);
+	for (int i = 0; i < 2; i++) {
+		const char *file = i ? SHARED : "once.dat";
+		const char *rows = rows_of(file, "zones", "name dur_ns self_ns tid fiber complete");
+
+		ck_assert_uint_eq(count_of(rows, "\n"), 3);
+		assert_contains(rows, "own|500|300|1||0\n");
+		assert_contains(rows, "solve|100|100|1|solver|0\n");
+		assert_contains(rows, "load|400|100|1|");
+		assert_lacks(rows, "SECRET");
+	}
+}
+END_TEST
+
 TEST(losses_and_times_stay_as_they_were)
 {
 	struct datgen *gen = plain_trace();

@@ -75,6 +75,33 @@ TEST_LOOP_IF(a_stream_shows_what_its_saved_file_holds, 2, needs_recording)
 	interrupt(&served);
 }
 
+TEST_IF(self_times_around_and_in_fibers_are_those_of_the_saved_file, needs_recording)
+{
+	struct served served;
+	struct table zones;
+	json_t *answer, *row;
+	size_t i;
+
+	output_of("cc -D_GNU_SOURCE -pthread -I'" SOURCE_DIR "/libmarker' '" SOURCE_DIR
+		  "/tests/interface/fibers.c' -o fibers && " STREAM " -- ./fibers >stream");
+	served = serve_whole(VIEW " <stream");
+	post(&served, "save");
+	zones = export_table("trace-001.dat", "zones");
+	answer = answer_to(&served, "totals?kinds=zones");
+	json_array_foreach (json_object_get(answer, "totals"), i, row) {
+		const char *name =
+			json_string_at(answer, format("labels/%d", (int)json_int_at(row, "name")));
+		const struct table named = rows_where(zones, "name", name);
+		int64_t self = 0;
+
+		for (size_t zone = 0; zone < named.rows; zone++)
+			self += strtoll(cell(named, zone, "self_ns"), NULL, 10);
+		ck_assert_int_eq(json_int_at(row, "self"), self);
+	}
+	ck_assert_uint_eq(i, 3);
+	interrupt(&served);
+}
+
 TEST_IF(a_stream_has_no_kernel_addresses_and_no_paths, needs_recording)
 {
 	struct served served;

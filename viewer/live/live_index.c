@@ -27,6 +27,7 @@ static void nest(struct live_index *live, struct zone *zone)
 	struct index *index = &live->index;
 	struct live_thread *thread = array_at(&live->threads, zone->thread->index, index->error);
 	const struct lane *lane;
+	const int64_t present = zone->self;
 	int64_t *children;
 
 	zone->depth = zone_open_depth(timeline_of(live), zone);
@@ -44,7 +45,7 @@ static void nest(struct live_index *live, struct zone *zone)
 	zone->self -= MIN(*children, zone->self);
 	*children = 0;
 	if (zone->depth)
-		children[-1] = saturating_add(children[-1], zone->end - zone->start);
+		children[-1] = saturating_add(children[-1], present);
 }
 
 static void take_zone(struct sink *sink, const struct zone *finished)
@@ -53,7 +54,7 @@ static void take_zone(struct sink *sink, const struct zone *finished)
 	struct sink *cutter = &live->frames.cutter.sink;
 	struct zone zone = *finished;
 
-	zone.self = zone.end - zone.start;
+	zone.self = zone.end - zone.start - (zone.notes ? zone.notes->time_away : 0);
 	if (!zone.overlaps)
 		nest(live, &zone);
 	live->rows.zone(sink, &zone);
