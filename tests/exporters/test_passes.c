@@ -184,7 +184,8 @@ TEST_LOOP(a_shared_pass_gives_each_sink_the_rows_of_its_own_filter, 2)
 
 			subscribe(&alone, trace, table_schemas[i], &filters[j], &error);
 			ck_assert(trace_read_subscribed(trace));
-			ck_assert_msg(text_equals(buffer_text(&alone.text), rows),
+			ck_assert_msg(rows.data ? text_equals(buffer_text(&alone.text), rows)
+						: !buffer_text(&alone.text).length,
 				      "%s differs under filter %zu", table_schemas[i]->name, j);
 			narrowed +=
 				rows.length && rows.length < buffer_text(&shared[i][0].text).length;
