@@ -269,10 +269,13 @@ export const TASKS = {
 	async returnByAddress(user, subject) {
 		await user.goTo({ search: commonZone(subject).name });
 		await user.press("]", "]", "m", "n");
-		const shown = () =>
-			Promise.all(
-				["#panel", ".timeline:not(.usual)", "header"].map((part) => user.textOf(part)),
-			);
+		const timeline = ".timeline:not(.usual)";
+		const shown = async () => {
+			// The address does not say how far the tracks are scrolled.
+			await user.page.$eval(timeline, (element) => element.scrollTo(0, 0));
+			await settle(user.page);
+			return Promise.all(["#panel", timeline, "header"].map((part) => user.textOf(part)));
+		};
 		const [address, before] = [await user.address(), await shown()];
 		for (const key of ["view", "frame", "range", "item"]) assert.ok(address.has(key), key);
 

@@ -90,7 +90,13 @@ export class Timeline {
 		);
 
 		this.element.addEventListener("scroll", () => this.update());
-		new ResizeObserver(() => this.update()).observe(this.element);
+		let formerHeight = 0;
+		// The panel that opens with an item's details must not cover the item.
+		new ResizeObserver(() => {
+			this.update();
+			if (state.item) this.revealLane(state.item.lane, formerHeight);
+			formerHeight = this.element.clientHeight;
+		}).observe(this.element);
 		watch(["revision", "pinned", "hidden", "folded", "filter", "frame"], () => this.arrange());
 		watch(["view", "usual", "search"], () => this.update());
 		watch(["range", "item", "arrows", "theme"], this.redraw);
@@ -181,15 +187,20 @@ export class Timeline {
 		this.remark();
 	}
 
-	/** @param {number} lane */
-	revealLane(lane) {
+	/**
+	 * @param {number} lane
+	 * @param {number} [formerHeight] If given, only a lane that was in sight at that height.
+	 */
+	revealLane(lane, formerHeight) {
 		const row = this.layout.rows.find(({ bands }) =>
 			bands.some((band) => band.lane.id === lane),
 		);
 		const band = row?.bands.find((each) => each.lane.id === lane);
 		if (!row || !band || row.top < this.fixedHeight) return;
 		const [y, height] = [this.yOf(row) + band.top, this.element.clientHeight];
-		if (y < RULER_HEIGHT + this.fixedHeight || y + band.height > height)
+		const isAbove = y < RULER_HEIGHT + this.fixedHeight;
+		if (formerHeight !== undefined && (isAbove || y > formerHeight)) return;
+		if (isAbove || y + band.height > height)
 			this.element.scrollTop += y - (height + this.fixedHeight) / 2;
 	}
 
