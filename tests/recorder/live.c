@@ -40,3 +40,9 @@ char *zone_counts(void)
 			 "{ count[$at[\"name\"] \" \" $at[\"complete\"]]++ } "
 			 "END { for (key in count) print count[key], key }' | LC_ALL=C sort -k2");
 }
+
+struct table programs_counters(const char *file)
+{
+	return parse_csv(
+		output_of("tracemark export %s --table counters | grep -v '^[0-9]*,,'", file));
+}

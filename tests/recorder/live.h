@@ -1,7 +1,7 @@
 /* What the tests of the header and the recorder share. */
 #pragma once
 
-#include "tests/support/test.h"
+#include "tests/support/table.h"
 
 #define SCENARIO BUILD_DIR "/tests/recorder/programs/scenario"
 #define BATCHED BUILD_DIR "/tests/recorder/programs/batched"
@@ -37,3 +37,5 @@ char *simplified(const char *markers);
 char *recorded_markers(void);
 /* Lines of "COUNT NAME COMPLETE" for the zones of trace.dat. */
 char *zone_counts(void);
+/* The counters table without the machine's rows, which have no process. */
+struct table programs_counters(const char *file);

@@ -27,13 +27,6 @@ static off_t file_size(void)
 	return status.st_size;
 }
 
-/* The machine's have no process. */
-static struct table programs_counters(const char *file)
-{
-	return parse_csv(
-		output_of("tracemark export %s --table counters | grep -v '^[0-9]*,,'", file));
-}
-
 static char *timeless_tables(const char *file, const char *zone_columns)
 {
 	return format("%s%s%s", columns_of(export_table(file, "zones"), zone_columns),

@@ -117,7 +117,7 @@ TEST_IF(names_that_look_like_syntax_stay_names, needs_recording)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		arguments = format("%s '%s'", arguments, names[i]);
 	zones = record_table(format(SCENARIO " name %s", arguments), "zones");
-	counters = export_table("trace.dat", "counters");
+	counters = programs_counters("trace.dat");
 	messages = record_table(format(SCENARIO " say %s", arguments), "messages");
 	ck_assert_uint_eq(zones.rows, ARRAY_SIZE(names));
 	ck_assert_int_eq(column_sum(zones, "complete"), ARRAY_SIZE(names));
@@ -134,7 +134,8 @@ TEST_IF(counters_keep_their_values, needs_recording)
 
 	output_of("cc -I" SOURCE_DIR "/libmarker " SOURCE_DIR
 		  "/tests/recorder/programs/every_macro.c");
-	counters = columns_of(record_table("./a.out", "counters"), "name value");
+	record_table("./a.out", "counters");
+	counters = columns_of(programs_counters("trace.dat"), "name value");
 	assert_contains(counters, "least|-9223372036854775808\n");
 	assert_contains(counters, "|18446744073709551615\n");
 	assert_contains(counters, "int|-1\nfloat|0.25\ntenth|0.1\n");

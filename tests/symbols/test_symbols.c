@@ -158,7 +158,9 @@ TEST_LOOP_IF(a_file_that_is_cut_during_the_lookup_costs_only_its_names, 2, needs
 	build_plugin("other", "");
 	if (_i)
 		output_of("objcopy --only-keep-debug first.so first.so.debug && strip first.so");
-	output_of("CUT_WHEN_MAPPED=%s " WITH_MISHAPS RECORD_DWARF
+	/* The child that looks names up is meant to die of SIGBUS. */
+	output_of("ASAN_OPTIONS=$ASAN_OPTIONS:handle_sigbus=0 CUT_WHEN_MAPPED=%s " WITH_MISHAPS
+			  RECORD_DWARF
 		  " -- env -u LD_PRELOAD ./workload plugins 120 ./first.so ./other.so",
 		  _i ? "first.so.debug" : "first.so");
 	ck_assert_uint_eq(count_of(output_of("find . -name 'first.so*' -empty"), "\n"), 1);
