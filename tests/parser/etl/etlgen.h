@@ -23,8 +23,8 @@ struct etlgen_shape {
 	uint32_t clock;
 	uint32_t algorithm; /* 3 compresses with Xpress; others only claim to */
 	uint64_t rate;
-	uint32_t ring;	    /* a circular file keeps this many buffers besides the first */
-	uint32_t mode;	    /* further bits of the log file mode */
+	uint32_t ring; /* a circular file keeps this many buffers besides the first */
+	uint32_t mode; /* further bits of the log file mode */
 	uint32_t events_lost, buffers_lost;
 };
 
