@@ -36,7 +36,7 @@ TEST(variables_that_were_set_on_the_way_win)
 
 TEST(presents_adds_to_the_callers_variables)
 {
-	assert_contains(environment_of("presents"), "/lib/tracemark:/own\n");
+	assert_contains(environment_of("presents"), "/lib/tracemark/presents:/own\n");
 	assert_contains(environment_of("presents"), "libtracemark-presents.so\n");
 }
 
