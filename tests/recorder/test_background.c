@@ -164,7 +164,7 @@ TEST_IF(a_program_captures_itself_through_gpuviss_functions, needs_recording)
 		",first,\n,first,,second,\n");
 }
 
-TEST_IF(a_running_program_is_judged_and_lets_go_at_the_stop, needs_recording)
+TEST_ALONE_IF(a_running_program_is_judged_and_lets_go_at_the_stop, 1, needs_recording)
 {
 	const char *game =
 		output_of("timeout 60 " HITCHES

@@ -66,7 +66,7 @@ TEST_LOOP_IF(a_program_attaches_lets_go_and_attaches_again, 4, needs_recording)
 	assert_contains(output_of("tracemark info second.dat"), "1.2");
 }
 
-TEST_LOOP_IF(the_first_of_two_recorders_keeps_a_program, 2, needs_recording)
+TEST_ALONE_IF(the_first_of_two_recorders_keeps_a_program, 2, needs_recording)
 {
 	play(format("start; begin first.dat -p $program --markers %s; first=$recorder\n"
 		    "await recorded; begin second.dat --markers %s\n"
@@ -112,7 +112,7 @@ TEST_IF(a_stopped_recorder_holds_a_program_up_only_once, needs_recording)
 	ck_assert_str_eq(messages_of("trace.dat"), "three\n");
 }
 
-TEST_LOOP_IF(root_records_another_users_program, 2, needs_recording)
+TEST_ALONE_IF(root_records_another_users_program, 2, needs_recording)
 {
 	play(format("start 'setpriv --reuid 65534 --regid 65534 --clear-groups'\n"
 		    "begin trace.dat --markers %s; await recorded; tell heard; end $recorder",
@@ -120,7 +120,7 @@ TEST_LOOP_IF(root_records_another_users_program, 2, needs_recording)
 	ck_assert_str_eq(messages_of("trace.dat"), "heard\n");
 }
 
-TEST_IF(a_program_that_starts_later_is_found, needs_recording)
+TEST_ALONE_IF(a_program_that_starts_later_is_found, 1, needs_recording)
 {
 	play("begin trace.dat; " AWAIT_TRACING(
 		"trace.dat") "\n"
@@ -157,8 +157,8 @@ TEST_IF(a_command_that_loses_its_environment_is_found, needs_recording)
 	assert_contains(run("tracemark info trace.dat").err, "inherit TRACEMARK_RECORDER");
 }
 
-TEST_LOOP_IF(a_confined_program_attaches_lets_go_and_attaches_again, ARRAY_SIZE(confinements),
-	     needs_plain_programs)
+TEST_ALONE_IF(a_confined_program_attaches_lets_go_and_attaches_again, ARRAY_SIZE(confinements),
+	      needs_plain_programs)
 {
 	const char *script = format("start '%s'; begin first.dat -p $program\n"
 				    "await recorded; tell one; end $recorder; tell between\n"
@@ -180,7 +180,7 @@ TEST_IF(a_program_that_has_sandboxed_itself_is_left_alone, needs_plain_programs)
 	assert_contains(run("tracemark info trace.dat").err, "has given itself a seccomp filter");
 }
 
-TEST_LOOP_IF(a_program_that_has_closed_all_descriptors_is_found, 3, needs_recording)
+TEST_ALONE_IF(a_program_that_has_closed_all_descriptors_is_found, 3, needs_recording)
 {
 	const char *user = _i == 2 ? "setpriv --reuid 65534 --regid 65534 --clear-groups" : "";
 

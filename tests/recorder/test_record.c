@@ -184,7 +184,7 @@ TEST_IF(the_command_keeps_its_status_and_streams, needs_recording)
 			 output_of("ls /proc/self/fd"));
 }
 
-TEST_IF(time_or_the_end_of_a_process_stops_it, needs_recording)
+TEST_ALONE_IF(time_or_the_end_of_a_process_stops_it, 1, needs_recording)
 {
 	output_of("timeout 60 " RECORD " -b 512 -d 200ms");
 	assert_contains(event_names(), "sched_switch");

@@ -1,9 +1,11 @@
+#include <fcntl.h>
 #include <net/if.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,15 +20,17 @@ static struct registration {
 	const TTest *const *test;
 	int rounds;
 	test_obstacle *obstacle;
+	bool is_alone;
 } tests[MAX_TESTS];
 static size_t test_count;
 static char root[] = "/tmp/tracemark-tests-XXXXXX";
 
-void test_register(const char *file, const TTest *const *test, int rounds, test_obstacle *obstacle)
+void test_register(const char *file, const TTest *const *test, int rounds, test_obstacle *obstacle,
+		   bool is_alone)
 {
 	if (test_count == MAX_TESTS)
 		abort();
-	tests[test_count++] = (struct registration){ file, test, rounds, obstacle };
+	tests[test_count++] = (struct registration){ file, test, rounds, obstacle, is_alone };
 }
 
 static void enter_empty_folder(void)
@@ -43,7 +47,34 @@ static const char *suite_name(const char *file)
 	return format("%.*s", (int)strcspn(name, "."), name);
 }
 
-/* A recorder of the whole system takes only the marked programs of its network namespace. */
+/* Runs share a lock on a folder. They queue for it at a second, so that a writer does not starve.
+ */
+static void lock_machine(int mode)
+{
+	static int queue, machine, held;
+
+	if (!held) {
+		queue = open(SOURCE_DIR "/tests", O_RDONLY | O_CLOEXEC);
+		machine = open(SOURCE_DIR "/tests/support", O_RDONLY | O_CLOEXEC);
+	}
+	if (held == LOCK_EX && mode == LOCK_EX)
+		return;
+	ck_assert(flock(machine, LOCK_UN) == 0 && flock(queue, LOCK_EX) == 0 &&
+		  flock(machine, mode) == 0 && flock(queue, LOCK_UN) == 0);
+	held = mode;
+}
+
+static void share_the_machine(void)
+{
+	lock_machine(LOCK_SH);
+}
+
+static void take_the_machine(void)
+{
+	lock_machine(LOCK_EX);
+}
+
+/* Each run then has ports and socket names of its own, and nothing reaches another machine. */
 static void leave_the_network(void)
 {
 	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
@@ -137,6 +168,8 @@ int main(int argc, char **argv)
 		}
 		test_case = tcase_create(name);
 		tcase_set_timeout(test_case, TIMEOUT_SECONDS);
+		tcase_add_unchecked_fixture(
+			test_case, entry->is_alone ? take_the_machine : share_the_machine, NULL);
 		tcase_add_checked_fixture(test_case, enter_empty_folder, NULL);
 		tcase_add_loop_test(test_case, *entry->test, 0, entry->rounds);
 		suite_add_tcase(suite, test_case);

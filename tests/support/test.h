@@ -20,16 +20,22 @@
 /* Returns why a test cannot run here, or NULL if it can. */
 typedef const char *test_obstacle(void);
 
-void test_register(const char *file, const TTest *const *test, int rounds, test_obstacle *obstacle);
+void test_register(const char *file, const TTest *const *test, int rounds, test_obstacle *obstacle,
+		   bool is_alone);
+
+#define REGISTERED_TEST(name, rounds, obstacle, is_alone)                     \
+	static const TTest *name;                                             \
+	__attribute__((constructor)) static void name##_register(void)        \
+	{                                                                     \
+		test_register(__FILE__, &(name), rounds, obstacle, is_alone); \
+	}                                                                     \
+	START_TEST(name)
 
 /* Runs `rounds` times, with the round's number in `_i`. */
-#define TEST_LOOP_IF(name, rounds, obstacle)                           \
-	static const TTest *name;                                      \
-	__attribute__((constructor)) static void name##_register(void) \
-	{                                                              \
-		test_register(__FILE__, &(name), rounds, obstacle);    \
-	}                                                              \
-	START_TEST(name)
+#define TEST_LOOP_IF(name, rounds, obstacle) REGISTERED_TEST(name, rounds, obstacle, false)
+/* Other runs of the tests wait meanwhile: a recorder of the whole system would take their programs.
+ */
+#define TEST_ALONE_IF(name, rounds, obstacle) REGISTERED_TEST(name, rounds, obstacle, true)
 
 #define TEST(name) TEST_LOOP_IF(name, 1, NULL)
 #define TEST_IF(name, obstacle) TEST_LOOP_IF(name, 1, obstacle)

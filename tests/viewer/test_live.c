@@ -184,7 +184,7 @@ TEST_IF(a_viewer_that_does_not_read_holds_up_nothing_and_gets_a_gap, needs_recor
 	interrupt(&served);
 }
 
-TEST_IF(a_viewer_that_has_gone_ends_a_recording_but_not_a_game, needs_recording)
+TEST_ALONE_IF(a_viewer_that_has_gone_ends_a_recording_but_not_a_game, 1, needs_recording)
 {
 	output_of("{ " STREAM " -- sh -c '" HITCHES
 		  " until gone play 300; exit 7'; echo $? >status; } | "
