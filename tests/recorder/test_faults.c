@@ -199,12 +199,14 @@ TEST_LOOP_IF(a_killed_saver_leaves_nothing, 3, needs_recording)
 {
 	static const char *const mishaps[] = { "KILL_AT_SYNC=saver", "KILL_AT_SYNC=both",
 					       "KILL_AT_SYNC=saver NO_TMPFILE=1" };
-	const struct result result = run(
-		"%s " WITH_MISHAPS RECORD " -b 64 --ring -- " HITCHES " snapshot now", mishaps[_i]);
+	const struct result result =
+		run("%s " WITH_MISHAPS RECORD " -b 4096 --ring -- " HITCHES " snapshot now",
+		    mishaps[_i]);
 
 	ck_assert_int_eq(result.status, _i == 1 ? 137 : 1);
-	if (_i == 1)
-		output_of("tracemark recover trace.dat && rm trace.dat");
+	if (_i == 1) /* the saver holds the spool's lock until it is dead */
+		output_of(
+			"flock trace.dat.spool-* true && tracemark recover trace.dat && rm trace.dat");
 	else
 		assert_contains(result.err, "the process that saved a snapshot died");
 	ck_assert_str_eq(output_of("ls -A"), "");
@@ -212,7 +214,7 @@ TEST_LOOP_IF(a_killed_saver_leaves_nothing, 3, needs_recording)
 
 TEST_IF(a_snapshot_is_saved_where_every_file_needs_a_name, needs_recording)
 {
-	ck_assert_str_eq(output_of("NO_TMPFILE=1 " WITH_MISHAPS RECORD " -b 64 --ring -- " HITCHES
+	ck_assert_str_eq(output_of("NO_TMPFILE=1 " WITH_MISHAPS RECORD " -b 4096 --ring -- " HITCHES
 				   " snapshot now && ls -A"),
 			 "trace-001.dat\n");
 }

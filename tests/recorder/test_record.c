@@ -63,7 +63,7 @@ TEST_IF(a_trivial_recording_is_small_private_and_tidy, needs_recording)
 
 TEST_LOOP_IF(threads_that_came_and_went_have_names_and_a_process, 2, needs_recording)
 {
-	const char *pid = output_of(RECORD " -b 512 %s -- " SCENARIO " threads 1",
+	const char *pid = output_of(RECORD " -b 4096 %s -- " SCENARIO " threads 1",
 				    _i ? "--no-default-events" : "");
 
 	for (int i = 0; i < 4; i++) {
@@ -192,7 +192,7 @@ TEST_ALONE_IF(time_or_the_end_of_a_process_stops_it, 1, needs_recording)
 	output_of("test ! -e /proc/$(cat pid)");
 	output_of("(" AWAIT_TRACING(
 		"p.dat") ") & timeout 60 " RECORD
-			 " -b 512 -o p.dat -p $! && trace-cmd report p.dat | grep -q \"exit: .* pid=$! \"");
+			 " -b 4096 -o p.dat -p $! && trace-cmd report p.dat | grep -q \"exit: .* pid=$! \"");
 }
 
 TEST_LOOP_IF(a_signal_gives_a_complete_file, 3, needs_recording)
@@ -202,7 +202,7 @@ TEST_LOOP_IF(a_signal_gives_a_complete_file, 3, needs_recording)
 		int status;
 	} signals[] = { { "HUP", 129 }, { "INT", 130 }, { "TERM", 143 } };
 	const struct result result =
-		run("env --default-signal " RECORD " -b 512 -- sh -c '" NOTE_INSTANCE "; " SCENARIO
+		run("env --default-signal " RECORD " -b 4096 -- sh -c '" NOTE_INSTANCE "; " SCENARIO
 		    " say last; kill -%s $PPID; exec sleep 100'",
 		    signals[_i].name);
 
@@ -245,7 +245,7 @@ TEST_IF(only_instances_of_dead_recorders_are_removed, needs_recording)
 
 TEST_IF(under_sudo_the_caller_runs_the_command_and_owns_the_file, needs_recording)
 {
-	const char *sudo = "SUDO_UID=65534 SUDO_GID=65534 tracemark record -b 512";
+	const char *sudo = "SUDO_UID=65534 SUDO_GID=65534 tracemark record -b 4096";
 
 	output_of("cp " SCENARIO " .");
 	ck_assert_str_eq(
@@ -260,7 +260,7 @@ TEST_IF(under_sudo_the_caller_runs_the_command_and_owns_the_file, needs_recordin
 TEST_IF(tracefs_is_mounted_where_it_is_not, needs_recording)
 {
 	output_of("unshare --mount sh -c 'umount -a -l -t tracefs,debugfs; "
-		  "test ! -e " INSTANCES " && " RECORD " -b 64 -- " SCENARIO " say mounted'");
+		  "test ! -e " INSTANCES " && " RECORD " -b 4096 -- " SCENARIO " say mounted'");
 	ck_assert_str_eq(recorded_markers(), "mounted\t[tm m]\n");
 }
 

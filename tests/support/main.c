@@ -18,8 +18,8 @@
 static struct registration {
 	const char *file;
 	const TTest *const *test;
-	int rounds;
 	test_obstacle *obstacle;
+	int rounds;
 	bool is_alone;
 } tests[MAX_TESTS];
 static size_t test_count;
@@ -30,7 +30,7 @@ void test_register(const char *file, const TTest *const *test, int rounds, test_
 {
 	if (test_count == MAX_TESTS)
 		abort();
-	tests[test_count++] = (struct registration){ file, test, rounds, obstacle, is_alone };
+	tests[test_count++] = (struct registration){ file, test, obstacle, rounds, is_alone };
 }
 
 static void enter_empty_folder(void)

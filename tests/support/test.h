@@ -33,8 +33,7 @@ void test_register(const char *file, const TTest *const *test, int rounds, test_
 
 /* Runs `rounds` times, with the round's number in `_i`. */
 #define TEST_LOOP_IF(name, rounds, obstacle) REGISTERED_TEST(name, rounds, obstacle, false)
-/* Other runs of the tests wait meanwhile: a recorder of the whole system would take their programs.
- */
+/* Other runs wait meanwhile: the test needs quiet, or its recorder would take their programs. */
 #define TEST_ALONE_IF(name, rounds, obstacle) REGISTERED_TEST(name, rounds, obstacle, true)
 
 #define TEST(name) TEST_LOOP_IF(name, 1, NULL)

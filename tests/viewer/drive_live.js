@@ -1,17 +1,34 @@
 // Usage: node drive_live.js BROWSER live|stream GAME, where GAME is the recorder's tests' `hitches`.
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
 import { launchBrowser, withPage, withServer } from "./browser.js";
 import { tracemark } from "./tasks.js";
 import { User } from "./user.js";
 
 const [browserName = "", way = "", program = ""] = process.argv.slice(2);
 const HOSTILE = "<img src=x onerror=alert(1)>";
+const HITCH_MS = 800;
 const record = ["--no-top-markers", "-b", "4096", "-d", "300s"];
-const view = ["--no-open", "--budget", "100ms", "-o", "saved.dat"];
+// A virtual machine's pause is shorter than the budget. With the whole history, a saved file numbers
+// its frames as the page does.
+const budget = ["--budget", "500ms"];
+const view = ["--no-open", ...budget, "--history", "1h", "-o", "saved.dat"];
 // The game waits for a file before each step.
 const game = [
-	...[program, "pace", "5", "until", "first", "say", HOSTILE, "plot", "42", "hitch", "200"],
+	...[
+		program,
+		"pace",
+		"5",
+		"until",
+		"first",
+		"say",
+		HOSTILE,
+		"plot",
+		"42",
+		"hitch",
+		`${HITCH_MS}`,
+	],
 	...["until", "second", "hang", "third", "until", "last"],
 ];
 const pipeline = `mkfifo stream; tracemark record --stream ${record.join(" ")} -- "$@" >stream &
@@ -63,7 +80,7 @@ async function watchesAndPauses(user) {
 	letGameGoOn("second");
 	await user.click("#tools", "Save");
 	await awaitText(user, "#saved", /^Saved as saved-001\.dat$/);
-	const frames = JSON.parse(tracemark("frames", "saved-001.dat", "--budget", "100ms", "--json"));
+	const frames = JSON.parse(tracemark("frames", "saved-001.dat", ...budget, "--json"));
 	assert.deepEqual(await user.span(), before);
 	assert.equal(await user.textOf(".figures"), figures);
 	await user.press("0", "l");
@@ -83,6 +100,7 @@ async function seesHang(user) {
 		isSeen = /^stuck/.test(await user.textOf("#tooltip"));
 		assert.ok(step < 2000, "the zone that is still open never showed");
 	}
+	await pause(HITCH_MS); // the frame that hangs must be late too
 	letGameGoOn("third");
 	await user.openTab("Causes");
 	await awaitText(user, "table[aria-label='Late frames']", /"stuck"/);
@@ -101,7 +119,7 @@ async function looksBackAfterEnd(user) {
 	await awaitText(user, "#live", /^The recording has ended$/);
 	await user.click("#tools", "Save");
 	await awaitText(user, "#saved", /saved-002\.dat$/);
-	assert.match(tracemark("frames", "saved-002.dat", "--budget", "100ms"), /"stuck"/);
+	assert.match(tracemark("frames", "saved-002.dat", ...budget), /"stuck"/);
 }
 
 const browser = await launchBrowser(browserName);

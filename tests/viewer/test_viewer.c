@@ -99,13 +99,13 @@ static void drive_live(const char *browser, const char *way)
 		  browser, way);
 }
 
-TEST_IF(a_user_watches_a_game_pauses_and_saves, needs_recording_and_browser)
+TEST_ALONE_IF(a_user_watches_a_game_pauses_and_saves, 1, needs_recording_and_browser)
 {
 	drive_live("chromium", "live");
 }
 END_TEST
 
-TEST_IF(firefox_does_the_same_with_a_stream, needs_recording_and_firefox)
+TEST_ALONE_IF(firefox_does_the_same_with_a_stream, 1, needs_recording_and_firefox)
 {
 	drive_live("firefox-esr", "stream");
 }
