@@ -61,9 +61,8 @@ struct sorted_value {
 
 struct kept_value {
 	struct kept_value *earlier;
-	int64_t end, length, own;
+	int64_t end, length, own, counted;
 	uint32_t run;
-	bool is_recursive;
 };
 
 /* A subject in the run being read. */
@@ -138,10 +137,9 @@ static void unfold(const struct measures *measures, const struct subject_entry *
 			count++;
 		for (size_t i = 0; i < count; i++) {
 			const struct kept_value *value = values[--left];
-			const struct observation observation = {
-				value->end, value->length, value->own,
-				.counted = value->is_recursive ? value->length : 0
-			};
+			const struct observation observation = { value->end, value->length,
+								 value->own,
+								 .counted = value->counted };
 
 			if (batch_means_add(&batches, &observation, count, error))
 				add_run(subject, &batches, &measures->runs.items[run], figures);
@@ -394,9 +392,9 @@ void estimate_add(struct estimate *estimate, double value, double variance, uint
 }
 
 /* Whether the entry has room for the `count` values that this run has left for it. */
-static bool has_room(const struct subject_entry *entry, enum side side, uint64_t count)
+static bool has_room(const struct subject_entry *entry, uint64_t count)
 {
-	if (entry->is_whole || entry->has_unfinished[side] || count >= MAX_BATCHES)
+	if (entry->is_whole || count >= MAX_BATCHES)
 		return false;
 	for (const struct kept_value *value = entry->kept; value; value = value->earlier)
 		count++;
@@ -410,12 +408,10 @@ static void keep_value(struct run *run, struct subject_entry *entry,
 
 	if (!kept)
 		return;
-	*kept = (struct kept_value){ entry->kept,
-				     observation->end,
-				     observation->length,
-				     observation->own,
-				     (uint32_t)run->measures->runs.count - 1,
-				     observation->counted > 0 };
+	*kept = (struct kept_value){
+		entry->kept,	  observation->end,	observation->length,
+		observation->own, observation->counted, (uint32_t)run->measures->runs.count - 1
+	};
 	entry->kept = kept;
 }
 
@@ -429,7 +425,7 @@ static void take_sorted(void *context, const void *record, size_t size)
 
 	(void)size;
 	entry->has_values[run->side] = true;
-	if (has_room(entry, run->side, pending->values)) {
+	if (has_room(entry, pending->values)) {
 		keep_value(run, entry, &value->observation);
 		pending->values--;
 		return;
