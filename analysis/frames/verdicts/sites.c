@@ -23,13 +23,22 @@ const struct zone_site *site_of_zone(struct sites *sites, const struct name *nam
 				     const struct name *file, uint32_t line)
 {
 	const uint64_t place = file ? (file->index + UINT64_C(1)) << 32 | line : 0;
-	struct zone_site *site = map_get(&sites->zones, name->index, place);
+	struct zone_site **first = array_at(&sites->first_zones, name->index, sites->error);
+	struct zone_site *site;
 
+	if (!first)
+		return NULL;
+	if (*first && (*first)->file == file && (!file || (*first)->line == line))
+		return *first;
+	site = map_get(&sites->other_zones, name->index, place);
 	if (site || !(site = arena_allocate(&sites->arena, sizeof(*site), sites->error)))
 		return site;
 	*site = (struct zone_site){ name, file, line, name_traits(NAME_OF_ZONE, name),
 				    hash_pair(hash_without_numbers(name_text(name)), place) };
-	map_put(&sites->zones, name->index, place, site, sites->error);
+	if (*first)
+		map_put(&sites->other_zones, name->index, place, site, sites->error);
+	else
+		*first = site;
 	return site;
 }
 
@@ -165,7 +174,8 @@ const struct call_node *site_of_sample(struct sites *sites, const struct sample 
 
 void sites_finish(struct sites *sites)
 {
-	map_finish(&sites->zones);
+	free(sites->first_zones.items);
+	map_finish(&sites->other_zones);
 	map_finish(&sites->functions);
 	map_finish(&sites->nodes);
 	map_finish(&sites->stacks);

@@ -35,7 +35,8 @@ struct call_node {
 struct sites {
 	struct names *names;
 	struct error *error;
-	struct map zones, functions, nodes, stacks;
+	ARRAY(struct zone_site *) first_zones; /* by name; most names have one site */
+	struct map other_zones, functions, nodes, stacks;
 	struct arena arena;
 };
 

@@ -1,6 +1,8 @@
 #include "analysis/frames/verdicts/work_kinds.h"
 
+#include <assert.h>
 #include <fnmatch.h>
+#include <pthread.h>
 
 #define SHADERS WORK_BIT(WORK_SHADER_COMPILE)
 #define COLLECTION WORK_BIT(WORK_GARBAGE_COLLECTION)
@@ -17,6 +19,7 @@
 #define ZONE NAME_OF_ZONE
 
 #define LONGEST_PATTERN 64
+#define MOST_PATTERNS 256 /* for one kind of name */
 
 /* Shell patterns, separated by '|'. A function counts wherever it is in a stack. */
 /* clang-format off */
@@ -86,28 +89,78 @@ static const struct {
 	[WORK_LOW_CLOCK] = { "low-clock", "running at a low clock" },
 };
 
-static bool matches_any(const char *patterns, const char *name)
-{
-	char pattern[LONGEST_PATTERN];
+/* A trace may have a million names, so most patterns are ruled out by their letters alone. */
+struct pattern {
+	uint64_t letters; /* that a name must have */
+	uint32_t trait;
+	struct text text;
+};
 
-	for (size_t length; *patterns; patterns += length + (patterns[length] == '|')) {
-		length = strcspn(patterns, "|");
-		if (*patterns != *name && !strchr("*[", *patterns))
-			continue;
-		*(char *)mempcpy(pattern, patterns, MIN(length, sizeof(pattern) - 1)) = '\0';
-		if (fnmatch(pattern, name, 0) == 0)
-			return true;
+static struct {
+	struct pattern items[MOST_PATTERNS];
+	size_t count;
+} patterns[NAME_KIND_COUNT];
+
+static uint64_t letter_bit(char letter)
+{
+	return UINT64_C(1) << (letter & 63);
+}
+
+static uint64_t letters_needed(struct text pattern)
+{
+	uint64_t letters = 0;
+	bool in_class = false;
+
+	for (const char *at = pattern.data; at < pattern.data + pattern.length; at++) {
+		in_class |= *at == '[';
+		if (!in_class && *at != '*')
+			letters |= letter_bit(*at);
+		in_class &= *at != ']';
 	}
-	return false;
+	return letters;
+}
+
+static void split_patterns(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		size_t *const count = &patterns[table[i].kind].count;
+
+		for (const char *at = table[i].patterns; *at; at += *at == '|') {
+			const struct text text = { at, strcspn(at, "|") };
+
+			assert(*count < MOST_PATTERNS && text.length < LONGEST_PATTERN);
+			patterns[table[i].kind].items[(*count)++] =
+				(struct pattern){ letters_needed(text), table[i].trait, text };
+			at += text.length;
+		}
+	}
+}
+
+static bool matches(const struct pattern *pattern, const char *name)
+{
+	char text[LONGEST_PATTERN];
+
+	*(char *)mempcpy(text, pattern->text.data, pattern->text.length) = '\0';
+	return fnmatch(text, name, 0) == 0;
 }
 
 uint32_t name_traits(enum name_kind kind, const struct name *name)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	uint64_t letters = 0;
 	uint32_t traits = 0;
 
-	for (size_t i = 0; name && i < ARRAY_SIZE(table); i++)
-		if (table[i].kind == kind && matches_any(table[i].patterns, name->data))
-			traits |= table[i].trait;
+	if (!name)
+		return 0;
+	pthread_once(&once, split_patterns);
+	for (const char *at = name->data; *at; at++)
+		letters |= letter_bit(*at);
+	for (size_t i = 0; i < patterns[kind].count; i++) {
+		const struct pattern *pattern = &patterns[kind].items[i];
+
+		if (!(pattern->letters & ~letters) && matches(pattern, name->data))
+			traits |= pattern->trait;
+	}
 	return traits;
 }
 

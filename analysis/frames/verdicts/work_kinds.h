@@ -9,6 +9,7 @@ enum name_kind {
 	NAME_OF_MODULE, /* its file's name */
 	NAME_OF_THREAD,
 	NAME_OF_ZONE,
+	NAME_KIND_COUNT,
 };
 
 /* A name's traits are a bit for each enum work_kind, and these. */
