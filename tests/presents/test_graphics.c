@@ -213,7 +213,7 @@ TEST_LOOP_IF(where_timing_cannot_work_the_game_runs_on_and_record_says_why, 2, n
 	assert_contains(result.out, "picture");
 	assert_contains(result.err,
 			_i ? "no GPU time on \"llvmpipe: graphics 0.0\": the device was lost"
-			   : "no GPU time on \"llvmpipe: graphics 0.0\": it has no timestamps");
+			   : ": graphics 0.0\": it has no timestamps"); /* of either device */
 	ck_assert_uint_eq(table_of("gpu").rows, _i ? 10 : 0);
 }
 END_TEST

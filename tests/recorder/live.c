@@ -7,6 +7,7 @@ const char *needs_recording(void)
 {
 	static int status = -1;
 
+	test_will_record();
 	if (status == -1)
 		status = system("tracemark doctor >/dev/null 2>&1"); /* NOLINT(cert-env33-c) */
 	return status ? "recording needs root and tracefs" : needs_trace_cmd();
@@ -45,4 +46,14 @@ struct table programs_counters(const char *file)
 {
 	return parse_csv(
 		output_of("tracemark export %s --table counters | grep -v '^[0-9]*,,'", file));
+}
+
+int64_t count_lost(const char *file)
+{
+	const struct table gaps = export_table(file, "gaps");
+	int64_t lost = 0;
+
+	for (size_t row = 0; row < gaps.rows; row++)
+		lost += strtoll(cell(gaps, row, "lost"), NULL, 10);
+	return lost;
 }

@@ -39,3 +39,5 @@ char *recorded_markers(void);
 char *zone_counts(void);
 /* The counters table without the machine's rows, which have no process. */
 struct table programs_counters(const char *file);
+/* The lost events of all gaps that have a count. */
+int64_t count_lost(const char *file);

@@ -125,7 +125,7 @@ TEST_IF(an_overrun_is_a_gap_and_spoils_the_rows_that_it_touches, needs_recording
 	struct table zones;
 
 	assert_contains(result.err, "lost (try -b 16384)");
-	ck_assert_int_gt(column_sum(export_table("trace.dat", "gaps"), "lost"), 5000);
+	ck_assert_int_gt(count_lost("trace.dat"), 5000);
 	zones = export_table("trace.dat", "zones");
 	ck_assert_str_eq(columns_of(rows_where(zones, "name", "load level"), "complete"), "1\n");
 	ck_assert_str_eq(columns_of(rows_where(zones, "name", "overrun"), "complete"), "0\n");

@@ -286,7 +286,7 @@ TEST_IF(an_overrun_is_counted_in_the_snapshot_and_is_no_hitch, needs_recording)
 
 	assert_contains(result.err, "events were lost (try -b ");
 	ck_assert_str_eq(trigger_kinds("trace-001.dat"), "signal\n");
-	ck_assert_int_gt(column_sum(export_table("trace-001.dat", "gaps"), "lost"), 5000);
+	ck_assert_int_gt(count_lost("trace-001.dat"), 5000);
 }
 
 TEST_IF(triggers_work_on_after_a_flood_of_names, needs_recording)

@@ -23,6 +23,7 @@ static struct registration {
 	bool is_alone;
 } tests[MAX_TESTS];
 static size_t test_count;
+static bool will_record; /* the test whose obstacle was asked last */
 static char root[] = "/tmp/tracemark-tests-XXXXXX";
 
 void test_register(const char *file, const TTest *const *test, int rounds, test_obstacle *obstacle,
@@ -121,13 +122,17 @@ static bool may_skip(const char *reason)
 	return is_listed;
 }
 
-/* With TEST_SHARD=1/2 and TEST_SHARD=2/2, two runs at once share the tests between them. */
-static bool is_in_shard(size_t index)
+void test_will_record(void)
 {
-	const char *shard = getenv("TEST_SHARD"), *slash = shard ? strchr(shard, '/') : NULL;
-	const unsigned long count = slash ? strtoul(slash + 1, NULL, 10) : 0;
+	will_record = true;
+}
 
-	return !count || index % count + 1 == strtoul(shard, NULL, 10);
+/* TEST_PART=recording runs the tests that record, and TEST_PART=others the rest. */
+static bool is_in_part(void)
+{
+	const char *part = getenv("TEST_PART");
+
+	return !part || will_record == (strcmp(part, "recording") == 0);
 }
 
 int main(int argc, char **argv)
@@ -152,9 +157,12 @@ int main(int argc, char **argv)
 		TCase *test_case;
 
 		if ((only && strcmp(only, suite_name(entry->file)) != 0) ||
-		    (only_core && !is_core(entry->file)) || !is_in_shard((size_t)(entry - tests)))
+		    (only_core && !is_core(entry->file)))
 			continue;
+		will_record = false;
 		obstacle = entry->obstacle ? entry->obstacle() : NULL;
+		if (!is_in_part())
+			continue;
 		if (obstacle) {
 			printf("%s %s: %s\n", may_skip(obstacle) ? "SKIP" : "FAIL: may not skip",
 			       name, obstacle);

@@ -19,6 +19,8 @@
 
 /* Returns why a test cannot run here, or NULL if it can. */
 typedef const char *test_obstacle(void);
+/* An obstacle calls this for a test that records, which a busy machine would disturb. */
+void test_will_record(void);
 
 void test_register(const char *file, const TTest *const *test, int rounds, test_obstacle *obstacle,
 		   bool is_alone);

@@ -100,7 +100,7 @@ TEST_IF(threads_and_children_are_followed, needs_sampling)
 	struct table samples, worker;
 
 	build_workload("");
-	output_of(RECORD_DWARF " --no-default-events -- ./workload family 100");
+	output_of(RECORD_DWARF " --no-default-events -- ./workload family 500");
 	assert_share("^worker;.*;worker;heavy;churn", 0.4);
 	assert_share("^workload;.*;main;family;light;churn", 0.4);
 	samples = export_table("trace.dat", "samples");
@@ -282,7 +282,7 @@ static const char *needs_perf(void)
 }
 
 /* Both watch the same run. Functions inlined in one of perf's follow it in our stacks. */
-TEST_LOOP_IF(the_top_functions_agree_with_perf, 2, needs_perf)
+TEST_ALONE_IF(the_top_functions_agree_with_perf, 2, needs_perf)
 {
 	static const char *const programs[][2] = {
 		{ "sort", "--parallel=1 -g numbers -o sorted" },

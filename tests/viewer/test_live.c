@@ -50,10 +50,10 @@ TEST_LOOP_IF(a_stream_shows_what_its_saved_file_holds, 2, needs_recording)
 
 	output_of(STREAM " %s -- " HITCHES
 			 " pace 2 introduce 'the main thread' frames 100 say hello "
-			 "plot 42 hitch 200 frames 100 >stream",
+			 "plot 42 hitch 600 frames 100 >stream",
 		  MARKER_MODE(_i));
 	ck_assert_str_eq(output_of("ls -A"), "stream\n");
-	served = serve_whole(VIEW " --budget 100ms -o kept.dat <stream");
+	served = serve_whole(VIEW " --budget 400ms -o kept.dat <stream");
 	ck_assert_str_eq(post(&served, "save").body, "{\"path\":\"kept-001.dat\"}");
 	zones = export_table("kept-001.dat", "zones");
 	ck_assert_uint_eq(rows_where(zones, "name", "update").rows, 200);
@@ -63,7 +63,7 @@ TEST_LOOP_IF(a_stream_shows_what_its_saved_file_holds, 2, needs_recording)
 	ck_assert_int_eq(count_of_items(&served, "kinds=messages&text=hello"), 1);
 	ck_assert_int_eq(count_of_items(&served, "kinds=verdicts"), 1);
 	assert_contains(ask(&served, "items?kinds=verdicts").body, "\"culprit\":\"load level\"");
-	assert_contains(output_of("tracemark frames kept-001.dat --budget 100ms"),
+	assert_contains(output_of("tracemark frames kept-001.dat --budget 400ms"),
 			"\"load level\"");
 	assert_contains(ask(&served, "overview").body, "\"the main thread\"");
 	assert_contains(output_of("trace-cmd report kept-001.dat"),

@@ -217,7 +217,11 @@ static void memory(void)
 /* A counter of 22 bits that says that it ticks every 50 ns, and does so every 51. */
 static uint64_t gpu_ticks(uint64_t now)
 {
-	return now / 51 % (1 << 22);
+	static uint64_t origin;
+
+	/* It wraps after a quarter of a second, and then not within any pause of the machine. */
+	origin = origin ? origin : now;
+	return ((now - origin) / 51 - 5000000) % (1 << 30);
 }
 
 /* It prints each zone's true start and length. */
@@ -225,12 +229,13 @@ static void gpu(void)
 {
 	for (int frame = 0; frame < 50; frame++) {
 		const uint64_t begin = tracemark_time_ns();
+		const uint64_t begin_ticks = gpu_ticks(begin);
 		uint64_t end;
 
 		usleep(10 * MS);
 		end = tracemark_time_ns();
-		TRACEMARK_GPU_CALIBRATE_AT("model", gpu_ticks(end), end, 50, 22);
-		TRACEMARK_GPU_ZONE("model", gpu_ticks(begin), gpu_ticks(end), "pass");
+		TRACEMARK_GPU_CALIBRATE_AT("model", gpu_ticks(end), end, 50, 30);
+		TRACEMARK_GPU_ZONE("model", begin_ticks, gpu_ticks(end), "pass");
 		printf("%llu %llu\n", TRACEMARK_WIDE(begin), TRACEMARK_WIDE(end - begin));
 	}
 }
