@@ -113,7 +113,7 @@ static uint64_t letters_needed(struct text pattern)
 
 	for (const char *at = pattern.data; at < pattern.data + pattern.length; at++) {
 		in_class |= *at == '[';
-		if (!in_class && *at != '*')
+		if (!in_class && *at != '*' && *at != '?')
 			letters |= letter_bit(*at);
 		in_class &= *at != ']';
 	}
