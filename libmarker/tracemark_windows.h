@@ -1,5 +1,5 @@
 /*
- * tracemark_windows.h: the part of tracemark.h that sends markers to ETW. Include that, not this.
+ * tracemark_windows.h: the part of tracemark.h for Windows and Wine. Include that, not this.
  * SPDX-License-Identifier: MIT
  *
  * The provider is "tracemark", 4e2151d7-7387-5fb6-c405-e0af6e2f540c. Each marker is the

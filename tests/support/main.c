@@ -48,8 +48,7 @@ static const char *suite_name(const char *file)
 	return format("%.*s", (int)strcspn(name, "."), name);
 }
 
-/* Runs share a lock on a folder. They queue for it at a second, so that a writer does not starve.
- */
+/* All runs lock one folder. A lock on another is their queue, so that none waits for ever. */
 static void lock_machine(int mode)
 {
 	static int queue, machine, held;

@@ -214,7 +214,7 @@ static void memory(void)
 	TRACEMARK_FREE_ALL("scratch");
 }
 
-/* A counter of 22 bits that says that it ticks every 50 ns, and does so every 51. */
+/* A counter of 30 bits that says that it ticks every 50 ns, and does so every 51. */
 static uint64_t gpu_ticks(uint64_t now)
 {
 	static uint64_t origin;
